@@ -1,0 +1,1 @@
+"""Everything that needs the browser. It observes; the differs judge."""

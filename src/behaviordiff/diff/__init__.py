@@ -1,0 +1,1 @@
+"""One pure differ a category: each side's samples in, findings and noise out."""

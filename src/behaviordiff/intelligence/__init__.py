@@ -1,0 +1,1 @@
+"""Causes, who is affected, risk and the recommendation."""

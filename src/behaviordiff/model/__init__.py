@@ -1,0 +1,1 @@
+"""Frozen records that pass between the stages, and the run folder that stores them."""

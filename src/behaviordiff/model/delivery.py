@@ -1,0 +1,35 @@
+"""What the action adds to a report when it posts it."""
+
+from behaviordiff.model.record import Record
+
+
+class Link(Record):
+    label: str
+    url: str
+
+
+class Picture(Record):
+    """Crops of one finding that the comment can show."""
+
+    finding: str
+    before: str | None = None
+    after: str | None = None
+    diff: str | None = None
+
+
+class Trend(Record):
+    """A metric on the default branch, oldest first."""
+
+    page: str
+    metric: str
+    unit: str
+    commits: list[str]
+    values: list[float]
+
+
+class Delivery(Record):
+    links: list[Link] = []
+    pictures: list[Picture] = []
+    trends: list[Trend] = []
+    notices: list[str] = []
+    """Sentences for the reader, such as why there are no artifacts."""

@@ -1,0 +1,123 @@
+"""What the differs say: findings, noise, and what they could not compare."""
+
+from typing import Literal
+
+from behaviordiff.model.record import Record, Side
+
+Category = Literal["page", "visual", "dom", "console", "network", "performance", "bundle", "a11y", "interaction"]
+Kind = Literal["regression", "change", "improvement"]
+Audience = Literal["user-facing", "safe", "unknown"]
+
+
+class Region(Record):
+    """A rectangle of a side's screenshot, in pixels."""
+
+    viewport: str
+    side: Side
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+class Element(Record):
+    label: str
+    """Role and name, such as `button "Buy now"`."""
+    selector: str
+
+
+class Source(Record):
+    file: str
+    """The original file where a source map names it, else the script's URL."""
+    line: int | None = None
+    column: int | None = None
+    mapped: bool = False
+    changed_file: str | None = None
+    """That file's path in the repository, if the pull request changed it."""
+
+
+class Metric(Record):
+    name: str
+    """LCP, FCP, CLS, TBT, TTI, DOMContentLoaded, Script time, Requests, Bytes or Bundle."""
+    unit: Literal["ms", "bytes", "count", "score"]
+    base: float
+    pr: float
+    delta: float
+    low: float | None = None
+    """With `high`, the interval around `delta`. Absent for exact figures and for a single pair."""
+    high: float | None = None
+    pairs: int = 1
+    threshold: float | None = None
+    """In the metric's unit."""
+
+
+class Shots(Record):
+    """The screenshots that a finding's regions refer to, as paths in the run folder."""
+
+    viewport: str
+    base: str | None = None
+    pr: str | None = None
+
+
+class Video(Record):
+    viewport: str
+    side: Side
+    path: str
+    step_seconds: list[float] = []
+    """When each step begins in the video."""
+
+
+class Witness(Record):
+    steps: list[str]
+    """What to do, in words."""
+    base: str = ""
+    """What the base did at the last step."""
+    pr: str = ""
+    script: str = ""
+    """The steps as a function for the interactions file."""
+
+
+class Finding(Record):
+    id: str = ""
+    category: Category
+    kind: Kind
+    page: str = ""
+    viewports: list[str] = []
+    title: str
+    rule: str
+    """What sort of finding it is within its category, such as `text`, `failed` or `covered`."""
+    key: str
+    """Equal for the same change in another viewport, on another page or in another run."""
+    subjects: list[str] = []
+    """What it is about. Findings on a page that share a subject describe one edit, element or request."""
+    element: Element | None = None
+    before: str | None = None
+    after: str | None = None
+    count: int = 1
+    """How many like changes it stands for."""
+    details: list[str] = []
+    regions: list[Region] = []
+    shots: list[Shots] = []
+    url: str | None = None
+    source: Source | None = None
+    metric: Metric | None = None
+    severity: str | None = None
+    """axe's impact, or the level of a console message."""
+    intermittent: bool = False
+    flow: str | None = None
+    step: int | None = None
+    action: str | None = None
+    videos: list[Video] = []
+    witness: Witness | None = None
+    audience: Audience = "unknown"
+    audience_reason: str = ""
+
+
+class Remark(Record):
+    """Something about a page that is no finding."""
+
+    page: str = ""
+    viewports: list[str] = []
+    flow: str | None = None
+    category: Category | None = None
+    text: str

@@ -1,0 +1,106 @@
+"""report.json."""
+
+from typing import Literal
+
+from behaviordiff.model.finding import Finding, Metric, Remark, Shots, Video
+from behaviordiff.model.record import Record
+from behaviordiff.model.run import Build, Shard
+from behaviordiff.model.settings import FailOn
+
+Verdict = Literal["regressed", "changed", "inconclusive", "equivalent"]
+
+
+class Request(Record):
+    url: str
+    ms: float
+
+
+class Totals(Record):
+    """One side's figures for one page, in the first viewport that was compared."""
+
+    requests: int = 0
+    bytes: int = 0
+    slowest: list[Request] = []
+    script_bytes: int = 0
+    script_gzip_bytes: int = 0
+    console_errors: int = 0
+    console_warnings: int = 0
+    violations: dict[str, int] = {}
+    """Failing elements by axe's impact."""
+
+
+class PageResult(Record):
+    name: str
+    url: str
+    viewports: list[str]
+    """Those in which it was compared."""
+    compared: bool
+    """True if it was compared in every viewport."""
+    shots: list[Shots] = []
+    metrics: list[Metric] = []
+    base: Totals | None = None
+    pr: Totals | None = None
+
+
+class FlowResult(Record):
+    name: str
+    page: str
+    compared: bool
+    steps: list[str] = []
+    videos: list[Video] = []
+
+
+class Exploration(Record):
+    page: str
+    seed: int
+    scenarios: int
+    states: int
+    controls: int
+    skipped: list[str] = []
+    time_limit_hit: bool = False
+
+
+class Comparison(Record):
+    """What the differs found, before any of it is interpreted."""
+
+    findings: list[Finding] = []
+    unstable: list[Remark] = []
+    """What differed between captures of one side, and so was set aside."""
+    not_compared: list[Remark] = []
+    """Pages and flows that could not be compared. Any entry rules out `equivalent`."""
+    notes: list[Remark] = []
+    """Redirects, failed collectors, cuts, and what never settled."""
+    hidden: dict[str, int] = {}
+    """How many elements, messages, requests and violations the user's rules hid."""
+    pages: list[PageResult] = []
+    flows: list[FlowResult] = []
+    explorations: list[Exploration] = []
+
+
+class Cause(Record):
+    """One entry for the reviewer: a change, with the findings that repeat it or follow from it."""
+
+    title: str
+    findings: list[str]
+    """Ids of the findings that are this change, on any page."""
+    effects: list[str] = []
+    """Ids of the findings that follow from it."""
+
+
+class Report(Comparison):
+    schema_version: Literal[1] = 1
+    verdict: Verdict
+    recommendation: str
+    causes: list[Cause] = []
+    """Every finding stands in exactly one. Riskiest first."""
+    fail_on: FailOn = "never"
+    blocked: bool = False
+    """Whether `failOn` is met."""
+    blocking: list[str] = []
+    """Ids of the findings that meet it."""
+    base: Build
+    pr: Build
+    throttle: str = ""
+    config_edited: bool = False
+    warnings: list[str] = []
+    shard: Shard | None = None

@@ -1,0 +1,57 @@
+"""What a run was asked to compare, and how it went."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from behaviordiff.model.record import Record, Side
+from behaviordiff.model.settings import Config
+
+
+class Build(Record):
+    label: str
+    """The ref, folder or URL as the user gave it."""
+    commit: str | None = None
+    origin: str = ""
+    """The origin that the browser saw."""
+    port: int | None = None
+    """The port on which the server really listened, if the run started it."""
+
+
+class Shard(Record):
+    index: int
+    """From 1."""
+    count: int
+
+
+class Run(Record):
+    """Stored as run.json."""
+
+    format_version: Literal[1] = 1
+    tool_version: str
+    browser: str = ""
+    base: Build
+    pr: Build
+    config: Config
+    """The settings in force. `pages` holds every page of the run, those found by discovery and in other shards too."""
+    config_edited: bool = False
+    changed_files: list[str] = []
+    clock_start: datetime
+    started: datetime
+    seconds: dict[str, float] = {}
+    """Wall time by phase."""
+    warnings: list[str] = []
+    shard: Shard | None = None
+
+
+@dataclass(frozen=True)
+class Server:
+    """A side that is ready for the browser."""
+
+    side: Side
+    origin: str
+    """What the browser sees, such as http://localhost:3000."""
+    address: tuple[str, int] | None
+    """Where that origin really listens. None for a side given as a URL."""
+    prefix: str = ""
+    """The path under which the app lives, with no trailing slash. Page URLs are relative to it."""

@@ -1,0 +1,1 @@
+"""Lays a report out as Markdown, HTML and terminal text."""

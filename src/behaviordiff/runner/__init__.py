@@ -1,0 +1,1 @@
+"""Checks out, installs, builds, serves and stops the two sides."""

@@ -1,0 +1,1 @@
+"""Generates and shrinks scenarios, given a function that plays one."""

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from behaviordiff.model.finding import Finding, Metric, Remark, Shots, Video
+from behaviordiff.model.finding import Audience, Finding, Kind, Metric, Remark, Shots, Video
 from behaviordiff.model.record import Record
 from behaviordiff.model.run import Build, Shard
 from behaviordiff.model.settings import FailOn
@@ -77,14 +77,33 @@ class Comparison(Record):
     explorations: list[Exploration] = []
 
 
+class Consequence(Record):
+    """One thing that follows from a cause, on any page."""
+
+    title: str
+    findings: list[str]
+    evidence: str
+    """Why it is taken to follow."""
+    probable: bool = False
+    """True if nothing ties the two but that the cause is the only one of its sort on the page."""
+
+
 class Cause(Record):
     """One entry for the reviewer: a change, with the findings that repeat it or follow from it."""
 
     title: str
     findings: list[str]
-    """Ids of the findings that are this change, on any page."""
+    """Ids of the findings that are this change, on any page. The first gives the title."""
     effects: list[str] = []
     """Ids of the findings that follow from it."""
+    consequences: list[Consequence] = []
+    """The effects, with like ones together, each after what led to it."""
+    kind: Kind = "change"
+    """The worst among its findings and effects."""
+    risk: str = ""
+    """The rule that gave it its place in the order."""
+    audience: Audience = "unknown"
+    audience_reason: str = ""
 
 
 class Report(Comparison):

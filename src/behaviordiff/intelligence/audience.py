@@ -1,0 +1,67 @@
+"""Says of each finding whether users meet it, and why."""
+
+from behaviordiff.intelligence.links import Link, chain, named
+from behaviordiff.model.finding import Audience, Finding, Remark
+
+Answer = tuple[Audience, str]
+
+BY_CATEGORY: dict[str, Answer] = {
+    "page": ("user-facing", "Visitors get a different page."),
+    "visual": ("user-facing", "It shows on the screen."),
+    "a11y": ("user-facing", "It affects people who rely on a keyboard, a screen reader or contrast."),
+    "performance": ("user-facing", "It changes how the page loads."),
+    "bundle": ("user-facing", "Visitors download these scripts."),
+    "interaction": ("user-facing", "The same actions lead to a different result."),
+    "network": ("unknown", "No effect on the page was tied to it, but the server sees it."),
+    "console": ("unknown", "No effect on the page was tied to it."),
+    "dom": ("unknown", "No visible change was tied to it, but scripts or other states may depend on it."),
+}
+BY_RULE: dict[tuple[str, str], Answer] = {
+    ("dom", "class"): ("safe", "No computed style changed with these classes."),
+    ("console", "log"): ("safe", "It shows only in the developer console."),
+    ("interaction", "emitted"): ("unknown", "Only the flow's author knows what this value means."),
+}
+BY_ATTRIBUTE: dict[str, Answer] = {
+    **dict.fromkeys(("alt", "title", "role", "lang", "for", "aria"), ("user-facing", "Screen readers use it.")),
+    **dict.fromkeys(("href", "target", "action", "method"), ("user-facing", "It changes where a click leads.")),
+    **dict.fromkeys(
+        ("disabled", "required", "readonly", "type", "tabindex", "min", "max", "maxlength", "pattern", "autocomplete"),
+        ("user-facing", "It changes how the control works."),
+    ),
+    **dict.fromkeys(("data-testid", "data-test", "data-cy"), ("safe", "By convention only tests read it.")),
+}
+AUDIENCES: list[Audience] = ["user-facing", "unknown", "safe"]
+
+
+def with_audiences(findings: list[Finding], links: dict[str, Link], notes: list[Remark]) -> list[Finding]:
+    # A page whose pixels differ, or were not all compared, cannot vouch for a new wrapper.
+    doubtful = {item.page for item in findings if item.category == "visual"}
+    doubtful |= {note.page for note in notes if note.category == "visual"}
+    answers = {finding.id: _answer(finding, finding.page in doubtful) for finding in findings}
+    for finding in findings:
+        if answers[finding.id][0] != "user-facing":
+            continue
+        for effect in chain(finding, links):
+            if (link := links.get(effect.id)) is None or link.probable:
+                break
+            if answers[link.cause.id][0] != "user-facing":
+                reason = answers[effect.id][1] if link.same_edit else "It leads to a change that users meet."
+                answers[link.cause.id] = ("user-facing", reason)
+    return [
+        finding.model_copy(update={"audience": answers[finding.id][0], "audience_reason": answers[finding.id][1]})
+        for finding in findings
+    ]
+
+
+def _answer(finding: Finding, pixels_in_doubt: bool) -> Answer:
+    default = BY_RULE.get((finding.category, finding.rule), BY_CATEGORY[finding.category])
+    if finding.category != "dom":
+        return default
+    if finding.rule in ("wrapped", "unwrapped") and not pixels_in_doubt:
+        return "safe", "The content and the pixels are the same."
+    if finding.rule == "text" and finding.element and finding.element.selector.split(" ")[-1] == "title":
+        return "user-facing", "It shows in the browser's tab and in search results."
+    if finding.rule == "attribute" and (names := sorted(named(finding, "attribute:"))):
+        answers = [BY_ATTRIBUTE.get("aria" if name.startswith("aria-") else name, default) for name in names]
+        return min(answers, key=lambda answer: AUDIENCES.index(answer[0]))
+    return default

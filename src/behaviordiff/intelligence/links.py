@@ -1,0 +1,220 @@
+"""The rules that tie a finding to the one that explains it."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from behaviordiff.model.finding import Finding
+
+Test = Callable[[Finding], bool]
+Identity = tuple[str, str, str, str, str | None]
+
+
+@dataclass(frozen=True)
+class Link:
+    cause: Finding
+    evidence: str
+    same_edit: bool = False
+    """The finding is its cause, seen by another differ."""
+    probable: bool = False
+
+
+@dataclass(frozen=True)
+class Rule:
+    cause: Test
+    effect: Test
+    holds: Callable[[Finding, Finding], bool]
+    evidence: str
+    same_edit: bool = False
+    probable: bool = False
+
+
+def find_links(findings: list[Finding]) -> dict[str, Link]:
+    """Map the id of each finding that another explains to that other. The links form no loop."""
+    scenes: dict[tuple[str, str | None], list[Finding]] = defaultdict(list)
+    for finding in findings:
+        scenes[finding.page, finding.flow].append(finding)
+    links: dict[str, Link] = {}
+    for scene in scenes.values():
+        for rule in RULES:
+            _apply(rule, scene, links)
+    return _without_coincidences(findings, links)
+
+
+def identity(finding: Finding) -> Identity:
+    """Equal for the same change on any page."""
+    return finding.category, finding.rule, finding.kind, finding.key, finding.flow
+
+
+def chain(finding: Finding, links: dict[str, Link]) -> list[Finding]:
+    """The finding, its cause, the cause of that, and so on."""
+    found = [finding]
+    while link := links.get(found[-1].id):
+        found.append(link.cause)
+    return found
+
+
+def named(finding: Finding, prefix: str) -> set[str]:
+    """The finding's subjects of one sort, without their prefix."""
+    return {subject.removeprefix(prefix) for subject in finding.subjects if subject.startswith(prefix)}
+
+
+def _apply(rule: Rule, scene: list[Finding], links: dict[str, Link]) -> None:
+    causes = [finding for finding in scene if rule.cause(finding)]
+    for effect in scene:
+        if effect.id in links or not rule.effect(effect):
+            continue
+        suspects = [
+            cause
+            for cause in causes
+            if rule.holds(cause, effect)
+            and _share_viewport(cause, effect)
+            and all(earlier is not effect for earlier in chain(cause, links))
+        ]
+        # Naming one of several unrelated suspects would be a guess.
+        if suspects and (rule.same_edit or len({chain(cause, links)[-1].id for cause in suspects}) == 1):
+            nearest = max(suspects, key=lambda cause: len(chain(cause, links)))
+            links[effect.id] = Link(nearest, rule.evidence, rule.same_edit, rule.probable)
+
+
+def _without_coincidences(findings: list[Finding], links: dict[str, Link]) -> dict[str, Link]:
+    """A change that also shows on a page without its supposed cause does not follow from it."""
+    explanations: dict[Identity, set[Identity | None]] = defaultdict(set)
+    for finding in findings:
+        link = links.get(finding.id)
+        explanations[identity(finding)].add(identity(link.cause) if link else None)
+    return {
+        finding.id: link
+        for finding in findings
+        # A metric has the same key on every page, whatever moved it there.
+        if (link := links.get(finding.id))
+        and (link.same_edit or finding.metric or len(explanations[identity(finding)]) == 1)
+    }
+
+
+def _is(category: str, *rules: str) -> Test:
+    return lambda finding: finding.category == category and (not rules or finding.rule in rules)
+
+
+def _new(category: str, *rules: str) -> Test:
+    return lambda finding: finding.kind == "regression" and _is(category, *rules)(finding)
+
+
+def _either(*tests: Test) -> Test:
+    return lambda finding: any(test(finding) for test in tests)
+
+
+def _share_viewport(cause: Finding, effect: Finding) -> bool:
+    # Timing and sizes are taken in one viewport only.
+    if cause.metric or not cause.viewports or not effect.viewports:
+        return True
+    return not set(cause.viewports).isdisjoint(effect.viewports)
+
+
+def _share_node(cause: Finding, effect: Finding) -> bool:
+    return bool(named(cause, "node:") & named(effect, "node:"))
+
+
+def _share_node_and_rule(cause: Finding, effect: Finding) -> bool:
+    return cause.rule == effect.rule and _share_node(cause, effect)
+
+
+def _covers_nodes(cause: Finding, effect: Finding) -> bool:
+    """An edit to one element does not explain a change to eleven."""
+    nodes = named(effect, "node:")
+    return bool(nodes) and nodes <= named(cause, "node:")
+
+
+def _share_url(cause: Finding, effect: Finding) -> bool:
+    return bool(named(cause, "url:") & named(effect, "url:"))
+
+
+def _is_only_file(cause: Finding, effect: Finding) -> bool:
+    return _share_url(cause, effect) and len(named(effect, "url:")) == 1
+
+
+def _came_after(cause: Finding, effect: Finding) -> bool:
+    return bool(named(cause, "url:") & named(effect, "after:url:"))
+
+
+def _same_direction(cause: Finding, effect: Finding) -> bool:
+    shrinks = cause.rule == "removed" or cause.kind == "improvement"
+    return shrinks == (effect.kind == "improvement")
+
+
+def _not_later(cause: Finding, effect: Finding) -> bool:
+    return cause.step is None or effect.step is None or cause.step <= effect.step
+
+
+def _is_drawn(finding: Finding) -> bool:
+    """Whether a DOM edit is of a sort that can change how its element looks."""
+    attributes = named(finding, "attribute:")
+    return _EDIT(finding) and not (attributes and attributes <= {"alt", "title", "href", "rel", "target", "aria-label"})
+
+
+_EDIT = _is("dom", "text", "attribute", "added", "removed", "moved", "wrapped", "unwrapped", "tag", "value")
+_SEEN_EDIT = _is("visual", "text", "added", "removed", "moved")
+_FAULT = _either(_new("network"), _new("console", "exception"))
+_TRAFFIC = _is("network", "added", "removed", "count")
+
+# In order of strength: a finding keeps the first link that it gets.
+RULES = [
+    Rule(_EDIT, _SEEN_EDIT, _share_node_and_rule, "It is the same edit.", same_edit=True),
+    Rule(_is_drawn, _SEEN_EDIT, _share_node, "It is the same edit.", same_edit=True),
+    Rule(_EDIT, _is("network"), _share_url, "The edited element asks for this URL."),
+    Rule(_is("network", "failed", "status", "fixed"), _is("console"), _share_url, "It is about that request."),
+    Rule(_new("network"), _is("console"), _came_after, "It came after that request failed."),
+    Rule(_is("network", "added"), _is("console"), _share_url, "It comes from the new script."),
+    Rule(_either(_TRAFFIC, _EDIT), _is("bundle"), _is_only_file, "That script is the only file that differs."),
+    Rule(_is("bundle"), _either(_TRAFFIC, _EDIT), _share_url, "It is one of the files that differ."),
+    Rule(_is_drawn, _is("visual"), _covers_nodes, "It is on the edited element."),
+    Rule(
+        _is("visual", "style"),
+        _either(_new("visual"), _is("a11y", "color-contrast", "link-in-text-block", "target-size")),
+        _covers_nodes,
+        "It is on the restyled element.",
+    ),
+    Rule(_is("visual", "hidden", "shown"), _is("a11y"), _covers_nodes, "It is on that element."),
+    Rule(_EDIT, _is("a11y"), _covers_nodes, "It is on the edited element."),
+    Rule(
+        _either(_is_drawn, _is("visual")),
+        _is("performance", "cls", "lcp"),
+        _share_node,
+        "The browser names that element for this metric.",
+    ),
+    Rule(
+        _is("visual", "added", "shown"),
+        _new("performance", "cls"),
+        _not_later,
+        "Nothing else appeared on the page.",
+        probable=True,
+    ),
+    Rule(
+        _is("bundle"),
+        _is("performance", "tbt", "tti", "scriptTime", "bytes", "domContentLoaded", "fcp", "lcp"),
+        _same_direction,
+        "The page's scripts changed size in the same direction.",
+        probable=True,
+    ),
+    Rule(
+        _TRAFFIC,
+        _is("performance", "requests", "bytes"),
+        _same_direction,
+        "No other request was added or removed.",
+        probable=True,
+    ),
+    Rule(
+        _FAULT,
+        _either(_is("dom", "removed"), _is("visual", "removed", "hidden"), _new("page", "blank")),
+        _not_later,
+        "It went missing on a page with no other new fault.",
+        probable=True,
+    ),
+    Rule(
+        _FAULT,
+        _is("interaction", "broken", "diverged"),
+        _not_later,
+        "The flow has no other new fault up to that step.",
+        probable=True,
+    ),
+]

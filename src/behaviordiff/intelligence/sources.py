@@ -1,0 +1,33 @@
+"""Tells whether the file that an error came from is one that the pull request changed."""
+
+from urllib.parse import unquote
+
+from behaviordiff.model.finding import Finding
+
+
+def with_changed_file(finding: Finding, changed_files: list[str]) -> Finding:
+    source = finding.source
+    # A library's src/index.js is not the app's, and a resolved error has no blame to place.
+    if source is None or finding.kind == "improvement" or "node_modules/" in source.file:
+        return finding
+    matches = [file for file in changed_files if _same_file(_segments(source.file), file.split("/"))]
+    if len(matches) != 1:
+        return finding
+    return finding.model_copy(update={"source": source.model_copy(update={"changed_file": matches[0]})})
+
+
+def _segments(file: str) -> list[str]:
+    """The path without what servers and bundlers put around it. Another host's script has none."""
+    scheme, separator, rest = file.partition("?")[0].partition("://")
+    if not separator:
+        path = scheme
+    else:
+        host, _, path = rest.partition("/")
+        if scheme in ("http", "https") and host.partition(":")[0] not in ("localhost", "127.0.0.1"):
+            return []
+    return [part for part in unquote(path).split("/") if part not in ("", ".", "..", "[project]")]
+
+
+def _same_file(served: list[str], changed: list[str]) -> bool:
+    """The app may be built from a folder of the repository, so the served path can lack the leading folders."""
+    return bool(served) and changed[-len(served) :] == served

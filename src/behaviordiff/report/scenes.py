@@ -1,0 +1,111 @@
+"""Chooses the part of two screenshots that shows a finding, and cuts it out of both."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import Image
+
+from behaviordiff.model.finding import Finding, Region, Shots
+from behaviordiff.model.record import SIDES, Side
+from behaviordiff.model.report import Report
+from behaviordiff.report.entries import Entry
+from behaviordiff.report.screenshots import Box, cut, measure
+
+MARGIN = 40
+SMALLEST = (520, 180)
+LARGEST = (1920, 900)
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Two windows of one size, one on each side's screenshot."""
+
+    finding: Finding
+    shots: Shots
+    windows: dict[Side, Box]
+    outlines: dict[Side, list[Box]]
+    """The finding's regions, relative to the window and clipped to it."""
+
+
+Parts = dict[Side, Image.Image]
+
+
+def entry_scenes(entry: Entry, report: Report, folder: Path) -> list[Scene]:
+    """One scene for each viewport, from the first of the entry's findings that has something to show there."""
+    scenes: dict[str, Scene] = {}
+    for finding in sorted(entry.findings, key=lambda finding: not finding.regions):
+        for shots in shots_of(finding, report):
+            if shots.viewport not in scenes and (scene := _frame(finding, shots, folder)):
+                scenes[shots.viewport] = scene
+    return list(scenes.values())
+
+
+def shots_of(finding: Finding, report: Report) -> list[Shots]:
+    """The screenshots that show a finding: those that its regions lie on, or all its own if it has none."""
+    if not finding.regions:
+        return finding.shots
+    shots = finding.shots or [shots for page in report.pages if page.name == finding.page for shots in page.shots]
+    return [each for each in shots if any(region.viewport == each.viewport for region in finding.regions)]
+
+
+def develop(scenes: list[Scene], folder: Path) -> Iterator[tuple[int, Parts]]:
+    """Yield each scene's index and its pixels. A screenshot is decoded once, and only one is in memory at a time."""
+    pairs: dict[Shots, list[int]] = defaultdict(list)
+    for index, scene in enumerate(scenes):
+        pairs[scene.shots].append(index)
+    for shots, indexes in pairs.items():
+        parts = {side: cut(folder, getattr(shots, side), [scenes[i].windows[side] for i in indexes]) for side in SIDES}
+        for place, index in enumerate(indexes):
+            if found := {side: part for side in SIDES if (part := parts[side][place])}:
+                yield index, found
+
+
+def boxes_of(regions: list[Region], viewport: str, side: Side, size: tuple[int, int]) -> list[Box]:
+    """One side's regions, from the top, clipped to the screenshot."""
+    boxes = [(r.x, r.y, r.x + r.width, r.y + r.height) for r in regions if (r.viewport, r.side) == (viewport, side)]
+    return sorted(within(boxes, (0, 0, *size)), key=lambda box: (box[1], box[0]))
+
+
+def within(boxes: list[Box], window: Box) -> list[Box]:
+    """What lies in the window, measured from its corner."""
+    x, y, right, bottom = window
+    clipped = [(max(b[0], x) - x, max(b[1], y) - y, min(b[2], right) - x, min(b[3], bottom) - y) for b in boxes]
+    return [box for box in clipped if box[0] < box[2] and box[1] < box[3]]
+
+
+def _frame(finding: Finding, shots: Shots, folder: Path) -> Scene | None:
+    sizes = {side: size for side in SIDES if (size := measure(folder, getattr(shots, side)))}
+    if not sizes:
+        return None
+    page = max(size[0] for size in sizes.values()), max(size[1] for size in sizes.values())
+    boxes = {side: boxes_of(finding.regions, shots.viewport, side, page) for side in SIDES}
+    if not (boxes["base"] or boxes["pr"]):
+        if finding.regions:
+            return None
+        top = (0, 0, min(page[0], LARGEST[0]), min(page[1], LARGEST[1]))
+        return Scene(finding, shots, dict.fromkeys(SIDES, top), boxes)
+    # Where something above pushed the element down, the windows follow it, so that the two pictures line up.
+    drop = boxes["pr"][0][1] - boxes["base"][0][1] if boxes["base"] and boxes["pr"] else 0
+    if finding.rule in ("moved", "layout") and abs(drop) < LARGEST[1] / 2:
+        drop = 0
+    together = boxes["pr"] + [(box[0], box[1] + drop, box[2], box[3] + drop) for box in boxes["base"]]
+    first = min(together, key=lambda box: box[1])
+    near = [box for box in together if box[1] < first[1] + LARGEST[1] / 2]
+    left, right = _span(min(box[0] for box in near), max(box[2] for box in near), 0, page[0])
+    upper, lower = _span(first[1], max(box[3] for box in near), 1, page[1])
+    base_upper = max(upper - drop, 0)
+    windows: dict[Side, Box] = {
+        "base": (left, base_upper, right, base_upper + lower - upper),
+        "pr": (left, base_upper + drop, right, base_upper + drop + lower - upper),
+    }
+    return Scene(finding, shots, windows, {side: within(boxes[side], windows[side]) for side in SIDES})
+
+
+def _span(start: int, end: int, axis: int, extent: int) -> tuple[int, int]:
+    """A stretch of the page around `start` to `end`. If that is too long, its beginning."""
+    length = min(max(end - start + 2 * MARGIN, SMALLEST[axis]), LARGEST[axis], extent)
+    centred = min((start + end - length) // 2, start - min(MARGIN, max(length - (end - start), 0) // 2))
+    begin = max(min(centred if end - start <= length else start - MARGIN, extent - length), 0)
+    return begin, begin + length

@@ -1,0 +1,30 @@
+"""The Jinja environment. Only templates of HTML escape by themselves; the others name a filter for each value."""
+
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
+from behaviordiff.report import figures, inert, overview
+
+
+@cache
+def templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("behaviordiff.report"),
+        autoescape=select_autoescape(["html.j2"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "plain": inert.plain,
+        "lines": inert.lines,
+        "prose": inert.prose,
+        "code": inert.code,
+        "fenced": inert.fenced,
+        "address": inert.address,
+        "counted": figures.counted,
+        "tally": overview.tally,
+    }
+    return environment

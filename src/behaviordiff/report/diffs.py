@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from behaviordiff.model.report import Report
 from behaviordiff.report.entries import list_entries
 from behaviordiff.report.inert import plain
 from behaviordiff.report.pictures import INK, outline
-from behaviordiff.report.scenes import boxes_of, shots_of, within
+from behaviordiff.report.scenes import boxes_of, regions_by_shots, within
 from behaviordiff.report.screenshots import Box, cut, measure
 
 CONTEXT = 300
@@ -28,13 +27,8 @@ Mark = tuple[str, list[Box]]
 
 def diff_images(report: Report, folder: Path) -> Iterator[tuple[str, Image.Image]]:
     """Yield a file name and an image for each pair of screenshots on which a finding has regions."""
-    pairs: dict[Shots, list[tuple[int, Finding]]] = defaultdict(list)
-    for entry in list_entries(report):
-        for finding in entry.findings:
-            for shots in shots_of(finding, report) if finding.regions else []:
-                pairs[shots].append((entry.number, finding))
     taken: set[str] = set()
-    for shots, numbered in pairs.items():
+    for shots, numbered in regions_by_shots(list_entries(report), report).items():
         if image := _draw(shots, numbered, folder):
             first = numbered[0][1]
             stem = re.sub(r"\W+", "-", f"{first.page} {first.flow or ''}".lower())[:50].strip("-") or "page"

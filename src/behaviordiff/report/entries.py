@@ -29,6 +29,12 @@ class Line:
         return describe_source(self.lead.source) if self.lead.source else ""
 
     @property
+    def values(self) -> list[tuple[str, str]]:
+        """What each side had, unless the title says it all."""
+        sides = [(side, text) for side, text in (("base", self.lead.before), ("pr", self.lead.after)) if text]
+        return [] if self.lead.witness or all(text in self.lead.title for _, text in sides) else sides
+
+    @property
     def details(self) -> list[str]:
         return list(dict.fromkeys(detail for finding in self.findings for detail in finding.details))
 
@@ -48,6 +54,14 @@ class Entry:
     @property
     def findings(self) -> list[Finding]:
         return [finding for line in self.lines for finding in line.findings]
+
+    @property
+    def categories(self) -> list[str]:
+        return list(dict.fromkeys(finding.category for finding in self.findings))
+
+    @property
+    def pages(self) -> list[str]:
+        return list(dict.fromkeys(finding.page for finding in self.findings))
 
     @property
     def tone(self) -> Tone:

@@ -5,6 +5,7 @@ from pathlib import Path
 from behaviordiff.model.delivery import Delivery
 from behaviordiff.model.report import Report
 from behaviordiff.report.diffs import diff_images
+from behaviordiff.report.html import render_page
 from behaviordiff.report.markdown import render_comment
 from behaviordiff.report.plugins import run_reporters
 
@@ -14,6 +15,7 @@ def write_report(report: Report, folder: Path, reporters: list[str], config_fold
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "report.json").write_bytes(report.model_dump_json(indent=2).encode() + b"\n")
     (folder / "report.md").write_bytes(render_comment(report, Delivery()).encode())
+    (folder / "report.html").write_bytes(render_page(report, folder, Delivery()).encode())
     diffs = folder / "diffs"
     for stale in diffs.glob("*.png"):
         stale.unlink()

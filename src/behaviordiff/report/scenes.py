@@ -42,6 +42,16 @@ def entry_scenes(entry: Entry, report: Report, folder: Path) -> list[Scene]:
     return list(scenes.values())
 
 
+def regions_by_shots(entries: list[Entry], report: Report) -> dict[Shots, list[tuple[int, Finding]]]:
+    """For each pair of screenshots, the findings with regions on it and the numbers of their entries."""
+    pairs: dict[Shots, list[tuple[int, Finding]]] = defaultdict(list)
+    for entry in entries:
+        for finding in entry.findings:
+            for shots in shots_of(finding, report) if finding.regions else []:
+                pairs[shots].append((entry.number, finding))
+    return pairs
+
+
 def shots_of(finding: Finding, report: Report) -> list[Shots]:
     """The screenshots that show a finding: those that its regions lie on, or all its own if it has none."""
     if not finding.regions:

@@ -4,7 +4,7 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from behaviordiff.report import figures, inert, overview
+from behaviordiff.report import figures, gauges, inert, overview
 
 
 @cache
@@ -25,6 +25,10 @@ def templates() -> Environment:
         "fenced": inert.fenced,
         "address": inert.address,
         "counted": figures.counted,
+        "amount": figures.amount,
+        "signed": figures.signed,
+        "interval": figures.interval,
+        "gauge": gauges.gauge,
         "tally": overview.tally,
     }
     return environment

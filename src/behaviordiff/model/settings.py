@@ -1,8 +1,10 @@
 """The keys of behaviordiff.config.yml."""
 
-from typing import Literal
+import re
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import unquote, urlsplit
 
-from pydantic import ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
 from behaviordiff.model.record import Record
 
@@ -11,111 +13,272 @@ ThirdParty = Literal["allow", "block"]
 Throttle = Literal["broadband", "slow-4g", "none"]
 
 
+class SettingError(ValueError):
+    """A fault that takes several keys to see, with the path to the one that is to blame."""
+
+    def __init__(self, message: str, *path: str | int) -> None:
+        super().__init__(message)
+        self.path = path
+
+
+def app_path(url: str) -> str:
+    """The URL as a path with one leading slash. Each side has its own host, so a host is dropped."""
+    url = url.strip()
+    if re.search(r"[\x00-\x1f\x7f\\]", url):
+        raise ValueError("must not hold backslashes or control characters")
+    if re.match(r"https?://", url, re.IGNORECASE):
+        url = urlsplit(url)._replace(scheme="", netloc="").geturl()
+    if re.match(r"[a-z][a-z0-9+.-]*:|//", url, re.IGNORECASE):
+        raise ValueError(f"must be a path such as /login, or an http(s) URL, not {url!r}")
+    return "/" + re.sub(r"^(\.?/+|\.$)+", "", url)
+
+
+def page_name(path: str) -> str:
+    """What a page is called when it is given no name."""
+    return unquote(path).strip("/ ") or "home"
+
+
+def _prefix(url: str) -> str:
+    if "?" in url or "#" in url:
+        raise ValueError("must be a plain path such as /docs")
+    return app_path(url).rstrip("/")
+
+
+_NO_NUL = r"^[^\x00]*$"
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, pattern=_NO_NUL)]
+Shell = Annotated[str, StringConstraints(pattern=_NO_NUL)]
+Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+AppPath = Annotated[str, AfterValidator(app_path)]
+Port = Annotated[int, Field(ge=1, le=65535)]
+Pixels = Annotated[int, Field(ge=50, le=8192)]
+Threshold = Annotated[float, Field(ge=0)]
+Seconds = Annotated[float, Field(gt=0, le=21600)]
+
+
 class Section(Record):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
 class Page(Section):
-    url: str
-    """A path on the app's origin."""
-    name: str
-    wait_for: str | None = None
+    url: AppPath
+    """A path in the app."""
+    name: Text
+    """What the report calls the page. Default: its path."""
+    wait_for: Text | None = None
     """A CSS selector that must match before the page is captured."""
-    selector: str | None = None
+    selector: Text | None = None
     """Compare only the first element that matches this CSS selector."""
     signed_in: bool = True
     """False leaves out the session that `setup` made."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _name_after_path(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            given = {"url": given}
+        if isinstance(given, dict) and "name" not in given and isinstance(given.get("url"), str):
+            return given | {"name": page_name(app_path(given["url"]))}
+        return given
+
+
+class Discover(Section):
+    source: Literal["sitemap", "links", "storybook"] = "sitemap"
+    """Where further pages come from."""
+    include: list[Text] = []
+    """Only paths, or story ids, that match one of these; `*` stands for any text."""
+    exclude: list[Text] = []
+    """No paths, or story ids, that match one of these."""
+    samples: int = Field(default=3, ge=1)
+    """How many pages to take of each URL pattern, such as /blog/*."""
+    limit: int = Field(default=50, ge=1, le=5000)
+    """The most pages to add."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _source_alone(cls, given: Any) -> Any:
+        return {"source": given} if isinstance(given, str) else given
+
 
 class Viewport(Section):
-    name: str
-    width: int
-    height: int
+    name: Text
+    """What the report calls the viewport."""
+    width: Pixels
+    """In CSS pixels."""
+    height: Pixels
+    """In CSS pixels."""
     color_scheme: Literal["light", "dark"] = "light"
+    """What `prefers-color-scheme` matches."""
 
 
 class Commands(Section):
-    """None is worked out from the project; an empty string is skipped."""
+    """Shell commands. One that is left out is worked out from the project; an empty one is skipped."""
 
-    install: str | None = None
-    build: str | None = None
-    start: str | None = None
+    install: Shell | None = None
+    """Installs the dependencies."""
+    build: Shell | None = None
+    """Makes the production build."""
+    start: Shell | None = None
+    """Serves that build on the port in $PORT."""
+
+
+class SideValues(Section):
+    base: Shell | None = None
+    """The value on the base side."""
+    pr: Shell | None = None
+    """The value on the pr side."""
 
 
 class Ports(Section):
-    base: int | None = None
-    pr: int | None = None
+    base: Port | None = None
+    """Where the base listens, and the port that the browser sees for both sides. Default: a free one, seen as 3000."""
+    pr: Port | None = None
+    """Where the pull request listens. Default: a free one."""
+
+    @model_validator(mode="after")
+    def _differ(self) -> Self:
+        if self.base is not None and self.base == self.pr:
+            raise SettingError(f"is {self.pr}, like ports.base, but each side needs a port of its own", "pr")
+        return self
 
 
 class HealthCheck(Section):
-    path: str = "/"
-    timeout: float = 60
+    path: AppPath = "/"
+    """The path that answers once the server is ready."""
+    timeout: Seconds = 60
+    """Seconds to wait for it."""
 
 
 class Thresholds(Section):
-    lcp: float = 200
-    fcp: float = 100
-    cls: float = 0.05
-    bundle_size: float = 5
-    tbt: float = 200
-    tti: float | None = None
-    dom_content_loaded: float | None = None
-    script_time: float | None = None
-    requests: float | None = None
-    bytes: float | None = None
+    """By how much a figure may grow before that is a regression."""
+
+    lcp: Threshold = 200
+    """Largest Contentful Paint, in milliseconds."""
+    fcp: Threshold = 100
+    """First Contentful Paint, in milliseconds."""
+    cls: Threshold = 0.05
+    """Cumulative Layout Shift."""
+    bundle_size: Threshold = 5
+    """A page's JavaScript, in percent."""
+    tbt: Threshold = 200
+    """Total Blocking Time, in milliseconds."""
+    tti: Threshold | None = None
+    """Time to Interactive, in milliseconds."""
+    dom_content_loaded: Threshold | None = None
+    """DOMContentLoaded, in milliseconds."""
+    script_time: Threshold | None = None
+    """Time spent running scripts, in milliseconds."""
+    requests: Threshold | None = None
+    """The number of requests."""
+    bytes: Threshold | None = None
+    """Bytes transferred."""
 
 
 class Timing(Section):
-    viewports: list[str] = []
+    viewports: list[Text] = []
     """Names of the viewports in which pages are timed. Default: the first."""
     throttle: Throttle = "broadband"
+    """The network under which pages are timed."""
 
 
 class Ignore(Section):
-    selectors: list[str] = []
+    selectors: list[Text] = []
     """Elements left out of every comparison."""
-    messages: list[str] = []
+    messages: list[Text] = []
     """Console messages that contain one of these; `*` stands for any text."""
-    urls: list[str] = []
+    urls: list[Text] = []
     """Requests whose URL contains one of these; `*` stands for any text."""
-    rules: list[str] = []
+    rules: list[Text] = []
     """axe rule ids."""
 
 
 class Explore(Section):
     seed: int = 12345
-    scenario_budget: int = 40
-    max_steps: int = 8
-    time_limit: float = 300
+    """The same seed gives the same scenarios."""
+    scenario_budget: int = Field(default=40, ge=1, le=10000)
+    """Scenarios for each page."""
+    max_steps: int = Field(default=8, ge=1, le=100)
+    """The most steps in a scenario."""
+    time_limit: Seconds = 300
     """Seconds for each page."""
-    avoid: list[str] = []
+    avoid: list[Text] = []
     """CSS selectors of controls that are never used."""
-    allow_writes: list[str] = []
+    allow_writes: list[Text] = []
     """Hosts, besides the servers that the run started, that may get writing requests."""
 
 
 class Config(Section):
     version: Literal[1] = 1
+    """The version of this file's format."""
     pages: list[Page] = Field(default_factory=lambda: [Page(url="/", name="home")])
+    """The pages to compare. Default: / as "home"."""
+    discover: Discover | None = None
+    """Finds further pages on both sides."""
     viewports: list[Viewport] = Field(
         default_factory=lambda: [
             Viewport(name="desktop", width=1280, height=720),
             Viewport(name="mobile", width=375, height=812),
         ]
     )
+    """The window sizes in which each page is compared. Default: desktop and mobile."""
     commands: Commands = Commands()
+    """How the app is installed, built and served."""
+    env: dict[Variable, Shell | SideValues] = {}
+    """Environment variables for the commands: one value, or one for each side."""
     ports: Ports = Ports()
+    """The ports on which the two servers listen."""
     health_check: HealthCheck = HealthCheck()
+    """How the run knows that a server is ready."""
+    base_path: Annotated[str, AfterValidator(_prefix)] | None = None
+    """The path under which the app lives. Pages and the health check are relative to it."""
     thresholds: Thresholds = Thresholds()
+    """By how much a figure may grow before that is a regression."""
     timing: Timing = Timing()
-    interactions: str | None = None
-    setup: str | None = None
-    static: str | None = None
+    """Where, and under which network, pages are timed."""
+    interactions: Text | None = None
+    """The TypeScript file with the flows, relative to this file."""
+    setup: Text | None = None
+    """An export of the interactions file that is run first on each side, such as a sign-in."""
+    static: Text | None = None
+    """A folder to serve in place of running `commands.start`, relative to the app's folder."""
     third_party: ThirdParty = "allow"
-    confirmation_runs: int = 3
-    mask: list[str] = []
+    """With `block`, requests to other hosts are recorded but not sent."""
+    confirmation_runs: int = Field(default=3, ge=1, le=20)
+    """How often a page that differs is captured on each side."""
+    mask: list[Text] = []
     """Elements whose pixels are not compared. Their DOM still is."""
     ignore: Ignore = Ignore()
+    """What is left out of the comparison."""
     explore: Explore | None = None
-    reporters: list[str] = []
+    """Tries unscripted interactions on both sides. Off unless present."""
+    reporters: list[Text] = []
+    """Further report formats."""
     fail_on: FailOn = "never"
+    """Which findings make the run fail."""
+
+    @field_validator("version", mode="before")
+    @classmethod
+    def _quoted_version(cls, given: Any) -> Any:
+        return 1 if given == "1" else given
+
+    @model_validator(mode="after")
+    def _keys_agree(self) -> Self:
+        viewports = [viewport.name for viewport in self.viewports]
+        _require_unique("pages", [page.name for page in self.pages])
+        _require_unique("viewports", viewports)
+        for index, name in enumerate(self.timing.viewports):
+            if name not in viewports:
+                known = ", ".join(viewports)
+                raise SettingError(f"is {name!r}, but the viewports are {known}", "timing", "viewports", index)
+        if self.setup and not self.interactions:
+            raise SettingError("names an export of the interactions file, but `interactions` is not set", "setup")
+        if self.static and (self.commands.start or "").strip():
+            raise SettingError("serves a folder in place of `commands.start`, so only one may be set", "static")
+        return self
+
+
+def _require_unique(key: str, names: list[str]) -> None:
+    seen: set[str] = set()
+    for index, name in enumerate(names):
+        if name in seen:
+            raise SettingError(f"is {name!r}, which an earlier one of the {key} is called too", key, index, "name")
+        seen.add(name)

@@ -1,0 +1,292 @@
+"""One side that the run builds and serves itself."""
+
+import asyncio
+import os
+import re
+import shlex
+import shutil
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from behaviordiff.model.failure import RunError
+from behaviordiff.model.run import Server
+from behaviordiff.runner import frameworks
+from behaviordiff.runner.checkout import Checkout
+from behaviordiff.runner.environment import side_environment
+from behaviordiff.runner.health import Health
+from behaviordiff.runner.ports import Listener, answering_hosts, listeners, reserve_port
+from behaviordiff.runner.processes import POLL_SECONDS, Job, describe_exit, is_alive, stop
+from behaviordiff.runner.recipe import (
+    find_output,
+    is_dev_server,
+    missing_program,
+    search_path,
+    tool_command,
+    write_recipe,
+)
+from behaviordiff.runner.scrubbing import scrubber
+from behaviordiff.runner.site import Site
+
+STEP_TIMEOUT_SECONDS = 1800
+"""For an install or a build. It is there for the command that watches for changes and never ends."""
+
+_CONTAINER_CLIENTS = {"docker", "docker-compose", "podman", "podman-compose"}
+
+
+class App:
+    def __init__(
+        self, checkout: Checkout, origin: str, port: int | None, logs: Path, progress: Callable[[str], None]
+    ) -> None:
+        assert checkout.root and checkout.folder
+        self.side = checkout.side
+        self.jobs: list[Job] = []
+        self.warnings: list[str] = []
+        self.seconds: dict[str, float] = {}
+        self.site: Site | None = None
+        self._root, self._folder, self._config = checkout.root, checkout.folder, checkout.config
+        self._origin, self._logs, self._progress = origin, logs, progress
+        self._prefix = self._config.base_path or ""
+        self._recipe = write_recipe(self._root, self._folder, self._config)
+        self._start = self._recipe.start
+        self._env = self._environment()
+        self._scrub = scrubber(os.environ, self._env)
+        self._serving: set[psutil.Process] = set()
+        self._check_setup()
+        self.reservation = reserve_port(self.side, port)
+        self.port: int = self.reservation.getsockname()[1]
+
+    async def build(self) -> None:
+        """Installs and builds, and settles what is to be served."""
+        recipe, project = self._recipe, self._recipe.project
+        if project.framework:
+            self._progress(f"{self.side}: found {project.framework.name} with {project.manager.name}")
+        if recipe.install and not project.lock and self._config.commands.install is None:
+            self.warnings.append("There is no lock file, so dependencies are installed at their newest versions.")
+        await self._run("install", recipe.install, recipe.install_folder, self._env)
+        await self._run("build", recipe.build, self._folder, self._env)
+        self._choose_server()
+
+    async def start(self, other: "App | None") -> Server:
+        began = time.monotonic()
+        self.reservation.close()
+        if self.site:
+            self._progress(f"{self.side}: serving the folder {os.path.relpath(self.site.folder, self._folder)}")
+            words = [sys.executable, "-P", "-m", "behaviordiff.runner.static", str(self.site.folder)]
+            words += [
+                f"--base-path={self._prefix}",
+                *([f"--other={other.site.folder}"] if other and other.site else []),
+            ]
+            self._start = f"exec {shlex.join(words)}"
+        else:
+            self._progress(f"{self.side}: start: {self._scrub(self._start)}")
+        job = self._spawn("start", self._start, self._folder, self._env | {"PORT": str(self.port)})
+        health = Health(self._config.health_check)
+        try:
+            async with asyncio.timeout(self._config.health_check.timeout):
+                server = await self._await_health(job, health, other)
+        except TimeoutError:
+            raise self._timed_out(job, health) from None
+        self.seconds["start"] = time.monotonic() - began
+        return server
+
+    def check(self, thorough: bool) -> None:
+        """Raises if the server is gone. Only a thorough check looks at sockets, which takes some milliseconds."""
+        alive = all(map(is_alive, self._serving))
+        if alive and (not thorough or answering_hosts(self.port)):
+            return
+        job = self.jobs[-1]
+        # One worker of several may go, or be replaced, while the port stays open.
+        if serving := {each.process for each in listeners(job.processes()) if each.port == self.port}:
+            self._serving = serving
+            return
+        # The shell and the package manager take a moment to pass the server's status on.
+        deadline = time.monotonic() + 0.3
+        while job.status() is None and time.monotonic() < deadline:
+            time.sleep(0.01)
+        how = f": it {describe_exit(status)}" if (status := job.status()) else ""
+        raise self._failure(f"The {self.side} server died during the run{how}.", "serve", job)
+
+    def _environment(self) -> dict[str, str]:
+        project = self._recipe.project
+        defaults = dict(project.framework.env) if project.framework else {}
+        env = side_environment(self.side, self._config, self._origin + self._prefix, defaults)
+        if not project.has_package:
+            return env
+        shims = self._root.with_name(f"{self._root.name}-bin")
+        path = env.get("PATH", os.defpath)
+        name = project.manager.name
+        # Corepack comes with Node, and runs the very version that `packageManager` names.
+        by_corepack = name in ("pnpm", "yarn") and (project.pinned or not shutil.which(name, path=path))
+        if by_corepack and shutil.which("corepack", path=path):
+            shims.mkdir(exist_ok=True)
+            (shims / name).write_text(f'#!/bin/sh\nexec corepack {name} "$@"\n')
+            (shims / name).chmod(0o755)
+        return env | {"PATH": search_path(project, shims) + os.pathsep + path}
+
+    def _check_setup(self) -> None:
+        if self._config.static:
+            self._inside_checkout(self._folder / self._config.static)
+        if missing := missing_program(self._recipe, self._config, self._env.get("PATH", os.defpath)):
+            program, advice = missing
+            message = f"The {self.side} side needs {program}, which is not installed."
+            raise RunError(message, side=self.side, step="install", advice=advice)
+
+    async def _run(self, step: str, command: str, folder: Path, env: dict[str, str]) -> None:
+        if not command:
+            return
+        self._progress(f"{self.side}: {step}: {self._scrub(command)}")
+        began = time.monotonic()
+        job = self._spawn(step, command, folder, env)
+        try:
+            status = await asyncio.wait_for(job.finish(), STEP_TIMEOUT_SECONDS)
+        except TimeoutError:
+            message = f"The {self.side} side's {step} did not finish in {STEP_TIMEOUT_SECONDS // 60} minutes."
+            raise self._failure(message, step, job, "The command must end by itself, with no watch mode.") from None
+        finally:
+            self.seconds[step] = self.seconds.get(step, 0) + time.monotonic() - began
+        if status:
+            chosen = getattr(self._config.commands, step) is None
+            advice = f"If this is not the right command, set commands.{step} in the config." if chosen else None
+            raise self._failure(f"The {self.side} side's {step} {describe_exit(status)}.", step, job, advice)
+
+    def _spawn(self, step: str, command: str, folder: Path, env: dict[str, str]) -> Job:
+        self.jobs.append(Job(command, folder, env, self._logs / f"{self.side}-{step}.log", self._scrub))
+        return self.jobs[-1]
+
+    def _choose_server(self) -> None:
+        project = self._recipe.project
+        if self._config.static:
+            self._serve_folder(self._folder / self._config.static)
+        elif found := find_output(self._recipe):
+            output, folder = found
+            if output.start:
+                self._start = tool_command(project, output.start)
+            else:
+                self._serve_folder(folder)
+        elif not self._start:
+            raise RunError(
+                f"Nothing says how to serve the {self.side} side: it has no start script and no index.html.",
+                side=self.side,
+                step="start",
+                advice="In the config, set commands.start to a command that listens on $PORT, or static to a folder.",
+            )
+        elif is_dev_server(self._start, project.scripts):
+            self.warnings.append(
+                f"`{self._scrub(self._start)}` runs a development server, whose sizes, timings and messages are not "
+                "those of production. Set commands.start or static to serve a production build."
+            )
+
+    def _serve_folder(self, folder: Path) -> None:
+        self.site = Site(self._inside_checkout(folder))
+        if not self.site.folder.is_dir():
+            raise RunError(
+                f"The {self.side} side has no folder {self._config.static} to serve.",
+                side=self.side,
+                step="start",
+                advice="`static` names the folder that the build writes. Files that git ignores are not checked out.",
+            )
+        if self._config.base_path is None and (prefix := self.site.base_path()):
+            self._prefix = prefix
+            self._progress(f"{self.side}: the build lives under {prefix}")
+        if (script := self.site.deployed_script()) and not script.startswith(self._origin):
+            self.warnings.append(
+                f"The build loads {self._scrub(script)} from another host in place of its own copy, so changes to it "
+                "are not seen. Build with $BEHAVIORDIFF_URL, or a path, as the base URL."
+            )
+
+    def _inside_checkout(self, folder: Path) -> Path:
+        real = Path(os.path.realpath(folder))
+        if not real.is_relative_to(self._root):
+            message = f"The {self.side} side's static folder, {self._config.static or folder.name}, leads out of it."
+            raise RunError(message, side=self.side, step="start", advice="Serve a folder inside the checkout.")
+        return real
+
+    async def _await_health(self, job: Job, health: Health, other: "App | None") -> Server:
+        while True:
+            self._require_running(job)
+            if (hosts := answering_hosts(self.port)) and (host := self._own_host(job, hosts, other)):
+                server = Server(self.side, self._origin, (host, self.port), self._prefix)
+                asking = asyncio.ensure_future(health.passes(server))
+                try:
+                    while not (await asyncio.wait([asking], timeout=0.1))[0]:
+                        self._require_running(job)
+                finally:
+                    asking.cancel()
+                if asking.result():
+                    return server
+            await asyncio.sleep(POLL_SECONDS)
+
+    def _require_running(self, job: Job) -> None:
+        status = job.status()
+        # A command may succeed and leave its server in the background. A fork can slip through one search for it.
+        if status is None or (status == 0 and (job.processes() or job.processes())):
+            return
+        stop([job])
+        taken = re.search(r"EADDRINUSE|already in use", job.log_tail(), re.IGNORECASE)
+        message = f"The {self.side} server {describe_exit(status)} before it was ready."
+        raise self._failure(message, "start", job, self._port_advice() if taken or status == 0 else None)
+
+    def _own_host(self, job: Job, hosts: list[str], other: "App | None") -> str | None:
+        """The address at which this side's own server answers. A side is never compared with a stranger."""
+        processes = job.processes()
+        own: list[Listener] = listeners(processes)
+        for host in hosts:
+            if serving := {each.process for each in own if each.serves(host, self.port)}:
+                self._serving = serving
+                return host
+        if other and other.jobs and any(each.port == self.port for each in listeners(other.jobs[-1].processes())):
+            message = f"The {other.side} server took port {self.port}, which is the {self.side} side's."
+            raise other._failure(message, "start", other.jobs[-1], other._port_advice())
+        # A container's port is opened by its engine, which is no child of ours.
+        self._serving = {process for process in processes if _name(process) in _CONTAINER_CLIENTS}
+        return hosts[0] if self._serving else None
+
+    def _timed_out(self, job: Job, health: Health) -> RunError:
+        check = self._config.health_check
+        ports = sorted({each.port for each in listeners(job.processes())})
+        advice = self._port_advice()
+        if self._serving and answering_hosts(self.port):
+            reason = f"{self._prefix}{check.path} {health.last_answer}"
+            advice = "Check healthCheck.path, or raise healthCheck.timeout."
+        elif answering_hosts(self.port):
+            reason = f"a program that the run did not start listens on port {self.port}"
+        elif self.port in ports:
+            reason = f"it listens on port {self.port}, but not on localhost"
+        elif ports:
+            reason = f"it listens on port {', '.join(map(str, ports))} in place of {self.port}"
+        else:
+            reason = f"nothing listens on port {self.port}"
+            advice += " If it is only slow, raise healthCheck.timeout."
+        message = f"The {self.side} server was not ready after {check.timeout:g} s: {reason}."
+        return self._failure(message, "start", job, advice)
+
+    def _port_advice(self) -> str:
+        return f"The command must keep running and listen on the port in $PORT, here {self.port}."
+
+    def _failure(self, message: str, step: str, job: Job, advice: str | None = None) -> RunError:
+        stop([job])
+        tail = job.log_tail().replace(f"{self._root}{os.sep}", "")
+        if job.status() == 127:
+            advice = _install_advice(tail) or advice
+        return RunError(
+            self._scrub(message), side=self.side, step=step, command=job.command, log_tail=tail, advice=advice
+        )
+
+
+def _install_advice(log: str) -> str | None:
+    """For a command of the user's own that the shell could not find."""
+    missing = re.findall(r"\b(\w+)'?: (?:command not found|not found|No such file)", log)
+    if {"node", "npm", "npx"} & set(missing):
+        return frameworks.NODE_ADVICE
+    return next((f"Install it with `{each.setup}`." for each in frameworks.MANAGERS if each.name in missing), None)
+
+
+def _name(process: psutil.Process) -> str:
+    with suppress(psutil.Error):
+        return process.name()
+    return ""

@@ -1,0 +1,126 @@
+"""Runs a shell command, keeps its log, and ends everything that it started."""
+
+import asyncio
+import os
+import subprocess
+import threading
+import time
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+POLL_SECONDS = 0.025
+GRACE_SECONDS = 1.0
+KILL_SECONDS = 1.0
+MAX_LOG_BYTES = 10_000_000
+MAX_LINE_BYTES = 1_000_000
+TAIL_LINES = 40
+TAIL_LINE_LENGTH = 500
+
+_MARK = "BEHAVIORDIFF_JOB"
+
+
+class Job:
+    """A command and all its descendants, wherever they go."""
+
+    def __init__(self, command: str, folder: Path, env: dict[str, str], log: Path, scrub: Callable[[str], str]) -> None:
+        self.command = scrub(command)
+        self._mark = uuid.uuid4().hex
+        self._seen: set[psutil.Process] = set()
+        self._tail: deque[str] = deque(maxlen=TAIL_LINES)
+        self._shell = subprocess.Popen(
+            command,
+            shell=True,
+            cwd=folder,
+            env=env | {_MARK: self._mark, "PWD": str(folder)},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        self._reader = threading.Thread(target=self._keep_log, args=(log, scrub), daemon=True)
+        self._reader.start()
+
+    def status(self) -> int | None:
+        """The command's exit status, or None while it runs."""
+        return self._shell.poll()
+
+    async def finish(self) -> int:
+        while (status := self.status()) is None:
+            await asyncio.sleep(POLL_SECONDS)
+        return status
+
+    def processes(self) -> set[psutil.Process]:
+        """A daemon leaves its parent and session but keeps its environment; `env -i` does the opposite."""
+        children: dict[int, list[psutil.Process]] = {}
+        found = []
+        for pid in psutil.pids():
+            with suppress(psutil.Error, OSError):
+                process = psutil.Process(pid)
+                children.setdefault(process.ppid(), []).append(process)
+                if process in self._seen or self._in_session(pid) or process.environ().get(_MARK) == self._mark:
+                    found.append(process)
+        for process in found:
+            found.extend(children.pop(process.pid, []))
+        self._seen = set(filter(is_alive, found))
+        return set(self._seen)
+
+    def log_tail(self) -> str:
+        """Complete once the job is stopped."""
+        return "\n".join(self._tail.copy())
+
+    def close(self) -> None:
+        self._shell.poll()
+        self._reader.join(0.2)
+
+    def _in_session(self, pid: int) -> bool:
+        if os.getsid(pid) != self._shell.pid:
+            return False
+        # Once the shell is gone and its session empty, the number may go to a stranger.
+        return self._shell.returncode is None or not psutil.pid_exists(self._shell.pid)
+
+    def _keep_log(self, log: Path, scrub: Callable[[str], str]) -> None:
+        assert self._shell.stdout
+        with self._shell.stdout as output, log.open("ab", buffering=0) as file:
+            written = file.write(f"$ {self.command}\n".encode(errors="replace"))
+            while chunk := output.readline(MAX_LINE_BYTES):
+                text = scrub(chunk.decode(errors="replace"))
+                self._tail.extend(line[:TAIL_LINE_LENGTH] for line in text.splitlines() if line.strip())
+                if written < MAX_LOG_BYTES:
+                    written += file.write(text.encode())
+            if written >= MAX_LOG_BYTES:
+                file.write(f"\n[The log is cut here. Its last lines follow.]\n{self.log_tail()}\n".encode())
+
+
+def stop(jobs: Iterable[Job]) -> None:
+    """Blocks on purpose: what does not await cannot be cancelled half way."""
+    jobs = list(jobs)
+    for send, seconds in ((psutil.Process.terminate, GRACE_SECONDS), (psutil.Process.kill, KILL_SECONDS)):
+        deadline = time.monotonic() + seconds
+        # A dying process may start another, so look again until none is found.
+        while time.monotonic() < deadline and (left := [process for job in jobs for process in job.processes()]):
+            for process in left:
+                with suppress(psutil.Error):
+                    send(process)
+            while time.monotonic() < deadline and any(map(is_alive, left)):
+                time.sleep(0.005)
+    for job in jobs:
+        job.close()
+
+
+def is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def describe_exit(status: int) -> str:
+    # A shell reports a child's signal as 128 plus its number.
+    if status in (-9, 137):
+        return "was killed, perhaps for lack of memory"
+    return f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"

@@ -52,11 +52,14 @@ def _draw(shots: Shots, numbered: list[tuple[int, Finding]], folder: Path) -> Im
     if not bands:
         return None
     windows = [(0, top, width, bottom) for top, bottom in bands]
+    parts = {side: cut(folder, getattr(shots, side), windows) for side in SIDES}
+    if not any(parts["base"] + parts["pr"]):
+        return None
     sheet = Image.new("RGB", (2 * width + GUTTER, sum(BAR + bottom - top for top, bottom in bands)), PAPER)
     pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(15)
     for column, side in enumerate(SIDES):
         x, y = column * (width + GUTTER), 0
-        for window, part in zip(windows, cut(folder, getattr(shots, side), windows), strict=True):
+        for window, part in zip(windows, parts[side], strict=True):
             caption = f"{side}    y {window[1]} to {window[3]} of {height}" if part else f"{side}    no screenshot"
             pen.text((x + 10, y + BAR // 2), caption, "white", font, anchor="lm")
             if part:

@@ -11,6 +11,7 @@ COMMAND = re.compile(r"::(?=[\w-]+(?:::|\s.*::))")
 # are gone. Only a code span stops that. Paths go into one too, because they read better there.
 LIVE = re.compile(r"[@$]|#\w|://|www\.|:[\w+-]+:|gh-\d|(?<![a-z0-9])[0-9a-f]{7,40}(?![a-z0-9])|^/\w", re.IGNORECASE)
 WORD = re.compile(r"[^ `|]+|[`|]")
+PHRASE = re.compile(r"[^ `|]+(?: [^ `|]+)*|[`|]")
 MARKUP = re.compile(r"[\\*_\[\]<>&~]")
 BLOCK_START = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)[-+=#])")
 ENTITIES = {"`": "&#96;", "|": "&#124;"}
@@ -40,8 +41,7 @@ def prose(text: str, most: int | None = None) -> str:
 
 def code(text: str, most: int | None = None) -> str:
     """The text in code spans. Backticks and pipes stand between the spans, where they can end neither span nor cell."""
-    parts = re.split(r"([`|])", plain(text, most))
-    return "".join(ENTITIES.get(part) or (f"`{part}`" if part.strip() else part) for part in parts)
+    return PHRASE.sub(lambda phrase: ENTITIES.get(phrase[0]) or f"`{phrase[0]}`", plain(text, most))
 
 
 def fenced(text: str, language: str = "text") -> str:

@@ -1,0 +1,60 @@
+"""Runs axe, once for each distinct page."""
+
+import asyncio
+import hashlib
+from collections import OrderedDict
+from contextlib import suppress
+from typing import Any
+
+from axe_playwright_python.base import AXE_SCRIPT
+
+from behaviordiff.capture.snapshot import Taken
+from behaviordiff.capture.visit import ScriptError, Visit
+from behaviordiff.model.sample import Violation
+
+MOST_ELEMENTS_FOR_CONTRAST = 10_000
+MOST_FRAMES = 10
+
+
+class Auditor:
+    """axe costs more than the rest of a capture, and says the same of the same DOM, styles and layout."""
+
+    def __init__(self) -> None:
+        self._results: OrderedDict[bytes, list[Violation]] = OrderedDict()
+        self._locks: dict[bytes, asyncio.Lock] = {}
+
+    async def audit(self, visit: Visit, taken: Taken, selector: str | None) -> tuple[list[Violation], list[str]]:
+        huge = taken.elements > MOST_ELEMENTS_FOR_CONTRAST
+        key = hashlib.sha256("".join([taken.snapshot.xml, *taken.snapshot.styles]).encode()).digest()
+        async with self._locks.setdefault(key, asyncio.Lock()):
+            if key not in self._results:
+                self._results[key] = await _run_axe(visit, selector, ["color-contrast"] * huge)
+            violations = self._results[key]
+        if len(self._results) > 64:
+            self._results.popitem(last=False)
+        notes = [f"Contrast was not checked: the page has over {MOST_ELEMENTS_FOR_CONTRAST:,} elements."] * huge
+        return violations, notes
+
+
+async def _run_axe(visit: Visit, selector: str | None, disabled: list[str]) -> list[Violation]:
+    async def run(frame: str, seconds: float) -> list[Violation]:
+        await visit.evaluate(f"void function () {{ {AXE_SCRIPT}\n}}.call(window)", frame=frame, seconds=seconds)
+        found = await visit.inspect("axe", {"selector": selector, "disabled": disabled}, frame=frame, seconds=seconds)
+        return [Violation.model_validate(violation) for violation in found]
+
+    violations = await run("", 90)
+    tree = (await visit.cdp.send("Page.getFrameTree"))["frameTree"]
+    for frame in _own_frames(tree, tree["frame"]["securityOrigin"])[:MOST_FRAMES]:
+        # A sandboxed frame runs no script, and its content is in no snapshot either.
+        with suppress(TimeoutError, ScriptError):
+            if await visit.evaluate("top.bd.indexOf.has(document.body)", frame=frame, seconds=2):
+                violations += await run(frame, 10)
+    return violations
+
+
+def _own_frames(tree: dict[str, Any], origin: str) -> list[str]:
+    found = []
+    for child in tree.get("childFrames", []):
+        if child["frame"]["securityOrigin"] == origin or child["frame"]["url"].startswith("about:"):
+            found += [child["frame"]["id"], *_own_frames(child, origin)]
+    return found

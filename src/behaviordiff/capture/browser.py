@@ -1,0 +1,56 @@
+"""Finds and starts Chromium."""
+
+import os
+import shutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from playwright.async_api import Browser, Error, async_playwright
+
+from behaviordiff.model.failure import RunError
+
+FLAGS = [
+    # The same page must give the same bytes.
+    "--disable-partial-raster",
+    "--disable-lcd-text",
+    "--font-render-hinting=none",
+    "--disable-checker-imaging",
+    "--disable-smooth-scrolling",
+    # Policy 2 holds animated images on their first frame. The rest repeats Playwright's value, which this replaces.
+    "--blink-settings=imageAnimationPolicy=2,primaryHoverType=2,availableHoverTypes=2,"
+    "primaryPointerType=4,availablePointerTypes=4",
+    # Otherwise WebRTC would go round the relay.
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+]
+INSTALL = "Install one with: python -m playwright install --with-deps --only-shell chromium"
+
+
+@asynccontextmanager
+async def launch() -> AsyncIterator[Browser]:
+    """Start the browser that BEHAVIORDIFF_CHROMIUM names, else Playwright's own, else one from PATH."""
+    setting = os.environ.get("BEHAVIORDIFF_CHROMIUM")
+    candidates = [setting] if setting else [None, *filter(None, [executable()])]
+    async with async_playwright() as playwright:
+        reason = ""
+        for candidate in candidates:
+            try:
+                browser = await playwright.chromium.launch(
+                    executable_path=candidate, args=FLAGS, handle_sigint=False, handle_sigterm=False
+                )
+                break
+            except Error as error:
+                reason = f"{Path(candidate)} did not start: {error.message.splitlines()[0]}" if candidate else ""
+        else:
+            raise RunError(reason or "No Chromium was found.", advice=INSTALL)
+        try:
+            yield browser
+        finally:
+            # Ctrl-C reaches Playwright's driver too, which may be gone already.
+            with suppress(Exception):
+                await browser.close()
+
+
+def executable() -> str | None:
+    """The Chromium on PATH. The headless shell comes first, as it needs a third less CPU."""
+    return shutil.which("chromium-headless-shell") or shutil.which("chromium") or shutil.which("chromium-browser")

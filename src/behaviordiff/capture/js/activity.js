@@ -1,0 +1,161 @@
+// Knows what the page still has to do, and stops work that has no end at the same point on both sides.
+//
+// Each timer has a due time: its delay, plus the due time at which the same callback last ran. Timers that are
+// due within the horizon are waited for. With `hold`, a longer timer never fires, and neither does a repeating
+// one that keeps changing the page, so a carousel shows the same slide however slow the machine is.
+({ hold, horizonMs, framesMs }) => {
+  const { apply, construct } = Reflect;
+  const { create, defineProperty } = Object;
+  const source = Function.prototype.toString;
+  const now = performance.now.bind(performance);
+  const native = { setTimeout, setInterval, clearTimeout, requestAnimationFrame, cancelAnimationFrame };
+  const Observer = MutationObserver;
+  const ONE_FRAME_MS = 16;
+
+  let chains = create(null);
+  const timers = create(null);
+  const frames = create(null);
+  let deferred = [];
+  let frozen = false;
+  let stopped = false;
+  let changedAt = 0;
+  let lastRun = null;
+  let loopStart = 0;
+  let loopEnd = -1000;
+
+  const acted = () => {
+    if (lastRun && now() - lastRun.at < 30) lastRun.chain.acts++;
+    lastRun = null;
+  };
+  const observer = new Observer(() => {
+    changedAt = now();
+    acted();
+  });
+  const watch = (root) => observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  const after = (owner, name, then) => {
+    owner[name] = new Proxy(owner[name], {
+      apply(target, self, args) {
+        const result = apply(target, self, args);
+        then(result);
+        return result;
+      },
+    });
+  };
+  watch(document);
+  after(Element.prototype, "attachShadow", watch);
+  after(window, "fetch", acted);
+  after(XMLHttpRequest.prototype, "send", acted);
+
+  const schedule = (name, repeats) => (callback, delay, ...args) => {
+    if (typeof callback !== "function") return apply(native[name], window, [callback, delay]);
+    const period = +delay > 4 ? +delay : 4;
+    const chain = (chains[period + apply(source, callback, [])] ??= { due: 0, runs: 0, acts: 0 });
+    const timer = { due: (repeats ? 0 : chain.due) + period, held: null };
+    const fire = () => {
+      // A loop that only waits for something must go on, or the page would never get past it.
+      const restless = period >= ONE_FRAME_MS && chain.runs > 0 && chain.acts * 2 >= chain.runs;
+      if (frozen || (hold && timer.due > horizonMs && (period > horizonMs || restless))) {
+        stopped ||= !frozen && restless;
+        if (!repeats) timer.held = fire;
+        return;
+      }
+      timer.held = null;
+      chain.due = timer.due;
+      chain.runs++;
+      if (repeats) timer.due += period;
+      else delete timers[id];
+      try {
+        apply(callback, window, args);
+      } finally {
+        lastRun = { chain, at: now() };
+      }
+    };
+    const id = apply(native[name], window, [fire, delay]);
+    timers[id] = timer;
+    return id;
+  };
+  window.setTimeout = schedule("setTimeout", false);
+  window.setInterval = schedule("setInterval", true);
+  window.clearTimeout = window.clearInterval = (id) => {
+    delete timers[id];
+    apply(native.clearTimeout, window, [id]);
+  };
+
+  const unlessFrozen = (work) => (frozen ? void (deferred[deferred.length] = work) : work());
+  window.requestAnimationFrame = (callback) => {
+    if (now() - loopEnd > 250) loopStart = now();
+    const run = (time) =>
+      unlessFrozen(() => {
+        if (!frames[id]) return;
+        delete frames[id];
+        loopEnd = now();
+        try {
+          callback(time);
+        } finally {
+          loopEnd = now();
+        }
+      });
+    const id = apply(native.requestAnimationFrame, window, [run]);
+    frames[id] = true;
+    return id;
+  };
+  window.cancelAnimationFrame = (id) => {
+    delete frames[id];
+    apply(native.cancelAnimationFrame, window, [id]);
+  };
+
+  // A screenshot resizes the view, and the page must not answer that.
+  for (const name of ["ResizeObserver", "IntersectionObserver", "MutationObserver"]) {
+    window[name] = new Proxy(window[name], {
+      construct(target, [callback, options], derived) {
+        const gated = function (...args) {
+          unlessFrozen(() => apply(callback, this, args));
+        };
+        return construct(target, [gated, options], derived);
+      },
+    });
+  }
+  for (const type of ["resize", "scroll", "scrollend", "animationend", "animationcancel", "transitionend"]) {
+    addEventListener(type, (event) => frozen && event.stopImmediatePropagation(), true);
+  }
+
+  const inFrames = (visit) => {
+    for (let i = 0; i < window.length; i++) {
+      try {
+        visit(window[i].__behaviordiff);
+      } catch {
+        // A frame from another origin is not ours to wait for.
+      }
+    }
+  };
+  const activity = {
+    state() {
+      const state = { timers: 0, animating: false, looping: false, stopped, sinceChangeMs: now() - changedAt };
+      for (const id in timers) if (timers[id].due <= horizonMs && !timers[id].held) state.timers++;
+      for (const _ in frames) state[now() - loopStart < framesMs ? "animating" : "looping"] = true;
+      inFrames((frame) => {
+        const inner = frame.state();
+        state.timers += inner.timers;
+        state.animating ||= inner.animating;
+        if (inner.sinceChangeMs < state.sinceChangeMs) state.sinceChangeMs = inner.sinceChangeMs;
+      });
+      return state;
+    },
+    // Starts the count anew, before an action or a scroll, and lets the page go on if it was frozen.
+    begin(newHorizonMs) {
+      horizonMs = newHorizonMs;
+      chains = create(null);
+      frozen = false;
+      const work = deferred;
+      deferred = [];
+      for (const id in timers) if (timers[id].held && timers[id].due <= horizonMs) work[work.length] = timers[id].held;
+      for (let i = 0; i < work.length; i++) apply(native.setTimeout, window, [work[i]]);
+      inFrames((frame) => frame.begin(newHorizonMs));
+    },
+    freeze() {
+      frozen = true;
+      inFrames((frame) => frame.freeze());
+    },
+  };
+  defineProperty(window, "__behaviordiff", { value: activity });
+}

@@ -1,0 +1,16 @@
+// Runs axe in this frame, and names each failing element by its place in the snapshot.
+async ({ selector, disabled }) => {
+  const { indexOf } = top.bd;
+  const rules = Object.fromEntries(disabled.map((id) => [id, { enabled: false }]));
+  const context = (window === top && selector && document.querySelector(selector)) || document;
+  // Without `preload: false`, axe would fetch the page's style sheets and media again.
+  const options = { iframes: false, elementRef: true, selectors: false, resultTypes: ["violations"], preload: false, rules };
+  // A frame is part of a page, so rules about a whole page do not hold for it.
+  const { violations } = await axe.run(window === top ? context : document.body, options);
+  return violations
+    .filter(({ id }) => window === top || id !== "region")
+    .flatMap(({ id, help, nodes }) =>
+      nodes.map(({ impact, element }) => ({ rule: id, help, impact: impact ?? "minor", element: indexOf.get(element) })),
+    )
+    .filter(({ element }) => element !== undefined);
+}

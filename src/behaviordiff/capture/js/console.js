@@ -1,0 +1,43 @@
+// Thins a flood of console calls, which would swamp the browser's connection, and keeps what is new in it.
+({ stackMark, repeats, alike, distinct }) => {
+  const { apply } = Reflect;
+  const { create } = Object;
+  const replace = String.prototype.replace;
+  const Failure = Error;
+  const native = { ...console };
+  for (const method of ["log", "info", "debug", "warn", "error", "trace", "dir", "table"]) {
+    const texts = create(null);
+    const shapes = create(null);
+    let passed = 0;
+    let cut = false;
+    console[method] = (...args) => {
+      let text = "";
+      for (let i = 0; i < args.length; i++) {
+        const value = args[i];
+        if (value instanceof Failure) text += value.message;
+        else if (typeof value === "string" || typeof value === "number") text += value;
+      }
+      if (text && texts[text] >= repeats) return;
+      const shape = apply(replace, text, [/\d+/g, "0"]);
+      if (passed >= distinct || shapes[shape] >= alike) {
+        if (!cut) native.debug(stackMark + "cut " + method);
+        cut = true;
+        return;
+      }
+      texts[text] = (texts[text] ?? 0) + 1;
+      shapes[shape] = (shapes[shape] ?? 0) + 1;
+      passed++;
+      // The browser would name this wrapper as the source, so the caller travels with the message.
+      if (method === "error" || method === "warn") args[args.length] = stackMark + new Failure().stack;
+      apply(native[method], console, args);
+    };
+  }
+
+  for (const kind of ["alert", "confirm", "prompt"]) {
+    const open = window[kind];
+    window[kind] = (...args) => {
+      console.log(kind + " dialog:", args[0]);
+      return apply(open, window, args);
+    };
+  }
+}

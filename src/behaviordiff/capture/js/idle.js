@@ -1,0 +1,22 @@
+// Waits for the main thread to fall idle, and says what the document is still waiting for.
+async ({ hurry, waitFor }) => {
+  const { didTimeout } = await new Promise((resolve) => requestIdleCallback(resolve, { timeout: 200 }));
+  const finished = (bd.finished ??= new WeakMap());
+  let animations = 0;
+  for (const animation of document.getAnimations()) {
+    const { endTime } = animation.effect?.getComputedTiming() ?? {};
+    if (animation.playState !== "running" || animation.timeline !== document.timeline || !(endTime <= 2000)) continue;
+    // An element that starts a new animation whenever one ends would keep this going for ever.
+    const times = finished.get(animation.effect.target) ?? 0;
+    if (times >= 20 || !animation.playbackRate) continue;
+    finished.set(animation.effect.target ?? animation, times + 1);
+    animations++;
+    if (hurry) animation.finish();
+  }
+  return {
+    busy: didTimeout,
+    parsing: document.readyState === "loading",
+    animations,
+    missing: Boolean(waitFor) && !document.querySelector(waitFor),
+  };
+}

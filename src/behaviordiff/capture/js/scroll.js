@@ -1,0 +1,37 @@
+// Scrolls the page and its panels to their ends, a screen at a time, so that lazy content loads.
+async ({ mostPixels, back }) => {
+  const frame = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+  const seen = (bd.scrolled ??= new Map());
+  if (back) {
+    for (const [scroller, { start }] of seen) scroller.scrollTo({ top: start, behavior: "instant" });
+    await frame();
+    return false;
+  }
+
+  const page = document.scrollingElement ?? document.documentElement;
+  const panels = bd
+    .roots()
+    .flatMap((root) => [...root.querySelectorAll("*")])
+    .filter((element) => element !== page && element.clientHeight > 100 && element.scrollHeight > element.clientHeight + 50)
+    .filter((element) => element === element.ownerDocument.scrollingElement || /auto|scroll/.test(getComputedStyle(element).overflowY))
+    .sort((a, b) => b.clientWidth * b.clientHeight - a.clientWidth * a.clientHeight)
+    .slice(0, 5);
+
+  let moved = false;
+  for (const scroller of [page, ...panels]) {
+    const end = Math.min(scroller.scrollHeight, mostPixels) - scroller.clientHeight;
+    const { start, reached } = seen.get(scroller) ?? { start: scroller === page ? 0 : scroller.scrollTop, reached: 0 };
+    if (end <= reached) continue;
+    if (scroller !== page) scroller.scrollIntoView({ block: "nearest", behavior: "instant" });
+    for (let top = reached; top < end; ) {
+      top = Math.min(end, top + scroller.clientHeight * 0.9);
+      scroller.scrollTo({ top, behavior: "instant" });
+      await frame();
+    }
+    await frame();
+    seen.set(scroller, { start, reached: end });
+    if (!seen.has(page)) seen.set(page, { start: 0, reached: 0 });
+    moved = true;
+  }
+  return moved;
+}

@@ -1,0 +1,50 @@
+// Lays the page out for its screenshot, and returns the function that undoes that.
+(tree) => {
+  const saved = new Map();
+  const force = (element, styles) => {
+    if (!saved.has(element)) saved.set(element, element.getAttribute("style"));
+    for (const [name, value] of Object.entries(styles)) element.style.setProperty(name, value, "important");
+  };
+  const pinned = (height) => ({
+    transition: "none",
+    "box-sizing": "border-box",
+    height: `${height}px`,
+    "min-height": `${height}px`,
+    "max-height": "none",
+  });
+
+  for (const { element, computed } of tree.elements) {
+    if (computed?.contentVisibility === "auto") force(element, { "content-visibility": "visible" });
+    if (element.matches(":focus")) force(element, { "caret-color": "transparent" });
+  }
+
+  // An app that scrolls inside a box gets a taller box. A taller viewport would change what `vh` means.
+  const page = document.scrollingElement ?? document.documentElement;
+  const area = ({ element }) => element.clientWidth * element.clientHeight;
+  const [main] = tree.elements
+    .filter(({ view, computed }) => view === window && /auto|scroll/.test(computed?.overflowY))
+    .filter(({ element }) => element !== page && element.scrollHeight > element.clientHeight + 1)
+    .sort((a, b) => area(b) - area(a));
+  const scrolled = main?.element.scrollTop;
+  if (main && page.scrollHeight <= innerHeight * 1.1 && area(main) >= innerWidth * innerHeight * 0.3) {
+    const extra = main.element.scrollHeight - main.element.clientHeight;
+    const heights = [...main.element.children].map((child) => [child, child.getBoundingClientRect().height]);
+    for (let element = main.element; element; element = element.parentElement ?? element.getRootNode().host) {
+      heights.push([element, element.getBoundingClientRect().height + extra]);
+    }
+    for (const [element, height] of heights) {
+      const holdsMain = element.contains(main.element);
+      force(element, pinned(height));
+      if (holdsMain && getComputedStyle(element).position === "fixed") force(element, { position: "absolute" });
+    }
+  }
+
+  return () => {
+    for (const [element, style] of saved) {
+      // Through the object model, because a content security policy may forbid setting the attribute.
+      element.style.cssText = style ?? "";
+      if (style === null) element.removeAttribute("style");
+    }
+    if (main) main.element.scrollTop = scrolled;
+  };
+}

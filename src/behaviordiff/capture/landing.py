@@ -1,0 +1,71 @@
+"""Loads a page, and judges whether there is anything on it to compare."""
+
+import re
+from dataclasses import dataclass, field
+
+from playwright.async_api import TimeoutError as NavigationTimeoutError
+
+from behaviordiff.capture.settle import CAP_SECONDS, MOST_DOCUMENTS, settle
+from behaviordiff.capture.visit import ANSWER_SECONDS, Visit
+from behaviordiff.model.sample import Outcome
+from behaviordiff.model.settings import Page
+
+SPLASH_MS = 10_000
+"""The longest timer that is waited for on a page with next to nothing on it."""
+SPLASH_CHARACTERS = 30
+
+
+@dataclass
+class Landing:
+    outcome: Outcome = "ok"
+    problem: str = ""
+    password_form: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def after(cls, error: Exception, visit: Visit) -> "Landing":
+        if visit.crashed:
+            return cls("crashed", "crashes the browser tab")
+        if isinstance(error, NavigationTimeoutError):
+            return cls("hung", "gets no answer from the server in 30 s")
+        if isinstance(error, TimeoutError):
+            return cls("hung", f"hangs: it did not respond for {ANSWER_SECONDS} s or more")
+        if (visit.status or 0) >= 400:
+            return cls("failed", f"answers {visit.status}")
+        code = re.search(r"net::\w+", str(error))
+        reason = code[0].replace("SOCKS_", "") if code else str(error).partition("\n")[0]
+        return cls("failed", f"does not load: {reason}")
+
+
+async def land(visit: Visit, page: Page) -> Landing:
+    """Raises TimeoutError if the page hangs; `Landing.after` puts that and any other error into words."""
+    await visit.goto(page.url)
+    settled = await settle(visit, wait_for=page.wait_for or page.selector)
+    if visit.documents >= MOST_DOCUMENTS:
+        return Landing("hung", "keeps reloading")
+    if (visit.status or 0) >= 400:
+        return Landing("failed", f"answers {visit.status}")
+    if visit.page.url.startswith("chrome-error:"):
+        return Landing("failed", f"leads to {visit.traffic.just_failed() or 'a page'}, which does not load")
+    if settled.parsing:
+        return Landing("hung", f"is still waiting for {settled.waiting_for[0]} after {CAP_SECONDS:.0f} s")
+
+    content = await visit.inspect("content", {"selector": page.selector})
+    if settled.missing:
+        return Landing("blank", f"never shows {page.wait_for or page.selector}", content["password"])
+    if content["characters"] <= SPLASH_CHARACTERS and content["things"] <= 1 and not page.selector:
+        await visit.activity("begin", SPLASH_MS)
+        settled = await settle(visit)
+        content = await visit.inspect("content", {"selector": None})
+        if content["characters"] <= SPLASH_CHARACTERS and content["things"] <= 1 and _script_failed(visit):
+            return Landing("blank", "is all but blank" if content["characters"] else "is blank")
+    if not content["characters"] and not content["things"]:
+        return Landing("blank", "is blank")
+    notes = [f"Never settled: {what}." for what in settled.waiting_for]
+    return Landing(password_form=content["password"], notes=notes)
+
+
+def _script_failed(visit: Visit) -> bool:
+    scripts = (entry for entry in visit.traffic.entries.values() if entry.request.resource_type == "script")
+    threw = any(line.level == "exception" for line in visit.console.lines)
+    return threw or any(entry.failure or (entry.status or 0) >= 400 for entry in scripts)

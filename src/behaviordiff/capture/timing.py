@@ -1,0 +1,90 @@
+"""Times one load of a page under a throttle, or counts its function calls."""
+
+import asyncio
+
+from playwright.async_api import Error
+
+from behaviordiff.capture.settle import settle
+from behaviordiff.capture.visit import ScriptError, Stage, open_visit
+from behaviordiff.model.sample import Load
+from behaviordiff.model.settings import Page, Throttle, Viewport
+
+THROTTLES: dict[Throttle, tuple[float, int]] = {"broadband": (10, 40), "slow-4g": (1.6, 150)}
+"""Megabits a second, and milliseconds of latency."""
+QUIET_SECONDS = 0.5
+DEADLINE_SECONDS = 90
+
+
+async def time_load(stage: Stage, page: Page, viewport: Viewport, number: int) -> Load | None:
+    """None if the page did not load this time."""
+    async with open_visit(stage, viewport, number, signed_in=page.signed_in, weigh=False) as visit:
+        try:
+            async with asyncio.timeout(DEADLINE_SECONDS):
+                if throttle := THROTTLES.get(stage.config.timing.throttle):
+                    rate = throttle[0] * 125_000
+                    link = {"offline": False, "latency": throttle[1], "downloadThroughput": rate, "uploadThroughput": rate}
+                    await visit.cdp.send("Network.enable")
+                    await visit.cdp.send("Network.emulateNetworkConditions", link)
+                # Thread time, unlike wall time, hardly grows when the machine is busy.
+                await visit.cdp.send("Performance.enable", {"timeDomain": "threadTicks"})
+                await visit.goto(page.url)
+                await settle(visit, quiet=QUIET_SECONDS, cap=45, wait_for=page.wait_for, hurry=False)
+                metrics = (await visit.cdp.send("Performance.getMetrics"))["metrics"]
+                entries = await visit.inspect("timing")
+        except (TimeoutError, Error, ScriptError):
+            return None
+        if (visit.status or 0) >= 400:
+            return None
+    loaded = entries["navigation"]["domContentLoadedEventEnd"] or None
+    tti, tbt = interactivity(entries["fcp"], loaded, entries["longTasks"])
+    cls, shifted = worst_shift_window(entries["shifts"])
+    return Load(
+        fcp=entries["fcp"],
+        lcp=entries["lcp"],
+        cls=cls,
+        tbt=tbt,
+        tti=tti,
+        dom_content_loaded=loaded,
+        script_time=next(metric["value"] for metric in metrics if metric["name"] == "ScriptDuration") * 1000,
+        navigation=entries["navigation"],
+        lcp_element=entries["lcpElement"] and visit.scrubber.text(entries["lcpElement"]),
+        shifted_element=shifted and visit.scrubber.text(shifted),
+    )
+
+
+async def count_calls(stage: Stage, page: Page, viewport: Viewport) -> int | None:
+    """In a load of its own, because counting keeps V8 from optimising."""
+    async with open_visit(stage, viewport, 1, signed_in=page.signed_in, weigh=False) as visit:
+        try:
+            async with asyncio.timeout(DEADLINE_SECONDS):
+                await visit.cdp.send("Profiler.enable")
+                await visit.cdp.send("Profiler.startPreciseCoverage", {"callCount": True, "detailed": False})
+                await visit.goto(page.url)
+                await settle(visit, wait_for=page.wait_for)
+                scripts = (await visit.cdp.send("Profiler.takePreciseCoverage"))["result"]
+        except (TimeoutError, Error, ScriptError):
+            return None
+    own = (script for script in scripts if script["url"].startswith("http"))
+    return sum(function["ranges"][0]["count"] for script in own for function in script["functions"])
+
+
+def interactivity(fcp: float | None, loaded: float | None, tasks: list[tuple[float, float]]) -> tuple[float | None, float]:
+    """TTI and total blocking time, from the long tasks (start, duration) that ran before the page fell quiet."""
+    if fcp is None:
+        return None, 0
+    tti = max(fcp, loaded or 0, *(start + duration for start, duration in tasks))
+    # Lighthouse counts from FCP. A script that blocks before the first paint would then count only when it
+    # loses the race against that paint, so here every long task counts.
+    return tti, sum(max(0.0, duration - 50) for _, duration in tasks)
+
+
+def worst_shift_window(shifts: list[tuple[float, float, str | None]]) -> tuple[float, str | None]:
+    """CLS, and the element of the largest shift in it. A window ends after a gap of 1 s, or after 5 s."""
+    windows: list[list[tuple[float, float, str | None]]] = []
+    for shift in shifts:
+        if windows and shift[0] - windows[-1][-1][0] < 1000 and shift[0] - windows[-1][0][0] < 5000:
+            windows[-1].append(shift)
+        else:
+            windows.append([shift])
+    worst = max(windows, key=lambda window: sum(shift[1] for shift in window), default=[(0.0, 0.0, None)])
+    return sum(shift[1] for shift in worst), max(worst, key=lambda shift: shift[1])[2]

@@ -1,0 +1,85 @@
+"""Where each record lives in the run folder."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from behaviordiff.model.failure import RunError
+from behaviordiff.model.record import Record, Side
+from behaviordiff.model.run import Run
+from behaviordiff.model.sample import Sample, Timings
+
+R = TypeVar("R", bound=Record)
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    root: Path
+
+    def place(self, side: Side, page: str, viewport: str) -> Path:
+        return self.root / "samples" / file_name(page) / file_name(viewport) / side
+
+    def save_run(self, run: Run) -> None:
+        self.save(self.root / "run.json", run, indent=2)
+
+    def run(self) -> Run:
+        if not (self.root / "run.json").is_file():
+            raise RunError(f"{self.root} has no run.json.", advice="Name the output folder of a finished run.")
+        return self.load(self.root / "run.json", Run)
+
+    def save_sample(self, place: Path, number: int, sample: Sample, png: bytes | None) -> Sample:
+        """Store a sample and its screenshot, and return it with the screenshot's path filled in."""
+        if png is not None:
+            picture = place / f"{number}.png"
+            place.mkdir(parents=True, exist_ok=True)
+            picture.write_bytes(png)
+            path, digest = picture.relative_to(self.root).as_posix(), hashlib.sha256(png).hexdigest()
+            sample = sample.model_copy(update={"screenshot": path, "screenshot_digest": digest})
+        self.save(place / f"{number}.json", sample)
+        return sample
+
+    def samples(self, place: Path) -> list[Sample]:
+        return self.numbered(place, Sample)
+
+    def save_timings(self, place: Path, timings: Timings) -> None:
+        self.save(place / "timings.json", timings)
+
+    def timings(self, place: Path) -> Timings | None:
+        return self.load(place / "timings.json", Timings) if (place / "timings.json").is_file() else None
+
+    def picture(self, path: str) -> bytes:
+        file = (self.root / path).resolve()
+        if not file.is_relative_to(self.root.resolve()) or not file.is_file():
+            raise RunError(f"The screenshot {path} is missing from {self.root}.")
+        return file.read_bytes()
+
+    def numbered(self, place: Path, kind: type[R]) -> list[R]:
+        files = sorted((file for file in place.glob("*.json") if file.stem.isdigit()), key=lambda file: int(file.stem))
+        return [self.load(file, kind) for file in files]
+
+    def save(self, file: Path, record: Record, indent: int | None = None) -> None:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(record.model_dump_json(indent=indent), encoding="utf-8")
+
+    def load(self, file: Path, kind: type[R]) -> R:
+        try:
+            return kind.model_validate_json(file.read_bytes())
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = ".".join(map(str, first["loc"])) or "the file"
+            raise RunError(
+                f"{file} cannot be read: {where}: {first['msg']}.",
+                advice="It is damaged, or a newer BehaviorDiff wrote it.",
+            ) from None
+
+
+def file_name(name: str) -> str:
+    """A name that is safe on every file system, and that no other name shares."""
+    if re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name) and len(name) <= 40:
+        return name
+    readable = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40]
+    return f"{readable}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"

@@ -1,0 +1,133 @@
+"""One look at one page on one side."""
+
+from typing import Literal
+
+from behaviordiff.model.finding import Source
+from behaviordiff.model.record import Record
+
+Outcome = Literal["ok", "failed", "blank", "hung", "crashed"]
+Level = Literal["exception", "error", "warning", "log"]
+
+
+class Message(Record):
+    level: Level
+    text: str
+    source: Source | None = None
+    script: str | None = None
+    """The URL of the script that it came from."""
+    after_failed: str | None = None
+    """The URL of a request that had just failed."""
+
+
+class Exchange(Record):
+    """A request and its answer. URLs on the app's own origin are paths."""
+
+    method: str = "GET"
+    url: str
+    type: str = "fetch"
+    """Playwright's resource type, or `prefetch`."""
+    status: int | None = None
+    failure: str | None = None
+    blocked: bool = False
+    """Not sent, because of `thirdParty: block`."""
+    at_load: bool = True
+    """False if it took scrolling or an action to make it."""
+    polled: bool = False
+    """One of a run of requests that has no end, so that their number means nothing."""
+    operation: str | None = None
+    """The GraphQL operation."""
+    body: str | None = None
+    bytes: int = 0
+    """The size of the answer's body as it was sent."""
+    raw_bytes: int = 0
+    """For a script, its size once decoded."""
+    gzip_bytes: int = 0
+    start_ms: float = 0
+    duration_ms: float = 0
+
+    @property
+    def failed(self) -> bool:
+        return not self.blocked and (self.failure is not None or (self.status or 0) >= 400)
+
+
+class Violation(Record):
+    rule: str
+    impact: str
+    help: str
+    element: int
+    """The element's position among the snapshot's elements."""
+
+
+class Stop(Record):
+    """A control that Tab reached."""
+
+    element: int
+    visible: bool
+    indicated: bool
+    """Whether it looks different with focus than without."""
+
+
+class Walk(Record):
+    stops: list[Stop]
+    end: Literal["left", "trapped", "cut"]
+
+
+class Snapshot(Record):
+    """The DOM, as the XML that docs/architecture.md describes."""
+
+    xml: str
+    properties: list[str] = []
+    styles: list[str] = []
+    """The distinct computed styles, each as one line a property."""
+    viewport_width: int = 0
+    scroll_width: int = 0
+    """How far the user can scroll sideways."""
+    focus: int | None = None
+
+
+class Sample(Record):
+    format_version: Literal[1] = 1
+    outcome: Outcome = "ok"
+    problem: str = ""
+    """In words, why the outcome is not `ok`."""
+    status: int | None = None
+    asked: str = "/"
+    url: str = "/"
+    """Where the browser ended up."""
+    password_form: bool = False
+    snapshot: Snapshot | None = None
+    screenshot: str | None = None
+    """The PNG's path in the run folder."""
+    screenshot_digest: str | None = None
+    messages: list[Message] = []
+    requests: list[Exchange] = []
+    violations: list[Violation] | None = None
+    """None if axe did not run."""
+    walk: Walk | None = None
+    notes: list[str] = []
+    hidden: dict[str, int] = {}
+
+
+class Load(Record):
+    """One timed load. Times are milliseconds from the start of the navigation."""
+
+    fcp: float | None = None
+    lcp: float | None = None
+    cls: float = 0
+    tbt: float = 0
+    tti: float | None = None
+    dom_content_loaded: float | None = None
+    script_time: float = 0
+    navigation: dict[str, float] = {}
+    lcp_element: str | None = None
+    shifted_element: str | None = None
+
+
+class Timings(Record):
+    """One side's timed loads. The nth load of each side makes a pair."""
+
+    format_version: Literal[1] = 1
+    loads: list[Load] = []
+    calls: int | None = None
+    """Function calls in one load, counted only where script work is in question."""
+    problem: str = ""

@@ -18,7 +18,7 @@ MISSED = [Remark(page="cart", text="It answers 404 on both sides.")]
         ([FIX], [], "changed", "Nothing got worse in what was tested."),
         ([FIX], MISSED, "changed", "Check by hand what could not be compared."),
         ([EDIT, FIX], [], "changed", "Check that the change is intended."),
-        ([EDIT, ERROR], [], "regressed", "Fix the regression first, then check that the change is intended."),
+        ([EDIT, ERROR], [], "regressed", "Fix the regression first."),
     ],
 )
 def test_verdict_and_recommendation(findings, missed, verdict, recommendation):

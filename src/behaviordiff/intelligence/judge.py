@@ -58,9 +58,9 @@ def _blocks(finding: Finding, fail_on: FailOn) -> bool:
 def _recommend(causes: list[Cause], incomplete: bool) -> str:
     regressions = sum(cause.kind == "regression" for cause in causes)
     changes = sum(cause.kind == "change" and cause.audience != "safe" for cause in causes)
-    steps = []
     if regressions:
-        steps.append("fix the regression first" if regressions == 1 else f"fix the {regressions} regressions first")
+        return "Fix the regression first." if regressions == 1 else f"Fix the {regressions} regressions first."
+    steps = []
     if changes:
         steps.append(
             "check that the change is intended" if changes == 1 else f"check that the {changes} changes are intended"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from behaviordiff.model.finding import Finding, Source
+from behaviordiff.model.finding import Audience, Finding, Source
 from behaviordiff.model.report import Cause, Report
 from behaviordiff.report.figures import counted, listed
 
@@ -27,6 +27,11 @@ class Line:
     @property
     def source(self) -> str:
         return describe_source(self.lead.source) if self.lead.source else ""
+
+    @property
+    def names_code(self) -> bool:
+        """Whether the source is a file that the author knows, not a place in a bundle."""
+        return bool(self.lead.source and (self.lead.source.mapped or self.lead.source.changed_file))
 
     @property
     def values(self) -> list[tuple[str, str]]:
@@ -92,6 +97,10 @@ def list_entries(report: Report) -> list[Entry]:
             blocks = any(finding.id in blocking for line in lines for finding in line.findings)
             entries.append(Entry(len(entries) + 1, cause, lines[0], lines[1:], blocks))
     return entries
+
+
+def describe_reach(audience: Audience) -> str:
+    return {"user-facing": "User-facing.", "safe": "Safe.", "unknown": "Reach unknown."}[audience]
 
 
 def describe_source(source: Source) -> str:

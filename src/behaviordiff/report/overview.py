@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from behaviordiff.model.finding import Category, Remark
 from behaviordiff.model.report import Report, Verdict
 from behaviordiff.model.run import Build
-from behaviordiff.report.entries import MARKS, Entry
+from behaviordiff.report.entries import MARKS, Entry, Tone
 from behaviordiff.report.figures import counted, listed
 
 VERDICT_MARKS: dict[Verdict, str] = {"regressed": "⚠️", "changed": "🔍", "inconclusive": "❓", "equivalent": "✅"}
@@ -35,7 +35,9 @@ class Aside:
 @dataclass(frozen=True)
 class Overview:
     mark: str
-    headline: str
+    counts: list[tuple[Tone, str]]
+    scope: str
+    """What follows the counts in the headline, or stands in their place."""
     tested: str
     base: str
     pr: str
@@ -47,11 +49,17 @@ class Overview:
     unstable: list[Aside]
     notes: list[Aside]
 
+    @property
+    def headline(self) -> str:
+        """Made of our own words and numbers only."""
+        return ", ".join(words for _, words in self.counts) + self.scope
+
 
 def survey(report: Report, entries: list[Entry]) -> Overview:
     return Overview(
         mark=VERDICT_MARKS[report.verdict],
-        headline=_headline(report, entries),
+        counts=_counts(entries),
+        scope=_scope(report, entries),
         tested=_tested(report),
         base=_name(report.base),
         pr=_name(report.pr),
@@ -65,16 +73,19 @@ def survey(report: Report, entries: list[Entry]) -> Overview:
 
 
 def tally(entries: list[Entry]) -> str:
+    return ", ".join(words for _, words in _counts(entries))
+
+
+def _counts(entries: list[Entry]) -> list[tuple[Tone, str]]:
     tones = Counter(entry.tone for entry in entries)
-    return ", ".join(counted(tones[tone], TONE_NOUNS[tone]) for tone in MARKS if tones[tone])
+    return [(tone, counted(tones[tone], TONE_NOUNS[tone])) for tone in MARKS if tones[tone]]
 
 
-def _headline(report: Report, entries: list[Entry]) -> str:
-    """Made of our own words and numbers only."""
-    headline = tally(entries)
-    if not headline:
+def _scope(report: Report, entries: list[Entry]) -> str:
+    words = ""
+    if not entries:
         explored = report.verdict == "equivalent" and report.explorations
-        headline = "equivalent within the tested domain" if explored else report.verdict
+        words = "equivalent within the tested domain" if explored else report.verdict
     if report.not_compared:
         missed = {(remark.page, remark.flow) for remark in report.not_compared}
         seen: set[tuple[str, str | None]] = {(page.name, None) for page in report.pages}
@@ -83,8 +94,8 @@ def _headline(report: Report, entries: list[Entry]) -> str:
         missed |= {(flow.page, flow.name) for flow in report.flows if not flow.compared}
         # A remark about no page, such as a missing shard, counts only where no page is named.
         missed = missed - {("", None)} or missed
-        headline += f" ({len(seen - missed)} of {len(seen | missed)} compared)"
-    return headline + (f", shard {report.shard.index} of {report.shard.count}" if report.shard else "")
+        words += f" ({len(seen - missed)} of {len(seen | missed)} compared)"
+    return words + (f", shard {report.shard.index} of {report.shard.count}" if report.shard else "")
 
 
 def _tested(report: Report) -> str:

@@ -4,7 +4,7 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from behaviordiff.report import figures, gauges, inert, overview
+from behaviordiff.report import entries, figures, gauges, inert, overview
 
 
 @cache
@@ -29,6 +29,7 @@ def templates() -> Environment:
         "signed": figures.signed,
         "interval": figures.interval,
         "gauge": gauges.gauge,
+        "reach": entries.describe_reach,
         "tally": overview.tally,
     }
     return environment

@@ -33,3 +33,11 @@ class Delivery(Record):
     trends: list[Trend] = []
     notices: list[str] = []
     """Sentences for the reader, such as why there are no artifacts."""
+
+    def __add__(self, other: "Delivery") -> "Delivery":
+        return Delivery(
+            links=self.links + other.links,
+            pictures=self.pictures + other.pictures,
+            trends=self.trends + other.trends,
+            notices=self.notices + other.notices,
+        )

@@ -1,0 +1,151 @@
+"""Chooses the two commits that an event asks to compare, and fetches them into a repository of our own."""
+
+import base64
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from behaviordiff.github.event import Event, PullRequest
+from behaviordiff.github.rest import Api
+from behaviordiff.github.retry import GitHubError
+from behaviordiff.model.failure import RunError
+
+_DEPTHS = (2, 64, 2048)
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules")
+_HISTORY = ("HEAD", "objects", "refs", "packed-refs", "shallow", "modules")
+_ADVICE = "The workflow needs the permission `contents: read`."
+
+
+@dataclass(frozen=True)
+class Commits:
+    base: str
+    pr: str
+    notices: list[str] = field(default_factory=list)
+
+
+def check_out(api: Api, event: Event, folder: Path) -> Commits:
+    """Make `folder` a repository with `pr` checked out and enough history to show that `base` leads to it."""
+    clone = _Clone(api, folder)
+    if event.pull_request:
+        commits = _choose_for_pull_request(api, clone, event.pull_request)
+    elif event.merge_group:
+        commits = Commits(event.merge_group.base_sha, event.merge_group.head_sha)
+    else:
+        commits = _choose_for_push(api, clone, event)
+    if not clone.connect(commits.base, commits.pr):
+        raise RunError(f"{commits.base} is not among the last {_DEPTHS[-1]} commits before {commits.pr}.")
+    clone.git("checkout", "--quiet", "--detach", commits.pr)
+    _copy_submodules(api.job.workspace / ".git" / "modules", folder / ".git" / "modules")
+    if clone.succeeds("grep", "--quiet", "filter=lfs", "--", "*.gitattributes"):
+        notice = "Files in Git LFS were not fetched, so a change to one was not seen."
+        return Commits(commits.base, commits.pr, [*commits.notices, notice])
+    return commits
+
+
+def _choose_for_pull_request(api: Api, clone: "_Clone", pull: PullRequest) -> Commits:
+    # The event's base.sha can lag behind the test merge, which would blame this pull request for others' commits.
+    parents = clone.list_parents(api.job.sha)
+    if len(parents) == 2 and parents[1] == pull.head.sha:
+        return Commits(parents[0], api.job.sha)
+    notice = "This run has no test merge of the head commit, so the head was compared with its merge base."
+    return Commits(_find_merge_base(api, pull.base.sha, pull.head.sha), pull.head.sha, [notice])
+
+
+def _choose_for_push(api: Api, clone: "_Clone", event: Event) -> Commits:
+    after = api.job.sha
+    if not event.before or not event.before.strip("0"):
+        base = _find_merge_base(api, event.repository.default_branch, after)
+    elif event.forced:
+        base = _find_merge_base(api, event.before, after)
+    else:
+        base = event.before
+    if base != after:
+        return Commits(base, after)
+    parents = clone.list_parents(after)
+    if not parents:
+        raise RunError("This is the repository's first commit, so there is nothing to compare it with.")
+    return Commits(parents[0], after, ["This push adds no commit, so its head was compared with its parent."])
+
+
+def _copy_submodules(source: Path, target: Path) -> None:
+    """The comparison cannot fetch a private submodule, so it gets what a checkout step fetched, less the tokens."""
+
+    def find_private(folder: str, names: list[str]) -> list[str]:
+        is_repository = Path(folder, "HEAD").is_file()
+        return [name for name in names if is_repository and name not in _HISTORY]
+
+    if source.is_dir():
+        shutil.copytree(source, target, symlinks=True, ignore=find_private)
+
+
+def _find_merge_base(api: Api, base: str, head: str) -> str:
+    try:
+        return api.find_merge_base(base, head)
+    except GitHubError as error:
+        raise RunError(f"GitHub named no merge base of {base} and {head}: {error}.", advice=_ADVICE) from error
+
+
+class _Clone:
+    """Holds no credential, so it can be handed to the comparison."""
+
+    def __init__(self, api: Api, folder: Path) -> None:
+        self.folder = folder
+        self._job = api.job
+        # Only a config file reaches the git that serves a fetch from the workspace, which another user owns.
+        config = folder.with_suffix(".gitconfig")
+        config.write_text("[safe]\n\tdirectory = *\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n")
+        credentials = base64.b64encode(f"x-access-token:{api.token}".encode()).decode()
+        self._environment = os.environ | {
+            "GIT_CONFIG_GLOBAL": str(config),
+            "GIT_CONFIG_COUNT": "1",
+            "GIT_CONFIG_KEY_0": f"http.{self._job.server_url}/.extraheader",
+            "GIT_CONFIG_VALUE_0": f"AUTHORIZATION: basic {credentials}",
+            "GIT_TERMINAL_PROMPT": "0",
+        }
+        folder.mkdir()
+        self.git("init", "--quiet")
+        self.git("remote", "add", "origin", self._job.repository_url)
+
+    def obtain(self, commit: str) -> None:
+        """Take a commit from the workspace if it is there, to save the download."""
+        if self.succeeds("cat-file", "-e", commit):
+            return
+        if not self.succeeds(*_FETCH, f"--depth={_DEPTHS[0]}", str(self._job.workspace), commit):
+            self.git(*_FETCH, f"--depth={_DEPTHS[0]}", "origin", commit)
+
+    def connect(self, base: str, head: str) -> bool:
+        """Deepen the history until it leads from `base` to `head`."""
+        self.obtain(head)
+        for depth in _DEPTHS:
+            if self.succeeds("merge-base", "--is-ancestor", base, head):
+                return True
+            self.git(*_FETCH, f"--depth={depth}", "origin", head)
+        return self.succeeds("merge-base", "--is-ancestor", base, head)
+
+    def list_parents(self, commit: str) -> list[str]:
+        """A shallow clone hides parents from every command but this one."""
+        self.obtain(commit)
+        header = self.git("cat-file", "commit", commit).split("\n\n")[0]
+        return [line.split()[1] for line in header.split("\n") if line.startswith("parent ")]
+
+    def succeeds(self, *words: str) -> bool:
+        return self._run(words).returncode == 0
+
+    def git(self, *words: str) -> str:
+        done = self._run(words)
+        if done.returncode:
+            raise RunError(
+                "The commits could not be fetched.",
+                step="checkout",
+                command=" ".join(("git", *words)),
+                log_tail=done.stderr[-2000:],
+                advice=_ADVICE,
+            )
+        return done.stdout
+
+    def _run(self, words: tuple[str, ...]) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            ["git", *words], cwd=self.folder, env=self._environment, capture_output=True, text=True, errors="replace"
+        )

@@ -1,0 +1,96 @@
+"""The default branch's page metrics, kept as one small artifact for each push.
+
+An artifact is written once and by one run, so racing runs lose nothing, and no write permission is needed.
+"""
+
+import zipfile
+from collections import defaultdict
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from pydantic import FiniteFloat
+
+from behaviordiff.github import artifacts
+from behaviordiff.github.archives import read_member
+from behaviordiff.github.event import Repository
+from behaviordiff.github.job import Job
+from behaviordiff.github.rest import Api
+from behaviordiff.github.retry import GitHubError, retrying
+from behaviordiff.model.delivery import Trend
+from behaviordiff.model.record import Record
+from behaviordiff.model.report import Report
+
+POINTS = 20
+MOST_LISTED = 300
+MOST_BYTES = 8 * 2**20
+
+
+class Reading(Record):
+    page: str
+    metric: str
+    unit: str
+    value: FiniteFloat
+
+
+class Baseline(Record):
+    """Stored as baseline.json."""
+
+    format_version: Literal[1] = 1
+    readings: list[Reading]
+
+
+def store(job: Job, name: str, report: Report, scratch: Path) -> None:
+    readings = [
+        Reading(page=page.name, metric=metric.name, unit=metric.unit, value=metric.pr)
+        for page in report.pages
+        for metric in page.metrics
+    ]
+    if not readings:
+        return
+    file = scratch / f"{name}.zip"
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("baseline.json", Baseline(readings=readings).model_dump_json())
+    artifacts.upload(job, file)
+
+
+def load(api: Api, name: str, repository: Repository, report: Report, scratch: Path) -> list[Trend]:
+    """The history of the report's pages, oldest first."""
+    pages = {page.name for page in report.pages}
+    series: dict[tuple[str, str, str], dict[str, float]] = defaultdict(dict)
+    for commit, artifact_id in retrying(lambda: _list_baselines(api, name, repository)):
+        for reading in _read(api, artifact_id, scratch / "baseline.zip"):
+            if reading.page in pages:
+                series[reading.page, reading.metric, reading.unit][commit] = reading.value
+    return [
+        Trend(page=page, metric=metric, unit=unit, commits=list(points), values=list(points.values()))
+        for (page, metric, unit), points in series.items()
+    ]
+
+
+def _list_baselines(api: Api, name: str, repository: Repository) -> list[tuple[str, int]]:
+    # Any run can upload under this name, a fork's included, and a fork's branch can be named like ours.
+    ours = [
+        artifact
+        for artifact in islice(api.repo.get_artifacts(name=name), MOST_LISTED)
+        if not artifact.expired
+        and artifact.workflow_run is not None
+        and artifact.workflow_run.head_repository_id == repository.id
+        and artifact.workflow_run.head_branch == repository.default_branch
+    ]
+    # Run ids follow the order of the pushes, whichever run finished first.
+    ours.sort(key=lambda artifact: (artifact.workflow_run.id, artifact.id))
+    return list({artifact.workflow_run.head_sha: artifact.id for artifact in ours}.items())[-POINTS:]
+
+
+def _read(api: Api, artifact_id: int, file: Path) -> list[Reading]:
+    """An entry that is gone, damaged or of another version is a gap in the line."""
+    try:
+        api.download_artifact(artifact_id, file, MOST_BYTES)
+        return Baseline.model_validate_json(read_member(file, "baseline.json", MOST_BYTES) or b"").readings
+    except ValueError:
+        return []
+    except GitHubError as error:
+        if error.status in (404, 410):
+            return []
+        raise

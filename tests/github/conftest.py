@@ -1,0 +1,1 @@
+from loopback_github.fixtures import hub  # noqa: F401

@@ -1,0 +1,96 @@
+from dataclasses import replace
+
+import pytest
+from loopback_github.fixtures import connect
+from loopback_github.repository import git
+
+from behaviordiff.github.commits import Commits, check_out
+from behaviordiff.github.event import read_event
+from behaviordiff.model.failure import RunError
+
+
+@pytest.fixture
+def choose(hub, tmp_path):
+    def choose(run, depth=None, job=None):
+        api = connect(job or hub.prepare(run, depth))
+        commits = check_out(api, read_event(api.job), tmp_path / "clone")
+        assert git(tmp_path / "clone", "merge-base", commits.base, "HEAD") == commits.base
+        assert git(tmp_path / "clone", "rev-parse", "HEAD") == commits.pr
+        return commits
+
+    return choose
+
+
+@pytest.mark.parametrize("depth", [None, 1, 2])
+def test_the_merge_is_compared_with_its_first_parent_not_the_events_base(hub, choose, depth):
+    hub.pull_request({"a": "1"})
+    moved = hub.push({"other": "1"}).sha
+    run = hub.pull_request({"a": "2"})
+    assert run.payload["pull_request"]["base"]["sha"] != moved
+    assert choose(run, depth) == Commits(moved, run.sha)
+    assert bool(hub.server.requests("git-upload-pack")) == (depth != 2)
+
+
+def test_a_merge_of_another_head_is_not_taken_for_this_one(hub, choose):
+    parted = hub.repository.tip("main")
+    stale = hub.pull_request({"a": "1"})
+    hub.push({"other": "1"})
+    run = hub.pull_request({"a": "2"})
+    commits = choose(replace(run, sha=stale.sha))
+    assert (commits.base, commits.pr) == (parted, run.summary["head_sha"])
+    assert "merge base" in commits.notices[0]
+
+
+def test_a_push_of_many_commits_is_compared_whole(hub, choose):
+    before = hub.repository.tip("main")
+    run = [hub.push({"a": str(number)}) for number in range(5)][-1]
+    assert choose(replace(run, payload=run.payload | {"before": before}), 1) == Commits(before, run.sha)
+
+
+def test_a_new_branch_is_compared_from_where_it_left_the_default_branch(hub, choose):
+    parted = hub.repository.tip("main")
+    hub.repository.commit("topic", {"a": "1"})
+    hub.push({"other": "1"})
+    run = hub.push({"a": "2"}, "topic")
+    assert choose(replace(run, payload=run.payload | {"before": "0" * 40})) == Commits(parted, run.sha)
+
+
+def test_a_forced_push_is_compared_from_the_last_commit_that_stayed(hub, choose):
+    stayed = hub.repository.tip("main")
+    dropped = hub.repository.commit("dropped", {"a": "1"})
+    run = hub.push({"a": "2"})
+    assert choose(replace(run, payload=run.payload | {"before": dropped, "forced": True})) == Commits(stayed, run.sha)
+
+
+def test_a_merge_group_names_its_commits(hub, choose):
+    base, head = hub.repository.tip("main"), hub.repository.commit("queue", {"a": "1"})
+    assert choose(hub.start("merge_group", {"merge_group": {"base_sha": base, "head_sha": head}}, head)) == Commits(
+        base, head
+    )
+
+
+def test_a_first_commit_has_no_base(hub, choose):
+    first = hub.repository.tip("main")
+    with pytest.raises(RunError, match="first commit"):
+        choose(hub.start("push", {"ref": "refs/heads/main", "before": "0" * 40}, first))
+
+
+def test_a_token_that_cannot_read_is_told_so(hub, choose):
+    with pytest.raises(RunError) as error:
+        choose(replace(hub.pull_request({"a": "1"}), permissions=frozenset()))
+    assert "contents: read" in error.value.failure.advice
+
+
+def test_files_in_lfs_are_declared_unseen(hub, choose):
+    assert "LFS" in choose(hub.pull_request({"img/.gitattributes": "*.png filter=lfs"})).notices[0]
+
+
+def test_the_clone_has_the_workspaces_submodules_and_no_credentials(hub, choose, tmp_path):
+    run = hub.pull_request({"a": "1"})
+    job = hub.prepare(run, 1)
+    git(job.workspace, "clone", "--quiet", "--bare", str(hub.repository.folder), ".git/modules/libs/ui")
+    git(job.workspace / ".git/modules/libs/ui", "config", "http.extraheader", "AUTHORIZATION: basic x")
+    choose(run, job=job)
+    assert git(tmp_path / "clone/.git/modules/libs/ui", "rev-parse", "main") == hub.repository.tip("main")
+    files = [file for file in (tmp_path / "clone").rglob("*") if file.is_file()]
+    assert not [file for file in files if b"AUTHORIZATION" in file.read_bytes()]

@@ -16,6 +16,7 @@ from behaviordiff.capture.settle import settle
 from behaviordiff.capture.snapshot import take_screenshot, take_snapshot
 from behaviordiff.capture.traffic import MOST_REQUESTS
 from behaviordiff.capture.visit import HORIZON_MS, ScriptError, Stage, Visit, open_visit
+from behaviordiff.model.finding import Category, Remark
 from behaviordiff.model.sample import Message, Sample
 from behaviordiff.model.settings import Page, Viewport
 
@@ -68,32 +69,36 @@ async def scroll_through(visit: Visit) -> list[str]:
 
 async def observe(visit: Visit, page: Page, landing: Landing, collectors: Collectors) -> tuple[Sample, bytes | None]:
     """Run the collectors on a page that has settled. One that fails is noted, and the others go on."""
-    notes: list[str] = []
+    notes: list[Remark] = []
 
-    async def attempt(name: str, work: Awaitable[T]) -> T | None:
+    async def attempt(name: str, category: Category, work: Awaitable[T]) -> T | None:
         try:
             return await work
         except (TimeoutError, Error, ScriptError) as error:
             if visit.crashed:
                 raise
             reason = visit.scrubber.text(str(error).partition("\n")[0]) or "it took too long"
-            notes.append(f"{name} failed, and was not compared: {reason}")
+            notes.append(Remark(category=category, text=f"{name} failed, and was not compared: {reason}"))
             return None
 
     await visit.activity("freeze")
     await visit.inspect("still", seconds=30)
     taken = await take_snapshot(visit, page.selector)
     sample = await describe(visit, page, landing)
-    png = await attempt("The screenshot", take_screenshot(visit, taken))
+    png = await attempt("The screenshot", "visual", take_screenshot(visit, taken))
     violations = walk = None
-    if collectors.auditor and (audit := await attempt("axe", collectors.auditor.audit(visit, taken, page.selector))):
+    if collectors.auditor and (
+        audit := await attempt("axe", "a11y", collectors.auditor.audit(visit, taken, page.selector))
+    ):
         violations = audit[0]
-        notes += audit[1]
+        notes += [Remark(category="a11y", text=text) for text in audit[1]]
     if collectors.keyboard:
         await visit.activity("begin", HORIZON_MS)
-        walk = await attempt("The keyboard walk", keyboard.walk(visit))
+        walk = await attempt("The keyboard walk", "a11y", keyboard.walk(visit))
         if walk and walk.end == "cut":
-            notes.append(f"The keyboard walk stopped after {keyboard.MOST_PRESSES} presses of Tab.")
+            notes.append(
+                Remark(category="a11y", text=f"The keyboard walk stopped after {keyboard.MOST_PRESSES} presses of Tab.")
+            )
     seen = {
         "snapshot": taken.snapshot,
         "violations": violations,
@@ -106,11 +111,12 @@ async def observe(visit: Visit, page: Page, landing: Landing, collectors: Collec
 
 async def describe(visit: Visit, page: Page, landing: Landing) -> Sample:
     """What is known of a visit without asking the page, which may have hung."""
-    notes = list(landing.notes)
+    notes = [Remark(text=text) for text in landing.notes]
     if visit.console.cut:
-        notes.append(f"The console was flooded: repeats were thinned, and at most {MOST_MESSAGES:,} of a level kept.")
+        text = f"The console was flooded: like messages were thinned, and at most {MOST_MESSAGES:,} of a level kept."
+        notes.append(Remark(category="console", text=text))
     if visit.traffic.cut:
-        notes.append(f"Only the first {MOST_REQUESTS:,} requests were compared.")
+        notes.append(Remark(category="network", text=f"Only the first {MOST_REQUESTS:,} requests were compared."))
     sample = Sample(
         outcome=landing.outcome,
         problem=visit.scrubber.text(landing.problem),

@@ -27,7 +27,12 @@ class Settled:
 
 
 async def settle(
-    visit: Visit, *, quiet: float = QUIET_SECONDS, cap: float = CAP_SECONDS, wait_for: str | None = None, hurry: bool = True
+    visit: Visit,
+    *,
+    quiet: float = QUIET_SECONDS,
+    cap: float = CAP_SECONDS,
+    wait_for: str | None = None,
+    hurry: bool = True,
 ) -> Settled:
     """`hurry` jumps short CSS animations to their end. Raises TimeoutError if the page hangs."""
     start = busy_at = working_at = time.monotonic()
@@ -47,7 +52,9 @@ async def settle(
         now = time.monotonic()
         work = [f"the request to {visit.scrubber.url(entry.request.url)}" for entry in visit.traffic.pending()[:3]]
         work += ["the HTML"] * document["parsing"] + [f"{wait_for} to appear"] * document["missing"]
-        work += ["timers"] * bool(page.get("timers")) + ["animations"] * (document["animations"] or page.get("animating", 0))
+        work += ["timers"] * bool(page.get("timers")) + ["animations"] * (
+            document["animations"] or page.get("animating", 0)
+        )
         if work:
             busy_at = working_at = now
         working_at = max(working_at, visit.traffic.active_at)

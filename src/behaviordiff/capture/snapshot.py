@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from behaviordiff.capture.scrubber import SECRET_NAME
 from behaviordiff.capture.visit import Visit
+from behaviordiff.model.finding import Remark
 from behaviordiff.model.sample import Snapshot
 
 MOST_NODES = 150_000
@@ -25,7 +26,7 @@ class Taken:
     snapshot: Snapshot
     elements: int
     area: dict[str, int] | None
-    notes: list[str]
+    notes: list[Remark]
     hidden: int
     """How many elements the user's rules ignore or mask."""
 
@@ -58,7 +59,7 @@ async def take_snapshot(visit: Visit, selector: str | None = None, *, looks: boo
         scroll_width=taken["scrollWidth"],
         focus=taken["focus"],
     )
-    notes = [CUTS[cut] for cut in taken["cuts"]]
+    notes = [Remark(category="dom" if cut in ("nodes", "depth") else "visual", text=CUTS[cut]) for cut in taken["cuts"]]
     return Taken(snapshot, taken["elements"], taken["area"], notes, taken["ignored"] + taken["masked"])
 
 

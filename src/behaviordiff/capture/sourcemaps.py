@@ -12,7 +12,9 @@ from playwright.async_api import APIRequestContext, Error
 from behaviordiff.capture.console import Frame
 from behaviordiff.model.finding import Source
 
-DIGITS = {digit: value for value, digit in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")}
+DIGITS = {
+    digit: value for value, digit in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")
+}
 MOST_MAP_BYTES = 30_000_000
 
 

@@ -22,7 +22,12 @@ async def time_load(stage: Stage, page: Page, viewport: Viewport, number: int) -
             async with asyncio.timeout(DEADLINE_SECONDS):
                 if throttle := THROTTLES.get(stage.config.timing.throttle):
                     rate = throttle[0] * 125_000
-                    link = {"offline": False, "latency": throttle[1], "downloadThroughput": rate, "uploadThroughput": rate}
+                    link = {
+                        "offline": False,
+                        "latency": throttle[1],
+                        "downloadThroughput": rate,
+                        "uploadThroughput": rate,
+                    }
                     await visit.cdp.send("Network.enable")
                     await visit.cdp.send("Network.emulateNetworkConditions", link)
                 # Thread time, unlike wall time, hardly grows when the machine is busy.
@@ -68,7 +73,9 @@ async def count_calls(stage: Stage, page: Page, viewport: Viewport) -> int | Non
     return sum(function["ranges"][0]["count"] for script in own for function in script["functions"])
 
 
-def interactivity(fcp: float | None, loaded: float | None, tasks: list[tuple[float, float]]) -> tuple[float | None, float]:
+def interactivity(
+    fcp: float | None, loaded: float | None, tasks: list[tuple[float, float]]
+) -> tuple[float | None, float]:
     """TTI and total blocking time, from the long tasks (start, duration) that ran before the page fell quiet."""
     if fcp is None:
         return None, 0

@@ -186,7 +186,9 @@ def _operation(request: Request) -> str | None:
     names = []
     for call in calls if isinstance(calls, list) else [calls]:
         if isinstance(call, dict):
-            declared = re.match(r"\s*(?:(?:query|mutation|subscription)\s+|(?:query\s*)?\{\s*)(\w+)", str(call.get("query")))
+            declared = re.match(
+                r"\s*(?:(?:query|mutation|subscription)\s+|(?:query\s*)?\{\s*)(\w+)", str(call.get("query"))
+            )
             if name := call.get("operationName") or (declared and "{" in call["query"] and declared[1]):
                 names.append(str(name)[:80])
     return ", ".join(sorted(names)) or None

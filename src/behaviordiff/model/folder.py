@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -14,11 +15,34 @@ from behaviordiff.model.run import Run
 from behaviordiff.model.sample import Sample, Timings
 
 R = TypeVar("R", bound=Record)
+OUTPUTS = ("samples", "diffs", "videos", "logs", "report.json", "report.md", "report.html", "run.json", "error.json")
+IGNORE_ALL = "# BehaviorDiff's output\n*\n"
 
 
 @dataclass(frozen=True)
 class RunFolder:
     root: Path
+
+    def clear(self) -> None:
+        """Make the folder ready for a run. An earlier run's files go, and nobody else's."""
+        try:
+            self.root.mkdir(parents=True, exist_ok=True)
+            if not any(self.root.iterdir()):
+                (self.root / ".gitignore").write_text(IGNORE_ALL, encoding="utf-8")
+            present = [self.root / name for name in OUTPUTS if (self.root / name).exists()]
+            marks = [
+                self.root / name for name in ("run.json", "error.json", ".gitignore") if (self.root / name).is_file()
+            ]
+            if present and not any(
+                re.search(rb"formatVersion|BehaviorDiff's output", mark.read_bytes()) for mark in marks
+            ):
+                raise RunError(
+                    f"{present[0]} is in the way, and is not from an earlier run.", advice="Choose another --out."
+                )
+            for path in present:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+        except OSError as error:
+            raise RunError(f"Cannot write to {self.root}: {error.strerror}.") from None
 
     def place(self, side: Side, page: str, viewport: str) -> Path:
         return self.root / "samples" / file_name(page) / file_name(viewport) / side

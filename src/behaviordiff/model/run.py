@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from behaviordiff.model.record import Record, Side
-from behaviordiff.model.settings import Config
+from behaviordiff.model.settings import Config, Page
 
 
 class Build(Record):
@@ -22,6 +22,11 @@ class Shard(Record):
     index: int
     """From 1."""
     count: int
+
+    def share(self, pages: list[Page]) -> list[Page]:
+        """Every nth page by name, so that shards agree even if they found the pages in another order."""
+        names = set(sorted(page.name for page in pages)[self.index - 1 :: self.count])
+        return [page for page in pages if page.name in names]
 
 
 class Run(Record):
@@ -42,6 +47,13 @@ class Run(Record):
     """Wall time by phase."""
     warnings: list[str] = []
     shard: Shard | None = None
+    missing: dict[str, str] = {}
+    """In a merged run, the pages that no shard brought, each with the reason."""
+
+    @property
+    def pages(self) -> list[Page]:
+        """The pages that this run is to compare."""
+        return self.shard.share(self.config.pages) if self.shard else self.config.pages
 
 
 @dataclass(frozen=True)

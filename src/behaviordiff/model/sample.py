@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from behaviordiff.model.finding import Source
+from behaviordiff.model.finding import Remark, Source
 from behaviordiff.model.record import Record
 
 Outcome = Literal["ok", "failed", "blank", "hung", "crashed"]
@@ -104,7 +104,7 @@ class Sample(Record):
     violations: list[Violation] | None = None
     """None if axe did not run."""
     walk: Walk | None = None
-    notes: list[str] = []
+    notes: list[Remark] = []
     hidden: dict[str, int] = {}
 
 

@@ -1,0 +1,5 @@
+"""python -m behaviordiff."""
+
+from behaviordiff.cli import main
+
+main()

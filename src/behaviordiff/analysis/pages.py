@@ -1,0 +1,76 @@
+"""Compares one page's stored samples and timings."""
+
+from collections import Counter
+
+from behaviordiff.analysis.gathering import Gathering
+from behaviordiff.diff.bundle import scripts
+from behaviordiff.diff.page import usable
+from behaviordiff.diff.performance import diff_timings, measure
+from behaviordiff.diff.result import Result
+from behaviordiff.diff.view import Setting, diff_view
+from behaviordiff.model.finding import Metric, Remark, Shots
+from behaviordiff.model.folder import RunFolder
+from behaviordiff.model.record import SIDES
+from behaviordiff.model.report import PageResult, Request, Totals
+from behaviordiff.model.run import Run
+from behaviordiff.model.sample import Sample
+from behaviordiff.model.settings import Page
+
+
+def compare_page(
+    folder: RunFolder, run: Run, page: Page, setting: Setting, gathering: Gathering, hidden: Counter[str]
+) -> PageResult:
+    compared: list[str] = []
+    shots: list[Shots] = []
+    metrics: list[Metric] = []
+    totals: list[Totals | None] = [None, None]
+    url = page.url
+    for viewport in run.config.viewports:
+        places = [folder.place(side, page.name, viewport.name) for side in SIDES]
+        base, pr = map(folder.samples, places)
+        if not base or not pr:
+            reason = run.missing.get(page.name, "its captures are missing from the run folder")
+            gathering.add(
+                Result(not_compared=[Remark(category="page", text=f"{url}: {reason}")]), page.name, viewport.name
+            )
+            continue
+        result = diff_view(base, pr, viewport.name, setting)
+        old, new = map(folder.timings, places)
+        if old and new:
+            result += diff_timings(old, new, setting.thresholds)
+            metrics = metrics or measure(old.loads, new.loads, setting.thresholds)
+        gathering.add(result, page.name, viewport.name)
+        if not result.not_compared:
+            firsts = [next(iter(usable(side)), None) for side in (base, pr)]
+            if not compared:
+                totals = [_totals(first) if first else None for first in firsts]
+                hidden.update(Counter(base[0].hidden) | Counter(pr[0].hidden))
+            compared.append(viewport.name)
+            pictures = [first.screenshot if first else None for first in firsts]
+            shots.append(Shots(viewport=viewport.name, base=pictures[0], pr=pictures[1]))
+    return PageResult(
+        name=page.name,
+        url=url,
+        viewports=compared,
+        compared=len(compared) == len(run.config.viewports),
+        shots=shots,
+        metrics=metrics,
+        base=totals[0],
+        pr=totals[1],
+    )
+
+
+def _totals(sample: Sample) -> Totals:
+    requests = [request for request in sample.requests if request.at_load]
+    slowest = sorted(requests, key=lambda request: -request.duration_ms)[:3]
+    levels = Counter(message.level for message in sample.messages)
+    return Totals(
+        requests=len(requests),
+        bytes=sum(request.bytes for request in requests),
+        slowest=[Request(url=request.url, ms=request.duration_ms) for request in slowest],
+        script_bytes=sum(script.raw_bytes for script in scripts(sample).values()),
+        script_gzip_bytes=sum(script.gzip_bytes for script in scripts(sample).values()),
+        console_errors=levels["error"] + levels["exception"],
+        console_warnings=levels["warning"],
+        violations=dict(sorted(Counter(violation.impact for violation in sample.violations or []).items())),
+    )

@@ -1,0 +1,62 @@
+"""Joins the folders of a sharded run into one."""
+
+import shutil
+from pathlib import Path
+
+from behaviordiff.model.failure import RunError
+from behaviordiff.model.folder import RunFolder
+from behaviordiff.model.run import Run, Shard
+
+
+def read_shards(folders: list[Path]) -> dict[Path, Run]:
+    """The shards that ran to their end. One that failed left error.json, and is missing like one that never ran."""
+    runs = {folder: RunFolder(folder).run() for folder in folders if not (folder / "error.json").is_file()}
+    if not runs:
+        raise RunError("No shard ran to its end.", advice="Each folder's error.json says why.")
+    first = next(iter(runs.values()))
+    seen: dict[int, Path] = {}
+    for folder, run in runs.items():
+        if not run.shard or not first.shard:
+            raise RunError(f"{folder} is not a shard.", advice="Merge takes the output of runs with --shard.")
+        if (run.shard.count, run.base.commit, run.pr.commit) != (first.shard.count, first.base.commit, first.pr.commit):
+            raise RunError(f"{folder} belongs to another run: its commits or its number of shards differ.")
+        if run.shard.index in seen:
+            raise RunError(f"{seen[run.shard.index]} and {folder} are both shard {run.shard.index}.")
+        seen[run.shard.index] = folder
+    return dict(sorted(runs.items(), key=lambda item: item[1].shard.index if item[1].shard else 0))
+
+
+def join_shards(runs: dict[Path, Run], out: RunFolder) -> None:
+    for folder in runs:
+        for part in ("samples", "videos"):
+            for file in (folder / part).rglob("*"):
+                # A shard's folder is written by the pull request's job, so no link in it is followed.
+                if file.is_file() and file.resolve() == folder.resolve() / file.relative_to(folder):
+                    target = out.root / file.relative_to(folder)
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(file, target)
+    first = next(iter(runs.values()))
+    count = first.shard.count if first.shard else 1
+    pages = list({page.name: page for run in runs.values() for page in run.config.pages}.values())
+    brought = {page.name for run in runs.values() for page in run.pages}
+    absent = [
+        index
+        for index in range(1, count + 1)
+        if all(run.shard != Shard(index=index, count=count) for run in runs.values())
+    ]
+    missing = {page.name: "no shard captured it" for page in pages if page.name not in brought}
+    for index in absent:
+        lost = Shard(index=index, count=count).share(first.config.pages)
+        missing |= {page.name: f"shard {index} of {count} is missing" for page in lost if page.name in missing}
+    warnings = [warning for run in runs.values() for warning in run.warnings]
+    warnings += [f"Shard {index} of {count} is missing." for index in absent]
+    merged = {
+        "shard": None,
+        "missing": missing,
+        "config": first.config.model_copy(update={"pages": pages}),
+        "warnings": list(dict.fromkeys(warnings)),
+        "started": min(run.started for run in runs.values()),
+        "clock_start": max(run.clock_start for run in runs.values()),
+        "seconds": {phase: max(run.seconds.get(phase, 0) for run in runs.values()) for phase in first.seconds},
+    }
+    out.save_run(first.model_copy(update=merged))

@@ -1,0 +1,4 @@
+static: .
+pages:
+  - { url: /, name: shop }
+  - { url: /returns.html, name: returns }

@@ -1,0 +1,140 @@
+"""Tells what a build makes up (hashes, generated ids, timestamps) from names that mean something."""
+
+import os
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from urllib.parse import unquote
+
+from behaviordiff.model.run import Run
+
+ASSET = re.compile(
+    r"\.(m?js|css|map|wasm|png|jpe?g|gif|webp|avif|svg|ico|woff2?|ttf|otf|eot|mp4|webm)\b|/_next/|/_nuxt/|/_app/"
+)
+GENERATED_CLASS = re.compile(
+    r"(css|sc|jsx|svelte|astro|emotion|ng-tns|__className|__variable)[-_](?=[\w-]{5})[\w-]+|jss\d+"
+)
+GENERATED_ATTRIBUTE = re.compile(
+    r"nonce|integrity|data-(v-[0-9a-f]{6,}|astro-cid-\w+|svelte-h|hk|reactid|react-checksum|n-[gp]|dpl-id)"
+    r"|_ng(content|host)-.*|ngh|q:(id|key|instance|manifest-hash)"
+)
+COUNTED_ID = re.compile(
+    r"mui-|react-(select|aria|tabs)|ember|mat-|cdk-|headlessui-|radix-|reka-|rc[_-]|downshift-|v-|el-id-|pv_id|bits-"
+    r"|ui-id-|floating-ui|tippy-|recharts|highcharts|__BVID__|base-ui-|ngb-|svelte-"
+)
+_MADE_UP = re.compile(
+    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+    r"|(?<![0-9a-z])(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{20,}(?![0-9a-z])"
+    r"|:[rR][0-9a-zA-Z]{1,12}:|«[rR]\w{1,12}»|_[rR]_[0-9a-zA-Z]{0,12}_"
+    r"|(?<=\.js):\d+(?::\d+)?"
+)
+_BUSTER = re.compile(r"[?&](?:(?:v|ver|version|t|ts|_|h|hash|rev|cb|dpl|build)=[\w.:-]*|[0-9a-f]{6,}(?![\w=]))")
+_EPOCH = re.compile(r"(?<![\d.])(\d{10})(\d{3}|\.\d+)?(?!\d)")
+_CLOCK = re.compile(r"(?<![\d:])(\d{1,2}):(\d\d):\d\d(?:\.\d+)?")
+_HEX = re.compile(r"\b[0-9a-f]{7,19}\b")
+_WORDS = re.compile(r"(?:[a-z]+|[A-Z]+)?(?:[A-Z][a-z]{2,})*[A-Z]{0,4}\d{0,4}|\d+(?:x\d+|[a-z]{1,4})")
+
+
+@dataclass(frozen=True)
+class BuildNoise:
+    """What is known of the two builds, as evidence that a value is theirs and not the app's."""
+
+    commits: tuple[str, ...] = ()
+    start: datetime = datetime(2000, 1, 1, tzinfo=UTC)
+    """When the builds began, in the machine's time zone."""
+    span: timedelta = timedelta(0)
+
+    @classmethod
+    def of(cls, run: Run) -> "BuildNoise":
+        commits = tuple(build.commit for build in (run.base, run.pr) if build.commit)
+        return cls(commits, run.started, max(timedelta(0), run.clock_start - run.started) + timedelta(minutes=2))
+
+    def canonical(self, text: str) -> str:
+        """The text with everything that is certainly made up replaced by a star."""
+        text = _MADE_UP.sub("*", text)
+        if not any(map(str.isdigit, text)):
+            return text
+        text = _EPOCH.sub(lambda match: "*" if abs(int(match[1]) - self.start.timestamp()) < 86_400 else match[0], text)
+        text = _HEX.sub(lambda match: "*" if any(one.startswith(match[0]) for one in self.commits) else match[0], text)
+        return _CLOCK.sub(lambda match: "*" if self._during_run(int(match[1]), int(match[2])) else match[0], text)
+
+    def same(self, base: str, pr: str) -> bool:
+        """Whether two texts or attribute values differ in build noise alone."""
+        if base == pr or (base := self.canonical(base)) == (pr := self.canonical(pr)):
+            return True
+        base_parts, pr_parts = base.split(), pr.split()
+        return len(base_parts) == len(pr_parts) and all(map(_same_part, base_parts, pr_parts))
+
+    def _during_run(self, hour: int, minute: int) -> bool:
+        for start in (self.start, self.start.astimezone(UTC)):
+            # Modulo twelve hours, for clocks with AM and PM. A minute's grace, as the page's clock starts on one.
+            if (hour * 60 + minute - start.hour * 60 - start.minute + 1) % 720 <= self.span.total_seconds() / 60 + 2:
+                return True
+        return False
+
+
+def without_busters(url: str) -> str:
+    return _BUSTER.sub("", url) if ASSET.search(url.partition("?")[0]) else url
+
+
+def same_but_for_hashes(base: str, pr: str) -> bool:
+    """Whether two file or class names differ only where each holds a hash."""
+    base_parts, pr_parts = (re.split(r"[/.?&=,\s\"()]", name) for name in (base, pr))
+    return len(base_parts) == len(pr_parts) and all(map(_same_segment, base_parts, pr_parts))
+
+
+def has_hash(name: str) -> bool:
+    segments = re.split(r"[/.]", name)
+    return any(
+        looks_random(part) for segment in segments for part in (*re.split(r"[-_]", segment), _vite_hash(segment))
+    )
+
+
+@lru_cache(maxsize=4096)
+def looks_random(token: str) -> bool:
+    if len(token) < 5 or not re.fullmatch(r"[0-9A-Za-z~]+", token):
+        return False
+    if token.isdigit():
+        return len(token) >= 8
+    if len(token) >= 6 and re.fullmatch(r"(?=.*\d)[0-9a-f]+", token):
+        return True
+    return not _WORDS.fullmatch(token) or bool(re.search(r"[b-df-hj-np-tv-xz]{5}", token))
+
+
+def _vite_hash(segment: str) -> str:
+    """The last eight characters, which may hold - and _, if they have the capitals that such hashes do."""
+    ending = re.search(r"(?:^|-)((?=.*[A-Z])[\w-]{8})$", segment)
+    return re.sub(r"[-_]", "", ending[1]) if ending else ""
+
+
+def _same_part(base: str, pr: str) -> bool:
+    if base == pr:
+        return True
+    if ASSET.search(base) and ASSET.search(pr):
+        return same_but_for_hashes(unquote(without_busters(base)), unquote(without_busters(pr)))
+    # Outside a file name it takes a long token to be sure: a short one may be a product's or an error's code.
+    differing = [(a, b) for a, b in zip(*(re.split(r"([^\w-]+)", part) for part in (base, pr)), strict=False) if a != b]
+    return len(base) == len(pr) and all(len(a) >= 20 and _same_segment(a, b) and not a.isalpha() for a, b in differing)
+
+
+def _same_segment(base: str, pr: str) -> bool:
+    if base == pr:
+        return True
+    if len(base) == len(pr) and base[:-8] == pr[:-8] and any(looks_random(_vite_hash(name)) for name in (base, pr)):
+        return True
+    shared = len(re.sub(r"[^-_]*$", "", os.path.commonprefix([base, pr])))
+    base, pr = base[shared:], pr[shared:]
+    shared = len(re.sub(r"[^-_]*$", "", os.path.commonprefix([base[::-1], pr[::-1]])))
+    middles = [name[: len(name) - shared] for name in (base, pr)]
+    pieces = [re.split(r"[-_]+", middle) for middle in middles]
+    # A word beside a hash is a name, and `card_1x9fz` is not `panel_k27qe`.
+    if any(
+        re.fullmatch(r"[a-z]{4,}", piece) and not looks_random(piece)
+        for side in pieces
+        if len(side) > 1
+        for piece in side
+    ):
+        return len(middles[0]) == len(middles[1]) >= 16 and all(map(has_hash, middles))
+    random = [has_hash(middle) for middle in middles]
+    return all(random) or (any(random) and len(pieces[0][0]) == len(pieces[1][0]))

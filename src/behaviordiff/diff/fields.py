@@ -1,0 +1,64 @@
+"""Compares what the requests to one endpoint carry, field by field."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from urllib.parse import parse_qsl
+
+from behaviordiff.diff.buildnoise import BuildNoise
+from behaviordiff.diff.words import differs, excerpts, readable, steady_text
+
+Fields = list[tuple[str, str]]
+# Names under which frameworks and libraries send a value that only defeats a cache.
+_BUSTERS = frozenset(("_", "_rsc", "_t", "cb", "cachebust", "cachebuster", "nocache", "dpl"))
+
+
+def query_fields(url: str) -> Fields:
+    pairs = parse_qsl(url.partition("?")[2], keep_blank_values=True)
+    return [(name, "" if name in _BUSTERS else value) for name, value in pairs]
+
+
+def body_fields(body: str | None) -> Fields:
+    if not body:
+        return []
+    try:
+        return list(_flatten("", json.loads(body)))
+    except (ValueError, RecursionError):
+        return parse_qsl(body, keep_blank_values=True) if re.fullmatch(r"[\w%.\[\]-]+=\S*", body) else [("body", body)]
+
+
+def changed_fields(base: Sequence[Fields], pr: Sequence[Fields], noise: BuildNoise) -> list[str]:
+    """Takes each sample's fields, and says which ones steadily differ."""
+    old, new = _steady(base), _steady(pr)
+    changes = []
+    for name in sorted(old.keys() | new.keys()):
+        before, after = old.get(name, ""), new.get(name, "")
+        if before is None or after is None:
+            continue
+        if name not in old or name not in new:
+            changes.append(f"{readable(name)}={readable(before or after, 40)} {'removed' if name in old else 'added'}")
+        elif differs(before, after, noise):
+            changes.append("{}: {} → {}".format(readable(name), *excerpts(before, after, 40)))
+    return changes
+
+
+def _steady(samples: Sequence[Fields]) -> dict[str, str | None]:
+    """None for a field that comes and goes."""
+    values: dict[str, list[str]] = defaultdict(list)
+    for fields in samples:
+        grouped = defaultdict(set)
+        for name, value in fields:
+            grouped[name].add(value)
+        for name, found in grouped.items():
+            values[name].append(", ".join(sorted(found)))
+    return {name: steady_text(found) if len(found) == len(samples) else None for name, found in values.items()}
+
+
+def _flatten(path: str, value: object) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict | list) and value:
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _flatten(f"{path}.{key}" if path else str(key), inner)
+    else:
+        text = " ".join(value.split()) if isinstance(value, str) and path.endswith("query") else value
+        yield path or "body", json.dumps(text, ensure_ascii=False)

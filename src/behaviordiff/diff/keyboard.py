@@ -1,0 +1,140 @@
+"""Changes in what Tab reaches, in what order, and whether the focus can be seen."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from behaviordiff.diff import names
+from behaviordiff.diff.result import Result
+from behaviordiff.diff.steady import Steady, Trees
+from behaviordiff.diff.tree import Node, Tree
+from behaviordiff.model.finding import Finding, Kind
+from behaviordiff.model.sample import Sample, Stop
+
+# Within these, the arrow keys move the focus, and Tab rightly reaches only one.
+ROVING = frozenset(("tab", "radio", "radio button", "menuitem", "option", "treeitem", "gridcell"))
+
+
+@dataclass(frozen=True)
+class Walks:
+    """All of one side's walks, over its steady tree."""
+
+    tree: Tree
+    stops: list[dict[Node, Stop]]
+    ends: set[str]
+
+    def always(self) -> list[Node]:
+        return [node for node in self.stops[0] if all(node in walk for walk in self.stops)]
+
+    def ever(self, node: Node) -> bool:
+        return any(node in walk for walk in self.stops)
+
+    def values(self, node: Node, name: str) -> set[bool]:
+        return {getattr(walk[node], name) for walk in self.stops}
+
+
+def diff_keyboard(trees: Trees, base: Sequence[Sample], pr: Sequence[Sample]) -> Result:
+    old, new = _walks(trees.base, base), _walks(trees.pr, pr)
+    return Result(list(_compare(trees, old, new)) if old.stops and new.stops else [])
+
+
+def _compare(trees: Trees, old: Walks, new: Walks) -> Iterator[Finding]:
+    partner = trees.matching.partner
+    for own, other in ((new, old), (old, new)):
+        if own.ends == {"trapped"} and "trapped" not in other.ends and (last := list(own.stops[0])[-1:]):
+            # A dialog is meant to hold the focus.
+            if not any(names.role(above).endswith("dialog") for above in last[0].lineage()):
+                state = "is now" if own is new else "is no longer"
+                yield _finding("trap", _kind(own is old), own.tree, last, f"The keyboard {state} trapped at {{}}")
+    if "trapped" in old.ends | new.ends:
+        return
+
+    if lost := _unreached(trees, old, new):
+        yield _finding(
+            "unreachable",
+            "regression",
+            new.tree,
+            [partner[node] for node in lost],
+            "The keyboard can no longer reach {}",
+        )
+    if gained := _unreached(trees, new, old):
+        yield _finding("unreachable", "improvement", new.tree, gained, "The keyboard can now reach {}")
+
+    reached = set(old.always())
+    shared = [node for node in new.always() if partner.get(node) in reached]
+    reported: set[Node] = set()
+    for name, rule, worse, better in (
+        ("visible", "invisible", "{} can no longer be seen on focus", "{} now shows on focus"),
+        ("indicated", "indicator", "No focus indicator any more on {}", "A focus indicator now marks {}"),
+    ):
+        for value, title in ((False, worse), (True, better)):
+            nodes = [
+                node
+                for node in shared
+                if new.values(node, name) == {value} and old.values(partner[node], name) == {not value}
+            ]
+            if nodes := [
+                node for node in nodes if node not in reported and "cover" not in node.facts | partner[node].facts
+            ]:
+                reported.update(nodes)
+                yield _finding(rule, _kind(value), new.tree, nodes, title)
+
+    kept = set(shared)
+    new_orders = {tuple(node for node in walk if node in kept) for walk in new.stops}
+    old_orders = {tuple(partner[node] for node in walk if partner.get(node) in kept) for walk in old.stops}
+    if len(new_orders) == len(old_orders) == 1 and new_orders != old_orders:
+        node, was = next(
+            (now, then) for now, then in zip(new_orders.pop(), old_orders.pop(), strict=True) if now is not then
+        )
+        # Where the DOM was reordered, that is the finding.
+        if not any(moved.holds(node) or moved.holds(was) for moved in trees.matching.moved):
+            later = names.label(new.tree, was).replace("{}", "")
+            yield _finding("order", "change", new.tree, [node], f"Tab now reaches {{}} before {later}")
+
+
+def _unreached(trees: Trees, own: Walks, other: Walks) -> list[Node]:
+    """What one side's walk reaches, and the other's passes by although it is there to be seen."""
+    if "cut" in other.ends:
+        return []
+    found = []
+    for node in own.always():
+        twin = trees.matching.partner.get(node)
+        if not twin or not twin.shown or other.ever(twin) or "presence" in trees.shaky(node):
+            continue
+        disabled = any("disabled" in above.attributes for above in twin.lineage())
+        # The browser makes a box focusable while it happens to overflow.
+        scroller = (
+            node.tag not in ("a", "button", "input", "select", "textarea", "summary")
+            and "tabindex" not in node.attributes
+        )
+        wrapped = any(other.ever(near) for near in [*twin.lineage()[1:2], *twin.children[:1]])
+        if not (disabled or scroller or wrapped or names.role(twin) in ROVING):
+            found.append(node)
+    return found
+
+
+def _kind(better: bool) -> Kind:
+    return "improvement" if better else "regression"
+
+
+def _walks(steady: Steady, samples: Sequence[Sample]) -> Walks:
+    walks = [(number, sample.walk) for number, sample in enumerate(samples) if sample.walk]
+    stops = [
+        {node: stop for stop in walk.stops if (node := steady.element(number, stop.element))} for number, walk in walks
+    ]
+    return Walks(steady.tree, stops, {walk.end for _, walk in walks})
+
+
+def _finding(rule: str, kind: Kind, tree: Tree, nodes: list[Node], template: str) -> Finding:
+    title = template.replace("{}", names.subject_of(tree, nodes), 1)
+    return Finding(
+        category="a11y",
+        kind=kind,
+        rule=f"keyboard-{rule}",
+        title=title.replace(" now shows ", " now show ") if len(nodes) > 1 else title,
+        key=title,
+        subjects=names.subjects(nodes),
+        element=names.describe(tree, nodes[0]),
+        count=len(nodes),
+        details=names.listing(tree, nodes) if len(nodes) > 1 else [],
+        severity="serious",
+    )

@@ -1,0 +1,143 @@
+"""New, removed and failing endpoints, and changes in how often and with what they are called."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from behaviordiff.diff.buildnoise import BuildNoise, has_hash, without_busters
+from behaviordiff.diff.fields import Fields, body_fields, changed_fields, query_fields
+from behaviordiff.diff.presence import is_intermittent, samples_to_judge, steady_names
+from behaviordiff.diff.result import Result, capped
+from behaviordiff.diff.words import readable
+from behaviordiff.model.finding import Finding, Kind
+from behaviordiff.model.sample import Exchange
+
+Calls = list[list[Exchange]]
+"""One endpoint's requests in each of a side's samples."""
+API_TYPES = frozenset(("fetch", "xhr", "ping", "eventsource", "document"))
+
+
+def diff_network(base: Sequence[Sequence[Exchange]], pr: Sequence[Sequence[Exchange]], noise: BuildNoise) -> Result:
+    """Takes each sample's requests."""
+    keyed = [[[(_endpoint(request, noise), request) for request in sample] for sample in side] for side in (base, pr)]
+    names = steady_names(*([{key for key, _ in sample} for sample in side] for side in keyed))
+    old, new = (_by_endpoint(side, names) for side in keyed)
+    gone = [name for name in old if name not in new]
+    for name in [name for name in new if name not in old][:500]:
+        if renamed := next((other for other in gone if noise.same(other, name)), None):
+            gone.remove(renamed)
+            old[name] = old.pop(renamed)
+
+    result = Result()
+    findings: list[Finding] = []
+    unstable = []
+    for name in sorted(old.keys() | new.keys()):
+        before, after = old.get(name, [[] for _ in base]), new.get(name, [[] for _ in pr])
+        failures = sum(map(_fails, after))
+        if 0 < failures < len(pr) and not any(map(_fails, before)) and not is_intermittent(failures, len(pr)):
+            result.samples_wanted = max(result.samples_wanted, samples_to_judge(failures, len(pr)))
+        findings += (found := list(_compare(name, before, after, noise)))
+        if not found and any(len({(len(calls), _fails(calls)) for calls in side}) > 1 for side in (before, after)):
+            unstable.append(f"requests to {_short(name)}")
+    result.findings = capped(findings, "network changes")
+    result.set_aside("network", unstable)
+    return result
+
+
+def _compare(name: str, before: Calls, after: Calls, noise: BuildNoise) -> Iterator[Finding]:
+    example = next(request for calls in after + before for request in calls)
+    short, api = _short(name), example.type in API_TYPES
+
+    def finding(rule: str, title: str, kind: Kind = "change", **evidence: object) -> Finding:
+        subjects = [f"url:{example.url.partition('?')[0]}"]
+        found = Finding(
+            category="network", kind=kind, rule=rule, title=title, key=title, subjects=subjects, url=example.url
+        )
+        return found.model_copy(update=evidence)
+
+    failures = sum(map(_fails, after))
+    if not any(map(_fails, before)) and (failures == len(after) or is_intermittent(failures, len(after))):
+        sometimes = failures < len(after)
+        was = f"{_outcome(before)} → " if any(before) else ""
+        verb = ("now fails" if any(before) else "is new, and fails") + " intermittently" * sometimes
+        yield finding("failed", f"{short} {verb}: {was}{_outcome(after)}", "regression", intermittent=sometimes)
+    elif all(map(_fails, before)) and not failures:
+        state = (
+            f"no longer fails: {_outcome(before)} → {_outcome(after)}"
+            if any(after)
+            else "failed, and is no longer requested"
+        )
+        yield finding("fixed", f"{short} {state}", "improvement")
+    elif example.type == "prefetch" or _is_chunk(example):
+        return
+    elif all(after) and not any(before):
+        times = f" ({len(after[0])} times)" * (api and _steady_count(after) not in (None, 1))
+        yield finding("added", f"New request: {name}{times}" + ", blocked" * example.blocked)
+    elif all(before) and not any(after):
+        yield finding("removed", f"No longer requested: {name}")
+    elif all(before) and all(after):
+        old_count, new_count = _steady_count(before), _steady_count(after)
+        if api and old_count and new_count and old_count != new_count:
+            change = new_count - old_count
+            yield finding(
+                "count", f"{change:+} request{'s' * (abs(change) > 1)} to {short} ({old_count} → {new_count})"
+            )
+        statuses = [{_outcome([calls]) for calls in side} for side in (before, after)]
+        if statuses[0] != statuses[1] and all(len(found) == 1 and "no answer" not in found for found in statuses):
+            yield finding("status", f"{short}: status {_outcome(before)} → {_outcome(after)}")
+        eager = [{any(request.at_load for request in calls) for calls in side} for side in (before, after)]
+        if len(eager[0]) == len(eager[1]) == 1 and eager[0] != eager[1]:
+            when = "with the page, no longer on scroll" if True in eager[1] else "on scroll, no longer with the page"
+            yield finding("count", f"{short} now loads {when}")
+        for rule in ("query", "body"):
+            sides = [[_fields(calls, rule) for calls in side] for side in (before, after)]
+            if changes := changed_fields(sides[0], sides[1], noise):
+                yield finding(rule, f"{short}: {rule} {readable('; '.join(changes), 160)}", details=changes[:30])
+
+
+def _fields(calls: list[Exchange], part: str) -> Fields:
+    # The last of a run of polls may carry a counter.
+    calls = calls[:1] if calls[0].polled else calls
+    if part == "body":
+        return [field for request in calls for field in body_fields(request.body)]
+    return [field for request in calls for field in query_fields(without_busters(request.url))]
+
+
+def _by_endpoint(samples: list[list[tuple[str, Exchange]]], names: dict[str, str]) -> dict[str, Calls]:
+    calls: dict[str, Calls] = defaultdict(lambda: [[] for _ in samples])
+    for number, sample in enumerate(samples):
+        for key, request in sample:
+            calls[names[key]][number].append(request)
+    return dict(calls)
+
+
+def _endpoint(request: Exchange, noise: BuildNoise) -> str:
+    operation = f" ({request.operation})" if request.operation else ""
+    return f"{request.method} {noise.canonical(request.url.partition('?')[0].partition('#')[0])}{operation}"
+
+
+def _short(name: str) -> str:
+    return readable(name.removeprefix("GET "), 120)
+
+
+def _is_chunk(request: Exchange) -> bool:
+    """How a bundler splits code is its own affair. The bundle differ weighs the sum."""
+    return (
+        request.type in ("script", "stylesheet")
+        and request.url.startswith("/")
+        and has_hash(request.url.partition("?")[0])
+    )
+
+
+def _fails(calls: list[Exchange]) -> bool:
+    return any(request.failed for request in calls)
+
+
+def _outcome(side: Calls) -> str:
+    requests = [request for calls in side for request in calls]
+    worst = max(requests, key=lambda request: (request.failed, request.status is not None and request.status != 304))
+    return worst.failure or str({304: 200, 206: 200}.get(worst.status or 0, worst.status) or "no answer")
+
+
+def _steady_count(side: Calls) -> int | None:
+    counts = {len(calls) for calls in side}
+    return counts.pop() if len(counts) == 1 and not any(request.polled for calls in side for request in calls) else None

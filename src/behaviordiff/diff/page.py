@@ -1,0 +1,121 @@
+"""A page that fails, is new, is gone or leads elsewhere. Any of these is its only finding."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import unquote
+
+from behaviordiff.diff.buildnoise import BuildNoise
+from behaviordiff.diff.presence import is_intermittent, samples_to_judge
+from behaviordiff.diff.result import Result
+from behaviordiff.diff.words import readable
+from behaviordiff.model.finding import Finding, Kind, Remark, Shots
+from behaviordiff.model.sample import Sample
+
+MISSING = (404, 410)
+
+
+def diff_page(base: Sequence[Sample], pr: Sequence[Sample], noise: BuildNoise, viewport: str) -> tuple[Result, bool]:
+    """Also says whether the page's content can be compared."""
+    old, new = _best(base), _best(pr)
+    shots = Shots(viewport=viewport, base=old.screenshot, pr=new.screenshot)
+
+    def finding(rule: str, kind: Kind, title: str, evidence: Sample = new) -> Result:
+        error = next((message for message in evidence.messages if message.level == "exception"), None)
+        errors = [
+            readable(message.text, 200) for message in evidence.messages if message.level in ("error", "exception")
+        ]
+        found = Finding(
+            category="page",
+            kind=kind,
+            rule=rule,
+            title=title,
+            key=title,
+            url=new.asked,
+            details=list(dict.fromkeys(errors + _lost_scripts(evidence)))[:10],
+            source=error.source if error and rule != "fixed" else None,
+            shots=[shots] if shots.base or shots.pr else [],
+        )
+        return Result([found])
+
+    if not _works(old) and not _works(new):
+        if old.status in MISSING and new.status not in MISSING and new.outcome != "ok":
+            return finding(new.outcome, "regression", f"The page is new, and {_trouble(new)}"), False
+        both = f"on both sides it {_trouble(new)}"
+        reason = both if _trouble(old) == _trouble(new) else f"on base it {_trouble(old)}; on pr it {_trouble(new)}"
+        return Result(not_compared=[Remark(category="page", text=f"{new.asked}: {reason}")], samples_wanted=2), False
+    if not _works(new):
+        if new.status in MISSING:
+            return finding("gone", "regression", f"The page is gone: it {_trouble(new)}"), False
+        return finding(
+            "redirect" if new.outcome == "ok" else new.outcome, "regression", f"The page {_trouble(new, 'now ')}"
+        ), False
+    if not _works(old):
+        if old.status in MISSING:
+            return finding("new", "change", f"The page is new: on base it {_trouble(old)}"), False
+        kind: Kind = "change" if old.outcome == "ok" else "improvement"
+        return finding("fixed", kind, f"The page now loads: on base it {_trouble(old)}"), False
+
+    result = Result()
+    failures = [sample for sample in pr if not _works(sample)]
+    if failures and all(map(_works, base)):
+        if is_intermittent(len(failures), len(pr)):
+            title = f"The page intermittently {_trouble(failures[0])}"
+            (found,) = finding("failed", "regression", title, failures[0]).findings
+            return Result([found.model_copy(update={"intermittent": True})]), False
+        result.samples_wanted = samples_to_judge(len(failures), len(pr))
+    result.set_aside("page", [f"one load {_trouble(sample)}" for sample in (*base, *pr) if not _works(sample)])
+    places = [{_place(noise.canonical(sample.url)) for sample in side if _works(sample)} for side in (base, pr)]
+    if len(places[0]) == len(places[1]) == 1 and places[0] != places[1]:
+        title = f"The page now redirects to {_path(new.url)}" if _redirects(new) else "The page no longer redirects"
+        return finding("redirect", "change", title + f" (on base: to {_path(old.url)})" * _redirects(old)), False
+    if _redirects(new):
+        result.notes.append(Remark(category="page", text=f"Redirects to {_path(new.url)}, which is what was compared."))
+    return result, True
+
+
+def usable(samples: Sequence[Sample]) -> list[Sample]:
+    """The samples that show the page, without a first one that a cold server spoilt."""
+    good = [sample for sample in samples if _works(sample)]
+    failed = [sum(request.failed for request in sample.requests) for sample in good]
+    return good[1:] if len(good) > 2 and failed[0] > max(failed[1:]) else good
+
+
+def _best(samples: Sequence[Sample]) -> Sample:
+    return next(filter(_works, samples), samples[-1])
+
+
+def _works(sample: Sample) -> bool:
+    return sample.outcome == "ok" and not (sample.password_form and _redirects(sample))
+
+
+def _redirects(sample: Sample) -> bool:
+    return _place(sample.url) != _place(sample.asked)
+
+
+def _place(url: str) -> str:
+    """A URL without what hosts add and drop at will. A fragment counts where it is a route."""
+    route = re.search(r"#!?(/[^?]+)", url)
+    return re.sub(r"(/index)?(\.html?)?/?$", "", unquote(_path(url))) + (route[1] if route else "")
+
+
+def _path(url: str) -> str:
+    return re.split(r"[?#]", url)[0]
+
+
+def _trouble(sample: Sample, now: str = "") -> str:
+    if sample.outcome == "ok":
+        return f"{now}redirects to a password form at {_path(sample.url)}"
+    problem = (
+        sample.problem.replace("is ", "is " + now, 1) if sample.problem.startswith("is ") else now + sample.problem
+    )
+    if sample.outcome != "blank":
+        return problem
+    errors = [message for level in ("exception", "error") for message in sample.messages if message.level == level]
+    causes = _lost_scripts(sample)[:2] or [readable(error.text, 160) for error in errors[:1]]
+    return f"{problem}: {'; '.join(causes)}" if causes else problem
+
+
+def _lost_scripts(sample: Sample) -> list[str]:
+    lost = [request for request in sample.requests if request.type == "script" and (request.failed or request.blocked)]
+    reasons = ("blocked by thirdParty" if one.blocked else one.failure or one.status for one in lost)
+    return [f"the script {one.url} did not load ({reason})" for one, reason in zip(lost, reasons, strict=True)]

@@ -1,0 +1,156 @@
+"""Judges paired timings by an interval around their median difference."""
+
+import math
+from collections.abc import Sequence
+from statistics import median, mode
+
+from behaviordiff.diff.bundle import size
+from behaviordiff.diff.result import Result
+from behaviordiff.model.finding import Element, Finding, Metric, Remark
+from behaviordiff.model.sample import Load, Sample, Timings
+from behaviordiff.model.settings import Thresholds
+
+FEWEST_PAIRS = 5
+MOST_PAIRS = 15
+NAMES = {
+    "lcp": "LCP",
+    "fcp": "FCP",
+    "cls": "CLS",
+    "tbt": "TBT",
+    "tti": "TTI",
+    "dom_content_loaded": "DOMContentLoaded",
+    "script_time": "Script time",
+}
+SCRIPT_WORK = ("TBT", "TTI", "Script time")
+
+
+def measure(base: Sequence[Load], pr: Sequence[Load], thresholds: Thresholds) -> list[Metric]:
+    metrics = []
+    for field, name in NAMES.items():
+        pairs = [(getattr(old, field), getattr(new, field)) for old, new in zip(base, pr, strict=False)]
+        if not (pairs := [pair for pair in pairs if None not in pair]):
+            continue
+        digits = 4 if field == "cls" else None
+        deltas = sorted(round(new - old, digits) for old, new in pairs)
+        low, high = interval(deltas) if len(deltas) >= FEWEST_PAIRS else (None, None)
+        metric = Metric(
+            name=name,
+            unit="score" if field == "cls" else "ms",
+            base=round(median(old for old, _ in pairs), digits),
+            pr=round(median(new for _, new in pairs), digits),
+            delta=round(median(deltas), digits),
+            low=low,
+            high=high,
+            pairs=len(pairs),
+            threshold=getattr(thresholds, field),
+        )
+        metrics.append(metric)
+    return metrics
+
+
+def interval(deltas: Sequence[float]) -> tuple[float, float]:
+    """The sign test's interval for the median of sorted differences: 95% or more, and 94% at five pairs.
+
+    It assumes nothing of how the noise is distributed, which on a busy machine is far from normal.
+    """
+    count = len(deltas)
+    dropped = 0
+    while sum(math.comb(count, below) for below in range(dropped + 2)) / 2**count <= 0.025:
+        dropped += 1
+    return deltas[dropped], deltas[-1 - dropped]
+
+
+def needs_more(metric: Metric) -> bool:
+    """Whether another pair should be timed."""
+    if metric.threshold is None or metric.pairs >= MOST_PAIRS:
+        return False
+    if metric.low is None or metric.high is None:
+        return metric.pairs > 1 or (metric.delta != 0 and abs(metric.delta) >= metric.threshold / 2)
+    return metric.low <= metric.threshold < metric.high or metric.low < -metric.threshold <= metric.high
+
+
+def direction(metric: Metric) -> int:
+    """1 if it passed its threshold, -1 if it improved by as much, else 0."""
+    if metric.threshold is None or metric.low is None or metric.high is None:
+        return 0
+    # When the pairs run out, the median must pass the threshold, and the interval half of it.
+    bar = metric.threshold / 2 if metric.pairs >= MOST_PAIRS else metric.threshold
+    if metric.delta > metric.threshold and metric.low > bar:
+        return 1
+    return -1 if metric.delta < -metric.threshold and metric.high < -bar else 0
+
+
+def diff_timings(base: Timings, pr: Timings, thresholds: Thresholds) -> Result:
+    result = Result()
+    if problem := base.problem or pr.problem:
+        result.notes.append(Remark(category="performance", text=problem))
+    for metric in measure(base.loads, pr.loads, thresholds):
+        if sign := direction(metric):
+            result.findings.append(_timing_finding(metric, sign, base, pr))
+        elif metric.threshold is not None and metric.low is not None and abs(metric.delta) > metric.threshold:
+            result.set_aside(
+                "performance", [f"{metric.name} {_signed(metric, metric.delta)}, too noisy to judge: {_spread(metric)}"]
+            )
+    return result
+
+
+def diff_totals(base: Sequence[Sample], pr: Sequence[Sample], thresholds: Thresholds) -> Result:
+    """The number and weight of the load's requests, which are exact."""
+    result = Result()
+    for name, threshold in (("Requests", thresholds.requests), ("Bytes", thresholds.bytes)):
+        if threshold is None:
+            continue
+        loads = (
+            [[one for one in sample.requests if one.at_load and not one.polled] for sample in side]
+            for side in (base, pr)
+        )
+        old, new = (
+            [len(load) if name == "Requests" else sum(one.bytes for one in load) for load in side] for side in loads
+        )
+        delta = max(0, min(new) - max(old)) or min(0, max(new) - min(old))
+        if abs(delta) > threshold:
+            unit = "count" if name == "Requests" else "bytes"
+            metric = Metric(name=name, unit=unit, base=old[0], pr=old[0] + delta, delta=delta, threshold=threshold)
+            result.findings.append(_finding(metric, name.lower(), delta))
+    return result
+
+
+def _timing_finding(metric: Metric, sign: int, base: Timings, pr: Timings) -> Finding:
+    rule = {"DOMContentLoaded": "domContentLoaded", "Script time": "scriptTime"}.get(metric.name, metric.name.lower())
+    details, element = [_spread(metric)], None
+    if metric.name in SCRIPT_WORK and base.calls is not None and pr.calls is not None:
+        details.insert(0, f"Function calls in one load: {base.calls:,} → {pr.calls:,}")
+    if metric.name == "CLS":
+        element = mode(load.shifted_element for load in (pr if sign > 0 else base).loads)
+        details += [f"Largest shift: {element}"] if element else []
+    if metric.name == "LCP":
+        was, element = (mode(load.lcp_element for load in side.loads) for side in (base, pr))
+        details += [f"Largest element: {was} → {element}"] if was != element else []
+        element = element if was != element else None
+    evidence = {"details": details, "element": element and Element(label=element, selector=element.partition(" ")[0])}
+    return _finding(metric, rule, sign).model_copy(update=evidence)
+
+
+def _finding(metric: Metric, rule: str, sign: float) -> Finding:
+    threshold = _signed(metric, metric.threshold or 0).lstrip("+")
+    name = "Total blocking time (TBT)" if metric.name == "TBT" else metric.name
+    return Finding(
+        category="performance",
+        kind="regression" if sign > 0 else "improvement",
+        rule=rule,
+        title=f"{name} {_signed(metric, metric.delta)} (threshold: {threshold})",
+        key=f"{rule} {'worse' if sign > 0 else 'better'}",
+        metric=metric,
+    )
+
+
+def _spread(metric: Metric) -> str:
+    return (
+        f"Interval {_signed(metric, metric.low or 0)} to {_signed(metric, metric.high or 0)} over {metric.pairs} pairs"
+    )
+
+
+def _signed(metric: Metric, value: float) -> str:
+    if metric.unit == "bytes":
+        return f"{'-' if value < 0 else '+'}{size(abs(value))}"
+    return f"{round(value, 3):+g}" + "ms" * (metric.unit == "ms")

@@ -1,0 +1,48 @@
+"""Counts in how many of a side's samples something occurs, when part of its name may be made anew each time."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from behaviordiff.diff.buildnoise import looks_random
+from behaviordiff.diff.result import INTERMITTENT_SAMPLES
+
+RECURRENCES = 3
+"""How often an error must be seen on one side, and never on the other, to count as intermittent."""
+ONE_OFF_SAMPLES = 5
+
+
+def steady_names(base: Sequence[set[str]], pr: Sequence[set[str]]) -> dict[str, str]:
+    """Maps each name to itself or, where the samples show that its numbers vary, to its shape."""
+    varying: list[dict[str, set[str]]] = []
+    for samples in (base, pr):
+        shapes = defaultdict(set)
+        for name in set().union(*samples) - set.intersection(*samples):
+            shapes[_shape(name)].add(name)
+        varying.append({shape: found for shape, found in shapes.items() if len(found) > 1})
+    renamed = {}
+    for own, other, samples in ((varying[0], varying[1], base), (varying[1], varying[0], pr)):
+        for name in set().union(*samples):
+            shape = _shape(name)
+            # A side on which it happened not to vary follows the side on which it did.
+            if name in own.get(shape, ()) or (shape in other and shape not in own):
+                renamed[name] = shape
+            else:
+                renamed.setdefault(name, name)
+    return renamed
+
+
+def is_intermittent(seen: int, samples: int) -> bool:
+    return seen >= RECURRENCES and samples >= INTERMITTENT_SAMPLES
+
+
+def samples_to_judge(seen: int, samples: int) -> int:
+    """For an error that only the pull request shows, and not every time."""
+    return ONE_OFF_SAMPLES if seen == 1 and samples <= ONE_OFF_SAMPLES else INTERMITTENT_SAMPLES * (seen > 1)
+
+
+def _shape(name: str) -> str:
+    def blur(word: re.Match[str]) -> str:
+        return "…" if any(map(str.isdigit, word[0])) or looks_random(word[0]) else word[0]
+
+    return re.sub(r"[\w.:+-]*\w", blur, name)

@@ -1,0 +1,50 @@
+"""What a differ returns."""
+
+from dataclasses import dataclass, field
+
+from behaviordiff.model.finding import Category, Finding, Remark
+
+MOST_FINDINGS = 40
+"""For one category on one page. The rest are counted in one more finding."""
+RACE_SAMPLES = 8
+"""Samples a side for a difference that may be a race. Two coins then differ throughout once in 32,768 times."""
+INTERMITTENT_SAMPLES = 12
+
+
+@dataclass
+class Result:
+    findings: list[Finding] = field(default_factory=list)
+    unstable: list[Remark] = field(default_factory=list)
+    notes: list[Remark] = field(default_factory=list)
+    not_compared: list[Remark] = field(default_factory=list)
+    samples_wanted: int = 0
+    """How many samples a side it takes to be sure, where the usual number may be too few."""
+
+    def __iadd__(self, other: "Result") -> "Result":
+        self.findings += other.findings
+        self.unstable += other.unstable
+        self.notes += other.notes
+        self.not_compared += other.not_compared
+        self.samples_wanted = max(self.samples_wanted, other.samples_wanted)
+        return self
+
+    def set_aside(self, category: Category, texts: list[str]) -> None:
+        distinct = list(dict.fromkeys(texts))
+        more = [f"{len(distinct) - 20} more"] * (len(distinct) > 20)
+        self.unstable += [Remark(category=category, text=text) for text in distinct[:20] + more]
+
+
+def and_more(category: Category, left_out: int, noun: str) -> list[Finding]:
+    title = f"{left_out} more {noun}, not listed"
+    return [Finding(category=category, kind="change", rule="more", title=title, key="more", count=left_out)] * (
+        left_out > 0
+    )
+
+
+def capped(findings: list[Finding], noun: str) -> list[Finding]:
+    """The worst findings, so that a flood of changes cannot push a regression out."""
+    ordered = sorted(findings, key=lambda finding: finding.kind != "regression")
+    if len(ordered) <= MOST_FINDINGS:
+        return ordered
+    (more,) = and_more(ordered[0].category, len(ordered) - MOST_FINDINGS, noun)
+    return [*ordered[:MOST_FINDINGS], more.model_copy(update={"kind": ordered[MOST_FINDINGS].kind})]

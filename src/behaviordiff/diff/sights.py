@@ -1,0 +1,47 @@
+"""A visible change, before it becomes a finding."""
+
+from dataclasses import dataclass
+
+from behaviordiff.diff import names
+from behaviordiff.diff.tree import Box, Node, Tree
+from behaviordiff.model.finding import Finding, Kind, Region, Shots
+from behaviordiff.model.record import Side
+
+MOST_REGIONS = 30
+
+
+@dataclass
+class Sight:
+    rule: str
+    title: str
+    side: Side
+    nodes: list[Node]
+    boxes: list[Box]
+    kind: Kind = "change"
+    key: str = ""
+    before: str | None = None
+    after: str | None = None
+
+    def finding(self, tree: Tree, shots: Shots) -> Finding:
+        regions = []
+        for box in self.boxes[:MOST_REGIONS]:
+            x, y = max(0, round(box.x)), max(0, round(box.y))
+            width, height = round(box.right) - x, round(box.bottom) - y
+            if width > 0 and height > 0:
+                regions.append(Region(viewport=shots.viewport, side=self.side, x=x, y=y, width=width, height=height))
+        elements = list(dict.fromkeys(node.element for node in self.nodes))
+        return Finding(
+            category="visual",
+            kind=self.kind,
+            rule=self.rule,
+            title=self.title,
+            key=self.key or self.title,
+            subjects=names.subjects(self.nodes),
+            element=names.describe(tree, self.nodes[0]),
+            before=self.before,
+            after=self.after,
+            count=len(elements),
+            details=names.listing(tree, elements) if len(elements) > 1 else [],
+            regions=regions,
+            shots=[shots],
+        )

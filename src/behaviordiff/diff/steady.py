@@ -1,0 +1,112 @@
+"""Folds a side's snapshots into one tree that knows what about it is unstable, and pairs the two sides' trees.
+
+The first snapshot is the reference. Unstable words of its text and attributes become wildcards. `Node.shaky` holds:
+`presence`, `order`, `size`, `extra:<tag>`, `attribute:<name>`, `class:<name>`, `flag:<letter>` and `style:<property>`.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from behaviordiff.diff.buildnoise import BuildNoise
+from behaviordiff.diff.matching import Matching, match
+from behaviordiff.diff.tree import PSEUDOS, Node, Tree
+from behaviordiff.diff.words import steady_text
+from behaviordiff.model.sample import Snapshot
+
+
+class Steady:
+    def __init__(self, snapshots: Sequence[Snapshot]) -> None:
+        self.tree = Tree(snapshots[0])
+        self.repeats: list[tuple[Tree, Matching] | None] = [None]
+        """For each snapshot, its tree and how that matches the reference. None if it is identical."""
+        self._values: dict[tuple[Node, str], list[str]] = defaultdict(list)
+        for snapshot in snapshots[1:]:
+            if snapshot == snapshots[0]:
+                self.repeats.append(None)
+            else:
+                other = Tree(snapshot)
+                self.repeats.append((other, matching := match(self.tree, other)))
+                self._mark(other, matching)
+        for (node, name), values in self._values.items():
+            if name:
+                node.attributes[name] = steady_text([node.attributes[name], *values])
+            else:
+                node.text = steady_text([node.text, *values])
+
+    def element(self, sample: int, index: int) -> Node | None:
+        """The reference's node for an element of one of the snapshots."""
+        if repeat := self.repeats[sample]:
+            return repeat[1].partner.get(repeat[0].elements[index])
+        return self.tree.elements[index]
+
+    def _mark(self, other: Tree, matching: Matching) -> None:
+        partner = matching.partner
+        for node in matching.removed:
+            for inner in self.tree.subtree(node):
+                inner.shaky |= {"presence"}
+        for node in matching.unwrapped:
+            node.shaky |= {"presence"}
+        for node in matching.added + matching.wrapped:
+            if parent := next((partner[above] for above in node.lineage() if above in partner), None):
+                parent.shaky |= {f"extra:{node.tag}"}
+        for node in matching.moved:
+            if parent := partner[node].parent:
+                parent.shaky |= {"order"}
+        for node, twin in matching.differing:
+            self._mark_values(node, twin)
+        same_table = other.snapshot.styles == self.tree.snapshot.styles
+        for node in self.tree.nodes:
+            if (again := partner.get(node)) and not (same_table and node.facts == again.facts):
+                node.shaky |= self._changed_facts(node, other, again)
+
+    def _mark_values(self, node: Node, twin: Node) -> None:
+        if node.text != twin.text:
+            self._values[node, ""].append(twin.text)
+        if node.tag != twin.tag:
+            node.shaky |= {"presence"}
+        for name in node.attributes.keys() | twin.attributes.keys():
+            own, theirs = node.attributes.get(name), twin.attributes.get(name)
+            if name == "class":
+                node.shaky |= {f"class:{word}" for word in set((own or "").split()) ^ set((theirs or "").split())}
+            elif own is None or theirs is None:
+                node.shaky |= {f"attribute:{name}"}
+            elif own != theirs:
+                self._values[node, name].append(theirs)
+
+    def _changed_facts(self, node: Node, other: Tree, twin: Node) -> set[str]:
+        changed = {f"flag:{flag}" for flag in set(node.facts.get("f", "")) ^ set(twin.facts.get("f", ""))}
+        if ("cover" in node.facts) != ("cover" in twin.facts):
+            changed.add("flag:cover")
+        if node.facts.get("b", "").split()[2:] != twin.facts.get("b", "").split()[2:]:
+            changed.add("size")
+        for pseudo in ("style", *PSEUDOS):
+            own, theirs = self.tree.style(node, pseudo), other.style(twin, pseudo)
+            if own != theirs:
+                changed |= {f"style:{name}" for name in own or theirs if own.get(name) != theirs.get(name)}
+        return changed
+
+
+@dataclass
+class Trees:
+    """Both sides' steady trees."""
+
+    base: Steady
+    pr: Steady
+    noise: BuildNoise
+
+    @classmethod
+    def of(cls, base: Sequence[Snapshot], pr: Sequence[Snapshot], noise: BuildNoise) -> "Trees":
+        return cls(Steady(base), Steady(pr), noise)
+
+    @cached_property
+    def matching(self) -> Matching:
+        return match(self.base.tree, self.pr.tree)
+
+    def shaky(self, node: Node | None) -> frozenset[str]:
+        """What is unstable about a node on either side."""
+        if node is None:
+            return frozenset()
+        twin = self.matching.partner.get(node)
+        return node.shaky | twin.shaky if twin else node.shaky

@@ -1,0 +1,151 @@
+"""The whole run: config, two servers, samples on disk, report."""
+
+import asyncio
+import tempfile
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+from behaviordiff.analysis.assembly import build_report
+from behaviordiff.capture.browser import launch
+from behaviordiff.capture.stages import check_selectors, open_stages
+from behaviordiff.diff.view import Setting
+from behaviordiff.model.failure import RunError
+from behaviordiff.model.folder import RunFolder
+from behaviordiff.model.report import Report
+from behaviordiff.model.run import Build, Run, Server, Shard
+from behaviordiff.model.settings import FailOn, Page
+from behaviordiff.report.files import write_report
+from behaviordiff.runner.checkout import Checkout, Checkouts, check_out
+from behaviordiff.runner.pages import find_pages
+from behaviordiff.runner.serve import Running, serve
+from behaviordiff.sampling.confirm import sample_pages
+from behaviordiff.sampling.session import Session
+from behaviordiff.sampling.timing import time_pages
+
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the user asked for."""
+
+    cwd: Path
+    out: Path
+    base: str | None = None
+    pr: str | None = None
+    config: Path | None = None
+    overrides: dict[str, object] = field(default_factory=dict)
+    pages: list[str] = field(default_factory=list)
+    shard: Shard | None = None
+
+
+async def compare_sides(order: Order, progress: Progress) -> Report:
+    folder = RunFolder(order.out)
+    with tempfile.TemporaryDirectory(prefix="behaviordiff-", ignore_cleanup_errors=True) as work:
+        started = datetime.now().astimezone()
+        seconds: dict[str, float] = {}
+        with _phase(seconds, "checkout"):
+            checkouts = check_out(order.base, order.pr, order.cwd, Path(work), order.config)
+        run = await _capture(order, checkouts, started, seconds, progress)
+        folder.save_run(run)
+        with _phase(seconds, "report"):
+            report = publish(folder, checkouts.config_folder, progress)
+        folder.save_run(run.model_copy(update={"seconds": seconds}))
+        return report
+
+
+def publish(folder: RunFolder, config_folder: Path | None, progress: Progress, fail_on: FailOn | None = None) -> Report:
+    """Write a run folder's report. Reporter plugins are code, so they run only beside the config that names them."""
+    run = folder.run()
+    if fail_on:
+        run = run.model_copy(update={"config": run.config.model_copy(update={"fail_on": fail_on})})
+    report = build_report(folder, run)
+    reporters = run.config.reporters
+    if config_folder is None:
+        reporters = [name for name in reporters if not name.endswith(".py")]
+    for warning in write_report(report, folder.root, reporters, config_folder or folder.root):
+        progress(warning)
+    return report
+
+
+async def _capture(
+    order: Order, checkouts: Checkouts, started: datetime, seconds: dict[str, float], progress: Progress
+) -> Run:
+    folder = RunFolder(order.out)
+    config = checkouts.config.model_copy(update=order.overrides)
+    async with launch() as browser:
+        await check_selectors(browser, config)
+        async with serve(checkouts, order.out / "logs", progress) as running:
+            seconds |= running.seconds
+            pages, warnings = await find_pages(config, running.servers)
+            config = config.model_copy(update={"pages": _chosen(pages, order.pages)})
+            run = Run(
+                tool_version=version("behaviordiff"),
+                browser=f"Chromium {browser.version}",
+                base=_build(checkouts.base, running.servers["base"]),
+                pr=_build(checkouts.pr, running.servers["pr"]),
+                config=config,
+                config_edited=checkouts.config_edited,
+                changed_files=checkouts.changed_files,
+                started=started,
+                # On the minute, so that a page which shows the minute shows the same one throughout a capture.
+                clock_start=datetime.now(UTC).replace(second=0, microsecond=0),
+                warnings=[*running.warnings, *warnings],
+                shard=order.shard,
+            )
+            async with open_stages(browser, running.servers, config, run.clock_start) as stages:
+                session = Session(stages, config, folder, Setting.of(run, folder.picture), progress)
+                await _while_serving(running, _sample(session, run.pages, seconds))
+    return run.model_copy(update={"seconds": seconds})
+
+
+async def _sample(session: Session, pages: list[Page], seconds: dict[str, float]) -> None:
+    with _phase(seconds, "capture"):
+        loaded = await sample_pages(session, pages)
+    with _phase(seconds, "timing"):
+        await time_pages(session, pages, loaded)
+
+
+async def _while_serving(running: Running, work: Awaitable[None]) -> None:
+    """A server that dies ends the run at once, since every later capture would blame the pages."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            watch = group.create_task(running.watch())
+            await work
+            watch.cancel()
+    except ExceptionGroup as errors:
+        error: BaseException = errors.subgroup(RunError) or errors
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        raise error from None
+    running.check()
+
+
+def _chosen(pages: list[Page], wanted: list[str]) -> list[Page]:
+    """The pages that --page names, by name or by path. A path need not be in the config."""
+    chosen = {}
+    for name in wanted:
+        page = next((page for page in pages if name in (page.name, page.url)), None)
+        if not page and not name.startswith("/"):
+            known = ", ".join(page.name for page in pages[:20])
+            raise RunError(f"There is no page named {name}.", advice=f"Give a path such as /about, or one of: {known}.")
+        page = page or Page(url=name, name=name)
+        chosen[page.name] = page
+    return list(chosen.values()) or pages
+
+
+def _build(checkout: Checkout, server: Server) -> Build:
+    port = server.address[1] if server.address else None
+    return Build(label=checkout.label, commit=checkout.commit, origin=server.origin, port=port)
+
+
+@contextmanager
+def _phase(seconds: dict[str, float], name: str) -> Iterator[None]:
+    start = time.monotonic()
+    yield
+    seconds[name] = round(time.monotonic() - start, 2)

@@ -1,0 +1,53 @@
+"""What the sampling loops share."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import psutil
+
+from behaviordiff.capture.a11y import Auditor
+from behaviordiff.capture.visit import Stage
+from behaviordiff.diff.view import Setting
+from behaviordiff.model.folder import RunFolder
+from behaviordiff.model.record import Side
+from behaviordiff.model.settings import Config
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def count_workers() -> int:
+    """How many pages are open at once. A capture waits about as long as it works, and memory bounds the rest."""
+    return max(2, min(2 * (psutil.cpu_count() or 1), 8, psutil.virtual_memory().available // 700_000_000))
+
+
+@dataclass
+class Session:
+    stages: dict[Side, Stage]
+    config: Config
+    folder: RunFolder
+    setting: Setting
+    progress: Callable[[str], None]
+    auditor: Auditor = field(default_factory=Auditor)
+
+    async def on_both(self, work: Callable[[Stage], Awaitable[T]]) -> dict[Side, T]:
+        async def run(stage: Stage) -> T:
+            return await work(stage)
+
+        async with asyncio.TaskGroup() as group:
+            tasks = {side: group.create_task(run(stage)) for side, stage in self.stages.items()}
+        return {side: task.result() for side, task in tasks.items()}
+
+    async def for_each(self, items: Iterable[T], work: Callable[[T], Awaitable[R]]) -> list[R]:
+        """Work through items a few at a time, each of which keeps a page open on both sides."""
+        room = asyncio.Semaphore(count_workers() // 2)
+
+        async def run(item: T) -> R:
+            async with room:
+                return await work(item)
+
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(run(item)) for item in items]
+        return [task.result() for task in tasks]

@@ -1,0 +1,43 @@
+"""Times pages one load at a time, in alternating pairs, until the intervals decide."""
+
+from behaviordiff.capture.timing import count_calls, time_load
+from behaviordiff.diff.performance import SCRIPT_WORK, direction, measure, needs_more
+from behaviordiff.model.record import SIDES, Side
+from behaviordiff.model.sample import Load, Timings
+from behaviordiff.model.settings import Page, Viewport
+from behaviordiff.sampling.session import Session
+
+MOST_FAILED_PAIRS = 3
+
+
+async def time_pages(session: Session, pages: list[Page], loaded: set[tuple[str, str]]) -> None:
+    viewports = session.config.viewports
+    timed = [viewport for viewport in viewports if viewport.name in session.config.timing.viewports] or viewports[:1]
+    views = [(page, viewport) for page in pages for viewport in timed if (page.name, viewport.name) in loaded]
+    for done, (page, viewport) in enumerate(views, 1):
+        pairs = await _time_view(session, page, viewport)
+        session.progress(f"Timed {page.name} ({viewport.name}){f', {pairs} pairs' * (pairs > 1)} [{done}/{len(views)}]")
+
+
+async def _time_view(session: Session, page: Page, viewport: Viewport) -> int:
+    loads: dict[Side, list[Load]] = {side: [] for side in SIDES}
+    metrics, number, failed = [], 0, 0
+    while failed < MOST_FAILED_PAIRS:
+        number += 1
+        order = SIDES if number % 2 else SIDES[::-1]
+        pair = {side: await time_load(session.stages[side], page, viewport, number) for side in order}
+        if not (pair["base"] and pair["pr"]):
+            failed += 1
+            continue
+        loads["base"].append(pair["base"])
+        loads["pr"].append(pair["pr"])
+        metrics = measure(loads["base"], loads["pr"], session.config.thresholds)
+        if not any(map(needs_more, metrics)):
+            break
+    problem = f"Timing was given up: the page failed to load in {failed} pairs." * (failed >= MOST_FAILED_PAIRS)
+    script_work = any(metric.name in SCRIPT_WORK and direction(metric) for metric in metrics)
+    for side in SIDES:
+        calls = await count_calls(session.stages[side], page, viewport) if script_work else None
+        timings = Timings(loads=loads[side], calls=calls, problem=problem)
+        session.folder.save_timings(session.folder.place(side, page.name, viewport.name), timings)
+    return len(loads["pr"])

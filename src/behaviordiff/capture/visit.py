@@ -1,6 +1,7 @@
 """One fresh browser context on one side, in the world that both sides share."""
 
 import asyncio
+import copy
 import json
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -65,6 +66,13 @@ class Visit:
         page.on("response", self._note_document)
         page.on("crash", lambda _: setattr(self, "crashed", True))
         page.on("websocket", lambda _: setattr(self, "has_sockets", True))
+
+    async def beside(self, page: Page) -> "Visit":
+        """This visit as seen from another of its tabs, such as a popup."""
+        tab = copy.copy(self)
+        tab.page, tab.cdp, tab._frame_id, tab.restless = page, await self.context.new_cdp_session(page), "", False
+        page.on("crash", lambda _: setattr(tab, "crashed", True))
+        return tab
 
     def address(self, path: str) -> str:
         return path if "://" in path.partition("?")[0] else self.stage.server.origin + self.stage.server.prefix + path

@@ -1,0 +1,278 @@
+"""Everything in which the sides differ after one step, cut into parts that can be recognised at a later one."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from rapidfuzz.distance import Indel
+
+from behaviordiff.diff import names
+from behaviordiff.diff.buildnoise import BuildNoise, without_busters
+from behaviordiff.diff.console import diff_console
+from behaviordiff.diff.dom import diff_dom, edit_finding, like_edits
+from behaviordiff.diff.edits import Edit, find_edits
+from behaviordiff.diff.fields import body_fields, changed_fields
+from behaviordiff.diff.network import diff_network
+from behaviordiff.diff.result import Result
+from behaviordiff.diff.steady import Steady, Trees
+from behaviordiff.diff.tree import TEXT, Node
+from behaviordiff.diff.words import differs, excerpts, readable, steady_text
+from behaviordiff.model.finding import Finding
+from behaviordiff.model.trace import Step
+
+_WORD = re.compile(r"-?\d+(?:\.\d+)?|[^\W\d]+|\S")
+_NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
+
+
+@dataclass(frozen=True)
+class Difference:
+    key: str
+    """What sort of difference it is and where, without the values, which depend on the steps before."""
+    parts: frozenset[Hashable]
+    """If an earlier step showed all of these, it is nothing new."""
+    finding: Finding
+    base: str
+    pr: str
+
+
+@dataclass
+class Differences:
+    """The most telling come first."""
+
+    found: list[Difference] = field(default_factory=list)
+    rest: Result = field(default_factory=Result)
+    """What was unstable, and how many samples it takes to be sure."""
+
+
+def diff_step(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, known: set[Hashable]) -> Differences:
+    """Takes the same step of each trace. Leaves out what is `known`, and adds to that what it finds."""
+    result = Differences()
+    found = [*_emitted(base, pr, noise, result.rest), *_url(base, pr, noise, result.rest)]
+    found += _events(base, pr, noise, result.rest)
+    seen: set[Hashable] = set()
+    snapshots = [[step.snapshot for step in side if step.snapshot] for side in (base, pr)]
+    if all(snapshots) and any(snapshot != snapshots[0][0] for side in snapshots for snapshot in side):
+        trees = Trees.of(snapshots[0], snapshots[1], noise)
+        edits = _edit_parts(find_edits(trees), trees)
+        seen.update(*edits.values())
+        fresh = [edit for edit, parts in edits.items() if not _is_known(edit, parts, known)]
+        dom = diff_dom(trees, fresh)
+        result.rest += Result(unstable=dom.unstable, samples_wanted=dom.samples_wanted)
+        found += _visibility(trees)
+        found += [_edited(trees, group, edits) for group in like_edits(fresh)[:200]]
+        found += _focus(trees, [[snapshot.focus for snapshot in side] for side in snapshots], result.rest)
+    result.found = [one for one in found if not one.parts <= known]
+    result.found.sort(key=lambda one: one.finding.kind != "regression")
+    known.update(seen, *(one.parts for one in found))
+    return result
+
+
+def _emitted(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: Result) -> Iterator[Difference]:
+    counts = [{len(step.emitted) for step in side} for side in (base, pr)]
+    if any(len(side) > 1 for side in counts):
+        rest.set_aside("interaction", ["the number of emitted values"])
+        return
+    for index in range(max(counts[0] | counts[1])):
+        old, new = ([(step.emitted[index:] or ["nothing"])[0] for step in side] for side in (base, pr))
+        if len(set(old)) > 1 or len(set(new)) > 1:
+            rest.set_aside("interaction", [f"the emitted value {readable(steady_text(old + new))}"])
+        if changes := changed_fields([body_fields(one) for one in old], [body_fields(one) for one in new], noise):
+            before, after = excerpts(old[0], new[0])
+            fielded = old[0][0] in "[{" and new[0][0] in "[{"
+            change = readable("; ".join(changes), 160) if fielded else f"{before} → {after}"
+            finding = _finding("emitted", f"The emitted value differs: {change}", old[0], new[0])
+            parts = frozenset([("emitted", old[0], new[0])])
+            yield Difference("emitted", parts, finding, f"emits {before}", f"emits {after}")
+
+
+def _url(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: Result) -> Iterator[Difference]:
+    old, new = ([without_busters(step.url) for step in side] for side in (base, pr))
+    before, after = steady_text(old), steady_text(new)
+    rest.set_aside("interaction", [f"the URL {readable(url)}" for url in (before, after) if url not in old + new])
+    if differs(before, after, noise):
+        shown = excerpts(before, after)
+        finding = _finding("url", f"Leads to {shown[1]}, not to {shown[0]}", before, after)
+        yield Difference("url", _word_parts("url", before, after, noise), finding, *(f"is at {url}" for url in shown))
+
+
+def _events(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: Result) -> Iterator[Difference]:
+    events = diff_console([step.messages for step in base], [step.messages for step in pr], noise)
+    events += diff_network([step.requests for step in base], [step.requests for step in pr], noise)
+    rest += Result(unstable=events.unstable, samples_wanted=events.samples_wanted)
+    for finding in events.findings:
+        if finding.category == "console":
+            key = "console " + re.sub(r"\d+", "0", finding.key)
+            said = [
+                f"logs {readable(text, 200)}" if text else f"logs no such {finding.rule}"
+                for text in (finding.before, finding.after)
+            ]
+            yield Difference(key, frozenset([finding.key]), finding, *said)
+        else:
+            path = (finding.url or "").partition("?")[0]
+            key = f"network {finding.rule} {re.sub(r'[0-9]+', '0', path)}"
+            # A field that is added, or a call that is doubled, is the same difference whatever the values.
+            changes = [re.sub(r"=.* (added|removed)$", r" \1", change) for change in finding.details]
+            parts = frozenset((key, change) for change in changes or [re.sub(r"\d+", "0", finding.key)])
+            yield Difference(key, parts, finding, _calls(base[0], path), _calls(pr[0], path))
+
+
+def _calls(step: Step, path: str) -> str:
+    calls = [request for request in step.requests if request.url.partition("?")[0] == path]
+    if not calls:
+        return f"does not request {readable(path)}"
+    first = next((call for call in calls if call.failed), calls[0])
+    words = f"sends {first.method} {readable(first.url, 120)}" + f" {len(calls)} times" * (len(calls) > 1)
+    words += f" with {readable(first.body, 200)}" if first.body else ""
+    return words + (f", which fails ({first.failure or first.status})" if first.failed else "")
+
+
+def _edit_parts(edits: list[Edit], trees: Trees) -> dict[Edit, frozenset[Hashable]]:
+    parts: dict[Edit, frozenset[Hashable]] = {}
+    counts: dict[str, int] = defaultdict(int)
+    for edit in edits:
+        key = _edit_key(edit)
+        counts[key] += 1
+        if edit.rule in ("added", "removed", "moved", "wrapped", "unwrapped"):
+            parts[edit] = frozenset([(key, edit.node.content), (key, "number", counts[key])])
+        elif edit.rule == "value" and edit.name == "checked":
+            parts[edit] = frozenset([(key, edit.after, counts[key])])
+        elif edit.before is None or edit.after is None:
+            parts[edit] = frozenset([(key, edit.before is None)])
+        else:
+            parts[edit] = _word_parts(key, edit.before, edit.after, trees.noise)
+    return parts
+
+
+def _is_known(edit: Edit, parts: frozenset[Hashable], known: set[Hashable]) -> bool:
+    if edit.base and edit.pr and edit.rule != "moved":
+        return parts <= known
+    # An element that one side lacks may be repeated in a new row, or its content may have changed since.
+    return not parts.isdisjoint(known)
+
+
+def _edited(trees: Trees, group: list[Edit], parts: dict[Edit, frozenset[Hashable]]) -> Difference:
+    edit, finding = group[0], edit_finding(trees, group)
+    nodes = [one.node for one in group]
+    subject = names.subject_of(edit.tree(trees), nodes, with_text=True)
+    before, after = excerpts(edit.before or "", edit.after or "")
+    match edit.rule:
+        case "text":
+            said = [f'{names.place_of(edit.node)} reads "{text}"' for text in (before, after)]
+        case "added" | "wrapped":
+            said = [f"does not have {subject}", f"has {subject}"]
+        case "removed" | "unwrapped":
+            said = [f"has {subject}", f"does not have {subject}"]
+        case "moved":
+            said = [f"has {subject} {_position(node)}" for node in (edit.base, edit.pr) if node]
+        case _:
+            name = edit.name or "tag"
+            values = ((before, edit.before), (after, edit.after))
+            said = [f"{subject} has " + (f"no {name}" if raw is None else f'{name} "{text}"') for text, raw in values]
+            if edit.rule == "class":
+                said = [
+                    f"{subject} has class {own}" if own else f"{subject} lacks class {other}"
+                    for own, other in ((before, after), (after, before))
+                ]
+    return Difference(_edit_key(edit), frozenset().union(*(parts[one] for one in group)), finding, *said)
+
+
+def _position(node: Node) -> str:
+    return f"at position {node.parent.children.index(node) + 1} in {names.selector(node.parent)}" if node.parent else ""
+
+
+def _visibility(trees: Trees) -> Iterator[Difference]:
+    """Elements that both sides have and one of them shows, whether markup or CSS alone hides them."""
+    tree, partner = trees.pr.tree, trees.matching.partner
+
+    def flips(node: Node | None) -> bool:
+        return node is not None and node in partner and node.shown != partner[node].shown
+
+    groups: dict[tuple[str, bool], list[Node]] = defaultdict(list)
+    for node in tree.nodes:
+        outermost = node.tag != TEXT and flips(node) and not flips(node.parent)
+        if outermost and not {"flag:h", "presence"} & trees.shaky(node):
+            groups[_place(node), node.shown].append(node)
+    for (place, shown), nodes in groups.items():
+        subject = names.subject_of(tree, nodes, with_text=True)
+        rule, other = ("shown", "hidden") if shown else ("hidden", "shown")
+        finding = _finding(rule, f"{subject} {'is' if len(nodes) == 1 else 'are'} {rule}, but {other} on base")
+        evidence = {"element": names.describe(tree, nodes[0]), "subjects": names.subjects(nodes), "count": len(nodes)}
+        key = f"{rule} {place}"
+        parts = frozenset(
+            (key, names.role(node), tuple(node.attributes.get("class", "").split()[:1])) for node in nodes
+        )
+        said = [f"shows {subject}", f"hides {subject}"]
+        yield Difference(key, parts, finding.model_copy(update=evidence), said[shown], said[not shown])
+
+
+def _focus(trees: Trees, focus: list[list[int | None]], rest: Result) -> Iterator[Difference]:
+    sides = (trees.base, trees.pr)
+    held = [
+        {_focused(steady, sample, index) for sample, index in enumerate(indexes)}
+        for steady, indexes in zip(sides, focus, strict=True)
+    ]
+    if any(len(nodes) > 1 for nodes in held):
+        rest.set_aside("interaction", ["where the focus is"])
+        return
+    old, new = (nodes.pop() for nodes in held)
+    before, after = (
+        names.label(steady.tree, node) if node else "nothing" for steady, node in zip(sides, (old, new), strict=True)
+    )
+    partner = trees.matching.partner
+    # Two elements that took each other's place are an edit, which is reported as such.
+    replaced = old and new and (before == after or (old not in partner and new not in partner))
+    if old is not new and not replaced and not (old and new and partner.get(old) is new):
+        finding = _finding("focus", f"The focus is on {after}, not on {before}", before, after)
+        if not old or not new:
+            title = (
+                f"The focus is on {after}; on base nothing has it"
+                if new
+                else f"Nothing has the focus; on base it is on {before}"
+            )
+            finding = _finding("focus", title, before, after)
+        key = "focus " + " → ".join(_place(node) if node else "nothing" for node in (old, new))
+        yield Difference(key, frozenset([key]), finding, f"focuses {before}", f"focuses {after}")
+
+
+def _focused(steady: Steady, sample: int, index: int | None) -> Node | None:
+    node = None if index is None else steady.element(sample, index)
+    return None if node and node.tag in ("body", "html") else node
+
+
+def _word_parts(key: str, before: str, after: str, noise: BuildNoise) -> frozenset[Hashable]:
+    """The words that differ. A count that is off by one stays off by one as it grows."""
+    old, new = _WORD.findall(before), _WORD.findall(after)
+    parts: set[Hashable] = set()
+    old_at = new_at = 0
+    for block in Indel.opcodes(old, new).as_matching_blocks():
+        lost, gained = old[old_at : block.a], new[new_at : block.b]
+        old_at, new_at = block.a + block.size, block.b + block.size
+        for was, now in (
+            zip(lost, gained, strict=True) if len(lost) == len(gained) else [(" ".join(lost), " ".join(gained))]
+        ):
+            if _NUMBER.fullmatch(was) and _NUMBER.fullmatch(now):
+                parts.add((key, round(float(now) - float(was), 6)))
+            elif differs(was, now, noise):
+                parts.add((key, was, now))
+    return frozenset(parts or [(key, before, after)])
+
+
+def _edit_key(edit: Edit) -> str:
+    return " ".join(filter(None, (edit.rule, edit.name, _place(edit.node))))
+
+
+def _place(node: Node) -> str:
+    """A path without positions and classes, which both come and go as the page is used."""
+    steps = []
+    for above in node.element.lineage()[:5]:
+        named = "id" in above.attributes and (selector := names.selector(above)).startswith("#") and " " not in selector
+        steps.append(re.sub(r"\d+", "0", selector) if named else above.tag)
+        if named:
+            break
+    return " > ".join(reversed(steps))
+
+
+def _finding(rule: str, title: str, before: str | None = None, after: str | None = None) -> Finding:
+    before, after = (text and readable(text, 500) for text in (before, after))
+    return Finding(category="interaction", kind="change", rule=rule, title=title, key=title, before=before, after=after)

@@ -1,0 +1,172 @@
+"""Finds the steps at which the sides' traces part."""
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+
+from behaviordiff.diff.buildnoise import BuildNoise
+from behaviordiff.diff.result import MOST_FINDINGS, RACE_SAMPLES, Result, and_more
+from behaviordiff.diff.step import Difference, diff_step
+from behaviordiff.diff.words import readable
+from behaviordiff.model.finding import Finding, Kind, Remark
+from behaviordiff.model.trace import Step, Trace
+
+ANOTHER_PAGE_EDITS = 3
+"""With more edits than this at another URL, the sides show two pages and not two versions of one."""
+VERBS = {"failed": "fails", "hung": "hangs", "crashed": "crashes the browser tab"}
+
+
+@dataclass(frozen=True)
+class Divergence:
+    step: int
+    """From 1: the action after which it first shows."""
+    key: str
+    """The same for this divergence after other steps, or with other values typed.
+
+    `broken` if only pr cannot get past the step, and `mended` if only base cannot.
+    """
+    base: str
+    """What base did, in words."""
+    pr: str
+    findings: list[Finding]
+    """Each with its `step` and `action`."""
+
+    @property
+    def kind(self) -> Kind:
+        return "regression" if any(finding.kind == "regression" for finding in self.findings) else "change"
+
+
+@dataclass
+class TraceDiff:
+    divergences: list[Divergence] = field(default_factory=list)
+    """By step, and within a step the most telling first."""
+    unstable: list[Remark] = field(default_factory=list)
+    steps: int = 0
+    """How many steps after the load were compared."""
+    repeatable: bool = True
+    """False if one side's traces take different steps or end differently. Up to there they are compared."""
+    samples_wanted: int = 0
+    """How many traces a side it takes to be sure, where the usual number may be too few."""
+
+
+def diff_traces(base: Sequence[Trace], pr: Sequence[Trace], noise: BuildNoise) -> TraceDiff:
+    """A divergence is what every trace of one side shows and none of the other. One trace a side confirms nothing."""
+    result = TraceDiff(repeatable=all(len({_course(trace) for trace in side}) == 1 for side in (base, pr)))
+    known: set[Hashable] = set()
+    rest = Result()
+    for number in range(max(len(trace.steps) for trace in (*base, *pr))):
+        ways = [{_way(trace, number) for trace in side} for side in (base, pr)]
+        if any(len(side) > 1 for side in ways) or not (base[0].steps and pr[0].steps):
+            break
+        if ways[0] != ways[1]:
+            result.divergences.append(_another_way(base[0], pr[0], number))
+            break
+        old, new = ([trace.steps[number] for trace in side] for side in (base, pr))
+        differences = diff_step(old, new, noise, known)
+        found = _without_consequences(differences.found, old[0], new[0]) if number else []
+        stuck = [{_is_stuck(trace, number) for trace in side} for side in (base, pr)]
+        if any(True in side for side in stuck):
+            # One side has waited for its timeout, so all else that differs may be the time that has passed.
+            faults = [one for one in found if one.finding.kind == "regression"]
+            result.divergences += _grouped(faults, number, new[0])
+            if len(stuck[0]) == len(stuck[1]) == 1 and stuck[0] != stuck[1]:
+                result.divergences.append(
+                    _one_stuck(base[0], pr[0], number, [one for one in found if one not in faults])
+                )
+            break
+        result.steps = number
+        result.divergences += _grouped(found, number, new[0])
+        if number:
+            rest += differences.rest
+        if any(_comes_at_another_step(one.finding, base[0], pr[0], number) for one in found):
+            rest.samples_wanted = max(rest.samples_wanted, RACE_SAMPLES)
+    result.unstable = list({remark.text: remark for remark in rest.unstable}.values())[:40]
+    result.samples_wanted = rest.samples_wanted
+    return result
+
+
+def step_words(step: Step) -> str:
+    """The action, with its place in the script."""
+    return f"{step.action} ({step.source.file}:{step.source.line})" if step.source else step.action
+
+
+def _course(trace: Trace) -> tuple[Hashable, ...]:
+    return trace.ending, *(_way(trace, number) for number in range(len(trace.steps)))
+
+
+def _way(trace: Trace, number: int) -> Hashable:
+    """A script may type another value each time, so its line says which step it is."""
+    return next((step.source or step.action for step in trace.steps[number : number + 1]), None)
+
+
+def _is_stuck(trace: Trace, number: int) -> bool:
+    return trace.ending != "done" and len(trace.steps) == number + 1
+
+
+def _without_consequences(found: list[Difference], base: Step, pr: Step) -> list[Difference]:
+    """On two different pages everything differs. Faults and what is sent are still told."""
+    paths = [re.sub(r"\?[^#]*|#(?!!?/).*", "", step.url) for step in (base, pr)]
+    if paths[0] == paths[1] or sum(one.finding.category == "dom" for one in found) <= ANOTHER_PAGE_EDITS:
+        fetched = [
+            one for one in found if one.finding.rule in ("added", "removed") and one.finding.url in (base.url, pr.url)
+        ]
+        return [one for one in found if paths[0] == paths[1] or one not in fetched]
+    return [one for one in found if one.finding.kind == "regression" or one.finding.rule in ("url", "emitted", "body")]
+
+
+def _grouped(found: list[Difference], number: int, step: Step) -> list[Divergence]:
+    groups: dict[str, list[Difference]] = {}
+    for one in found[:MOST_FINDINGS]:
+        groups.setdefault(one.key, []).append(one)
+    divergences = [
+        Divergence(number, key, group[0].base, group[0].pr, [_at(one.finding, number, step) for one in group])
+        for key, group in groups.items()
+    ]
+    for more in and_more("dom", len(found) - MOST_FINDINGS, "differences"):
+        divergences[-1].findings.append(_at(more, number, step))
+    return divergences
+
+
+def _one_stuck(base: Trace, pr: Trace, number: int, found: list[Difference]) -> Divergence:
+    broken = _is_stuck(pr, number)
+    stuck = pr if broken else base
+    trouble = f"{VERBS[stuck.ending]}: {readable(stuck.problem.partition(chr(10))[0], 240)}".removesuffix(": ")
+    where = f"at step {number}" if number else "before its first action"
+    rule = "broken" if broken else "mended"
+    finding = Finding(
+        category="interaction",
+        kind="regression" if broken else "change",
+        rule=rule,
+        title=f"The flow now {trouble}" if broken else f"The flow gets further than on base, where it {trouble}",
+        key=f"{rule} {where}",
+        source=stuck.problem_source,
+        details=[*stuck.problem.splitlines()[1:12], *(f"On pr: {one.finding.title}" for one in found[:5] if broken)],
+    )
+    said = ("goes on", trouble) if broken else (trouble, "goes on")
+    return Divergence(number, rule, *said, [_at(finding, number, stuck.steps[number])])
+
+
+def _another_way(base: Trace, pr: Trace, number: int) -> Divergence:
+    before, after = (
+        f"goes on to {step_words(trace.steps[number])}" if number < len(trace.steps) else "ends" for trace in (base, pr)
+    )
+    title = f"The flow {after}; on base it {before}"
+    finding = Finding(category="interaction", kind="change", rule="diverged", title=title, key="another way")
+    return Divergence(number - 1, "another way", before, after, [_at(finding, number - 1, pr.steps[number - 1])])
+
+
+def _comes_at_another_step(finding: Finding, base: Trace, pr: Trace, number: int) -> bool:
+    """Whether the side that lacks a request or a message has it a step earlier or later, as a slow timer's would."""
+    is_new = finding.rule == "added" or (finding.category == "console" and finding.before is None)
+    steps = (base if is_new else pr).steps
+    around = steps[max(1, number - 1) : number] + steps[number + 1 : number + 2]
+    if finding.category == "console":
+        return any(message.text in (finding.before, finding.after) for step in around for message in step.messages)
+    requested = {request.url.partition("?")[0] for step in around for request in step.requests}
+    return finding.rule in ("added", "removed") and (finding.url or "").partition("?")[0] in requested
+
+
+def _at(finding: Finding, number: int, step: Step) -> Finding:
+    if not number:
+        return finding
+    return finding.model_copy(update={"step": number, "action": step_words(step)})

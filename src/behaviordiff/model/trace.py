@@ -1,0 +1,42 @@
+"""What one side did, action by action."""
+
+from typing import Literal
+
+from behaviordiff.model.finding import Remark, Source
+from behaviordiff.model.record import Record
+from behaviordiff.model.sample import Exchange, Message, Snapshot
+
+Ending = Literal["done", "failed", "hung", "crashed", "unloaded"]
+
+
+class Step(Record):
+    """An action, and what it led to."""
+
+    action: str
+    """In words."""
+    source: Source | None = None
+    """Where a script takes it."""
+    url: str = ""
+    snapshot: Snapshot | None = None
+    """Without styles and boxes. None if the page could not be read."""
+    messages: list[Message] = []
+    """Since the step before, as are `requests` and `emitted`."""
+    requests: list[Exchange] = []
+    emitted: list[str] = []
+    """The script's own values, as JSON."""
+
+
+class Trace(Record):
+    format_version: Literal[1] = 1
+    steps: list[Step] = []
+    """The first is the state after load, so a step's number is its index. Empty if the ending is `unloaded`."""
+    ending: Ending = "done"
+    """Anything but `done` befell the last step: its action, or a check that followed it."""
+    problem: str = ""
+    """In words, why the ending is not `done`."""
+    problem_source: Source | None = None
+    notes: list[Remark] = []
+    video: str | None = None
+    """Its path in the run folder."""
+    step_seconds: list[float] = []
+    """When each action begins in the video."""

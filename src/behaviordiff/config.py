@@ -1,6 +1,7 @@
 """Reads behaviordiff.config.yml, and says where a wrong one is wrong."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -130,7 +131,13 @@ class _Document:
                     merged = source | merged
             else:
                 own[key] = _meaning(here, value)
-        return {key: value for key, value in (merged | own).items() if value is not None}
+        section = tuple(part for part in path if isinstance(part, str))
+        # An unknown key is kept even when it is empty, so that it is reported.
+        return {
+            key: value
+            for key, value in (merged | own).items()
+            if value is not None or (*section, key) not in known_keys()
+        }
 
 
 def _meaning(path: KeyPath, value: Any) -> Any:
@@ -178,14 +185,17 @@ def _nearest_key(path: KeyPath) -> str:
     return ".".join(max(known_keys(), key=likeness))
 
 
-def known_keys(model: type[BaseModel] = Config) -> Iterator[tuple[str, ...]]:
+@cache
+def known_keys(model: type[BaseModel] = Config) -> list[tuple[str, ...]]:
     """The path of every key that the file may hold."""
+    keys: list[tuple[str, ...]] = []
     for name, field in model.model_fields.items():
         key = field.alias or name
-        yield (key,)
+        keys.append((key,))
         for kind in (field.annotation, *get_args(field.annotation)):
             if isinstance(kind, type) and issubclass(kind, BaseModel):
-                yield from ((key, *inner) for inner in known_keys(kind))
+                keys += ((key, *inner) for inner in known_keys(kind))
+    return keys
 
 
 def _dotted(path: KeyPath) -> str:

@@ -15,22 +15,16 @@ import psutil
 
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.run import Server
-from behaviordiff.runner import frameworks
+from behaviordiff.runner.cache import mark_damaged, open_store
 from behaviordiff.runner.checkout import Checkout
 from behaviordiff.runner.environment import side_environment
 from behaviordiff.runner.health import Health
 from behaviordiff.runner.ports import Listener, answering_hosts, listeners, reserve_port
 from behaviordiff.runner.processes import POLL_SECONDS, Job, describe_exit, is_alive, stop
-from behaviordiff.runner.recipe import (
-    find_output,
-    is_dev_server,
-    missing_program,
-    search_path,
-    tool_command,
-    write_recipe,
-)
+from behaviordiff.runner.recipe import find_output, is_dev_server, tool_command, write_recipe
 from behaviordiff.runner.scrubbing import scrubber
 from behaviordiff.runner.site import Site
+from behaviordiff.runner.tools import install_advice, missing_program, search_path
 
 STEP_TIMEOUT_SECONDS = 1800
 """For an install or a build. It is there for the command that watches for changes and never ends."""
@@ -53,7 +47,9 @@ class App:
         self._prefix = self._config.base_path or ""
         self._recipe = write_recipe(self._root, self._folder, self._config)
         self._start = self._recipe.start
+        self._scratch = self._root.with_name(f"{self._root.name}-tools")
         self._env = self._environment()
+        self._store = open_store(self._recipe.project, self._env) if self._recipe.install else None
         self._scrub = scrubber(os.environ, self._env)
         self._serving: set[psutil.Process] = set()
         self._check_setup()
@@ -67,8 +63,8 @@ class App:
             self._progress(f"{self.side}: found {project.framework.name} with {project.manager.name}")
         if recipe.install and not project.lock and self._config.commands.install is None:
             self.warnings.append("There is no lock file, so dependencies are installed at their newest versions.")
-        await self._run("install", recipe.install, recipe.install_folder, self._env)
-        await self._run("build", recipe.build, self._folder, self._env)
+        await self._install()
+        await self._run("build", recipe.build, self._folder)
         self._choose_server()
 
     async def start(self, other: "App | None") -> Server:
@@ -115,33 +111,45 @@ class App:
         project = self._recipe.project
         defaults = dict(project.framework.env) if project.framework else {}
         env = side_environment(self.side, self._config, self._origin + self._prefix, defaults)
-        if not project.has_package:
-            return env
-        shims = self._root.with_name(f"{self._root.name}-bin")
-        path = env.get("PATH", os.defpath)
-        name = project.manager.name
-        # Corepack comes with Node, and runs the very version that `packageManager` names.
-        by_corepack = name in ("pnpm", "yarn") and (project.pinned or not shutil.which(name, path=path))
-        if by_corepack and shutil.which("corepack", path=path):
-            shims.mkdir(exist_ok=True)
-            (shims / name).write_text(f'#!/bin/sh\nexec corepack {name} "$@"\n')
-            (shims / name).chmod(0o755)
-        return env | {"PATH": search_path(project, shims) + os.pathsep + path}
+        if project.has_package:
+            env["PATH"] = search_path(project, env.get("PATH", os.defpath), self._scratch / "bin")
+        return env
 
     def _check_setup(self) -> None:
         if self._config.static:
             self._inside_checkout(self._folder / self._config.static)
-        if missing := missing_program(self._recipe, self._config, self._env.get("PATH", os.defpath)):
+        commands = [self._recipe.install, self._recipe.build, self._recipe.start]
+        if missing := missing_program(self._recipe.project, commands, self._env.get("PATH", os.defpath)):
             program, advice = missing
             message = f"The {self.side} side needs {program}, which is not installed."
             raise RunError(message, side=self.side, step="install", advice=advice)
 
-    async def _run(self, step: str, command: str, folder: Path, env: dict[str, str]) -> None:
+    async def _install(self) -> None:
+        recipe, store, plain = self._recipe, self._store, self._env
+        self._env = self._store_variables(store) | plain if store else plain
+        try:
+            await self._run("install", recipe.install, recipe.install_folder)
+        except RunError:
+            if store is None or self.seconds["install"] >= STEP_TIMEOUT_SECONDS:
+                raise
+            # Only an install that fails with nothing cached is the project's own failure.
+            self._progress(f"{self.side}: the install failed, and is tried again without the cache")
+            await asyncio.to_thread(shutil.rmtree, recipe.project.workspace / "node_modules", ignore_errors=True)
+            self._env = self._store_variables(self._scratch / "fresh") | plain
+            await self._run("install", recipe.install, recipe.install_folder)
+            mark_damaged(store)
+
+    def _store_variables(self, store: Path) -> dict[str, str]:
+        scratch = self._scratch / store.name
+        variables = self._recipe.project.manager.store
+        return {name: value.format(store=store, scratch=scratch) for name, value in variables.items()}
+
+    async def _run(self, step: str, command: str, folder: Path) -> None:
         if not command:
             return
         self._progress(f"{self.side}: {step}: {self._scrub(command)}")
         began = time.monotonic()
-        job = self._spawn(step, command, folder, env)
+        job = self._spawn(step, command, folder, self._env)
         try:
             status = await asyncio.wait_for(job.finish(), STEP_TIMEOUT_SECONDS)
         except TimeoutError:
@@ -223,8 +231,8 @@ class App:
 
     def _require_running(self, job: Job) -> None:
         status = job.status()
-        # A command may succeed and leave its server in the background. A fork can slip through one search for it.
-        if status is None or (status == 0 and (job.processes() or job.processes())):
+        # A command may succeed and leave its server in the background.
+        if status is None or (status == 0 and job.processes()):
             return
         stop([job])
         taken = re.search(r"EADDRINUSE|already in use", job.log_tail(), re.IGNORECASE)
@@ -272,18 +280,10 @@ class App:
         stop([job])
         tail = job.log_tail().replace(f"{self._root}{os.sep}", "")
         if job.status() == 127:
-            advice = _install_advice(tail) or advice
+            advice = install_advice(tail) or advice
         return RunError(
             self._scrub(message), side=self.side, step=step, command=job.command, log_tail=tail, advice=advice
         )
-
-
-def _install_advice(log: str) -> str | None:
-    """For a command of the user's own that the shell could not find."""
-    missing = re.findall(r"\b(\w+)'?: (?:command not found|not found|No such file)", log)
-    if {"node", "npm", "npx"} & set(missing):
-        return frameworks.NODE_ADVICE
-    return next((f"Install it with `{each.setup}`." for each in frameworks.MANAGERS if each.name in missing), None)
 
 
 def _name(process: psutil.Process) -> str:

@@ -29,6 +29,8 @@ _UNATTENDED = {
     "STORYBOOK_DISABLE_TELEMETRY": "1",
     "NG_CLI_ANALYTICS": "false",
     "npm_config_update_notifier": "false",
+    "npm_config_audit": "false",
+    "npm_config_fund": "false",
 }
 
 

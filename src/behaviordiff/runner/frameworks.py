@@ -14,13 +14,56 @@ class Manager:
     install_unlocked: str
     setup: str
     """The command that installs the manager itself."""
+    store: dict[str, str] = field(default_factory=dict)
+    """Variables that put its downloads in the cached folder {store}. {scratch} is the side's own."""
+    versions: tuple[tuple[str, str], ...] = ()
+    """A mark of each lock file format, oldest first, and the version that reads it, for Corepack to provide."""
 
 
-NPM = Manager("npm", ("package-lock.json", "npm-shrinkwrap.json"), "npm ci", "npm install", "npm install -g npm")
-PNPM = Manager("pnpm", ("pnpm-lock.yaml",), "pnpm install --frozen-lockfile", "pnpm install", "npm install -g pnpm")
-YARN = Manager("yarn", ("yarn.lock",), "yarn install --frozen-lockfile", "yarn install", "npm install -g yarn")
+_PNPM_SETTINGS = {
+    "store_dir": "{store}/store",
+    "cache_dir": "{store}/metadata",
+    # With hard links, a script that patches a package on one side would patch it on both.
+    "package_import_method": "clone-or-copy",
+    "side_effects_cache": "false",
+}
+
+NPM = Manager(
+    "npm",
+    ("package-lock.json", "npm-shrinkwrap.json"),
+    "npm ci",
+    "npm install",
+    "npm install -g npm",
+    {"npm_config_cache": "{store}", "npm_config_prefer_offline": "true", "npm_config_logs_max": "0"},
+)
+PNPM = Manager(
+    "pnpm",
+    ("pnpm-lock.yaml",),
+    "pnpm install --frozen-lockfile",
+    "pnpm install",
+    "npm install -g pnpm",
+    # The prefix changed with pnpm 11.
+    {f"{tool}_config_{name}": value for tool in ("npm", "pnpm") for name, value in _PNPM_SETTINGS.items()},
+    ((r"lockfileVersion: '?5\.[0-3]", "6"), (r"lockfileVersion: '?5", "7"), (r"lockfileVersion: '?6", "8"), ("", "10")),
+)
+YARN = Manager(
+    "yarn",
+    ("yarn.lock",),
+    "yarn install --frozen-lockfile",
+    "yarn install",
+    "npm install -g yarn",
+    # Yarn 1 trusts its cache blindly and cannot share it, but it checks the tarballs of its mirror.
+    {"YARN_YARN_OFFLINE_MIRROR": "{store}", "YARN_CACHE_FOLDER": "{scratch}/yarn"},
+    (("", "1"),),
+)
 YARN_BERRY = Manager(
-    "yarn", ("yarn.lock",), "yarn install --immutable", "yarn install --no-immutable", "npm install -g corepack"
+    "yarn",
+    ("yarn.lock",),
+    "yarn install --immutable",
+    "yarn install --no-immutable",
+    "npm install -g corepack",
+    {"YARN_GLOBAL_FOLDER": "{store}"},
+    ((r"\n  version: [4-6]\n", "3"), (r"\n  version: ", "4"), ("", "4")),
 )
 BUN = Manager("bun", ("bun.lock", "bun.lockb"), "bun install --frozen-lockfile", "bun install", "npm install -g bun")
 MANAGERS = (PNPM, YARN, BUN, NPM)

@@ -7,7 +7,7 @@ import threading
 import time
 import uuid
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +16,7 @@ import psutil
 POLL_SECONDS = 0.025
 GRACE_SECONDS = 1.0
 KILL_SECONDS = 1.0
+DRAIN_SECONDS = 0.5
 MAX_LOG_BYTES = 10_000_000
 MAX_LINE_BYTES = 1_000_000
 TAIL_LINES = 40
@@ -31,6 +32,7 @@ class Job:
         self.command = scrub(command)
         self._mark = uuid.uuid4().hex
         self._seen: set[psutil.Process] = set()
+        self._over = False
         self._tail: deque[str] = deque(maxlen=TAIL_LINES)
         self._shell = subprocess.Popen(
             command,
@@ -52,9 +54,27 @@ class Job:
     async def finish(self) -> int:
         while (status := self.status()) is None:
             await asyncio.sleep(POLL_SECONDS)
+        # A job that is seen to be over now is never looked for again, when its ids may have gone to strangers.
+        self.processes()
         return status
 
     def processes(self) -> set[psutil.Process]:
+        if not self._over:
+            ended = self.status() is not None
+            # A process that forks and exits can slip through one search.
+            self._seen = self._search() or self._search()
+            self._over = ended and not self._seen
+        return set(self._seen)
+
+    def log_tail(self) -> str:
+        """Complete once the job is stopped."""
+        return "\n".join(self._tail.copy())
+
+    def close(self, deadline: float) -> None:
+        self._shell.poll()
+        self._reader.join(max(0, deadline - time.monotonic()))
+
+    def _search(self) -> set[psutil.Process]:
         """A daemon leaves its parent and session but keeps its environment; `env -i` does the opposite."""
         children: dict[int, list[psutil.Process]] = {}
         found = []
@@ -66,16 +86,7 @@ class Job:
                     found.append(process)
         for process in found:
             found.extend(children.pop(process.pid, []))
-        self._seen = set(filter(is_alive, found))
-        return set(self._seen)
-
-    def log_tail(self) -> str:
-        """Complete once the job is stopped."""
-        return "\n".join(self._tail.copy())
-
-    def close(self) -> None:
-        self._shell.poll()
-        self._reader.join(0.2)
+        return set(filter(is_alive, found))
 
     def _in_session(self, pid: int) -> bool:
         if os.getsid(pid) != self._shell.pid:
@@ -87,7 +98,7 @@ class Job:
         assert self._shell.stdout
         with self._shell.stdout as output, log.open("ab", buffering=0) as file:
             written = file.write(f"$ {self.command}\n".encode(errors="replace"))
-            while chunk := output.readline(MAX_LINE_BYTES):
+            for chunk in _whole_lines(output.fileno()):
                 text = scrub(chunk.decode(errors="replace"))
                 self._tail.extend(line[:TAIL_LINE_LENGTH] for line in text.splitlines() if line.strip())
                 if written < MAX_LOG_BYTES:
@@ -108,8 +119,20 @@ def stop(jobs: Iterable[Job]) -> None:
                     send(process)
             while time.monotonic() < deadline and any(map(is_alive, left)):
                 time.sleep(0.005)
+    deadline = time.monotonic() + DRAIN_SECONDS
     for job in jobs:
-        job.close()
+        job.close(deadline)
+
+
+def _whole_lines(pipe: int) -> Iterator[bytes]:
+    """As many lines at a time as have come. A secret that was cut in two would not be recognised."""
+    pending = b""
+    while chunk := os.read(pipe, 65536):
+        pending += chunk
+        end = len(pending) if len(pending) > MAX_LINE_BYTES else pending.rfind(b"\n") + 1
+        yield pending[:end]
+        pending = pending[end:]
+    yield pending
 
 
 def is_alive(process: psutil.Process) -> bool:

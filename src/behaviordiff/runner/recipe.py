@@ -1,9 +1,7 @@
 """Works out how a side is installed, built and served, where its config does not say."""
 
 import json
-import os
 import re
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -44,8 +42,7 @@ class Recipe:
 
 
 def write_recipe(root: Path, folder: Path, config: Config) -> Recipe:
-    stories = bool(config.discover and config.discover.source == "storybook")
-    project = read_project(root, folder, stories)
+    project = _read_project(root, folder, config)
     commands = config.commands
     build = _build(project, config) if commands.build is None else commands.build.strip()
     outputs, start = _serving(project, config, bool(build))
@@ -57,7 +54,7 @@ def write_recipe(root: Path, folder: Path, config: Config) -> Recipe:
     return Recipe(project, install if needed else "", project.workspace, build, outputs, start)
 
 
-def read_project(root: Path, folder: Path, stories: bool = False) -> Project:
+def _read_project(root: Path, folder: Path, config: Config) -> Project:
     has_package = (folder / "package.json").is_file()
     package = _package(folder)
     upward = [each for each in (folder, *folder.parents) if each.is_relative_to(root)] if has_package else [folder]
@@ -67,6 +64,9 @@ def read_project(root: Path, folder: Path, stories: bool = False) -> Project:
     manager = _manager(workspace, pin)
     dependencies = _table(package, "dependencies") | _table(package, "devDependencies")
     scripts = _table(package, "scripts")
+    framework = _framework(dependencies, scripts)
+    if has_package and _serves_stories(folder, framework, scripts, config):
+        framework = frameworks.STORYBOOK
     return Project(
         folder=folder,
         workspace=workspace,
@@ -76,7 +76,7 @@ def read_project(root: Path, folder: Path, stories: bool = False) -> Project:
         manager=manager,
         pinned=pin.startswith(f"{manager.name}@"),
         lock=_lock(workspace, manager) if has_package else None,
-        framework=frameworks.STORYBOOK if stories and has_package else _framework(dependencies, scripts),
+        framework=framework,
     )
 
 
@@ -95,25 +95,6 @@ def tool_command(project: Project, command: str) -> str:
 
 def is_dev_server(command: str, scripts: dict[str, str]) -> bool:
     return _runs(frameworks.DEV_SERVERS, command, scripts)
-
-
-def search_path(project: Project, shims: Path) -> str:
-    """The project's own tools first, as in a package script."""
-    folders = [each / "node_modules" / ".bin" for each in dict.fromkeys((project.folder, project.workspace))]
-    return os.pathsep.join(map(str, [shims, *folders]))
-
-
-def missing_program(recipe: Recipe, config: Config, path: str) -> tuple[str, str] | None:
-    """A program that the commands need and the machine lacks, with the advice on installing it."""
-    manager = recipe.project.manager
-    chosen = [recipe.install if config.commands.install is None else "", recipe.build, recipe.start]
-    if not any(command.startswith(f"{manager.name} ") for command in chosen):
-        return None
-    if manager is not frameworks.BUN and not shutil.which("node", path=path):
-        return "Node.js", frameworks.NODE_ADVICE
-    if not shutil.which(manager.name, path=path):
-        return manager.name, f"Install it with `{manager.setup}`."
-    return None
 
 
 def _build(project: Project, config: Config) -> str:
@@ -165,6 +146,16 @@ def _framework(dependencies: dict[str, str], scripts: dict[str, str]) -> Framewo
     both = [each for each in present if each in building]
     # Vite is shared: SvelteKit builds with it, and Eleventy sites bundle with it.
     return next(iter([each for each in both if each.name != "Vite"] or present or building[::-1]), None)
+
+
+def _serves_stories(folder: Path, framework: Framework | None, scripts: dict[str, str], config: Config) -> bool:
+    if config.discover:
+        return config.discover.source == "storybook"
+    if config.static or config.commands.start or config.commands.build:
+        return config.static is not None and Path(config.static).name == "storybook-static"
+    # A component library has no app to serve, only its stories.
+    has_app = (folder / "index.html").is_file() if framework is None or framework.name == "Vite" else True
+    return (folder / ".storybook").is_dir() and not has_app and "storybook" in scripts.get("start", "storybook")
 
 
 def _owns(candidate: Path, folder: Path) -> bool:

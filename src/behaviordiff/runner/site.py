@@ -1,5 +1,6 @@
 """Reads a built folder as a static host would."""
 
+import json
 import mimetypes
 import os
 from dataclasses import dataclass
@@ -14,6 +15,30 @@ MAX_SHELL_TEXT = 200
 """A page with more text than this is content, and no empty shell that a script fills."""
 
 _FALLBACK_PAGES = ("200.html", "__spa-fallback.html")
+
+# Python's own table, not the machine's, so that every machine serves alike.
+CONTENT_TYPES = mimetypes.MimeTypes().types_map[True] | {
+    ".js": "text/javascript",
+    ".mjs": "text/javascript",
+    ".cjs": "text/javascript",
+    ".map": "application/json",
+    ".md": "text/markdown",
+    ".gz": "application/gzip",
+    ".rss": "application/rss+xml",
+    ".webp": "image/webp",
+    ".woff": "font/woff",
+    ".woff2": "font/woff2",
+    ".ttf": "font/ttf",
+    ".otf": "font/otf",
+    ".ogg": "audio/ogg",
+    ".vtt": "text/vtt",
+    ".xhtml": "application/xhtml+xml",
+}
+
+
+def names_a_file(path: str) -> bool:
+    """True for /logo.svg, but not for a route that merely has a dot in it, such as /users/ada.lovelace."""
+    return Path(path).suffix.lower() in CONTENT_TYPES
 
 
 @dataclass(frozen=True)
@@ -38,12 +63,20 @@ class Site:
 
     def fallback(self, path: str, other: "Site | None") -> Path | None:
         """The page of a single-page app, for a path that can be one of its routes."""
-        if mimetypes.guess_type(f"/{path}")[0] not in (None, "application/x-msdos-program"):
+        if names_a_file(path):
             return None
         # A page that the other side has as a file is new or gone, unless the whole site changed its kind.
         if other and other.page(path) and other.is_shell == self.is_shell:
             return None
         return self._single_page
+
+    def lacks_story(self, story: str) -> bool:
+        """Storybook has one page for all stories, so only its index tells that one is new or gone."""
+        index = self.file("index.json")
+        try:
+            return index is not None and story not in json.loads(index.read_bytes())["entries"]
+        except (ValueError, LookupError, TypeError):
+            return False
 
     @cached_property
     def is_shell(self) -> bool:

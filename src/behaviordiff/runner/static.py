@@ -1,7 +1,6 @@
 """The server for a built folder. It runs as a process of its own, so that it never waits for the comparison."""
 
 import argparse
-import mimetypes
 import os
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -12,24 +11,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from behaviordiff.runner.site import Site
-
-# Python's own table, not the machine's, so that every machine serves alike.
-_TYPES = mimetypes.MimeTypes().types_map[True] | {
-    ".js": "text/javascript",
-    ".mjs": "text/javascript",
-    ".cjs": "text/javascript",
-    ".map": "application/json",
-    ".md": "text/markdown",
-    ".webp": "image/webp",
-    ".woff": "font/woff",
-    ".woff2": "font/woff2",
-    ".ttf": "font/ttf",
-    ".otf": "font/otf",
-    ".ogg": "audio/ogg",
-    ".vtt": "text/vtt",
-    ".xhtml": "application/xhtml+xml",
-}
+from behaviordiff.runner.site import CONTENT_TYPES, Site
 
 
 def main() -> None:
@@ -57,6 +39,8 @@ def _respond(request: Request, site: Site, prefix: str, other: Site | None) -> R
     if not f"{full}/".startswith(f"{prefix}/"):
         return _redirect(request, f"{prefix}/") if full == "/" else PlainTextResponse("Not found", 404)
     path = full.removeprefix(prefix)
+    if path == "/iframe.html" and "id" in request.query_params and site.lacks_story(request.query_params["id"]):
+        return PlainTextResponse("No such story", 404)
     if file := site.file(path):
         return _send(file, Path(path).suffix)
     if page := site.page(path):
@@ -72,7 +56,7 @@ def _respond(request: Request, site: Site, prefix: str, other: Site | None) -> R
 
 
 def _send(file: Path, suffix: str = ".html", status: int = 200) -> Response:
-    return FileResponse(file, status, media_type=_TYPES.get(suffix.lower(), "application/octet-stream"))
+    return FileResponse(file, status, media_type=CONTENT_TYPES.get(suffix.lower(), "application/octet-stream"))
 
 
 def _redirect(request: Request, path: str) -> Response:

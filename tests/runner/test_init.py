@@ -1,0 +1,40 @@
+"""The starter files are valid, fit the repository, and replace nothing unasked."""
+
+import pytest
+import yaml
+from runner.projects import CONFIG, commit, write
+
+from behaviordiff.config import load_config
+from behaviordiff.model.failure import RunError
+from behaviordiff.model.settings import Config
+from behaviordiff.runner.init import write_starter
+
+
+def test_starter_files(tmp_path):
+    commit(tmp_path, {"package.json": {"dependencies": {"vite": "*"}}, "pnpm-lock.yaml": ""})
+    config, workflow = write_starter(tmp_path, force=False)
+    assert load_config(config) == Config()
+    assert "Vite with pnpm" in config.read_text()
+    assert workflow == tmp_path / ".github/workflows/behaviordiff.yml"
+    read = yaml.safe_load(workflow.read_text())
+    assert read["permissions"] == {"contents": "read", "pull-requests": "write"}
+    assert "${{ github.ref }}" in read["concurrency"]["group"]
+    assert read["jobs"]["compare"]["steps"][-1] == {"uses": "behaviordiff/behaviordiff@v1"}
+
+
+def test_app_in_a_monorepo(tmp_path):
+    commit(tmp_path, {"apps/a: b/index.html": "", ".gitmodules": ""})
+    config, workflow = write_starter(tmp_path / "apps/a: b", force=False)
+    assert (config.parent.name, workflow.parent) == ("a: b", tmp_path / ".github/workflows")
+    checkout, action = yaml.safe_load(workflow.read_text())["jobs"]["compare"]["steps"]
+    assert (checkout["with"]["submodules"], action["with"]) == ("recursive", {"working_directory": "apps/a: b"})
+
+
+def test_nothing_is_overwritten_unasked(tmp_path):
+    config = write(tmp_path, {CONFIG: "mine"}) / CONFIG
+    assert [path.name for path in write_starter(tmp_path, force=False)] == ["behaviordiff.yml"]
+    with pytest.raises(RunError, match="already there"):
+        write_starter(tmp_path, force=False)
+    assert config.read_text() == "mine"
+    assert config in write_starter(tmp_path, force=True)
+    assert load_config(config) == Config()

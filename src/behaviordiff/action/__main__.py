@@ -1,0 +1,63 @@
+"""The action's entry point."""
+
+import os
+import shutil
+import signal
+import sys
+import tempfile
+from pathlib import Path
+from types import FrameType
+
+from behaviordiff.action.comparison import compare
+from behaviordiff.action.inputs import Inputs, read_inputs, read_job
+from behaviordiff.action.publishing import publish, report_refusal
+from behaviordiff.action.relay import relay
+from behaviordiff.action.sandbox import Sandbox
+from behaviordiff.action.shards import merge
+from behaviordiff.action.step import Step
+from behaviordiff.github import workflow
+from behaviordiff.github.event import read_event
+from behaviordiff.github.job import Job
+from behaviordiff.github.rest import Api
+from behaviordiff.model.failure import RunError
+
+
+def main() -> int:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _cancel)
+    job = None
+    try:
+        job = read_job(os.environ)
+        return _run(job, read_inputs(os.environ))
+    except RunError as error:
+        report_refusal(job, error.failure)
+        return 2
+    except KeyboardInterrupt:
+        workflow.log("Cancelled.")
+        return 2
+
+
+def _run(job: Job, inputs: Inputs) -> int:
+    event = read_event(job)
+    step = Step(job, event, inputs, Api(job, inputs.github_token), Path(tempfile.mkdtemp(prefix="behaviordiff-")))
+    if event.workflow_run:
+        status = relay(step, event.workflow_run)
+    else:
+        sandbox = Sandbox(step.scratch, os.environ, tokens=[inputs.github_token, job.runtime_token])
+        outcome = merge(step, sandbox) if inputs.shard == "merge" else compare(step, sandbox)
+        publish(step, outcome)
+        status = outcome.status
+    # Not after a cancel, which has no time for it. The folder then goes with the container.
+    shutil.rmtree(step.scratch, ignore_errors=True)
+    return status
+
+
+def _cancel(_number: int, _frame: FrameType | None) -> None:
+    # The runner follows SIGINT with SIGTERM, which must not cut the clean-up short.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+if __name__ == "__main__":
+    sys.exit(main())

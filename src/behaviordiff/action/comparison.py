@@ -1,0 +1,55 @@
+"""Checks out the event's commits and compares them."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from behaviordiff.action.dependencies import Dependencies
+from behaviordiff.action.node import provide_node, read_wanted_version
+from behaviordiff.action.outcome import Outcome, fail, run_command
+from behaviordiff.action.sandbox import Sandbox
+from behaviordiff.action.step import Step
+from behaviordiff.github import workflow
+from behaviordiff.github.commits import check_out
+from behaviordiff.model.failure import RunError
+from behaviordiff.model.report import Report
+
+
+def compare(step: Step, sandbox: Sandbox) -> Outcome:
+    try:
+        return _compare(step, sandbox)
+    except RunError as error:
+        return fail(step.scratch, error.failure)
+
+
+def _compare(step: Step, sandbox: Sandbox) -> Outcome:
+    inputs, checkout = step.inputs, step.scratch.resolve() / "checkout"
+    commits = check_out(step.api, step.event, checkout)
+    base, pr = inputs.base_url or commits.base, inputs.pr_url or commits.pr
+    workflow.log(f"Comparing {base} (base) with {pr} (pr).")
+    project = _locate("working_directory", checkout / inputs.working_directory, checkout)
+    if not project.is_dir():
+        raise RunError(f"The input working_directory names a file: {inputs.working_directory}.")
+    if inputs.config:
+        _locate("config", project / inputs.config, checkout)
+    options = {"base": base, "pr": pr, "config": inputs.config, "fail-on": inputs.fail_on, "shard": inputs.shard}
+    words = ["run", *(f"--{name}={value}" for name, value in options.items() if value)]
+    sandbox.hand_over(checkout)
+    if wanted := inputs.node_version or read_wanted_version(project, checkout):
+        provide_node(sandbox, wanted)
+    dependencies = Dependencies(step, sandbox, checkout, project, commits)
+    dependencies.restore()
+    outcome = run_command(sandbox, words, project, step.scratch)
+    # A failed install leaves half a store.
+    if isinstance(outcome.result, Report):
+        dependencies.save()
+    return replace(outcome, notices=commits.notices + outcome.notices)
+
+
+def _locate(name: str, path: Path, checkout: Path) -> Path:
+    if not path.exists():
+        raise RunError(
+            f"The input {name} names nothing in the commit.", advice="Paths are relative, and to what is committed."
+        )
+    if not path.resolve().is_relative_to(checkout):
+        raise RunError(f"The input {name} leads out of the repository.")
+    return path.resolve()

@@ -1,0 +1,91 @@
+"""Carries the package managers' stores from run to run in the Actions cache. A failure here only costs time."""
+
+import hashlib
+import platform
+from pathlib import Path
+
+from platformdirs import user_cache_dir
+
+from behaviordiff.action.sandbox import Sandbox
+from behaviordiff.action.step import Step
+from behaviordiff.github import cache, workflow
+from behaviordiff.github.commits import Commits
+from behaviordiff.github.retry import GitHubError
+
+_LOCK_FILES = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb")
+
+
+class Dependencies:
+    """tar runs in the sandbox both ways, since a pull request decides what is in the folder and in the archive."""
+
+    def __init__(self, step: Step, sandbox: Sandbox, checkout: Path, project: Path, commits: Commits) -> None:
+        self._job, self._sandbox = step.job, sandbox
+        root = sandbox.environment.setdefault("BEHAVIORDIFF_CACHE", user_cache_dir("behaviordiff"))
+        self._folder = Path(root, "dependencies")
+        self._archive = step.scratch / "dependencies.tar.zst"
+        self._tar = ["tar", "--zstd", "--directory", str(self._folder), "--file", "-"]
+        self._restored: set[Path] = set()
+        self._untouched: set[tuple[str, int]] = set()
+        built = [] if step.inputs.base_url and step.inputs.pr_url else [commits.pr, commits.base]
+        prefixes = (_make_prefix(sandbox, checkout, project, commit) for commit in built)
+        self._prefixes = list(dict.fromkeys(filter(None, prefixes)))
+
+    def restore(self) -> None:
+        if not self._prefixes or not cache.can_restore(self._job):
+            return
+        try:
+            key = cache.restore(self._job, [self._key, *self._prefixes], self._archive)
+        except GitHubError as error:
+            workflow.log(f"The dependency cache was not restored: {error}.")
+            return
+        if key is None:
+            return
+        self._sandbox.ask(["mkdir", "-p", str(self._folder)])
+        with self._archive.open("rb") as archive:
+            if self._sandbox.ask([*self._tar, "--extract"], stdin=archive).status:
+                self._sandbox.ask(["rm", "-rf", str(self._folder)])
+                workflow.log("The dependency cache is damaged, and is not used.")
+                return
+        self._restored = self._outline()
+        self._untouched = self._stamp_stores()
+        workflow.log(f"Restored the dependency cache {key}.")
+
+    def save(self) -> None:
+        # Under pull_request_target, what a pull request saved would be given to the base branch and all others.
+        if self._job.event_name not in ("pull_request", "push") or not cache.can_save(self._job):
+            return
+        if not self._prefixes or self._outline() == self._restored:
+            return
+        # The runner touches the stores that it uses. Leaving out the rest keeps old lock files from piling up.
+        used = [f"./{name}" for name, _ in self._stamp_stores() - self._untouched]
+        with self._archive.open("wb") as archive:
+            packed = self._sandbox.ask([*self._tar, "--create", *used], stdout=archive)
+        try:
+            if packed.status:
+                raise GitHubError(packed.tail.strip())
+            cache.save(self._job, self._key, self._archive)
+            workflow.log(f"Saved the dependency cache {self._key}.")
+        except GitHubError as error:
+            workflow.log(f"The dependency cache was not saved: {error}.")
+
+    @property
+    def _key(self) -> str:
+        """An entry cannot be replaced, so each has a key of its own, and a look-up by prefix finds the latest."""
+        return f"{self._prefixes[0]}{self._job.run_id}.{self._job.run_attempt}"
+
+    def _stamp_stores(self) -> set[tuple[str, int]]:
+        return {(store.name, store.lstat().st_mtime_ns) for store in self._folder.glob("*")}
+
+    def _outline(self) -> set[Path]:
+        """Changes when a store is added, or is marked as damaged, or has been mended."""
+        return set(self._folder.glob("*/*"))
+
+
+def _make_prefix(sandbox: Sandbox, checkout: Path, project: Path, commit: str) -> str | None:
+    app = project.relative_to(checkout)
+    paths = [str(folder / name) for folder in (app, *app.parents) for name in _LOCK_FILES]
+    locks = sandbox.ask(["git", "-C", str(checkout), "ls-tree", commit, "--", *paths]).tail
+    if not locks:
+        return None
+    node = sandbox.ask(["node", "--version"]).tail.strip()
+    return f"behaviordiff-{platform.machine()}-{hashlib.sha256((node + locks).encode()).hexdigest()[:32]}-"

@@ -1,0 +1,92 @@
+"""Runs a behaviordiff command in the sandbox, and reads what it wrote as untrusted."""
+
+import os
+import re
+import shutil
+import stat
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from behaviordiff.action.sandbox import Sandbox
+from behaviordiff.model.failure import Failure
+from behaviordiff.model.report import Report
+
+MOST_REPORT_BYTES = 64 * 2**20
+MOST_OUTPUT_BYTES = 8 * 2**30
+# The artifact service refuses these characters, and a zip cannot name a file in anything but Unicode.
+_REFUSED_IN_NAMES = re.compile(r'["\\:<>|*?\r\n\ud800-\udfff]')
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Report | Failure
+    status: int
+    folder: Path
+    """Holds nothing but plain files, and only this process can write to it."""
+    notices: list[str] = field(default_factory=list)
+
+
+def run_command(sandbox: Sandbox, words: Sequence[str], folder: Path, scratch: Path) -> Outcome:
+    written = sandbox.make_folder("written") / "out"
+    ended = sandbox.run([sys.executable, "-I", "-m", "behaviordiff", *words, "--out", str(written)], folder)
+    collected = scratch / "collected"
+    notices = collect(written, sandbox.uid, collected)
+    result = read_result(collected)
+    if isinstance(result, Report) and ended.status in (0, 1):
+        return Outcome(result, ended.status, collected, notices)
+    if not isinstance(result, Failure):
+        result = Failure(message=f"The comparison ended with status {ended.status} and no result.", log_tail=ended.tail)
+    return replace(fail(scratch, result), notices=notices)
+
+
+def fail(scratch: Path, failure: Failure) -> Outcome:
+    """The failure goes into a file too, since shards and forks pass on nothing else."""
+    collected = scratch / "collected"
+    collected.mkdir(mode=0o700, exist_ok=True)
+    (collected / "error.json").write_text(failure.model_dump_json(), encoding="utf-8")
+    return Outcome(failure, 2, collected)
+
+
+def collect(written: Path, uid: int, collected: Path) -> list[str]:
+    """Copy the sandbox's own plain files. A link could name anything that root can read."""
+    collected.mkdir(mode=0o700)
+    room, left_out = MOST_OUTPUT_BYTES, 0
+    for file in _walk(written):
+        name, facts = file.relative_to(written).as_posix(), file.lstat()
+        plain = stat.S_ISREG(facts.st_mode) and facts.st_uid == uid
+        if not plain or facts.st_size > room or _REFUSED_IN_NAMES.search(name):
+            left_out += 1
+            continue
+        room -= facts.st_size
+        (collected / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, collected / name)
+    return [f"Links, special, oddly named or oversized files left out of the output: {left_out}."] if left_out else []
+
+
+def read_result(folder: Path) -> Report | Failure | None:
+    for name in ("error.json", "report.json"):
+        if (folder / name).is_file():
+            with (folder / name).open("rb") as file:
+                return parse_result(name, file.read(MOST_REPORT_BYTES))
+    return None
+
+
+def parse_result(name: str, content: bytes) -> Report | Failure:
+    try:
+        return (Report if name == "report.json" else Failure).model_validate_json(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        return Failure(message=f"{name} is not valid: {'.'.join(map(str, first['loc'])) or 'file'}: {first['msg']}.")
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    """Everything but real folders, the top level first."""
+    if folder.is_symlink():
+        return
+    for parent, folders, files in os.walk(folder):
+        yield from (Path(parent, name) for name in files)
+        yield from (link for name in folders if (link := Path(parent, name)).is_symlink())

@@ -1,0 +1,98 @@
+"""Takes an outcome to everywhere it is read: workspace, artifacts, comment, summary, annotations and outputs."""
+
+import shutil
+from collections import Counter
+from pathlib import Path
+
+from behaviordiff.action.commenting import post_comment, render
+from behaviordiff.action.history import follow_history
+from behaviordiff.action.outcome import Outcome
+from behaviordiff.action.step import Step
+from behaviordiff.action.uploads import PAGE, copy_to_workspace, upload_output
+from behaviordiff.github import workflow
+from behaviordiff.github.comment import Stamp
+from behaviordiff.github.job import Job
+from behaviordiff.model.delivery import Delivery, Link
+from behaviordiff.model.failure import Failure
+from behaviordiff.model.report import Report
+from behaviordiff.report.html import render_page
+
+
+def publish(step: Step, outcome: Outcome) -> None:
+    job, result, pull = step.job, outcome.result, step.event.pull_request
+    delivery = Delivery(notices=outcome.notices)
+    if isinstance(result, Report) and not step.inputs.is_shard:
+        delivery += follow_history(step, result)
+    _replace_page(outcome, delivery)
+    copy = copy_to_workspace(step, outcome.folder)
+    uploaded = upload_output(step, outcome.folder)
+    delivery += uploaded + Delivery(links=[Link(label="Workflow run", url=job.run_url())])
+    comment_url = None
+    if pull and not step.inputs.is_shard:
+        stamp = Stamp(step.inputs.key, pull.head.sha, job.run_id, job.run_attempt)
+        comment_url, delivery = post_comment(step, pull.number, stamp, result, delivery, outcome.folder)
+    workflow.write_summary(job, render(result, delivery, workflow.SUMMARY_CHARACTERS))
+    _annotate(step, result)
+    workflow.set_outputs(
+        job,
+        describe(result)
+        | {
+            "report_path": str(copy / "report.json") if isinstance(result, Report) else "",
+            "comment_url": comment_url or "",
+            "artifact_url": uploaded.links[0].url if uploaded.links else "",
+        },
+    )
+
+
+def report_refusal(job: Job | None, failure: Failure) -> None:
+    """For a mistake in the workflow, which is no matter for a comment."""
+    _annotate_failure(failure)
+    if job:
+        workflow.write_summary(job, render(failure, Delivery()))
+        workflow.set_outputs(job, describe(failure))
+
+
+def describe(result: Report | Failure) -> dict[str, str]:
+    # Counts stay empty after a failure, since a zero would read as a pass.
+    if isinstance(result, Failure):
+        return {"verdict": "error"}
+    kinds = Counter(finding.kind for finding in result.findings)
+    return {
+        "verdict": result.verdict,
+        "regressions": str(kinds["regression"]),
+        "changes": str(kinds["change"]),
+        "improvements": str(kinds["improvement"]),
+        "not_compared": str(len(result.not_compared)),
+    }
+
+
+def _replace_page(outcome: Outcome, delivery: Delivery) -> None:
+    """The page that the sandbox left could hold any script, and the comment is about to vouch for it."""
+    page: Path = outcome.folder / PAGE
+    if page.is_dir():
+        shutil.rmtree(page)
+    page.unlink(missing_ok=True)
+    if isinstance(outcome.result, Report):
+        page.write_text(render_page(outcome.result, outcome.folder, delivery), encoding="utf-8")
+
+
+def _annotate(step: Step, result: Report | Failure) -> None:
+    if isinstance(result, Failure):
+        _annotate_failure(result)
+        return
+    # The merge job repeats every shard's findings.
+    regressions = [] if step.inputs.is_shard else [item for item in result.findings if item.kind == "regression"]
+    for finding in list({item.key: item for item in regressions}.values())[: workflow.ANNOTATIONS_OF_A_KIND]:
+        source = finding.source
+        workflow.annotate(
+            "error" if finding.id in result.blocking else "warning",
+            f"{finding.page}: {finding.title}",
+            file=source.changed_file if source else None,
+            line=source.line if source and source.changed_file and source.mapped else None,
+        )
+    if result.blocked:
+        workflow.annotate("error", f"fail_on: {result.fail_on} is met. {result.recommendation}")
+
+
+def _annotate_failure(failure: Failure) -> None:
+    workflow.annotate("error", " ".join(filter(None, (failure.message, failure.advice))))

@@ -1,0 +1,70 @@
+"""Each run is a process of its own, since a sandbox ends every descendant of the process that holds it."""
+
+import multiprocessing
+import os
+from dataclasses import replace
+
+import pytest
+from loopback_github.web import Reply
+
+from behaviordiff.action.dependencies import Dependencies
+from behaviordiff.action.sandbox import Sandbox
+from behaviordiff.github.commits import check_out
+
+
+@pytest.fixture
+def install(hub, make_step):
+    """Restore, use the named stores, and save. Returns the stores that were restored."""
+    hub.push({"package-lock.json": "one"})
+
+    def in_child(job, stores):
+        step = make_step(job)
+        checkout, folder = step.scratch / "checkout", job.folder / "cache/dependencies"
+        commits = check_out(step.api, step.event, checkout)
+        sandbox = Sandbox(step.scratch, {"PATH": os.environ["PATH"], "BEHAVIORDIFF_CACHE": str(folder.parent)}, [])
+        dependencies = Dependencies(step, sandbox, checkout, checkout, commits)
+        dependencies.restore()
+        (job.folder / "restored").write_text(" ".join(sorted(file.parent.name for file in folder.glob("*/package"))))
+        for name in stores:
+            (folder / name).mkdir(parents=True, exist_ok=True)
+            (folder / name / "package").write_text("content")
+            os.utime(folder / name)
+        dependencies.save()
+
+    def install(run, *stores, **variables):
+        job = hub.prepare(run)
+        job.environment.update(variables)
+        child = multiprocessing.get_context("fork").Process(target=in_child, args=(job, stores))
+        child.start()
+        child.join()
+        assert child.exitcode == 0
+        return (job.folder / "restored").read_text().split()
+
+    return install
+
+
+def test_pull_requests_start_from_the_default_branchs_stores_and_keep_only_those_in_use(hub, install):
+    assert install(hub.push({"a": "1"}), "one") == []
+    assert install(hub.pull_request({"b": "1"}), "one") == ["one"]
+    assert len(hub.storage.caches) == 1
+    assert install(hub.pull_request({"package-lock.json": "two"}), "two") == ["one"]
+    assert install(hub.pull_request({"b": "2"}), "two") == ["two"]
+
+
+def test_a_damaged_entry_is_passed_over_and_replaced(hub, install):
+    install(hub.push({"a": "1"}), "one")
+    hub.storage.caches[0].blob.content = hub.storage.caches[0].blob.content[:-9]
+    assert install(hub.push({"a": "2"}), "one") == []
+    assert install(hub.push({"a": "3"}), "one") == ["one"]
+
+
+def test_a_service_that_is_down_stops_nothing(hub, install):
+    hub.server.fail("CacheService", Reply(503), times=99)
+    assert install(hub.push({"a": "1"}), "one") == []
+    assert len(hub.server.requests("CacheService")) == 4
+
+
+def test_nothing_is_saved_in_read_mode_or_where_other_branches_would_get_a_pull_requests_files(hub, install):
+    install(hub.push({"a": "1"}), "one", ACTIONS_CACHE_MODE="read")
+    install(replace(hub.pull_request({"b": "1"}), event_name="pull_request_target"), "one")
+    assert not hub.storage.caches

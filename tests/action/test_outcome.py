@@ -1,0 +1,33 @@
+import os
+
+from behaviordiff.action.outcome import collect, read_result
+from behaviordiff.model.failure import Failure
+
+
+def test_only_plain_files_are_collected(tmp_path):
+    (outside := tmp_path / "outside").mkdir()
+    (outside / "secret").write_text("secret")
+    (written := tmp_path / "written").mkdir()
+    (written / "logs").mkdir()
+    (written / "logs/pr.log").write_text("log")
+    (written / "report.json").symlink_to(outside / "secret")
+    (written / "samples").symlink_to(outside)
+    (written / "a:b").touch()
+    os.mkfifo(written / "pipe")
+    [notice] = collect(written, os.getuid(), tmp_path / "collected")
+    assert [file.name for file in (tmp_path / "collected").rglob("*")] == ["logs", "pr.log"]
+    assert notice.endswith(": 4.")
+
+
+def test_a_folder_that_is_a_link_or_holds_anothers_files_gives_nothing(tmp_path):
+    (outside := tmp_path / "outside").mkdir()
+    (outside / "secret").write_text("secret")
+    (tmp_path / "link").symlink_to(outside)
+    collect(tmp_path / "link", os.getuid(), tmp_path / "first")
+    collect(outside, os.getuid() + 1, tmp_path / "second")
+    assert not [*(tmp_path / "first").iterdir(), *(tmp_path / "second").iterdir()]
+
+
+def test_a_report_that_is_not_valid_is_a_failure(tmp_path):
+    (tmp_path / "report.json").write_text('{"verdict": "equivalent"}')
+    assert isinstance(read_result(tmp_path), Failure)

@@ -15,6 +15,7 @@ import typer
 
 from behaviordiff import orchestrator
 from behaviordiff.analysis.shards import join_shards, read_shards
+from behaviordiff.capture.flows.packages import install_packages
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.report import Report
@@ -104,6 +105,13 @@ def init(force: Annotated[bool, typer.Option("--force", help="Overwrite files th
     with _failures(None):
         for file in write_starter(Path.cwd(), force):
             _progress(f"Wrote {file}")
+
+
+@app.command()
+def install() -> None:
+    """Fetch the packages that flows need. Otherwise the first run with flows does it."""
+    with _failures(None):
+        _progress(f"The packages for flows are in {install_packages()}")
 
 
 def _carry_out(order: orchestrator.Order, form: str, show: bool) -> NoReturn:

@@ -17,7 +17,7 @@ CUTS = {
     "nodes": f"Only the first {MOST_NODES:,} DOM nodes were compared.",
     "depth": f"Elements nested more than {MOST_DEPTH} deep were compared as a flat list.",
     "width": f"The screenshot stops {MOST_WIDTH:,} pixels from the left.",
-    "height": f"The screenshot stops at {MOST_PIXELS // 1_000_000} million pixels; below that, DOM and styles were compared.",
+    "height": f"Only the top {MOST_PIXELS // 1_000_000} million pixels were compared, and below them the DOM.",
 }
 
 

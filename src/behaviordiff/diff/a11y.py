@@ -68,13 +68,13 @@ def _same_fault(trees: Trees, old: Failing, new: Failing) -> bool:
 
 
 def _finding(steady: Steady, nodes: list[Node], example: Violation, counts: tuple[int, int], new: bool) -> Finding:
-    subject = names.subject_of(steady.tree, nodes)
+    subject, state = names.subject_of(steady.tree, nodes), "New" if new else "Resolved"
     return Finding(
         category="a11y",
         kind="regression" if new else "improvement",
         rule=example.rule,
-        title=f"{'New' if new else 'Resolved'} {example.impact} violation on {subject}: {example.help} ({example.rule})",
-        key=f"{'new' if new else 'resolved'} {example.rule} {subject}",
+        title=f"{state} {example.impact} violation on {subject}: {example.help} ({example.rule})",
+        key=f"{state} {example.rule} {subject}",
         subjects=names.subjects(nodes),
         element=names.describe(steady.tree, nodes[0]),
         before=str(counts[0]),

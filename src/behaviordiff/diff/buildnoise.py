@@ -1,11 +1,12 @@
 """Tells what a build makes up (hashes, generated ids, timestamps) from names that mean something."""
 
-import os
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from urllib.parse import unquote
+
+from rapidfuzz.distance import Postfix, Prefix
 
 from behaviordiff.model.run import Run
 
@@ -85,10 +86,7 @@ def same_but_for_hashes(base: str, pr: str) -> bool:
 
 
 def has_hash(name: str) -> bool:
-    segments = re.split(r"[/.]", name)
-    return any(
-        looks_random(part) for segment in segments for part in (*re.split(r"[-_]", segment), _vite_hash(segment))
-    )
+    return any(map(_ends_in_hash, re.split(r"[/.]", name))) or any(map(looks_random, re.split(r"[-_/.]", name)))
 
 
 @lru_cache(maxsize=4096)
@@ -96,16 +94,17 @@ def looks_random(token: str) -> bool:
     if len(token) < 5 or not re.fullmatch(r"[0-9A-Za-z~]+", token):
         return False
     if token.isdigit():
-        return len(token) >= 8
+        return len(token) >= 8 and not re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d", token)
     if len(token) >= 6 and re.fullmatch(r"(?=.*\d)[0-9a-f]+", token):
         return True
     return not _WORDS.fullmatch(token) or bool(re.search(r"[b-df-hj-np-tv-xz]{5}", token))
 
 
-def _vite_hash(segment: str) -> str:
-    """The last eight characters, which may hold - and _, if they have the capitals that such hashes do."""
+def _ends_in_hash(segment: str) -> bool:
+    """Whether it ends as Vite's names do: in eight characters that may hold - and _, and are not words."""
     ending = re.search(r"(?:^|-)((?=.*[A-Z])[\w-]{8})$", segment)
-    return re.sub(r"[-_]", "", ending[1]) if ending else ""
+    word = r"[a-z]{2,}|[a-z]*([A-Z][a-z]{3,})+|[A-Z]{2,}|\d+"
+    return bool(ending and not all(re.fullmatch(word, piece) for piece in re.split(r"[-_]", ending[1])))
 
 
 def _same_part(base: str, pr: str) -> bool:
@@ -121,20 +120,15 @@ def _same_part(base: str, pr: str) -> bool:
 def _same_segment(base: str, pr: str) -> bool:
     if base == pr:
         return True
-    if len(base) == len(pr) and base[:-8] == pr[:-8] and any(looks_random(_vite_hash(name)) for name in (base, pr)):
+    if len(base) == len(pr) and base[:-8] == pr[:-8] and (_ends_in_hash(base) or _ends_in_hash(pr)):
         return True
-    shared = len(re.sub(r"[^-_]*$", "", os.path.commonprefix([base, pr])))
+    shared = len(re.sub(r"[^-_]*$", "", base[: Prefix.similarity(base, pr)]))
     base, pr = base[shared:], pr[shared:]
-    shared = len(re.sub(r"[^-_]*$", "", os.path.commonprefix([base[::-1], pr[::-1]])))
-    middles = [name[: len(name) - shared] for name in (base, pr)]
-    pieces = [re.split(r"[-_]+", middle) for middle in middles]
-    # A word beside a hash is a name, and `card_1x9fz` is not `panel_k27qe`.
-    if any(
-        re.fullmatch(r"[a-z]{4,}", piece) and not looks_random(piece)
-        for side in pieces
-        if len(side) > 1
-        for piece in side
-    ):
-        return len(middles[0]) == len(middles[1]) >= 16 and all(map(has_hash, middles))
-    random = [has_hash(middle) for middle in middles]
-    return all(random) or (any(random) and len(pieces[0][0]) == len(pieces[1][0]))
+    shared = len(re.sub(r"[^-_]*$", "", base[::-1][: Postfix.similarity(base, pr)]))
+    base, pr = base[: len(base) - shared], pr[: len(pr) - shared]
+    # A word before a hash is a name, and `card_1x9fz` is not `panel_k27qe`.
+    if all(re.match(r"[A-Za-z][a-z]{2,}([A-Z][a-z]+)*[-_]+[^-_]{5}", name) for name in (base, pr)):
+        return False
+    if len(base) == len(pr):
+        return has_hash(base) or has_hash(pr)
+    return has_hash(base) and has_hash(pr)

@@ -27,11 +27,12 @@ def diff_bundle(base: Sequence[Sample], pr: Sequence[Sample], threshold_percent:
         f"{url}: {size(before) if before else 'new'} → {size(after) if after else 'gone'}"
         for url, before, after in files
     ]
+    sign = "+" if delta > 0 else "-"
     finding = Finding(
         category="bundle",
         kind="regression" if delta > 0 else "improvement",
         rule="size",
-        title=f"JS bundle {'+' if delta > 0 else '-'}{size(abs(delta))} ({share}threshold: {threshold_percent:g}%){most}",
+        title=f"JS bundle {sign}{size(abs(delta))} ({share}threshold: {threshold_percent:g}%){most}",
         key=f"{'grew' if delta > 0 else 'shrank'} {round(abs(delta), -3)}",
         subjects=[f"url:{url}" for url, _, _ in files[:20]],
         details=[f"Compressed: {size(packed[0])} → {size(packed[1])}", *details[:20]],

@@ -11,9 +11,10 @@ from behaviordiff.diff.tree import Node, Tree
 from behaviordiff.diff.words import differs
 
 Rule = Literal["text", "attribute", "value", "class", "tag", "added", "removed", "moved", "wrapped", "unwrapped"]
-REFERENCES = frozenset(
-    ["for", "form", "list", "headers", "popovertarget", "aria-labelledby", "aria-describedby", "aria-controls", "aria-owns", "aria-activedescendant", "aria-errormessage", "aria-details"]
-)
+REFERENCES = {
+    "for", "form", "list", "headers", "popovertarget", "aria-labelledby", "aria-describedby", "aria-controls",
+    "aria-owns", "aria-activedescendant", "aria-errormessage", "aria-details",
+}  # fmt: skip
 _FRAGMENT = re.compile(r"^#([^\s/!]+)$|url\(\"?#([^\")]+)")
 # An island's own bookkeeping, which a build writes anew.
 _HYDRATION = {"astro-island": ("uid", "props", "prefix", "server-render-time", "client-render-time")}
@@ -79,13 +80,11 @@ def _changes(trees: Trees, base: Node, pr: Node) -> Iterator[Edit]:
             lost, gained = _class_changes(before or "", after or "", shaky)
             if lost or gained:
                 yield Edit("class", base, pr, name, " ".join(lost), " ".join(gained))
-        elif before is None or after is None or not _same_value(trees, name, before, after):
+        elif name == ":value" and (before, after) == (base.attributes.get("value", ""), pr.attributes.get("value", "")):
             # A field's live value follows its `value` attribute, and one edit is enough.
-            if name != ":value" or (before, after) != (
-                base.attributes.get("value", ""),
-                pr.attributes.get("value", ""),
-            ):
-                yield Edit("value" if name.startswith(":") else "attribute", base, pr, name.lstrip(":"), before, after)
+            continue
+        elif before is None or after is None or not _same_value(trees, name, before, after):
+            yield Edit("value" if name.startswith(":") else "attribute", base, pr, name.lstrip(":"), before, after)
 
 
 def _class_changes(before: str, after: str, shaky: frozenset[str]) -> tuple[list[str], list[str]]:

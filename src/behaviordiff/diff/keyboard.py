@@ -40,11 +40,12 @@ def diff_keyboard(trees: Trees, base: Sequence[Sample], pr: Sequence[Sample]) ->
 def _compare(trees: Trees, old: Walks, new: Walks) -> Iterator[Finding]:
     partner = trees.matching.partner
     for own, other in ((new, old), (old, new)):
-        if own.ends == {"trapped"} and "trapped" not in other.ends and (last := list(own.stops[0])[-1:]):
-            # A dialog is meant to hold the focus.
-            if not any(names.role(above).endswith("dialog") for above in last[0].lineage()):
-                state = "is now" if own is new else "is no longer"
-                yield _finding("trap", _kind(own is old), own.tree, last, f"The keyboard {state} trapped at {{}}")
+        last = list(own.stops[0])[-1:]
+        # A dialog is meant to hold the focus.
+        in_dialog = any(names.role(above).endswith("dialog") for node in last for above in node.lineage())
+        if last and own.ends == {"trapped"} and "trapped" not in other.ends and not in_dialog:
+            state = "is now" if own is new else "is no longer"
+            yield _finding("trap", _kind(own is old), own.tree, last, f"The keyboard {state} trapped at {{}}")
     if "trapped" in old.ends | new.ends:
         return
 

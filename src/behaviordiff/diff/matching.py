@@ -102,16 +102,20 @@ class _Matcher:
         wrappers = []
         for candidate in candidates:
             held = set()
+            moved = candidate.exact in other_tree.digests
             level = candidate.children
             for _ in range(3):
                 for inner in level:
                     if same := by_content.get(inner.exact) or by_content.get(inner.content):
                         held.add(same)
-                    elif inner.size > 2 and _signature(inner) != _signature(candidate):
+                    elif inner.size > 2 and _signature(inner) != _signature(candidate) and not moved:
                         twins = by_signature.get(_signature(inner), [])[:3]
                         held.update(twin for twin in twins if self._likeness(inner, tree, twin, other_tree) > 0.7)
                 level = level[0].children if len(level) == 1 else []
-            if held and held.issuperset(by_signature.get(_signature(candidate), [])):
+            # An element that looks the same and has some of the same children is the candidate itself.
+            rivals, own = by_signature.get(_signature(candidate), []), {child.exact for child in candidate.children}
+            itself = any(child.exact in own for rival in rivals[:20] for child in rival.children[:20])
+            if held and held.issuperset(rivals) and not itself:
                 wrappers.append(candidate)
         return wrappers
 
@@ -127,7 +131,11 @@ class _Matcher:
             for other_rank, new in enumerate(loose_new):
                 near, text = gap[old] == gap[new], self._likeness(old, self.old, new, self.new)
                 if old.tag == new.tag:
-                    score = 2 * text + _overlap(_marks(old), _marks(new)) + near if near or text >= 0.6 else 0
+                    kept = _overlap(
+                        *({child.exact for child in node.children[:50]} or {node.exact} for node in (old, new))
+                    )
+                    score = 2 * (text + kept) + _overlap(_marks(old), _marks(new)) + near
+                    score *= near or text >= 0.6 or kept >= 0.5
                 else:
                     score = text / 2 if near and text >= 0.8 and TEXT not in (old.tag, new.tag) else 0
                 if score:

@@ -13,6 +13,7 @@ from behaviordiff.model.sample import Exchange
 
 Calls = list[list[Exchange]]
 """One endpoint's requests in each of a side's samples."""
+BUNDLER_FOLDERS = ("/_next/static/", "/_nuxt/", "/_app/immutable/", "/_astro/")
 API_TYPES = frozenset(("fetch", "xhr", "ping", "eventsource", "document"))
 
 
@@ -121,11 +122,9 @@ def _short(name: str) -> str:
 
 def _is_chunk(request: Exchange) -> bool:
     """How a bundler splits code is its own affair. The bundle differ weighs the sum."""
-    return (
-        request.type in ("script", "stylesheet")
-        and request.url.startswith("/")
-        and has_hash(request.url.partition("?")[0])
-    )
+    path = request.url.partition("?")[0]
+    built = has_hash(path) or any(folder in path for folder in BUNDLER_FOLDERS)
+    return request.type in ("script", "stylesheet") and path.startswith("/") and built
 
 
 def _fails(calls: list[Exchange]) -> bool:

@@ -27,8 +27,7 @@ SCRIPT_WORK = ("TBT", "TTI", "Script time")
 def measure(base: Sequence[Load], pr: Sequence[Load], thresholds: Thresholds) -> list[Metric]:
     metrics = []
     for field, name in NAMES.items():
-        pairs = [(getattr(old, field), getattr(new, field)) for old, new in zip(base, pr, strict=False)]
-        if not (pairs := [pair for pair in pairs if None not in pair]):
+        if not (pairs := _pairs(base, pr, field)):
             continue
         digits = 4 if field == "cls" else None
         deltas = sorted(round(new - old, digits) for old, new in pairs)
@@ -60,13 +59,25 @@ def interval(deltas: Sequence[float]) -> tuple[float, float]:
     return deltas[dropped], deltas[-1 - dropped]
 
 
-def needs_more(metric: Metric) -> bool:
+def needs_more(base: Sequence[Load], pr: Sequence[Load], thresholds: Thresholds) -> bool:
     """Whether another pair should be timed."""
-    if metric.threshold is None or metric.pairs >= MOST_PAIRS:
-        return False
-    if metric.low is None or metric.high is None:
-        return metric.pairs > 1 or (metric.delta != 0 and abs(metric.delta) >= metric.threshold / 2)
-    return metric.low <= metric.threshold < metric.high or metric.low < -metric.threshold <= metric.high
+    for metric in measure(base, pr, thresholds):
+        if metric.threshold is None or metric.pairs >= MOST_PAIRS or direction(metric):
+            continue
+        bar = metric.threshold / 2
+        if metric.low is None or metric.high is None:
+            if metric.pairs > 1 or (metric.delta != 0 and abs(metric.delta) >= bar):
+                return len(pr) < MOST_PAIRS
+            continue
+        field = next(field for field, name in NAMES.items() if name == metric.name)
+        deltas = [new - old for old, new in _pairs(base, pr, field)]
+        # Once this many pairs fall short of half the threshold, no further pairs could lift the interval over it.
+        spare = interval(range(MOST_PAIRS))[0]
+        worse = metric.high > metric.threshold and sum(delta <= bar for delta in deltas) <= spare
+        better = metric.low < -metric.threshold and sum(delta >= -bar for delta in deltas) <= spare
+        if worse or better:
+            return len(pr) < MOST_PAIRS
+    return False
 
 
 def direction(metric: Metric) -> int:
@@ -113,6 +124,11 @@ def diff_totals(base: Sequence[Sample], pr: Sequence[Sample], thresholds: Thresh
             metric = Metric(name=name, unit=unit, base=old[0], pr=old[0] + delta, delta=delta, threshold=threshold)
             result.findings.append(_finding(metric, name.lower(), delta))
     return result
+
+
+def _pairs(base: Sequence[Load], pr: Sequence[Load], field: str) -> list[tuple[float, float]]:
+    pairs = [(getattr(old, field), getattr(new, field)) for old, new in zip(base, pr, strict=False)]
+    return [pair for pair in pairs if None not in pair]
 
 
 def _timing_finding(metric: Metric, sign: int, base: Timings, pr: Timings) -> Finding:

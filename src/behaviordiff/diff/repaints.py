@@ -54,8 +54,9 @@ class Scene:
             (boxes[:, 0] - 2 <= x) & (x < boxes[:, 2] + 2) & (boxes[:, 1] - 2 <= y) & (y < boxes[:, 3] + 2)
         )
         sizes = (boxes[inside, 2] - boxes[inside, 0]) * (boxes[inside, 3] - boxes[inside, 1])
-        # Of equal boxes the last is the innermost.
-        node = nodes[inside[::-1][sizes[::-1].argmin()]] if len(inside) else self.tree.root
+        node = nodes[inside[sizes.argmin()]] if len(inside) else self.tree.root
+        # An inline element's box can be smaller than that of what it holds.
+        node = next((nodes[place] for place in inside[::-1] if node.holds(nodes[place])), node)
         return next((above for above in node.lineage() if above.tag == "svg"), node)
 
 

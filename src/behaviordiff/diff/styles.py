@@ -8,9 +8,11 @@ from behaviordiff.diff.steady import Trees
 from behaviordiff.diff.tree import PSEUDOS, TEXT, Node
 from behaviordiff.diff.words import readable
 
-INHERITED = frozenset(
-    ["color", "visibility", "font-family", "font-size", "font-weight", "font-style", "letter-spacing", "word-spacing", "text-align", "text-transform", "text-indent", "text-shadow", "white-space", "list-style-type", "fill", "stroke", "stroke-width", "accent-color", "direction", "line-height"]
-)
+INHERITED = {
+    "color", "visibility", "font-family", "font-size", "font-weight", "font-style", "letter-spacing",
+    "word-spacing", "text-align", "text-transform", "text-indent", "text-shadow", "white-space", "list-style-type",
+    "fill", "stroke", "stroke-width", "accent-color", "direction", "line-height",
+}  # fmt: skip
 _MOVES_ONLY = re.compile(
     r"display|position|float|box-sizing|(min-|max-)?(width|height)|margin.*|padding.*|top|right|bottom|left|flex.*|gap"
     r"|order|justify-content|align-.*|grid-.*|aspect-ratio|line-height|text-align|text-indent|white-space|vertical-align"

@@ -129,6 +129,10 @@ class Tree:
         return Box(x, y, max(box.right for box in boxes) - x, max(box.bottom for box in boxes) - y)
 
     @cached_property
+    def digests(self) -> set[int]:
+        return {node.exact for node in self.nodes}
+
+    @cached_property
     def ids(self) -> dict[str, Node]:
         return {node.attributes["id"]: node for node in reversed(self.nodes) if "id" in node.attributes}
 

@@ -32,7 +32,7 @@ async def _time_view(session: Session, page: Page, viewport: Viewport) -> int:
         loads["base"].append(pair["base"])
         loads["pr"].append(pair["pr"])
         metrics = measure(loads["base"], loads["pr"], session.config.thresholds)
-        if not any(map(needs_more, metrics)):
+        if not needs_more(loads["base"], loads["pr"], session.config.thresholds):
             break
     problem = f"Timing was given up: the page failed to load in {failed} pairs." * (failed >= MOST_FAILED_PAIRS)
     script_work = any(metric.name in SCRIPT_WORK and direction(metric) for metric in metrics)

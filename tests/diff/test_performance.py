@@ -1,0 +1,57 @@
+"""The timing rule, proved by seeded simulation."""
+
+import random
+
+import pytest
+
+from behaviordiff.capture.timing import interactivity, worst_shift_window
+from behaviordiff.diff.performance import diff_timings, interval, needs_more
+from behaviordiff.model.sample import Load, Timings
+from behaviordiff.model.settings import Thresholds
+
+
+def simulate(dice, slower_ms, spread_ms):
+    """One page's timing phase. Each load has skewed noise, and one in ten a stall of up to a second."""
+
+    def load(extra):
+        paint = 400 + extra + dice.expovariate(1 / spread_ms) + (dice.random() < 0.1) * dice.uniform(0, 1000)
+        return Load(fcp=paint, lcp=paint)
+
+    base, pr = [], []
+    while not base or needs_more(base, pr, Thresholds()):
+        base.append(load(0))
+        pr.append(load(slower_ms))
+    return diff_timings(Timings(loads=base), Timings(loads=pr), Thresholds()).findings
+
+
+@pytest.mark.parametrize(("spread_ms", "most"), [(40, 0), (150, 12)])
+def test_false_alarms_in_2000_unchanged_pages(spread_ms, most):
+    dice = random.Random(7)
+    assert sum(bool(simulate(dice, 0, spread_ms)) for _ in range(2000)) <= most
+
+
+def test_a_regression_of_twice_the_threshold_is_found():
+    dice = random.Random(7)
+    runs = [simulate(dice, 400, 40) for _ in range(300)]
+    assert sum(any(one.rule == "lcp" and one.kind == "regression" for one in found) for found in runs) >= 291
+
+
+def test_a_finding_gives_its_interval():
+    base, pr = Timings(loads=[Load(lcp=500)] * 5), Timings(loads=[Load(lcp=900 + 10 * n) for n in range(5)])
+    (finding,) = diff_timings(base, pr, Thresholds()).findings
+    assert finding.title == "LCP +420ms (threshold: 200ms)"
+    assert (finding.metric.low, finding.metric.high) == (400, 440)
+
+
+@pytest.mark.parametrize(("count", "ends"), [(5, (0, 4)), (8, (0, 7)), (9, (1, 7)), (15, (3, 11))])
+def test_interval_is_the_sign_tests(count, ends):
+    assert interval(range(count)) == ends
+
+
+def test_cls_is_the_worst_window():
+    shifts = [(100, 0.1, "a"), (600, 0.1, "b"), (2000, 0.25, "c"), (2500, 0.05, "d")]
+    assert worst_shift_window(shifts) == (0.3, "c")
+
+
+def test_tti_ends_with_the_last_long_task():
+    assert interactivity(200, 300, [(400, 120), (900, 60)]) == (960, 80)

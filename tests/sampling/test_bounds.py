@@ -1,0 +1,113 @@
+"""Hard pages get a right answer, and what was not seen is never called unchanged."""
+
+import pytest
+from shop import compare, compare_cases, page, reply, said
+
+from behaviordiff.capture import visit
+
+LOGIN = page('<label>Password <input type="password"></label>')
+TO_LOGIN = {"/": reply(status=302, headers={"Location": "/sign-in"}), "/sign-in": LOGIN}
+SHELL = '<!doctype html><title>App</title><div id="app"></div><script src="https://cdn.example/app.js"></script>'
+ENDLESS = """new IntersectionObserver(([seen]) => seen.isIntersecting
+    && $(".last").insertAdjacentHTML("beforebegin", "<p style='height:900px'>More</p>")).observe($(".last"));"""
+VANDAL = "JSON.stringify = Array.from = Array.prototype.map = window.Map = window.Promise = window.eval = null;"
+DEEP = 'let at = $("main"); for (let i = 0; i < 700; i++) at = at.appendChild(document.createElement("div"));'
+FLOOD = 'for (let i = 0; i < 100000; i++) console.error("row", i);'
+SECRETS = """document.cookie = "session=" + ["cookie", "value", 1].join("-");
+    $("input").value = ["typed", "value", 2].join("-");
+    fetch("/me?api_key=" + ["query", "value", 3].join("-"), {headers: {"X-Auth-Token": ["head", "value", 4].join("-")}});
+    console.log(document.cookie, $("input").value, ["head", "value", 4].join("-"));"""
+
+CASES = {
+    "loop": (page(), page(js="for (;;) {}")),
+    "reloads": (page(), page(js="location.reload()")),
+    "gone": (page(), {}),
+    "new": ({}, page()),
+    "new-and-broken": ({}, {"/": reply("Oh no", 500)}),
+    "locked-out": (page(), TO_LOGIN),
+    "login": (TO_LOGIN, TO_LOGIN),
+    "shell": (SHELL, SHELL),
+    "endless": (page(js=ENDLESS), page(js=ENDLESS)),
+    "vandal": (page(js=VANDAL), page("<button></button>", js=VANDAL)),
+    "deep": (page(js=DEEP + 'at.textContent = "low"'), page(js=DEEP + 'at.textContent = "lower"')),
+    "odd": (page("<p id=o>a</p>"), page("<p id=o></p>", js=r'$("#o").textContent = "\0\ud800\uffff<&"; console.log("\ud800")')),
+    "flood": (page(js=FLOOD), page(js=FLOOD + 'console.error("out of paper")')),
+    "secrets": (LOGIN, {"/": LOGIN + f"<script>const $ = (s) => document.querySelector(s); {SECRETS}</script>", "/me": "1"}),
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("bounds")
+
+
+@pytest.fixture(scope="module")
+def report(folder):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(visit, "ANSWER_SECONDS", 8)
+        return compare_cases(folder, CASES, confirmationRuns=1)
+
+
+def remarks(listed, name):
+    return " ".join(remark.text for remark in listed if remark.page == name)
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("loop", "page regression: The page now hangs"),
+        ("reloads", "page regression: The page now keeps reloading"),
+        ("gone", "page regression: The page is gone: it answers 404"),
+        ("new", "page change: The page is new"),
+        ("new-and-broken", "page regression: The page is new, and answers 500"),
+        ("locked-out", "page regression: The page now redirects to a password form at /sign-in"),
+        ("flood", "console regression: New console error: out of paper"),
+    ],
+)
+def test_one_finding(report, name, start):
+    (finding,) = said(report, name)
+    assert finding.startswith(start)
+
+
+def test_pages_that_were_not_seen_say_why(report):
+    assert {remark.page for remark in report.not_compared} == {"login", "shell"}
+    assert "password form at /sign-in" in remarks(report.not_compared, "login")
+    assert "https://cdn.example/app.js did not load (blocked" in remarks(report.not_compared, "shell")
+
+
+def test_cuts_are_stated(report):
+    assert said(report, "endless") == []
+    assert "keeps growing" in remarks(report.notes, "endless")
+    assert "flooded" in remarks(report.notes, "flood")
+    assert "flat list" in remarks(report.notes, "deep")
+
+
+def test_hard_pages_are_still_compared(report):
+    assert any("button-name" in line for line in said(report, "vandal"))
+    assert any('"low" → "lower"' in line for line in said(report, "deep"))
+    assert any(r'"a" → "\u0000\ud800\uffff<&"' in line for line in said(report, "odd"))
+
+
+def test_secrets_reach_no_file(report, folder):
+    assert any("/me" in line for line in said(report, "secrets"))
+    stored = report.model_dump_json() + "".join(file.read_text() for file in folder.rglob("*.json"))
+    assert [kind for kind in ("cookie", "typed", "query", "head") if f"{kind}-value" in stored] == []
+
+
+def test_rules_hide_and_are_counted(tmp_path):
+    def side(word):
+        body = f'<p class="ad">{word * 30}</p><canvas width=40 height=40></canvas>' + "<button></button>" * (word == "bb ")
+        script = f'console.error("tracker {word}"); fetch("/track/{word}"); $("canvas").getContext("2d").fillText("{word}", 0, 20)'
+        return page(body.replace("<button>", "<button hidden>"), js=script)
+
+    ignore = {"selectors": [".ad", "button"], "messages": ["track*r"], "urls": ["/track/"]}
+    report = compare(tmp_path, side("a "), side("bb "), ignore=ignore, mask=["canvas"])
+    assert said(report) == []
+    assert report.hidden == {"elements": 3, "messages": 1, "requests": 1}
+
+
+def test_dark_viewport_sees_dark_styles(tmp_path):
+    viewports = [{"name": scheme, "width": 640, "height": 400, "colorScheme": scheme} for scheme in ("light", "dark")]
+    changed = page(css="@media (prefers-color-scheme: dark) { h1 { color: #005 } }")
+    (finding,) = compare(tmp_path, page(), changed, viewports=viewports, confirmationRuns=1).findings
+    assert finding.viewports == ["dark"]

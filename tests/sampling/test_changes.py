@@ -1,0 +1,171 @@
+"""Each real change is found, once, in a reviewer's words."""
+
+import random
+import re
+
+import pytest
+from shop import compare_cases, page, reply, said
+
+
+def square(color):
+    return f'<svg xmlns="http://www.w3.org/2000/svg" width="50" height="50"><path d="M0 0h50v50H0z" fill="{color}"/></svg>'
+
+
+def styled(body, before, after):
+    return page(body, css=before), page(body, css=after)
+
+
+def scripted(body, before, after, **routes):
+    routes = {"/" + path.replace("_", "/"): answer for path, answer in routes.items()}
+    return tuple({"/": page(body, js=script)} | routes for script in (before, after))
+
+
+def beside_noise(text):
+    return {"/": lambda hits: page(f"<p>{text.format(random.randint(10**5, 10**9))}</p>")}
+
+
+def below_advert(width):
+    def answer(hits):
+        advert = f'<div style="height:{hits * 13 + width}px;background:#ddd"></div>'
+        return page(advert + "<canvas width=200 height=40></canvas>", js=f'$("canvas").getContext("2d").fillRect(0, 0, {width}, 40)')
+
+    return {"/": answer}
+
+
+def bar(width):
+    return f'$("canvas").getContext("2d").fillRect(0, 0, {width}, 40);'
+
+
+def graphql(operation):
+    return f'fetch("/graphql", {{method: "POST", body: JSON.stringify({{query: "query {operation} {{ id }}"}})}});'
+
+
+def flaky(hits):
+    return reply("0" if hits % 2 else "1")
+
+
+COLUMNS = '<div style="display:flex"><aside aria-label="Sizes" style="width:150px">A4<br>A5<br>A6</aside><div>{}<p>Plain</p><p>Dotted</p></div></div>'
+SHELL = "body { height: 100vh; overflow: hidden } main { height: 300px; overflow: auto }"
+LOW_CANVAS = '<div style="height:100vh"></div><a href="/">Top</a><canvas width=200 height=40></canvas>'
+BUTTONS = "<button>Ruled</button> <button>Blank</button>"
+SKIP = '<a class="skip" href="#end">Skip</a>'
+WORKER = 'new Worker(URL.createObjectURL(new Blob(["throw new Error(`ink ran out`)"])));'
+FLAKY = 'fetch("/flaky").then((r) => r.text()).then((text) => {{ if (text === "0") {}; }});'
+
+CASES = {
+    "digit": (
+        (page(), page().replace("12.00", "13.00")),
+        [r'dom change: paragraph: ".*£12.00" → ".*£13.00"', "visual change: paragraph"],
+    ),
+    "word-beside-noise": (
+        (beside_noise("Order {} sent"), beside_noise("Order {} lost")),
+        ['dom change: paragraph: "Order … sent" → "Order … lost"', "visual change"],
+    ),
+    "noise-becomes-nan": (
+        (beside_noise("Total {}"), beside_noise("Total NaN")),
+        ['dom change: paragraph: "Total …" → "Total NaN"', "visual change"],
+    ),
+    "canvas-below-noise": ((below_advert(50), below_advert(90)), ["visual change: canvas: its pixels changed"]),
+    "meaningful-class": (
+        (page('<p class="state-paused">Plan</p>'), page('<p class="state-active">Plan</p>')),
+        ['dom change: paragraph "Plan": class state-paused → state-active, with no effect on style'],
+    ),
+    "inherited-color": (
+        styled("<div class=box><p>One</p><p>Two <b>more</b></p></div>", "", ".box { color: #800 }"),
+        ['visual change: div "One Two more": color #222222 → #880000$'],
+    ),
+    "like-changes": (
+        styled(BUTTONS, "button { border-radius: 2px }", "button { border-radius: 9px }"),
+        ["visual change: 2 buttons: border-radius 2px → 9px$"],
+    ),
+    "pseudo-element": (
+        styled("", 'h1::after { content: "*"; color: #222 }', 'h1::after { content: "*"; color: #c00 }'),
+        ['visual change: heading "Notebooks": ::after color #222222 → #cc0000$'],
+    ),
+    "one-column-moves": (
+        (page(COLUMNS.format("")), page(COLUMNS.format("<p>Grid</p>"))),
+        ['dom change: paragraph "Grid" added', 'visual change: paragraph "Grid" added'],
+    ),
+    "picture": (
+        tuple({"/": page('<img src="/ink.svg" alt="Ink">'), "/ink.svg": square(color)} for color in ("navy", "teal")),
+        ['visual change: image "Ink": its pixels changed'],
+    ),
+    "inner-scroller": (
+        tuple(page(LOW_CANVAS, css=SHELL, js=bar(width)) for width in (50, 90)),
+        ["visual change: canvas: its pixels changed"],
+    ),
+    "frame": (
+        tuple({"/": page('<iframe title="Terms" src="/terms"></iframe>'), "/terms": page(f"<p>{n} days</p>")} for n in (30, 14)),
+        ['dom change: paragraph: "30 days" → "14 days"', "visual change"],
+    ),
+    "live-value": (
+        scripted("<label>Copies <input></label>", '$("input").value = 1', '$("input").value = 10'),
+        ['dom change: text box "Copies": value "1" → "10"', 'visual change: text box "Copies"'],
+    ),
+    "cut-off": (
+        styled("", "", ".last { height: 24px; width: 90px; overflow: hidden }"),
+        ["visual regression: paragraph .* is cut off", "visual change: paragraph .*width auto → 90px"],
+    ),
+    "off-screen": (
+        styled("<button>Pay</button>", "", "button { position: relative; left: -900px }"),
+        ['visual regression: button "Pay" is off screen', "a11y regression: .* no longer be seen", "visual change"],
+    ),
+    "worker": (scripted("", "", WORKER), ["console regression: New uncaught exception: .*ink ran out"]),
+    "error-code": (
+        scripted("", 'console.error("E1042")', 'console.error("E2077")'),
+        ["console regression: .*E2077", "console improvement: .*E1042"],
+    ),
+    "intermittent": (
+        scripted("", FLAKY.format("0"), FLAKY.format('console.error("torn page")'), flaky=flaky),
+        ["console regression: New intermittent console error: torn page"],
+    ),
+    "api-version": (
+        scripted("", 'fetch("/api/v1")', 'fetch("/api/v2")', api_v1="1", api_v2="2"),
+        ["network change: No longer requested: GET /api/v1", "network change: New request: GET /api/v2"],
+    ),
+    "query": (
+        scripted("", 'fetch("/list?size=20&at=" + Date.now())', 'fetch("/list?size=500&at=" + Date.now())', list="[]"),
+        ["network change: /list: query size: 20 → 500$"],
+    ),
+    "operation": (
+        scripted("", graphql("Basket"), graphql("Basket") + graphql("Offers"), graphql="{}"),
+        [r"network change: New request: POST /graphql \(Offers\)"],
+    ),
+    "splash": (
+        tuple(f'<!doctype html><html lang="en"><title>Shop</title><main><h1>Wait</h1></main><script>setTimeout(() => document.querySelector("h1").textContent = "{text}", 2600)</script>' for text in ("Open", "Shut")),
+        ['dom change: heading: "Open" → "Shut"', "visual change"],
+    ),
+    "button-becomes-span": (
+        (page('<button style="all:unset">Pay</button>'), page('<span style="all:unset">Pay</span>')),
+        ['a11y regression: The keyboard can no longer reach span "Pay"', "dom change: .*<button> → <span>"],
+    ),
+    "focus-ring": (
+        styled(BUTTONS, "", "button:focus { outline: none }"),
+        ["a11y regression: No focus indicator any more on 2 buttons"],
+    ),
+    "skip-link": (
+        styled(SKIP, ".skip { position: absolute; left: -999px }", ".skip { position: absolute; left: -999px } .skip:focus { left: 0 }"),
+        ['a11y improvement: link "Skip" now shows on focus'],
+    ),
+    "trap": (
+        scripted(BUTTONS, "", '$("button").onkeydown = (event) => event.preventDefault()'),
+        ['a11y regression: The keyboard is now trapped at button "Ruled"'],
+    ),
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    return compare_cases(tmp_path_factory.mktemp("changes"), {name: sides for name, (sides, _) in CASES.items()})
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_change_is_found_and_nothing_else(report, name):
+    found, wanted = said(report, name), CASES[name][1]
+    assert [pattern for pattern in wanted if not any(re.match(pattern, line) for line in found)] == [], found
+    assert len(found) == len(wanted), found
+
+
+def test_only_the_inserted_element_is_marked(report):
+    (finding,) = (one for one in report.findings if one.page == "one-column-moves" and one.category == "visual")
+    assert [(region.x, region.height) for region in finding.regions] == [(162, 24)]

@@ -1,0 +1,96 @@
+"""Nothing that a visitor could tell apart has changed, so nothing may be reported."""
+
+import io
+import random
+import uuid
+from datetime import datetime
+
+import pytest
+from PIL import Image
+from shop import compare_cases, page, reply, said
+
+
+def fresh(body, **slots):
+    """A page whose $id, $count and $time are made anew for each response."""
+
+    def answer(hits):
+        values = {"$id": uuid.uuid4(), "$count": 7 ** (hits + random.randint(2, 9)), "$time": datetime.now()}
+        text = page(body, **slots)
+        for name, value in values.items():
+            text = text.replace(name, str(value))
+        return text
+
+    return {"/": answer}
+
+
+def both(side):
+    return side, side
+
+
+def gif():
+    frames = [Image.new("RGB", (60, 60), (shade, 0, 255 - shade)) for shade in range(0, 256, 16)]
+    frames[0].save(file := io.BytesIO(), "GIF", save_all=True, append_images=frames[1:], duration=30, loop=0)
+    return file.getvalue()
+
+
+def chunk(name):
+    return {"/": page(head=f'<script type="module" src="/assets/{name}.js"></script>'), f"/assets/{name}.js": "0;"}
+
+
+def labelled(name):
+    return page(f'<label for="{name}">Size</label> <input id="{name}">')
+
+
+def racing(first, second):
+    """Two answers that arrive in one order for three loads, and then in the other."""
+    script = """for (const url of ["/race/a", "/race/b"]) fetch(url).then((r) => r.text())
+        .then((text) => $("ul").insertAdjacentHTML("beforeend", `<li>${text}</li>`));"""
+    return {
+        "/": page("<ul></ul>", js=script),
+        first: lambda hits: reply(first, delay=0.4 * (hits > 3)),
+        second: lambda hits: reply(second, delay=0.4 * (hits <= 3)),
+    }
+
+
+DICE = '<p id="dice"></p>'
+ROLL = '$("#dice").textContent = `Offer ${Math.floor(Math.random() * 1e6)}`;'
+COLD = page('<p id="stock"></p>', js='fetch("/cold").then((r) => r.ok || console.error("no stock list"));')
+CASES = {
+    "server-values": both(fresh('<p data-visit="$id">Printed $time for <b>$count</b> readers</p>')),
+    "growing-advert": both(fresh('<div style="height:calc(mod($count, 83) * 1px);background:#ddd"></div>')),
+    "logged-numbers": both(fresh("", js='console.error("request $count took too long"); fetch("/visit/$count");')),
+    "another-random-stream": (page(DICE, js=ROLL), page(DICE, js="Math.random();" + ROLL)),
+    "slides": both(page(DICE, js='let n = 0; setInterval(() => $("#dice").textContent = `Slide ${n++ % 3}`, 130);')),
+    "frames": both(page(DICE, js="requestAnimationFrame(function go(t) { $('#dice').style.rotate = t + 'deg'; $('#dice').textContent = 'o'; requestAnimationFrame(go); });")),
+    "spinner": both(page("<p class=s>o</p>", css=".s { animation: s .3s infinite } @keyframes s { to { scale: 3 } }")),
+    "gif": both({"/": page('<img src="/a.gif" alt="Ink">'), "/a.gif": gif()}),
+    "chunk-hash": (chunk("main-C_x9-kQe"), chunk("main-DpWoLmza")),
+    "module-class": (page('<p class="Card_note__a8Kx2">Lined</p>'), page('<p class="Card_note__Zq01b">Lined</p>')),
+    "react-id": (labelled(":r1:"), labelled(":r7:")),
+    "counted-id": (labelled("field-3"), labelled("field-12")),
+    "hydration": (page("<p>From <!-- -->£4</p>", js="window.data = 1"), page("<p>From £4</p>", js="window.data = 2")),
+    "minified-name": (page(js="const t = 0; t();"), page(js="const e = 0;\n\ne();")),
+    "race": (racing("/race/a", "/race/b"), racing("/race/b", "/race/a")),
+    "cold-server": ({"/": COLD, "/cold": "1"}, {"/": COLD, "/cold": lambda hits: reply(status=502 if hits == 1 else 200)}),
+    "resize-listener": both(page(DICE + '<div style="height:900px"></div>', js="onresize = () => $('#dice').textContent = performance.now();")),
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    return compare_cases(tmp_path_factory.mktemp("noise"), CASES)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_noise_is_no_finding(report, name):
+    assert said(report, name) == []
+    assert next(result for result in report.pages if result.name == name).compared
+
+
+def test_what_was_set_aside_is_listed_by_the_word(report):
+    texts = [remark.text for remark in report.unstable if remark.page == "server-values"]
+    assert any(text.startswith('paragraph: "Printed 20') and text.endswith('… for"') for text in texts)
+
+
+def test_a_part_that_never_rests_is_named(report):
+    assert [note.text for note in report.notes if note.page == "slides"] == ["Never settled: a part that keeps changing."]

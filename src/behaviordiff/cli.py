@@ -135,13 +135,21 @@ def _until_signalled(work: Coroutine[Any, Any, T]) -> T:
 
     async def guarded() -> T:
         task = asyncio.create_task(work)
+        signalled = asyncio.Event()
+
+        def interrupt() -> None:
+            # A second signal must not cut the clean-up short.
+            if not signalled.is_set():
+                signalled.set()
+                task.cancel()
+
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, lambda: task.cancelling() or task.cancel())
+            asyncio.get_running_loop().add_signal_handler(number, interrupt)
         try:
             return await task
         except BaseException:
             # Ctrl-C reaches the browser too, so what the run last raised may be its death.
-            if task.cancelling():
+            if signalled.is_set():
                 raise RunError("The run was interrupted.") from None
             raise
 

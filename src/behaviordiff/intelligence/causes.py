@@ -32,7 +32,7 @@ def _cause(family: list[Finding], links: dict[str, Link]) -> Cause:
     worst = min(family, key=gravity)
     widest = min([*own, *family], key=lambda finding: AUDIENCES.index(finding.audience))
     return Cause(
-        title=own[0].title,
+        title=_title(own),
         findings=[finding.id for finding in own],
         effects=[finding.id for effect in effects for finding in effect],
         consequences=[_consequence(effect, links) for effect in effects],
@@ -51,6 +51,13 @@ def _consequence(findings: list[Finding], links: dict[str, Link]) -> Consequence
         evidence=link.evidence,
         probable=link.probable,
     )
+
+
+def _title(own: list[Finding]) -> str:
+    """Classes with no effect share one entry, whichever they are, so no page's title speaks for the others."""
+    if own[0].rule == "class" and len({finding.title for finding in own}) > 1:
+        return f"Classes changed on {sum(finding.count for finding in own)} elements, with no effect on style"
+    return own[0].title
 
 
 def _size(finding: Finding) -> float:

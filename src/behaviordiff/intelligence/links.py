@@ -1,5 +1,6 @@
 """The rules that tie a finding to the one that explains it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -125,6 +126,18 @@ def _covers_nodes(cause: Finding, effect: Finding) -> bool:
     return bool(nodes) and nodes <= named(cause, "node:")
 
 
+def _holds_nodes(cause: Finding, effect: Finding) -> bool:
+    """Whether the effect lies wholly on or inside the cause's elements. A node is named by its path."""
+    paths = tuple(f"{node} > " for node in named(cause, "node:"))
+    nodes = named(effect, "node:")
+    return bool(nodes) and all(f"{node} > ".startswith(paths) for node in nodes)
+
+
+def _same_tag(cause: Finding, effect: Finding) -> bool:
+    tags = [item.element and re.split("[.#:]", item.element.selector.split(" ")[-1])[0] for item in (cause, effect)]
+    return bool(tags[0]) and tags[0] == tags[1]
+
+
 def _share_url(cause: Finding, effect: Finding) -> bool:
     return bool(named(cause, "url:") & named(effect, "url:"))
 
@@ -174,13 +187,25 @@ RULES = [
         _covers_nodes,
         "It is on the restyled element.",
     ),
-    Rule(_is("visual", "hidden", "shown"), _is("a11y"), _covers_nodes, "It is on that element."),
+    Rule(
+        _either(_is("visual", "hidden", "shown"), _is("dom", "added", "removed")),
+        _is("a11y"),
+        _holds_nodes,
+        "It came or went with that element.",
+    ),
     Rule(_EDIT, _is("a11y"), _covers_nodes, "It is on the edited element."),
     Rule(
         _either(_is_drawn, _is("visual")),
         _is("performance", "cls", "lcp"),
         _share_node,
         "The browser names that element for this metric.",
+    ),
+    Rule(
+        _is("visual", "added", "shown"),
+        _new("performance", "lcp"),
+        _same_tag,
+        "The largest element is now one of this sort.",
+        probable=True,
     ),
     Rule(
         _is("visual", "added", "shown"),

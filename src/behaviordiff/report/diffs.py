@@ -105,7 +105,8 @@ def _marked(part: Image.Image, marks: list[Mark]) -> Image.Image:
 
 def _label(number: int, finding: Finding) -> str:
     """The entry's number and the element's name. Pillow's font has ASCII only, so other scripts go by selector."""
-    names = [finding.element.label, finding.element.selector] if finding.element else [finding.title]
-    unaccented = ["".join(c for c in unicodedata.normalize("NFKD", n) if not unicodedata.combining(c)) for n in names]
-    name = next((name for name in unaccented if name.isascii()), finding.rule if finding.rule.isascii() else "")
+    names = [finding.element.label, finding.element.selector.split(" ")[-1]] if finding.element else [finding.title]
+    # Accents and symbols can go without making a name unreadable.
+    bare = ("".join(c for c in unicodedata.normalize("NFKD", name) if c.isascii() or c.isalnum()) for name in names)
+    name = next((name for name in bare if name.isascii()), "")
     return f"{number}  {plain(name, 44).replace('…', '...')}"

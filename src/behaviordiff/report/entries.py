@@ -13,8 +13,9 @@ MARKS: dict[Tone, str] = {"regression": "⚠️", "change": "🔍", "improvement
 
 @dataclass(frozen=True)
 class Line:
-    """One change, with every finding that states it. The first gives the title."""
+    """One change, with every finding that states it."""
 
+    title: str
     findings: list[Finding]
     where: str
     evidence: str = ""
@@ -37,11 +38,16 @@ class Line:
     def values(self) -> list[tuple[str, str]]:
         """What each side had, unless the title says it all."""
         sides = [(side, text) for side, text in (("base", self.lead.before), ("pr", self.lead.after)) if text]
-        return [] if self.lead.witness or all(text in self.lead.title for _, text in sides) else sides
+        if self.lead.category == "a11y" and all(text.isdecimal() for _, text in sides):
+            return [(side, f"{text} failing this rule") for side, text in sides]
+        return [] if self.lead.witness or all(text in self.title for _, text in sides) else sides
 
     @property
     def details(self) -> list[str]:
-        return list(dict.fromkeys(detail for finding in self.findings for detail in finding.details))
+        """The first finding's. Under a title that sums several up, each of those."""
+        if self.title == self.lead.title:
+            return self.lead.details
+        return [f"{finding.page}: {text}" for finding in self.findings for text in (finding.title, *finding.details)]
 
 
 @dataclass(frozen=True)
@@ -84,15 +90,15 @@ def list_entries(report: Report) -> list[Entry]:
     blocking = set(report.blocking)
     strays = [Cause(title=item.title, findings=[item.id], kind=item.kind) for item in report.findings]
 
-    def take(ids: list[str], evidence: str = "", probable: bool = False) -> list[Line]:
+    def take(title: str, ids: list[str], evidence: str = "", probable: bool = False) -> list[Line]:
         findings = [waiting.pop(id_) for id_ in ids if id_ in waiting]
-        return [Line(findings, _where(findings, viewports), evidence, probable)] if findings else []
+        return [Line(title, findings, _where(title, findings, viewports), evidence, probable)] if findings else []
 
     entries: list[Entry] = []
     for cause in [*report.causes, *strays]:
-        lines = take(cause.findings)
+        lines = take(cause.title, cause.findings)
         for effect in cause.consequences:
-            lines += take(effect.findings, effect.evidence, effect.probable)
+            lines += take(effect.title, effect.findings, effect.evidence, effect.probable)
         if lines:
             blocks = any(finding.id in blocking for line in lines for finding in line.findings)
             entries.append(Entry(len(entries) + 1, cause, lines[0], lines[1:], blocks))
@@ -108,20 +114,20 @@ def describe_source(source: Source) -> str:
     return f"{place} (changed in this pull request)" if source.changed_file else place
 
 
-def _where(findings: list[Finding], viewports: dict[str, list[str]]) -> str:
+def _where(title: str, findings: list[Finding], viewports: dict[str, list[str]]) -> str:
     lead = findings[0]
     pages = list(dict.fromkeys(finding.page for finding in findings))
     # A title holds figures, which may be true of one page only.
-    exact = list(dict.fromkeys(finding.page for finding in findings if finding.title == lead.title))
+    exact = list(dict.fromkeys(finding.page for finding in findings if finding.title == title)) or pages
     similar = [page for page in pages if page not in exact]
     everywhere = len(exact) > 2 and set(exact) == set(viewports)
     parts = [f"all {len(exact)} pages" if everywhere else _pages(exact)]
     if similar:
         parts.append(f"similar on {_pages(similar)}")
     shown = list(dict.fromkeys(viewport for finding in findings for viewport in finding.viewports))
-    # Timing is taken in some viewports only, which says nothing about the others.
-    timed = lead.category in ("performance", "bundle")
-    if shown and not timed and {name for page in pages for name in viewports.get(page, [])} - set(shown):
+    # These are looked for in some viewports only, which says nothing about the others.
+    sampled = lead.category == "performance" or lead.witness or lead.rule.startswith("keyboard-")
+    if shown and not sampled and {name for page in pages for name in viewports.get(page, [])} - set(shown):
         parts.append(f"{listed(shown)} only")
     if lead.flow:
         parts.append(f"flow {lead.flow}" + (f", step {lead.step}" if lead.step else ""))

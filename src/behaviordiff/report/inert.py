@@ -8,9 +8,10 @@ CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\
 ANSI = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 COMMAND = re.compile(r"::(?=[\w-]+(?:::|\s.*::))")
 # What GitHub turns into a mention, reference, link, emoji or formula after the Markdown is parsed, when escapes
-# are gone. Only a code span stops that. Paths go into one too, because they read better there.
+# are gone. Only a code span stops that. Paths and selectors go into one too, because they read better there.
 LIVE = re.compile(r"[@$]|#\w|://|www\.|:[\w+-]+:|gh-\d|(?<![a-z0-9])[0-9a-f]{7,40}(?![a-z0-9])|^/\w", re.IGNORECASE)
-WORD = re.compile(r"[^ `|]+|[`|]")
+SELECTOR = r"\(?[#a-z][\w.#:()-]*(?: > [#a-z][\w.#:()-]*)+(?= |$)"
+WORD = re.compile(rf"{SELECTOR}|[^ `|]+|[`|]")
 PHRASE = re.compile(r"[^ `|]+(?: [^ `|]+)*|[`|]")
 MARKUP = re.compile(r"[\\*_\[\]<>&~]")
 BLOCK_START = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)[-+=#])")
@@ -60,7 +61,9 @@ def _word(word: str) -> str:
         return ENTITIES[word]
     core = word.lstrip("\"'(")
     opening = word[: len(word) - len(core)]
-    if not LIVE.search(core):
+    if not LIVE.search(core) and not (" " in core and "." in core[:-1]):
         return MARKUP.sub(r"\\\g<0>", word)
     trimmed = core.rstrip("\"'),.:;")
+    if trimmed.count("(") > trimmed.count(")") and core[len(trimmed) :].startswith(")"):
+        trimmed += ")"
     return f"{opening}`{trimmed}`{core[len(trimmed) :]}"

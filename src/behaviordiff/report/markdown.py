@@ -26,7 +26,7 @@ class Room:
     characters: int
 
 
-ROOMS = [Room(1000, 12, 500), Room(200, 6, 300), Room(60, 4, 240), Room(20, 2, 200), Room(6, 1, 160), Room(2, 0, 100)]
+ROOMS = [Room(1000, 6, 500), Room(200, 5, 300), Room(60, 4, 240), Room(20, 2, 200), Room(6, 1, 160), Room(2, 0, 100)]
 
 
 def render_comment(report: Report, delivery: Delivery, limit: int = 65000) -> str:

@@ -132,7 +132,8 @@ def _quiet(report: Report) -> str:
     if report.not_compared or not report.pages or any(item.category == "page" for item in report.findings):
         return ""
     checked: list[Category] = ["visual", "dom", "console", "network", "a11y", "bundle"]
-    if all(any(metric.unit == "ms" for metric in page.metrics) for page in report.pages):
+    noisy = any(remark.category == "performance" for remark in report.unstable)
+    if all(page.metrics for page in report.pages) and not noisy:
         checked.append("performance")
     touched = {finding.category for finding in report.findings} | {note.category for note in report.notes}
     names = [CATEGORY_NAMES[category] for category in checked if category not in touched]

@@ -49,4 +49,4 @@ RUN pip install --no-cache-dir --no-index --no-build-isolation /opt/source \
 RUN rm /var/run && install -d -m 0700 /github /var/run
 
 # -I keeps the pull request's checkout, which is the working directory, off the import path.
-ENTRYPOINT ["/usr/bin/tini", "--", "/opt/python/bin/python", "-I", "-m", "behaviordiff.action"]
+ENTRYPOINT ["/usr/bin/tini", "-s", "--", "/opt/python/bin/python", "-I", "-m", "behaviordiff.action"]

@@ -3,6 +3,7 @@ from dataclasses import replace
 from loopback_github.fixtures import connect
 from loopback_github.hub import USUAL
 from loopback_github.reports import make_report
+from loopback_github.web import Reply
 
 from behaviordiff.github import trends
 from behaviordiff.github.event import read_event
@@ -41,3 +42,11 @@ def test_without_the_permission_the_comment_just_has_no_trend(hub, deliver, caps
     deliver(hub.prepare(replace(hub.pull_request({"a": "1"}), permissions=USUAL - {"actions:read"})), make_report())
     assert hub.comments()
     assert "actions: read" in capsys.readouterr().out
+
+
+def test_trends_leave_the_last_of_the_rate_limit_to_comments(hub, deliver, capsys):
+    headers = {"X-RateLimit-Remaining": "40", "X-RateLimit-Limit": "1000"}
+    hub.server.fail("GET .*/actions/artifacts", Reply(200, {"total_count": 0, "artifacts": []}, headers))
+    deliver(hub.prepare(hub.pull_request({"a": "1"})), make_report())
+    assert hub.comments()
+    assert "nearly spent" in capsys.readouterr().out

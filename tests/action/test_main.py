@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import psutil
 import pytest
+from loopback_github.web import Reply
 
 TINY = {"viewports": [{"name": "tiny", "width": 200, "height": 150}], "static": "."}
 
@@ -114,15 +115,24 @@ def test_a_path_may_not_lead_out_of_the_repository(hub, act, tmp_path, name):
     assert "leads out of the repository" in hub.comments()[0]
 
 
+def test_a_preview_deployment_takes_the_place_of_a_build(hub, act):
+    hub.push({"index.html": page("Shop")} | configure(healthCheck={"timeout": 1}))
+    hub.server.fail("GET /preview", Reply(503), times=999)
+    act(hub.prepare(hub.pull_request({"a": "1"}), pr_url=f"{hub.server.url}/preview"), 2)
+    assert hub.server.requests("GET /preview")
+    assert "503" in hub.comments()[0]
+
+
 def test_shards_make_one_comment_that_states_the_missing_one(hub, act):
     pages = [{"url": "/a.html", "name": "a"}, {"url": "/b.html", "name": "b"}]
     hub.push({"a.html": page("A"), "b.html": page("B")} | configure(pages=pages))
-    run = hub.pull_request({"README": "nothing that shows"})
+    run = hub.pull_request({".gitattributes": "*.psd filter=lfs"})
     act(hub.prepare(run, shard="1/2"), 0)
     assert not hub.comments()
     act(job := hub.prepare(run, shard="merge", fail_on="regression"), 1)
     assert job.outputs["verdict"] == "inconclusive"
     assert "1 of 2" in hub.comments()[0]
+    assert "Git LFS" in hub.comments()[0]
 
 
 def test_shards_that_all_failed_give_their_failure(hub, act):

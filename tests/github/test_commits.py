@@ -38,7 +38,7 @@ def test_a_merge_of_another_head_is_not_taken_for_this_one(hub, choose):
     run = hub.pull_request({"a": "2"})
     commits = choose(replace(run, sha=stale.sha))
     assert (commits.base, commits.pr) == (parted, run.summary["head_sha"])
-    assert "merge base" in commits.notices[0]
+    assert "merge base" in commits.warnings[0]
 
 
 def test_a_push_of_many_commits_is_compared_whole(hub, choose):
@@ -82,7 +82,7 @@ def test_a_token_that_cannot_read_is_told_so(hub, choose):
 
 
 def test_files_in_lfs_are_declared_unseen(hub, choose):
-    assert "LFS" in choose(hub.pull_request({"img/.gitattributes": "*.png filter=lfs"})).notices[0]
+    assert "LFS" in choose(hub.pull_request({"img/.gitattributes": "*.png filter=lfs"})).warnings[0]
 
 
 def test_the_clone_has_the_workspaces_submodules_and_no_credentials(hub, choose, tmp_path):

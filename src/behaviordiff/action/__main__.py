@@ -5,6 +5,7 @@ import shutil
 import signal
 import sys
 import tempfile
+import traceback
 from pathlib import Path
 from types import FrameType
 
@@ -19,7 +20,7 @@ from behaviordiff.github import workflow
 from behaviordiff.github.event import read_event
 from behaviordiff.github.job import Job
 from behaviordiff.github.rest import Api
-from behaviordiff.model.failure import RunError
+from behaviordiff.model.failure import Failure, RunError
 
 
 def main() -> int:
@@ -34,6 +35,11 @@ def main() -> int:
         return 2
     except KeyboardInterrupt:
         workflow.log("Cancelled.")
+        return 2
+    except Exception:
+        # Left to Python, this would be status 1, which means findings, and its text could pass for commands.
+        workflow.log(traceback.format_exc())
+        report_refusal(job, Failure(message="BehaviorDiff itself failed. The log has the traceback."))
         return 2
 
 

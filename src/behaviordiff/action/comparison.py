@@ -1,6 +1,5 @@
 """Checks out the event's commits and compares them."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from behaviordiff.action.dependencies import Dependencies
@@ -26,15 +25,14 @@ def _compare(step: Step, sandbox: Sandbox) -> Outcome:
     commits = check_out(step.api, step.event, checkout)
     base, pr = inputs.base_url or commits.base, inputs.pr_url or commits.pr
     workflow.log(f"Comparing {base} (base) with {pr} (pr).")
-    project = _locate("working_directory", checkout / inputs.working_directory, checkout)
+    project = _locate(step, "working_directory", checkout / inputs.working_directory, checkout).resolve()
     if not project.is_dir():
         raise RunError(f"The input working_directory names a file: {inputs.working_directory}.")
-    if inputs.config:
-        _locate("config", project / inputs.config, checkout)
-    options = {"base": base, "pr": pr, "config": inputs.config, "fail-on": inputs.fail_on, "shard": inputs.shard}
+    config = inputs.config and _locate(step, "config", project / inputs.config, checkout)
+    options = {"base": base, "pr": pr, "config": config, "fail-on": inputs.fail_on, "shard": inputs.shard}
     words = ["run", *(f"--{name}={value}" for name, value in options.items() if value)]
     sandbox.hand_over(checkout)
-    if wanted := inputs.node_version or read_wanted_version(project, checkout):
+    if sandbox.in_image and (wanted := inputs.node_version or read_wanted_version(project, checkout)):
         provide_node(sandbox, wanted)
     dependencies = Dependencies(step, sandbox, checkout, project, commits)
     dependencies.restore()
@@ -42,14 +40,15 @@ def _compare(step: Step, sandbox: Sandbox) -> Outcome:
     # A failed install leaves half a store.
     if isinstance(outcome.result, Report):
         dependencies.save()
-    return replace(outcome, notices=commits.notices + outcome.notices)
+    return outcome.warn(commits.warnings)
 
 
-def _locate(name: str, path: Path, checkout: Path) -> Path:
+def _locate(step: Step, name: str, path: Path, checkout: Path) -> Path:
+    # A path that begins with ${{ github.workspace }} means the same file in our own checkout.
+    if path.is_relative_to(step.job.workspace):
+        path = checkout / path.relative_to(step.job.workspace)
     if not path.exists():
-        raise RunError(
-            f"The input {name} names nothing in the commit.", advice="Paths are relative, and to what is committed."
-        )
+        raise RunError(f"The input {name} names nothing in the commit.", advice="Only committed files are compared.")
     if not path.resolve().is_relative_to(checkout):
         raise RunError(f"The input {name} leads out of the repository.")
-    return path.resolve()
+    return path

@@ -6,7 +6,7 @@ import shutil
 import stat
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -27,20 +27,27 @@ class Outcome:
     status: int
     folder: Path
     """Holds nothing but plain files, and only this process can write to it."""
-    notices: list[str] = field(default_factory=list)
+
+    def warn(self, warnings: list[str]) -> "Outcome":
+        """They go into report.json, so that they reach the comment by way of a merge job or a fork's relay too."""
+        if not isinstance(self.result, Report) or not warnings:
+            return self
+        report = self.result.model_copy(update={"warnings": list(dict.fromkeys(self.result.warnings + warnings))})
+        (self.folder / "report.json").write_text(report.model_dump_json(indent=2), encoding="utf-8")
+        return replace(self, result=report)
 
 
 def run_command(sandbox: Sandbox, words: Sequence[str], folder: Path, scratch: Path) -> Outcome:
     written = sandbox.make_folder("written") / "out"
     ended = sandbox.run([sys.executable, "-I", "-m", "behaviordiff", *words, "--out", str(written)], folder)
     collected = scratch / "collected"
-    notices = collect(written, sandbox.uid, collected)
+    warnings = collect(written, sandbox.uid, collected)
     result = read_result(collected)
     if isinstance(result, Report) and ended.status in (0, 1):
-        return Outcome(result, ended.status, collected, notices)
+        return Outcome(result, ended.status, collected).warn(warnings)
     if not isinstance(result, Failure):
         result = Failure(message=f"The comparison ended with status {ended.status} and no result.", log_tail=ended.tail)
-    return replace(fail(scratch, result), notices=notices)
+    return fail(scratch, result)
 
 
 def fail(scratch: Path, failure: Failure) -> Outcome:

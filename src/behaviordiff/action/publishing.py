@@ -20,11 +20,12 @@ from behaviordiff.report.html import render_page
 
 def publish(step: Step, outcome: Outcome) -> None:
     job, result, pull = step.job, outcome.result, step.event.pull_request
-    delivery = Delivery(notices=outcome.notices)
+    delivery = Delivery()
     if isinstance(result, Report) and not step.inputs.is_shard:
         delivery += follow_history(step, result)
     _replace_page(outcome, delivery)
     copy = copy_to_workspace(step, outcome.folder)
+    workflow.log(f"The files are in the workspace, in {copy}.")
     uploaded = upload_output(step, outcome.folder)
     delivery += uploaded + Delivery(links=[Link(label="Workflow run", url=job.run_url())])
     comment_url = None
@@ -45,7 +46,7 @@ def publish(step: Step, outcome: Outcome) -> None:
 
 
 def report_refusal(job: Job | None, failure: Failure) -> None:
-    """For a mistake in the workflow, which is no matter for a comment."""
+    """For a mistake in the workflow or in the action, which is no matter for a comment."""
     _annotate_failure(failure)
     if job:
         workflow.write_summary(job, render(failure, Delivery()))

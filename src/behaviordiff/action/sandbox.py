@@ -17,7 +17,7 @@ import psutil
 
 from behaviordiff.github import workflow
 
-GRACE_S = 5.0  # The runner waits 7.5 s between its signals.
+GRACE_S = 4.5  # The runner waits 7.5 s between its signals.
 _PR_SET_CHILD_SUBREAPER = 36
 _RUNNER_PREFIXES = ("INPUT_", "ACTIONS_", "STATE_", "XDG_")
 _RUNNER_NAMES = {
@@ -46,9 +46,13 @@ class Sandbox:
             scratch.chmod(0o711)
             self.environment |= {"HOME": str(self.make_folder("home")), "USER": self._user.pw_name}
         else:
-            workflow.annotate("warning", "Outside its image, the action builds with its own privileges.")
+            workflow.annotate("warning", "Outside its image, the action builds with its own privileges and Node.")
         # Orphans then pass to this process in place of init, so no daemon escapes `_end_descendants`.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+    @property
+    def in_image(self) -> bool:
+        return self._user is not None
 
     @property
     def uid(self) -> int:

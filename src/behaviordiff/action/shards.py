@@ -1,7 +1,6 @@
 """Joins what the jobs of a matrix uploaded."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from behaviordiff.action.outcome import MOST_OUTPUT_BYTES, Outcome, fail, read_result, run_command
@@ -19,7 +18,9 @@ def merge(step: Step, sandbox: Sandbox) -> Outcome:
     except GitHubError as error:
         return fail(step.scratch, Failure(message=f"The shards' artifacts could not be listed: {error}."))
     pattern = re.escape(step.name("shard")) + r"-(\d+)-of-(\d+)"
-    folders, failures, notices = [], [], []
+    folders: list[str] = []
+    failures: list[Failure] = []
+    warnings: list[str] = []
     for name, artifact in sorted(stored.items()):
         if not (numbers := re.fullmatch(pattern, name)):
             continue
@@ -28,9 +29,10 @@ def merge(step: Step, sandbox: Sandbox) -> Outcome:
         if isinstance(result, Report):
             sandbox.hand_over(folder)
             folders.append(str(folder))
+            warnings += result.warnings
         else:
             failures.append(result)
-            notices.append(f"Shard {numbers[1]}/{numbers[2]} failed: {result.message}")
+            warnings.append(f"Shard {numbers[1]}/{numbers[2]} failed: {result.message}")
     if not folders:
         advice = "The merge job needs the shard jobs under `needs`, and the same comment_key and working_directory."
         return fail(
@@ -38,7 +40,7 @@ def merge(step: Step, sandbox: Sandbox) -> Outcome:
         )
     options = [f"--fail-on={step.inputs.fail_on}"] if step.inputs.fail_on else []
     outcome = run_command(sandbox, ["merge", *folders, *options], step.scratch, step.scratch)
-    return replace(outcome, notices=notices + outcome.notices)
+    return outcome.warn(warnings)
 
 
 def _fetch(step: Step, artifact: artifacts.Stored, folder: Path) -> Report | Failure:

@@ -22,7 +22,7 @@ _ADVICE = "The workflow needs the permission `contents: read`."
 class Commits:
     base: str
     pr: str
-    notices: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def check_out(api: Api, event: Event, folder: Path) -> Commits:
@@ -39,8 +39,8 @@ def check_out(api: Api, event: Event, folder: Path) -> Commits:
     clone.git("checkout", "--quiet", "--detach", commits.pr)
     _copy_submodules(api.job.workspace / ".git" / "modules", folder / ".git" / "modules")
     if clone.succeeds("grep", "--quiet", "filter=lfs", "--", "*.gitattributes"):
-        notice = "Files in Git LFS were not fetched, so a change to one was not seen."
-        return Commits(commits.base, commits.pr, [*commits.notices, notice])
+        warning = "Files in Git LFS were not fetched, so a change to one was not seen."
+        return Commits(commits.base, commits.pr, [*commits.warnings, warning])
     return commits
 
 
@@ -49,8 +49,8 @@ def _choose_for_pull_request(api: Api, clone: "_Clone", pull: PullRequest) -> Co
     parents = clone.list_parents(api.job.sha)
     if len(parents) == 2 and parents[1] == pull.head.sha:
         return Commits(parents[0], api.job.sha)
-    notice = "This run has no test merge of the head commit, so the head was compared with its merge base."
-    return Commits(_find_merge_base(api, pull.base.sha, pull.head.sha), pull.head.sha, [notice])
+    warning = "This run has no test merge of the head commit, so the head was compared with its merge base."
+    return Commits(_find_merge_base(api, pull.base.sha, pull.head.sha), pull.head.sha, [warning])
 
 
 def _choose_for_push(api: Api, clone: "_Clone", event: Event) -> Commits:

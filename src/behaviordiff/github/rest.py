@@ -43,6 +43,12 @@ class Api:
             return "github-actions[bot]"
         return str(reply["data"]["viewer"]["login"]).removesuffix("[bot]") + "[bot]"
 
+    @property
+    def calls_left(self) -> int | None:
+        """This hour, as of the last answer. None where the server sets no limit."""
+        left, _ = self._client.requester.rate_limiting
+        return left if left >= 0 else None
+
     def find_merge_base(self, base: str, head: str) -> str:
         return retrying(lambda: self.repo.compare(base, head, comparison_commits_per_page=1).merge_base_commit.sha)
 

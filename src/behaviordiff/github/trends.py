@@ -23,6 +23,8 @@ from behaviordiff.model.report import Report
 
 POINTS = 20
 MOST_LISTED = 300
+# Each point costs a call, of 1,000 an hour for the whole repository, and comments matter more.
+CALLS_SPARED = 300
 MOST_BYTES = 8 * 2**20
 
 
@@ -58,7 +60,10 @@ def load(api: Api, name: str, repository: Repository, report: Report, scratch: P
     """The history of the report's pages, oldest first."""
     pages = {page.name for page in report.pages}
     series: dict[tuple[str, str, str], dict[str, float]] = defaultdict(dict)
-    for commit, artifact_id in retrying(lambda: _list_baselines(api, name, repository)):
+    baselines = retrying(lambda: _list_baselines(api, name, repository))
+    if api.calls_left is not None and api.calls_left < CALLS_SPARED:
+        raise GitHubError("the rate limit is nearly spent")
+    for commit, artifact_id in baselines:
         for reading in _read(api, artifact_id, scratch / "baseline.zip"):
             if reading.page in pages:
                 series[reading.page, reading.metric, reading.unit][commit] = reading.value

@@ -1,5 +1,6 @@
 """With the real npm and a package on loopback: the cache saves downloads, and a bad one only costs time."""
 
+import asyncio
 import base64
 import hashlib
 import io
@@ -11,7 +12,7 @@ import pytest
 from runner.projects import CONFIG, SERVER, START, get, sides, write
 
 from behaviordiff.model.settings import Config
-from behaviordiff.runner.cache import MAX_STORES, dependencies_folder, open_store
+from behaviordiff.runner.cache import MAX_STORES, dependencies_folder, open_store, turn_at
 from behaviordiff.runner.recipe import write_recipe
 
 pytestmark = pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
@@ -70,6 +71,22 @@ def test_each_lock_file_has_a_store_and_old_ones_go(tmp_path):
     assert store_for(tmp_path, "0") == stores[0]
     newest = store_for(tmp_path, "new")
     assert set(dependencies_folder().iterdir()) == {newest, *stores} - {stores[1]}
+
+
+def test_installs_take_turns(tmp_path):
+    events = []
+
+    async def install():
+        async with turn_at(tmp_path):
+            events.append("begin")
+            await asyncio.sleep(0.01)
+            events.append("end")
+
+    async def both():
+        await asyncio.gather(install(), install())
+
+    asyncio.run(both())
+    assert events == ["begin", "end", "begin", "end"]
 
 
 def store_for(tmp_path, lock):

@@ -2,7 +2,7 @@
 
 import pytest
 import yaml
-from runner.projects import CONFIG, commit, write
+from runner.projects import CONFIG, commit, git, write
 
 from behaviordiff.config import load_config
 from behaviordiff.model.failure import RunError
@@ -17,17 +17,19 @@ def test_starter_files(tmp_path):
     assert "Vite with pnpm" in config.read_text()
     assert workflow == tmp_path / ".github/workflows/behaviordiff.yml"
     read = yaml.safe_load(workflow.read_text())
-    assert read["permissions"] == {"contents": "read", "pull-requests": "write"}
-    assert "${{ github.ref }}" in read["concurrency"]["group"]
+    assert read["permissions"] == {"contents": "read", "pull-requests": "write", "actions": "read"}
+    assert "github.event.pull_request.number" in read["concurrency"]["group"]
     assert read["jobs"]["compare"]["steps"][-1] == {"uses": "behaviordiff/behaviordiff@v1"}
 
 
 def test_app_in_a_monorepo(tmp_path):
-    commit(tmp_path, {"apps/a: b/index.html": "", ".gitmodules": ""})
+    commit(tmp_path, {"apps/a: b/index.html": ""})
+    git(tmp_path, "branch", "--move", "master")
     config, workflow = write_starter(tmp_path / "apps/a: b", force=False)
     assert (config.parent.name, workflow.parent) == ("a: b", tmp_path / ".github/workflows")
-    checkout, action = yaml.safe_load(workflow.read_text())["jobs"]["compare"]["steps"]
-    assert (checkout["with"]["submodules"], action["with"]) == ("recursive", {"working_directory": "apps/a: b"})
+    read = yaml.load(workflow.read_text(), yaml.BaseLoader)
+    assert read["on"]["push"] == {"branches": ["master"]}
+    assert read["jobs"]["compare"]["steps"][0]["with"] == {"working_directory": "apps/a: b"}
 
 
 def test_nothing_is_overwritten_unasked(tmp_path):

@@ -8,14 +8,14 @@ import shutil
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import psutil
 
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.run import Server
-from behaviordiff.runner.cache import mark_damaged, open_store
+from behaviordiff.runner.cache import mark_damaged, open_store, turn_at
 from behaviordiff.runner.checkout import Checkout
 from behaviordiff.runner.environment import side_environment
 from behaviordiff.runner.health import Health
@@ -127,10 +127,12 @@ class App:
     async def _install(self) -> None:
         recipe, store, plain = self._recipe, self._store, self._env
         self._env = self._store_variables(store) | plain if store else plain
+        began = time.monotonic()
         try:
-            await self._run("install", recipe.install, recipe.install_folder)
+            async with turn_at(store) if store and recipe.project.manager.takes_turns else nullcontext():
+                await self._run("install", recipe.install, recipe.install_folder)
         except RunError:
-            if store is None or self.seconds["install"] >= STEP_TIMEOUT_SECONDS:
+            if store is None or time.monotonic() - began >= STEP_TIMEOUT_SECONDS:
                 raise
             # Only an install that fails with nothing cached is the project's own failure.
             self._progress(f"{self.side}: the install failed, and is tried again without the cache")
@@ -138,6 +140,7 @@ class App:
             self._env = self._store_variables(self._scratch / "fresh") | plain
             await self._run("install", recipe.install, recipe.install_folder)
             mark_damaged(store)
+        self.seconds["install"] = time.monotonic() - began
 
     def _store_variables(self, store: Path) -> dict[str, str]:
         scratch = self._scratch / store.name
@@ -155,8 +158,7 @@ class App:
         except TimeoutError:
             message = f"The {self.side} side's {step} did not finish in {STEP_TIMEOUT_SECONDS // 60} minutes."
             raise self._failure(message, step, job, "The command must end by itself, with no watch mode.") from None
-        finally:
-            self.seconds[step] = self.seconds.get(step, 0) + time.monotonic() - began
+        self.seconds[step] = time.monotonic() - began
         if status:
             chosen = getattr(self._config.commands, step) is None
             advice = f"If this is not the right command, set commands.{step} in the config." if chosen else None

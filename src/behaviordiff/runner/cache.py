@@ -4,13 +4,16 @@ Only stores are kept, never node_modules: a manager checks what it takes from it
 runs the install scripts anew, so nothing that an earlier run left behind can reach a build.
 """
 
+import asyncio
+import fcntl
 import hashlib
 import os
 import platform
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -40,6 +43,19 @@ def open_store(project: Project, env: dict[str, str]) -> Path | None:
         return None
 
 
+@asynccontextmanager
+async def turn_at(store: Path) -> AsyncIterator[None]:
+    """Keeps the other side, and other runs, waiting. The lock goes with its process, however that ends."""
+    store.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(store, os.O_RDONLY)
+    try:
+        while not _try_lock(descriptor):
+            await asyncio.sleep(0.05)
+        yield
+    finally:
+        os.close(descriptor)
+
+
 def mark_damaged(store: Path) -> None:
     """The other side may still be reading it, so it is the next run that removes it."""
     with suppress(OSError):
@@ -49,6 +65,15 @@ def mark_damaged(store: Path) -> None:
 def dependencies_folder() -> Path:
     root = os.environ.get("BEHAVIORDIFF_CACHE") or platformdirs.user_cache_dir("behaviordiff")
     return Path(root).absolute() / "dependencies"
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        # A file system with no locks can at worst cause a second install.
+        return not isinstance(error, BlockingIOError)
+    return True
 
 
 def _drop_least_used(stores: Path) -> None:

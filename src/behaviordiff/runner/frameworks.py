@@ -18,6 +18,8 @@ class Manager:
     """Variables that put its downloads in the cached folder {store}. {scratch} is the side's own."""
     versions: tuple[tuple[str, str], ...] = ()
     """A mark of each lock file format, oldest first, and the version that reads it, for Corepack to provide."""
+    takes_turns: bool = False
+    """Whether two installs at once would spoil its store."""
 
 
 _PNPM_SETTINGS = {
@@ -55,6 +57,7 @@ YARN = Manager(
     # Yarn 1 trusts its cache blindly and cannot share it, but it checks the tarballs of its mirror.
     {"YARN_YARN_OFFLINE_MIRROR": "{store}", "YARN_CACHE_FOLDER": "{scratch}/yarn"},
     (("", "1"),),
+    takes_turns=True,
 )
 YARN_BERRY = Manager(
     "yarn",

@@ -7,7 +7,7 @@ from pathlib import Path
 from behaviordiff.config import FILE_NAMES, find_config
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.settings import Config
-from behaviordiff.runner.git import find_repository
+from behaviordiff.runner.git import default_branch, find_repository
 from behaviordiff.runner.recipe import write_recipe
 
 
@@ -16,7 +16,8 @@ def write_starter(cwd: Path, force: bool) -> list[Path]:
     from jinja2 import Environment
 
     cwd = cwd.resolve()
-    root = find_repository(cwd) or cwd
+    repository = find_repository(cwd)
+    root = repository or cwd
     app = cwd.relative_to(root)
     # Each app of a monorepo has a workflow of its own.
     workflow = root / ".github" / "workflows" / f"{'-'.join(['behaviordiff', *app.parts])}.yml"
@@ -30,7 +31,7 @@ def write_starter(cwd: Path, force: bool) -> list[Path]:
     facts = {
         "recipe": write_recipe(root, cwd, Config()),
         "app": app.as_posix() if app.parts else None,
-        "submodules": (root / ".gitmodules").is_file(),
+        "branch": ((default_branch(repository) if repository else None) or "main").removeprefix("origin/"),
     }
     for path in wanted:
         template = files("behaviordiff.runner").joinpath("starter", templates[path]).read_text(encoding="utf-8")

@@ -12,6 +12,8 @@ from pathlib import Path
 
 from behaviordiff.analysis.assembly import build_report
 from behaviordiff.capture.browser import launch
+from behaviordiff.capture.flows.script import check_script, unmatched_warnings
+from behaviordiff.capture.flows.workers import Workers, open_workers
 from behaviordiff.capture.stages import check_selectors, open_stages
 from behaviordiff.diff.view import Setting
 from behaviordiff.model.failure import RunError
@@ -21,9 +23,11 @@ from behaviordiff.model.run import Build, Run, Server, Shard
 from behaviordiff.model.settings import FailOn, Page
 from behaviordiff.report.files import write_report
 from behaviordiff.runner.checkout import Checkout, Checkouts, check_out
+from behaviordiff.runner.environment import inherited_environment
 from behaviordiff.runner.pages import find_pages
 from behaviordiff.runner.serve import Running, serve
 from behaviordiff.sampling.confirm import sample_pages
+from behaviordiff.sampling.flows import sample_flows, sign_in
 from behaviordiff.sampling.session import Session
 from behaviordiff.sampling.timing import time_pages
 
@@ -78,11 +82,16 @@ async def _capture(
 ) -> Run:
     folder = RunFolder(order.out)
     config = checkouts.config.model_copy(update=order.overrides)
+    script = await check_script(config, checkouts.config_folder, inherited_environment())
     async with launch() as browser:
         await check_selectors(browser, config)
-        async with serve(checkouts, order.out / "logs", progress) as running:
+        async with (
+            serve(checkouts, order.out / "logs", progress) as running,
+            open_workers(script, browser, config) as workers,
+        ):
             seconds |= running.seconds
             pages, warnings = await find_pages(config, running.servers)
+            warnings += unmatched_warnings(workers.script, config, pages, workers.exports) if workers else []
             config = config.model_copy(update={"pages": _chosen(pages, order.pages)})
             run = Run(
                 tool_version=version("behaviordiff"),
@@ -100,15 +109,26 @@ async def _capture(
             )
             async with open_stages(browser, running.servers, config, run.clock_start) as stages:
                 session = Session(stages, config, folder, Setting.of(run, folder.picture), progress)
-                await _while_serving(running, _sample(session, run.pages, seconds))
-    return run.model_copy(update={"seconds": seconds})
+                missing: dict[str, str] = {}
+                await _while_serving(running, _sample(session, workers, run.pages, seconds, missing))
+    return run.model_copy(update={"seconds": seconds, "missing": missing})
 
 
-async def _sample(session: Session, pages: list[Page], seconds: dict[str, float]) -> None:
+async def _sample(
+    session: Session, workers: Workers | None, pages: list[Page], seconds: dict[str, float], missing: dict[str, str]
+) -> None:
+    if workers:
+        with _phase(seconds, "setup"):
+            missing |= await sign_in(session, workers, pages)
+        pages = [page for page in pages if page.name not in missing]
     with _phase(seconds, "capture"):
         loaded = await sample_pages(session, pages)
     with _phase(seconds, "timing"):
         await time_pages(session, pages, loaded)
+    # What follows may change what the servers hold, so the pages are compared first.
+    if workers:
+        with _phase(seconds, "flows"):
+            await sample_flows(session, workers, pages)
 
 
 async def _while_serving(running: Running, work: Awaitable[None]) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from behaviordiff.analysis.flows import compare_flows
 from behaviordiff.analysis.gathering import Gathering
 from behaviordiff.analysis.pages import compare_page
 from behaviordiff.diff.view import Setting
@@ -16,6 +17,7 @@ def build_report(folder: RunFolder, run: Run) -> Report:
     gathering = Gathering()
     hidden: Counter[str] = Counter()
     pages = [compare_page(folder, run, page, setting, gathering, hidden) for page in run.pages]
+    flows = compare_flows(folder, run, setting, gathering)
     comparison = Comparison(
         findings=gathering.findings(),
         unstable=gathering.remarks("unstable"),
@@ -23,5 +25,6 @@ def build_report(folder: RunFolder, run: Run) -> Report:
         notes=gathering.remarks("notes"),
         hidden=dict(sorted(hidden.items())),
         pages=pages,
+        flows=flows,
     )
     return judge(comparison, run)

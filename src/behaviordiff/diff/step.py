@@ -21,6 +21,7 @@ from behaviordiff.diff.words import differs, excerpts, readable, steady_text
 from behaviordiff.model.finding import Finding
 from behaviordiff.model.trace import Step
 
+HIDING = frozenset(("hidden", "class", "style", "aria-hidden", "open"))
 _WORD = re.compile(r"-?\d+(?:\.\d+)?|[^\W\d]+|\S")
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
 
@@ -34,6 +35,11 @@ class Difference:
     finding: Finding
     base: str
     pr: str
+    alternatives: bool = False
+    """Whether one known part is enough, as the parts are several ways to recognise the same elements."""
+
+    def is_known(self, known: set[Hashable]) -> bool:
+        return not self.parts.isdisjoint(known) if self.alternatives else self.parts <= known
 
 
 @dataclass
@@ -59,10 +65,15 @@ def diff_step(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, known
         fresh = [edit for edit, parts in edits.items() if not _is_known(edit, parts, known)]
         dom = diff_dom(trees, fresh)
         result.rest += Result(unstable=dom.unstable, samples_wanted=dom.samples_wanted)
-        found += _visibility(trees)
-        found += [_edited(trees, group, edits) for group in like_edits(fresh)[:200]]
+        flipped = _flipped(trees)
+        # The attribute or class that hides an element is that difference's evidence, and no second one.
+        hiding = [edit for edit in fresh if edit.name in HIDING and any(edit.pr in nodes for nodes in flipped.values())]
+        found += [_visibility(trees, key, nodes, hiding) for key, nodes in flipped.items()]
+        found += [
+            _edited(trees, group, edits) for group in like_edits([edit for edit in fresh if edit not in hiding])[:200]
+        ]
         found += _focus(trees, [[snapshot.focus for snapshot in side] for side in snapshots], result.rest)
-    result.found = [one for one in found if not one.parts <= known]
+    result.found = [one for one in found if not one.is_known(known)]
     result.found.sort(key=lambda one: one.finding.kind != "regression")
     known.update(seen, *(one.parts for one in found))
     return result
@@ -92,7 +103,8 @@ def _url(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: Resu
     rest.set_aside("interaction", [f"the URL {readable(url)}" for url in (before, after) if url not in old + new])
     if differs(before, after, noise):
         shown = excerpts(before, after)
-        finding = _finding("url", f"Leads to {shown[1]}, not to {shown[0]}", before, after)
+        finding = _finding("diverged", f"Leads to {shown[1]}, not to {shown[0]}", before, after)
+        finding = finding.model_copy(update={"key": f"url {shown[0]} → {shown[1]}"})
         yield Difference("url", _word_parts("url", before, after, noise), finding, *(f"is at {url}" for url in shown))
 
 
@@ -181,29 +193,35 @@ def _position(node: Node) -> str:
     return f"at position {node.parent.children.index(node) + 1} in {names.selector(node.parent)}" if node.parent else ""
 
 
-def _visibility(trees: Trees) -> Iterator[Difference]:
+def _flipped(trees: Trees) -> dict[str, list[Node]]:
     """Elements that both sides have and one of them shows, whether markup or CSS alone hides them."""
-    tree, partner = trees.pr.tree, trees.matching.partner
+    partner = trees.matching.partner
 
     def flips(node: Node | None) -> bool:
         return node is not None and node in partner and node.shown != partner[node].shown
 
-    groups: dict[tuple[str, bool], list[Node]] = defaultdict(list)
-    for node in tree.nodes:
+    groups: dict[str, list[Node]] = defaultdict(list)
+    for node in trees.pr.tree.nodes:
         outermost = node.tag != TEXT and flips(node) and not flips(node.parent)
         if outermost and not {"flag:h", "presence"} & trees.shaky(node):
-            groups[_place(node), node.shown].append(node)
-    for (place, shown), nodes in groups.items():
-        subject = names.subject_of(tree, nodes, with_text=True)
-        rule, other = ("shown", "hidden") if shown else ("hidden", "shown")
-        finding = _finding(rule, f"{subject} {'is' if len(nodes) == 1 else 'are'} {rule}, but {other} on base")
-        evidence = {"element": names.describe(tree, nodes[0]), "subjects": names.subjects(nodes), "count": len(nodes)}
-        key = f"{rule} {place}"
-        parts = frozenset(
-            (key, names.role(node), tuple(node.attributes.get("class", "").split()[:1])) for node in nodes
-        )
-        said = [f"shows {subject}", f"hides {subject}"]
-        yield Difference(key, parts, finding.model_copy(update=evidence), said[shown], said[not shown])
+            groups[f"{'shown' if node.shown else 'hidden'} {_place(node)}"].append(node)
+    return groups
+
+
+def _visibility(trees: Trees, key: str, nodes: list[Node], hiding: list[Edit]) -> Difference:
+    tree, shown = trees.pr.tree, nodes[0].shown
+    subject = names.subject_of(tree, nodes, with_text=True)
+    state = "shown, but hidden" if shown else "hidden, but shown"
+    evidence = {
+        "element": names.describe(tree, nodes[0]),
+        "subjects": names.subjects(nodes),
+        "count": len(nodes),
+        "details": [edit_finding(trees, [edit]).title for edit in hiding if edit.pr in nodes][:10],
+    }
+    finding = _finding("diverged", f"{subject} {'is' if len(nodes) == 1 else 'are'} {state} on base")
+    parts = frozenset((key, node.content) for node in nodes) | {(key, "number", len(nodes))}
+    said = [f"shows {subject}", f"hides {subject}"]
+    return Difference(key, parts, finding.model_copy(update=evidence), said[shown], said[not shown], alternatives=True)
 
 
 def _focus(trees: Trees, focus: list[list[int | None]], rest: Result) -> Iterator[Difference]:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from behaviordiff.diff.buildnoise import BuildNoise
+from behaviordiff.diff.dom import NOISY_SAMPLES
 from behaviordiff.diff.result import MOST_FINDINGS, RACE_SAMPLES, Result, and_more
 from behaviordiff.diff.step import Difference, diff_step
 from behaviordiff.diff.words import readable
@@ -13,13 +14,13 @@ from behaviordiff.model.trace import Step, Trace
 
 ANOTHER_PAGE_EDITS = 3
 """With more edits than this at another URL, the sides show two pages and not two versions of one."""
-VERBS = {"failed": "fails", "hung": "hangs", "crashed": "crashes the browser tab"}
+VERBS = {"failed": "fails", "hung": "hangs", "crashed": "fails", "unloaded": "cannot start"}
 
 
 @dataclass(frozen=True)
 class Divergence:
     step: int
-    """From 1: the action after which it first shows."""
+    """From 1: the action after which it first shows. 0 for what a script does before its first action."""
     key: str
     """The same for this divergence after other steps, or with other values typed.
 
@@ -45,6 +46,8 @@ class TraceDiff:
     """How many steps after the load were compared."""
     repeatable: bool = True
     """False if one side's traces take different steps or end differently. Up to there they are compared."""
+    apart: bool = False
+    """Whether the sides end on different pages, or after different steps."""
     samples_wanted: int = 0
     """How many traces a side it takes to be sure, where the usual number may be too few."""
 
@@ -60,19 +63,26 @@ def diff_traces(base: Sequence[Trace], pr: Sequence[Trace], noise: BuildNoise) -
             break
         if ways[0] != ways[1]:
             result.divergences.append(_another_way(base[0], pr[0], number))
+            result.apart = True
             break
         old, new = ([trace.steps[number] for trace in side] for side in (base, pr))
         differences = diff_step(old, new, noise, known)
-        found = _without_consequences(differences.found, old[0], new[0]) if number else []
+        found = [one for one in differences.found if number or one.key == "emitted"]
+        elsewhere = _path(old[0]) != _path(new[0])
+        result.apart = elsewhere and (
+            result.apart or sum(one.finding.category == "dom" for one in found) > ANOTHER_PAGE_EDITS
+        )
+        if elsewhere:
+            found = [one for one in found if not _follows_from_url(one.finding, old[0], new[0], result.apart)]
         stuck = [{_is_stuck(trace, number) for trace in side} for side in (base, pr)]
         if any(True in side for side in stuck):
             # One side has waited for its timeout, so all else that differs may be the time that has passed.
             faults = [one for one in found if one.finding.kind == "regression"]
             result.divergences += _grouped(faults, number, new[0])
             if len(stuck[0]) == len(stuck[1]) == 1 and stuck[0] != stuck[1]:
-                result.divergences.append(
-                    _one_stuck(base[0], pr[0], number, [one for one in found if one not in faults])
-                )
+                broken = True in stuck[1]
+                seen = [one.finding.title for one in found if broken and one not in faults]
+                result.divergences.append(stuck_divergence(pr[0] if broken else base[0], broken, seen))
             break
         result.steps = number
         result.divergences += _grouped(found, number, new[0])
@@ -81,8 +91,31 @@ def diff_traces(base: Sequence[Trace], pr: Sequence[Trace], noise: BuildNoise) -
         if any(_comes_at_another_step(one.finding, base[0], pr[0], number) for one in found):
             rest.samples_wanted = max(rest.samples_wanted, RACE_SAMPLES)
     result.unstable = list({remark.text: remark for remark in rest.unstable}.values())[:40]
-    result.samples_wanted = rest.samples_wanted
+    # Where something changes by itself, a divergence may be only the moment at which each side was looked at.
+    result.samples_wanted = max(rest.samples_wanted, NOISY_SAMPLES * bool(result.divergences and result.unstable))
     return result
+
+
+def stuck_divergence(stuck: Trace, broken: bool, seen: Sequence[str] = ()) -> Divergence:
+    """For a trace that ends early where the other side goes on. It is pr's if `broken`, else base's."""
+    number, rule, words = max(0, len(stuck.steps) - 1), "broken" if broken else "mended", trouble(stuck)
+    finding = Finding(
+        category="interaction",
+        kind="regression" if broken else "change",
+        rule=rule,
+        title=f"The flow now {words}" if broken else f"The flow passes only on pr; on base it {words}",
+        key=rule,
+        source=stuck.problem_source,
+        details=[*(f"On pr: {title}" for title in seen[:5]), *stuck.problem.splitlines()[1:12]],
+    )
+    said = ("goes on", words) if broken else (words, "goes on")
+    return Divergence(number, rule, *said, [_at(finding, number, stuck.steps[-1]) if number else finding])
+
+
+def trouble(trace: Trace) -> str:
+    """What befell a trace, as a predicate."""
+    summary = readable(trace.problem.partition("\n")[0], 300)
+    return f"{VERBS[trace.ending]}: {summary}".removesuffix(": ")
 
 
 def step_words(step: Step) -> str:
@@ -103,15 +136,16 @@ def _is_stuck(trace: Trace, number: int) -> bool:
     return trace.ending != "done" and len(trace.steps) == number + 1
 
 
-def _without_consequences(found: list[Difference], base: Step, pr: Step) -> list[Difference]:
+def _path(step: Step) -> str:
+    """A fragment counts where it is a route."""
+    return re.sub(r"\?[^#]*|#(?!!?/).*", "", step.url)
+
+
+def _follows_from_url(finding: Finding, base: Step, pr: Step, apart: bool) -> bool:
     """On two different pages everything differs. Faults and what is sent are still told."""
-    paths = [re.sub(r"\?[^#]*|#(?!!?/).*", "", step.url) for step in (base, pr)]
-    if paths[0] == paths[1] or sum(one.finding.category == "dom" for one in found) <= ANOTHER_PAGE_EDITS:
-        fetched = [
-            one for one in found if one.finding.rule in ("added", "removed") and one.finding.url in (base.url, pr.url)
-        ]
-        return [one for one in found if paths[0] == paths[1] or one not in fetched]
-    return [one for one in found if one.finding.kind == "regression" or one.finding.rule in ("url", "emitted", "body")]
+    if finding.kind == "regression" or finding.rule in ("emitted", "body") or finding.key.startswith("url "):
+        return False
+    return apart or (finding.category == "network" and finding.url in (base.url, pr.url))
 
 
 def _grouped(found: list[Difference], number: int, step: Step) -> list[Divergence]:
@@ -125,25 +159,6 @@ def _grouped(found: list[Difference], number: int, step: Step) -> list[Divergenc
     for more in and_more("dom", len(found) - MOST_FINDINGS, "differences"):
         divergences[-1].findings.append(_at(more, number, step))
     return divergences
-
-
-def _one_stuck(base: Trace, pr: Trace, number: int, found: list[Difference]) -> Divergence:
-    broken = _is_stuck(pr, number)
-    stuck = pr if broken else base
-    trouble = f"{VERBS[stuck.ending]}: {readable(stuck.problem.partition(chr(10))[0], 240)}".removesuffix(": ")
-    where = f"at step {number}" if number else "before its first action"
-    rule = "broken" if broken else "mended"
-    finding = Finding(
-        category="interaction",
-        kind="regression" if broken else "change",
-        rule=rule,
-        title=f"The flow now {trouble}" if broken else f"The flow gets further than on base, where it {trouble}",
-        key=f"{rule} {where}",
-        source=stuck.problem_source,
-        details=[*stuck.problem.splitlines()[1:12], *(f"On pr: {one.finding.title}" for one in found[:5] if broken)],
-    )
-    said = ("goes on", trouble) if broken else (trouble, "goes on")
-    return Divergence(number, rule, *said, [_at(finding, number, stuck.steps[number])])
 
 
 def _another_way(base: Trace, pr: Trace, number: int) -> Divergence:

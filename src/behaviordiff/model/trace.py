@@ -26,6 +26,12 @@ class Step(Record):
     """The script's own values, as JSON."""
 
 
+class Flow(Record):
+    """Says that a page has a flow, whether or not its traces are there."""
+
+    name: str
+
+
 class Trace(Record):
     format_version: Literal[1] = 1
     steps: list[Step] = []

@@ -1,0 +1,35 @@
+// Says what went wrong in a script, and on which of the user's lines.
+import { readFileSync } from "node:fs";
+import { SourceMap } from "node:module";
+import { basename, dirname, relative, resolve } from "node:path";
+import { inspect, stripVTControlCharacters } from "node:util";
+
+const FACT = /^(Locator|Expected.*?|Received.*?|Error):\s+\S/;
+const OBSTACLE = /intercepts pointer events|element is (not|outside)|did not find some options|locator resolved to hidden/;
+
+/** Returns a function from a stack to the innermost line of the user's own files. */
+export function sourceFinder(bundle) {
+  const map = new SourceMap(JSON.parse(readFileSync(`${bundle}.map`, "utf8")));
+  return (stack) => {
+    for (const frame of String(stack).split("\n").filter((line) => line.includes(basename(bundle)))) {
+      const [, line, column] = frame.match(/:(\d+):(\d+)\)?$/) ?? [];
+      const { originalSource, originalLine } = line ? map.findEntry(line - 1, column - 1) : {};
+      if (!originalSource || originalSource.includes("node_modules/")) continue;
+      const file = relative(process.cwd(), resolve(dirname(bundle), decodeURI(originalSource)));
+      return { file, line: originalLine + 1, mapped: true };
+    }
+    return null;
+  };
+}
+
+/** One line that stands alone, then the evidence. */
+export function explain(error) {
+  const named = error instanceof Error && /^(Type|Reference|Range|Syntax)Error$/.test(error.name);
+  const text = error instanceof Error ? (named ? `${error.name}: ` : "") + error.message : inspect(error);
+  const lines = stripVTControlCharacters(text).split("\n").map((line) => line.trim().replace(/^(- |\d+ × )(?=[a-z<])/, ""));
+  const [first = "an error with no message", ...rest] = lines.filter((line) => line && line !== "Call log:" && !/^=+( logs =+)?$/.test(line));
+  const facts = rest.filter((line) => FACT.test(line)).map((line) => line.replace(/:\s+/, ": "));
+  const waited = [rest.find((line) => line.startsWith("waiting for ")), rest.findLast((line) => OBSTACLE.test(line))];
+  const summary = [first.replace(/\.$/, ""), ...(facts.length ? facts : waited.filter(Boolean))].join("; ");
+  return [summary, ...[...new Set(rest)].filter((line) => !summary.includes(line.replace(/:\s+/, ": "))).slice(0, 10)].join("\n");
+}

@@ -1,0 +1,160 @@
+"""The Node processes that run flows. Each runs one at a time, so that ending a script which hangs ends no other."""
+
+import asyncio
+import json
+import os
+import signal
+import socket
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import IO, Literal
+
+from playwright.async_api import Browser, Error
+
+from behaviordiff.capture.flows.script import Script, compile_script, require_setup, script_error
+from behaviordiff.model.finding import Source
+from behaviordiff.model.record import Record
+from behaviordiff.model.settings import Config
+from behaviordiff.model.trace import Ending
+
+SILENCE_SECONDS = 60.0
+"""A script that takes so long over one step has hung."""
+MOST_MESSAGE_BYTES = 64_000_000
+
+
+class Notice(Record):
+    """What a worker says. See helper/worker.mjs."""
+
+    kind: Literal["exports", "ready", "pause", "action", "end"]
+    exports: list[str] = []
+    emitted: list[str] = []
+    action: str = ""
+    tab: int = -1
+    typed: str | None = None
+    """What the action types, if that is not to be shown."""
+    password: bool = False
+    source: Source | None = None
+    error: str | None = None
+
+
+class WorkerLostError(Exception):
+    """The script hung, or ended its process."""
+
+    def __init__(self, ending: Ending, problem: str) -> None:
+        super().__init__(problem)
+        self.ending = ending
+
+
+class Worker:
+    def __init__(
+        self,
+        process: asyncio.subprocess.Process,
+        streams: tuple[asyncio.StreamReader, asyncio.StreamWriter],
+        log: IO[bytes],
+    ) -> None:
+        self._process, (self._reader, self._writer), self._log = process, streams, log
+        self.idle = True
+
+    async def ask(self, **order: object) -> Notice:
+        """With no order, let the script go on."""
+        self.idle = False
+        self._writer.write(json.dumps(order).encode() + b"\n")
+        try:
+            line = await asyncio.wait_for(self._reader.readline(), SILENCE_SECONDS)
+        except TimeoutError:
+            raise WorkerLostError(
+                "hung", f"the script got no further in {SILENCE_SECONDS:g} s, and was ended"
+            ) from None
+        except ConnectionError:
+            line = b""
+        if not line:
+            status = await self._process.wait()
+            self._log.seek(0)
+            errors = [text for text in self._log.read().decode(errors="replace").splitlines() if "Error" in text]
+            raise WorkerLostError(
+                "failed", ": ".join([f"the script's process exited with status {status}", *errors[-1:]])
+            )
+        notice = Notice.model_validate_json(line)
+        self.idle = notice.kind in ("exports", "end")
+        return notice
+
+    async def stop(self) -> None:
+        # The group holds whatever the script started, too.
+        with suppress(ProcessLookupError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._writer.close()
+        self._log.close()
+        await self._process.wait()
+
+
+class Workers:
+    def __init__(self, script: Script, bundle: Path, endpoint: str) -> None:
+        self.script, self._bundle, self._endpoint = script, bundle, endpoint
+        self._idle: list[Worker] = []
+        self.exports: list[str] = []
+        """The names of the script's functions."""
+
+    async def load(self) -> None:
+        """Raises RunError if the script fails as it is imported."""
+        async with self.borrow() as worker:
+            try:
+                notice = await worker.ask()
+            except WorkerLostError as error:
+                raise script_error(self.script, None, str(error)) from None
+        if notice.error:
+            raise script_error(self.script, notice.source, notice.error.partition("\n")[0])
+        self.exports = notice.exports
+
+    @asynccontextmanager
+    async def borrow(self) -> AsyncIterator[Worker]:
+        worker = self._idle.pop() if self._idle else await self._start()
+        try:
+            yield worker
+        finally:
+            if worker.idle:
+                self._idle.append(worker)
+            else:
+                await worker.stop()
+
+    async def rest(self) -> None:
+        """End the idle workers, each of which hears every event of the browser. Others start when they are needed."""
+        while self._idle:
+            await self._idle.pop().stop()
+
+    async def _start(self) -> Worker:
+        ours, theirs = socket.socketpair()
+        log = tempfile.TemporaryFile()  # noqa: SIM115 - the worker closes it
+        with theirs:
+            process = await asyncio.create_subprocess_exec(
+                *self.script.command("worker.mjs", self._bundle, self._endpoint, theirs.fileno()),
+                cwd=self.script.folder,
+                env=self.script.env,
+                stdin=asyncio.subprocess.DEVNULL,
+                stdout=asyncio.subprocess.DEVNULL,
+                stderr=log,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        return Worker(process, await asyncio.open_connection(sock=ours, limit=MOST_MESSAGE_BYTES), log)
+
+
+@asynccontextmanager
+async def open_workers(script: Script | None, browser: Browser, config: Config) -> AsyncIterator[Workers | None]:
+    """Call it once the project's packages are installed, as the script may import them."""
+    if not script:
+        yield None
+        return
+    with tempfile.TemporaryDirectory(prefix="behaviordiff-flows-") as work:
+        bundle = Path(work).resolve() / "interactions.bundle.mjs"
+        await compile_script(script, bundle)
+        workers = Workers(script, bundle, (await browser.bind("behaviordiff"))["endpoint"])
+        try:
+            await workers.load()
+            require_setup(script, config, workers.exports)
+            yield workers
+        finally:
+            await workers.rest()
+            with suppress(Error):
+                await browser.unbind()

@@ -1,0 +1,123 @@
+"""Runs `setup`, then each flow once a side, and again for as long as the sides differ."""
+
+import asyncio
+from itertools import product
+
+from behaviordiff.capture.a11y import Auditor
+from behaviordiff.capture.flows.playing import Player
+from behaviordiff.capture.flows.script import flow_of
+from behaviordiff.capture.flows.session import keep_session
+from behaviordiff.capture.flows.workers import Workers
+from behaviordiff.capture.visit import Stage, open_visit
+from behaviordiff.diff.flow import diff_flow, failure_words
+from behaviordiff.diff.result import INTERMITTENT_SAMPLES, Result
+from behaviordiff.diff.view import diff_view
+from behaviordiff.model.finding import Finding
+from behaviordiff.model.plays import Play, PlayFolder, save_flow
+from behaviordiff.model.record import SIDES, Side
+from behaviordiff.model.sample import Sample
+from behaviordiff.model.settings import Page, Viewport
+from behaviordiff.model.trace import Flow, Step
+from behaviordiff.sampling.session import Session
+
+Plays = dict[Side, list[Play]]
+
+
+async def sign_in(session: Session, workers: Workers, pages: list[Page]) -> dict[str, str]:
+    """Give each side the session that `setup` makes. If that fails, return the pages that need it, with the reason."""
+    name, viewport = session.config.setup, session.config.viewports[0]
+    if not name or not any(page.signed_in for page in pages):
+        await workers.rest()
+        return {}
+    start = next((page for page in session.config.pages if flow_of(page, [name])), Page(url="/", name=name))
+    store = PlayFolder(session.folder, None, viewport.name)
+    last: dict[Side, Play] = {}
+
+    async def attempt(stage: Stage) -> None:
+        side = stage.server.side
+        if side in last and last[side].passed:
+            return
+        async with workers.borrow() as worker, open_visit(stage, viewport, number, hold=False, weigh=False) as visit:
+            player = Player(visit, worker, start)
+            trace = await player.play(name, store.video(side, number), must_load=False)
+            end, png = (Sample(), None) if trace.ending == "done" else await player.end_state(None)
+            if trace.ending == "done":
+                await keep_session(visit)
+        # What the page held on the way is not compared, and may be the session itself.
+        steps = [Step(action=step.action, source=step.source) for step in trace.steps]
+        last[side] = store.save(
+            side, number, trace.model_copy(update={"steps": steps}), Sample(outcome=end.outcome), png
+        )
+
+    for number in range(1, session.config.confirmation_runs + 1):
+        await session.on_both(attempt)
+        passed = sum(play.passed for play in last.values())
+        if passed == len(SIDES) or (not passed and number > 1):
+            break
+    await workers.rest()
+    if passed == len(SIDES):
+        session.progress(f"Ran {name} on both sides")
+        return {}
+    reason = f"it needs the session that {name} makes, but {failure_words(last['base'].trace, last['pr'].trace)}"
+    return {page.name: reason for page in pages if page.signed_in}
+
+
+async def sample_flows(session: Session, workers: Workers, pages: list[Page]) -> None:
+    flows = [(page, name) for page in pages if (name := flow_of(page, workers.exports))]
+    views = list(product(flows, session.config.viewports))
+    for page, name in flows:
+        save_flow(session.folder, page.name, Flow(name=name))
+    done = 0
+
+    async def sample(view: tuple[tuple[Page, str], Viewport]) -> None:
+        nonlocal done
+        (page, name), viewport = view
+        rounds = await _confirm(session, workers, name, page, viewport)
+        done += 1
+        session.progress(
+            f"Ran the flow {name} ({viewport.name}){f', {rounds} times' * (rounds > 1)} [{done}/{len(views)}]"
+        )
+
+    await session.for_each(views, sample)
+    await workers.rest()
+
+
+async def _confirm(session: Session, workers: Workers, name: str, page: Page, viewport: Viewport) -> int:
+    store = PlayFolder(session.folder, page.name, viewport.name)
+    plays: Plays = {side: [] for side in SIDES}
+    auditor: Auditor | None = session.auditor
+    runs, number, filming = session.config.confirmation_runs, 0, True
+    # Signing in is no flow for someone who is signed in already.
+    signed_in = page.signed_in and name != session.config.setup
+
+    async def play(stage: Stage) -> None:
+        side = stage.server.side
+        visiting = open_visit(stage, viewport, number, signed_in=signed_in, hold=False, weigh=False)
+        # The script's routes live in the worker, which is therefore kept until the page has closed.
+        async with workers.borrow() as worker, visiting as visit:
+            player = Player(visit, worker, page)
+            trace = await player.play(name, store.video(side, number) if filming else None)
+            end, png = await player.end_state(auditor if trace.ending == "done" else None)
+        plays[side].append(await asyncio.to_thread(store.save, side, number, trace, end, png))
+
+    def compare(at_load: list[Finding]) -> Result:
+        return diff_flow(plays["base"], plays["pr"], at_load, viewport.name, session.setting, runs)
+
+    at_load: list[Finding] | None = None
+    while True:
+        number += 1
+        await session.on_both(play)
+        result = await asyncio.to_thread(compare, at_load or [])
+        if result.findings and at_load is None:
+            at_load = await asyncio.to_thread(_found_at_load, session, page, viewport)
+            result = await asyncio.to_thread(compare, at_load) if at_load else result
+        wanted = max(result.samples_wanted, runs * bool(result.findings))
+        if runs == 1 or number >= min(wanted, max(runs + 2, INTERMITTENT_SAMPLES)):
+            return number
+        filming = not all(play.passed for side in plays.values() for play in side)
+        auditor = session.auditor if filming or any(one.category == "a11y" for one in result.findings) else None
+
+
+def _found_at_load(session: Session, page: Page, viewport: Viewport) -> list[Finding]:
+    base, pr = (session.folder.samples(session.folder.place(side, page.name, viewport.name)) for side in SIDES)
+    return diff_view(base, pr, viewport.name, session.setting).findings if base and pr else []

@@ -4,6 +4,7 @@ import asyncio
 import re
 import signal
 import sys
+import traceback
 import webbrowser
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager, suppress
@@ -160,13 +161,28 @@ def _until_signalled(work: Coroutine[Any, Any, T]) -> T:
 def _failures(out: Path | None) -> Iterator[None]:
     try:
         yield
-    except (RunError, OSError) as error:
-        failure = (error if isinstance(error, RunError) else RunError(str(error))).failure
+    except (typer.Exit, typer.Abort):
+        raise
+    except Exception as error:
+        failure = _explained(error, out).failure
         print(render_terminal_failure(failure), file=sys.stderr)
         if out:
             with suppress(OSError):
                 RunFolder(out).save(out / "error.json", failure, indent=2)
         raise typer.Exit(2) from None
+
+
+def _explained(error: Exception, out: Path | None) -> RunError:
+    """A fault of our own must not end with Python's exit status 1, which would read as a verdict."""
+    if isinstance(error, RunError | OSError):
+        return error if isinstance(error, RunError) else RunError(str(error))
+    advice = "Please report it."
+    if out:
+        with suppress(OSError):
+            (out / "logs").mkdir(exist_ok=True)
+            (out / "logs/behaviordiff.log").write_text("".join(traceback.format_exception(error)), encoding="utf-8")
+            advice = f"Please report it, with {out / 'logs/behaviordiff.log'}."
+    return RunError(f"BehaviorDiff itself failed: {error!r}", advice=advice)
 
 
 def _shard(text: str | None) -> Shard | None:

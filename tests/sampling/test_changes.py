@@ -1,6 +1,5 @@
 """Each real change is found, once, in a reviewer's words."""
 
-import random
 import re
 
 import pytest
@@ -8,7 +7,9 @@ from shop import compare_cases, page, reply, said
 
 
 def square(color):
-    return f'<svg xmlns="http://www.w3.org/2000/svg" width="50" height="50"><path d="M0 0h50v50H0z" fill="{color}"/></svg>'
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="50" height="50"><path d="M0 0h50v50H0z" fill="{color}"/></svg>'
+    )
 
 
 def styled(body, before, after):
@@ -21,13 +22,16 @@ def scripted(body, before, after, **routes):
 
 
 def beside_noise(text):
-    return {"/": lambda hits: page(f"<p>{text.format(random.randint(10**5, 10**9))}</p>")}
+    return {"/": lambda hits: page(f"<p>{text.format(37 ** (hits + 2))}</p>")}
 
 
 def below_advert(width):
     def answer(hits):
         advert = f'<div style="height:{hits * 13 + width}px;background:#ddd"></div>'
-        return page(advert + "<canvas width=200 height=40></canvas>", js=f'$("canvas").getContext("2d").fillRect(0, 0, {width}, 40)')
+        return page(
+            advert + "<canvas width=200 height=40></canvas>",
+            js=f'$("canvas").getContext("2d").fillRect(0, 0, {width}, 40)',
+        )
 
     return {"/": answer}
 

@@ -1,7 +1,7 @@
 """Nothing that a visitor could tell apart has changed, so nothing may be reported."""
 
 import io
-import random
+import itertools
 import uuid
 from datetime import datetime
 
@@ -12,9 +12,10 @@ from shop import compare_cases, page, reply, said
 
 def fresh(body, **slots):
     """A page whose $id, $count and $time are made anew for each response."""
+    powers = itertools.count(3)
 
     def answer(hits):
-        values = {"$id": uuid.uuid4(), "$count": 7 ** (hits + random.randint(2, 9)), "$time": datetime.now()}
+        values = {"$id": uuid.uuid4(), "$count": 7 ** next(powers), "$time": datetime.now()}
         text = page(body, **slots)
         for name, value in values.items():
             text = text.replace(name, str(value))
@@ -93,4 +94,4 @@ def test_what_was_set_aside_is_listed_by_the_word(report):
 
 
 def test_a_part_that_never_rests_is_named(report):
-    assert [note.text for note in report.notes if note.page == "slides"] == ["Never settled: a part that keeps changing."]
+    assert [note.text for note in report.notes if note.page == "slides"] == ["Never settled: changes to p#dice."]

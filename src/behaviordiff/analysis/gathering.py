@@ -48,6 +48,7 @@ def _joined(known: Finding, again: Finding, viewport: str) -> Finding:
             "viewports": list(dict.fromkeys([*known.viewports, viewport])),
             "subjects": list(dict.fromkeys([*known.subjects, *again.subjects])),
             "regions": [*known.regions, *again.regions],
+            "counterparts": [*known.counterparts, *again.counterparts],
             "shots": [*known.shots, *again.shots],
             "videos": [*known.videos, *again.videos],
         }

@@ -45,6 +45,10 @@ async def launch() -> AsyncIterator[Browser]:
             raise RunError(reason or "No Chromium was found.", advice=INSTALL)
         try:
             yield browser
+        except Error:
+            if browser.is_connected():
+                raise
+            raise RunError("The browser died.", advice="The machine may have run out of memory.") from None
         finally:
             # Ctrl-C reaches Playwright's driver too, which may be gone already.
             with suppress(Exception):

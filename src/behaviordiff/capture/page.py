@@ -57,7 +57,7 @@ async def scroll_through(visit: Visit) -> list[str]:
     for done in range(SCROLL_ROUNDS + 1):
         if done == SCROLL_ROUNDS:
             notes.append(f"The page keeps growing as it is scrolled; its end was reached {SCROLL_ROUNDS} times.")
-        elif await visit.inspect("scroll", {"mostPixels": MOST_SCROLL_PIXELS}, seconds=90):
+        elif await _scroll_to_the_end(visit):
             await settle(visit, quiet=0.06, cap=5)
             continue
         if done:
@@ -65,6 +65,14 @@ async def scroll_through(visit: Visit) -> list[str]:
             await settle(visit, quiet=0.04, cap=5)
         break
     return notes
+
+
+async def _scroll_to_the_end(visit: Visit) -> bool:
+    """False if there was nothing to scroll."""
+    states = ["underway"]
+    while states[-1] == "underway":
+        states.append(await visit.inspect("scroll", {"mostPixels": MOST_SCROLL_PIXELS}))
+    return states != ["underway", "still"]
 
 
 async def observe(visit: Visit, page: Page, landing: Landing, collectors: Collectors) -> tuple[Sample, bytes | None]:

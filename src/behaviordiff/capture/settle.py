@@ -64,8 +64,10 @@ async def settle(
             visit.restless = busy_at - working_at > (0 if page.get("looping") else RESTLESS_SECONDS)
         needed = max(quiet, UNSEEN_WORK_SECONDS) if visit.has_sockets or visit.page.workers else quiet
         if not work and now - busy_at >= needed:
-            endless = ["a part that keeps changing"] * (visit.restless or page.get("stopped", False))
-            return Settled([f"the request to {url}" for url in visit.traffic.overdue()[:3]] + endless)
+            changing = visit.restless and page.get("sinceChangeMs", 1e6) < 500
+            endless = page.get("stopped") or (changing and page["changed"])
+            overdue = [f"the request to {url}" for url in visit.traffic.overdue()[:3]]
+            return Settled(overdue + [visit.scrubber.text(str(endless))[:100]] * bool(endless))
         settled = Settled(list(dict.fromkeys(work)), document["parsing"], document["missing"])
         await asyncio.sleep(0.06 if work else min(0.06, max(0.005, needed - (now - busy_at))))
     return settled

@@ -11,8 +11,10 @@ from rapidfuzz.distance import Postfix, Prefix
 from behaviordiff.model.run import Run
 
 ASSET = re.compile(
-    r"\.(m?js|css|map|wasm|png|jpe?g|gif|webp|avif|svg|ico|woff2?|ttf|otf|eot|mp4|webm)\b|/_next/|/_nuxt/|/_app/"
+    r"\.(m?js|css|map|json|webmanifest|wasm|png|jpe?g|gif|webp|avif|svg|ico|woff2?|ttf|otf|eot|mp4|webm)\b|/_next/|/_nuxt/|/_app/"
 )
+BUILD_VALUE = re.compile(r"build|hash|revision|commit|release|nonce|(^|-)(v|ver|version|rev|uid|cid|key)$", re.I)
+"""Names under which a hash, however short, is the build's."""
 GENERATED_CLASS = re.compile(
     r"(css|sc|jsx|svelte|astro|emotion|ng-tns|__className|__variable)[-_](?=[\w-]{5})[\w-]+|jss\d+"
 )

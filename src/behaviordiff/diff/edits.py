@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from behaviordiff.diff.buildnoise import COUNTED_ID, GENERATED_CLASS, has_hash, looks_random, same_but_for_hashes
+from behaviordiff.diff.buildnoise import (
+    BUILD_VALUE,
+    COUNTED_ID,
+    GENERATED_CLASS,
+    has_hash,
+    looks_random,
+    same_but_for_hashes,
+)
 from behaviordiff.diff.steady import Trees
 from behaviordiff.diff.tree import Node, Tree
 from behaviordiff.diff.words import differs
@@ -83,8 +90,14 @@ def _changes(trees: Trees, base: Node, pr: Node) -> Iterator[Edit]:
         elif name == ":value" and (before, after) == (base.attributes.get("value", ""), pr.attributes.get("value", "")):
             # A field's live value follows its `value` attribute, and one edit is enough.
             continue
+        elif before and after and _holds_build_value(pr, name) and same_but_for_hashes(before, after):
+            continue
         elif before is None or after is None or not _same_value(trees, name, before, after):
             yield Edit("value" if name.startswith(":") else "attribute", base, pr, name.lstrip(":"), before, after)
+
+
+def _holds_build_value(node: Node, name: str) -> bool:
+    return bool(BUILD_VALUE.search(node.attributes.get("name", name) if name in ("content", "value") else name))
 
 
 def _class_changes(before: str, after: str, shaky: frozenset[str]) -> tuple[list[str], list[str]]:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from urllib.parse import parse_qsl
 
-from behaviordiff.diff.buildnoise import BuildNoise
+from behaviordiff.diff.buildnoise import BUILD_VALUE, BuildNoise, same_but_for_hashes
 from behaviordiff.diff.words import differs, excerpts, readable, steady_text
 
 Fields = list[tuple[str, str]]
@@ -38,7 +38,7 @@ def changed_fields(base: Sequence[Fields], pr: Sequence[Fields], noise: BuildNoi
             continue
         if name not in old or name not in new:
             changes.append(f"{readable(name)}={readable(before or after, 40)} {'removed' if name in old else 'added'}")
-        elif differs(before, after, noise):
+        elif differs(before, after, noise) and not (BUILD_VALUE.search(name) and same_but_for_hashes(before, after)):
             changes.append("{}: {} → {}".format(readable(name), *excerpts(before, after, 40)))
     return changes
 

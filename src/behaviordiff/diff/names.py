@@ -71,7 +71,13 @@ def listing(tree: Tree, nodes: list[Node], most: int = 10) -> list[str]:
 
 
 def subjects(nodes: list[Node]) -> list[str]:
-    return list(dict.fromkeys(f"node:{selector(node, whole=True)}" for node in nodes[:50]))
+    """What findings are linked by: each node's path on the pull request's side, and the file that it loads."""
+    found = []
+    for node in nodes[:50]:
+        found.append(f"node:{selector(node.twin if node.on_base and node.twin else node, whole=True)}")
+        if address := node.attributes.get("href" if node.tag == "link" else "src", "").partition("?")[0]:
+            found += [f"url:{address if '//' in address else '/' + address.lstrip('./')}"] * (len(address) < 500)
+    return list(dict.fromkeys(found))
 
 
 def selector(node: Node, *, whole: bool = False) -> str:
@@ -116,11 +122,9 @@ def _given_name(tree: Tree, node: Node) -> str:
 
 
 def _hook(node: Node) -> str:
-    """Its id or first class, unless a build made that up."""
-    names = [
-        ("#", node.attributes.get("id", "")),
-        *((".", name) for name in node.attributes.get("class", "").split()[:8]),
-    ]
+    """Its id or its longest class, which tends to say most, unless a build made that up."""
+    classes = sorted(node.attributes.get("class", "").split(), key=len, reverse=True)
+    names = [("#", node.attributes.get("id", "")), *((".", name) for name in classes[:8])]
     for mark, name in names:
         plain = re.fullmatch(r"[A-Za-z][\w-]{0,39}", name) and not has_hash(name) and f"class:{name}" not in node.shaky
         if plain and not GENERATED_CLASS.fullmatch(name) and not (mark == "#" and COUNTED_ID.match(name)):

@@ -89,7 +89,7 @@ def _compare(name: str, before: Calls, after: Calls, noise: BuildNoise) -> Itera
         if len(eager[0]) == len(eager[1]) == 1 and eager[0] != eager[1]:
             when = "with the page, no longer on scroll" if True in eager[1] else "on scroll, no longer with the page"
             yield finding("count", f"{short} now loads {when}")
-        for rule in ("query", "body"):
+        for rule in ("query", "body") if api or not noise.same(before[0][0].url, after[0][0].url) else ():
             sides = [[_fields(calls, rule) for calls in side] for side in (before, after)]
             if changes := changed_fields(sides[0], sides[1], noise):
                 yield finding(rule, f"{short}: {rule} {readable('; '.join(changes), 160)}", details=changes[:30])

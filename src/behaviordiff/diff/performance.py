@@ -133,9 +133,10 @@ def _pairs(base: Sequence[Load], pr: Sequence[Load], field: str) -> list[tuple[f
 
 def _timing_finding(metric: Metric, sign: int, base: Timings, pr: Timings) -> Finding:
     rule = {"DOMContentLoaded": "domContentLoaded", "Script time": "scriptTime"}.get(metric.name, metric.name.lower())
-    details, element = [_spread(metric)], None
+    details: list[str] = []
+    element = None
     if metric.name in SCRIPT_WORK and base.calls is not None and pr.calls is not None:
-        details.insert(0, f"Function calls in one load: {base.calls:,} → {pr.calls:,}")
+        details.append(f"Function calls in one load: {base.calls:,} → {pr.calls:,}")
     if metric.name == "CLS":
         element = mode(load.shifted_element for load in (pr if sign > 0 else base).loads)
         details += [f"Largest shift: {element}"] if element else []

@@ -23,12 +23,7 @@ class Sight:
     after: str | None = None
 
     def finding(self, tree: Tree, shots: Shots) -> Finding:
-        regions = []
-        for box in self.boxes[:MOST_REGIONS]:
-            x, y = max(0, round(box.x)), max(0, round(box.y))
-            width, height = round(box.right) - x, round(box.bottom) - y
-            if width > 0 and height > 0:
-                regions.append(Region(viewport=shots.viewport, side=self.side, x=x, y=y, width=width, height=height))
+        twins = [box for node in self.nodes[:MOST_REGIONS] if node.twin and node.twin.shown and (box := node.twin.seen)]
         elements = list(dict.fromkeys(node.element for node in self.nodes))
         return Finding(
             category="visual",
@@ -42,6 +37,17 @@ class Sight:
             after=self.after,
             count=len(elements),
             details=names.listing(tree, elements) if len(elements) > 1 else [],
-            regions=regions,
+            regions=_regions(self.boxes, self.side, shots.viewport),
+            counterparts=_regions(twins, "base" if self.side == "pr" else "pr", shots.viewport),
             shots=[shots],
         )
+
+
+def _regions(boxes: list[Box], side: Side, viewport: str) -> list[Region]:
+    regions = []
+    for box in boxes[:MOST_REGIONS]:
+        x, y = max(0, round(box.x)), max(0, round(box.y))
+        width, height = round(box.right) - x, round(box.bottom) - y
+        if width > 0 and height > 0:
+            regions.append(Region(viewport=viewport, side=side, x=x, y=y, width=width, height=height))
+    return regions

@@ -102,7 +102,12 @@ class Trees:
 
     @cached_property
     def matching(self) -> Matching:
-        return match(self.base.tree, self.pr.tree)
+        matching = match(self.base.tree, self.pr.tree)
+        for node, twin in matching.partner.items():
+            node.twin = twin
+        for node in self.base.tree.nodes:
+            node.on_base = True
+        return matching
 
     def shaky(self, node: Node | None) -> frozenset[str]:
         """What is unstable about a node on either side."""

@@ -56,6 +56,9 @@ class Node:
     has_text: bool = False
     shaky: frozenset[str] = frozenset()
     """What about it differs between captures of its side. See steady.py."""
+    twin: "Node | None" = None
+    """The same node on the other side."""
+    on_base: bool = False
 
     def flagged(self, flag: str) -> bool:
         return flag in self.facts.get("f", "")

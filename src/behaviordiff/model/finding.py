@@ -97,6 +97,8 @@ class Finding(Record):
     """How many like changes it stands for."""
     details: list[str] = []
     regions: list[Region] = []
+    counterparts: list[Region] = []
+    """Where the same elements are on the other side."""
     shots: list[Shots] = []
     url: str | None = None
     source: Source | None = None

@@ -17,19 +17,27 @@
   const frames = create(null);
   let deferred = [];
   let frozen = false;
-  let stopped = false;
+  let stopped = "";
+  let changed = "";
+  let loopFrames = 0;
   let changedAt = 0;
   let lastRun = null;
   let loopStart = 0;
   let loopEnd = -1000;
 
-  const acted = () => {
-    if (lastRun && now() - lastRun.at < 30) lastRun.chain.acts++;
+  const acted = (what) => {
+    if (lastRun && now() - lastRun.at < 30) {
+      lastRun.chain.acts++;
+      lastRun.chain.what = what;
+    }
     lastRun = null;
   };
-  const observer = new Observer(() => {
+  const observer = new Observer((records) => {
+    const { target } = records[0];
+    const element = target.localName ? target : (target.parentElement ?? target.host);
+    changed = "changes to " + (element ? element.localName + (element.id ? "#" + element.id : "") : "the page");
     changedAt = now();
-    acted();
+    acted(changed);
   });
   const watch = (root) => observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
   const after = (owner, name, then) => {
@@ -43,8 +51,8 @@
   };
   watch(document);
   after(Element.prototype, "attachShadow", watch);
-  after(window, "fetch", acted);
-  after(XMLHttpRequest.prototype, "send", acted);
+  after(window, "fetch", () => acted("polling"));
+  after(XMLHttpRequest.prototype, "send", () => acted("polling"));
 
   const schedule = (name, repeats) => (callback, delay, ...args) => {
     if (typeof callback !== "function") return apply(native[name], window, [callback, delay]);
@@ -55,7 +63,7 @@
       // A loop that only waits for something must go on, or the page would never get past it.
       const restless = period >= ONE_FRAME_MS && chain.runs > 0 && chain.acts * 2 >= chain.runs;
       if (frozen || (hold && timer.due > horizonMs && (period > horizonMs || restless))) {
-        stopped ||= !frozen && restless;
+        if (restless && !frozen) stopped ||= chain.what;
         if (!repeats) timer.held = fire;
         return;
       }
@@ -83,11 +91,15 @@
 
   const unlessFrozen = (work) => (frozen ? void (deferred[deferred.length] = work) : work());
   window.requestAnimationFrame = (callback) => {
-    if (now() - loopEnd > 250) loopStart = now();
+    if (now() - loopEnd > 250) {
+      loopStart = now();
+      loopFrames = 0;
+    }
     const run = (time) =>
       unlessFrozen(() => {
         if (!frames[id]) return;
         delete frames[id];
+        loopFrames++;
         loopEnd = now();
         try {
           callback(time);
@@ -130,9 +142,11 @@
   };
   const activity = {
     state() {
-      const state = { timers: 0, animating: false, looping: false, stopped, sinceChangeMs: now() - changedAt };
+      const state = { timers: 0, animating: false, looping: false, stopped, changed, sinceChangeMs: now() - changedAt };
       for (const id in timers) if (timers[id].due <= horizonMs && !timers[id].held) state.timers++;
-      for (const _ in frames) state[now() - loopStart < framesMs ? "animating" : "looping"] = true;
+      // On a slow machine, a few frames can take as long as a loop would.
+      const endless = now() - loopStart > (loopFrames > 30 ? framesMs : framesMs * 2);
+      for (const _ in frames) state[endless ? "looping" : "animating"] = true;
       inFrames((frame) => {
         const inner = frame.state();
         state.timers += inner.timers;

@@ -1,0 +1,39 @@
+import pytest
+
+from behaviordiff.capture.scrubber import Scrubber
+from behaviordiff.model.run import Server
+
+STARTED = Server("pr", "http://localhost:3000", ("127.0.0.1", 41234))
+PREVIEW = Server("pr", "https://pr-7.example", None, "/docs")
+
+
+@pytest.mark.parametrize(
+    ("text", "scrubbed"),
+    [
+        ("/me?access_token=abc123&page=2", "/me?access_token=[hidden]&page=2"),
+        ("/cb#id_token=abc123", "/cb#id_token=[hidden]"),
+        ('{"user":"ada","password":"p\\"w"}', '{"user":"ada","password":"[hidden]"}'),
+        ("sent Bearer abc.def-123", "sent Bearer [hidden]"),
+        ("https://ada:hunter2@db.example/", "https://[hidden]@db.example/"),
+        ("listening on localhost:41234", "listening on localhost:{port}"),
+        ("/list?key=name&code=E1042&author=ada&compass=north", "/list?key=name&code=E1042&author=ada&compass=north"),
+    ],
+)
+def test_text(text, scrubbed):
+    assert Scrubber(STARTED, even_origin=False).text(text) == scrubbed
+
+
+def test_a_known_secret_is_hidden_in_any_encoding():
+    scrubber = Scrubber(STARTED, even_origin=False, secrets=["a b&c/d1"])
+    assert scrubber.text("a b&c/d1 a%20b%26c%2Fd1 a+b%26c%2Fd1") == "[hidden] [hidden] [hidden]"
+
+
+def test_a_secret_does_not_break_the_snapshots_structure():
+    scrubber = Scrubber(STARTED, even_origin=False, secrets=["section"])
+    assert scrubber.xml('<e t="section"><t>a section</t></e>') == '<e t="section"><t>a [hidden]</t></e>'
+
+
+def test_origins_that_differ_are_evened_out():
+    scrubber = Scrubber(PREVIEW, even_origin=True)
+    assert scrubber.url("https://pr-7.example/docs/intro?a=1") == "/intro?a=1"
+    assert scrubber.text("Share https://pr-7.example/docs/intro") == "Share {origin}/intro"

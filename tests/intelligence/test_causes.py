@@ -2,6 +2,8 @@ import random
 
 from report.records import finding, judged, metric
 
+from behaviordiff.model.finding import Element
+
 FAILED = finding("network failed", kind="regression", subjects=["url:/api/cart"])
 RAISED = finding("console exception", kind="regression", subjects=["after:url:/api/cart", "url:/app.js"])
 
@@ -31,6 +33,18 @@ def test_a_removal_that_also_shows_without_the_fault_is_not_its_effect():
     }
 
 
+def test_a_removal_is_the_cause_of_an_exception_that_misses_it_not_the_effect():
+    null = finding("console exception", "Cannot set properties of null", "regression")
+    assert outline(null, finding("dom removed")) == {"dom removed": [f"{null.title}?"]}
+    assert len(outline(null, finding("dom removed", "a"), finding("dom removed", "b"))) == 3
+
+
+def test_a_failed_picture_explains_no_removal_and_no_fault_removes_a_script():
+    picture = finding("network failed", kind="regression", subjects=["url:/logo.png"])
+    assert len(outline(picture, finding("dom removed"))) == 2
+    assert len(outline(FAILED, finding("dom removed", element=Element(label="script", selector="head > script")))) == 2
+
+
 def test_links_stay_within_a_page_a_flow_and_a_viewport():
     for elsewhere in ({"page": "cart"}, {"flow": "buy"}, {"viewports": ["tablet"]}):
         assert len(outline(FAILED, RAISED.model_copy(update=elsewhere))) == 2
@@ -51,6 +65,28 @@ def test_a_new_script_explains_the_bundle_and_the_blocking_time():
 def test_one_new_script_is_not_blamed_for_the_growth_of_others():
     bundle = finding("bundle size", kind="regression", subjects=["url:/vendor.js", "url:/tiny.js"])
     assert outline(finding("network added", subjects=["url:/tiny.js"]), bundle) == {"bundle size": ["network added"]}
+
+
+def test_a_new_script_that_is_most_of_the_growth_is_its_cause():
+    bundle = finding("bundle size", "+80 kB, most in /big.js", "regression", subjects=["url:/big.js", "url:/app.js"])
+    assert outline(finding("network added", subjects=["url:/big.js"]), bundle) == {"network added": [bundle.title]}
+
+
+def test_hiding_an_element_explains_the_violations_resolved_inside_it_only():
+    inside = finding("a11y label", "inside", "improvement", subjects=["node:main > form > input"])
+    beside = finding("a11y label", "beside", "improvement", subjects=["node:main > form.search"])
+    hidden = finding("visual hidden", subjects=["node:main > form"])
+    assert outline(hidden, inside, beside) == {"visual hidden": ["inside"], "beside": []}
+
+
+def test_a_probable_effect_does_not_make_its_cause_user_facing():
+    [cause] = judged(FAILED, finding("visual removed")).causes
+    assert (cause.audience, cause.audience_reason) == ("unknown", "It probably leads to a change that users meet.")
+
+
+def test_different_inert_classes_on_several_pages_get_a_title_that_is_true_of_all():
+    classes = [finding("dom class", f"class {name}", page=name, key="inert", count=2) for name in "ab"]
+    assert outline(*classes) == {"Classes changed on 4 elements, with no effect on style": []}
 
 
 def test_a_smaller_bundle_does_not_explain_a_slower_page():

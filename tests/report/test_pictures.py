@@ -30,6 +30,16 @@ def test_crops_line_up_on_the_element_even_where_it_was_pushed_away(tmp_path, dr
     assert bounds(after, ImageColor.getrgb(INK)) == (206, 66, 314, 114)
 
 
+def test_a_finding_with_regions_on_one_side_is_lined_up_by_its_surroundings(tmp_path):
+    edit = repainted(tmp_path, drop=130)
+    for path, top in ((edit.shots[0].base, 370), (edit.shots[0].pr, 500)):
+        with Image.open(tmp_path / path) as image:
+            image.paste("blue", (600, top, 650, top + 10))
+            image.save(tmp_path / path)
+    [crop] = crops(judged(edit.model_copy(update={"regions": edit.regions[1:]})), tmp_path, 1)
+    assert bounds(Image.open(BytesIO(crop.before)), GREEN) == bounds(Image.open(BytesIO(crop.after)), RED)
+
+
 def test_crops_follow_the_order_of_risk_up_to_the_number_asked_for(tmp_path):
     edits = [repainted(tmp_path, "a"), repainted(tmp_path, "b"), repainted(tmp_path, "c", kind="regression")]
     found = crops(judged(finding("console error", kind="regression"), *edits), tmp_path, 2)

@@ -8,7 +8,7 @@ Answer = tuple[Audience, str]
 BY_CATEGORY: dict[str, Answer] = {
     "page": ("user-facing", "Visitors get a different page."),
     "visual": ("user-facing", "It shows on the screen."),
-    "a11y": ("user-facing", "It affects people who rely on a keyboard, a screen reader or contrast."),
+    "a11y": ("user-facing", "It affects people with disabilities."),
     "performance": ("user-facing", "It changes how the page loads."),
     "bundle": ("user-facing", "Visitors download these scripts."),
     "interaction": ("user-facing", "The same actions lead to a different result."),
@@ -30,6 +30,8 @@ BY_ATTRIBUTE: dict[str, Answer] = {
     ),
     **dict.fromkeys(("data-testid", "data-test", "data-cy"), ("safe", "By convention only tests read it.")),
 }
+LEADS: Answer = ("user-facing", "It leads to a change that users meet.")
+PROBABLY_LEADS: Answer = ("unknown", "It probably leads to a change that users meet.")
 AUDIENCES: list[Audience] = ["user-facing", "unknown", "safe"]
 
 
@@ -38,15 +40,14 @@ def with_audiences(findings: list[Finding], links: dict[str, Link], notes: list[
     doubtful = {item.page for item in findings if item.category == "visual"}
     doubtful |= {note.page for note in notes if note.category == "visual"}
     answers = {finding.id: _answer(finding, finding.page in doubtful) for finding in findings}
-    for finding in findings:
-        if answers[finding.id][0] != "user-facing":
-            continue
-        for effect in chain(finding, links):
-            if (link := links.get(effect.id)) is None or link.probable:
-                break
+    for finding in [finding for finding in findings if answers[finding.id][0] == "user-facing"]:
+        answer = answers[finding.id]
+        for effect in chain(finding, links)[:-1]:
+            link = links[effect.id]
+            if not link.same_edit:
+                answer = PROBABLY_LEADS if link.probable or answer == PROBABLY_LEADS else LEADS
             if answers[link.cause.id][0] != "user-facing":
-                reason = answers[effect.id][1] if link.same_edit else "It leads to a change that users meet."
-                answers[link.cause.id] = ("user-facing", reason)
+                answers[link.cause.id] = answer
     return [
         finding.model_copy(update={"audience": answers[finding.id][0], "audience_reason": answers[finding.id][1]})
         for finding in findings

@@ -31,6 +31,8 @@ def _cause(family: list[Finding], links: dict[str, Link]) -> Cause:
     own, *effects = changes.values()
     worst = min(family, key=gravity)
     widest = min([*own, *family], key=lambda finding: AUDIENCES.index(finding.audience))
+    # A cause that only probably reaches users keeps its own words, which say so.
+    speaker = own[0] if own[0].audience == "unknown" and widest not in own else widest
     return Cause(
         title=_title(own),
         findings=[finding.id for finding in own],
@@ -38,8 +40,8 @@ def _cause(family: list[Finding], links: dict[str, Link]) -> Cause:
         consequences=[_consequence(effect, links) for effect in effects],
         kind=worst.kind,
         risk=risk(worst),
-        audience=widest.audience,
-        audience_reason=widest.audience_reason,
+        audience=speaker.audience,
+        audience_reason=speaker.audience_reason,
     )
 
 

@@ -134,16 +134,17 @@ def _holds_nodes(cause: Finding, effect: Finding) -> bool:
 
 
 def _same_tag(cause: Finding, effect: Finding) -> bool:
-    tags = [item.element and re.split("[.#:]", item.element.selector.split(" ")[-1])[0] for item in (cause, effect)]
-    return bool(tags[0]) and tags[0] == tags[1]
+    return _tag(cause) == _tag(effect) != ""
 
 
 def _share_url(cause: Finding, effect: Finding) -> bool:
     return bool(named(cause, "url:") & named(effect, "url:"))
 
 
-def _is_only_file(cause: Finding, effect: Finding) -> bool:
-    return _share_url(cause, effect) and len(named(effect, "url:")) == 1
+def _is_main_file(cause: Finding, effect: Finding) -> bool:
+    """A bundle finding's title names a file if that makes up most of the difference."""
+    files = named(effect, "url:")
+    return bool(named(cause, "url:") & (files if len(files) == 1 else files & set(effect.title.split())))
 
 
 def _came_after(cause: Finding, effect: Finding) -> bool:
@@ -165,9 +166,54 @@ def _is_drawn(finding: Finding) -> bool:
     return _EDIT(finding) and not (attributes and attributes <= {"alt", "title", "href", "rel", "target", "aria-label"})
 
 
+def _misses_something(finding: Finding) -> bool:
+    """Whether an exception is what code throws when an element or a script that it needs is gone."""
+    return _new("console", "exception")(finding) and bool(re.search(r"of null|is not defined", finding.title))
+
+
+def _stops_scripts(finding: Finding) -> bool:
+    """A picture or a font that fails takes nothing else with it."""
+    if _new("network")(finding):
+        return not any(_DECORATION.search(url) for url in named(finding, "url:"))
+    return _new("console", "exception")(finding)
+
+
+def _vanished(finding: Finding) -> bool:
+    """Whether content is missing. A tag that loads something is removed by an author, not by a fault."""
+    removed = _is("dom", "removed")(finding) or _is("visual", "removed", "hidden")(finding)
+    return removed and _tag(finding) not in ("script", "link", "meta", "style")
+
+
+def _tag(finding: Finding) -> str:
+    return re.split("[.#:]", finding.element.selector.split(" ")[-1])[0] if finding.element else ""
+
+
+_DECORATION = re.compile(r"\.(avif|gif|ico|jpe?g|png|svg|webp|woff2?|[ot]tf|mp[34]|webm)$", re.IGNORECASE)
 _EDIT = _is("dom", "text", "attribute", "added", "removed", "moved", "wrapped", "unwrapped", "tag", "value")
-_SEEN_EDIT = _is("visual", "text", "added", "removed", "moved")
-_FAULT = _either(_new("network"), _new("console", "exception"))
+_SEENdef _misses_something(finding: Finding) -> bool:
+    """Whether an exception is what code throws when an element or a script that it needs is gone."""
+    return _new("console", "exception")(finding) and bool(re.search(r"of null|is not defined", finding.title))
+
+
+def _stops_scripts(finding: Finding) -> bool:
+    """A picture or a font that fails takes nothing else with it."""
+    if _new("network")(finding):
+        return not any(_DECORATION.search(url) for url in named(finding, "url:"))
+    return _new("console", "exception")(finding)
+
+
+def _vanished(finding: Finding) -> bool:
+    """Whether content is missing. A tag that loads something is removed by an author, not by a fault."""
+    removed = _is("dom", "removed")(finding) or _is("visual", "removed", "hidden")(finding)
+    return removed and _tag(finding) not in ("script", "link", "meta", "style")
+
+
+def _tag(finding: Finding) -> str:
+    return re.split("[.#:]", finding.element.selector.split(" ")[-1])[0] if finding.element else ""
+
+
+_DECORATION = re.compile(r"\.(avif|gif|ico|jpe?g|png|svg|webp|woff2?|[ot]tf|mp[34]|webm)$", re.IGNORECASE)
+_EDIT = _is("visual", "text", "added", "removed", "moved")
 _TRAFFIC = _is("network", "added", "removed", "count")
 
 # In order of strength: a finding keeps the first link that it gets.
@@ -178,7 +224,7 @@ RULES = [
     Rule(_is("network", "failed", "status", "fixed"), _is("console"), _share_url, "It is about that request."),
     Rule(_new("network"), _is("console"), _came_after, "It came after that request failed."),
     Rule(_is("network", "added"), _is("console"), _share_url, "It comes from the new script."),
-    Rule(_either(_TRAFFIC, _EDIT), _is("bundle"), _is_only_file, "That script is the only file that differs."),
+    Rule(_either(_TRAFFIC, _EDIT), _is("bundle"), _is_main_file, "That script is most of the difference."),
     Rule(_is("bundle"), _either(_TRAFFIC, _EDIT), _share_url, "It is one of the files that differ."),
     Rule(_is_drawn, _is("visual"), _covers_nodes, "It is on the edited element."),
     Rule(
@@ -229,14 +275,21 @@ RULES = [
         probable=True,
     ),
     Rule(
-        _FAULT,
-        _either(_is("dom", "removed"), _is("visual", "removed", "hidden"), _new("page", "blank")),
+        _is("dom", "removed"),
+        _misses_something,
+        _not_later,
+        "The code misses something, and nothing else was removed.",
+        probable=True,
+    ),
+    Rule(
+        lambda finding: _stops_scripts(finding) and not _misses_something(finding),
+        _vanished,
         _not_later,
         "It went missing on a page with no other new fault.",
         probable=True,
     ),
     Rule(
-        _FAULT,
+        _stops_scripts,
         _is("interaction", "broken", "diverged"),
         _not_later,
         "The flow has no other new fault up to that step.",

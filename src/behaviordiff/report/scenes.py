@@ -10,12 +10,14 @@ from PIL import Image
 from behaviordiff.model.finding import Finding, Region, Shots
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.report import Report
+from behaviordiff.report.alignment import best_top
 from behaviordiff.report.entries import Entry
 from behaviordiff.report.screenshots import Box, cut, measure
 
 MARGIN = 40
 SMALLEST = (520, 180)
 LARGEST = (1920, 900)
+REACH = 600
 
 
 @dataclass(frozen=True)
@@ -66,10 +68,10 @@ def develop(scenes: list[Scene], folder: Path) -> Iterator[tuple[int, Parts]]:
     for index, scene in enumerate(scenes):
         pairs[scene.shots].append(index)
     for shots, indexes in pairs.items():
-        parts = {side: cut(folder, getattr(shots, side), [scenes[i].windows[side] for i in indexes]) for side in SIDES}
+        parts = {side: cut(folder, getattr(shots, side), [_strip(scenes[i], side) for i in indexes]) for side in SIDES}
         for place, index in enumerate(indexes):
             if found := {side: part for side in SIDES if (part := parts[side][place])}:
-                yield index, found
+                yield index, _lined_up(scenes[index], found)
 
 
 def boxes_of(regions: list[Region], viewport: str, side: Side, size: tuple[int, int]) -> list[Box]:
@@ -83,6 +85,26 @@ def within(boxes: list[Box], window: Box) -> list[Box]:
     x, y, right, bottom = window
     clipped = [(max(b[0], x) - x, max(b[1], y) - y, min(b[2], right) - x, min(b[3], bottom) - y) for b in boxes]
     return [box for box in clipped if box[0] < box[2] and box[1] < box[3]]
+
+
+def _strip(scene: Scene, side: Side) -> Box:
+    """The side's window. If only the other side has regions, this one's place is unknown, so it reaches further."""
+    left, top, right, bottom = scene.windows[side]
+    if scene.outlines[side] or not any(scene.outlines.values()):
+        return left, top, right, bottom
+    return left, max(top - REACH, 0), right, bottom + REACH
+
+
+def _lined_up(scene: Scene, parts: Parts) -> Parts:
+    lined_up = {}
+    for side, part in parts.items():
+        other: Side = "pr" if side == "base" else "base"
+        window, strip = scene.windows[side], _strip(scene, side)
+        top = window[1] - strip[1]
+        if strip != window and other in parts:
+            top = best_top(parts[other], scene.outlines[other], part, top)
+        lined_up[side] = part.crop((0, top, part.width, top + window[3] - window[1]))
+    return lined_up
 
 
 def _frame(finding: Finding, shots: Shots, folder: Path) -> Scene | None:

@@ -25,8 +25,10 @@ def pages_table(report: Report) -> Table:
     def cell(page: PageResult, category: Category) -> str:
         if number := counts[page.name, category]:
             return str(number)
-        if not page.viewports or counts[page.name, "page"]:
+        if not page.viewports:
             return "not compared"
+        if counts[page.name, "page"]:
+            return "n/a"
         return "see notes" if (page.name, category) in partial else "none"
 
     rows = [

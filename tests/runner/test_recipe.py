@@ -75,9 +75,10 @@ def test_nothing_is_installed_for_files_that_are_served_as_they_are(tmp_path):
     ("files", "built", "expected"),
     [
         (package("vite", build="vite build", start="vite"), "dist/index.html", "folder dist"),
-        (package("vite", build="vite build"), "www/assets/a.js", "vite preview --port $PORT --strictPort"),
+        (package("vite", build="vite build"), "vite.config.ts", "vite preview --port $PORT --strictPort"),
         (package("vite", "express", start="node server.mjs"), "dist/index.html", "npm run start"),
         (package("next", start="next start -p 3000"), ".next/BUILD_ID", "next start --port $PORT"),
+        (package("next", start="prisma migrate deploy && next start"), ".next/BUILD_ID", "npm run start"),
         (package("next", start="next start"), "out/index.html", "folder out"),
         (
             package("vite", "@sveltejs/kit", build="vite build"),
@@ -103,6 +104,11 @@ def test_how_the_production_build_is_served(tmp_path, files, built, expected):
     chosen = recipe(tmp_path, files)
     write(tmp_path, {built: ""})
     assert served(chosen) == expected
+
+
+def test_framework_is_built_without_a_build_script_unless_the_app_serves_itself(tmp_path):
+    assert recipe(tmp_path, package("vite")).build == "vite build"
+    assert recipe(tmp_path, package("vite", start="node api.js")).build == ""
 
 
 def test_what_the_user_sets_wins(tmp_path):

@@ -109,6 +109,7 @@ def test_failed_build_is_reported_without_waiting_for_the_other_side(tmp_path):
 def test_server_that_exits_at_once(tmp_path, status):
     failed = failure(sides(tmp_path, app(), base=app(f"echo DATABASE_URL is not set; exit {status}")), tmp_path)
     assert (failed.side, failed.step, failed.log_tail) == ("base", "start", "DATABASE_URL is not set")
+    assert "its own config" in failed.advice
 
 
 def test_server_that_never_gets_healthy(tmp_path):

@@ -78,7 +78,7 @@ class Output:
     """One thing that a build may leave behind, and how it is served."""
 
     proof: str
-    """A pattern for a file that shows that the build made it."""
+    """A pattern for a file that is there after the build if this is the case."""
     start: str | None = None
     """The command that serves it. With none, the folder of that file is served as a static site."""
 
@@ -113,6 +113,8 @@ FRAMEWORKS = (
         ("@sveltejs/kit",),
         "vite build",
         (Output(".svelte-kit/output/server/index.js", "vite preview --port $PORT --strictPort"),),
+        # Its Node server takes itself to be on https, and would refuse the browser's forms.
+        {"ORIGIN": "$BEHAVIORDIFF_URL"},
     ),
     Framework(
         "Astro",
@@ -162,7 +164,7 @@ FRAMEWORKS = (
         "Vite",
         ("vite",),
         "vite build",
-        (Output("dist/index.html"), Output("*/assets", "vite preview --port $PORT --strictPort")),
+        (Output("dist/index.html"), Output("vite.config.*", "vite preview --port $PORT --strictPort")),
     ),
 )
 
@@ -174,7 +176,7 @@ PLAIN_SITES = tuple(Output(f"{folder}/index.html") for folder in (".", "public",
 
 DEV_SERVERS = (
     r"(next|nuxt|nuxi|astro|react-router|remix|storybook|wrangler) dev",
-    r"vite( (dev|serve)\b| -| *$| *[&;|])",
+    r"vite( (dev|serve)\b| -| *$| *[&;|\"'])",
     r"(ng|vue-cli-service|webpack|parcel) serve",
     r"(react-scripts|craco|docusaurus) start",
     r"gatsby develop",
@@ -188,6 +190,6 @@ PREVIEW_SERVERS = (
     r"(next|nuxt|nuxi) start",
     r"(vite|astro|nuxt|nuxi) preview",
     r"docusaurus serve",
-    r"^(npx )?(serve|http-server|sirv) ",
+    r"react-router-serve|serve|http-server|sirv",
 )
 """Commands that do what the table does, but may not take their port from $PORT."""

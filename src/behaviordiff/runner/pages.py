@@ -36,7 +36,8 @@ async def find_pages(config: Config, servers: dict[Side, Server]) -> Found:
     if discover.source == "storybook":
         return _story_pages(await _stories(servers), listed, discover)
     searches = (_search(server, config.pages, discover) for server in servers.values())
-    return _site_pages(dict(zip(servers, await asyncio.gather(*searches), strict=True)), listed, discover)
+    listings = dict(zip(servers, await asyncio.gather(*searches), strict=True))
+    return _site_pages(listings, config.pages if "pages" in config.model_fields_set else listed, discover)
 
 
 async def _stories(servers: dict[Side, Server]) -> dict[Side, list[Story]]:

@@ -64,6 +64,9 @@ def _read_project(root: Path, folder: Path, config: Config) -> Project:
     manager = _manager(workspace, pin)
     dependencies = _table(package, "dependencies") | _table(package, "devDependencies")
     scripts = _table(package, "scripts")
+    if has_package and (folder / "server.js").is_file():
+        # What `run start` does when there is no such script.
+        scripts.setdefault("start", "node server.js")
     framework = _framework(dependencies, scripts)
     if has_package and _serves_stories(folder, framework, scripts, config):
         framework = frameworks.STORYBOOK
@@ -103,24 +106,20 @@ def _build(project: Project, config: Config) -> str:
     if script := next((name for name in names if name in project.scripts), None):
         return f"{project.manager.name} run {script}"
     # Whoever says how to serve an app that has no build script may well mean that there is nothing to build.
-    serves_itself = config.commands.start or (config.static and (project.folder / config.static).is_dir())
-    return tool_command(project, project.framework.build) if project.framework and not serves_itself else ""
+    served_as_is = config.static and (project.folder / config.static).is_dir()
+    if project.framework and (stories or not (config.commands.start or _has_own_server(project))) and not served_as_is:
+        return tool_command(project, project.framework.build)
+    return ""
 
 
 def _serving(project: Project, config: Config, builds: bool) -> tuple[tuple[Output, ...], str]:
     given = config.commands.start
     if config.static or (given and given.strip()):
         return (), (given or "").strip()
-    has_script = "start" in project.scripts or (project.has_package and (project.folder / "server.js").is_file())
-    script = f"{project.manager.name} run start" if has_script and given is None else ""
-    body = project.scripts.get("start", "")
     if project.framework is frameworks.STORYBOOK:
         return project.framework.outputs, ""
-    replaceable = is_dev_server(body, project.scripts) or (
-        project.framework and _runs(frameworks.PREVIEW_SERVERS, body, project.scripts)
-    )
-    if script and not replaceable:
-        # A server of the project's own knows things that the table does not, such as its API routes.
+    script = f"{project.manager.name} run start" if "start" in project.scripts and given is None else ""
+    if script and _has_own_server(project):
         return (), script
     if project.framework:
         return project.framework.outputs, script
@@ -128,6 +127,15 @@ def _serving(project: Project, config: Config, builds: bool) -> tuple[tuple[Outp
         # After a build, an index.html among the sources is likely its template.
         return frameworks.BUILT_SITES + (() if script else frameworks.PLAIN_SITES), script
     return (() if script else frameworks.PLAIN_SITES + frameworks.BUILT_SITES), script
+
+
+def _has_own_server(project: Project) -> bool:
+    """Whether the start script does something that the table does not, such as serve an API or migrate a database."""
+    script = project.scripts.get("start")
+    if script is None or is_dev_server(script, project.scripts):
+        return False
+    preview = re.fullmatch(rf"(npx )?({'|'.join(frameworks.PREVIEW_SERVERS)})( [^&;|$]*)?", script.strip())
+    return not (project.framework and preview) or "prestart" in project.scripts
 
 
 def _runs(patterns: tuple[str, ...], command: str, scripts: dict[str, str]) -> bool:

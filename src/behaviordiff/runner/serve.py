@@ -22,6 +22,8 @@ WATCH_SECONDS = 0.05
 REFUSAL_SECONDS = 5
 """A URL names a server that is already running, so one that cannot be reached is not waited for long."""
 
+_OWN_CONFIG = "The base is built as its own config says, which differs from the pr's."
+
 T = TypeVar("T")
 
 
@@ -72,6 +74,11 @@ async def serve(checkouts: Checkouts, logs: Path, progress: Callable[[str], None
         )
         running.check()
         yield running
+    except RunError as error:
+        if error.failure.side == "base" and checkouts.base.config != checkouts.pr.config:
+            advice = " ".join(filter(None, [error.failure.advice, _OWN_CONFIG]))
+            error.failure = error.failure.model_copy(update={"advice": advice})
+        raise
     finally:
         for app in apps:
             app.reservation.close()

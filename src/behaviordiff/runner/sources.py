@@ -42,6 +42,9 @@ def find_sources(
     """Two git sides are compared as a pull request is: the base is where they parted."""
     before = _source("base", base or _default_base(repository), cwd, repository, work)
     after = _source("pr", pr or ".", cwd, repository, work)
+    if isinstance(before, Folder) and pr and (cwd / pr).resolve() == cwd:
+        # Beside another folder this one is a folder too, with the files that git ignores.
+        after = Folder(pr, cwd)
     if isinstance(before, Revision) and isinstance(after, Revision) and not before.uncommitted:
         before = _merge_base(before, after)
     return before, after

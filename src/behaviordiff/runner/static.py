@@ -13,6 +13,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from behaviordiff.runner.site import CONTENT_TYPES, Site
 
+# Left to the files' own times, which differ by side, the browser would cache each side for a different while.
+_HEADERS = {"Cache-Control": "max-age=3600", "Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -22,7 +25,7 @@ def main() -> None:
     options = parser.parse_args()
     other = Site(options.other.resolve()) if options.other else None
     app = make_app(Site(options.folder.resolve()), unquote(options.base_path), other)
-    uvicorn.run(app, port=int(os.environ["PORT"]), lifespan="off", ws="none", timeout_graceful_shutdown=0)
+    uvicorn.run(app, port=int(os.environ["PORT"]), workers=1, lifespan="off", ws="none", timeout_keep_alive=600)
 
 
 def make_app(site: Site, prefix: str, other: Site | None) -> ASGIApp:
@@ -56,7 +59,9 @@ def _respond(request: Request, site: Site, prefix: str, other: Site | None) -> R
 
 
 def _send(file: Path, suffix: str = ".html", status: int = 200) -> Response:
-    return FileResponse(file, status, media_type=CONTENT_TYPES.get(suffix.lower(), "application/octet-stream"))
+    return FileResponse(
+        file, status, _HEADERS, media_type=CONTENT_TYPES.get(suffix.lower(), "application/octet-stream")
+    )
 
 
 def _redirect(request: Request, path: str) -> Response:

@@ -190,30 +190,7 @@ def _tag(finding: Finding) -> str:
 
 _DECORATION = re.compile(r"\.(avif|gif|ico|jpe?g|png|svg|webp|woff2?|[ot]tf|mp[34]|webm)$", re.IGNORECASE)
 _EDIT = _is("dom", "text", "attribute", "added", "removed", "moved", "wrapped", "unwrapped", "tag", "value")
-_SEENdef _misses_something(finding: Finding) -> bool:
-    """Whether an exception is what code throws when an element or a script that it needs is gone."""
-    return _new("console", "exception")(finding) and bool(re.search(r"of null|is not defined", finding.title))
-
-
-def _stops_scripts(finding: Finding) -> bool:
-    """A picture or a font that fails takes nothing else with it."""
-    if _new("network")(finding):
-        return not any(_DECORATION.search(url) for url in named(finding, "url:"))
-    return _new("console", "exception")(finding)
-
-
-def _vanished(finding: Finding) -> bool:
-    """Whether content is missing. A tag that loads something is removed by an author, not by a fault."""
-    removed = _is("dom", "removed")(finding) or _is("visual", "removed", "hidden")(finding)
-    return removed and _tag(finding) not in ("script", "link", "meta", "style")
-
-
-def _tag(finding: Finding) -> str:
-    return re.split("[.#:]", finding.element.selector.split(" ")[-1])[0] if finding.element else ""
-
-
-_DECORATION = re.compile(r"\.(avif|gif|ico|jpe?g|png|svg|webp|woff2?|[ot]tf|mp[34]|webm)$", re.IGNORECASE)
-_EDIT = _is("visual", "text", "added", "removed", "moved")
+_SEEN_EDIT = _is("visual", "text", "added", "removed", "moved")
 _TRAFFIC = _is("network", "added", "removed", "count")
 
 # In order of strength: a finding keeps the first link that it gets.

@@ -59,6 +59,11 @@ class StepRecorder:
         self.steps[-1] = await self._with_events(len(self.steps) - 1)
         return self.steps[-1]
 
+    def skip(self, action: str, source: Source | None = None, emitted: Sequence[str] = ()) -> None:
+        """Record an action without a look at the page. What it led to counts for the next step that is observed."""
+        self._ends.append(self._ends[-1])
+        self.steps.append(Step(action=action, source=source, emitted=list(emitted)))
+
     async def trace(self, ending: Ending = "done", problem: str = "", source: Source | None = None) -> Trace:
         """The steps so far, with the answers that came late, and without the secrets that were learnt late."""
         scrubber = self.visit.scrubber

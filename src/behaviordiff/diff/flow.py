@@ -111,7 +111,8 @@ def _passes_on_both(
         problem = (pr if old else base)[0].end.problem
         result += _not_compared(f"its end state was not compared: the page {problem}", 2)
     elif not traces.apart:
-        end = diff_state(*([_without_known(one, at_load) for one in side] for side in (old, new)), viewport, setting)
+        old, new = ([_without_known(one, at_load) for one in side] for side in (old, new))
+        end = diff_state(old, new, viewport, setting)
         fresh = _new_at_end(end.findings, findings, at_load, traced=traces.repeatable)
         last = {"step": len(pr[0].trace.steps) - 1, "action": step_words(pr[0].trace.steps[-1])}
         unstable = [remark for remark in end.unstable if remark.category != "dom"]

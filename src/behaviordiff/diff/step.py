@@ -35,7 +35,7 @@ class Difference:
     finding: Finding
     base: str
     pr: str
-    alternatives: bool = False
+    alternatives: bool = field(default=False, kw_only=True)
     """Whether one known part is enough, as the parts are several ways to recognise the same elements."""
 
     def is_known(self, known: set[Hashable]) -> bool:

@@ -86,7 +86,7 @@ async def _confirm(session: Session, workers: Workers, name: str, page: Page, vi
     store = PlayFolder(session.folder, page.name, viewport.name)
     plays: Plays = {side: [] for side in SIDES}
     auditor: Auditor | None = session.auditor
-    runs, number, filming = session.config.confirmation_runs, 0, True
+    runs, number, filming, hurried = session.config.confirmation_runs, 0, True, False
     # Signing in is no flow for someone who is signed in already.
     signed_in = page.signed_in and name != session.config.setup
 
@@ -95,7 +95,7 @@ async def _confirm(session: Session, workers: Workers, name: str, page: Page, vi
         visiting = open_visit(stage, viewport, number, signed_in=signed_in, hold=False, weigh=False)
         # The script's routes live in the worker, which is therefore kept until the page has closed.
         async with workers.borrow() as worker, visiting as visit:
-            player = Player(visit, worker, page)
+            player = Player(visit, worker, page, hurried=hurried)
             trace = await player.play(name, store.video(side, number) if filming else None)
             end, png = await player.end_state(auditor if trace.ending == "done" else None)
         plays[side].append(await asyncio.to_thread(store.save, side, number, trace, end, png))
@@ -114,6 +114,8 @@ async def _confirm(session: Session, workers: Workers, name: str, page: Page, vi
         wanted = max(result.samples_wanted, runs * bool(result.findings))
         if runs == 1 or number >= min(wanted, max(runs + 2, INTERMITTENT_SAMPLES)):
             return number
+        # The pauses may be what it fails of, as when it cancels a request that is under way.
+        hurried |= all(not side[0].passed and len(side[0].trace.steps) > 2 for side in plays.values())
         filming = not all(play.passed for side in plays.values() for play in side)
         auditor = session.auditor if filming or any(one.category == "a11y" for one in result.findings) else None
 

@@ -19,7 +19,7 @@ from behaviordiff.capture.page import Collectors, observe
 from behaviordiff.capture.scrubber import HIDDEN, SECRET_NAME
 from behaviordiff.capture.steps import StepRecorder
 from behaviordiff.capture.visit import ScriptError, Visit
-from behaviordiff.model.finding import Source
+from behaviordiff.model.finding import Remark, Source
 from behaviordiff.model.sample import Sample
 from behaviordiff.model.settings import Page
 from behaviordiff.model.trace import Ending, Step, Trace
@@ -29,6 +29,7 @@ ACTION_TIMEOUT_MS = 10_000
 NAVIGATION_TIMEOUT_MS = 20_000
 MOST_STEPS = 200
 LAST_FRAME_SECONDS = 0.3
+HURRIED = "The flow failed when it was paused between actions, so its steps were compared as one."
 PAGE_TROUBLE = (TimeoutError, Error, ScriptError)
 
 
@@ -42,8 +43,9 @@ class _End:
 class Player:
     """`play`, then `end_state` if it is wanted."""
 
-    def __init__(self, visit: Visit, worker: Worker, page: Page) -> None:
-        self.visit, self.worker, self.page = visit, worker, page
+    def __init__(self, visit: Visit, worker: Worker, page: Page, *, hurried: bool = False) -> None:
+        """A `hurried` script is not paused for the page to settle, and only its last step is observed."""
+        self.visit, self.worker, self.page, self.hurried = visit, worker, page, hurried
         self.recorder = StepRecorder(visit, page.selector)
         self._typed: set[str] = set()
         self._passwords: set[str] = set()
@@ -78,7 +80,8 @@ class Player:
         steps = [_without_passwords(step, self._passwords) for step in steps]
         # Playwright's errors quote what was typed, even where no field was found for it.
         problem = _hide(trace.problem, self._typed)
-        return trace.model_copy(update={"steps": steps, "problem": problem, "step_seconds": seconds})
+        notes = trace.notes + [Remark(category="interaction", text=HURRIED)] * self.hurried
+        return trace.model_copy(update={"steps": steps, "notes": notes, "problem": problem, "step_seconds": seconds})
 
     async def end_state(self, auditor: Auditor | None) -> tuple[Sample, bytes | None]:
         """The page as the flow left it. Nothing scrolls or takes the focus, so hover and open menus stay."""
@@ -110,7 +113,11 @@ class Player:
         await self.recorder.observe(f"open {self.page.url}", wait=False)
         started = time.monotonic()
         while (notice := await self.worker.ask()).kind == "pause":
-            await self._record(notice.emitted)
+            if self.hurried and self._action:
+                self.recorder.skip(self._action.action, self._action.source, notice.emitted)
+                self._action = None
+            else:
+                await self._record(notice.emitted)
             if len(self.recorder.steps) > MOST_STEPS:
                 return _End("hung", f"the script was ended after {MOST_STEPS} actions")
             await self._begin(await self.worker.ask())

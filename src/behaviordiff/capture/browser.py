@@ -27,22 +27,27 @@ INSTALL = "Install one with: python -m playwright install --with-deps --only-she
 
 
 @asynccontextmanager
-async def launch() -> AsyncIterator[Browser]:
+async def launch(headed: bool = False) -> AsyncIterator[Browser]:
     """Start the browser that BEHAVIORDIFF_CHROMIUM names, else Playwright's own, else one from PATH."""
     setting = os.environ.get("BEHAVIORDIFF_CHROMIUM")
-    candidates = [setting] if setting else [None, *filter(None, [executable()])]
+    candidates = [setting] if setting else [None, *filter(None, [executable(headed)])]
     async with async_playwright() as playwright:
         reason = ""
         for candidate in candidates:
             try:
                 browser = await playwright.chromium.launch(
-                    executable_path=candidate, args=FLAGS, handle_sigint=False, handle_sigterm=False
+                    executable_path=candidate,
+                    headless=not headed,
+                    args=FLAGS,
+                    handle_sigint=False,
+                    handle_sigterm=False,
                 )
                 break
             except Error as error:
                 reason = f"{Path(candidate)} did not start: {error.message.splitlines()[0]}" if candidate else ""
         else:
-            raise RunError(reason or "No Chromium was found.", advice=INSTALL)
+            advice = f"A window takes a display and the full browser. {INSTALL.replace(' --only-shell', '')}"
+            raise RunError(reason or "No Chromium was found.", advice=advice if headed else INSTALL)
         try:
             yield browser
         except Error:
@@ -55,6 +60,7 @@ async def launch() -> AsyncIterator[Browser]:
                 await browser.close()
 
 
-def executable() -> str | None:
+def executable(headed: bool = False) -> str | None:
     """The Chromium on PATH. The headless shell comes first, as it needs a third less CPU."""
-    return shutil.which("chromium-headless-shell") or shutil.which("chromium") or shutil.which("chromium-browser")
+    shell = None if headed else shutil.which("chromium-headless-shell")
+    return shell or shutil.which("chromium") or shutil.which("chromium-browser")

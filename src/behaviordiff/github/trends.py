@@ -19,7 +19,7 @@ from behaviordiff.github.rest import Api
 from behaviordiff.github.retry import GitHubError, retrying
 from behaviordiff.model.delivery import Trend
 from behaviordiff.model.record import Record
-from behaviordiff.model.report import Report
+from behaviordiff.model.report import PageResult, Report
 
 POINTS = 20
 MOST_LISTED = 300
@@ -43,11 +43,7 @@ class Baseline(Record):
 
 
 def store(job: Job, name: str, report: Report, scratch: Path) -> None:
-    readings = [
-        Reading(page=page.name, metric=metric.name, unit=metric.unit, value=metric.pr)
-        for page in report.pages
-        for metric in page.metrics
-    ]
+    readings = [reading for page in report.pages for reading in _take_readings(page)]
     if not readings:
         return
     file = scratch / f"{name}.zip"
@@ -71,6 +67,17 @@ def load(api: Api, name: str, repository: Repository, report: Report, scratch: P
         Trend(page=page, metric=metric, unit=unit, commits=list(points), values=list(points.values()))
         for (page, metric, unit), points in series.items()
     ]
+
+
+def _take_readings(page: PageResult) -> list[Reading]:
+    values: dict[tuple[str, str], float] = {}
+    # Sizes and counts come first: unlike timings, they do not vary with the machine.
+    if page.pr:
+        values["Bundle", "bytes"] = page.pr.script_bytes
+        values["Bytes", "bytes"] = page.pr.bytes
+        values["Requests", "count"] = page.pr.requests
+    values |= {(metric.name, metric.unit): metric.pr for metric in page.metrics}
+    return [Reading(page=page.name, metric=name, unit=unit, value=value) for (name, unit), value in values.items()]
 
 
 def _list_baselines(api: Api, name: str, repository: Repository) -> list[tuple[str, int]]:

@@ -22,6 +22,7 @@ from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.report import Report
 from behaviordiff.model.run import Shard
 from behaviordiff.model.settings import FailOn, ThirdParty
+from behaviordiff.replay import replay_witness
 from behaviordiff.report.inert import plain, without_commands
 from behaviordiff.report.terminal import render_terminal, render_terminal_failure
 from behaviordiff.runner.init import write_starter
@@ -98,6 +99,22 @@ def merge(
         join_shards(read_shards(folders), RunFolder(out))
         report = orchestrator.publish(RunFolder(out), None, _progress, fail_on)
     _finish(report, out, form, show)
+
+
+@app.command()
+def replay(
+    finding_id: Annotated[str, typer.Argument(metavar="ID", help="The id of a finding that has a witness.")],
+    out: Annotated[Path, typer.Option(help="The folder of the run that found it.")] = DEFAULT_OUT,
+    base: Annotated[str | None, typer.Option(help="A git ref, folder or URL. Default: that run's base.")] = None,
+    pr: Annotated[str | None, typer.Option(help="A git ref, folder or URL. Default: that run's pr.")] = None,
+    config: Annotated[Path | None, typer.Option(help="Default: the pr side's behaviordiff.config.yml.")] = None,
+    headed: Annotated[bool, typer.Option("--headed", help="Show the browser.")] = False,
+) -> None:
+    """Play a witness from exploration again, and say whether the sides still diverge."""
+    with _failures(None):
+        order = orchestrator.Order(Path.cwd(), out.resolve(), base, pr, config)
+        for line in _until_signalled(replay_witness(order, finding_id, headed, _progress)):
+            print(without_commands(plain(line)))
 
 
 @app.command()

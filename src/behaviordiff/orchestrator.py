@@ -27,6 +27,7 @@ from behaviordiff.runner.environment import inherited_environment
 from behaviordiff.runner.pages import find_pages
 from behaviordiff.runner.serve import Running, serve
 from behaviordiff.sampling.confirm import sample_pages
+from behaviordiff.sampling.explore import explore_pages
 from behaviordiff.sampling.flows import sample_flows, sign_in
 from behaviordiff.sampling.session import Session
 from behaviordiff.sampling.timing import time_pages
@@ -129,6 +130,9 @@ async def _sample(
     if workers:
         with _phase(seconds, "flows"):
             await sample_flows(session, workers, pages)
+    if session.config.explore:
+        with _phase(seconds, "explore"):
+            await explore_pages(session, pages, loaded)
 
 
 async def _while_serving(running: Running, work: Awaitable[None]) -> None:

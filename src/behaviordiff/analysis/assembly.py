@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from behaviordiff.analysis.exploration import compare_explorations
 from behaviordiff.analysis.flows import compare_flows
 from behaviordiff.analysis.gathering import Gathering
 from behaviordiff.analysis.pages import compare_page
@@ -18,6 +19,7 @@ def build_report(folder: RunFolder, run: Run) -> Report:
     hidden: Counter[str] = Counter()
     pages = [compare_page(folder, run, page, setting, gathering, hidden) for page in run.pages]
     flows = compare_flows(folder, run, setting, gathering)
+    explorations = compare_explorations(folder, run, setting, gathering)
     comparison = Comparison(
         findings=gathering.findings(),
         unstable=gathering.remarks("unstable"),
@@ -26,5 +28,6 @@ def build_report(folder: RunFolder, run: Run) -> Report:
         hidden=dict(sorted(hidden.items())),
         pages=pages,
         flows=flows,
+        explorations=explorations,
     )
     return judge(comparison, run)

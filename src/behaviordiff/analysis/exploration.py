@@ -1,0 +1,128 @@
+"""Turns the stored cases of each page's exploration into witnesses."""
+
+from dataclasses import replace
+
+from behaviordiff.analysis.gathering import Gathering
+from behaviordiff.diff.result import Result
+from behaviordiff.diff.trace import Divergence, diff_traces
+from behaviordiff.diff.view import Setting
+from behaviordiff.model.finding import Finding, Remark, Video, Witness
+from behaviordiff.model.folder import RunFolder
+from behaviordiff.model.record import SIDES
+from behaviordiff.model.report import Exploration
+from behaviordiff.model.run import Run
+from behaviordiff.model.scenario import Case, Expedition, expedition_file
+from behaviordiff.model.settings import Page
+from behaviordiff.scenarios.targets import family
+from behaviordiff.scenarios.wording import as_script, in_words
+
+MOST_SAID = 3
+MOST_DETAILS = 10
+
+
+def compare_explorations(folder: RunFolder, run: Run, setting: Setting, gathering: Gathering) -> list[Exploration]:
+    """Call it once the pages' findings are gathered, so that a link to a changed page is no witness."""
+    if not run.config.explore:
+        return []
+    told = [finding for finding in gathering.findings() if not finding.flow]
+    explorations = []
+    for page in run.pages:
+        if not (expedition := stored_expedition(folder, page.name)):
+            if page.name not in run.missing:
+                lost = Remark(category="interaction", text="its exploration is missing from the run folder")
+                gathering.add(Result(not_compared=[lost]), page.name, run.config.viewports[0].name)
+            continue
+        result = Result(_witnesses(expedition, page, run, setting, told))
+        result.set_aside("interaction", expedition.unstable)
+        if expedition.problem:
+            result.not_compared = [Remark(category="interaction", text=f"Exploration stopped: {expedition.problem}")]
+        gathering.add(result, page.name, expedition.viewport)
+        explorations.append(
+            Exploration(
+                page=page.name,
+                seed=run.config.explore.seed,
+                scenarios=len(expedition.scenarios),
+                states=expedition.states,
+                controls=expedition.controls,
+                skipped=expedition.skipped,
+                time_limit_hit=expedition.time_limit_hit,
+            )
+        )
+    return explorations
+
+
+def stored_expedition(folder: RunFolder, page: str) -> Expedition | None:
+    file = expedition_file(folder, page)
+    return folder.load(file, Expedition) if file.is_file() else None
+
+
+def witness_key(case: Case) -> str:
+    return f"{case.key} after {family(case.actions[-1])}"
+
+
+def _witnesses(expedition: Expedition, page: Page, run: Run, setting: Setting, told: list[Finding]) -> list[Finding]:
+    findings: dict[int, Finding] = {}
+    for index, case in enumerate(expedition.cases):
+        if not (shown := _divergences(case, run, setting, told)):
+            continue
+        finding = _witness(case, shown, page, expedition.viewport)
+        if case.follows in findings and case.follows is not None and finding.kind == "change":
+            earlier = findings[case.follows]
+            line = f"Further on ({', then '.join(map(in_words, case.actions))}): {shown[0].findings[0].title}"
+            findings[case.follows] = earlier.model_copy(update={"details": [*earlier.details, line]})
+        else:
+            findings[index] = finding
+    return list(findings.values())
+
+
+def _divergences(case: Case, run: Run, setting: Setting, told: list[Finding]) -> list[Divergence]:
+    """Those of the last step, the case's own first, without what the page that it leads to is reported for."""
+    divergences = [
+        one for one in diff_traces(case.base, case.pr, setting.noise).divergences if one.step == len(case.actions)
+    ]
+    if not divergences:
+        return []
+    before, after = (step.url for step in case.pr[0].steps[-2:])
+    pages = {page.name for page in run.pages if page.url == after != before}
+    there = [finding for finding in told if finding.page in pages]
+    if any(finding.category == "page" for finding in there):
+        return []
+    keys = {finding.key for finding in there}
+    fresh = [replace(one, findings=[found for found in one.findings if found.key not in keys]) for one in divergences]
+    return sorted((one for one in fresh if one.findings), key=lambda one: one.key != case.key)
+
+
+def _witness(case: Case, shown: list[Divergence], page: Page, viewport: str) -> Finding:
+    lead, *others = [finding for one in shown for finding in one.findings]
+    steps = [in_words(action) for action in case.actions]
+    # The trace differ speaks of flows.
+    title = lead.title.replace("The flow now", "The page now").replace("The flow passes", "The page goes on")
+    details = [*lead.details, *(f"Also: {finding.title}" for finding in others)][:MOST_DETAILS]
+    details += [f"The same shows after: {in_words(action)}" for action in case.also_after[:MOST_SAID]]
+    details += ["Fewer steps may do: the shrinking was not finished."] * (not case.minimal)
+    filmed = zip(SIDES, (case.base[0], case.pr[0]), strict=True)
+    return Finding(
+        category="interaction",
+        kind="regression" if any(one.kind == "regression" for one in shown) else "change",
+        rule="witness",
+        title=f"{steps[-1]}: {title}",
+        key=witness_key(case),
+        element=lead.element,
+        before=lead.before,
+        after=lead.after,
+        details=details,
+        url=lead.url,
+        source=lead.source,
+        action=steps[-1],
+        videos=[
+            Video(viewport=viewport, side=side, path=trace.video, step_seconds=trace.step_seconds)
+            for side, trace in filmed
+            if trace.video
+        ],
+        witness=Witness(
+            steps=steps,
+            base="; ".join(dict.fromkeys(one.base for one in shown[:MOST_SAID])),
+            pr="; ".join(dict.fromkeys(one.pr for one in shown[:MOST_SAID])),
+            script=as_script(case.actions, page),
+        ),
+    )

@@ -1,0 +1,135 @@
+// Lists the controls that a user can reach, through open shadow roots, and says which are never to be used.
+({ avoid, selector, mostControls }, { listenersOf, roleOf, usesOf, hoverable, reach }) => {
+  const SIGN_OUT = /(log|sign)[\s_-]?(out|off)\b|abmelden|d[ée]connex|d[ée]connecter|cerrar sesi|ログアウト|退出登录/i;
+  const FILE = /\.(pdf|zip|gz|tgz|tar|rar|7z|dmg|exe|msi|apk|deb|csv|ics|docx?|xlsx?|pptx?|epub|mp[34]|webm)$/i;
+  const parentOf = (element) => element.assignedSlot ?? element.parentElement ?? element.getRootNode().host;
+  const lineage = (element) => (element ? [element, ...lineage(parentOf(element))] : []);
+  const cut = (text, most) => (text.length > most ? text.slice(0, most - 1) + "…" : text).toWellFormed();
+
+  const reasonAgainst = (element) => {
+    const own = element.control ?? element;
+    if (avoid.some((one) => element.matches(one) || own.matches(one))) return "avoid";
+    if (own.localName === "input" && own.type === "file") return "upload";
+    const link = element.localName === "a" && URL.parse(element.getAttribute("href") ?? "#", element.baseURI);
+    if (link && link.protocol !== "javascript:") {
+      if (element.hasAttribute("download") || FILE.test(link.pathname)) return "download";
+      if (link.origin !== location.origin) return "elsewhere";
+      if (element.getAttribute("target") === "_blank") return "tab";
+    }
+    if (!link && !element.matches("button, input[type=submit], input[type=button], [role]") && element.children.length) return null;
+    const leadsTo = link ? element.getAttribute("href") : element.type === "submit" && element.form?.getAttribute("action");
+    const text = element.textContent.trim();
+    const words = [text.length < 40 && text, element.ariaLabel, element.title, element.id, element.value, leadsTo];
+    return SIGN_OUT.test(words.filter(Boolean).join(" ")) ? "signOut" : null;
+  };
+  const barred = (element) => lineage(element).map(reasonAgainst).find(Boolean);
+
+  // What has a digit in it may have been made up by a build or a counter.
+  const steady = (name) => /^[A-Za-z][A-Za-z_-]{0,39}$/.test(name);
+  const hookOf = (element) => {
+    const first = [...element.classList].find(steady);
+    const id = element.getAttribute("id") ?? "";
+    return steady(id) ? `#${id}` : first ? `.${first}` : "";
+  };
+  const shapeOf = (element) =>
+    [...lineage(element).slice(1, 3).reverse().map((above) => above.localName), element.localName + hookOf(element)].join(" ");
+  const selectorOf = (element) => {
+    const { parentElement: parent, localName: tag } = element;
+    const host = element.getRootNode().host;
+    if (hookOf(element).startsWith("#")) return (host ? selectorOf(host) + " " : "") + hookOf(element);
+    if (tag === "body" || (!parent && !host)) return tag;
+    const alike = [...element.parentNode.children].filter((other) => other.localName === tag);
+    const step = CSS.escape(tag) + (alike.length > 1 ? `:nth-of-type(${alike.indexOf(element) + 1})` : "");
+    return `${selectorOf(parent ?? host)} > ${step}`;
+  };
+  const rowOf = (element, name) => {
+    const textOf = (box) => (box.innerText ?? "").replace(name, "").replace(/\s+/g, " ").trim();
+    const row = lineage(element).slice(0, 4).find(textOf);
+    return row && row.querySelectorAll("*").length < 30 ? cut(textOf(row), 40) : "";
+  };
+  const entryOf = (element) => {
+    const given = (name) => element.getAttribute(name) ?? "";
+    const submit = element.form?.querySelector("button:not([type]), [type=submit]");
+    const limit = (length) => (length >= 0 ? length : null);
+    const options = [...(element.options ?? [])].filter((option) => !option.disabled);
+    return {
+      value: (element.options ? (element.selectedOptions[0]?.label ?? "") : (element.value ?? element.textContent)).toWellFormed(),
+      hint: ["name", "id", "autocomplete", "inputmode"].map(given).join(" ").toWellFormed(),
+      min: given("min"),
+      max: given("max"),
+      step: given("step"),
+      minLength: limit(element.minLength),
+      maxLength: limit(element.maxLength),
+      options: options.map((option) => option.label.toWellFormed()),
+      form: element.form ? [...document.forms].indexOf(element.form) : null,
+      takesEnter: element.localName === "input" && !(submit && barred(submit)),
+    };
+  };
+
+  const found = [];
+  const sorts = new Set();
+  const skipped = [];
+  const hovered = hoverable(document);
+  const start = (selector && document.querySelector(selector)) || document.body;
+  const heard = new Set([window, document].flatMap((top) => [...usesOf(top, listenersOf).heard]));
+  if (Object.keys(document).some((key) => key.startsWith("__reactContainer"))) heard.clear();
+  const pending = start ? [[start, { heard }]] : [];
+  while (pending.length) {
+    const [element, above] = pending.pop();
+    const { display, visibility } = getComputedStyle(element);
+    if (display === "none" || element.inert) continue;
+    const state = usesOf(element, listenersOf, above);
+    if (element.shadowRoot) for (const inner of hoverable(element.shadowRoot)) hovered.add(inner);
+    const assigned = element.assignedElements?.() ?? [];
+    const children = assigned.length ? assigned : [...(element.shadowRoot ?? element).children];
+    for (const child of children.reverse()) pending.push([child, state]);
+    if (visibility !== "visible" || !element.checkVisibility()) continue;
+    sorts.add([element.localName, ...[...element.classList].filter(steady).sort(), element.ariaExpanded, element.ariaSelected].join());
+    if (element.localName === "iframe") skipped.push(["frame", cut(element.title, 40)]);
+    if (hovered.has(element) && !state.uses.includes("hover")) state.uses.push("hover");
+    if (state.uses.length || state.guesses.length) found.push({ element, ...state, ...roleOf(element) });
+  }
+
+  const alike = Map.groupBy(found, ({ role, name }) => `${role} ${name}`);
+  const guessed = new Map();
+  const controls = [];
+  const elements = [];
+  for (const one of found) {
+    const { element, uses, guesses, role, name } = one;
+    if ((element.control ?? element).matches(":disabled, [aria-disabled=true]")) continue;
+    const shape = shapeOf(element);
+    if (!uses.length && guessed.set(shape, (guessed.get(shape) ?? 0) + 1).get(shape) > 2) continue;
+    const reason = barred(element) ?? (controls.length >= mostControls ? "many" : null);
+    if (reason && uses.length) skipped.push([reason, cut(name, 40)]);
+    const point = !reason && reach(element, parentOf, barred);
+    if (!point) continue;
+    const same = alike.get(`${role} ${name}`);
+    const href = element.localName === "a" ? URL.parse(element.getAttribute("href") ?? "#", element.baseURI) : null;
+    const toggled = uses.includes("toggle") ? ((element.control ?? element).checked ?? element.ariaChecked === "true") : null;
+    elements.push(element);
+    controls.push({
+      target: {
+        role,
+        name: cut(name, 60),
+        nth: same.indexOf(one),
+        alike: same.length,
+        row: !name || same.length > 1 ? rowOf(element, name) : "",
+        selector: selectorOf(element),
+        shape,
+        inputType: /^(input|button)$/.test(element.localName) ? element.type : "",
+      },
+      uses,
+      guesses,
+      entry: uses.includes("type") || uses.includes("select") ? entryOf(element) : null,
+      checked: toggled,
+      href: href ? href.pathname + href.hash : "",
+      leaves: href?.protocol.startsWith("http") ? href.pathname !== location.pathname || !href.href.includes("#") : false,
+      point: point === "away" ? null : point,
+    });
+  }
+  window[Symbol.for("behaviordiff.controls")] = { elements, reach: (element) => reach(element, parentOf, barred) };
+
+  let outline = 0;
+  for (const character of [...sorts].sort().join()) outline = (Math.imul(outline, 31) + character.charCodeAt(0)) | 0;
+  return JSON.stringify({ path: location.pathname, outline: String(outline), controls, canGoBack: navigation.canGoBack, skipped });
+}

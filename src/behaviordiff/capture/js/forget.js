@@ -1,0 +1,5 @@
+// Clears what belongs to a tab and outlives its documents.
+() => {
+  sessionStorage.clear();
+  window.name = "";
+}

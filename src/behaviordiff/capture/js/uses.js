@@ -1,0 +1,44 @@
+// What a user can do with an element. It runs in the page's own world, the only one that shows its listeners.
+(element, listenersOf, above) => {
+  const CLICKED = /^(button|link|tab|menuitem|option|treeitem|combobox)$/;
+  const TOGGLED = /^(checkbox|radio|switch|menuitemcheckbox|menuitemradio)$/;
+  const REACT = { onClick: "click", onMouseDown: "click", onDoubleClick: "dblclick", onMouseEnter: "hover", onMouseOver: "hover" };
+  const EVENTS = {
+    click: "click", mousedown: "click", pointerdown: "click", dblclick: "dblclick",
+    mouseenter: "hover", mouseover: "hover", pointerenter: "hover",
+  };
+  const keys = Object.keys(element);
+  const props = element[keys.find((key) => /^__react(Props|EventHandlers)\$/.test(key))] ?? {};
+  // React listens for everything at its root, and keeps the true handlers with each element.
+  const types = keys.some((key) => key.startsWith("_reactListening")) ? [] : Object.keys(listenersOf(element));
+  const heard = new Set([...types.map((type) => EVENTS[type]), ...Object.keys(props).map((name) => props[name] && REACT[name])]);
+  if (element.nodeType !== Node.ELEMENT_NODE) return { heard };
+
+  const tag = element.localName;
+  const role = element.getAttribute("role") ?? "";
+  const pointer = getComputedStyle(element).cursor === "pointer";
+  const native = /^(button|summary|input|select|textarea)$/.test(tag) || (tag === "a" && element.hasAttribute("href"));
+  const uses = [];
+  if (tag === "select") uses.push("select");
+  else if (tag === "input" && /^(checkbox|radio)$/.test(element.type)) uses.push("toggle");
+  else if (tag === "input" && !/^(button|submit|reset|image|file)$/.test(element.type)) uses.push(element.readOnly ? "click" : "type");
+  else if (tag === "textarea" || (element.isContentEditable && !element.parentElement?.isContentEditable)) {
+    if (!element.readOnly) uses.push("type");
+  } else if (native || CLICKED.test(role)) uses.push("click");
+  else if (TOGGLED.test(role)) uses.push("toggle");
+  else if (tag === "label" && element.control) {
+    // A field that is hidden behind its styled label is used through that label.
+    if (/^(checkbox|radio|file)$/.test(element.control.type) && element.control.getBoundingClientRect().width < 4) uses.push("toggle");
+  } else if (!above.control && tag !== "body" && ((pointer && !above.pointer) || heard.has("click"))) uses.push("click");
+
+  const sure = native || uses.length > 0 && (Boolean(role) || pointer || tag === "label");
+  if (uses.length && !native && uses[0] !== "type" && element.tabIndex >= 0) uses.push("enter");
+  if (heard.has("dblclick") && tag !== "body") uses.push("dblclick");
+  if (heard.has("hover") && tag !== "body") uses.push("hover");
+
+  // A listener further up may be meant for any text below it.
+  const hasText = [...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE && node.data.trim());
+  const plain = hasText && !uses.length && !above.control && !element.control;
+  const guesses = plain ? ["click", "dblclick"].filter((use) => above.heard.has(use)) : [];
+  return { uses, guesses, pointer, control: above.control || sure, heard: new Set([...above.heard, ...heard]) };
+}

@@ -1,0 +1,199 @@
+"""Plays actions on one side, and records its trace."""
+
+import asyncio
+import re
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any, cast
+
+from playwright.async_api import BrowserContext, Error
+
+from behaviordiff.capture import controls, scripts
+from behaviordiff.capture.fence import Fence
+from behaviordiff.capture.landing import Landing, land
+from behaviordiff.capture.settle import settle
+from behaviordiff.capture.steps import CAP_SECONDS, QUIET_SECONDS, StepRecorder
+from behaviordiff.capture.visit import ScriptError, Stage, Visit, open_visit
+from behaviordiff.model.scenario import Action, Offer
+from behaviordiff.model.settings import Page, Viewport
+from behaviordiff.model.trace import Ending, Step, Trace
+
+TROUBLE = (TimeoutError, Error, ScriptError)
+WATCHING_SECONDS = 0.7
+"""The pause after each step of a play that somebody will watch."""
+_REQUEST_FAILED = re.compile(r"Failed to fetch|Network ?Error|Load failed|Request aborted")
+
+
+class Play:
+    """One scenario on one side. Whatever goes wrong with the page becomes the trace's ending."""
+
+    def __init__(self, visit: Visit, page: Page, fence: Fence, watched: bool = False) -> None:
+        self.visit, self.page, self.fence, self.watched = visit, page, fence, watched
+        self.recorder = StepRecorder(visit, page.selector)
+        self.offer: Offer | None = None
+        """What can be done next. None once the play cannot go on."""
+        self.ending: Ending = "done"
+        self.problem = ""
+        self._video_start = 0.0
+        self._step_seconds: list[float] = []
+        self._unseen: Step | None = None
+        """A last action that went wrong before the recorder could look."""
+
+    async def load(self, video: Path | None = None) -> None:
+        try:
+            landing = await land(self.visit, self.page)
+            if landing.outcome == "ok":
+                await self.recorder.observe("Load the page", wait=False)
+                if video:
+                    video.parent.mkdir(parents=True, exist_ok=True)
+                    await self.visit.page.screencast.start(path=video, size=self.visit.page.viewport_size)
+                    self._video_start = time.monotonic()
+                await self._look_around()
+                return
+        except TROUBLE as error:
+            landing = Landing.after(error, self.visit)
+        self.recorder.steps.clear()
+        self.ending, self.problem = "unloaded", landing.problem
+
+    async def aim(self, index: int) -> controls.Point | None:
+        with suppress(*TROUBLE):
+            if self.offer:
+                return self.offer.controls[index].point or await controls.aim(self.visit, index)
+        return None
+
+    async def act(self, action: Action, words: str, index: int, point: controls.Point) -> None:
+        steps, requests = len(self.recorder.steps), len(self.visit.traffic.entries)
+        self.offer = None
+        self._step_seconds.append(round(time.monotonic() - self._video_start, 2))
+        try:
+            await self.recorder.begin()
+            await controls.perform(self.visit, action, index, point)
+            # Most steps are over at once, and sleeping through the quiet is cheaper than asking twice.
+            await asyncio.sleep(QUIET_SECONDS)
+            await settle(self.visit, quiet=0, cap=CAP_SECONDS)
+            await self.recorder.observe(words, wait=len(self.visit.traffic.entries) > requests)
+            await self._look_around()
+        except TROUBLE as error:
+            hung = isinstance(error, TimeoutError)
+            self.ending = "crashed" if self.visit.crashed else "hung" if hung else "failed"
+            self.problem = "" if self.visit.crashed or hung else str(error)
+            if len(self.recorder.steps) == steps:
+                self._unseen = Step(action=words)
+
+    @property
+    def changed(self) -> bool:
+        """Whether the last action did anything but move the focus."""
+        before, after = ([self.recorder.steps[0], *self.recorder.steps])[-2:]
+        states = [(step.url, step.snapshot and step.snapshot.xml) for step in (before, after)]
+        return states[0] != states[1] or bool(after.messages) or any(not call.polled for call in after.requests)
+
+    async def finish(self) -> Trace:
+        if self._video_start:
+            with suppress(*TROUBLE):
+                await asyncio.wait_for(self.visit.page.screencast.stop(), 30)
+        trace = await self.recorder.trace(self.ending, self.problem)
+        steps = [*map(self._without_our_doing, trace.steps), *filter(None, [self._unseen])]
+        return trace.model_copy(update={"steps": steps, "step_seconds": self._step_seconds * bool(self._video_start)})
+
+    async def _look_around(self) -> None:
+        if self.watched:
+            await asyncio.sleep(WATCHING_SECONDS)
+        # A popup is recorded, and then the play is over, as it is on the browser's own error page.
+        if self.recorder.tab is self.visit and self.visit.page.url.startswith("http"):
+            self.offer = await controls.survey(self.visit, self.page.selector)
+
+    def _without_our_doing(self, step: Step) -> Step:
+        """That a request failed is no fault of the page when the fence held it back."""
+        address = self.visit.address
+        origin = self.visit.stage.server.origin
+        urls = [(call.method, address(call.url).replace("{origin}", origin)) for call in step.requests]
+        if all(self.fence.objection(method, url) is None for method, url in urls):
+            return step
+        messages = [message for message in step.messages if not _REQUEST_FAILED.search(message.text)]
+        return step.model_copy(update={"messages": messages})
+
+
+class Tab:
+    """A side's tab that is wiped and used again, which costs less than half of what a new context does."""
+
+    def __init__(self, stage: Stage, page: Page, viewport: Viewport, fence: Fence) -> None:
+        self.stage, self.page, self.viewport, self.fence = stage, page, viewport, fence
+        self._stack = AsyncExitStack()
+        self._first: Visit | None = None
+
+    @asynccontextmanager
+    async def play(self) -> AsyncIterator[Play]:
+        if not self._first:
+            self._first = await self._stack.enter_async_context(self._open(1))
+        loan = _Loan(self._first.context)
+        play = Play(
+            Visit(self.stage, cast(BrowserContext, loan), self._first.page, self._first.cdp, False),
+            self.page,
+            self.fence,
+        )
+        try:
+            yield play
+        finally:
+            loan.end()
+        if not await self._wipe(play):
+            await self.close()
+
+    @asynccontextmanager
+    async def fresh_play(self, number: int, watched: bool = False) -> AsyncIterator[Play]:
+        """In a context of its own, with the clock and the random values of that number."""
+        async with self._open(number) as visit:
+            yield Play(visit, self.page, self.fence, watched)
+
+    async def close(self) -> None:
+        self._first = None
+        await self._stack.aclose()
+
+    @asynccontextmanager
+    async def _open(self, number: int) -> AsyncIterator[Visit]:
+        async with open_visit(self.stage, self.viewport, number, signed_in=self.page.signed_in, weigh=False) as visit:
+            await self.fence.guard_sockets(visit.context)
+            # With a listener, no file picker opens.
+            visit.page.on("filechooser", lambda _: None)
+            yield visit
+
+    async def _wipe(self, play: Play) -> bool:
+        """False if the tab may hold something that cannot be wiped, or a session that would be lost."""
+        visit = play.visit
+        signed_in = self.page.signed_in and (self.stage.storage or self.stage.prepare_session)
+        others = len(visit.context.pages) > 1 or len(visit.page.frames) > 1 or visit.context.service_workers
+        if signed_in or others or not play.offer:
+            return False
+        try:
+            async with asyncio.timeout(CAP_SECONDS):
+                # A blank page that the app itself goes to keeps its origin, and so can reach its session storage.
+                async with visit.page.expect_event("load"):
+                    await visit.cdp.send("Runtime.evaluate", {"expression": "location.replace('about:blank')"})
+                await visit.page.evaluate(scripts.source("forget"))
+                everything = {"origin": self.stage.server.origin, "storageTypes": "all"}
+                await visit.cdp.send("Storage.clearDataForOrigin", everything)
+                await visit.context.clear_cookies()
+                await visit.cdp.send("Page.resetNavigationHistory")
+        except TROUBLE:
+            return False
+        return True
+
+
+class _Loan:
+    """A context as one play sees it, so that the play's listeners end with the play."""
+
+    def __init__(self, context: BrowserContext) -> None:
+        self._context = context
+        self._listeners: list[tuple[str, Callable[..., None]]] = []
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    def on(self, event: Any, listener: Callable[..., None]) -> None:
+        self._listeners.append((event, listener))
+        self._context.on(event, listener)
+
+    def end(self) -> None:
+        for event, listener in self._listeners:
+            self._context.remove_listener(event, listener)

@@ -1,0 +1,120 @@
+"""What a page offers its user, what is done with it, and what exploring a page left behind."""
+
+from pathlib import Path
+from typing import Literal
+
+from behaviordiff.model.folder import RunFolder, file_name
+from behaviordiff.model.record import Record
+from behaviordiff.model.trace import Trace
+
+Use = Literal["click", "dblclick", "toggle", "hover", "type", "select", "enter", "escape", "back", "reload"]
+PICKED_TYPES = frozenset(("date", "time", "datetime-local", "month", "week", "range", "color"))
+"""Inputs whose value is set as a whole, as their picker would set it."""
+
+
+class Target(Record):
+    """What a control is found again by."""
+
+    role: str
+    """Empty for an element that has none."""
+    name: str = ""
+    nth: int = 0
+    """Its place among the controls of that role and name."""
+    alike: int = 1
+    """How many of those there are."""
+    row: str = ""
+    """The text around it, where the name does not single it out."""
+    selector: str = ""
+    shape: str = ""
+    """Its tag and those above it, without positions, so that it is the same in every row of a list."""
+    input_type: str = ""
+
+
+class Entry(Record):
+    """What a field holds and accepts."""
+
+    value: str = ""
+    hint: str = ""
+    """Its name, id, `autocomplete` and `inputmode`."""
+    min: str = ""
+    max: str = ""
+    step: str = ""
+    min_length: int | None = None
+    max_length: int | None = None
+    options: list[str] = []
+    """The labels of a drop-down's options."""
+    form: int | None = None
+    takes_enter: bool = True
+    """False where Enter makes a new line, or would press a button that is never used."""
+
+
+class Control(Record):
+    target: Target
+    uses: list[Use] = []
+    guesses: list[Use] = []
+    """What only an element above it listens for, and so may do nothing."""
+    entry: Entry | None = None
+    checked: bool | None = None
+    href: str = ""
+    leaves: bool = False
+    """Whether it is a link to another page."""
+    point: tuple[float, float] | None = None
+    """Where a click reaches it. None if it has to be scrolled to."""
+
+
+class Offer(Record):
+    """What can be done on a page as it stands."""
+
+    path: str = "/"
+    outline: str = ""
+    """A digest of the sorts of element that show. Text has no part in it, since text may be noise."""
+    controls: list[Control] = []
+    can_go_back: bool = False
+    skipped: list[tuple[str, str]] = []
+    """Each a reason and a control's name."""
+
+
+class Action(Record):
+    use: Use
+    target: Target | None = None
+    value: str = ""
+    then_enter: bool = False
+
+
+Scenario = tuple[Action, ...]
+
+
+class Case(Record):
+    """A shrunk scenario, and the plays that confirmed its divergence."""
+
+    actions: Scenario
+    key: str
+    """That of the divergence at its last step."""
+    base: list[Trace]
+    pr: list[Trace]
+    minimal: bool = True
+    """False if the shrinking was cut short, or its result did not repeat."""
+    follows: int | None = None
+    """An earlier case whose divergence lies on the way to this one."""
+    also_after: list[Action] = []
+    """Other actions that showed the same divergence."""
+
+
+class Expedition(Record):
+    """Stored as exploration.json among a page's samples."""
+
+    format_version: Literal[1] = 1
+    viewport: str
+    scenarios: list[Scenario] = []
+    states: int = 0
+    controls: int = 0
+    skipped: list[str] = []
+    time_limit_hit: bool = False
+    problem: str = ""
+    """Why a page that both sides had shown could not be explored to the end."""
+    unstable: list[str] = []
+    cases: list[Case] = []
+
+
+def expedition_file(folder: RunFolder, page: str) -> Path:
+    return folder.root / "samples" / file_name(page) / "exploration.json"

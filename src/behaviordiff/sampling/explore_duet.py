@@ -1,0 +1,130 @@
+"""Takes each step on both sides at once, so that no scenario has to be played twice to be compared."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from behaviordiff.capture.fence import Fence
+from behaviordiff.capture.play import Play, Tab
+from behaviordiff.model.record import SIDES, Side
+from behaviordiff.model.scenario import Action, Offer, Scenario
+from behaviordiff.model.settings import Page, Viewport
+from behaviordiff.model.trace import Trace
+from behaviordiff.sampling.session import Session
+from behaviordiff.scenarios.targets import find_control, pair_controls
+from behaviordiff.scenarios.wording import in_words, label
+
+
+@dataclass(frozen=True)
+class Outcome:
+    actions: Scenario
+    """Those that were carried out, each with its control as it was found."""
+    base: Trace
+    pr: Trace
+    idle: frozenset[int]
+    """The places in `actions` of those that changed nothing."""
+
+    @property
+    def problem(self) -> str:
+        """Why nothing could be played."""
+        sides = zip(SIDES, (self.base, self.pr), strict=True)
+        return next((f"on {side} the page {trace.problem}" for side, trace in sides if not trace.steps), "")
+
+
+class Duet:
+    def __init__(self, base: Play, pr: Play) -> None:
+        self.base, self.pr = base, pr
+        self.offer: Offer | None = None
+        """What can be done on both sides, in base's terms. None once the scenario cannot go on."""
+        self.skipped: set[tuple[str, str]] = set()
+        self.changed = False
+        self._actions: list[Action] = []
+        self._idle: set[int] = set()
+        self._pairs: list[tuple[int, int]] = []
+
+    async def load(self, videos: Mapping[Side, Path]) -> None:
+        await asyncio.gather(self.base.load(videos.get("base")), self.pr.load(videos.get("pr")))
+        self._pair()
+
+    async def step(self, action: Action) -> bool:
+        """False if one side or both have no such control within reach. Then nothing is done on either."""
+        if not self.offer:
+            return False
+        # A control's name may be noise, and the words must be the same in every play.
+        words = in_words(action)
+        places, points = (0, 0), [(0.0, 0.0), (0.0, 0.0)]
+        if action.target:
+            if not (control := find_control(action, self.offer.controls)):
+                return False
+            action = action.model_copy(update={"target": control.target})
+            places = self._pairs[self.offer.controls.index(control)]
+            old, new = await asyncio.gather(self.base.aim(places[0]), self.pr.aim(places[1]))
+            if not old or not new:
+                self.skipped |= {("base" if old else "pr", label(control.target))} if old or new else set()
+                return False
+            points = [old, new]
+        elif action.use == "back" and not self.offer.can_go_back:
+            return False
+        plays = zip((self.base, self.pr), places, points, strict=True)
+        await asyncio.gather(*(play.act(action, words, place, point) for play, place, point in plays))
+        self.changed = self.base.changed or self.pr.changed
+        if not self.changed:
+            self._idle.add(len(self._actions))
+        self._actions.append(action)
+        self._pair()
+        return True
+
+    async def finish(self) -> Outcome:
+        traces = await asyncio.gather(self.base.finish(), self.pr.finish())
+        if any(trace.ending == "failed" for trace in traces):
+            # It was our look at the page that failed, which says nothing of the page.
+            self.skipped.add(("unread", in_words(self._actions.pop())))
+            base, pr = (trace.model_copy(update={"steps": trace.steps[:-1], "ending": "done"}) for trace in traces)
+            traces = base, pr
+        return Outcome(tuple(self._actions), *traces, frozenset(self._idle))
+
+    def _pair(self) -> None:
+        old, new = self.base.offer, self.pr.offer
+        if not old or not new:
+            self.offer = None
+            return
+        pairs = pair_controls(old.controls, new.controls)
+        self._pairs = list(pairs.items())
+        for side, offer, paired in zip(SIDES, (old, new), (set(pairs), set(pairs.values())), strict=True):
+            lone = [control for index, control in enumerate(offer.controls) if index not in paired]
+            self.skipped |= {(side, label(control.target)) for control in lone if control.uses and control.point}
+            self.skipped |= set(offer.skipped)
+        controls = [old.controls[index] for index in pairs]
+        self.offer = old.model_copy(update={"controls": controls, "can_go_back": old.can_go_back and new.can_go_back})
+
+
+class Lane:
+    """A tab on each side, for one scenario at a time."""
+
+    def __init__(self, session: Session, page: Page, viewport: Viewport, fence: Fence) -> None:
+        self._tabs = [Tab(session.stages[side], page, viewport, fence) for side in SIDES]
+
+    @asynccontextmanager
+    async def duet(
+        self, fresh: int = 0, videos: Mapping[Side, Path] | None = None, watched: bool = False
+    ) -> AsyncIterator[Duet]:
+        """With `fresh`, it takes place in new contexts, in the world of that number."""
+        async with AsyncExitStack() as stack:
+            openings = (tab.fresh_play(fresh, watched or bool(videos)) if fresh else tab.play() for tab in self._tabs)
+            duet = Duet(*await asyncio.gather(*map(stack.enter_async_context, openings)))
+            await duet.load(videos or {})
+            yield duet
+
+    async def replay(
+        self, scenario: Scenario, fresh: int = 0, videos: Mapping[Side, Path] | None = None, watched: bool = False
+    ) -> Outcome:
+        """An action whose control is not there is left out."""
+        async with self.duet(fresh, videos, watched) as duet:
+            for action in scenario:
+                await duet.step(action)
+            return await duet.finish()
+
+    async def close(self) -> None:
+        await asyncio.gather(*(tab.close() for tab in self._tabs))

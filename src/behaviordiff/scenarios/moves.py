@@ -1,0 +1,84 @@
+"""Everything that could be done next on a page, and the state that the page is in."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+
+from behaviordiff.model.scenario import PICKED_TYPES, Action, Control, Entry, Offer
+from behaviordiff.scenarios.targets import family, kind_of
+from behaviordiff.scenarios.values import edge_values, option_values, ordinary_values
+
+PROMISE = {"back": 0.5, "reload": 0.7, "link": 0.4, "guess": 0.6, "hover": 0.6, "enter": 0.6}
+"""How much a sort of move is worth, beside a click on a button."""
+
+
+@dataclass(frozen=True)
+class Move:
+    action: Action
+    family: str
+    """Shared by moves that run the same code of the app, as far as can be told from outside."""
+    variant: Hashable = None
+    promise: float = 1.0
+    usual: bool = True
+    """False for a value that is worth one try, and is no way of getting anywhere."""
+    doubtful: bool = False
+    """Whether it is given up if it does nothing."""
+    control: Control | None = None
+
+    @property
+    def key(self) -> Hashable:
+        return self.family, self.variant
+
+
+def list_moves(offer: Offer) -> list[Move]:
+    moves = [move for control in offer.controls for move in _moves_of(control)]
+    moves.append(Move(Action(use="escape"), "escape"))
+    moves.append(Move(Action(use="reload"), "reload", promise=PROMISE["reload"]))
+    return moves + [Move(Action(use="back"), "back", promise=PROMISE["back"])] * offer.can_go_back
+
+
+def state_of(offer: Offer) -> Hashable:
+    """Coarse on purpose: a list has no, one or several rows, and a field is empty, well filled or oddly filled."""
+    counts = Counter((kind_of(control.target), control.checked, _filling(control)) for control in offer.controls)
+    return offer.path, offer.outline, frozenset((sort, min(count, 2)) for sort, count in counts.items())
+
+
+def _moves_of(control: Control) -> Iterator[Move]:
+    for use in control.uses + control.guesses:
+        action = Action(use=use, target=control.target)
+        if use == "type" and control.entry:
+            yield from _typing(action, control, control.entry)
+        elif use == "select" and control.entry:
+            for value in option_values(control.entry):
+                if value != control.entry.value:
+                    yield Move(action.model_copy(update={"value": value}), family(action), value, control=control)
+        else:
+            guessed = use in control.guesses
+            promise = PROMISE.get("guess" if guessed else "link" if control.leaves else use, 1.0)
+            variant = control.checked, control.target.nth > 0
+            yield Move(action, family(action), variant, promise, doubtful=guessed or use == "hover", control=control)
+
+
+def _typing(action: Action, control: Control, entry: Entry) -> Iterator[Move]:
+    enter = entry.takes_enter and control.target.input_type not in PICKED_TYPES
+    ordinary = ordinary_values(control.target, entry)
+    fresh = next((value for value in ordinary if value != entry.value), ordinary[0])
+
+    def typed(value: str, then_enter: bool, usual: bool) -> Move:
+        filled = action.model_copy(update={"value": value, "then_enter": then_enter})
+        name = family(action) + " and enter" * then_enter
+        return Move(filled, name, None if usual else value, usual=usual, control=control)
+
+    yield typed(fresh, False, True)
+    if enter:
+        # Rows with different texts show which of them an action has touched.
+        yield from (typed(value, True, True) for value in ordinary if value != entry.value)
+    yield from (typed(value, enter, False) for value in dict.fromkeys(edge_values(control.target, entry)))
+
+
+def _filling(control: Control) -> str:
+    if not control.entry or not control.entry.value:
+        return ""
+    if "select" in control.uses:
+        return control.entry.value
+    return "well" if control.entry.value in ordinary_values(control.target, control.entry) else "oddly"

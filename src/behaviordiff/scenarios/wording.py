@@ -1,0 +1,89 @@
+"""Writes a scenario out: as steps for a person, and as a function for the interactions file."""
+
+import json
+import re
+
+from behaviordiff.model.scenario import PICKED_TYPES, Action, Scenario, Target
+from behaviordiff.model.settings import Page
+
+NOUNS = {
+    "textbox": "text box", "searchbox": "search box", "spinbutton": "number field", "combobox": "drop-down",
+    "radio": "radio button", "menuitem": "menu item", "listbox": "list box",
+}  # fmt: skip
+MOST_QUOTED = 60
+RESERVED = {"case", "class", "default", "delete", "export", "import", "new", "package", "private", "public", "return"}
+"""Words that a page may well be called, and a function may not."""
+
+
+def in_words(action: Action) -> str:
+    if not action.target:
+        return {"escape": "Press Escape", "back": "Go back", "reload": "Reload the page"}[action.use]
+    control = label(action.target)
+    match action.use:
+        case "type" if action.target.input_type in PICKED_TYPES and action.value:
+            words = f"Set {control} to {action.value}"
+        case "type":
+            words = f"Type {_quoted(action.value)} into {control}" if action.value else f"Clear {control}"
+        case "select":
+            words = f"Select {_quoted(action.value)} in {control}"
+        case _:
+            verbs = {"dblclick": "Double-click", "hover": "Hover over", "enter": "Press Enter on"}
+            words = f"{verbs.get(action.use, action.use.title())} {control}"
+    return words + " and press Enter" * action.then_enter
+
+
+def label(target: Target) -> str:
+    """Such as `button "Remove" in "Boston fern"`."""
+    last = target.shape.rpartition(" ")[2]
+    noun = NOUNS.get(target.role, target.role) or last.partition(".")[0].partition("#")[0]
+    hook = last.lstrip("abcdefghijklmnopqrstuvwxyz0123456789-")
+    words = f"{noun} {_quoted(target.name)}" if target.name else f"{noun} {hook}".rstrip()
+    if target.row:
+        return f"{words} in {_quoted(target.row)}"
+    return words + f" (number {target.nth + 1})" * bool(target.name and target.alike > 1)
+
+
+def as_script(scenario: Scenario, page: Page) -> str:
+    """A flow has its page's name, and starts with that page loaded."""
+    first, *others = re.findall(r"[^\W_]+", page.name) or ["flow"]
+    name = first + "".join(word.title() for word in others)
+    name = "_" * (name in RESERVED or name[0].isdigit()) + name
+    body = "".join(f"  await {call};\n" for action in scenario for call in _calls(action))
+    return f"export async function {name}(page: Page) {{\n{body}}}"
+
+
+def _calls(action: Action) -> list[str]:
+    if not action.target:
+        return [{"escape": 'page.keyboard.press("Escape")', "back": "page.goBack()"}.get(action.use, "page.reload()")]
+    control, value = _locator(action.target), _literal(action.value)
+    match action.use:
+        case "type" if action.target.input_type in PICKED_TYPES or not action.value:
+            calls = [f"{control}.fill({value})"]
+        case "type":
+            # Unlike `fill`, this sends the key events that a page may listen for.
+            calls = [f"{control}.selectText()", f"page.keyboard.type({value})"]
+        case "select":
+            calls = [f"{control}.selectOption({{ label: {value} }})"]
+        case "enter":
+            calls = [f'{control}.press("Enter")']
+        case _:
+            calls = [f"{control}.{'click' if action.use == 'toggle' else action.use}()"]
+    return calls + ['page.keyboard.press("Enter")'] * action.then_enter
+
+
+def _locator(target: Target) -> str:
+    if not target.role or not target.name or target.name.endswith("…"):
+        return f"page.locator({_literal(target.selector)})"
+    by_role = f"page.getByRole({_literal(target.role)}, {{ name: {_literal(target.name)}, exact: true }})"
+    return by_role + f".nth({target.nth})" * (target.alike > 1)
+
+
+def _literal(text: str) -> str:
+    return json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def _quoted(text: str) -> str:
+    if len(text) > MOST_QUOTED and not text.endswith("…"):
+        return f'"{text[:20]}…" ({len(text)} characters)'
+    # A comment shows a run of spaces as one, or as none.
+    return f'"{text}"' if text == " ".join(text.split()) else f'"{text.replace(" ", "␣")}"'

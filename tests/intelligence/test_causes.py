@@ -2,7 +2,7 @@ import random
 
 from report.records import finding, judged, metric
 
-from behaviordiff.model.finding import Element
+from behaviordiff.model.finding import Element, Witness
 
 FAILED = finding("network failed", kind="regression", subjects=["url:/api/cart"])
 RAISED = finding("console exception", kind="regression", subjects=["after:url:/api/cart", "url:/app.js"])
@@ -46,7 +46,7 @@ def test_a_failed_picture_explains_no_removal_and_no_fault_removes_a_script():
 
 
 def test_links_stay_within_a_page_a_flow_and_a_viewport():
-    for elsewhere in ({"page": "cart"}, {"flow": "buy"}, {"viewports": ["tablet"]}):
+    for elsewhere in ({"page": "cart"}, {"flow": "buy"}, {"viewports": ["tablet"]}, {"witness": Witness(steps=["a"])}):
         assert len(outline(FAILED, RAISED.model_copy(update=elsewhere))) == 2
 
 

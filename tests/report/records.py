@@ -61,7 +61,8 @@ def repainted(
         regions.append(Region(viewport=viewport, side=side, x=left, y=top, width=right - left, height=bottom - top))
     shots = Shots(viewport=viewport, base=f"{name}-{viewport}-base.png", pr=f"{name}-{viewport}-pr.png")
     fields = {"page": name, "element": Element(label='button "Buy"', selector="button.buy")} | fields
-    return finding("visual style", f"button on {name}: green → red", regions=regions, shots=[shots], **fields)
+    fields |= {"regions": regions[1:], "counterparts": regions[:1], "shots": [shots]}
+    return finding("visual style", f"button on {name}: green → red", **fields)
 
 
 def hostile_text(dice: random.Random) -> str:

@@ -123,9 +123,9 @@ def test_videos_seek_and_play_by_step(visit):
     expect(tab.locator(".diverges")).to_have_text("click Pay diverges here")
     tab.wait_for_function("() => [...document.querySelectorAll('video')].every((video) => video.readyState)")
     times = "[...document.querySelectorAll('video')].map((video) => video.currentTime)"
-    tab.get_by_role("button", name="click Pay").click()
-    assert tab.evaluate(times) == pytest.approx([0.2, 0.9])
+    assert tab.evaluate(times) == pytest.approx([0.2, 0.9]), "they open at the step that diverges"
     tab.get_by_role("button", name="click Add").click()
+    assert tab.evaluate(times) == [0, 0]
     tab.evaluate("() => (document.querySelector('video').onpause = ({ target }) => (window.waited ||= !target.ended))")
     tab.get_by_role("button", name="Play in step").click()
     expect(tab.get_by_role("button", name="Play in step")).to_be_visible(timeout=15000)

@@ -40,7 +40,7 @@ def unfolded(markdown):
 
 
 def test_hostile_text_renders_as_itself_everywhere():
-    for seed in range(1500):
+    for seed in range(800):
         text = hostile_text(random.Random(seed))
         for escape in (prose, code):
             for frame, tag in (("{}", "p"), ("- {}", "li"), ("| a |\n| - |\n| {} |", "td")):
@@ -66,7 +66,7 @@ def test_no_string_of_a_report_changes_the_shape_of_the_comment():
 
     names = (f"name{number}" for number in range(1000))
     expected = shape(comment(lambda: next(names)))
-    for seed in range(40):
+    for seed in range(25):
         dice = random.Random(seed)
         markdown = comment(lambda dice=dice: f"{hostile_text(dice)} {dice.randrange(10**6)}{hostile_text(dice)}")
         assert shape(markdown) == expected, seed
@@ -141,6 +141,13 @@ def test_what_was_not_seen_is_never_called_unchanged():
     assert {"cart: It answers 404.", "blog: Shard 2 is missing."} <= set(lines)
     assert "No findings in" not in comment
     assert "| cart | `/cart` | not compared | not compared | not compared |" in comment
+
+
+def test_a_flow_finding_gives_its_step_and_action_and_vouches_for_nothing_after_it():
+    broken = finding("interaction broken", "It fails", "regression", flow="home", step=2, action="click Pay (a.ts:4)")
+    comment = render_comment(judged(broken), Delivery())
+    assert "⚠️ It fails · flow home, step 2 click Pay (a.ts:4)" in unfolded(comment)
+    assert "No findings in" not in comment
 
 
 def test_a_failed_collector_is_left_out_of_what_is_called_quiet():

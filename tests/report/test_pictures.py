@@ -36,7 +36,7 @@ def test_a_finding_with_regions_on_one_side_is_lined_up_by_its_surroundings(tmp_
         with Image.open(tmp_path / path) as image:
             image.paste("blue", (600, top, 650, top + 10))
             image.save(tmp_path / path)
-    [crop] = crops(judged(edit.model_copy(update={"regions": edit.regions[1:]})), tmp_path, 1)
+    [crop] = crops(judged(edit.model_copy(update={"counterparts": []})), tmp_path, 1)
     assert bounds(Image.open(BytesIO(crop.before)), GREEN) == bounds(Image.open(BytesIO(crop.after)), RED)
 
 

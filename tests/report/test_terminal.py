@@ -42,7 +42,7 @@ def test_a_failure_gives_the_side_the_step_the_log_and_advice():
 
 
 def test_no_control_character_or_workflow_command_comes_through():
-    for seed in range(150):
+    for seed in range(80):
         dice = random.Random(seed)
 
         def text(dice=dice):

@@ -56,9 +56,11 @@ def with_audiences(findings: list[Finding], links: dict[str, Link], notes: list[
 
 def _answer(finding: Finding, pixels_in_doubt: bool) -> Answer:
     default = BY_RULE.get((finding.category, finding.rule), BY_CATEGORY[finding.category])
-    if finding.category != "dom":
+    if finding.category != "dom" or finding.rule == "class":
         return default
-    if finding.rule in ("wrapped", "unwrapped") and not pixels_in_doubt:
+    if finding.flow:
+        default = ("unknown", "The page differs after this step. Pixels are compared only where a flow ends.")
+    elif finding.rule in ("wrapped", "unwrapped") and not pixels_in_doubt:
         return "safe", "The content and the pixels are the same."
     if finding.rule == "text" and finding.element and finding.element.selector.split(" ")[-1] == "title":
         return "user-facing", "It shows in the browser's tab and in search results."

@@ -32,9 +32,9 @@ class Rule:
 
 def find_links(findings: list[Finding]) -> dict[str, Link]:
     """Map the id of each finding that another explains to that other. The links form no loop."""
-    scenes: dict[tuple[str, str | None], list[Finding]] = defaultdict(list)
+    scenes: dict[tuple[str | None, ...], list[Finding]] = defaultdict(list)
     for finding in findings:
-        scenes[finding.page, finding.flow].append(finding)
+        scenes[finding.page, finding.flow, *(finding.witness.steps if finding.witness else [])].append(finding)
     links: dict[str, Link] = {}
     for scene in scenes.values():
         for rule in RULES:

@@ -45,7 +45,7 @@ def _draw(shots: Shots, numbered: list[tuple[int, Finding]], folder: Path) -> Im
         return None
     width, height = min(max(size[0] for size in sizes), MOST_WIDTH), max(size[1] for size in sizes)
     marks = {
-        side: [(_label(n, item), boxes_of(item.regions, shots.viewport, side, (width, height))) for n, item in numbered]
+        side: [(_label(n, item), boxes_of(item, shots.viewport, side, (width, height))) for n, item in numbered]
         for side in SIDES
     }
     bands = _bands([box for side in SIDES for _, boxes in marks[side] for box in boxes], height)

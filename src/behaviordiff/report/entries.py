@@ -131,6 +131,9 @@ def _where(title: str, findings: list[Finding], viewports: dict[str, list[str]])
         parts.append(f"{listed(shown)} only")
     if lead.flow:
         parts.append(f"flow {lead.flow}" + (f", step {lead.step}" if lead.step else ""))
+        parts = parts[1:] if pages == [lead.flow] else parts
+    if lead.witness:
+        parts.append(f"found by exploring, in {counted(len(lead.witness.steps), 'step')}")
     if lead.intermittent:
         parts.append("intermittent")
     return ", ".join(part for part in parts if part)

@@ -22,6 +22,8 @@ PAGE_WIDTH, PAGE_HEIGHT = 2560, 8000
 LOSSLESS_BYTES = 60_000
 MARKUP_BYTES = 12_000
 """Allowed for the elements around one piece of media."""
+STEP_BYTES = 1_700
+"""Allowed for a step of 300 characters, all of them escaped."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,8 @@ class Film:
     viewport: str
     clips: list[Clip]
     steps: list[str]
-    diverges: int | None
+    differing: list[int]
+    """The steps with findings, in order."""
 
 
 @dataclass
@@ -91,16 +94,18 @@ def embed_media(report: Report, entries: list[Entry], folder: Path, room: int) -
     seen: set[str] = set()
     _add_views(media, [(number, scene) for number, own in scenes.items() for scene in own[:1]], folder)
     for entry in entries:
-        for finding in entry.findings:
+        for finding in (finding for finding in entry.findings if finding.flow or finding.videos):
             flows = [flow for flow in report.flows if (flow.page, flow.name) == (finding.page, finding.flow)]
             steps = finding.witness.steps if finding.witness else [step for flow in flows for step in flow.steps]
             videos = finding.videos or [video for flow in flows for video in flow.videos]
-            films = _films(media, finding.flow or finding.page, videos, steps, finding.step, folder, seen)
+            alike = [item for item in report.findings if item.flow == finding.flow and item.page == finding.page]
+            differing = sorted({item.step for item in (alike if finding.flow else [finding]) if item.step})
+            films = _films(media, finding.flow or finding.page, videos, steps, differing, folder, seen)
             media.films.setdefault(entry.number, []).extend(films)
     _add_views(media, [(number, scene) for number, own in scenes.items() for scene in own[1:]], folder)
     _add_pages(media, report, entries, folder)
     for flow in report.flows:
-        media.other_films += _films(media, flow.name, flow.videos, flow.steps, None, folder, seen)
+        media.other_films += _films(media, flow.name, flow.videos, flow.steps, [], folder, seen)
     return media
 
 
@@ -123,12 +128,11 @@ def _add_pages(media: Media, report: Report, entries: list[Entry], folder: Path)
             media.dropped["whole page"] += 1
             continue
         first = numbered[0][1]
-        regions = [region for _, finding in numbered for region in finding.regions]
         stills, cropped = {}, False
         for side in SIDES:
             if found := _whole_page(shots, side, folder):
                 image, was_cropped = found
-                boxes = boxes_of(regions, shots.viewport, side, image.size)
+                boxes = [box for _, item in numbered for box in boxes_of(item, shots.viewport, side, image.size)]
                 stills[side] = _still(_webp(image, quality=65), image, boxes)
                 cropped |= was_cropped
         name = f"{first.page}, flow {first.flow}" if first.flow else first.page
@@ -145,7 +149,7 @@ def _whole_page(shots: Shots, side: Side, folder: Path) -> tuple[Image.Image, bo
 
 
 def _films(
-    media: Media, name: str, videos: list[Video], steps: list[str], diverges: int | None, folder: Path, seen: set[str]
+    media: Media, name: str, videos: list[Video], steps: list[str], differing: list[int], folder: Path, seen: set[str]
 ) -> list[Film]:
     """The videos in pairs by viewport, without those that the page already holds."""
     pairs: dict[str, dict[Side, tuple[Video, Path]]] = {}
@@ -156,12 +160,12 @@ def _films(
     films = []
     for viewport, pair in pairs.items():
         size = sum(file.stat().st_size for _, file in pair.values()) * 4 // 3
-        if media.admit(size + sum(len(step) + 100 for step in steps[:MOST_STEPS]), "video pair"):
+        if media.admit(size + STEP_BYTES * len(steps[:MOST_STEPS]), "video pair"):
             clips = [
                 Clip(side, _uri(f"video/{file.suffix[1:]}", file.read_bytes()), video.step_seconds[:MOST_STEPS])
                 for side, (video, file) in sorted(pair.items())
             ]
-            films.append(Film(name, viewport, clips, steps[:MOST_STEPS], diverges))
+            films.append(Film(name, viewport, clips, steps[:MOST_STEPS], differing))
     return films
 
 

@@ -128,8 +128,9 @@ def _gate(report: Report, entries: list[Entry]) -> str:
 
 
 def _quiet(report: Report) -> str:
-    # A page finding stands for everything on its page, so nothing there is known to be the same.
-    if report.not_compared or not report.pages or any(item.category == "page" for item in report.findings):
+    # Where a page or a flow takes another course, what would have followed is not known to be the same.
+    cut_short = any(item.category in ("page", "interaction") or item.flow for item in report.findings)
+    if report.not_compared or not report.pages or cut_short:
         return ""
     checked: list[Category] = ["visual", "dom", "console", "network", "a11y", "bundle"]
     noisy = any(remark.category == "performance" for remark in report.unstable)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from behaviordiff.model.finding import Finding, Region, Shots
+from behaviordiff.model.finding import Finding, Shots
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.report import Report
 from behaviordiff.report.alignment import best_top
@@ -74,8 +74,9 @@ def develop(scenes: list[Scene], folder: Path) -> Iterator[tuple[int, Parts]]:
                 yield index, _lined_up(scenes[index], found)
 
 
-def boxes_of(regions: list[Region], viewport: str, side: Side, size: tuple[int, int]) -> list[Box]:
-    """One side's regions, from the top, clipped to the screenshot."""
+def boxes_of(finding: Finding, viewport: str, side: Side, size: tuple[int, int]) -> list[Box]:
+    """Where the finding's elements are on one side, from the top, clipped to the screenshot."""
+    regions = [*finding.regions, *finding.counterparts]
     boxes = [(r.x, r.y, r.x + r.width, r.y + r.height) for r in regions if (r.viewport, r.side) == (viewport, side)]
     return sorted(within(boxes, (0, 0, *size)), key=lambda box: (box[1], box[0]))
 
@@ -112,7 +113,7 @@ def _frame(finding: Finding, shots: Shots, folder: Path) -> Scene | None:
     if not sizes:
         return None
     page = max(size[0] for size in sizes.values()), max(size[1] for size in sizes.values())
-    boxes = {side: boxes_of(finding.regions, shots.viewport, side, page) for side in SIDES}
+    boxes = {side: boxes_of(finding, shots.viewport, side, page) for side in SIDES}
     if not (boxes["base"] or boxes["pr"]):
         if finding.regions:
             return None

@@ -65,4 +65,5 @@ for (const player of all(".player")) {
       mark(index + 1);
     });
   });
+  player.querySelector(".diverges button")?.click();
 }

@@ -15,7 +15,8 @@ DEEP = 'let at = $("main"); for (let i = 0; i < 700; i++) at = at.appendChild(do
 FLOOD = 'for (let i = 0; i < 100000; i++) console.error("row", i);'
 SECRETS = """document.cookie = "session=" + ["cookie", "value", 1].join("-");
     $("input").value = ["typed", "value", 2].join("-");
-    fetch("/me?api_key=" + ["query", "value", 3].join("-"), {headers: {"X-Auth-Token": ["head", "value", 4].join("-")}});
+    fetch("/me?api_key=" + ["query", "value", 3].join("-"),
+        {headers: {"X-Auth-Token": ["head", "value", 4].join("-")}});
     console.log(document.cookie, $("input").value, ["head", "value", 4].join("-"));"""
 
 CASES = {
@@ -30,10 +31,16 @@ CASES = {
     "endless": (page(js=ENDLESS), page(js=ENDLESS)),
     "vandal": (page(js=VANDAL), page("<button></button>", js=VANDAL)),
     "deep": (page(js=DEEP + 'at.textContent = "low"'), page(js=DEEP + 'at.textContent = "lower"')),
-    "odd": (page("<p id=o>a</p>"), page("<p id=o></p>", js=r'$("#o").textContent = "\0\ud800\uffff<&"; console.log("\ud800")')),
+    "odd": (
+        page("<p id=o>a</p>"),
+        page("<p id=o></p>", js=r'$("#o").textContent = "\0\ud800\uffff<&"; console.log("\ud800")'),
+    ),
     "flood": (page(js=FLOOD), page(js=FLOOD + 'console.error("out of paper")')),
-    "secrets": (LOGIN, {"/": LOGIN + f"<script>const $ = (s) => document.querySelector(s); {SECRETS}</script>", "/me": "1"}),
-}  # fmt: skip
+    "secrets": (
+        LOGIN,
+        {"/": LOGIN + f"<script>const $ = (s) => document.querySelector(s); {SECRETS}</script>", "/me": "1"},
+    ),
+}
 
 
 @pytest.fixture(scope="module")
@@ -96,9 +103,12 @@ def test_secrets_reach_no_file(report, folder):
 
 def test_rules_hide_and_are_counted(tmp_path):
     def side(word):
-        body = f'<p class="ad">{word * 30}</p><canvas width=40 height=40></canvas>' + "<button></button>" * (word == "bb ")
-        script = f'console.error("tracker {word}"); fetch("/track/{word}"); $("canvas").getContext("2d").fillText("{word}", 0, 20)'
-        return page(body.replace("<button>", "<button hidden>"), js=script)
+        body = f'<p class="ad">{word * 30}</p><canvas width=40 height=40></canvas>' + "<button hidden></button>" * (
+            word == "bb "
+        )
+        script = f'console.error("tracker {word}"); fetch("/track/{word}");'
+        script += f'$("canvas").getContext("2d").fillText("{word}", 0, 20)'
+        return page(body, js=script)
 
     ignore = {"selectors": [".ad", "button"], "messages": ["track*r"], "urls": ["/track/"]}
     report = compare(tmp_path, side("a "), side("bb "), ignore=ignore, mask=["canvas"])

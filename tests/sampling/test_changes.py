@@ -48,9 +48,16 @@ def flaky(hits):
     return reply("0" if hits % 2 else "1")
 
 
-COLUMNS = '<div style="display:flex"><aside aria-label="Sizes" style="width:150px">A4<br>A5<br>A6</aside><div>{}<p>Plain</p><p>Dotted</p></div></div>'
+COLUMNS = """<div style="display:flex"><aside aria-label="Sizes" style="width:150px">A4<br>A5<br>A6</aside>
+    <div>{}<p>Plain</p><p>Dotted</p></div></div>"""
+SPLASH = """<!doctype html><html lang="en"><title>Shop</title><main><h1>Wait</h1></main>
+    <script>setTimeout(() => document.querySelector("h1").textContent = "{}", 2600)</script>"""
+FRAMED = page('<iframe title="Terms" src="/terms"></iframe>')
+OFF_SCREEN = ".skip { position: absolute; left: -999px }"
 SHELL = "body { height: 100vh; overflow: hidden } main { height: 300px; overflow: auto }"
 LOW_CANVAS = '<div style="height:100vh"></div><a href="/">Top</a><canvas width=200 height=40></canvas>'
+PANEL = f'<div tabindex="0" style="height:80px;overflow:auto">{LOW_CANVAS}</div>'
+BACKDROP = '<div style="height:90px;background:url(/wall.svg)"><h2>Paper</h2></div>'
 BUTTONS = "<button>Ruled</button> <button>Blank</button>"
 SKIP = '<a class="skip" href="#end">Skip</a>'
 WORKER = 'new Worker(URL.createObjectURL(new Blob(["throw new Error(`ink ran out`)"])));'
@@ -99,7 +106,7 @@ CASES = {
         ["visual change: canvas: its pixels changed"],
     ),
     "frame": (
-        tuple({"/": page('<iframe title="Terms" src="/terms"></iframe>'), "/terms": page(f"<p>{n} days</p>")} for n in (30, 14)),
+        tuple({"/": FRAMED, "/terms": page(f"<p>{n} days</p>")} for n in (30, 14)),
         ['dom change: paragraph: "30 days" → "14 days"', "visual change"],
     ),
     "live-value": (
@@ -136,8 +143,28 @@ CASES = {
         [r"network change: New request: POST /graphql \(Offers\)"],
     ),
     "splash": (
-        tuple(f'<!doctype html><html lang="en"><title>Shop</title><main><h1>Wait</h1></main><script>setTimeout(() => document.querySelector("h1").textContent = "{text}", 2600)</script>' for text in ("Open", "Shut")),
+        (SPLASH.format("Open"), SPLASH.format("Shut")),
         ['dom change: heading: "Open" → "Shut"', "visual change"],
+    ),
+    "late-error": (
+        scripted("", "", "setTimeout(() => null.x, 6000)"),
+        ["console regression: New uncaught exception: TypeError"],
+    ),
+    "late-text": (
+        scripted("", "", 'setTimeout(() => $("h1").textContent = "Sign up now", 6000)'),
+        ['dom change: text "Sign up now" now shows a few seconds after the load'],
+    ),
+    "canvas-in-a-panel": (
+        tuple(page(PANEL, js=bar(width)) for width in (50, 90)),
+        [r"visual change: canvas: pixels changed \(scrolled out of view\)"],
+    ),
+    "backdrop": (
+        tuple({"/": page(BACKDROP), "/wall.svg": square(color)} for color in ("#eef", "#fee")),
+        ['visual change: div "Paper": its pixels changed'],
+    ),
+    "error-on-a-tiny-page": (
+        (SPLASH.partition("<script>")[0], SPLASH.partition("<script>")[0] + "<script>boom()</script>"),
+        ["console regression: .*boom is not defined"],
     ),
     "button-becomes-span": (
         (page('<button style="all:unset">Pay</button>'), page('<span style="all:unset">Pay</span>')),
@@ -148,14 +175,14 @@ CASES = {
         ["a11y regression: No focus indicator any more on 2 buttons"],
     ),
     "skip-link": (
-        styled(SKIP, ".skip { position: absolute; left: -999px }", ".skip { position: absolute; left: -999px } .skip:focus { left: 0 }"),
+        styled(SKIP, OFF_SCREEN, OFF_SCREEN + ".skip:focus { left: 0 }"),
         ['a11y improvement: link "Skip" now shows on focus'],
     ),
     "trap": (
         scripted(BUTTONS, "", '$("button").onkeydown = (event) => event.preventDefault()'),
         ['a11y regression: The keyboard is now trapped at button "Ruled"'],
     ),
-}  # fmt: skip
+}
 
 
 @pytest.fixture(scope="module")

@@ -55,6 +55,10 @@ def racing(first, second):
 
 DICE = '<p id="dice"></p>'
 ROLL = '$("#dice").textContent = `Offer ${Math.floor(Math.random() * 1e6)}`;'
+TURN = """requestAnimationFrame(function go(time) {
+    Object.assign($("#dice"), {textContent: "o"}).style.rotate = time + "deg";
+    requestAnimationFrame(go);
+});"""
 COLD = page('<p id="stock"></p>', js='fetch("/cold").then((r) => r.ok || console.error("no stock list"));')
 CASES = {
     "server-values": both(fresh('<p data-visit="$id">Printed $time for <b>$count</b> readers</p>')),
@@ -62,7 +66,7 @@ CASES = {
     "logged-numbers": both(fresh("", js='console.error("request $count took too long"); fetch("/visit/$count");')),
     "another-random-stream": (page(DICE, js=ROLL), page(DICE, js="Math.random();" + ROLL)),
     "slides": both(page(DICE, js='let n = 0; setInterval(() => $("#dice").textContent = `Slide ${n++ % 3}`, 130);')),
-    "frames": both(page(DICE, js="requestAnimationFrame(function go(t) { $('#dice').style.rotate = t + 'deg'; $('#dice').textContent = 'o'; requestAnimationFrame(go); });")),
+    "frames": both(page(DICE, js=TURN)),
     "spinner": both(page("<p class=s>o</p>", css=".s { animation: s .3s infinite } @keyframes s { to { scale: 3 } }")),
     "gif": both({"/": page('<img src="/a.gif" alt="Ink">'), "/a.gif": gif()}),
     "chunk-hash": (chunk("main-C_x9-kQe"), chunk("main-DpWoLmza")),
@@ -72,9 +76,16 @@ CASES = {
     "hydration": (page("<p>From <!-- -->£4</p>", js="window.data = 1"), page("<p>From £4</p>", js="window.data = 2")),
     "minified-name": (page(js="const t = 0; t();"), page(js="const e = 0;\n\ne();")),
     "race": (racing("/race/a", "/race/b"), racing("/race/b", "/race/a")),
-    "cold-server": ({"/": COLD, "/cold": "1"}, {"/": COLD, "/cold": lambda hits: reply(status=502 if hits == 1 else 200)}),
-    "resize-listener": both(page(DICE + '<div style="height:900px"></div>', js="onresize = () => $('#dice').textContent = performance.now();")),
-}  # fmt: skip
+    "cold-server": (
+        {"/": COLD, "/cold": "1"},
+        {"/": COLD, "/cold": lambda hits: reply(status=502 if hits == 1 else 200)},
+    ),
+    "resize-listener": both(
+        page(
+            DICE + '<div style="height:900px"></div>', js="onresize = () => $('#dice').textContent = performance.now();"
+        )
+    ),
+}
 
 
 @pytest.fixture(scope="module")

@@ -20,6 +20,8 @@ class Landing:
     outcome: Outcome = "ok"
     problem: str = ""
     password_form: bool = False
+    characters: int = 0
+    stunted: bool = False
     notes: list[str] = field(default_factory=list)
 
     @classmethod
@@ -53,16 +55,22 @@ async def land(visit: Visit, page: Page) -> Landing:
     content = await visit.inspect("content", {"selector": page.selector})
     if settled.missing:
         return Landing("blank", f"never shows {page.wait_for or page.selector}", content["password"])
-    if content["characters"] <= SPLASH_CHARACTERS and content["things"] <= 1 and not page.selector:
+    if _is_sparse(content) and not page.selector:
         await visit.activity("begin", SPLASH_MS)
         settled = await settle(visit)
         content = await visit.inspect("content", {"selector": None})
-        if content["characters"] <= SPLASH_CHARACTERS and content["things"] <= 1 and _script_failed(visit):
-            return Landing("blank", "is all but blank" if content["characters"] else "is blank")
     if not content["characters"] and not content["things"]:
         return Landing("blank", "is blank")
-    notes = [f"Never settled: {what}." for what in settled.waiting_for]
-    return Landing(password_form=content["password"], notes=notes)
+    return Landing(
+        password_form=content["password"],
+        characters=content["characters"],
+        stunted=_is_sparse(content) and not page.selector and _script_failed(visit),
+        notes=[f"Never settled: {what}." for what in settled.waiting_for],
+    )
+
+
+def _is_sparse(content: dict[str, int]) -> bool:
+    return content["characters"] <= SPLASH_CHARACTERS and content["things"] <= 1
 
 
 def _script_failed(visit: Visit) -> bool:

@@ -9,6 +9,7 @@ from playwright.async_api import Error
 
 from behaviordiff.capture import keyboard
 from behaviordiff.capture.a11y import Auditor
+from behaviordiff.capture.aftermath import fast_forward
 from behaviordiff.capture.console import MOST_MESSAGES
 from behaviordiff.capture.landing import Landing, land
 from behaviordiff.capture.rules import apply_rules
@@ -44,10 +45,18 @@ async def capture_page(
                 landing = await land(visit, page)
                 if landing.outcome == "ok":
                     landing.notes += await scroll_through(visit)
-                    return await observe(visit, page, landing, collectors)
+                    sample, png = await observe(visit, page, landing, collectors)
+                    return await _with_aftermath(visit, page, sample), png
         except (TimeoutError, Error, ScriptError) as error:
             landing = Landing.after(error, visit)
         return await describe(visit, page, landing), None
+
+
+async def _with_aftermath(visit: Visit, page: Page, sample: Sample) -> Sample:
+    await visit.activity("begin", HORIZON_MS)
+    errors, lines = await fast_forward(visit, page.selector)
+    late = {"messages": sample.messages + apply_rules(Sample(messages=errors), visit.stage.config.ignore).messages}
+    return sample.model_copy(update=late | {"late_text": lines})
 
 
 async def scroll_through(visit: Visit) -> list[str]:
@@ -132,6 +141,8 @@ async def describe(visit: Visit, page: Page, landing: Landing) -> Sample:
         asked=visit.scrubber.url(visit.address(page.url)),
         url=visit.scrubber.url(visit.page.url),
         password_form=landing.password_form,
+        characters=landing.characters,
+        stunted=landing.stunted,
         requests=await visit.traffic.exchanges(),
         messages=await messages(visit),
         notes=notes,

@@ -36,7 +36,7 @@ async def settle(
 ) -> Settled:
     """`hurry` jumps short CSS animations to their end. Raises TimeoutError if the page hangs."""
     start = busy_at = working_at = time.monotonic()
-    documents = visit.documents
+    documents, released = visit.documents, False
     settled = Settled(["the page kept navigating"])
     while time.monotonic() - start < cap and visit.documents - documents < MOST_DOCUMENTS:
         try:
@@ -49,6 +49,10 @@ async def settle(
             busy_at = working_at = time.monotonic()
             await asyncio.sleep(0.05)
             continue
+        if document["missing"] and not (released or page.get("timers") or visit.traffic.pending()):
+            # What the user waits for may be behind a timer that is being held back.
+            released = True
+            await visit.activity("begin", cap * 1000)
         now = time.monotonic()
         work = [f"the request to {visit.scrubber.url(entry.request.url)}" for entry in visit.traffic.pending()[:3]]
         work += ["the HTML"] * document["parsing"] + [f"{wait_for} to appear"] * document["missing"]

@@ -68,7 +68,7 @@ def restyle_sights(trees: Trees, restyles: list[Restyle], suffix: str = "") -> l
         nodes = [restyle.base if rule == "hidden" else restyle.pr for restyle in group]
         state = "" if rule == "style" else f" now {rule}"
         title = f"{names.subject_of(tree, nodes, with_text=rule != 'style')}{state}: {words}{suffix}"
-        boxes = [box for node in nodes[:50] if (box := _where(tree, node))]
+        boxes = [box for node in nodes[:50] if (box := visible_place(tree, node))]
         sights.append(Sight(rule, title, "base" if rule == "hidden" else "pr", nodes, boxes, key=f"{rule}: {words}"))
     return sights
 
@@ -77,7 +77,7 @@ def masked(node: Node) -> bool:
     return any(above.flagged("m") for above in node.lineage())
 
 
-def _where(tree: Tree, node: Node) -> Box | None:
+def visible_place(tree: Tree, node: Node) -> Box | None:
     """Its own place, or that of the panel in which it is scrolled out of view."""
     return tree.extent(node) or next((box for above in node.lineage() if (box := above.seen) and not box.empty), None)
 

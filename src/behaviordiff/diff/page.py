@@ -73,6 +73,18 @@ def diff_page(base: Sequence[Sample], pr: Sequence[Sample], noise: BuildNoise, v
     return result, True
 
 
+def with_blanks(samples: Sequence[Sample], others: Sequence[Sample]) -> list[Sample]:
+    """A placeholder whose script failed counts as blank, unless the other side shows no more when it works."""
+    most = max(other.characters for other in others)
+    judged = []
+    for sample in samples:
+        blank = sample.stunted and (most > 2 * sample.characters or all(other.stunted for other in others))
+        judged.append(
+            sample.model_copy(update={"outcome": "blank", "problem": "is all but blank"}) if blank else sample
+        )
+    return judged
+
+
 def usable(samples: Sequence[Sample]) -> list[Sample]:
     """The samples that show the page, without a first one that a cold server spoilt."""
     good = [sample for sample in samples if _works(sample)]

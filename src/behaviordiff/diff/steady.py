@@ -79,6 +79,8 @@ class Steady:
         changed = {f"flag:{flag}" for flag in set(node.facts.get("f", "")) ^ set(twin.facts.get("f", ""))}
         if ("cover" in node.facts) != ("cover" in twin.facts):
             changed.add("flag:cover")
+        if node.facts.get("paint") != twin.facts.get("paint"):
+            changed.add("flag:paint")
         if node.facts.get("b", "").split()[2:] != twin.facts.get("b", "").split()[2:]:
             changed.add("size")
         for pseudo in ("style", *PSEUDOS):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from behaviordiff.diff.a11y import diff_a11y
+from behaviordiff.diff.aftermath import diff_late_text
 from behaviordiff.diff.buildnoise import BuildNoise
 from behaviordiff.diff.bundle import diff_bundle
 from behaviordiff.diff.console import diff_console
@@ -11,7 +12,7 @@ from behaviordiff.diff.dom import diff_dom
 from behaviordiff.diff.edits import find_edits
 from behaviordiff.diff.keyboard import diff_keyboard
 from behaviordiff.diff.network import diff_network
-from behaviordiff.diff.page import diff_page, usable
+from behaviordiff.diff.page import diff_page, usable, with_blanks
 from behaviordiff.diff.performance import diff_totals
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.steady import Trees
@@ -35,6 +36,7 @@ class Setting:
 
 
 def diff_view(base: Sequence[Sample], pr: Sequence[Sample], viewport: str, setting: Setting) -> Result:
+    base, pr = with_blanks(base, pr), with_blanks(pr, base)
     result, comparable = diff_page(base, pr, setting.noise, viewport)
     if not comparable:
         return result
@@ -44,6 +46,7 @@ def diff_view(base: Sequence[Sample], pr: Sequence[Sample], viewport: str, setti
     result += diff_bundle(base, pr, setting.thresholds.bundle_size, setting.noise)
     result += diff_totals(base, pr, setting.thresholds)
     result += diff_state(base, pr, viewport, setting)
+    result += diff_late_text(base, pr, setting.noise)
     result.notes += {note.text: note for sample in (base[0], pr[0]) for note in sample.notes}.values()
     return result
 

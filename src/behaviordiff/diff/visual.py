@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from behaviordiff.diff import names, pixels
 from behaviordiff.diff.edits import Edit
-from behaviordiff.diff.explanations import explain, masked, restyle_sights
+from behaviordiff.diff.explanations import explain, masked, restyle_sights, visible_place
 from behaviordiff.diff.layout import find_breakage
 from behaviordiff.diff.repaints import DRAWN, Scene, find_repaints
 from behaviordiff.diff.result import Result, and_more, capped
@@ -29,6 +29,7 @@ def diff_visual(
     sights = list(find_breakage(trees, base, pr))
     out_of_view = [restyle for restyle in restyles if _out_of_view(restyle)]
     sights += restyle_sights(trees, out_of_view, " (scrolled out of view)")
+    sights += _repainted_out_of_view(trees)
     left_out = 0
     agree = {sample.screenshot_digest for sample in base} & {sample.screenshot_digest for sample in pr}
     if not agree and base[0].screenshot and pr[0].screenshot:
@@ -62,6 +63,20 @@ def diff_visual(
 
 def _out_of_view(restyle: Restyle) -> bool:
     return restyle.pr.flagged("o") and restyle.base.flagged("o") and restyle.pr.shown and not masked(restyle.pr)
+
+
+def _repainted_out_of_view(trees: Trees) -> list[Sight]:
+    tree = trees.pr.tree
+    pictures = [(node, node.twin) for node in tree.nodes if "paint" in node.facts and node.twin and not masked(node)]
+    nodes = [
+        node
+        for node, twin in pictures
+        if twin.facts.get("paint", node.facts["paint"]) != node.facts["paint"] and "flag:paint" not in trees.shaky(node)
+    ]
+    if not nodes:
+        return []
+    title = f"{names.subject_of(tree, nodes)}: pixels changed (scrolled out of view)"
+    return [Sight("paint", title, "pr", nodes, [box for node in nodes if (box := visible_place(tree, node))])]
 
 
 def _noise(trees: Trees, edits: list[Edit]) -> tuple[list[Node], list[Node]]:
@@ -133,7 +148,11 @@ def _flicker(steady: Steady, scene: Scene, samples: Sequence[Sample], pictures: 
 
 def _repaint_sights(trees: Trees, repaints: dict[Node, Box]) -> list[Sight]:
     groups: dict[str, list[Node]] = defaultdict(list)
+    backdrops = [node for node in repaints if "url(" in trees.pr.tree.style(node).get("background-image", "")]
     for node in repaints:
+        # What lies on a picture that changed differs only by that picture.
+        if node.tag not in DRAWN and any(backdrop is not node and backdrop.holds(node) for backdrop in backdrops):
+            continue
         groups[node.tag if node.tag in DRAWN or node.tag == TEXT else ""].append(node)
     sights = []
     for tag, nodes in groups.items():

@@ -95,6 +95,10 @@ class Sample(Record):
     url: str = "/"
     """Where the browser ended up."""
     password_form: bool = False
+    characters: int = 0
+    """How much text shows, counted up to about a thousand."""
+    stunted: bool = False
+    """Whether next to nothing shows, and a script failed."""
     snapshot: Snapshot | None = None
     screenshot: str | None = None
     """The PNG's path in the run folder."""
@@ -104,6 +108,8 @@ class Sample(Record):
     violations: list[Violation] | None = None
     """None if axe did not run."""
     walk: Walk | None = None
+    late_text: list[str] = []
+    """The lines that long timers add to the page."""
     notes: list[Remark] = []
     hidden: dict[str, int] = {}
 

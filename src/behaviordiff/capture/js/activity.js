@@ -78,6 +78,7 @@
         lastRun = { chain, at: now() };
       }
     };
+    if (!repeats && period > horizonMs) timer.hasten = () => apply(callback, window, args);
     const id = apply(native[name], window, [fire, delay]);
     timers[id] = timer;
     return id;
@@ -166,8 +167,25 @@
       for (let i = 0; i < work.length; i++) apply(native.setTimeout, window, [work[i]]);
       inFrames((frame) => frame.begin(newHorizonMs));
     },
+    // Counts the long timers that were pending at the last freeze, and with `fire` runs them now, in their order.
+    late({ withinMs, fire }) {
+      let count = 0;
+      for (const id in timers) {
+        const { late, due } = timers[id];
+        if (!late || due > withinMs) continue;
+        count++;
+        const run = () => {
+          if (!timers[id]) return;
+          window.clearTimeout(id);
+          late();
+        };
+        if (fire) apply(native.setTimeout, window, [run, due / 200]);
+      }
+      return count;
+    },
     freeze() {
       frozen = true;
+      for (const id in timers) timers[id].late = timers[id].hasten;
       inFrames((frame) => frame.freeze());
     },
   };

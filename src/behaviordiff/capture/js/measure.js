@@ -11,6 +11,19 @@
   const empty = (box) => box.right - box.left <= 0 || box.bottom - box.top <= 0;
   const shift = (box, by) => ({ left: box.left + by.x, top: box.top + by.y, right: box.right + by.x, bottom: box.bottom + by.y });
 
+  // No screenshot shows a picture that is scrolled out of its panel, so it gets a checksum of a small copy.
+  let thumbnails = 0;
+  const thumbnail = (picture) => {
+    try {
+      const pen = new OffscreenCanvas(48, 48).getContext("2d");
+      pen.drawImage(picture, 0, 0, 48, 48);
+      return pen.getImageData(0, 0, 48, 48).data.reduce((sum, level) => (Math.imul(sum, 31) + (level >> 3)) >>> 0, 0);
+    } catch {
+      // It is broken, empty or from another origin.
+      return undefined;
+    }
+  };
+
   for (const node of tree.nodes) {
     const { parent, element, computed } = node;
     if (!(node.texts ? parent.rendered : node.rendered)) continue;
@@ -29,6 +42,7 @@
     const clip = (position === "fixed" ? OPEN : position === "absolute" ? parent?.clipsAbsolute : parent?.clips) ?? OPEN;
     node.seen = meet(box, clip.seen);
     if (!empty(box) && empty(node.seen)) node.flags += empty(meet(box, clip.hard)) ? "x" : "o";
+    if (node.flags.includes("o") && /^(canvas|img)$/.test(node.tag) && thumbnails++ < 200) node.paint = thumbnail(element);
     if (node.texts) {
       const kept = meet(box, clip.hard);
       const lostAcross = box.right - box.left - (kept.right - kept.left);

@@ -57,7 +57,7 @@
       xml += `<t${common}>${escape(exact ? text : text.replace(/[ \t\n\r\f]+/g, " ").trim())}</t>`;
       continue;
     }
-    for (const name of ["style", "before", "after", "placeholder", "cover"]) {
+    for (const name of ["style", "before", "after", "placeholder", "cover", "paint"]) {
       if (node[name] !== undefined) common += ` ${name}="${node[name]}"`;
     }
     xml += `<e t="${escape(node.tag)}"${common}>`;

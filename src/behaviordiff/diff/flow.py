@@ -107,6 +107,9 @@ def _passes_on_both(
         text = f"The flow takes other steps from run to run. After step {traces.steps}, only its end was compared."
         result.notes.append(Remark(category="interaction", text=text))
     old, new = ([play.end for play in side if play.end.outcome == "ok"] for side in (base, pr))
+    if not any(play.trace.steps[-1].snapshot for play in (*base, *pr)):
+        # The script closed its last tab, and the step before that was compared.
+        return result
     if not old or not new:
         problem = (pr if old else base)[0].end.problem
         result += _not_compared(f"its end state was not compared: the page {problem}", 2)

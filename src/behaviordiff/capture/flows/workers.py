@@ -77,7 +77,8 @@ class Worker:
                 "failed", ": ".join([f"the script's process exited with status {status}", *errors[-1:]])
             )
         notice = Notice.model_validate_json(line)
-        self.idle = notice.kind in ("exports", "end")
+        # A script that failed may still be running, or may have thrown inside Playwright.
+        self.idle = notice.kind in ("exports", "end") and not notice.error
         return notice
 
     async def stop(self) -> None:

@@ -5,7 +5,7 @@ const ON_ELEMENTS = [
   "uncheck", "setChecked", "selectOption", "selectText", "setInputFiles", "dispatchEvent", "dragTo", "dragAndDrop",
   "drop", "scrollIntoViewIfNeeded",
 ];
-const ON_PAGES = ["goto", "reload", "goBack", "goForward", "setViewportSize", "emulateMedia", "setContent"];
+const ON_PAGES = ["goto", "reload", "goBack", "goForward", "setViewportSize", "emulateMedia", "setContent", "close"];
 const DEVICES = {
   keyboard: ["press", "type", "insertText", "down", "up"],
   mouse: ["click", "dblclick", "move", "down", "up", "wheel"],
@@ -23,21 +23,18 @@ export async function watchActions(page, pause) {
     const prototype = Object.getPrototypeOf(object);
     for (const name of names.filter((name) => name in prototype)) {
       const original = prototype[name];
-      // The computed name keeps Playwright's messages right, which name the method after the stack.
-      prototype[name] = {
-        async [name](...args) {
-          // An action within another, or beside it, belongs to the same step.
-          if (acting) return await acting.then(() => original.apply(this, args));
-          const target = locate(this, args, name);
-          acting = pause(target.page, new Error().stack, (secretName) => describe(name, target, secretName));
-          try {
-            await acting;
-            return await original.apply(this, args);
-          } finally {
-            acting = null;
-          }
-        },
-      }[name];
+      prototype[name] = async function (...args) {
+        // An action within another, or beside it, belongs to the same step.
+        if (acting) return await acting.then(() => original.apply(this, args));
+        const target = locate(this, args, name);
+        acting = pause(target.page, new Error().stack, (secretName) => describe(name, target, secretName));
+        try {
+          await acting;
+          return await original.apply(this, args);
+        } finally {
+          acting = null;
+        }
+      };
     }
   };
 

@@ -5,6 +5,7 @@ import { basename, dirname, relative, resolve } from "node:path";
 import { inspect, stripVTControlCharacters } from "node:util";
 
 const FACT = /^(Locator|Expected.*?|Received.*?|Error):\s+\S/;
+const CALLS = /^([a-z]\w*\.(\w+): )+/;
 const OBSTACLE = /intercepts pointer events|element is (not|outside)|did not find some options|locator resolved to hidden/;
 
 /** Returns a function from a stack to the innermost line of the user's own files. */
@@ -26,7 +27,8 @@ export function sourceFinder(bundle) {
 export function explain(error) {
   const named = error instanceof Error && /^(Type|Reference|Range|Syntax)Error$/.test(error.name);
   const text = error instanceof Error ? (named ? `${error.name}: ` : "") + error.message : inspect(error);
-  const lines = stripVTControlCharacters(text).split("\n").map((line) => line.trim().replace(/^(- |\d+ × )(?=[a-z<])/, ""));
+  // Playwright starts a message with the calls that were under way, of which our wrappers make the names wrong.
+  const lines = stripVTControlCharacters(text).replace(CALLS, "$2: ").split("\n").map((line) => line.trim().replace(/^(- |\d+ × )(?=[a-z<])/, ""));
   const [first = "an error with no message", ...rest] = lines.filter((line) => line && line !== "Call log:" && !/^=+( logs =+)?$/.test(line));
   const facts = rest.filter((line) => FACT.test(line)).map((line) => line.replace(/:\s+/, ": "));
   const waited = [rest.find((line) => line.startsWith("waiting for ")), rest.findLast((line) => OBSTACLE.test(line))];

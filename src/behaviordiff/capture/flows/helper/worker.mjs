@@ -8,6 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { watchActions } from "./actions.mjs";
 import { explain, sourceFinder } from "./failures.mjs";
+import { forgetEvents, offerMissedEvents, rememberEvents } from "./missed.mjs";
 
 const [packages, bundle, endpoint, descriptor] = process.argv.slice(2);
 const socket = new Socket({ fd: Number(descriptor) }).on("close", () => process.exit());
@@ -23,7 +24,7 @@ const findSource = sourceFinder(bundle);
 Error.stackTraceLimit = 50;
 
 let loads = 0;
-let watching = null;
+let watching = false;
 let flow = null;
 // Such as an `expect` in a dialog's handler. What finds its page closed is left over from the flow before.
 for (const event of ["uncaughtException", "unhandledRejection"]) {
@@ -51,11 +52,16 @@ async function play({ marker, name, timeoutMs, navigationTimeoutMs, secretName }
   while (!(page = browser.contexts().flatMap((context) => context.pages()).find((one) => one.url() === marker))) await sleep(10);
   page.context().setDefaultTimeout(timeoutMs);
   page.context().setDefaultNavigationTimeout(navigationTimeoutMs);
-  await (watching ??= watchActions(page, pause));
+  if (!watching) {
+    watching = true;
+    await watchActions(page, pause);
+    offerMissedEvents(page);
+  }
   const run = (await load())[name];
   send({ kind: "ready" });
   await receive();
 
+  rememberEvents(page.context());
   const { promise: failed, reject: fail } = Promise.withResolvers();
   const own = (flow = { context: page.context(), secretName, fail, emitted: [] });
   const emit = (value) => void own.emitted.push(JSON.stringify(value, asData) ?? "null");
@@ -72,12 +78,14 @@ async function play({ marker, name, timeoutMs, navigationTimeoutMs, secretName }
 async function pause(page, stack, describe) {
   const own = flow;
   if (!own?.context || (page && page.context() !== own.context)) return;
+  forgetEvents();
   own.paused = (async () => {
     send({ kind: "pause", emitted: own.emitted.splice(0) });
     await receive();
     const tab = own.context?.pages().indexOf(page) ?? -1;
     send({ kind: "action", tab, source: findSource(stack), ...(await describe(own.secretName)) });
     await receive();
+    forgetEvents();
   })();
   await own.paused;
 }

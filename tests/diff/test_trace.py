@@ -64,6 +64,15 @@ def test_an_element_that_one_side_had_at_load_may_change_but_not_double():
     assert told(base, pr) == [(2, 'sidebar "c" added')]
 
 
+def test_an_element_that_one_side_had_or_hid_at_load_hides_none_that_comes_before_it():
+    banner, fault = element("aside", "Sale"), element("aside", "Declined")
+    pr = trace(state("Hi", banner), state("Hi", fault, banner))
+    assert told(trace("Hi", "Hi"), pr) == [(1, 'sidebar "Declined" added')]
+    base = trace(*[state(element("aside", "Help"), element("aside", "Sale"))] * 2)
+    pr = trace(*(state(element("aside", "Help", hidden), element("aside", "Sale", True)) for hidden in (False, True)))
+    assert told(base, pr) == [(1, 'sidebar "Help" is hidden, but shown on base')]
+
+
 def test_noise_is_set_aside_word_by_word():
     base = [trace("Order", f"Order {number} is paid") for number in (17, 52, 33)]
     assert told(base, [trace("Order", f"Order {number} is paid") for number in (8, 61, 40)]) == []

@@ -78,8 +78,10 @@ def _fails_on_one(
     other, failing = (base, pr) if broken else (pr, base)
     passing = [play for play in other if play.passed]
     stuck = failing[0].trace
-    if stuck.ending == "unloaded" and any(finding.category == "page" for finding in at_load):
-        return Result(notes=[Remark(text=f"The flow ran on {'base' if broken else 'pr'} only, where it passes.")])
+    page = [finding for finding in at_load if finding.category == "page"]
+    if page and (stuck.ending == "unloaded" or (broken and page[0].kind == "regression")):
+        text = f"The flow passes on {'base' if broken else 'pr'}, and the other side does not show its page."
+        return Result(notes=[Remark(text=text)])
     if len(passing) < len(other) and (len(other) < RACE_SAMPLES or len(passing) < RELIABLE_SHARE * len(other)):
         words = f"it passes in only {len(passing)} of {len(other)} runs on {'base' if broken else 'pr'}"
         return _not_compared(f"{words}, and on {'pr' if broken else 'base'} it {trouble(stuck)}", RACE_SAMPLES)

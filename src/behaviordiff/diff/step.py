@@ -21,6 +21,7 @@ from behaviordiff.diff.words import differs, excerpts, readable, steady_text
 from behaviordiff.model.finding import Finding
 from behaviordiff.model.trace import Step
 
+MOST_GROUPS = 200
 HIDING = frozenset(("hidden", "class", "style", "aria-hidden", "open"))
 _WORD = re.compile(r"-?\d+(?:\.\d+)?|[^\W\d]+|\S")
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
@@ -31,15 +32,10 @@ class Difference:
     key: str
     """What sort of difference it is and where, without the values, which depend on the steps before."""
     parts: frozenset[Hashable]
-    """If an earlier step showed all of these, it is nothing new."""
+    """If an earlier step showed all of these, it is nothing new. Empty if it is known to be new."""
     finding: Finding
     base: str
     pr: str
-    alternatives: bool = field(default=False, kw_only=True)
-    """Whether one known part is enough, as the parts are several ways to recognise the same elements."""
-
-    def is_known(self, known: set[Hashable]) -> bool:
-        return not self.parts.isdisjoint(known) if self.alternatives else self.parts <= known
 
 
 @dataclass
@@ -56,24 +52,13 @@ def diff_step(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, known
     result = Differences()
     found = [*_emitted(base, pr, noise, result.rest), *_url(base, pr, noise, result.rest)]
     found += _events(base, pr, noise, result.rest)
-    seen: set[Hashable] = set()
     snapshots = [[step.snapshot for step in side if step.snapshot] for side in (base, pr)]
+    seen: set[Hashable] = set()
     if all(snapshots) and any(snapshot != snapshots[0][0] for side in snapshots for snapshot in side):
         trees = Trees.of(snapshots[0], snapshots[1], noise)
-        edits = _edit_parts(find_edits(trees), trees)
-        seen.update(*edits.values())
-        fresh = [edit for edit, parts in edits.items() if not _is_known(edit, parts, known)]
-        dom = diff_dom(trees, fresh)
-        result.rest += Result(unstable=dom.unstable, samples_wanted=dom.samples_wanted)
-        flipped = _flipped(trees)
-        # The attribute or class that hides an element is that difference's evidence, and no second one.
-        hiding = [edit for edit in fresh if edit.name in HIDING and any(edit.pr in nodes for nodes in flipped.values())]
-        found += [_visibility(trees, key, nodes, hiding) for key, nodes in flipped.items()]
-        found += [
-            _edited(trees, group, edits) for group in like_edits([edit for edit in fresh if edit not in hiding])[:200]
-        ]
+        found += _content(trees, known, seen, result.rest)
         found += _focus(trees, [[snapshot.focus for snapshot in side] for side in snapshots], result.rest)
-    result.found = [one for one in found if not one.is_known(known)]
+    result.found = [one for one in found if not one.parts or not one.parts <= known]
     result.found.sort(key=lambda one: one.finding.kind != "regression")
     known.update(seen, *(one.parts for one in found))
     return result
@@ -88,9 +73,12 @@ def _emitted(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: 
         old, new = ([(step.emitted[index:] or ["nothing"])[0] for step in side] for side in (base, pr))
         if len(set(old)) > 1 or len(set(new)) > 1:
             rest.set_aside("interaction", [f"the emitted value {readable(steady_text(old + new))}"])
-        if changes := changed_fields([body_fields(one) for one in old], [body_fields(one) for one in new], noise):
+        fields = [[sorted(body_fields(one)) for one in side] for side in (old, new)]
+        changes = changed_fields(fields[0], fields[1], noise)
+        # A value that the user asked for counts even if it looks like a build's hash.
+        if changes or (len(set(old)) == len(set(new)) == 1 and fields[0][0] != fields[1][0]):
             before, after = excerpts(old[0], new[0])
-            fielded = old[0][0] in "[{" and new[0][0] in "[{"
+            fielded = changes and old[0][0] in "[{" and new[0][0] in "[{"
             change = readable("; ".join(changes), 160) if fielded else f"{before} → {after}"
             finding = _finding("emitted", f"The emitted value differs: {change}", old[0], new[0])
             parts = frozenset([("emitted", old[0], new[0])])
@@ -139,31 +127,61 @@ def _calls(step: Step, path: str) -> str:
     return words + (f", which fails ({first.failure or first.status})" if first.failed else "")
 
 
-def _edit_parts(edits: list[Edit], trees: Trees) -> dict[Edit, frozenset[Hashable]]:
-    parts: dict[Edit, frozenset[Hashable]] = {}
-    counts: dict[str, int] = defaultdict(int)
+def _content(trees: Trees, known: set[Hashable], seen: set[Hashable], rest: Result) -> list[Difference]:
+    """The new differences in the DOM. The parts of all, new or not, go into `seen`."""
+    edits = find_edits(trees)
+    lone: dict[str, list[Node]] = defaultdict(list)
+    fresh = set()
     for edit in edits:
         key = _edit_key(edit)
-        counts[key] += 1
-        if edit.rule in ("added", "removed", "moved", "wrapped", "unwrapped"):
-            parts[edit] = frozenset([(key, edit.node.content), (key, "number", counts[key])])
-        elif edit.rule == "value" and edit.name == "checked":
-            parts[edit] = frozenset([(key, edit.after, counts[key])])
-        elif edit.before is None or edit.after is None:
-            parts[edit] = frozenset([(key, edit.before is None)])
-        else:
-            parts[edit] = _word_parts(key, edit.before, edit.after, trees.noise)
-    return parts
+        if edit.rule in ("added", "removed", "moved", "wrapped", "unwrapped") or edit.name == "checked":
+            lone[f"{key} {edit.after}"].append(edit.node)
+            continue
+        parts: frozenset[Hashable] = frozenset([(key, edit.before is None)])
+        if edit.before is not None and edit.after is not None:
+            parts = _word_parts(key, edit.before, edit.after, trees.noise)
+        seen |= parts
+        if not parts <= known:
+            fresh.add((f"{key} {edit.after}", edit.node))
+    fresh |= {(key, node) for key, nodes in lone.items() for node in _new_nodes(key, nodes, known, seen)}
+    edits = [edit for edit in edits if (f"{_edit_key(edit)} {edit.after}", edit.node) in fresh]
+    dom = diff_dom(trees, edits)
+    rest += Result(unstable=dom.unstable, samples_wanted=dom.samples_wanted)
+
+    flipped = _flipped(trees)
+    flipped_nodes = {node for nodes in flipped.values() for node in nodes}
+    # The attribute or class that hides an element is that difference's evidence, and no second one.
+    hiding = dict.fromkeys(edit for edit in edits if edit.name in HIDING and edit.pr in flipped_nodes)
+    found = [
+        _visibility(trees, key, new, list(hiding))
+        for key, nodes in flipped.items()
+        if (new := _new_nodes(key, nodes, known, seen))
+    ]
+    groups = like_edits([edit for edit in edits if edit not in hiding])
+    return found + [_edited(trees, group) for group in groups[:MOST_GROUPS]]
 
 
-def _is_known(edit: Edit, parts: frozenset[Hashable], known: set[Hashable]) -> bool:
-    if edit.base and edit.pr and edit.rule != "moved":
-        return parts <= known
-    # An element that one side lacks may be repeated in a new row, or its content may have changed since.
-    return not parts.isdisjoint(known)
+def _identity(node: Node) -> Hashable:
+    """Its content. A field has none, so what stands beside it counts."""
+    return node.parent.content if node.tag == "input" and node.parent else node.content
 
 
-def _edited(trees: Trees, group: list[Edit], parts: dict[Edit, frozenset[Hashable]]) -> Difference:
+def _new_nodes(key: str, nodes: list[Node], known: set[Hashable], seen: set[Hashable]) -> list[Node]:
+    """Of the nodes that differ alike in one place, those that no earlier step showed.
+
+    A known one may have been repeated in a new row, or have other content by now. So it is recognised by its content,
+    or else by there being no more of them than before.
+    """
+    new = []
+    for count, node in enumerate(sorted(nodes, key=lambda node: (key, _identity(node)) not in known), 1):
+        parts = {(key, _identity(node)), (key, "count", count)}
+        seen |= parts
+        if parts.isdisjoint(known):
+            new.append(node)
+    return new
+
+
+def _edited(trees: Trees, group: list[Edit]) -> Difference:
     edit, finding = group[0], edit_finding(trees, group)
     nodes = [one.node for one in group]
     subject = names.subject_of(edit.tree(trees), nodes, with_text=True)
@@ -186,7 +204,7 @@ def _edited(trees: Trees, group: list[Edit], parts: dict[Edit, frozenset[Hashabl
                     f"{subject} has class {own}" if own else f"{subject} lacks class {other}"
                     for own, other in ((before, after), (after, before))
                 ]
-    return Difference(_edit_key(edit), frozenset().union(*(parts[one] for one in group)), finding, *said)
+    return Difference(_edit_key(edit), frozenset(), finding, *said)
 
 
 def _position(node: Node) -> str:
@@ -219,9 +237,8 @@ def _visibility(trees: Trees, key: str, nodes: list[Node], hiding: list[Edit]) -
         "details": [edit_finding(trees, [edit]).title for edit in hiding if edit.pr in nodes][:10],
     }
     finding = _finding("diverged", f"{subject} {'is' if len(nodes) == 1 else 'are'} {state} on base")
-    parts = frozenset((key, node.content) for node in nodes) | {(key, "number", len(nodes))}
     said = [f"shows {subject}", f"hides {subject}"]
-    return Difference(key, parts, finding.model_copy(update=evidence), said[shown], said[not shown], alternatives=True)
+    return Difference(key, frozenset(), finding.model_copy(update=evidence), said[shown], said[not shown])
 
 
 def _focus(trees: Trees, focus: list[list[int | None]], rest: Result) -> Iterator[Difference]:

@@ -83,7 +83,7 @@ class Worker:
 
     async def stop(self) -> None:
         # The group holds whatever the script started, too.
-        with suppress(ProcessLookupError):
+        with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._writer.close()
         self._log.close()

@@ -92,7 +92,7 @@ def report_saying(text) -> Report:
             severity=text(),
             flow=f"x{name}",
             step=1,
-            action=f"x{text()}",
+            action=f"action {text()}",
             witness=Witness(steps=[f"{text()}x"], base=text(), pr=text(), script=f"x{text()}"),
         )
         for what in ["visual style", "console error", "network failed", "performance lcp", "a11y x", "interaction x"]

@@ -198,6 +198,12 @@ def test_the_delivery_adds_links_pictures_and_trends():
     assert "▁▁▂▄█" in root.text_content()
 
 
+def test_a_trend_of_sizes_ends_in_the_size_on_pr():
+    trend = Trend(page="home", metric="Bundle", unit="bytes", commits=["a", "b"], values=[1000, 2000])
+    comment = render_comment(judged(pages=[page(pr=Totals(script_bytes=3500))]), Delivery(trends=[trend]))
+    assert "| home | Bundle | ▁█ | 1.0 kB → 2.0 kB | 3.5 kB |" in comment
+
+
 def test_a_huge_report_fits_any_limit_and_says_what_it_cut():
     findings = [
         finding(what, f"{number} {'word ' * 80}", "regression", f"page-{number % 60}", details=["detail " * 40] * 9)

@@ -29,5 +29,7 @@ def best_top(close_up: Image.Image, outlines: list[Box], strip: Image.Image, uns
 
 def _edges(image: Image.Image, columns: tuple[int, int]) -> list[tuple[int, bytes]]:
     """The rows that differ from the one above. Plain background matches anywhere."""
-    rows = [image.crop((columns[0], y, columns[1], y + 1)).tobytes() for y in range(image.height)]
+    pixels = image.crop((columns[0], 0, columns[1], image.height)).tobytes()
+    stride = len(pixels) // image.height
+    rows = [pixels[start : start + stride] for start in range(0, len(pixels), stride)]
     return [(y, rows[y]) for y in range(1, len(rows)) if rows[y] != rows[y - 1]]

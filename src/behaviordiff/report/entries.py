@@ -30,6 +30,11 @@ class Line:
         return describe_source(self.lead.source) if self.lead.source else ""
 
     @property
+    def action(self) -> str:
+        """What was done just before, unless the title says so."""
+        return "" if not self.lead.action or self.lead.action in self.title else self.lead.action
+
+    @property
     def names_code(self) -> bool:
         """Whether the source is a file that the author knows, not a place in a bundle."""
         return bool(self.lead.source and (self.lead.source.mapped or self.lead.source.changed_file))

@@ -62,6 +62,7 @@ def render_comment(report: Report, delivery: Delivery, limit: int = 65000) -> st
         "violations_table": tables.violations_table(report),
         "flows_table": tables.flows_table(report),
         "exploration_table": tables.exploration_table(report),
+        "has_videos": any(flow.videos for flow in report.flows) or any(finding.videos for finding in report.findings),
         "has_diffs": any(finding.regions for finding in report.findings),
     }
     for room in ROOMS:

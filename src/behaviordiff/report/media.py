@@ -99,7 +99,7 @@ def embed_media(report: Report, entries: list[Entry], folder: Path, room: int) -
             steps = finding.witness.steps if finding.witness else [step for flow in flows for step in flow.steps]
             videos = finding.videos or [video for flow in flows for video in flow.videos]
             alike = [item for item in report.findings if item.flow == finding.flow and item.page == finding.page]
-            differing = sorted({item.step for item in (alike if finding.flow else [finding]) if item.step})
+            differing = [len(steps)] if finding.witness else sorted({item.step for item in alike if item.step})
             films = _films(media, finding.flow or finding.page, videos, steps, differing, folder, seen)
             media.films.setdefault(entry.number, []).extend(films)
     _add_views(media, [(number, scene) for number, own in scenes.items() for scene in own[1:]], folder)
@@ -180,12 +180,13 @@ def _size(view: View) -> int:
 
 def _close_up(image: Image.Image) -> str:
     """Exact colours matter in a close-up, and cost little except in photographs."""
-    exact = _webp(image, lossless=True, quality=25)
+    exact = _webp(image, lossless=True, quality=0)
     return exact if len(exact) <= LOSSLESS_BYTES else min(exact, _webp(image, quality=80), key=len)
 
 
 def _webp(image: Image.Image, quality: int, lossless: bool = False) -> str:
-    image.save(buffer := BytesIO(), "WEBP", quality=quality, lossless=lossless, method=2)
+    # For lossless, quality and method are effort. The least is twenty times as fast, for a fifth more bytes.
+    image.save(buffer := BytesIO(), "WEBP", quality=quality, lossless=lossless, method=0 if lossless else 2)
     return _uri("image/webp", buffer.getvalue())
 
 

@@ -73,8 +73,13 @@ def _drawable(trends: list[Trend]) -> list[Trend]:
 
 
 def _current(trend: Trend, report: Report) -> float | None:
-    metrics = (metric for page in report.pages if page.name == trend.page for metric in page.metrics)
-    return next((metric.pr for metric in metrics if metric.name == trend.metric and 0 <= metric.pr < math.inf), None)
+    values: dict[str, float] = {}
+    for page in (page for page in report.pages if page.name == trend.page):
+        if page.pr:
+            values |= {"Bundle": page.pr.script_bytes, "Bytes": page.pr.bytes, "Requests": page.pr.requests}
+        values |= {metric.name: metric.pr for metric in page.metrics}
+    value = values.get(trend.metric)
+    return value if value is not None and 0 <= value < math.inf else None
 
 
 def _heights(values: list[float]) -> list[float]:

@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import random
 import uuid
 from datetime import datetime
 
@@ -32,6 +33,12 @@ def gif():
     frames = [Image.new("RGB", (60, 60), (shade, 0, 255 - shade)) for shade in range(0, 256, 16)]
     frames[0].save(file := io.BytesIO(), "GIF", save_all=True, append_images=frames[1:], duration=30, loop=0)
     return file.getvalue()
+
+
+def quotes(seed):
+    """Sentences from so few words that any two share some."""
+    words = ["ink", "pen", "nib", "page", "line", "fold"]
+    return lambda hits: page(f"<p>{' '.join(random.Random(seed + hits).choices(words, k=40))}</p>")
 
 
 def chunk(name):
@@ -68,6 +75,9 @@ CASES = {
     "slides": both(page(DICE, js='let n = 0; setInterval(() => $("#dice").textContent = `Slide ${n++ % 3}`, 130);')),
     "frames": both(page(DICE, js=TURN)),
     "spinner": both(page("<p class=s>o</p>", css=".s { animation: s .3s infinite } @keyframes s { to { scale: 3 } }")),
+    "marquee": both(page("<marquee>Sale</marquee>")),
+    "changing-quote": ({"/": quotes(0)}, {"/": quotes(100)}),
+    "unread-answer": both({"/": page(js='fetch("/unread")'), "/unread": "{}"}),
     "gif": both({"/": page('<img src="/a.gif" alt="Ink">'), "/a.gif": gif()}),
     "chunk-hash": (chunk("main-C_x9-kQe"), chunk("main-DpWoLmza")),
     "module-class": (page('<p class="Card_note__a8Kx2">Lined</p>'), page('<p class="Card_note__Zq01b">Lined</p>')),
@@ -105,4 +115,6 @@ def test_what_was_set_aside_is_listed_by_the_word(report):
 
 
 def test_a_part_that_never_rests_is_named(report):
-    assert [note.text for note in report.notes if note.page == "slides"] == ["Never settled: changes to p#dice."]
+    assert [note.text for note in report.notes if note.page in ("slides", "unread-answer")] == [
+        "Never settled: changes to p#dice."
+    ]

@@ -48,6 +48,7 @@ def join_shards(runs: dict[Path, Run], out: RunFolder) -> None:
     for index in absent:
         lost = Shard(index=index, count=count).share(first.config.pages)
         missing |= {page.name: f"shard {index} of {count} is missing" for page in lost if page.name in missing}
+    missing |= {name: reason for run in runs.values() for name, reason in run.missing.items()}
     warnings = [warning for run in runs.values() for warning in run.warnings]
     warnings += [f"Shard {index} of {count} is missing." for index in absent]
     merged = {

@@ -12,7 +12,9 @@ from behaviordiff.capture.snapshot import Taken
 from behaviordiff.capture.visit import ScriptError, Visit
 from behaviordiff.model.sample import Violation
 
-MOST_ELEMENTS_FOR_CONTRAST = 10_000
+HUGE_ELEMENTS = 10_000
+COSTLY_RULES = ["color-contrast", "region"]
+"""On 20,000 elements, each can take over a minute."""
 MOST_FRAMES = 10
 
 
@@ -24,15 +26,15 @@ class Auditor:
         self._locks: dict[bytes, asyncio.Lock] = {}
 
     async def audit(self, visit: Visit, taken: Taken, selector: str | None) -> tuple[list[Violation], list[str]]:
-        huge = taken.elements > MOST_ELEMENTS_FOR_CONTRAST
+        huge = taken.elements > HUGE_ELEMENTS
         key = hashlib.sha256("".join([taken.snapshot.xml, *taken.snapshot.styles]).encode()).digest()
         async with self._locks.setdefault(key, asyncio.Lock()):
             if key not in self._results:
-                self._results[key] = await _run_axe(visit, selector, ["color-contrast"] * huge)
+                self._results[key] = await _run_axe(visit, selector, COSTLY_RULES * huge)
             violations = self._results[key]
         if len(self._results) > 64:
             self._results.popitem(last=False)
-        notes = [f"Contrast was not checked: the page has over {MOST_ELEMENTS_FOR_CONTRAST:,} elements."] * huge
+        notes = [f"Contrast and landmarks were not checked: the page has over {HUGE_ELEMENTS:,} elements."] * huge
         return violations, notes
 
 
@@ -42,7 +44,7 @@ async def _run_axe(visit: Visit, selector: str | None, disabled: list[str]) -> l
         found = await visit.inspect("axe", {"selector": selector, "disabled": disabled}, frame=frame, seconds=seconds)
         return [Violation.model_validate(violation) for violation in found]
 
-    violations = await run("", 90)
+    violations = await run("", 60)
     tree = (await visit.cdp.send("Page.getFrameTree"))["frameTree"]
     for frame in _own_frames(tree, tree["frame"]["securityOrigin"])[:MOST_FRAMES]:
         # A sandboxed frame runs no script, and its content is in no snapshot either.

@@ -35,7 +35,7 @@ class Landing:
         if (visit.status or 0) >= 400:
             return cls("failed", f"answers {visit.status}")
         code = re.search(r"net::\w+", str(error))
-        reason = code[0].replace("SOCKS_", "") if code else str(error).partition("\n")[0]
+        reason = code[0].replace("SOCKS_", "") if code else str(error).partition("\n")[0].removeprefix("Page.goto: ")
         return cls("failed", f"does not load: {reason}")
 
 

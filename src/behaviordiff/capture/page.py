@@ -94,6 +94,9 @@ async def observe(visit: Visit, page: Page, landing: Landing, collectors: Collec
         except (TimeoutError, Error, ScriptError) as error:
             if visit.crashed:
                 raise
+            if isinstance(error, TimeoutError):
+                # Otherwise its script would run on, and the page would seem to have hung.
+                await asyncio.wait_for(visit.cdp.send("Runtime.terminateExecution"), 5)
             reason = visit.scrubber.text(str(error).partition("\n")[0]) or "it took too long"
             notes.append(Remark(category=category, text=f"{name} failed, and was not compared: {reason}"))
             return None

@@ -65,7 +65,9 @@ class Traffic:
 
     def overdue(self) -> list[str]:
         """The URLs that were waited for in vain."""
-        return [self.scrubber.url(entry.request.url) for entry in self._open.values() if entry.patience]
+        return [
+            self.scrubber.url(entry.request.url) for entry in self._open.values() if entry.patience and not entry.status
+        ]
 
     def just_failed(self) -> str | None:
         entry = self._last_failed
@@ -117,7 +119,9 @@ class Traffic:
             elif response.request.resource_type in ("fetch", "xhr"):
                 # Chromium never calls a fetch finished if the page does not read its body, or if it is a stream.
                 waited = time.monotonic() - entry.started
-                entry.patience = min(entry.patience, waited + (0.5 if response.status >= 400 else 2))
+                length = response.headers.get("content-length", "")
+                small = response.status >= 400 or (length.isdigit() and int(length) < 16_000)
+                entry.patience = min(entry.patience, waited + (0.25 if small else 2))
 
     def _end(self, request: Request) -> None:
         if not (entry := self._open.pop(request, None)):

@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,8 @@ from behaviordiff.diff.tree import Box
 
 Pixels = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
+Pictures = Callable[[str], bytes]
+"""Gives the PNG at a sample's path."""
 
 THRESHOLD = 0.02
 """pixelmatch's threshold. At its usual 0.1, a grey could shift by 26 levels unseen."""

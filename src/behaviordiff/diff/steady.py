@@ -1,7 +1,7 @@
 """Folds a side's snapshots into one tree that knows what about it is unstable, and pairs the two sides' trees.
 
 The first snapshot is the reference. Unstable words of its text and attributes become wildcards. `Node.shaky` holds:
-`presence`, `order`, `size`, `extra:<tag>`, `attribute:<name>`, `class:<name>`, `flag:<letter>` and `style:<property>`.
+`presence`, `order`, `size`, `place`, `extra:<tag>`, `attribute:<name>`, `class:<name>`, `flag:<letter>` and `style:<property>`.
 """
 
 from collections import defaultdict
@@ -83,6 +83,8 @@ class Steady:
             changed.add("flag:paint")
         if node.facts.get("b", "").split()[2:] != twin.facts.get("b", "").split()[2:]:
             changed.add("size")
+        elif node.facts.get("b") != twin.facts.get("b"):
+            changed.add("place")
         for pseudo in ("style", *PSEUDOS):
             own, theirs = self.tree.style(node, pseudo), other.style(twin, pseudo)
             if own != theirs:

@@ -14,9 +14,10 @@ from behaviordiff.diff.keyboard import diff_keyboard
 from behaviordiff.diff.network import diff_network
 from behaviordiff.diff.page import diff_page, usable, with_blanks
 from behaviordiff.diff.performance import diff_totals
+from behaviordiff.diff.pixels import Pictures
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.steady import Trees
-from behaviordiff.diff.visual import Pictures, diff_visual
+from behaviordiff.diff.visual import diff_visual
 from behaviordiff.model.run import Run
 from behaviordiff.model.sample import Sample
 from behaviordiff.model.settings import Thresholds

@@ -29,7 +29,13 @@ def steady_text(values: Sequence[str]) -> str:
                 numeric = all(re.search(rf"\d|{NUMBER}", part) for part in (own, theirs))
                 merged.append(" " * (own or theirs)[0].isspace() + (NUMBER if numeric else ANY))
         words = merged
-    return values[0] if len(set(values)) == 1 else "".join(words)
+    if len(set(values)) == 1:
+        return values[0]
+    wild = [place for place, word in enumerate(words) if ANY in word]
+    # Any two sentences share a few words by chance. Between wildcards, so few of them mean nothing.
+    if len(wild) > 1 and (len(words) - len(wild)) * 2 < max(len(_WORD.findall(value)) for value in values):
+        words[wild[0] + 1 : wild[-1] + 1] = []
+    return "".join(words)
 
 
 def varies(text: str) -> bool:
@@ -40,6 +46,8 @@ def differs(base: str, pr: str, noise: BuildNoise) -> bool:
     """Whether two steady texts differ in a word that is neither unstable nor build noise."""
     if not varies(base) and not varies(pr):
         return not noise.same(base, pr)
+    if ANY in (base.strip(), pr.strip()):
+        return False
     base_words, pr_words = _WORD.findall(base), _WORD.findall(pr)
     for tag, start, end, pr_start, pr_end in _blocks(base_words, pr_words):
         old, new = "".join(base_words[start:end]).strip(), "".join(pr_words[pr_start:pr_end]).strip()

@@ -48,7 +48,7 @@ class Run(Record):
     warnings: list[str] = []
     shard: Shard | None = None
     missing: dict[str, str] = {}
-    """In a merged run, the pages that no shard brought, each with the reason."""
+    """The pages that were not captured, because `setup` failed or no shard brought them, each with the reason."""
 
     @property
     def pages(self) -> list[Page]:

@@ -1,0 +1,73 @@
+"""The parts of a screenshot whose pixels prove nothing."""
+
+from collections.abc import Sequence
+
+from behaviordiff.diff import pixels
+from behaviordiff.diff.edits import Edit
+from behaviordiff.diff.pixels import Pictures
+from behaviordiff.diff.repaints import Scene, find_repaints
+from behaviordiff.diff.steady import Steady, Trees
+from behaviordiff.diff.tree import IGNORED, Box, Node
+from behaviordiff.diff.words import varies
+from behaviordiff.model.sample import Sample
+
+Noise = tuple[list[Node], list[Node]]
+"""The base's nodes, and the pull request's."""
+# What only moves is compared where it stands, and markup that changes a look changes a style too.
+_UNDRAWN = ("size", "place", "attribute:", "class:")
+_SCRUBBED = ("{origin}", "{port}", "[hidden]")
+
+
+def noisy_nodes(trees: Trees, edits: list[Edit]) -> Noise:
+    """Those that are unstable, masked or ignored, or that differ in build noise alone."""
+    edited = {node for edit in edits for node in (edit.base, edit.pr)}
+
+    def is_noisy(node: Node) -> bool:
+        if node.flagged("m") or any(not mark.startswith(_UNDRAWN) for mark in trees.shaky(node)):
+            return True
+        text = _drawn_text(node)
+        if varies(text) or any(mark in text for mark in _SCRUBBED):
+            return True
+        if node.twin:
+            return varies(_drawn_text(node.twin)) or (text != _drawn_text(node.twin) and node not in edited)
+        return node not in edited and not node.children and bool(node.parent and node.parent.twin)
+
+    base, pr = ([*tree.ignored, *filter(is_noisy, tree.nodes)] for tree in (trees.base.tree, trees.pr.tree))
+    return base, pr
+
+
+def noise_box(scene: Scene, node: Node) -> Box | None:
+    # A large element that only gains and loses children stays where it is, and those are compared on their own.
+    if node.shaky and node.size > 20 and all(mark.startswith(("extra:", *_UNDRAWN)) for mark in node.shaky):
+        return None
+    box = node.seen if node.tag == IGNORED else scene.tree.extent(node)
+    return box and scene.reach(node, box)
+
+
+def noise_moves_things(trees: Trees, noise: Noise) -> bool:
+    both = (trees.base.tree, trees.pr.tree)
+    ignored = [[node.facts.get("b") for node in tree.ignored] for tree in both]
+    if ignored[0] != ignored[1] or any("size" in node.shaky for tree in both for node in tree.nodes):
+        return True
+    nodes = (node for side in noise for node in side if node.tag != IGNORED)
+    return any(not node.twin or node.twin.facts.get("b") != node.facts.get("b") for node in nodes)
+
+
+def flickering(steady: Steady, scene: Scene, samples: Sequence[Sample], pictures: Pictures) -> set[Node]:
+    """The nodes whose pixels differ between captures of one side."""
+    flicker: set[Node] = set()
+    seen = {samples[0].screenshot_digest}
+    for sample, repeat in zip(samples, steady.repeats, strict=True):
+        if sample.screenshot and sample.screenshot_digest not in seen:
+            seen.add(sample.screenshot_digest)
+            tree, partner = (
+                (repeat[0], repeat[1].partner) if repeat else (scene.tree, {node: node for node in scene.tree.nodes})
+            )
+            flicker.update(
+                find_repaints(Scene(tree, pixels.decode(pictures(sample.screenshot))), scene, partner, [], [])
+            )
+    return flicker
+
+
+def _drawn_text(node: Node) -> str:
+    return node.text or node.attributes.get(":value", "")

@@ -58,6 +58,7 @@ SHELL = "body { height: 100vh; overflow: hidden } main { height: 300px; overflow
 LOW_CANVAS = '<div style="height:100vh"></div><a href="/">Top</a><canvas width=200 height=40></canvas>'
 PANEL = f'<div tabindex="0" style="height:80px;overflow:auto">{LOW_CANVAS}</div>'
 BACKDROP = '<div style="height:90px;background:url(/wall.svg)"><h2>Paper</h2></div>'
+CLIPPED = "{ position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%) }"
 BUTTONS = "<button>Ruled</button> <button>Blank</button>"
 SKIP = '<a class="skip" href="#end">Skip</a>'
 WORKER = 'new Worker(URL.createObjectURL(new Blob(["throw new Error(`ink ran out`)"])));'
@@ -177,6 +178,14 @@ CASES = {
     "skip-link": (
         styled(SKIP, OFF_SCREEN, OFF_SCREEN + ".skip:focus { left: 0 }"),
         ['a11y improvement: link "Skip" now shows on focus'],
+    ),
+    "clipped-skip-link": (
+        styled(SKIP, ".skip" + CLIPPED, ".skip:not(:focus)" + CLIPPED + ".skip { padding: 8px 16px }"),
+        ['a11y improvement: link "Skip" now shows on focus'],
+    ),
+    "covered": (
+        styled("<p><button>Pay</button></p>", "", ".last { margin-top: -55px; position: relative; height: 50px }"),
+        ['visual regression: button "Pay" is covered by paragraph', "visual change"],
     ),
     "trap": (
         scripted(BUTTONS, "", '$("button").onkeydown = (event) => event.preventDefault()'),

@@ -110,7 +110,8 @@ def _edit_shows(edit: Edit, base: Scene, pr: Scene) -> bool:
 def _restyle_shows(trees: Trees, restyle: Restyle, base: Scene, pr: Scene) -> bool:
     old, new = base.tree.extent(restyle.base), pr.tree.extent(restyle.pr)
     if old is None and new is None:
-        return restyle.base.box != restyle.pr.box and restyle.pr.shown and _displaces(trees, restyle)
+        in_flow = pr.tree.style(restyle.pr).get("position") not in ("absolute", "fixed")
+        return in_flow and restyle.pr.shown and restyle.base.box != restyle.pr.box and _displaces(trees, restyle)
     if old is None or new is None or _displaces(trees, restyle):
         return True
     if restyle.moves_only:

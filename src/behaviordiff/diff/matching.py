@@ -2,7 +2,7 @@
 
 import bisect
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Set
 from dataclasses import dataclass, field
 
 from rapidfuzz.distance import Indel
@@ -236,5 +236,5 @@ def _marks(node: Node) -> set[str]:
     return others | set(node.attributes.get("class", "").split()) | {child.tag for child in node.children[:20]}
 
 
-def _overlap(first: set[str], second: set[str]) -> float:
+def _overlap(first: Set[object], second: Set[object]) -> float:
     return 2 * len(first & second) / (len(first) + len(second)) if first or second else 1

@@ -64,19 +64,18 @@ def needs_more(base: Sequence[Load], pr: Sequence[Load], thresholds: Thresholds)
     for metric in measure(base, pr, thresholds):
         if metric.threshold is None or metric.pairs >= MOST_PAIRS or direction(metric):
             continue
-        bar = metric.threshold / 2
-        if metric.low is None or metric.high is None:
-            if metric.pairs > 1 or (metric.delta != 0 and abs(metric.delta) >= bar):
-                return len(pr) < MOST_PAIRS
-            continue
         field = next(field for field, name in NAMES.items() if name == metric.name)
         deltas = [new - old for old, new in _pairs(base, pr, field)]
-        # Once this many pairs fall short of half the threshold, no further pairs could lift the interval over it.
-        spare = interval(range(MOST_PAIRS))[0]
-        worse = metric.high > metric.threshold and sum(delta <= bar for delta in deltas) <= spare
-        better = metric.low < -metric.threshold and sum(delta >= -bar for delta in deltas) <= spare
-        if worse or better:
-            return len(pr) < MOST_PAIRS
+        for sign, furthest in ((1, metric.high), (-1, metric.low)):
+            short = sum(sign * delta <= metric.threshold / 2 for delta in deltas)
+            if furthest is None:
+                # A first pair that two more do not bear out was a hiccup.
+                undecided = short < min(2, len(deltas))
+            else:
+                # Past so many short pairs, no further ones could lift the interval over half the threshold.
+                undecided = sign * furthest > metric.threshold and short <= interval(range(MOST_PAIRS))[0]
+            if undecided:
+                return len(pr) < MOST_PAIRS
     return False
 
 

@@ -1,7 +1,8 @@
 """Folds a side's snapshots into one tree that knows what about it is unstable, and pairs the two sides' trees.
 
 The first snapshot is the reference. Unstable words of its text and attributes become wildcards. `Node.shaky` holds:
-`presence`, `order`, `size`, `place`, `extra:<tag>`, `attribute:<name>`, `class:<name>`, `flag:<letter>` and `style:<property>`.
+`presence`, `order`, `size`, `place`, `extra:<tag>`, `attribute:<name>`, `class:<name>`,
+`flag:<letter>` and `style:<property>`.
 """
 
 from collections import defaultdict

@@ -8,9 +8,11 @@
     const box = element.getClientRects()[0];
     let cover = null;
     for (const [across, down] of [[0.5, 0.5], [0.2, 0.25], [0.8, 0.25], [0.2, 0.75], [0.8, 0.75]]) {
-      const hit = element.getRootNode().elementFromPoint(box.x + box.width * across, box.y + box.height * down);
+      const stack = element.getRootNode().elementsFromPoint(box.x + box.width * across, box.y + box.height * down);
+      const [hit] = stack;
       if (!hit || element.contains(hit) || hit.closest("label")?.control === element) return null;
-      if (hit.contains(element) && getComputedStyle(element).pointerEvents !== "none") return null;
+      // What is not under the point at all is clipped, and not covered.
+      if (!stack.includes(element) && getComputedStyle(element).pointerEvents !== "none") return null;
       cover ??= hit;
     }
     return cover;

@@ -2,6 +2,8 @@
 (tree) => {
   const ALL = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
   const OPEN = { seen: ALL, hard: ALL };
+  // The usual ways to hide something from the eye alone.
+  const FOR_SCREEN_READERS = /^(absolute|fixed) rect\(([01]px,? ?){4}\)|inset\((50|100)%\)$/;
   const meet = (a, b) => ({
     left: Math.max(a.left, b.left),
     top: Math.max(a.top, b.top),
@@ -39,7 +41,11 @@
 
     const { box } = node;
     const position = computed?.position;
-    const clip = (position === "fixed" ? OPEN : position === "absolute" ? parent?.clipsAbsolute : parent?.clips) ?? OPEN;
+    let clip = (position === "fixed" ? OPEN : position === "absolute" ? parent?.clipsAbsolute : parent?.clips) ?? OPEN;
+    if (computed && FOR_SCREEN_READERS.test(`${position} ${computed.clip} ${computed.clipPath}`)) {
+      const nothing = { ...box, right: box.left, bottom: box.top };
+      clip = { seen: nothing, hard: nothing };
+    }
     node.seen = meet(box, clip.seen);
     if (!empty(box) && empty(node.seen)) node.flags += empty(meet(box, clip.hard)) ? "x" : "o";
     if (node.flags.includes("o") && /^(canvas|img)$/.test(node.tag) && thumbnails++ < 200) node.paint = thumbnail(element);

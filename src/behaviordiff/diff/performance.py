@@ -70,7 +70,7 @@ def needs_more(base: Sequence[Load], pr: Sequence[Load], thresholds: Thresholds)
             short = sum(sign * delta <= metric.threshold / 2 for delta in deltas)
             if furthest is None:
                 # A first pair that two more do not bear out was a hiccup.
-                undecided = short < min(2, len(deltas))
+                undecided = short < min(2, len(deltas)) or len(deltas) - short >= 2
             else:
                 # Past so many short pairs, no further ones could lift the interval over half the threshold.
                 undecided = sign * furthest > metric.threshold and short <= interval(range(MOST_PAIRS))[0]

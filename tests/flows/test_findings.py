@@ -60,8 +60,7 @@ def test_a_flow_that_breaks_has_its_step_error_cause_and_picture(report, folder)
     assert told(report, "breaks") == [
         "1 console regression: New uncaught exception: ReferenceError: panels is not defined",
         "1 interaction regression: The flow now fails: waitForSelector: Timeout 1500ms exceeded;"
-        " waiting for locator('#panel') to be visible; locator resolved to hidden"
-        ' <div hidden="" id="panel">Sizes</div>',
+        " waiting for locator('#panel') to be visible; it is hidden",
     ]
     (broken,) = [one for one in report.findings if one.rule == "broken"]
     assert (broken.action, broken.source.line) == ("click #open (flows.js:2)", 3)

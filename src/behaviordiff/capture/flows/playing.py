@@ -69,7 +69,11 @@ class Player:
                 await self._record([], wait=False)
         except PAGE_TROUBLE as error:
             landing = Landing.after(error, self.recorder.tab)
-            end = _End("crashed" if landing.outcome == "crashed" else "hung", f"the page {landing.problem}")
+            problem = "stopped responding" if isinstance(error, TimeoutError) else landing.problem
+            end = _End("crashed" if landing.outcome == "crashed" else "hung", f"the page {problem}")
+            # The video cannot be finished while the page's script spins.
+            with suppress(*PAGE_TROUBLE):
+                await asyncio.wait_for(self.recorder.tab.cdp.send("Runtime.terminateExecution"), 5)
         if video:
             await asyncio.sleep(LAST_FRAME_SECONDS)
             with suppress(*PAGE_TROUBLE):

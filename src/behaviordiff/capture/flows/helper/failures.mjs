@@ -31,7 +31,8 @@ export function explain(error) {
   const lines = stripVTControlCharacters(text).replace(CALLS, "$2: ").split("\n").map((line) => line.trim().replace(/^(- |\d+ × )(?=[a-z<])/, ""));
   const [first = "an error with no message", ...rest] = lines.filter((line) => line && line !== "Call log:" && !/^=+( logs =+)?$/.test(line));
   const facts = rest.filter((line) => FACT.test(line)).map((line) => line.replace(/:\s+/, ": "));
-  const waited = [rest.find((line) => line.startsWith("waiting for ")), rest.findLast((line) => OBSTACLE.test(line))];
+  const obstacle = rest.findLast((line) => OBSTACLE.test(line))?.replace(/^locator resolved to hidden .*/, "it is hidden");
+  const waited = [rest.find((line) => line.startsWith("waiting for ")), obstacle];
   const summary = [first.replace(/\.$/, ""), ...(facts.length ? facts : waited.filter(Boolean))].join("; ");
   return [summary, ...[...new Set(rest)].filter((line) => !summary.includes(line.replace(/:\s+/, ": "))).slice(0, 10)].join("\n");
 }

@@ -86,12 +86,12 @@ async def _judge(case: Case, outcomes: list[Outcome], session: Session) -> list[
         way = "still diverge" if first.divergence.key == case.key else "diverge in another way"
         lines.append(f"The sides {way}, after step {first.step}:")
         for sign in [first, *(sign for sign in signs if sign.step == first.step and sign is not first)][:3]:
-            lines += [f"  base: {sign.divergence.base}", f"  pr:   {sign.divergence.pr}"]
+            lines += [f"base: {sign.divergence.base}", f"pr: {sign.divergence.pr}"]
         return lines
     for outcome in outcomes:
         taken = [step.action for step in outcome.base.steps[1:]]
         if taken != steps:
             lost = next(words for words, done in zip(steps, [*taken, ""], strict=False) if words != done)
             raise RunError(f"The witness cannot be played: this step is not possible on both sides: {lost}.")
-    varying = [f"  set aside as unstable: {remark.text}" for remark in diff.unstable[:5]]
+    varying = [f"Set aside as unstable: {remark.text}" for remark in diff.unstable[:5]]
     return [*lines, "The sides no longer diverge.", *varying]

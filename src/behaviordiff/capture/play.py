@@ -16,7 +16,7 @@ from behaviordiff.capture.landing import Landing, land
 from behaviordiff.capture.settle import settle
 from behaviordiff.capture.steps import CAP_SECONDS, QUIET_SECONDS, StepRecorder
 from behaviordiff.capture.visit import ScriptError, Stage, Visit, open_visit
-from behaviordiff.model.scenario import Action, Offer
+from behaviordiff.model.scenario import Action, Effect, Offer
 from behaviordiff.model.settings import Page, Viewport
 from behaviordiff.model.trace import Ending, Step, Trace
 
@@ -83,11 +83,12 @@ class Play:
                 self._unseen = Step(action=words)
 
     @property
-    def changed(self) -> bool:
-        """Whether the last action did anything but move the focus."""
-        before, after = ([self.recorder.steps[0], *self.recorder.steps])[-2:]
-        states = [(step.url, step.snapshot and step.snapshot.xml) for step in (before, after)]
-        return states[0] != states[1] or bool(after.messages) or any(not call.polled for call in after.requests)
+    def effect(self) -> Effect:
+        """What the last action did. To move the focus is to do nothing."""
+        before, after = [self.recorder.steps[0], *self.recorder.steps][-2:]
+        if len({(step.url, step.snapshot and step.snapshot.xml) for step in (before, after)}) > 1:
+            return Effect.SEEN
+        return Effect.UNSEEN if after.messages or any(not call.polled for call in after.requests) else Effect.NONE
 
     async def finish(self) -> Trace:
         if self._video_start:

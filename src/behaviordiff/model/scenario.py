@@ -1,5 +1,6 @@
 """What a page offers its user, what is done with it, and what exploring a page left behind."""
 
+from enum import IntEnum
 from pathlib import Path
 from typing import Literal
 
@@ -82,6 +83,13 @@ class Action(Record):
 
 
 Scenario = tuple[Action, ...]
+
+
+class Effect(IntEnum):
+    NONE = 0
+    UNSEEN = 1
+    """A request or a console message, and no change to the page."""
+    SEEN = 2
 
 
 class Case(Record):

@@ -113,7 +113,7 @@ async def _generate(lane: Lane, explorer: Explorer, deadline: float, skipped: Sk
             if not (action := explorer.choose(duet.offer)):
                 break
             if await duet.step(action):
-                explorer.learn(duet.offer, duet.changed)
+                explorer.learn(duet.offer, duet.effect)
             else:
                 explorer.refuse()
                 refusals += 1

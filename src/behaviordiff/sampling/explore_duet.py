@@ -9,7 +9,7 @@ from pathlib import Path
 from behaviordiff.capture.fence import Fence
 from behaviordiff.capture.play import Play, Tab
 from behaviordiff.model.record import SIDES, Side
-from behaviordiff.model.scenario import Action, Offer, Scenario
+from behaviordiff.model.scenario import Action, Effect, Offer, Scenario
 from behaviordiff.model.settings import Page, Viewport
 from behaviordiff.model.trace import Trace
 from behaviordiff.sampling.session import Session
@@ -39,7 +39,7 @@ class Duet:
         self.offer: Offer | None = None
         """What can be done on both sides, in base's terms. None once the scenario cannot go on."""
         self.skipped: set[tuple[str, str]] = set()
-        self.changed = False
+        self.effect = Effect.NONE
         self._actions: list[Action] = []
         self._idle: set[int] = set()
         self._pairs: list[tuple[int, int]] = []
@@ -69,8 +69,8 @@ class Duet:
             return False
         plays = zip((self.base, self.pr), places, points, strict=True)
         await asyncio.gather(*(play.act(action, words, place, point) for play, place, point in plays))
-        self.changed = self.base.changed or self.pr.changed
-        if not self.changed:
+        self.effect = max(self.base.effect, self.pr.effect)
+        if not self.effect:
             self._idle.add(len(self._actions))
         self._actions.append(action)
         self._pair()

@@ -4,14 +4,16 @@ import random
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
+from itertools import takewhile
 
-from behaviordiff.model.scenario import Action, Offer, Target
-from behaviordiff.scenarios.moves import Move, list_moves, state_of
+from behaviordiff.model.scenario import Action, Effect, Offer, Target
+from behaviordiff.scenarios.moves import Move, button_after, list_moves, next_filling, state_of
 from behaviordiff.scenarios.targets import kind_of
 from behaviordiff.scenarios.wording import label
 
 NEW_CONTROL, NEW_VALUE, NEW_HERE, NEW_PAIR, NEW_TRIPLE = 10.0, 5.0, 3.0, 2.0, 0.5
 """What a move gains: by its control, its value, the state it is made in, and the one or two moves before it."""
+AIMLESS = 0.05
 DISCOUNT = 0.85
 """For each step that it takes to reach a gain."""
 DRY_SCENARIOS = 2
@@ -23,6 +25,8 @@ class Taken:
     state: Hashable
     move: Move
     offered: set[str]
+    matters: bool = True
+    """False if it did nothing and was not expected to."""
     counts: bool = False
     """Whether it changed the page and left its state as it was, as a counter does."""
 
@@ -74,10 +78,10 @@ class Explorer:
         self._trail.append(Taken(state, move, {one.family for one in moves}))
         return move.action
 
-    def learn(self, offer: Offer | None, changed: bool) -> None:
+    def learn(self, offer: Offer | None, effect: Effect) -> None:
         """Take in what the last choice led to. With no offer, the scenario could not go on."""
         taken = self._trail.pop()
-        move = taken.move
+        move, changed = taken.move, effect > Effect.NONE
         marks = self._marks(taken.state, move)
         news = {name for name, mark in marks.items() if mark not in self._covered}
         if "value" in news or (news & {"here", "pair"} and move.promise == 1 and (changed or "here" in news)):
@@ -88,10 +92,13 @@ class Explorer:
         if target := move.action.target:
             self._siblings[target.shape] += kind_of(target) not in self.used
             self.used.add(kind_of(target))
+        taken.matters = changed or not (move.doubtful or move.action.use == "escape")
         if offer:
             reached = self._visit(offer)
-            self._roads.setdefault(taken.state, {})[move.key] = reached
-            taken.counts = changed and reached == taken.state and move.action.use == "click" and move.promise == 1
+            if move.usual:
+                self._roads.setdefault(taken.state, {})[move.key] = reached
+            is_button = move.action.use == "click" and move.promise == 1
+            taken.counts = is_button and effect == Effect.SEEN and reached == taken.state
         self._worth[taken.state] = self._best_gain(taken.state)
         self._trail.append(taken)
 
@@ -117,19 +124,21 @@ class Explorer:
         appeared = {move.family for move in moves} - last.offered if last else set()
         best, best_score = None, 0.0
         for move in moves:
-            if ("refused", state, move.family) in self._covered:
+            if ("refused", state, move.family) in self._covered or (move.action.use == "reload" and not last):
                 continue
-            score = self._gain(state, move, in_turn=True)
+            # A step is cheap beside a load, so a scenario with nothing to aim for goes on at random.
+            idling = AIMLESS * (move.usual and not move.loads and self._effects[move.family] > 0)
+            score = self._gain(state, move, in_turn=True) + idling
             if move.action.use == "escape":
                 # It is for closing what has just opened, and for taking back what has just been typed.
                 score *= 1.5 if last and (appeared or last.move.action.use == "type") else 0.2
-            elif move.family in appeared and last and last.move.action.use not in ("back", "reload"):
-                score *= 0.5 if last.move.control and last.move.control.leaves else 1.5
+            elif move.family in appeared and last:
+                score *= 0.7 if last.move.loads else 1.5
+            score *= self._dice.uniform(0.6, 1)
             if roads.get(move.key, state) != state:
-                score += (
-                    DISCOUNT * ahead.get(roads[move.key], 0) * (1 if move.usual else 0.5) * min(1, move.promise + 0.3)
-                )
-            score *= self._dice.uniform(0.6, 1) * (0.3 if (state, move.key) in self._shunned else 1)
+                # Small gains by the wayside only break ties, or a long road would never be walked to its end.
+                score = max(score, DISCOUNT * ahead.get(roads[move.key], 0) + score / 50)
+            score *= 0.3 if (state, move.key) in self._shunned else 1
             if score > best_score:
                 best, best_score = move, score
         return best
@@ -146,33 +155,17 @@ class Explorer:
 
     def _finish_form(self, moves: list[Move]) -> Move | None:
         """A value shows its effect only once the other fields are filled and the button after them is pressed."""
-        entered = []
-        for taken in reversed(self._trail):
-            if not (taken.move.control and taken.move.control.entry):
-                break
-            entered.append(taken.move)
-        if not entered or not (field := entered[-1].control) or not field.entry:
+        entered = list(takewhile(lambda move: move.entry, (taken.move for taken in reversed(self._trail))))
+        if not entered:
             return None
-        place = next((i for i, move in enumerate(moves) if move.control and move.action.target == field.target), None)
-        buttons = [
-            move
-            for move in (moves[place:] if place is not None else [])
-            if move.action.use == "click" and move.action.target and move.action.target.role == "button"
-        ]
-        holds = place is not None and (now := moves[place].control) and now.entry and now.entry.value
-        if not buttons or (entered[-1].action.value.strip() and not holds):
+        tested = next((move for move in entered if move.variant is not None), entered[-1])
+        if (
+            not (button := button_after(tested, moves))
+            or (mark := ("sent", tested.key, button.family)) in self._covered
+        ):
             return None
-        # A Back or a Cancel may come before the button that sends the form.
-        button = max(buttons[:3], key=lambda move: bool(move.control and move.control.target.input_type == "submit"))
-        if (mark := ("sent", entered[-1].key, button.family)) in self._covered:
-            return None
-        done = [move.action.target for move in entered]
-        for move in moves:
-            entry = move.control and move.control.entry
-            empty = entry and entry.form == field.entry.form and not entry.value and move.action.target not in done
-            near = entry and (entry.form is not None or moves.index(move) < moves.index(button))
-            if empty and near and move.action.use == "type" and len(self._trail) + 2 <= self.most_steps:
-                return move
+        if len(self._trail) + 2 <= self.most_steps and (filling := next_filling(entered, button, moves)):
+            return filling
         self._covered.add(mark)
         return button
 
@@ -196,9 +189,14 @@ class Explorer:
         return gain * move.promise * max(0.5, effects / tries)
 
     def _marks(self, state: Hashable, move: Move) -> dict[str, Hashable]:
-        before = tuple(taken.move.family for taken in self._trail[-2:])
         marks: dict[str, Hashable] = {"value": move.key, "here": (state, move.key)}
-        marks |= {"pair": ("pair", *before[-1:], move.family), "triple": ("triple", *before, move.family)}
+        before = [taken.move for taken in self._trail if taken.matters]
+        if not before or before[-1].loads:
+            return marks
+        if not move.loads or move.action.use == "reload":
+            marks["pair"] = "pair", before[-1].family, move.family
+        if not move.loads:
+            marks["triple"] = "triple", *(one.family for one in before[-2:]), move.family
         return marks
 
     def _best_gain(self, state: Hashable) -> float:

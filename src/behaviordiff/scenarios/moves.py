@@ -1,5 +1,6 @@
 """Everything that could be done next on a page, and the state that the page is in."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
@@ -8,8 +9,9 @@ from behaviordiff.model.scenario import PICKED_TYPES, Action, Control, Entry, Of
 from behaviordiff.scenarios.targets import family, kind_of
 from behaviordiff.scenarios.values import edge_values, option_values, ordinary_values
 
-PROMISE = {"back": 0.5, "reload": 0.7, "link": 0.4, "guess": 0.6, "hover": 0.6, "enter": 0.6}
+PROMISE = {"back": 0.5, "reload": 0.7, "link": 0.4, "guess": 0.6, "hover": 0.6, "enter": 0.6, "draft": 0.5}
 """How much a sort of move is worth, beside a click on a button."""
+RETREAT = re.compile(r"\b(back|previous|cancel|reset|clear|close)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,19 @@ class Move:
     def key(self) -> Hashable:
         return self.family, self.variant
 
+    @property
+    def entry(self) -> Entry | None:
+        return self.control.entry if self.control and self.action.use in ("type", "select") else None
+
+    @property
+    def selector(self) -> str:
+        return self.control.target.selector if self.control else ""
+
+    @property
+    def loads(self) -> bool:
+        """Whether it loads a page, which is slow and forgets what came before."""
+        return self.action.use in ("back", "reload") or bool(self.control and self.control.leaves)
+
 
 def list_moves(offer: Offer) -> list[Move]:
     moves = [move for control in offer.controls for move in _moves_of(control)]
@@ -41,6 +56,27 @@ def state_of(offer: Offer) -> Hashable:
     """Coarse on purpose: a list has no, one or several rows, and a field is empty, well filled or oddly filled."""
     counts = Counter((kind_of(control.target), control.checked, _filling(control)) for control in offer.controls)
     return offer.path, offer.outline, frozenset((sort, min(count, 2)) for sort, count in counts.items())
+
+
+def button_after(entered: Move, moves: list[Move]) -> Move | None:
+    """The button that would send what was entered. None if the field is gone or emptied, as it is once sent."""
+    place = next((index for index, move in enumerate(moves) if move.entry and move.selector == entered.selector), None)
+    if place is None or not (entry := moves[place].entry) or (entered.action.value.strip() and not entry.value):
+        return None
+    clicks = ((move, move.action.target) for move in moves[place:] if move.action.use == "click")
+    buttons = [(move, target) for move, target in clicks if target and target.role == "button"][:3]
+    # A Back or a Cancel may come before the button that sends the form.
+    sending = (move for move, target in buttons if not RETREAT.search(target.name))
+    return next(sending, buttons[0][0] if buttons else None)
+
+
+def next_filling(entered: list[Move], button: Move, moves: list[Move]) -> Move | None:
+    """An ordinary value for the first field of the same form that is still empty."""
+    form = entered[0].entry.form if entered[0].entry else None
+    done = {move.selector for move in entered}
+    near = moves if form is not None else moves[: moves.index(button)]
+    empty = (move for move in near if move.entry and move.entry.form == form and not move.entry.value)
+    return next((move for move in empty if move.usual and move.selector not in done), None)
 
 
 def _moves_of(control: Control) -> Iterator[Move]:
@@ -67,7 +103,8 @@ def _typing(action: Action, control: Control, entry: Entry) -> Iterator[Move]:
     def typed(value: str, then_enter: bool, usual: bool) -> Move:
         filled = action.model_copy(update={"value": value, "then_enter": then_enter})
         name = family(action) + " and enter" * then_enter
-        return Move(filled, name, None if usual else value, usual=usual, control=control)
+        promise = PROMISE["draft"] if enter and not then_enter else 1.0
+        return Move(filled, name, None if usual else value, promise, usual, control=control)
 
     yield typed(fresh, False, True)
     if enter:
@@ -81,4 +118,4 @@ def _filling(control: Control) -> str:
         return ""
     if "select" in control.uses:
         return control.entry.value
-    return "well" if control.entry.value in ordinary_values(control.target, control.entry) else "oddly"
+    return "well" if control.entry.value == ordinary_values(control.target, control.entry)[0] else "oddly"

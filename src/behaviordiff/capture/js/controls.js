@@ -71,8 +71,8 @@
   const skipped = [];
   const hovered = hoverable(document);
   const start = (selector && document.querySelector(selector)) || document.body;
-  const heard = new Set([window, document].flatMap((top) => [...usesOf(top, listenersOf).heard]));
-  if (Object.keys(document).some((key) => key.startsWith("__reactContainer"))) heard.clear();
+  const tops = [window, document, ...lineage(start).slice(1)];
+  const heard = new Set(tops.flatMap((top) => [...usesOf(top, listenersOf, { heard: new Set() }).heard]));
   const pending = start ? [[start, { heard }]] : [];
   while (pending.length) {
     const [element, above] = pending.pop();
@@ -90,7 +90,8 @@
     if (state.uses.length || state.guesses.length) found.push({ element, ...state, ...roleOf(element) });
   }
 
-  const alike = Map.groupBy(found, ({ role, name }) => `${role} ${name}`);
+  const kindOf = ({ element, role, name }) => `${role || element.localName} ${name}`;
+  const alike = Map.groupBy(found, kindOf);
   const guessed = new Map();
   const controls = [];
   const elements = [];
@@ -103,7 +104,7 @@
     if (reason && uses.length) skipped.push([reason, cut(name, 40)]);
     const point = !reason && reach(element, parentOf, barred);
     if (!point) continue;
-    const same = alike.get(`${role} ${name}`);
+    const same = alike.get(kindOf(one));
     const href = element.localName === "a" ? URL.parse(element.getAttribute("href") ?? "#", element.baseURI) : null;
     const toggled = uses.includes("toggle") ? ((element.control ?? element).checked ?? element.ariaChecked === "true") : null;
     elements.push(element);
@@ -131,5 +132,6 @@
 
   let outline = 0;
   for (const character of [...sorts].sort().join()) outline = (Math.imul(outline, 31) + character.charCodeAt(0)) | 0;
-  return JSON.stringify({ path: location.pathname, outline: String(outline), controls, canGoBack: navigation.canGoBack, skipped });
+  const canGoBack = Boolean(navigation.entries()[navigation.currentEntry?.index - 1]?.url?.startsWith("http"));
+  return JSON.stringify({ path: location.pathname, outline: String(outline), controls, canGoBack, skipped });
 }

@@ -1,0 +1,235 @@
+"""Exploration in a real browser: what it finds, what it leaves alone, and where it stops."""
+
+import asyncio
+import json
+import subprocess
+import sys
+import uuid
+
+import pytest
+from shop import SMALL, open_session, reply, serving
+
+from behaviordiff.analysis.assembly import build_report
+from behaviordiff.analysis.exploration import stored_expedition
+from behaviordiff.capture.fence import fenced
+from behaviordiff.model.folder import RunFolder
+from behaviordiff.model.scenario import Action
+from behaviordiff.sampling.explore import explore_pages
+from behaviordiff.sampling.explore_duet import Lane
+from behaviordiff.scenarios.wording import label
+
+
+def app(body, js=""):
+    return f"""<!doctype html><html lang=en><title>Seeds</title><link rel=icon href=data:,>
+        <main><h1>Seeds and bulbs for every kind of garden</h1>{body}<p id=note></p></main>
+        <script>const $ = (s) => document.querySelector(s), say = (text) => $("#note").textContent = text;
+        {js}</script>"""
+
+
+def explore(folder, base, pr, **explore):
+    """The exploration's part of the report, and what it stored."""
+
+    async def sample():
+        async with open_session(folder, base, pr, explore=explore, confirmationRuns=2) as (session, run):
+            await explore_pages(session, run.pages, {("home", "small")})
+        return run
+
+    report = build_report(RunFolder(folder), asyncio.run(sample()))
+    stopped = [remark.text for remark in report.not_compared if remark.category == "interaction"]
+    return report, stopped, stored_expedition(RunFolder(folder), "home")
+
+
+def in_lane(folder, html, work, **settings):
+    async def play():
+        async with open_session(folder, html, html, **settings) as (session, run):
+            stages = session.stages.values()
+            async with fenced(session.stages["base"].browser, [stage.server for stage in stages], []) as fence:
+                lane = Lane(session, run.pages[0], run.config.viewports[0], fence)
+                try:
+                    await work(lane)
+                finally:
+                    await lane.close()
+
+    asyncio.run(play())
+
+
+async def use(duet, how, name, **more):
+    control = next(one for one in duet.offer.controls if name in label(one.target) and how in one.uses + one.guesses)
+    assert await duet.step(Action(use=how, target=control.target, **more))
+    return duet.base.recorder.steps[-1].snapshot.xml
+
+
+def test_an_error_is_found_beside_noise_and_a_change_at_load(tmp_path):
+    def side(heading, read):
+        body = (
+            f"<h2>{heading}</h2><button id=draw>Draw</button><button id=drop>Drop</button><button id=sow>Sow</button>"
+        )
+        js = f"""let seed = {{name: "pea"}};
+            $("#draw").onclick = async () => say(await (await fetch("/lot")).text());
+            $("#drop").onclick = () => {{ seed = null; }};
+            $("#sow").onclick = () => {{ $("h1").textContent = "Sown: " + {read}; }};"""
+        return {"/": app(body, js), "/lot": lambda hits: uuid.uuid4().hex}
+
+    report, stopped, _ = explore(tmp_path, side("Spring", "seed?.name"), side("Summer", "seed.name"), scenarioBudget=4)
+    (finding,) = report.findings
+    assert (finding.category, finding.rule, finding.kind) == ("interaction", "witness", "regression")
+    assert finding.witness.steps == ['Click button "Drop"', 'Click button "Sow"']
+    assert "Sown: undefined" in finding.witness.base and "TypeError" in finding.witness.pr
+    assert [(video.side, len(video.step_seconds)) for video in finding.videos] == [("base", 2), ("pr", 2)]
+    assert all((tmp_path / video.path).read_bytes()[4:8] == b"ftyp" for video in finding.videos)
+    assert any('Click button "Draw"' in remark.text for remark in report.unstable) and not stopped
+
+
+def test_a_difference_that_does_not_repeat_is_no_finding(tmp_path):
+    html = app("<button>Ask</button>", '$("button").onclick = async () => say(await (await fetch("/a")).text());')
+    base, pr = {"/": html, "/a": "Yes"}, {"/": html, "/a": lambda hits: "No" if hits <= 3 else "Yes"}
+    report, _, _ = explore(tmp_path, base, pr, maxSteps=1, scenarioBudget=2)
+    assert not report.findings
+    assert [remark.text for remark in report.unstable] == [
+        'Scenario 1 differed, and then did not repeat itself after: Click button "Ask"'
+    ]
+
+
+def test_a_server_that_fails_on_the_way_gives_no_witness_and_no_pass(tmp_path):
+    html = app("<button>Ask</button>", '$("button").onclick = () => fetch("/a");')
+    pr = {"/": lambda hits: html if hits == 1 else reply("Down", 503), "/a": reply("Down", 503)}
+    report, stopped, _ = explore(tmp_path, {"/": html, "/a": "Yes"}, pr, maxSteps=2)
+    assert not report.findings and stopped == ["Exploration stopped: on pr the page answers 503"]
+
+
+def test_the_time_limit_is_reported(tmp_path):
+    html = app("<input aria-label=Name>")
+    report, _, _ = explore(tmp_path, html, html, timeLimit=0.5)
+    assert report.explorations[0].time_limit_hit and report.explorations[0].scenarios <= 1
+
+
+@pytest.mark.parametrize("allowed", [False, True])
+def test_it_keeps_to_what_is_safe(tmp_path, allowed):
+    hits = []
+
+    def counting(*paths):
+        return {path: lambda _, path=path: hits.append(path) or "ok" for path in paths}
+
+    with serving(counting("/write", "/socket", "/away", "/read")) as port:
+        other = f"127.0.0.1:{port}"
+        body = f"""<button id=save>Save</button> <button id=leave>Leave</button> <a href=/logout>Bye</a>
+            <a href=/list download>List</a> <input type=file aria-label=Photo> <a href=http://{other}/away>Blog</a>
+            <form action=/burn method=post><input aria-label=Why><button class=danger>Burn</button></form>"""
+        js = f"""$("#leave").onclick = () => {{ location.href = "http://{other}/away"; }};
+            $("#save").onclick = () => {{
+                fetch("/own", {{method: "POST"}});
+                fetch("http://{other}/read", {{mode: "no-cors"}});
+                fetch("http://{other}/write", {{method: "POST", mode: "no-cors"}});
+                new WebSocket("ws://{other}/socket");
+            }};"""
+        routes = {"/": app(body, js)} | counting("/own", "/logout", "/list", "/burn")
+        settings = {"avoid": [".danger"], "allowWrites": [other] * allowed, "scenarioBudget": 2}
+        report, _, _ = explore(tmp_path, routes, routes, **settings)
+    assert set(hits) == {"/own", "/read", *["/write", "/socket"] * allowed} and not report.findings
+    assert report.explorations[0].skipped == [
+        "avoided by the config (Burn)",
+        "sign-out (Bye)",
+        "downloads (List)",
+        "file pickers (Photo)",
+        "links to other sites (Blog)",
+        *[f"writing requests, held back ({other})"] * (not allowed),
+        f"documents from other origins, not loaded ({other})",
+    ]
+
+
+def test_the_same_seed_gives_the_same_scenarios_and_it_ends_early(tmp_path):
+    html = app("<button>Roll</button>", '$("button").onclick = () => say(Date.now());')
+    first, second = (explore(tmp_path / name, html, html, maxSteps=3)[2] for name in "ab")
+    assert first.scenarios == second.scenarios and 1 < len(first.scenarios) < 8 and not first.cases
+
+
+def test_every_sort_of_control_is_found_and_used(tmp_path):
+    body = """<style>.menu a { display: none } .menu:hover a { display: inline }</style>
+        <seed-box></seed-box> <div id=card>Card</div> <div class=menu>More <a href=#deep>Deep</a></div>
+        <ul><li><span>Row</span></li></ul> <button disabled>Off</button> <button hidden>Hidden</button>
+        <label>Size <select><option>S<option>L</select></label> <input type=date aria-label=Day>
+        <input id=gift type=checkbox hidden><label for=gift>Gift</label> <input id=word placeholder=Word value=old>
+        <div style="position: relative"><button>Under</button><div style="position: absolute; inset: 0"></div></div>
+        <button id=far style="margin-top: 2000px">Far</button>"""
+    js = """const root = $("seed-box").attachShadow({mode: "open"});
+        root.innerHTML = "<button>Inner</button>";
+        root.firstChild.onclick = () => say("inner");
+        $("#card").addEventListener("click", () => say("card"));
+        $("#far").onclick = () => say("far");
+        $("ul").addEventListener("dblclick", (event) => say("twice " + event.target.textContent));
+        addEventListener("change", ({target}) => say("changed " + (target.checked || target.value)));
+        addEventListener("keyup", (event) => event.key === "Escape" && say("escaped"));"""
+
+    async def work(lane):
+        async with lane.duet() as duet:
+            assert [label(control.target) for control in duet.offer.controls] == [
+                *('button "Inner"', 'div "Card"', 'div "More"', 'ul "Row"', 'span "Row"', 'drop-down "Size"'),
+                *('text box "Day"', 'label "Gift"', 'text box "Word"', 'button "Far"'),
+            ]
+            assert ">inner<" in await use(duet, "click", "Inner")
+            assert ">card<" in await use(duet, "click", "Card")
+            assert ">twice Row<" in await use(duet, "dblclick", 'span "Row"')
+            assert ">changed L<" in await use(duet, "select", "Size", value="L")
+            assert ">changed 2030-01-02<" in await use(duet, "type", "Day", value="2030-01-02")
+            assert ">changed true<" in await use(duet, "toggle", "Gift")
+            assert ">changed né w!<" in await use(duet, "type", "Word", value="né w!", then_enter=True)
+            await use(duet, "hover", "More")
+            await use(duet, "click", 'link "Deep"')
+            assert await duet.step(Action(use="back")) and not await duet.step(Action(use="back"))
+            assert ">far<" in await use(duet, "click", "Far")
+            await duet.step(Action(use="escape"))
+            steps = (await duet.finish()).pr.steps
+            assert ">escaped<" in steps[-1].snapshot.xml and [step.url for step in steps[-4:-2]] == ["/#deep", "/"]
+
+    in_lane(tmp_path, app(body, js), work)
+
+
+def test_a_tab_that_is_used_again_holds_nothing(tmp_path):
+    js = """indexedDB.databases().then((found) =>
+            say([localStorage.length, sessionStorage.length, document.cookie, name, found.length, Math.random()]));
+        $("button").onclick = () => {
+            localStorage.a = sessionStorage.a = document.cookie = name = "a=b";
+            indexedDB.open("a");
+            history.pushState(0, "", "?kept");
+            console.error("kept");
+        };"""
+
+    async def work(lane):
+        plays = []
+        for _ in range(2):
+            async with lane.duet() as duet:
+                assert not duet.offer.can_go_back
+                await use(duet, "click", "Keep")
+                plays.append((duet.base.visit.page, (await duet.finish()).base.steps))
+        first, second = ([(step.snapshot, step.messages, len(step.requests)) for step in steps] for _, steps in plays)
+        assert plays[0][0] is plays[1][0] and first == second
+
+    in_lane(tmp_path, app("<button>Keep</button>", js), work)
+
+
+def test_a_witness_is_replayed_from_its_id(tmp_path):
+    def write(side, answer):
+        (tmp_path / side).mkdir(exist_ok=True)
+        (tmp_path / side / "index.html").write_text(app("<button>Ask</button>", f'$("button").onclick = {answer};'))
+        settings = {"static": ".", "viewports": SMALL, "thirdParty": "block", "confirmationRuns": 1}
+        explore = {"explore": {"scenarioBudget": 1, "maxSteps": 1}}
+        (tmp_path / side / "behaviordiff.config.yml").write_text(json.dumps(settings | explore))
+
+    def behaviordiff(*words):
+        command = [sys.executable, "-m", "behaviordiff", *words]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
+
+    write("base", '() => say("Yes")')
+    write("pr", '() => say("No!")')
+    report = json.loads(behaviordiff("run", "--base", "base", "--pr", "pr", "--format", "json").stdout)
+    (found,) = (finding["id"] for finding in report["findings"] if finding["witness"])
+    assert behaviordiff("replay", found).stdout.splitlines() == [
+        '1. Click button "Ask"',
+        "The sides still diverge, after step 1:",
+        'base: paragraph reads "Yes"',
+        'pr: paragraph reads "No!"',
+    ]
+    write("pr", '() => say("Yes")')
+    assert behaviordiff("replay", found).stdout.splitlines()[-1] == "The sides no longer diverge."
+    unknown = behaviordiff("replay", "none")
+    assert unknown.returncode == 2 and found in unknown.stderr

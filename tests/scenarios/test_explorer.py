@@ -1,0 +1,137 @@
+"""The explorer's choices, on small apps that are written as functions."""
+
+import pytest
+
+from behaviordiff.model.scenario import Action, Control, Effect, Entry, Offer, Target
+from behaviordiff.model.settings import Page
+from behaviordiff.scenarios.explorer import Explorer
+from behaviordiff.scenarios.targets import find_control, pair_controls
+from behaviordiff.scenarios.values import edge_values, ordinary_values
+from behaviordiff.scenarios.wording import as_script, in_words
+
+SEEDS = range(8)
+
+
+def button(name, **where):
+    return Control(target=Target(role="button", name=name, **{"shape": f"button#{name}"} | where), uses=["click"])
+
+
+def field(name, value):
+    target = Target(role="textbox", name=name, shape=f"input#{name}", selector=f"#{name}", input_type="text")
+    return Control(target=target, uses=["type"], entry=Entry(value=value, form=0))
+
+
+class Wizard:
+    """Three forms in a row, each of which takes only a sensible answer."""
+
+    QUESTIONS = ("Name", "Email", "Phone")
+
+    def __init__(self):
+        self.state = (0, "")
+
+    def offer(self):
+        page, value = self.state
+        own = [field(self.QUESTIONS[page], value), button("Next"), button("Back")] if page < 3 else [button("Done")]
+        return Offer(controls=[*map(button, ("Help", "Chat", "Terms")), *own])
+
+    def do(self, action):
+        page, value = self.state
+        name = action.target.name if action.target else action.use
+        if action.use == "type":
+            self.state = (page, action.value)
+        elif name == "Next" and (value.isalpha(), "@" in value, value.isdigit())[page] and len(value) < 40:
+            self.state = (page + 1, "")
+        elif name in ("Back", "reload"):
+            self.state = (max(0, page - 1) if name == "Back" else 0, "")
+
+
+class Counter:
+    def __init__(self):
+        self.state = 0
+
+    def offer(self):
+        return Offer(controls=[*map(button, ("Add", "Help", "Chat", "Terms"))])
+
+    def do(self, action):
+        self.state = 0 if action.use == "reload" else self.state + (in_words(action) == 'Click button "Add"')
+
+
+def explore(kind, seed, budget=40):
+    explorer, scenarios, states = Explorer(str(seed), 8), [], set()
+    while len(scenarios) < budget and not explorer.exhausted:
+        app = kind()
+        explorer.begin()
+        scenarios.append([])
+        while action := explorer.choose(app.offer()):
+            before = app.state
+            app.do(action)
+            explorer.learn(app.offer(), Effect.SEEN if app.state != before else Effect.NONE)
+            scenarios[-1].append(action)
+            states.add(app.state)
+    return scenarios, states
+
+
+def test_the_end_of_a_wizard_is_reached():
+    for seed in SEEDS:
+        scenarios, states = explore(Wizard, seed)
+        assert (3, "") in states, seed
+        assert max(map(len, scenarios)) == 8
+
+
+def test_a_counter_is_run_up_and_then_the_exploration_ends_early():
+    for seed in SEEDS:
+        scenarios, states = explore(Counter, seed)
+        assert max(states) >= 5 and len(scenarios) < 10, seed
+
+
+def test_the_seed_decides_the_scenarios():
+    assert explore(Wizard, 1) == explore(Wizard, 1) != explore(Wizard, 2)
+
+
+@pytest.mark.parametrize(
+    ("input_type", "entry", "wanted"),
+    [
+        ("number", Entry(min="1", max="10"), {"0", "1", "2", "9", "10", "11", ""}),
+        ("number", Entry(min="0", max="0.3", step="0.1"), {"0.2", "0.3", "0.4", "-0.1"}),
+        ("text", Entry(min_length=3, max_length=5), {"", "  ", "ab", "abc", "abcde", "abcdef"}),
+        ("date", Entry(min="2024-03-01"), {"2024-02-29", "2024-03-01", "2024-03-02"}),
+        ("range", Entry(), {"0", "1", "99", "100"}),
+    ],
+)
+def test_a_field_gets_its_bounds_and_their_neighbours(input_type, entry, wanted):
+    assert wanted <= set(edge_values(Target(role="", input_type=input_type), entry))
+
+
+def test_ordinary_values_fit_the_field():
+    assert ordinary_values(Target(role="", input_type="number"), Entry(min="5", max="6")) == ["6", "5"]
+    assert ordinary_values(Target(role="", input_type="number"), Entry(min="x", step="any")) == ["3", "5"]
+    assert "@" in ordinary_values(Target(role="textbox", name="Your e-mail"), Entry())[0]
+    assert {len(value) for value in ordinary_values(Target(role=""), Entry(min_length=12, max_length=12))} == {12}
+
+
+def test_controls_are_paired_by_their_row_and_through_a_new_name():
+    def buy(*rows):
+        return [button("Buy", row=row, nth=nth, alike=len(rows)) for nth, row in enumerate(rows)]
+
+    assert pair_controls(buy("Fern", "Fig"), buy("Fig", "Fern")) == {0: 1, 1: 0}
+    assert pair_controls(buy("Fern", "Fig"), buy("Moss", "Fern", "Fig")) == {0: 1, 1: 2}
+    assert pair_controls([button("Add", selector="#a")], [button("Add one", selector="#a")]) == {0: 0}
+    before = [button("Edit", selector="p > :first-child"), button("Delete", selector="p > :last-child")]
+    assert pair_controls(before, [button("Delete", selector="p > :first-child")]) == {1: 0}
+
+
+def test_a_control_is_found_again_when_its_number_has_changed():
+    action = Action(use="click", target=button("Clear (2)").target)
+    assert find_control(action, [button("Keep (2)"), button("Clear (1)")]) == button("Clear (1)")
+    assert find_control(action, [button("Keep (2)")]) is None
+
+
+def test_a_script_has_its_pages_name_and_quotes_what_is_typed():
+    typed = Action(use="type", target=field("Note", "").target, value='"); x("', then_enter=True)
+    assert as_script((typed,), Page(url="/", name="2 step/form")).splitlines() == [
+        "export async function _2StepForm(page: Page) {",
+        '  await page.getByRole("textbox", { name: "Note", exact: true }).selectText();',
+        '  await page.keyboard.type("\\"); x(\\"");',
+        '  await page.keyboard.press("Enter");',
+        "}",
+    ]

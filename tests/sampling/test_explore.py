@@ -4,7 +4,7 @@ import asyncio
 import json
 import subprocess
 import sys
-import uuid
+from itertools import count
 
 import pytest
 from shop import SMALL, open_session, reply, serving
@@ -60,6 +60,8 @@ async def use(duet, how, name, **more):
 
 
 def test_an_error_is_found_beside_noise_and_a_change_at_load(tmp_path):
+    lots = count(100)
+
     def side(heading, read):
         body = (
             f"<h2>{heading}</h2><button id=draw>Draw</button><button id=drop>Drop</button><button id=sow>Sow</button>"
@@ -68,9 +70,9 @@ def test_an_error_is_found_beside_noise_and_a_change_at_load(tmp_path):
             $("#draw").onclick = async () => say(await (await fetch("/lot")).text());
             $("#drop").onclick = () => {{ seed = null; }};
             $("#sow").onclick = () => {{ $("h1").textContent = "Sown: " + {read}; }};"""
-        return {"/": app(body, js), "/lot": lambda hits: uuid.uuid4().hex}
+        return {"/": app(body, js), "/lot": lambda hits: f"Lot {next(lots)}"}
 
-    report, stopped, _ = explore(tmp_path, side("Spring", "seed?.name"), side("Summer", "seed.name"), scenarioBudget=4)
+    report, stopped, _ = explore(tmp_path, side("Spring", "seed?.name"), side("Summer", "seed.name"), scenarioBudget=3)
     (finding,) = report.findings
     assert (finding.category, finding.rule, finding.kind) == ("interaction", "witness", "regression")
     assert finding.witness.steps == ['Click button "Drop"', 'Click button "Sow"']

@@ -113,7 +113,6 @@ def _witness(case: Case, shown: list[Divergence], page: Page, viewport: str) -> 
         details=details,
         url=lead.url,
         source=lead.source,
-        action=steps[-1],
         videos=[
             Video(viewport=viewport, side=side, path=trace.video, step_seconds=trace.step_seconds)
             for side, trace in filmed

@@ -115,12 +115,13 @@ def test_a_path_may_not_lead_out_of_the_repository(hub, act, tmp_path, name):
     assert "leads out of the repository" in hub.comments()[0]
 
 
-def test_a_preview_deployment_takes_the_place_of_a_build(hub, act):
-    hub.push({"index.html": page("Shop")} | configure(healthCheck={"timeout": 1}))
+def test_preview_deployments_take_the_place_of_the_builds(hub, act):
+    hub.push(configure(healthCheck={"timeout": 1}, commands={"build": "echo built; exit 1"}))
+    urls = {f"{side}_url": f"{hub.server.url}/preview-{side}" for side in ("base", "pr")}
     hub.server.fail("GET /preview", Reply(503), times=999)
-    act(hub.prepare(hub.pull_request({"a": "1"}), pr_url=f"{hub.server.url}/preview"), 2)
-    assert hub.server.requests("GET /preview")
-    assert "503" in hub.comments()[0]
+    act(hub.prepare(hub.pull_request({"a": "1"}), **urls), 2)
+    assert "/preview-" in hub.comments()[0]
+    assert "echo built" not in hub.comments()[0]
 
 
 def test_shards_make_one_comment_that_states_the_missing_one(hub, act):

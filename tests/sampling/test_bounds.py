@@ -8,6 +8,12 @@ from behaviordiff.capture import visit
 LOGIN = page('<label>Password <input type="password"></label>')
 TO_LOGIN = {"/": reply(status=302, headers={"Location": "/sign-in"}), "/sign-in": LOGIN}
 SHELL = '<!doctype html><title>App</title><div id="app"></div><script src="https://cdn.example/app.js"></script>'
+UNMOUNTED = page('<div id="root"></div><script src="/lost.js"></script>')
+REFRESHES = page(
+    '<form><input name="attributes" aria-label="A"></form>',
+    head='<meta http-equiv="refresh" content="1">',
+    js="setTimeout(() => 0, 1800)",
+)
 ENDLESS = """new IntersectionObserver(([seen]) => seen.isIntersecting
     && $(".last").insertAdjacentHTML("beforebegin", "<p style='height:900px'>More</p>")).observe($(".last"));"""
 VANDAL = "JSON.stringify = Array.from = Array.prototype.map = window.Map = window.Promise = window.eval = null;"
@@ -28,6 +34,8 @@ CASES = {
     "locked-out": (page(), TO_LOGIN),
     "login": (TO_LOGIN, TO_LOGIN),
     "shell": (SHELL, SHELL),
+    "unmounted": (UNMOUNTED, UNMOUNTED),
+    "refreshes": (REFRESHES, REFRESHES),
     "endless": (page(js=ENDLESS), page(js=ENDLESS)),
     "vandal": (page(js=VANDAL), page("<button></button>", js=VANDAL)),
     "deep": (page(js=DEEP + 'at.textContent = "low"'), page(js=DEEP + 'at.textContent = "lower"')),
@@ -77,13 +85,14 @@ def test_one_finding(report, name, start):
 
 
 def test_pages_that_were_not_seen_say_why(report):
-    assert {remark.page for remark in report.not_compared} == {"login", "shell"}
+    assert {remark.page for remark in report.not_compared} == {"login", "shell", "unmounted"}
     assert "password form at /sign-in" in remarks(report.not_compared, "login")
     assert "https://cdn.example/app.js did not load (blocked" in remarks(report.not_compared, "shell")
 
 
 def test_cuts_are_stated(report):
-    assert said(report, "endless") == []
+    assert said(report, "endless") == said(report, "refreshes") == []
+    assert remarks(report.notes, "refreshes") == ""
     assert "keeps growing" in remarks(report.notes, "endless")
     assert "flooded" in remarks(report.notes, "flood")
     assert "flat list" in remarks(report.notes, "deep")

@@ -44,6 +44,10 @@ def graphql(operation):
     return f'fetch("/graphql", {{method: "POST", body: JSON.stringify({{query: "query {operation} {{ id }}"}})}});'
 
 
+def cold(text):
+    return lambda hits: reply(text) if hits > 1 else reply("Wait", 503)
+
+
 def flaky(hits):
     return reply("0" if hits % 2 else "1")
 
@@ -59,6 +63,11 @@ LOW_CANVAS = '<div style="height:100vh"></div><a href="/">Top</a><canvas width=2
 PANEL = f'<div tabindex="0" style="height:80px;overflow:auto">{LOW_CANVAS}</div>'
 BACKDROP = '<div style="height:90px;background:url(/wall.svg)"><h2>Paper</h2></div>'
 CLIPPED = "{ position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%) }"
+STOCK = 'fetch("/stock").then((r) => r.text()).then((text) => $("h1").textContent = text)'
+STAGED = """(async () => {{ for (const text of ["One", "Two", "{}"]) {{
+    await new Promise((resolve) => setTimeout(resolve, 700));
+    $("h1").textContent = text;
+}} }})()"""
 BUTTONS = "<button>Ruled</button> <button>Blank</button>"
 SKIP = '<a class="skip" href="#end">Skip</a>'
 WORKER = 'new Worker(URL.createObjectURL(new Blob(["throw new Error(`ink ran out`)"])));'
@@ -154,6 +163,18 @@ CASES = {
     "late-text": (
         scripted("", "", 'setTimeout(() => $("h1").textContent = "Sign up now", 6000)'),
         ['dom change: text "Sign up now" now shows a few seconds after the load'],
+    ),
+    "staged-text": (
+        scripted("", STAGED.format("In stock"), STAGED.format("Sold out")),
+        ['dom change: text "Sold out" now shows', 'dom change: text "In stock" no longer shows'],
+    ),
+    "late-request": (
+        scripted("", "", 'setTimeout(() => fetch("/nowhere"), 4000)'),
+        ["network regression: /nowhere is new, and fails: 404"],
+    ),
+    "behind-a-cold-answer": (
+        tuple({"/": page(js=STOCK), "/stock": cold(text)} for text in ("In stock", "Sold out")),
+        ['dom change: heading: "In stock" → "Sold out"', "visual change"],
     ),
     "canvas-in-a-panel": (
         tuple(page(PANEL, js=bar(width)) for width in (50, 90)),

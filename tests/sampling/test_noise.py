@@ -66,6 +66,9 @@ TURN = """requestAnimationFrame(function go(time) {
     Object.assign($("#dice"), {textContent: "o"}).style.rotate = time + "deg";
     requestAnimationFrame(go);
 });"""
+RESPONSIVE = (
+    "h1 { transition: all 1s linear } @media (max-width: 300px) { h1 { margin-left: 300px; transition: none } }"
+)
 COLD = page('<p id="stock"></p>', js='fetch("/cold").then((r) => r.ok || console.error("no stock list"));')
 CASES = {
     "server-values": both(fresh('<p data-visit="$id">Printed $time for <b>$count</b> readers</p>')),
@@ -75,6 +78,7 @@ CASES = {
     "slides": both(page(DICE, js='let n = 0; setInterval(() => $("#dice").textContent = `Slide ${n++ % 3}`, 130);')),
     "frames": both(page(DICE, js=TURN)),
     "spinner": both(page("<p class=s>o</p>", css=".s { animation: s .3s infinite } @keyframes s { to { scale: 3 } }")),
+    "responsive": both(page('<div style="height:900px"></div>', css=RESPONSIVE)),
     "marquee": both(page("<marquee>Sale</marquee>")),
     "changing-quote": ({"/": quotes(0)}, {"/": quotes(100)}),
     "unread-answer": both({"/": page(js='fetch("/unread")'), "/unread": "{}"}),
@@ -114,7 +118,10 @@ def test_what_was_set_aside_is_listed_by_the_word(report):
     assert any(text.startswith('paragraph: "Printed 20') and text.endswith('… for"') for text in texts)
 
 
+def test_the_screenshot_does_not_disturb_the_page(report):
+    assert [remark.text for remark in report.unstable if remark.page in ("responsive", "resize-listener")] == []
+
+
 def test_a_part_that_never_rests_is_named(report):
-    assert [note.text for note in report.notes if note.page in ("slides", "unread-answer")] == [
-        "Never settled: changes to p#dice."
-    ]
+    notes = [note.text for note in report.notes if note.page in ("slides", "unread-answer")]
+    assert notes == ["Never settled: changes to p#dice."]

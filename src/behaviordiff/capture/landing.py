@@ -64,7 +64,9 @@ async def land(visit: Visit, page: Page) -> Landing:
     return Landing(
         password_form=content["password"],
         characters=content["characters"],
-        stunted=_is_sparse(content) and not page.selector and _script_failed(visit),
+        stunted=(_is_sparse(content) or (content["unmounted"] and content["characters"] < 300))
+        and not page.selector
+        and _script_failed(visit),
         notes=[f"Never settled: {what}." for what in settled.waiting_for],
     )
 

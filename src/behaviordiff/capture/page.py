@@ -54,9 +54,9 @@ async def capture_page(
 
 async def _with_aftermath(visit: Visit, page: Page, sample: Sample) -> Sample:
     await visit.activity("begin", HORIZON_MS)
-    errors, lines = await fast_forward(visit, page.selector)
-    late = {"messages": sample.messages + apply_rules(Sample(messages=errors), visit.stage.config.ignore).messages}
-    return sample.model_copy(update=late | {"late_text": lines})
+    late = apply_rules(await fast_forward(visit, page.selector), visit.stage.config.ignore)
+    added = {"messages": sample.messages + late.messages, "requests": sample.requests + late.requests}
+    return sample.model_copy(update=added | {"late_text": late.late_text})
 
 
 async def scroll_through(visit: Visit) -> list[str]:
@@ -131,6 +131,7 @@ async def observe(visit: Visit, page: Page, landing: Landing, collectors: Collec
 
 async def describe(visit: Visit, page: Page, landing: Landing) -> Sample:
     """What is known of a visit without asking the page, which may have hung."""
+    await visit.learn_cookies()
     notes = [Remark(text=text) for text in landing.notes]
     if visit.console.cut:
         text = f"The console was flooded: like messages were thinned, and at most {MOST_MESSAGES:,} of a level kept."

@@ -10,13 +10,15 @@ from behaviordiff.model.run import Server
 
 HIDDEN = "[hidden]"
 SECRET_NAME = (
-    r"token|secret|passw(or)?d|passphrase|credential|signature|session|csrf|xsrf|jwt|authorization|cookie"
+    r"token|secret|passw(or)?d|passphrase|credential|signature|session|sessid|csrf|xsrf|jwt|authorization|cookie"
     r"|(api|access|private|secret)[-_]?key|(^|[-_.])(auth|sig|sid|pwd|pass|otp)($|[-_.])"
 )
 SHORTEST_SECRET = 6
 _SECRET_NAME = re.compile(SECRET_NAME, re.I)
 _PARAMETER = re.compile(r"((?:^|[?&#;])([\w.%\[\]-]{1,60})=)([^&#\s\"'<>)]+)")
 _JSON_FIELD = re.compile(r'("([\w.-]{1,60})"\s*:\s*")((?:[^"\\]|\\.)+)')
+# As the console previews an object, and as JSON stands in a snapshot's XML.
+_LOOSE_FIELD = re.compile(r"(\b([\w.-]{1,60})(?:: '?|&quot;: ?&quot;))((?=[\w.~+/=-]*[\d_-])[\w.~+/=-]{8,})")
 _TOKEN = re.compile(
     r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|(?<=Bearer )(?=[\w.~+/=-]*[\d._-])[\w.~+/=-]{8,}"
     r"|(?<=://)[^/\s:@\"<]+:[^/\s@\"<]+(?=@)|\b(?:gh[pousr]_|github_pat_|[sr]k_live_)\w{16,}"
@@ -73,7 +75,7 @@ class Scrubber:
         text = text.encode(errors="replace").decode()
         for secret in sorted(self.secrets, key=len, reverse=True):
             text = text.replace(secret, HIDDEN)
-        return _TOKEN.sub(HIDDEN, _PARAMETER.sub(_hide_value, text))
+        return _TOKEN.sub(HIDDEN, _LOOSE_FIELD.sub(_hide_value, _PARAMETER.sub(_hide_value, text)))
 
     def _even(self, text: str) -> str:
         if self.even_origin:
@@ -91,6 +93,8 @@ class Scrubber:
 
 
 def is_secret(name: str, value: str) -> bool:
+    if name.lower() in ("session", "cookie", "signature") and re.fullmatch(r"[a-z]{1,12}", value):
+        return False
     # These names are as often a sort key or an error code, so the value has to look the part.
     return bool(_SECRET_NAME.search(name)) or (name.lower() in ("key", "code", "ticket") and len(value) >= 16)
 

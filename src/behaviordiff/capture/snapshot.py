@@ -49,8 +49,7 @@ async def take_snapshot(visit: Visit, selector: str | None = None, *, looks: boo
     taken = await visit.inspect("snapshot", options, seconds=90)
     for secret in taken["secrets"]:
         visit.scrubber.learn_named("password", secret)
-    for cookie in await visit.context.cookies():
-        visit.scrubber.learn_named("cookie" if cookie.get("httpOnly") else cookie["name"], cookie["value"])
+    await visit.learn_cookies()
     snapshot = Snapshot(
         xml=visit.scrubber.xml(taken["xml"]),
         properties=taken["properties"],

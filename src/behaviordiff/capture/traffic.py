@@ -19,7 +19,8 @@ from behaviordiff.model.sample import Exchange
 MOST_REQUESTS = 3000
 MOST_BODY_CHARACTERS = 20_000
 POLL_AFTER = 10
-"""A request is a poll once its endpoint has been called this often, each time after the last had answered."""
+POLL_SECONDS = 1.5
+"""An endpoint is polled once it has been called this often and for this long, each time after the last answer."""
 PATIENCE_SECONDS = 10.0
 SHORT_PATIENCE_SECONDS = 3.0
 
@@ -52,6 +53,8 @@ class Traffic:
         self.began = self.active_at = time.monotonic()
         self._open: dict[Request, Entry] = {}
         self._rounds: Counter[str] = Counter()
+        self._first_called: dict[str, float] = {}
+        self._polls: set[str] = set()
         self._weighing: list[asyncio.Task[None]] = []
         self._last_failed: Entry | None = None
         context.on("request", self._start)
@@ -98,9 +101,12 @@ class Traffic:
         if all(entry.endpoint != endpoint for entry in self._open.values()):
             self._rounds[endpoint] += 1
         third_party = is_third_party(urlsplit(request.url).hostname or "", self.scrubber.server)
-        if request.resource_type in ("eventsource", "media", "ping") or self._rounds[endpoint] > POLL_AFTER:
+        first = self._first_called.setdefault(endpoint, time.monotonic())
+        if self._rounds[endpoint] > POLL_AFTER and time.monotonic() - first > POLL_SECONDS:
+            self._polls.add(endpoint)
+        if request.resource_type in ("media", "ping") or endpoint in self._polls:
             patience = 0.0
-        elif request.resource_type == "font" or (third_party and request.resource_type == "image"):
+        elif request.resource_type in ("font", "eventsource") or (third_party and request.resource_type == "image"):
             patience = SHORT_PATIENCE_SECONDS
         else:
             patience = PATIENCE_SECONDS
@@ -152,22 +158,24 @@ class Traffic:
         request, headers = entry.request, entry.request.headers
         prefetch = "next-router-prefetch" in headers or "prefetch" in headers.get("sec-purpose", "")
         body = _body(request)
+        waited = (entry.ended or time.monotonic()) - entry.started
+        unanswered = not entry.ended and not entry.status and waited >= entry.patience == PATIENCE_SECONDS
         return Exchange(
             method=request.method,
             url=self.scrubber.url(request.url),
             type="prefetch" if prefetch else request.resource_type,
             status=entry.status,
-            failure=entry.failure,
+            failure=f"no answer in {PATIENCE_SECONDS:.0f} s" if unanswered else entry.failure,
             blocked=self.block and entry.third_party,
             at_load=entry.at_load,
-            polled=self._rounds[entry.endpoint] > POLL_AFTER,
+            polled=entry.endpoint in self._polls,
             operation=entry.operation and self.scrubber.text(entry.operation),
             body=body and self.scrubber.text(body)[:MOST_BODY_CHARACTERS],
             bytes=entry.bytes,
             raw_bytes=entry.sizes[0],
             gzip_bytes=entry.sizes[1],
             start_ms=round((entry.started - self.began) * 1000),
-            duration_ms=round(((entry.ended or time.monotonic()) - entry.started) * 1000),
+            duration_ms=round(waited * 1000),
         )
 
 

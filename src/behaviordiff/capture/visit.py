@@ -80,6 +80,10 @@ class Visit:
     async def goto(self, path: str) -> None:
         await self.page.goto(self.address(path), wait_until="commit", timeout=30_000)
 
+    async def learn_cookies(self) -> None:
+        for cookie in await self.context.cookies():
+            self.scrubber.learn_named("cookie" if cookie.get("httpOnly") else cookie["name"], cookie["value"])
+
     async def inspect(self, name: str, argument: object = None, *, frame: str = "", seconds: float = 0) -> Any:
         """Run a script from js/ in a world of our own, which the page's changes to built-ins do not reach."""
         return await self.evaluate(scripts.call(name, argument), frame=frame, seconds=seconds)

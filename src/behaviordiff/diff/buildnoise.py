@@ -6,12 +6,12 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from urllib.parse import unquote
 
-from rapidfuzz.distance import Postfix, Prefix
+from rapidfuzz.distance import Hamming, Postfix, Prefix
 
 from behaviordiff.model.run import Run
 
 ASSET = re.compile(
-    r"\.(m?js|css|map|json|webmanifest|wasm|png|jpe?g|gif|webp|avif|svg|ico|woff2?|ttf|otf|eot|mp4|webm)\b|/_next/|/_nuxt/|/_app/"
+    r"\.(m?js|css|map|json|webmanifest|wasm|png|jpe?g|gif|webp|avif|svg|ico|woff2?|ttf|otf|eot|mp4|webm|mp3|ogg|wav|m4a|pdf|zip|glb|lottie)\b|/_next/|/_nuxt/|/_app/"
 )
 BUILD_VALUE = re.compile(r"build|hash|revision|commit|release|nonce|(^|-)(v|ver|version|rev|uid|cid|key)$", re.I)
 """Names under which a hash, however short, is the build's."""
@@ -31,6 +31,9 @@ _MADE_UP = re.compile(
     r"|(?<![0-9a-z])(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{20,}(?![0-9a-z])"
     r"|:[rR][0-9a-zA-Z]{1,12}:|«[rR]\w{1,12}»|_[rR]_[0-9a-zA-Z]{0,12}_"
     r"|(?<=\.js):\d+(?::\d+)?"
+)
+_MODULE_HASH = re.compile(
+    r"^(_[\w-]+)_[a-z0-9]{5}_\d+$|^([A-Za-z][\w-]*[^_]_[A-Za-z][A-Za-z0-9-]*)__[\w+-]{5}$|(-module)__[\w-]{6}(__)"
 )
 _BUSTER = re.compile(r"[?&](?:(?:v|ver|version|t|ts|_|h|hash|rev|cb|dpl|build)=[\w.:-]*|[0-9a-f]{6,}(?![\w=]))")
 _EPOCH = re.compile(r"(?<![\d.])(\d{10})(\d{3}|\.\d+)?(?!\d)")
@@ -78,13 +81,19 @@ class BuildNoise:
 
 
 def without_busters(url: str) -> str:
-    return _BUSTER.sub("", url) if ASSET.search(url.partition("?")[0]) else url
+    path = url.partition("?")[0]
+    return _BUSTER.sub("", url) if ASSET.search(path) and not path.endswith(".json") else url
 
 
 def same_but_for_hashes(base: str, pr: str) -> bool:
     """Whether two file or class names differ only where each holds a hash."""
     base_parts, pr_parts = (re.split(r"[/.?&=,\s\"()]", name) for name in (base, pr))
     return len(base_parts) == len(pr_parts) and all(map(_same_segment, base_parts, pr_parts))
+
+
+def unhashed_class(name: str) -> str:
+    """A CSS module's class without its hash, which the shape of the name gives away however it is spelt."""
+    return _MODULE_HASH.sub(lambda found: "".join(filter(None, found.groups())), name)
 
 
 def has_hash(name: str) -> bool:
@@ -99,7 +108,7 @@ def looks_random(token: str) -> bool:
         return len(token) >= 8 and not re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d", token)
     if len(token) >= 6 and re.fullmatch(r"(?=.*\d)[0-9a-f]+", token):
         return True
-    return not _WORDS.fullmatch(token) or bool(re.search(r"[b-df-hj-np-tv-xz]{5}", token))
+    return not _WORDS.fullmatch(token) or bool(re.search(r"[b-df-hj-np-tv-xz]{6}|^[b-df-hj-np-tv-xz]+$", token))
 
 
 def _ends_in_hash(segment: str) -> bool:
@@ -132,5 +141,6 @@ def _same_segment(base: str, pr: str) -> bool:
     if all(re.match(r"[A-Za-z][a-z]{2,}([A-Z][a-z]+)*[-_]+[^-_]{5}", name) for name in (base, pr)):
         return False
     if len(base) == len(pr):
-        return has_hash(base) or has_hash(pr)
+        # Two hashes differ nearly everywhere. Two product codes need not.
+        return Hamming.normalized_distance(base, pr) > 0.5 and (has_hash(base) or has_hash(pr))
     return has_hash(base) and has_hash(pr)

@@ -12,6 +12,7 @@ from behaviordiff.diff.buildnoise import (
     has_hash,
     looks_random,
     same_but_for_hashes,
+    unhashed_class,
 )
 from behaviordiff.diff.steady import Trees
 from behaviordiff.diff.tree import Node, Tree
@@ -101,7 +102,13 @@ def _holds_build_value(node: Node, name: str) -> bool:
 
 
 def _class_changes(before: str, after: str, shaky: frozenset[str]) -> tuple[list[str], list[str]]:
-    old, new = before.split(), after.split()
+    old, new = ([unhashed_class(name) for name in names.split()] for names in (before, after))
+    if any(name.startswith("sc-") or "-sc-" in name for name in old + new):
+        # Beside its own class, styled-components writes one of five to seven random letters.
+        old, new = (
+            [name for name in names if not re.fullmatch(r"[A-Za-z]{5,7}", name) or _is_word(name)]
+            for names in (old, new)
+        )
     lost = [name for name in old if name not in new and f"class:{name}" not in shaky]
     gained = [name for name in new if name not in old and f"class:{name}" not in shaky]
     for name in lost[:]:
@@ -113,6 +120,10 @@ def _class_changes(before: str, after: str, shaky: frozenset[str]) -> tuple[list
         for names in (lost, gained)
     )
     return lost, gained
+
+
+def _is_word(name: str) -> bool:
+    return bool(re.fullmatch(r"[a-z]*[aeiouy][a-z]*", name)) and not re.search(r"[^aeiouy]{4}|q[^u]", name)
 
 
 def _same_value(trees: Trees, name: str, before: str, after: str) -> bool:

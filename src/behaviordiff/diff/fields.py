@@ -23,7 +23,8 @@ def body_fields(body: str | None) -> Fields:
     if not body:
         return []
     try:
-        return list(_flatten("", json.loads(body)))
+        # JSON can spell half a surrogate pair, which no file can hold.
+        return [(_whole(name), _whole(value)) for name, value in _flatten("", json.loads(body))]
     except (ValueError, RecursionError):
         return parse_qsl(body, keep_blank_values=True) if re.fullmatch(r"[\w%.\[\]-]+=\S*", body) else [("body", body)]
 
@@ -53,6 +54,10 @@ def _steady(samples: Sequence[Fields]) -> dict[str, str | None]:
         for name, found in grouped.items():
             values[name].append(", ".join(sorted(found)))
     return {name: steady_text(found) if len(found) == len(samples) else None for name, found in values.items()}
+
+
+def _whole(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _flatten(path: str, value: object) -> Iterator[tuple[str, str]]:

@@ -82,6 +82,12 @@ def _compare(name: str, before: Calls, after: Calls, noise: BuildNoise) -> Itera
             yield finding(
                 "count", f"{change:+} request{'s' * (abs(change) > 1)} to {short} ({old_count} → {new_count})"
             )
+        elif api and (old_count or new_count) and _polled(before) != _polled(after):
+            counts = [sorted(map(len, side)) for side in (before, after)]
+            if counts[1][0] > 3 * counts[0][-1] or counts[0][0] > 3 * counts[1][-1]:
+                state = "now" if _polled(after) else "no longer"
+                title = f"{short} is {state} requested over and over"
+                yield finding("count", f"{title} ({counts[0][0]} → {counts[1][0]})", key=title)
         statuses = [{_outcome([calls]) for calls in side} for side in (before, after)]
         if statuses[0] != statuses[1] and all(len(found) == 1 and "no answer" not in found for found in statuses):
             yield finding("status", f"{short}: status {_outcome(before)} → {_outcome(after)}")
@@ -137,6 +143,10 @@ def _outcome(side: Calls) -> str:
     return worst.failure or str({304: 200, 206: 200}.get(worst.status or 0, worst.status) or "no answer")
 
 
+def _polled(side: Calls) -> bool:
+    return any(request.polled for calls in side for request in calls)
+
+
 def _steady_count(side: Calls) -> int | None:
     counts = {len(calls) for calls in side}
-    return counts.pop() if len(counts) == 1 and not any(request.polled for calls in side for request in calls) else None
+    return counts.pop() if len(counts) == 1 and not _polled(side) else None

@@ -68,6 +68,8 @@ def diff_page(base: Sequence[Sample], pr: Sequence[Sample], noise: BuildNoise, v
     if len(places[0]) == len(places[1]) == 1 and places[0] != places[1]:
         title = f"The page now redirects to {_path(new.url)}" if _redirects(new) else "The page no longer redirects"
         return finding("redirect", "change", title + f" (on base: to {_path(old.url)})" * _redirects(old)), False
+    own_lost = [line for line in _lost_scripts(new) if line.startswith("the script /") and line in _lost_scripts(old)]
+    result.notes += [Remark(text=f"On both sides, {line}.") for line in own_lost[:3]]
     if _redirects(new):
         result.notes.append(Remark(category="page", text=f"Redirects to {_path(new.url)}, which is what was compared."))
     return result, True
@@ -78,7 +80,7 @@ def with_blanks(samples: Sequence[Sample], others: Sequence[Sample]) -> list[Sam
     most = max(other.characters for other in others)
     judged = []
     for sample in samples:
-        blank = sample.stunted and (most > 2 * sample.characters or all(other.stunted for other in others))
+        blank = sample.stunted and (most > sample.characters + 10 or all(other.stunted for other in others))
         judged.append(
             sample.model_copy(update={"outcome": "blank", "problem": "is all but blank"}) if blank else sample
         )

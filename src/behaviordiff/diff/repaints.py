@@ -12,6 +12,7 @@ import numpy as np
 from behaviordiff.diff import pixels
 from behaviordiff.diff.matching import Pairs
 from behaviordiff.diff.pixels import Mask, Pixels
+from behaviordiff.diff.styles import EDGES
 from behaviordiff.diff.tree import TEXT, Box, Node, Tree
 
 DRAWN = frozenset(
@@ -95,11 +96,7 @@ def _disturbed(old: Scene, new: Scene, partner: Pairs) -> tuple[list[Box], list[
         covered: dict[Node | None, Box] = {}
         for node in scene.tree.nodes:
             twin = partner.get(node)
-            if (
-                scene is new
-                and node.shown
-                and scene.tree.style(node).get("position") in ("fixed", "sticky", "absolute")
-            ):
+            if scene is new and node.shown and _may_overlap(scene.tree.style(node)):
                 floating.append(node)
             if (twin and twin.facts.get("b") == node.facts.get("b")) or not (box := node.seen):
                 continue
@@ -116,6 +113,13 @@ def _disturbed(old: Scene, new: Scene, partner: Pairs) -> tuple[list[Box], list[
                 covered[node] = reach
                 boxes.append(reach)
     return boxes, floating
+
+
+def _may_overlap(style: dict[str, str]) -> bool:
+    position = style.get("position", "static")
+    offset = position == "relative" and any(style[edge] not in ("auto", "0px") for edge in EDGES)
+    pulled = any(style.get(f"margin-{edge}", "").startswith("-") for edge in ("top", "bottom"))
+    return position in ("fixed", "sticky", "absolute") or offset or pulled or style.get("transform", "none") != "none"
 
 
 def _moved_and_repainted(

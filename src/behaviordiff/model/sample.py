@@ -98,7 +98,7 @@ class Sample(Record):
     characters: int = 0
     """How much text shows, counted up to about a thousand."""
     stunted: bool = False
-    """Whether next to nothing shows, and a script failed."""
+    """Whether a script failed, and next to nothing shows or the app's mount point is empty."""
     snapshot: Snapshot | None = None
     screenshot: str | None = None
     """The PNG's path in the run folder."""
@@ -109,7 +109,7 @@ class Sample(Record):
     """None if axe did not run."""
     walk: Walk | None = None
     late_text: list[str] = []
-    """The lines that long timers add to the page."""
+    """The lines that long timers add to the page, each after `+`, and take from it, each after `-`."""
     notes: list[Remark] = []
     hidden: dict[str, int] = {}
 

@@ -58,6 +58,9 @@ def _is_settled(result: Result, samples: Samples, runs: int) -> bool:
         return True
     # A third sample shows whether the first was only cold, and then it is dropped and hides nothing.
     cold = rounds == 2 and any(_failures(side[0]) > _failures(side[1]) for side in samples.values())
+    cold |= rounds == 1 and any(
+        (request.status or 0) >= 500 for side in samples.values() for request in side[0].requests
+    )
     if rounds < result.samples_wanted or (cold and not result.not_compared):
         return False
     if not result.findings:

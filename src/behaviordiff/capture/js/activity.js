@@ -78,7 +78,7 @@
         lastRun = { chain, at: now() };
       }
     };
-    if (!repeats && period > horizonMs) timer.hasten = () => apply(callback, window, args);
+    if (!repeats && timer.due > horizonMs) timer.hasten = () => apply(callback, window, args);
     const id = apply(native[name], window, [fire, delay]);
     timers[id] = timer;
     return id;
@@ -128,9 +128,17 @@
       },
     });
   }
+  const swallow = (event) => frozen && event.stopImmediatePropagation();
   for (const type of ["resize", "scroll", "scrollend", "animationend", "animationcancel", "transitionend"]) {
-    addEventListener(type, (event) => frozen && event.stopImmediatePropagation(), true);
+    addEventListener(type, swallow, true);
   }
+  after(window, "matchMedia", (query) => query.addEventListener("change", swallow));
+
+  // A page that refreshes itself now and then would do so in the middle of its capture.
+  window.navigation?.addEventListener("navigate", (event) => {
+    const refreshes = event.destination.url === location.href && document.querySelector("meta[http-equiv=refresh i]");
+    if (hold && refreshes && parseFloat(refreshes.content) >= 1) event.preventDefault();
+  });
 
   const inFrames = (visit) => {
     for (let i = 0; i < window.length; i++) {

@@ -1,10 +1,23 @@
 // Thins a flood of console calls, which would swamp the browser's connection, and keeps what is new in it.
 ({ stackMark, repeats, alike, distinct }) => {
   const { apply } = Reflect;
-  const { create } = Object;
+  const { create, keys, getOwnPropertyDescriptor } = Object;
   const replace = String.prototype.replace;
   const Failure = Error;
   const native = { ...console };
+  const glimpse = (object) => {
+    let text = "";
+    try {
+      const names = keys(object);
+      for (let i = 0; i < names.length && i < 5; i++) {
+        const { value } = getOwnPropertyDescriptor(object, names[i]);
+        text += names[i] + (typeof value === "string" || typeof value === "number" ? value : "");
+      }
+    } catch {
+      // A proxy may refuse.
+    }
+    return text;
+  };
   for (const method of ["log", "info", "debug", "warn", "error", "trace", "dir", "table"]) {
     const texts = create(null);
     const shapes = create(null);
@@ -16,6 +29,7 @@
         const value = args[i];
         if (value instanceof Failure) text += value.message;
         else if (typeof value === "string" || typeof value === "number") text += value;
+        else if (value && typeof value === "object") text += glimpse(value);
       }
       if (text && texts[text] >= repeats) return;
       const shape = apply(replace, text, [/\d+/g, "0"]);

@@ -9,7 +9,7 @@
     const style = getComputedStyle(element);
     if (style.display === "none" || style.opacity === "0" || element.localName === "noscript") continue;
     const shown = style.visibility === "visible";
-    if (shown && (THINGS.test(element.localName) || style.backgroundImage !== "none")) content.things++;
+    if (shown && (THINGS.test(element.localName) || (style.backgroundImage.includes("url(") && !/^(html|body)$/.test(element.localName)))) content.things++;
     else if (shown && selector && (style.backgroundColor !== "rgba(0, 0, 0, 0)" || style.borderStyle !== "none")) content.things++;
     for (const node of [...element.childNodes, ...(element.shadowRoot?.childNodes ?? [])]) {
       if (node.nodeType === Node.ELEMENT_NODE) pending.push(node);
@@ -17,6 +17,9 @@
     }
     if (content.characters > 1000) break;
   }
-  content.password = bd.roots().some((root) => root.querySelector("input[type=password]"));
+  content.password = bd.roots().some((root) => [...root.querySelectorAll("input[type=password]")].some((field) => field.checkVisibility()));
+  content.unmounted = [...document.querySelectorAll("#root, #app, #__next, #__nuxt, #svelte, app-root, main")].some(
+    (mount) => !mount.shadowRoot && !mount.querySelector("img, svg, canvas, input, iframe") && mount.textContent.trim().length < 15,
+  );
   return content;
 }

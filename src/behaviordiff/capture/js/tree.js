@@ -9,7 +9,7 @@
     (element.localName === "script" && !element.hasAttribute("src") && element.type !== "application/ld+json");
 
   const attributesOf = (element) => {
-    const attributes = new Map([...element.attributes].map(({ name, value }) => [name, value]));
+    const attributes = new Map(element.getAttributeNames().map((name) => [name, element.getAttribute(name) ?? ""]));
     if (attributes.has("style")) attributes.set("style", element.style?.cssText ?? "");
     if (element.localName === "input" && /^(checkbox|radio)$/.test(element.type)) {
       attributes.set(":checked", String(element.checked));

@@ -6,11 +6,20 @@
     for (const [name, value] of Object.entries(styles)) element.style.setProperty(name, value, "important");
   };
   const pinned = (height) => ({
-    transition: "none",
     "box-sizing": "border-box",
     height: `${height}px`,
     "min-height": `${height}px`,
     "max-height": "none",
+  });
+
+  // For a tall screenshot Chromium shrinks the view for a moment. Media queries then start transitions and
+  // animations, which must not be caught on their way back.
+  const sheets = bd.roots().map((root) => {
+    const sheet = new (root.defaultView ?? root.ownerDocument.defaultView).CSSStyleSheet();
+    sheet.replaceSync(`*, ::before, ::after {
+      transition: none !important; animation-duration: 0s !important; animation-delay: 0s !important }`);
+    root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
+    return [root, sheet];
   });
 
   for (const { element, computed } of tree.elements) {
@@ -46,5 +55,6 @@
       if (style === null) element.removeAttribute("style");
     }
     if (main) main.element.scrollTop = scrolled;
+    for (const [root, sheet] of sheets) root.adoptedStyleSheets = root.adoptedStyleSheets.filter((other) => other !== sheet);
   };
 }

@@ -70,10 +70,13 @@ def test_compare_rebuilds_the_same_bytes_with_no_browser(demo, tmp_path, monkeyp
     assert behaviordiff("compare", copy, "--fail-on", "regression", cwd=tmp_path).returncode == 1
 
 
-def test_a_run_folder_of_version_1_opens(tmp_path):
+def test_a_run_folder_of_version_1_opens(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     copy = shutil.copytree(ROOT / "fixtures/run-v1", tmp_path / "copy")
     done = behaviordiff("compare", copy, "--format", "json", cwd=tmp_path)
-    assert {finding["category"] for finding in json.loads(done.stdout)["findings"]} >= {"visual", "dom", "interaction"}
+    report = json.loads(done.stdout)
+    assert {finding["category"] for finding in report["findings"]} == {"visual", "dom", "interaction"}
+    assert [len(report[name]) for name in ("causes", "flows", "explorations", "notCompared")] == [6, 1, 1, 0]
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):

@@ -71,7 +71,8 @@ class _Document:
             raise RunError(
                 f"{self._name}, line {line}: this is not valid YAML: {error.problem}.",
                 step="config",
-                advice="Indent with spaces, and put quotes around text that holds `: ` or begins with a symbol.",
+                advice="Use plain spaces, not tabs or no-break spaces, and quote text that holds `: ` or begins "
+                "with a symbol.",
             ) from None
         except (yaml.YAMLError, RecursionError):
             raise RunError(f"{self._name} is not YAML text.", step="config", advice="Save it as UTF-8.") from None

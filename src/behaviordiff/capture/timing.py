@@ -1,11 +1,13 @@
 """Times one load of a page under a throttle, or counts its function calls."""
 
 import asyncio
+import hashlib
+from dataclasses import dataclass
 
-from playwright.async_api import Error
+from playwright.async_api import Error, Request
 
 from behaviordiff.capture.settle import settle
-from behaviordiff.capture.visit import ScriptError, Stage, open_visit
+from behaviordiff.capture.visit import ScriptError, Stage, Visit, open_visit
 from behaviordiff.model.sample import Load
 from behaviordiff.model.settings import Page, Throttle, Viewport
 
@@ -15,7 +17,14 @@ QUIET_SECONDS = 0.5
 DEADLINE_SECONDS = 90
 
 
-async def time_load(stage: Stage, page: Page, viewport: Viewport, number: int) -> Load | None:
+@dataclass(frozen=True)
+class Timed:
+    load: Load
+    answers: dict[str, float]
+    """For a digest of each request with its answer, how many milliseconds the server took over it."""
+
+
+async def time_load(stage: Stage, page: Page, viewport: Viewport, number: int) -> Timed | None:
     """None if the page did not load this time."""
     async with open_visit(stage, viewport, number, signed_in=page.signed_in, weigh=False) as visit:
         try:
@@ -36,6 +45,7 @@ async def time_load(stage: Stage, page: Page, viewport: Viewport, number: int) -
                 await settle(visit, quiet=QUIET_SECONDS, cap=45, wait_for=page.wait_for, hurry=False)
                 metrics = (await visit.cdp.send("Performance.getMetrics"))["metrics"]
                 entries = await visit.inspect("timing")
+                answers = await _answers(visit)
         except (TimeoutError, Error, ScriptError):
             return None
         if (visit.status or 0) >= 400:
@@ -43,7 +53,7 @@ async def time_load(stage: Stage, page: Page, viewport: Viewport, number: int) -
     loaded = entries["navigation"]["domContentLoadedEventEnd"] or None
     tti, tbt = interactivity(entries["fcp"], loaded, entries["longTasks"])
     cls, shifted = worst_shift_window(entries["shifts"])
-    return Load(
+    load = Load(
         fcp=entries["fcp"],
         lcp=entries["lcp"],
         cls=cls,
@@ -55,6 +65,27 @@ async def time_load(stage: Stage, page: Page, viewport: Viewport, number: int) -
         lcp_element=entries["lcpElement"] and visit.scrubber.text(entries["lcpElement"]),
         shifted_element=shifted and visit.scrubber.text(shifted),
     )
+    return Timed(load, answers)
+
+
+async def _answers(visit: Visit) -> dict[str, float]:
+    """Empty if an answer cannot be read, as then nothing can be said of the whole."""
+
+    async def read(request: Request, failure: str | None) -> tuple[str, float]:
+        digest = hashlib.sha256(f"{request.method} {visit.scrubber.url(request.url)} {failure}".encode())
+        if failure or not (response := await request.response()):
+            return digest.hexdigest(), 0
+        headers = [response.headers.get(name) for name in ("content-encoding", "cache-control", "link", "location")]
+        digest.update(repr((response.status, headers)).encode())
+        digest.update(b"" if 300 <= response.status < 400 else await response.body())
+        return digest.hexdigest(), request.timing["responseStart"] - request.timing["requestStart"]
+
+    entries = list(visit.traffic.entries.values())
+    if not all(entry.ended for entry in entries):
+        return {}
+    answers = await asyncio.gather(*(read(entry.request, entry.failure) for entry in entries), return_exceptions=True)
+    readable = [answer for answer in answers if isinstance(answer, tuple)]
+    return dict(sorted(readable)) if len(readable) == len(answers) else {}
 
 
 async def count_calls(stage: Stage, page: Page, viewport: Viewport) -> int | None:

@@ -1,10 +1,10 @@
 """Times pages one load at a time, in alternating pairs, until the intervals decide."""
 
-from behaviordiff.capture.timing import count_calls, time_load
-from behaviordiff.diff.performance import SCRIPT_WORK, direction, measure, needs_more
+from behaviordiff.capture.timing import Timed, count_calls, time_load
+from behaviordiff.diff.performance import FEWEST_PAIRS, SCRIPT_WORK, direction, measure, needs_more
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Load, Timings
-from behaviordiff.model.settings import Page, Viewport
+from behaviordiff.model.settings import Page, Thresholds, Viewport
 from behaviordiff.sampling.session import Session
 
 MOST_FAILED_PAIRS = 3
@@ -29,9 +29,11 @@ async def _time_view(session: Session, page: Page, viewport: Viewport) -> int:
         if not (pair["base"] and pair["pr"]):
             failed += 1
             continue
-        loads["base"].append(pair["base"])
-        loads["pr"].append(pair["pr"])
+        loads["base"].append(pair["base"].load)
+        loads["pr"].append(pair["pr"].load)
         metrics = measure(loads["base"], loads["pr"], session.config.thresholds)
+        if len(loads["pr"]) < FEWEST_PAIRS and _same_answers(pair["base"], pair["pr"], session.config.thresholds):
+            break
         if not needs_more(loads["base"], loads["pr"], session.config.thresholds):
             break
     problem = f"Timing was given up: the page failed to load in {failed} pairs." * (failed >= MOST_FAILED_PAIRS)
@@ -41,3 +43,13 @@ async def _time_view(session: Session, page: Page, viewport: Viewport) -> int:
         timings = Timings(loads=loads[side], calls=calls, problem=problem)
         session.folder.save_timings(session.folder.place(side, page.name, viewport.name), timings)
     return len(loads["pr"])
+
+
+def _same_answers(base: Timed, pr: Timed, thresholds: Thresholds) -> bool:
+    """Whether the same bytes came as quickly on both sides. Any other difference is then the machine's."""
+    if not base.answers or base.answers.keys() != pr.answers.keys():
+        return False
+    bar = min(thresholds.fcp, thresholds.lcp) / 2
+    # The sum too, since small delays add up along a chain of requests.
+    waits = [pr.answers[answer] - wait for answer, wait in base.answers.items()]
+    return max(map(abs, waits)) < bar and abs(sum(waits)) < 2 * bar

@@ -1,0 +1,24 @@
+"""The timing phase, in a real browser."""
+
+import itertools
+
+from shop import compare, page, reply, said
+
+STYLED = page(head='<link rel="stylesheet" href="/extra.css">')
+
+
+def test_a_slower_server_is_found_although_the_bytes_are_the_same(tmp_path):
+    base, pr = ({"/": STYLED, "/extra.css": reply("p {}", delay=delay)} for delay in (0, 0.9))
+    report = compare(tmp_path, base, pr, timed=True)
+    assert {line.split(" +")[0] for line in said(report)} == {
+        f"performance regression: {name}" for name in ("LCP", "FCP")
+    }
+    assert all(finding.metric.pairs >= 5 for finding in report.findings)
+
+
+def test_one_slow_load_is_no_finding(tmp_path):
+    delays = itertools.chain([0, 1.5], itertools.repeat(0))
+    pr = {"/": STYLED, "/extra.css": lambda hits: reply("p {}", delay=next(delays))}
+    report = compare(tmp_path, {"/": STYLED, "/extra.css": "p {}"}, pr, timed=True)
+    assert said(report) == []
+    assert report.pages[0].metrics[0].pairs > 1

@@ -93,7 +93,7 @@ def test_shards_merge_and_a_missing_one_is_stated(tmp_path):
         assert behaviordiff(*run, "--shard", f"{index}/2", "--out", f"part{index}", cwd=tmp_path).returncode == 0
     behaviordiff("merge", "part1", "part2", "--out", "whole", cwd=tmp_path)
     whole = report_in(tmp_path / "whole")
-    assert [(finding["page"], finding["rule"]) for finding in whole["findings"]] == [("c", "gone")]
+    assert [(finding["page"], finding["rule"]) for finding in whole["findings"]] == [("c.html", "gone")]
     assert len(whole["pages"]) == 3
 
     assert behaviordiff("merge", "part2", "--out", "half", "--fail-on", "regression", cwd=tmp_path).returncode == 1

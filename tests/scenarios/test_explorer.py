@@ -126,6 +126,12 @@ def test_a_control_is_found_again_when_its_number_has_changed():
     assert find_control(action, [button("Keep (2)")]) is None
 
 
+def test_a_row_is_found_again_without_the_class_that_a_dropped_step_gave_it():
+    done = Target(role="", name="Fern", shape="main ul li.done", selector="ul > li:nth-of-type(2)")
+    row = Control(target=Target(role="", name="Fern", shape="main ul li", selector="ul > li"), uses=["hover"])
+    assert find_control(Action(use="hover", target=done), [row]) == row
+
+
 def test_a_script_has_its_pages_name_and_quotes_what_is_typed():
     typed = Action(use="type", target=field("Note", "").target, value='"); x("', then_enter=True)
     assert as_script((typed,), Page(url="/", name="2 step/form")).splitlines() == [

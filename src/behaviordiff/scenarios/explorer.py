@@ -131,6 +131,9 @@ class Explorer:
             score = self._gain(state, move, in_turn=True) + idling
             if move.action.use == "escape":
                 # It is for closing what has just opened, and for taking back what has just been typed.
+                opened = last and appeared and not last.move.loads and last.move.action.use != "type"
+                if opened and self._marks(state, move).get("pair") not in self._covered:
+                    score = NEW_CONTROL
                 score *= 1.5 if last and (appeared or last.move.action.use == "type") else 0.2
             elif move.family in appeared and last:
                 score *= 0.7 if last.move.loads else 1.5
@@ -179,14 +182,15 @@ class Explorer:
             return NEW_CONTROL * move.promise / (1 + max(0, siblings - 3) / 3)
         if move.doubtful and not effects:
             return 0
+        promise = 1 if move.doubtful else move.promise
         if move.key not in self._covered:
-            return NEW_VALUE * move.promise
+            return NEW_VALUE * promise
         if not move.usual:
             return 0
         gains = {"here": NEW_HERE, "pair": NEW_PAIR, "triple": NEW_TRIPLE}
         gain = sum(gains.get(name, 0) for name, mark in marks.items() if mark not in self._covered)
         # A move that does nothing on base may be the very one that a guard was holding back.
-        return gain * move.promise * max(0.5, effects / tries)
+        return gain * promise * max(0.5, effects / tries)
 
     def _marks(self, state: Hashable, move: Move) -> dict[str, Hashable]:
         marks: dict[str, Hashable] = {"value": move.key, "here": (state, move.key)}

@@ -45,11 +45,16 @@ def find_control(action: Action, controls: list[Control]) -> Control | None:
 
     def fits(control: Control) -> bool:
         found = control.target
-        named = wanted.role and wanted.name
-        same = without_numbers(found.name) == without_numbers(wanted.name) and (named or found.shape == wanted.shape)
-        # Plain text, and whatever stands in a row, is often named after a value that was typed.
-        follows_data = found.shape == wanted.shape and (not wanted.role or found.selector == wanted.selector)
-        return found.role == wanted.role and action.use in control.uses + control.guesses and bool(same or follows_data)
+        if found.role != wanted.role or action.use not in control.uses + control.guesses:
+            return False
+        same_name = without_numbers(found.name) == without_numbers(wanted.name)
+        same_shape, same_place = found.shape == wanted.shape, found.selector == wanted.selector
+        if wanted.role and wanted.name:
+            # A control in a row is often named after a value that was typed.
+            return same_name or (same_shape and same_place)
+        # A class may tell only of a state, such as `done`, that a dropped step had brought about.
+        same_tags = found.shape.partition(".")[0] == wanted.shape.partition(".")[0]
+        return same_shape or same_place or (same_tags and same_name and bool(wanted.name))
 
     def closeness(control: Control) -> tuple[bool, ...]:
         found = control.target

@@ -22,3 +22,10 @@ def test_one_slow_load_is_no_finding(tmp_path):
     report = compare(tmp_path, {"/": STYLED, "/extra.css": "p {}"}, pr, timed=True)
     assert said(report) == []
     assert report.pages[0].metrics[0].pairs > 1
+
+
+def test_a_part_of_a_page_is_compared_alone_and_not_timed(tmp_path):
+    changed = page().replace("Notebooks", "Diaries")
+    report = compare(tmp_path, page(), changed, timed=True, pages=[{"url": "/", "name": "home", "selector": ".last"}])
+    assert (said(report), report.pages[0].metrics) == ([], [])
+    assert [note.category for note in report.notes] == ["performance"]

@@ -15,6 +15,12 @@ async def time_pages(session: Session, pages: list[Page], loaded: set[tuple[str,
     timed = [viewport for viewport in viewports if viewport.name in session.config.timing.viewports] or viewports[:1]
     views = [(page, viewport) for page in pages for viewport in timed if (page.name, viewport.name) in loaded]
     for done, (page, viewport) in enumerate(views, 1):
+        if page.selector:
+            # The load of a story is nearly all Storybook's own.
+            untimed = Timings(problem="Not timed, as only a part of the page is compared.")
+            for side in SIDES:
+                session.folder.save_timings(session.folder.place(side, page.name, viewport.name), untimed)
+            continue
         pairs = await _time_view(session, page, viewport)
         session.progress(f"Timed {page.name} ({viewport.name}){f', {pairs} pairs' * (pairs > 1)} [{done}/{len(views)}]")
 

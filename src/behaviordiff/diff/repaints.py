@@ -145,7 +145,7 @@ def _moved_and_repainted(
             continue
         old_area, new_area = pixels.aligned(old.image, old_box, new.image, box)
         before, after = old.image[old_area], new.image[new_area]
-        if np.array_equal(before, after) or _slid_under(box, old_box, overlays):
+        if np.array_equal(before, after) or _slid_under(node, box, old_box, overlays):
             continue
         skip = old_skip[old_area] | new_skip[new_area]
         whole_pixels = all(abs(shift - round(shift)) < 0.02 for shift in (box.x - old_box.x, box.y - old_box.y))
@@ -162,9 +162,12 @@ def _moved_and_repainted(
     return found
 
 
-def _slid_under(box: Box, old_box: Box, overlays: list[tuple[Node, Box, Box]]) -> bool:
+def _slid_under(node: Node, box: Box, old_box: Box, overlays: list[tuple[Node, Box, Box]]) -> bool:
     """Whether something lies over or behind a box, on either side, that did not move with it."""
-    for _, over, old_over in overlays:
+    for overlay, over, old_over in overlays:
+        # Text in a layer that moved has something else behind it now.
+        if node.tag == TEXT and box != old_box and overlay.holds(node):
+            return True
         apart = abs(over.x - old_over.x - box.x + old_box.x) + abs(over.y - old_over.y - box.y + old_box.y) > 0.5
         if apart and (_touch(box, over.grown(24)) or _touch(old_box, old_over.grown(24))):
             return True

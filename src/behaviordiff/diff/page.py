@@ -90,7 +90,7 @@ def with_blanks(samples: Sequence[Sample], others: Sequence[Sample]) -> list[Sam
 def usable(samples: Sequence[Sample]) -> list[Sample]:
     """The samples that show the page, without a first one that a cold server spoilt."""
     good = [sample for sample in samples if _works(sample)]
-    failed = [sum(request.failed for request in sample.requests) for sample in good]
+    failed = [sample.failed_requests for sample in good]
     return good[1:] if len(good) > 2 and failed[0] > max(failed[1:]) else good
 
 

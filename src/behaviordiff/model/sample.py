@@ -113,6 +113,10 @@ class Sample(Record):
     notes: list[Remark] = []
     hidden: dict[str, int] = {}
 
+    @property
+    def failed_requests(self) -> int:
+        return sum(request.failed for request in self.requests)
+
 
 class Load(Record):
     """One timed load. Times are milliseconds from the start of the navigation."""

@@ -57,7 +57,7 @@ def _is_settled(result: Result, samples: Samples, runs: int) -> bool:
     if runs == 1 or rounds >= max(runs + 2, INTERMITTENT_SAMPLES):
         return True
     # A third sample shows whether the first was only cold, and then it is dropped and hides nothing.
-    cold = rounds == 2 and any(_failures(side[0]) > _failures(side[1]) for side in samples.values())
+    cold = rounds == 2 and any(side[0].failed_requests > side[1].failed_requests for side in samples.values())
     cold |= rounds == 1 and any(
         (request.status or 0) >= 500 for side in samples.values() for request in side[0].requests
     )
@@ -71,12 +71,8 @@ def _is_settled(result: Result, samples: Samples, runs: int) -> bool:
 
 
 def _still_needed(result: Result, samples: Samples, session: Session) -> Collectors:
-    if any(side[0].outcome != "ok" or _failures(side[0]) or not usable(side[:1]) for side in samples.values()):
+    if any(side[0].failed_requests or not usable(side[:1]) for side in samples.values()):
         return Collectors(session.auditor)
     rules = [finding.rule for finding in result.findings if finding.category == "a11y"]
     axe = any(not rule.startswith("keyboard-") for rule in rules)
     return Collectors(session.auditor if axe else None, keyboard=any(rule.startswith("keyboard-") for rule in rules))
-
-
-def _failures(sample: Sample) -> int:
-    return sum(request.failed for request in sample.requests)

@@ -27,7 +27,7 @@ async def time_pages(session: Session, pages: list[Page], loaded: set[tuple[str,
 
 async def _time_view(session: Session, page: Page, viewport: Viewport) -> int:
     loads: dict[Side, list[Load]] = {side: [] for side in SIDES}
-    metrics, number, failed = [], 0, 0
+    number = failed = 0
     while failed < MOST_FAILED_PAIRS:
         number += 1
         order = SIDES if number % 2 else SIDES[::-1]
@@ -37,12 +37,12 @@ async def _time_view(session: Session, page: Page, viewport: Viewport) -> int:
             continue
         loads["base"].append(pair["base"].load)
         loads["pr"].append(pair["pr"].load)
-        metrics = measure(loads["base"], loads["pr"], session.config.thresholds)
         if len(loads["pr"]) < FEWEST_PAIRS and _same_answers(pair["base"], pair["pr"], session.config.thresholds):
             break
         if not needs_more(loads["base"], loads["pr"], session.config.thresholds):
             break
     problem = f"Timing was given up: the page failed to load in {failed} pairs." * (failed >= MOST_FAILED_PAIRS)
+    metrics = measure(loads["base"], loads["pr"], session.config.thresholds)
     script_work = any(metric.name in SCRIPT_WORK and direction(metric) for metric in metrics)
     for side in SIDES:
         calls = await count_calls(session.stages[side], page, viewport) if script_work else None

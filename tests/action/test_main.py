@@ -2,6 +2,7 @@
 
 import json
 import os
+import os
 import signal
 import subprocess
 import sys
@@ -86,7 +87,8 @@ def test_a_build_gets_the_workflows_variables_but_no_token_and_no_voice(hub, act
     assert job.outputs["verdict"] == "error"
 
 
-def test_a_cancel_ends_even_a_stubborn_daemon_within_seven_seconds(hub, start):
+@pytest.mark.parametrize("thread", [0, -1], ids=["main thread", "another thread"])
+def test_a_cancel_ends_even_a_stubborn_daemon_within_seven_seconds(hub, start, thread):
     build = "trap '' TERM INT; (setsid env -i sleep 120 & echo $! > $PID.new; mv $PID.new $PID); sleep 120"
     hub.push({"index.html": page("Shop")} | configure())
     job = hub.prepare(hub.pull_request(configure(commands={"build": build})))
@@ -95,8 +97,10 @@ def test_a_cancel_ends_even_a_stubborn_daemon_within_seven_seconds(hub, start):
         assert process.poll() is None, process.communicate()[0]
         time.sleep(0.05)
     started = [psutil.Process(int((job.folder / "pid").read_text())), *psutil.Process(process.pid).children(True)]
-    process.send_signal(signal.SIGINT)
-    process.send_signal(signal.SIGTERM)
+    # The kernel may give a signal to any thread, and prefers the one whose id it was sent to.
+    receiver = psutil.Process(process.pid).threads()[thread].id
+    os.kill(receiver, signal.SIGINT)
+    os.kill(receiver, signal.SIGTERM)
     process.communicate(timeout=7)
     assert not [child for child in started if child.is_running()]
     assert not hub.comments()

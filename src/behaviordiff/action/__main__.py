@@ -2,13 +2,12 @@
 
 import os
 import shutil
-import signal
 import sys
 import tempfile
 import traceback
 from pathlib import Path
-from types import FrameType
 
+from behaviordiff.action.cancelling import interrupt_on_signals
 from behaviordiff.action.comparison import compare
 from behaviordiff.action.inputs import Inputs, read_inputs, read_job
 from behaviordiff.action.publishing import publish, report_refusal
@@ -24,8 +23,7 @@ from behaviordiff.model.failure import Failure, RunError
 
 
 def main() -> int:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _cancel)
+    interrupt_on_signals()
     job = None
     try:
         job = read_job(os.environ)
@@ -56,13 +54,6 @@ def _run(job: Job, inputs: Inputs) -> int:
     # Not after a cancel, which has no time for it. The folder then goes with the container.
     shutil.rmtree(step.scratch, ignore_errors=True)
     return status
-
-
-def _cancel(_number: int, _frame: FrameType | None) -> None:
-    # The runner follows SIGINT with SIGTERM, which must not cut the clean-up short.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt
 
 
 if __name__ == "__main__":

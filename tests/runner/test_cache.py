@@ -7,56 +7,116 @@ import io
 import os
 import shutil
 import tarfile
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from runner.projects import CONFIG, SERVER, START, get, sides, write
 
+from behaviordiff.model.failure import RunError
 from behaviordiff.model.settings import Config
 from behaviordiff.runner.cache import MAX_STORES, dependencies_folder, open_store, turn_at
+from behaviordiff.runner.modules import open_modules
 from behaviordiff.runner.recipe import write_recipe
 
 pytestmark = pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
+PACKAGE = {"dependencies": {"word": "1.0.0"}}
+
+
+class Installed(NamedTuple):
+    words: list[str]
+    installs: int
+    downloads: int
 
 
 @pytest.fixture
-def downloads(tmp_path, host):
-    """Installs and serves an app that shows a word from its one dependency, and counts the downloads."""
+def install(tmp_path, host):
+    """Installs and serves an app that shows a word from its one dependency, whose script copies the app's `motto`."""
     packed = io.BytesIO()
+    manifest = {"name": "word", "version": "1.0.0", "scripts": {"postinstall": "cat ../../motto > motto"}}
     with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-        archive.add(
-            write(tmp_path / "word", {"package.json": {"name": "word", "version": "1.0.0"}, "word": "fern"}), "package"
-        )
+        archive.add(write(tmp_path / "word", {"package.json": manifest, "word": "fern"}), "package")
     registry = host({"/word.tgz": packed.getvalue()})
     url = f"http://127.0.0.1:{registry.server_port}"
     integrity = "sha512-" + base64.b64encode(hashlib.sha512(packed.getvalue()).digest()).decode()
-    package = {"dependencies": {"word": "1.0.0"}}
-    locked = {"version": "1.0.0", "resolved": f"{url}/word.tgz", "integrity": integrity}
+    locked = {"version": "1.0.0", "resolved": f"{url}/word.tgz", "integrity": integrity, "hasInstallScript": True}
+    commands = {
+        "build": "printf '!' >> node_modules/word/word",
+        "start": f"WORD=$(cat node_modules/word/word node_modules/word/motto) {START}",
+    }
     files = {
-        "package.json": package,
-        "package-lock.json": {"lockfileVersion": 3, "packages": {"": package, "node_modules/word": locked}},
+        "package.json": PACKAGE,
+        "package-lock.json": {"lockfileVersion": 3, "packages": {"": PACKAGE, "node_modules/word": locked}},
         ".npmrc": f"registry={url}\nnoproxy=127.0.0.1\nfetch-retries=0\n",
+        "motto": "",
         "server.py": SERVER,
-        CONFIG: {"commands": {"start": f"WORD=$(cat node_modules/word/word) {START}"}},
+        CONFIG: {"commands": commands},
     }
 
-    def downloads():
+    def install(both=None, pr=None):
         registry.asked.clear()
-        _, answers = get(sides(tmp_path, files), tmp_path)
-        assert [answer.text.split()[2] for answer in answers.values()] == ["fern", "fern"]
-        return len(registry.asked)
+        logs = Path(tempfile.mkdtemp(dir=tmp_path))
+        _, answers = get(sides(tmp_path, files | (both or {}), pr=pr), logs)
+        installs = sum(log.read_text().count("$ npm ci") for log in logs.glob("*-install.log"))
+        return Installed([answer.text.split()[2] for answer in answers.values()], installs, len(registry.asked))
 
-    return downloads
+    return install
 
 
-def test_warm_install_downloads_nothing_and_a_damaged_store_is_replaced(downloads):
-    assert downloads() > 0
-    assert downloads() == 0
+def test_one_install_serves_both_sides_and_later_runs_with_no_trace_of_a_build(install):
+    assert install() == Installed(["fern!", "fern!"], installs=1, downloads=1)
+    assert install(pr={"motto": "grow"}) == Installed(["fern!", "fern!grow"], installs=0, downloads=0)
+
+
+def test_a_damaged_archive_is_replaced(install):
+    install()
+    (archive,) = dependencies_folder().glob("*/modules-*.tar")
+    archive.write_bytes(archive.read_bytes().replace(b"fern", b"weed"))
+    assert install() == Installed(["fern!", "fern!"], installs=1, downloads=0)
+    assert install().installs == 0
+
+
+def test_a_package_json_that_no_longer_fits_the_lock_file_fails_as_it_does_with_no_cache(install):
+    install()
+    with pytest.raises(RunError, match="pr side's install"):
+        install(pr={"package.json": {"dependencies": {"word": "2.0.0"}}})
+
+
+def test_a_project_with_its_own_install_script_uses_the_store_and_a_damaged_one_is_replaced(install):
+    own = {"package.json": PACKAGE | {"scripts": {"prepare": "printf '+' >> node_modules/word/word"}}}
+    assert install(own).downloads > 0
+    assert install(own) == Installed(["fern+!", "fern+!"], installs=2, downloads=0)
     (store,) = dependencies_folder().iterdir()
     shutil.rmtree(store / "_cacache")
     (store / "_cacache").write_text("not a folder")
-    assert downloads() > 0
-    downloads()
+    assert install(own).words == ["fern+!", "fern+!"]
+    install(own)
     assert (store / "_cacache").is_dir()
+
+
+@pytest.mark.parametrize(
+    ("files", "env", "outcome"),
+    [
+        ({"README.md": "new"}, {"TERM": "dumb"}, "same"),
+        ({".npmrc": "omit=dev"}, {}, "other"),
+        ({}, {"NODE_ENV": "production"}, "other"),
+        ({}, {"NPM_CONFIG_OMIT": "dev"}, "other"),
+        ({CONFIG: {"commands": {"install": "npm ci --omit=dev"}}}, {}, "none"),
+        ({"package-lock.json": {"packages": {"node_modules/ui": {"link": True}}}}, {}, "none"),
+        ({"package-lock.json": {"packages": {"node_modules/ui": {"resolved": "file:ui.tgz"}}}}, {}, "none"),
+        ({"package-lock.json": {"lockfileVersion": 1}}, {}, "none"),
+        ({"package-lock.json": "<<<<<<< HEAD"}, {}, "none"),
+    ],
+)
+def test_an_archive_is_shared_only_by_installs_that_read_the_same(tmp_path, files, env, outcome):
+    plain = {"package.json": PACKAGE, "package-lock.json": {"packages": {"node_modules/word": {}}}}
+    checkouts = sides(tmp_path, plain, pr=files)
+    base, pr = (
+        open_modules(write_recipe(side.root, side.folder, side.config), tmp_path, variables)
+        for side, variables in ((checkouts.base, {}), (checkouts.pr, env))
+    )
+    assert ("none" if pr is None else "same" if pr.key == base.key else "other") == outcome
 
 
 def test_cache_folder_that_cannot_be_made(tmp_path):

@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -19,6 +20,7 @@ from behaviordiff.runner.cache import mark_damaged, open_store, turn_at
 from behaviordiff.runner.checkout import Checkout
 from behaviordiff.runner.environment import side_environment
 from behaviordiff.runner.health import Health
+from behaviordiff.runner.modules import open_modules
 from behaviordiff.runner.ports import Listener, answering_hosts, listeners, reserve_port
 from behaviordiff.runner.processes import POLL_SECONDS, Job, describe_exit, is_alive, stop
 from behaviordiff.runner.recipe import find_output, is_dev_server, tool_command, write_recipe
@@ -128,9 +130,14 @@ class App:
         recipe, store, plain = self._recipe, self._store, self._env
         self._env = self._store_variables(store) | plain if store else plain
         began = time.monotonic()
+        install = partial(self._run, "install", recipe.install, recipe.install_folder)
         try:
-            async with turn_at(store) if store and recipe.project.manager.takes_turns else nullcontext():
-                await self._run("install", recipe.install, recipe.install_folder)
+            if store and (modules := open_modules(recipe, store, plain)):
+                if await modules.provide(install, self._succeeds):
+                    self._progress(f"{self.side}: install: node_modules is from the cache")
+            else:
+                async with turn_at(store) if store and recipe.project.manager.takes_turns else nullcontext():
+                    await install()
         except RunError:
             if store is None or time.monotonic() - began >= STEP_TIMEOUT_SECONDS:
                 raise
@@ -138,9 +145,16 @@ class App:
             self._progress(f"{self.side}: the install failed, and is tried again without the cache")
             await asyncio.to_thread(shutil.rmtree, recipe.project.workspace / "node_modules", ignore_errors=True)
             self._env = self._store_variables(self._scratch / "fresh") | plain
-            await self._run("install", recipe.install, recipe.install_folder)
+            await install()
             mark_damaged(store)
         self.seconds["install"] = time.monotonic() - began
+
+    async def _succeeds(self, command: str) -> bool:
+        job = self._spawn("install", command, self._recipe.install_folder, self._env)
+        with suppress(TimeoutError):
+            return await asyncio.wait_for(job.finish(), STEP_TIMEOUT_SECONDS) == 0
+        stop([job])
+        return False
 
     def _store_variables(self, store: Path) -> dict[str, str]:
         scratch = self._scratch / store.name

@@ -1,8 +1,4 @@
-"""Keeps the package managers' downloads between runs.
-
-Only stores are kept, never node_modules: a manager checks what it takes from its store against the lock file, and
-runs the install scripts anew, so nothing that an earlier run left behind can reach a build.
-"""
+"""Keeps the package managers' downloads between runs. Each checks what it takes from there against the lock file."""
 
 import asyncio
 import fcntl
@@ -12,7 +8,7 @@ import platform
 import shutil
 import subprocess
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
@@ -37,7 +33,7 @@ def open_store(project: Project, env: dict[str, str]) -> Path | None:
             shutil.rmtree(folder)
         folder.mkdir(parents=True, exist_ok=True)
         os.utime(folder)
-        _drop_least_used(folder.parent)
+        drop_least_used(folder.parent.iterdir(), MAX_STORES)
         return folder
     except OSError:
         return None
@@ -62,6 +58,14 @@ def mark_damaged(store: Path) -> None:
         (store / _DAMAGED).touch()
 
 
+def drop_least_used(paths: Iterable[Path], most: int) -> None:
+    for path in sorted(paths, key=lambda path: path.stat().st_mtime)[:-most]:
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink()
+
+
 def dependencies_folder() -> Path:
     root = os.environ.get("BEHAVIORDIFF_CACHE") or platformdirs.user_cache_dir("behaviordiff")
     return Path(root).absolute() / "dependencies"
@@ -74,8 +78,3 @@ def _try_lock(descriptor: int) -> bool:
         # A file system with no locks can at worst cause a second install.
         return not isinstance(error, BlockingIOError)
     return True
-
-
-def _drop_least_used(stores: Path) -> None:
-    for store in sorted(stores.iterdir(), key=lambda store: store.stat().st_mtime)[:-MAX_STORES]:
-        shutil.rmtree(store, ignore_errors=True)

@@ -1,6 +1,9 @@
 // Waits for the main thread to fall idle, and says what the document is still waiting for.
 async ({ hurry, waitFor }) => {
+  // After input or a load, Chromium may start no idle period until it has drawn another frame.
+  const nudging = setInterval(() => requestAnimationFrame(() => {}), 10);
   const { didTimeout } = await new Promise((resolve) => requestIdleCallback(resolve, { timeout: 200 }));
+  clearInterval(nudging);
   const finished = (bd.finished ??= new WeakMap());
   let animations = 0;
   for (const animation of document.getAnimations()) {

@@ -50,3 +50,19 @@ def test_an_error_is_traced_through_its_source_map(tmp_path):
     report = compare(tmp_path, pr | {"/app.js": "0;"}, pr, confirmationRuns=1)
     (finding,) = report.findings
     assert (finding.source.file, finding.source.line, finding.source.column) == ("src/basket.ts", 12, 5)
+
+
+def test_a_page_that_sleeps_after_input_is_not_taken_for_a_busy_one(tmp_path):
+    async def look():
+        busy = []
+        async with (
+            open_session(tmp_path, page("<input aria-label=Name>"), page()) as (session, _),
+            open_visit(session.stages["base"], session.config.viewports[0], 1) as visit,
+        ):
+            await visit.page.goto("/")
+            for _ in range(20):
+                await visit.page.press("input", "a")
+                busy.append((await visit.inspect("idle", {}))["busy"])
+        return busy
+
+    assert sum(asyncio.run(look())) < 10

@@ -119,6 +119,10 @@ CASES = {
         tuple({"/": FRAMED, "/terms": page(f"<p>{n} days</p>")} for n in (30, 14)),
         ['dom change: paragraph: "30 days" → "14 days"', "visual change"],
     ),
+    "untrimmed-value": (
+        scripted("<label>Name <input></label>", '$("input").value = "Ada"', '$("input").value = " Ada "'),
+        ['dom change: text box "Name": value "Ada" → "␣Ada␣"', 'visual change: text box "Name"'],
+    ),
     "live-value": (
         scripted("<label>Copies <input></label>", '$("input").value = 1', '$("input").value = 10'),
         ['dom change: text box "Copies": value "1" → "10"', 'visual change: text box "Copies"'],

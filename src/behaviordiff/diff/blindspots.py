@@ -1,5 +1,6 @@
 """The parts of a screenshot whose pixels prove nothing."""
 
+import re
 from collections.abc import Sequence
 
 from behaviordiff.diff import pixels
@@ -15,7 +16,7 @@ Noise = tuple[list[Node], list[Node]]
 """The base's nodes, and the pull request's."""
 # What only moves is compared where it stands, and markup that changes a look changes a style too.
 _UNDRAWN = ("size", "place", "attribute:", "class:")
-_SCRUBBED = ("{origin}", "{port}", "[hidden]")
+_SCRUBBED = re.compile(r"\{origin}|\{port}|\[hidden]")
 
 
 def noisy_nodes(trees: Trees, edits: list[Edit]) -> Noise:
@@ -23,13 +24,14 @@ def noisy_nodes(trees: Trees, edits: list[Edit]) -> Noise:
     edited = {node for edit in edits for node in (edit.base, edit.pr)}
 
     def is_noisy(node: Node) -> bool:
-        if node.flagged("m") or any(not mark.startswith(_UNDRAWN) for mark in trees.shaky(node)):
+        shaky = trees.shaky(node)
+        if node.flagged("m") or (shaky and any(not mark.startswith(_UNDRAWN) for mark in shaky)):
             return True
         text = _drawn_text(node)
-        if varies(text) or any(mark in text for mark in _SCRUBBED):
+        if text and (varies(text) or _SCRUBBED.search(text)):
             return True
         if node.twin:
-            return varies(_drawn_text(node.twin)) or (text != _drawn_text(node.twin) and node not in edited)
+            return text != (theirs := _drawn_text(node.twin)) and (varies(theirs) or node not in edited)
         return node not in edited and not node.children and bool(node.parent and node.parent.twin)
 
     base, pr = ([*tree.ignored, *filter(is_noisy, tree.nodes)] for tree in (trees.base.tree, trees.pr.tree))

@@ -137,6 +137,8 @@ def _same_things_in_another_order(edits: list[Edit]) -> bool:
 def _unstable(tree: Tree) -> list[str]:
     texts: list[str] = []
     for node in tree.nodes:
+        if not (node.shaky or node.attributes or varies(node.text)):
+            continue
         parent_comes_and_goes = node.parent and "presence" in node.parent.shaky
         if len(texts) > 50 or parent_comes_and_goes:
             continue

@@ -91,10 +91,17 @@ def _changes(trees: Trees, base: Node, pr: Node) -> Iterator[Edit]:
         elif name == ":value" and (before, after) == (base.attributes.get("value", ""), pr.attributes.get("value", "")):
             # A field's live value follows its `value` attribute, and one edit is enough.
             continue
+        elif name.lstrip(":") == "value" and _is_typed_in(pr) and before and after and before.split() == after.split():
+            # In a field, spaces are data and not formatting.
+            yield Edit("value", base, pr, "value", before.replace(" ", "␣"), after.replace(" ", "␣"))
         elif before and after and _holds_build_value(pr, name) and same_but_for_hashes(before, after):
             continue
         elif before is None or after is None or not _same_value(trees, name, before, after):
             yield Edit("value" if name.startswith(":") else "attribute", base, pr, name.lstrip(":"), before, after)
+
+
+def _is_typed_in(node: Node) -> bool:
+    return node.tag == "input" and node.attributes.get("type", "text") in ("text", "search", "email", "tel", "url")
 
 
 def _holds_build_value(node: Node, name: str) -> bool:

@@ -85,7 +85,8 @@ def find_repaints(old: Scene, new: Scene, partner: Pairs, old_skip: list[Box], n
         )
         points = points[~inside]
     if disturbed:
-        found |= _moved_and_repainted(old, new, partner, old.mask(old_skip), new.mask(new_skip), floating)
+        nodes = _near(new.tree, disturbed)
+        found |= _moved_and_repainted(old, new, nodes, partner, old.mask(old_skip), new.mask(new_skip), floating)
     return found
 
 
@@ -96,7 +97,7 @@ def _disturbed(old: Scene, new: Scene, partner: Pairs) -> tuple[list[Box], list[
         covered: dict[Node | None, Box] = {}
         for node in scene.tree.nodes:
             twin = partner.get(node)
-            if scene is new and node.shown and _may_overlap(scene.tree.style(node)):
+            if scene is new and (style := scene.tree.style(node)) and _may_overlap(style) and node.shown:
                 floating.append(node)
             if (twin and twin.facts.get("b") == node.facts.get("b")) or not (box := node.seen):
                 continue
@@ -115,6 +116,17 @@ def _disturbed(old: Scene, new: Scene, partner: Pairs) -> tuple[list[Box], list[
     return boxes, floating
 
 
+def _near(tree: Tree, boxes: list[Box]) -> list[tuple[Node, Box]]:
+    """The texts and pictures at the height of any of the boxes. Above and below, pixels are compared in place."""
+    top, bottom = min(box.y for box in boxes), max(box.bottom for box in boxes)
+    drawn = (node for node in tree.nodes if node.tag == TEXT or _is_pictured(tree, node))
+    return [(node, box) for node in drawn if (box := node.seen) and top <= box.bottom and box.y <= bottom]
+
+
+def _is_pictured(tree: Tree, node: Node) -> bool:
+    return node.tag in DRAWN or (node.size <= 3 and "url(" in tree.style(node).get("background-image", ""))
+
+
 def _may_overlap(style: dict[str, str]) -> bool:
     position = style.get("position", "static")
     offset = position == "relative" and any(style[edge] not in ("auto", "0px") for edge in EDGES)
@@ -123,7 +135,13 @@ def _may_overlap(style: dict[str, str]) -> bool:
 
 
 def _moved_and_repainted(
-    old: Scene, new: Scene, partner: Pairs, old_skip: Mask, new_skip: Mask, floating: list[Node]
+    old: Scene,
+    new: Scene,
+    nodes: list[tuple[Node, Box]],
+    partner: Pairs,
+    old_skip: Mask,
+    new_skip: Mask,
+    floating: list[Node],
 ) -> dict[Node, Box]:
     overlays = [
         (node, box, twin_box)
@@ -131,17 +149,10 @@ def _moved_and_repainted(
         if (twin := partner.get(node)) and (box := node.seen) and (twin_box := twin.seen)
     ]
     found = {}
-    for node in new.tree.nodes:
-        pictured = node.tag in DRAWN or (node.size <= 3 and "url(" in new.tree.style(node).get("background-image", ""))
-        if not (node.tag == TEXT or pictured) or not node.shown or not (twin := partner.get(node)):
+    for node, box in nodes:
+        if box.empty or not node.shown or not (twin := partner.get(node)) or not (old_box := twin.seen):
             continue
-        box, old_box = node.seen, twin.seen
-        if (
-            not box
-            or not old_box
-            or box.empty
-            or abs(box.width - old_box.width) + abs(box.height - old_box.height) > 0.1
-        ):
+        if abs(box.width - old_box.width) + abs(box.height - old_box.height) > 0.1:
             continue
         old_area, new_area = pixels.aligned(old.image, old_box, new.image, box)
         before, after = old.image[old_area], new.image[new_area]
@@ -149,7 +160,7 @@ def _moved_and_repainted(
             continue
         skip = old_skip[old_area] | new_skip[new_area]
         whole_pixels = all(abs(shift - round(shift)) < 0.02 for shift in (box.x - old_box.x, box.y - old_box.y))
-        if pictured and whole_pixels and not _on_a_picture(new.tree, node):
+        if node.tag != TEXT and whole_pixels and not _on_a_picture(new.tree, node):
             # The outermost pixels are shared with whatever lies beside it.
             skip[:1] = skip[-1:] = skip[:, :1] = skip[:, -1:] = True
             changed = len(pixels.differing_points(before, after, skip)) > 0

@@ -44,13 +44,14 @@ class Restyle:
 
 def find_restyles(trees: Trees) -> list[Restyle]:
     base, pr, partner = trees.base.tree, trees.pr.tree, trees.matching.partner
-    same_table = base.snapshot.styles == pr.snapshot.styles
+    old_numbers = {style: str(number) for number, style in enumerate(base.snapshot.styles)}
+    on_base = {str(number): old_numbers.get(style, "") for number, style in enumerate(pr.snapshot.styles)}
     parts = ("style", *PSEUDOS)
     found = []
     for node in pr.nodes:
         if node.tag == TEXT or not (twin := partner.get(node)) or not (pr.style(node) and base.style(twin)):
             continue
-        if same_table and all(node.facts.get(part) == twin.facts.get(part) for part in parts):
+        if [on_base.get(node.facts.get(part, "")) for part in parts] == [twin.facts.get(part) for part in parts]:
             continue
         if changes := tuple(change for part in parts for change in _own_changes(trees, twin, node, part)):
             found.append(Restyle(twin, node, changes))

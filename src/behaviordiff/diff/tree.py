@@ -65,7 +65,7 @@ class Node:
 
     @property
     def shown(self) -> bool:
-        return not self.element.flagged("h")
+        return "h" not in self.element.facts.get("f", "")
 
     @property
     def element(self) -> "Node":

@@ -156,3 +156,10 @@ def test_every_finding_stands_in_exactly_one_cause_and_no_regression_hides_under
         regressions = {item.id for item in findings if item.kind == "regression"}
         for cause in causes:
             assert (cause.kind == "regression") == bool(regressions & {*cause.findings, *cause.effects})
+
+
+def test_what_a_flow_and_exploration_both_find_is_one_entry():
+    witness = Witness(steps=["Click Pay"], base="a", pr="b")
+    scripted = finding("dom text", "Total: 1 → 2", flow="home")
+    same, other = (finding("interaction witness", f"Click Pay: Total: 1 → {n}", witness=witness) for n in (2, 3))
+    assert outline(scripted, same, other) == {scripted.title: [same.title], other.title: []}

@@ -18,6 +18,8 @@ from behaviordiff.sampling.explore import explore_pages
 from behaviordiff.sampling.explore_duet import Lane
 from behaviordiff.scenarios.wording import label
 
+SIGN_IN = "export async function enter(page) { await page.evaluate(() => { localStorage.user = 'ada' }) }\n"
+
 
 def app(body, js=""):
     return f"""<!doctype html><html lang=en><title>Seeds</title><link rel=icon href=data:,>
@@ -209,12 +211,14 @@ def test_a_tab_that_is_used_again_holds_nothing(tmp_path):
     in_lane(tmp_path, app("<button>Keep</button>", js), work)
 
 
-def test_a_witness_is_replayed_from_its_id(tmp_path):
+def test_a_witness_behind_a_sign_in_is_replayed_from_its_id_and_runs_as_a_flow(tmp_path):
     def write(side, answer):
         (tmp_path / side).mkdir(exist_ok=True)
-        (tmp_path / side / "index.html").write_text(app("<button>Ask</button>", f'$("button").onclick = {answer};'))
+        js = f'$("button").hidden = !localStorage.user; $("button").onclick = {answer};'
+        (tmp_path / side / "index.html").write_text(app("<button>Ask</button>", js))
+        (tmp_path / side / "flows.ts").write_text(SIGN_IN)
         settings = {"static": ".", "viewports": SMALL, "thirdParty": "block", "confirmationRuns": 1}
-        explore = {"explore": {"scenarioBudget": 1, "maxSteps": 1}}
+        explore = {"explore": {"scenarioBudget": 1, "maxSteps": 1}, "interactions": "flows.ts", "setup": "enter"}
         (tmp_path / side / "behaviordiff.config.yml").write_text(json.dumps(settings | explore))
 
     def behaviordiff(*words):
@@ -224,13 +228,17 @@ def test_a_witness_is_replayed_from_its_id(tmp_path):
     write("base", '() => say("Yes")')
     write("pr", '() => say("No!")')
     report = json.loads(behaviordiff("run", "--base", "base", "--pr", "pr", "--format", "json").stdout)
-    (found,) = (finding["id"] for finding in report["findings"] if finding["witness"])
+    ((found, witness),) = ((finding["id"], finding["witness"]) for finding in report["findings"] if finding["witness"])
     assert behaviordiff("replay", found).stdout.splitlines() == [
         '1. Click button "Ask"',
         "The sides still diverge, after step 1:",
         'base: paragraph reads "Yes"',
         'pr: paragraph reads "No!"',
     ]
+    (tmp_path / "pr/flows.ts").write_text(SIGN_IN + witness["script"])
+    pasted = json.loads(behaviordiff("run", "--base", "base", "--pr", "pr", "--format", "json", "--out", "flow").stdout)
+    assert {(one["step"], one["after"]) for one in pasted["findings"] if one["category"] == "dom"} == {(1, "No!")}
+    assert len(pasted["causes"]) == 1
     write("pr", '() => say("Yes")')
     assert behaviordiff("replay", found).stdout.splitlines()[-1] == "The sides no longer diverge."
     unknown = behaviordiff("replay", "none")

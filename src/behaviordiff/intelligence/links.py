@@ -39,6 +39,7 @@ def find_links(findings: list[Finding]) -> dict[str, Link]:
     for scene in scenes.values():
         for rule in RULES:
             _apply(rule, scene, links)
+    _apply(_FOUND_TWICE, findings, links)
     return _without_coincidences(findings, links)
 
 
@@ -160,6 +161,11 @@ def _not_later(cause: Finding, effect: Finding) -> bool:
     return cause.step is None or effect.step is None or cause.step <= effect.step
 
 
+def _tells_the_same(scripted: Finding, explored: Finding) -> bool:
+    """A witness's title is its last step, and then the title that a flow would give."""
+    return scripted.page == explored.page and explored.title.endswith(f": {scripted.title}")
+
+
 def _is_drawn(finding: Finding) -> bool:
     """Whether a DOM edit is of a sort that can change how its element looks."""
     attributes = named(finding, "attribute:")
@@ -192,6 +198,12 @@ _DECORATION = re.compile(r"\.(avif|gif|ico|jpe?g|png|svg|webp|woff2?|[ot]tf|mp[3
 _EDIT = _is("dom", "text", "attribute", "added", "removed", "moved", "wrapped", "unwrapped", "tag", "value")
 _SEEN_EDIT = _is("visual", "text", "added", "removed", "moved")
 _TRAFFIC = _is("network", "added", "removed", "count")
+_FOUND_TWICE = Rule(
+    lambda finding: bool(finding.flow),
+    lambda finding: bool(finding.witness),
+    _tells_the_same,
+    "Exploration finds the same.",
+)
 
 # In order of strength: a finding keeps the first link that it gets.
 RULES = [

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import fcntl
 import hashlib
 import io
 import os
@@ -16,6 +17,7 @@ from runner.projects import CONFIG, SERVER, START, get, sides, write
 
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.settings import Config
+from behaviordiff.runner import cache
 from behaviordiff.runner.cache import MAX_STORES, dependencies_folder, open_store, turn_at
 from behaviordiff.runner.modules import open_modules
 from behaviordiff.runner.recipe import write_recipe
@@ -32,9 +34,9 @@ class Installed(NamedTuple):
 
 @pytest.fixture
 def install(tmp_path, host):
-    """Installs and serves an app that shows a word from its one dependency, whose script copies the app's `motto`."""
+    """Installs and serves an app that shows a word from its one dependency, whose script appends the app's `motto`."""
     packed = io.BytesIO()
-    manifest = {"name": "word", "version": "1.0.0", "scripts": {"postinstall": "cat ../../motto > motto"}}
+    manifest = {"name": "word", "version": "1.0.0", "scripts": {"postinstall": "cat ../../motto >> motto"}}
     with tarfile.open(fileobj=packed, mode="w:gz") as archive:
         archive.add(write(tmp_path / "word", {"package.json": manifest, "word": "fern"}), "package")
     registry = host({"/word.tgz": packed.getvalue()})
@@ -64,8 +66,8 @@ def install(tmp_path, host):
     return install
 
 
-def test_one_install_serves_both_sides_and_later_runs_with_no_trace_of_a_build(install):
-    assert install() == Installed(["fern!", "fern!"], installs=1, downloads=1)
+def test_one_install_serves_both_sides_and_later_runs_with_no_trace_of_a_script_or_build(install):
+    assert install({"motto": "sow"}) == Installed(["fern!sow", "fern!sow"], installs=1, downloads=1)
     assert install(pr={"motto": "grow"}) == Installed(["fern!", "fern!grow"], installs=0, downloads=0)
 
 
@@ -105,6 +107,8 @@ def test_a_project_with_its_own_install_script_uses_the_store_and_a_damaged_one_
         ({CONFIG: {"commands": {"install": "npm ci --omit=dev"}}}, {}, "none"),
         ({"package-lock.json": {"packages": {"node_modules/ui": {"link": True}}}}, {}, "none"),
         ({"package-lock.json": {"packages": {"node_modules/ui": {"resolved": "file:ui.tgz"}}}}, {}, "none"),
+        ({"package-lock.json": {"packages": {"node_modules/ui": {"resolved": "git+ssh://host/ui#1"}}}}, {}, "none"),
+        ({"package.json": PACKAGE | {"scripts": {"dependencies": "patch-package"}}}, {}, "none"),
         ({"package-lock.json": {"lockfileVersion": 1}}, {}, "none"),
         ({"package-lock.json": "<<<<<<< HEAD"}, {}, "none"),
     ],
@@ -147,6 +151,17 @@ def test_installs_take_turns(tmp_path):
 
     asyncio.run(both())
     assert events == ["begin", "end", "begin", "end"]
+
+
+def test_a_run_that_keeps_its_turn_is_not_waited_for_without_end(install, monkeypatch):
+    monkeypatch.setattr(cache, "MAX_WAIT_SECONDS", 0)
+    install()
+    (archive,) = dependencies_folder().glob("*/modules-*.tar")
+    archive.unlink()
+    held = os.open(archive.parent, os.O_RDONLY)
+    fcntl.flock(held, fcntl.LOCK_EX)
+    assert install() == Installed(["fern!", "fern!"], installs=2, downloads=2)
+    os.close(held)
 
 
 def store_for(tmp_path, lock):

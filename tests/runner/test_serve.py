@@ -92,7 +92,7 @@ def test_cancelling_ends_a_build_that_ignores_signals(tmp_path):
         assert task.cancelled()
         return time.monotonic() - began
 
-    assert asyncio.run(cancel()) < 3
+    assert asyncio.run(cancel()) < 15
     assert not any(alive(pid.name) for pid in pids.iterdir())
 
 

@@ -130,14 +130,14 @@ class App:
         recipe, store, plain = self._recipe, self._store, self._env
         self._env = self._store_variables(store) | plain if store else plain
         began = time.monotonic()
-        install = partial(self._run, "install", recipe.install, recipe.install_folder)
+        install = partial(self._run, "install", folder=recipe.install_folder)
         try:
             if store and (modules := open_modules(recipe, store, plain)):
-                if await modules.provide(install, self._succeeds):
-                    self._progress(f"{self.side}: install: node_modules is from the cache")
+                self._progress(f"{self.side}: install: {recipe.install}, or what the cache kept of it")
+                await modules.provide(install, self._succeeds)
             else:
                 async with turn_at(store) if store and recipe.project.manager.takes_turns else nullcontext():
-                    await install()
+                    await install(recipe.install)
         except RunError:
             if store is None or time.monotonic() - began >= STEP_TIMEOUT_SECONDS:
                 raise
@@ -145,7 +145,7 @@ class App:
             self._progress(f"{self.side}: the install failed, and is tried again without the cache")
             await asyncio.to_thread(shutil.rmtree, recipe.project.workspace / "node_modules", ignore_errors=True)
             self._env = self._store_variables(self._scratch / "fresh") | plain
-            await install()
+            await install(recipe.install)
             mark_damaged(store)
         self.seconds["install"] = time.monotonic() - began
 

@@ -8,15 +8,19 @@ import platform
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import platformdirs
 
+from behaviordiff.model.failure import RunError
 from behaviordiff.runner.recipe import Project
 
 MAX_STORES = 6
+MAX_WAIT_SECONDS = 600
+"""A run that was suspended keeps its turn."""
 
 _DAMAGED = "damaged"
 
@@ -42,10 +46,13 @@ def open_store(project: Project, env: dict[str, str]) -> Path | None:
 @asynccontextmanager
 async def turn_at(store: Path) -> AsyncIterator[None]:
     """Keeps the other side, and other runs, waiting. The lock goes with its process, however that ends."""
+    deadline = time.monotonic() + MAX_WAIT_SECONDS
     store.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(store, os.O_RDONLY)
     try:
         while not _try_lock(descriptor):
+            if time.monotonic() > deadline:
+                raise RunError("Another run holds the dependency cache.")
             await asyncio.sleep(0.05)
         yield
     finally:

@@ -4,9 +4,14 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from behaviordiff.analysis.shards import join_shards
 from behaviordiff.diff.buildnoise import BuildNoise, same_but_for_hashes
+from behaviordiff.model.folder import RunFolder
+from behaviordiff.model.run import Build, Run, Shard
+from behaviordiff.model.settings import Config
 
-NOISE = BuildNoise(("4f2a9c1d" * 5, "b7e03d55" * 5), datetime(2026, 3, 1, 14, 30, tzinfo=UTC), timedelta(minutes=3))
+START = datetime(2026, 3, 1, 14, 30, tzinfo=UTC)
+NOISE = BuildNoise(("4f2a9c1d" * 5, "b7e03d55" * 5), ((START, timedelta(minutes=3)),))
 
 
 @pytest.mark.parametrize(
@@ -76,3 +81,15 @@ def test_nearly_all_random_hashes_are_recognised(pattern, alphabet, length):
     names = [pattern.format("".join(dice.choices(alphabet, k=length))) for _ in range(2000)]
     missed = [pair for pair in zip(names[::2], names[1::2], strict=True) if not NOISE.same(*pair)]
     assert len(missed) <= 5, missed[:10]
+
+
+def test_the_hours_between_a_shard_and_its_second_attempt_are_no_build_time(tmp_path):
+    sides = {"base": Build(label=""), "pr": Build(label=""), "config": Config(), "tool_version": ""}
+    runs = {
+        tmp_path / str(index): Run(started=start, clock_start=start, shard=Shard(index=index, count=2), **sides)
+        for index, start in ((1, START), (2, START + timedelta(hours=5)))
+    }
+    join_shards(runs, RunFolder(tmp_path))
+    noise = BuildNoise.of(RunFolder(tmp_path).run())
+    assert noise.same("Built 14:30:10", "Built 14:31:00") and noise.same("Built 19:30:10", "Built 19:31:00")
+    assert not noise.same("Departs 15:30:00", "Departs 16:45:00")

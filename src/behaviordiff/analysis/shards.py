@@ -58,6 +58,7 @@ def join_shards(runs: dict[Path, Run], out: RunFolder) -> None:
         "warnings": list(dict.fromkeys(warnings)),
         "started": min(run.started for run in runs.values()),
         "clock_start": max(run.clock_start for run in runs.values()),
+        "shard_times": [(run.started, run.clock_start) for run in runs.values()],
         "seconds": {phase: max(run.seconds.get(phase, 0) for run in runs.values()) for phase in first.seconds},
     }
     out.save_run(first.model_copy(update=merged))

@@ -47,21 +47,21 @@ class BuildNoise:
     """What is known of the two builds, as evidence that a value is theirs and not the app's."""
 
     commits: tuple[str, ...] = ()
-    start: datetime = datetime(2000, 1, 1, tzinfo=UTC)
-    """When the builds began, in the machine's time zone."""
-    span: timedelta = timedelta(0)
+    builds: tuple[tuple[datetime, timedelta], ...] = ()
+    """When each machine began to build, in its own time zone, and for how long."""
 
     @classmethod
     def of(cls, run: Run) -> "BuildNoise":
         commits = tuple(build.commit for build in (run.base, run.pr) if build.commit)
-        return cls(commits, run.started, max(timedelta(0), run.clock_start - run.started) + timedelta(minutes=2))
+        times = run.shard_times or [(run.started, run.clock_start)]
+        return cls(commits, tuple((start, max(start, end) - start + timedelta(minutes=2)) for start, end in times))
 
     def canonical(self, text: str) -> str:
         """The text with everything that is certainly made up replaced by a star."""
         text = _MADE_UP.sub("*", text)
         if not any(map(str.isdigit, text)):
             return text
-        text = _EPOCH.sub(lambda match: "*" if abs(int(match[1]) - self.start.timestamp()) < 86_400 else match[0], text)
+        text = _EPOCH.sub(lambda match: "*" if self._on_the_day(int(match[1])) else match[0], text)
         text = _HEX.sub(lambda match: "*" if any(one.startswith(match[0]) for one in self.commits) else match[0], text)
         return _CLOCK.sub(lambda match: "*" if self._during_run(int(match[1]), int(match[2])) else match[0], text)
 
@@ -73,11 +73,15 @@ class BuildNoise:
         return len(base_parts) == len(pr_parts) and all(map(_same_part, base_parts, pr_parts))
 
     def _during_run(self, hour: int, minute: int) -> bool:
-        for start in (self.start, self.start.astimezone(UTC)):
-            # Modulo twelve hours, for clocks with AM and PM. A minute's grace, as the page's clock starts on one.
-            if (hour * 60 + minute - start.hour * 60 - start.minute + 1) % 720 <= self.span.total_seconds() / 60 + 2:
-                return True
-        return False
+        # Modulo twelve hours, for clocks with AM and PM. A minute's grace, as the page's clock starts on one.
+        return any(
+            (hour * 60 + minute - start.hour * 60 - start.minute + 1) % 720 <= span.total_seconds() / 60 + 2
+            for local, span in self.builds
+            for start in (local, local.astimezone(UTC))
+        )
+
+    def _on_the_day(self, epoch: int) -> bool:
+        return any(abs(epoch - start.timestamp()) < 86_400 for start, _ in self.builds)
 
 
 def without_busters(url: str) -> str:

@@ -43,6 +43,8 @@ class Run(Record):
     changed_files: list[str] = []
     clock_start: datetime
     started: datetime
+    shard_times: list[tuple[datetime, datetime]] = []
+    """In a merged run, each shard's `started` and `clock_start`. One that was run again may lie hours later."""
     seconds: dict[str, float] = {}
     """Wall time by phase."""
     warnings: list[str] = []

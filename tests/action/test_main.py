@@ -87,7 +87,7 @@ def test_a_build_gets_the_workflows_variables_but_no_token_and_no_voice(hub, act
 
 
 @pytest.mark.parametrize("thread", [0, -1], ids=["main thread", "another thread"])
-def test_a_cancel_ends_even_a_stubborn_daemon_within_seven_seconds(hub, start, thread):
+def test_a_cancel_ends_even_a_stubborn_daemon(hub, start, thread):
     build = "trap '' TERM INT; (setsid env -i sleep 120 & echo $! > $PID.new; mv $PID.new $PID); sleep 120"
     hub.push({"index.html": page("Shop")} | configure())
     job = hub.prepare(hub.pull_request(configure(commands={"build": build})))
@@ -100,7 +100,8 @@ def test_a_cancel_ends_even_a_stubborn_daemon_within_seven_seconds(hub, start, t
     receiver = psutil.Process(process.pid).threads()[thread].id
     os.kill(receiver, signal.SIGINT)
     os.kill(receiver, signal.SIGTERM)
-    process.communicate(timeout=7)
+    # The runner's 7.5 s are held in scripts/check-image, as here the machine may be busy.
+    process.communicate(timeout=30)
     assert not [child for child in started if child.is_running()]
     assert not hub.comments()
 

@@ -3,8 +3,6 @@
 import pytest
 from shop import compare, compare_cases, page, reply, said
 
-from behaviordiff.capture import visit
-
 LOGIN = page('<label>Password <input type="password"></label>')
 TO_LOGIN = {"/": reply(status=302, headers={"Location": "/sign-in"}), "/sign-in": LOGIN}
 SHELL = '<!doctype html><title>App</title><div id="app"></div><script src="https://cdn.example/app.js"></script>'
@@ -58,9 +56,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def report(folder):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(visit, "ANSWER_SECONDS", 8)
-        return compare_cases(folder, CASES, confirmationRuns=1)
+    return compare_cases(folder, CASES, confirmationRuns=1)
 
 
 def remarks(listed, name):

@@ -33,7 +33,7 @@ class Auditor:
                 self._results[key] = await _run_axe(visit, selector, COSTLY_RULES * huge)
             violations = self._results[key]
         if len(self._results) > 64:
-            self._results.popitem(last=False)
+            self._locks.pop(self._results.popitem(last=False)[0], None)
         notes = [f"Contrast and landmarks were not checked: the page has over {HUGE_ELEMENTS:,} elements."] * huge
         return violations, notes
 

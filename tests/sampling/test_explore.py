@@ -14,6 +14,7 @@ from behaviordiff.analysis.exploration import stored_expedition
 from behaviordiff.capture.fence import fenced
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.scenario import Action
+from behaviordiff.sampling.confirm import sample_pages
 from behaviordiff.sampling.explore import explore_pages
 from behaviordiff.sampling.explore_duet import Lane
 from behaviordiff.scenarios.wording import label
@@ -82,6 +83,45 @@ def test_an_error_is_found_beside_noise_and_a_change_at_load(tmp_path):
     assert [(video.side, len(video.step_seconds)) for video in finding.videos] == [("base", 2), ("pr", 2)]
     assert all((tmp_path / video.path).read_bytes()[4:8] == b"ftyp" for video in finding.videos)
     assert any('Click button "Draw"' in remark.text for remark in report.unstable) and not stopped
+
+
+def test_a_password_that_one_side_keeps_in_its_field_hides_nothing(tmp_path):
+    body = "<form onsubmit='return false'><input type=password aria-label=Password></form>"
+    pr = app(body, "onsubmit = ({target}) => { if (target[0].value.length > 9) { target.reset(); null.user } };")
+    (finding,) = explore(tmp_path, app(body), pr, scenarioBudget=2, maxSteps=2)[0].findings
+    assert finding.kind == "regression" and len(finding.witness.steps) == 1
+
+
+def test_a_control_that_only_a_style_covers_is_a_witness(tmp_path):
+    def side(layer):
+        return app(f"""<button onclick="$('section').hidden = false">Open</button><section hidden>
+            <div style="position: fixed; inset: 0; z-index: 1"></div>
+            <button style="position: relative; z-index: {layer}">Save</button></section>""")
+
+    (finding,) = explore(tmp_path, side(2), side(0), scenarioBudget=1, maxSteps=1)[0].findings
+    assert finding.title == 'Click button "Open": button "Save" is covered'
+    assert finding.witness.base == 'has button "Save" within reach'
+
+
+def test_a_step_after_which_the_controls_cannot_be_listed_keeps_its_error(tmp_path):
+    base, pr = (app("<button>Go</button>", f"onclick = () => {{ {js} }}") for js in ("", "Map.groupBy = null; null.go"))
+    (finding,) = explore(tmp_path, base, pr, scenarioBudget=1, maxSteps=2)[0].findings
+    assert (finding.kind, finding.witness.steps) == ("regression", ['Click button "Go"'])
+
+
+def test_a_way_to_a_new_page_is_a_witness_if_base_goes_elsewhere(tmp_path):
+    def side(path):
+        return {"/": app(f"<button onclick=\"location = '{path}'\">Pay</button>"), path: app("Thanks")}
+
+    async def sample():
+        settings = {"pages": ["/", "/promo"], "explore": {"scenarioBudget": 1, "maxSteps": 1}, "confirmationRuns": 1}
+        async with open_session(tmp_path, side("/till"), side("/promo"), **settings) as (session, run):
+            await explore_pages(session, run.pages, await sample_pages(session, run.pages))
+        return run
+
+    titles = [finding.title for finding in build_report(RunFolder(tmp_path), asyncio.run(sample())).findings]
+    assert 'Click button "Pay": Leads to /promo, not to /till' in titles
+    assert "The page is new: on base it answers 404" in titles
 
 
 def test_a_difference_that_does_not_repeat_is_no_finding(tmp_path):
@@ -190,7 +230,8 @@ def test_every_sort_of_control_is_found_and_used(tmp_path):
 
 def test_a_tab_that_is_used_again_holds_nothing(tmp_path):
     js = """indexedDB.databases().then((found) =>
-            say([localStorage.length, sessionStorage.length, document.cookie, name, found.length, Math.random()]));
+            say([localStorage.length, sessionStorage.length, document.cookie, name, found.length, Math.random()]))
+            .then(() => $("h1").id = "ready");
         $("button").onclick = () => {
             localStorage.a = sessionStorage.a = document.cookie = name = "a=b";
             indexedDB.open("a");
@@ -208,7 +249,7 @@ def test_a_tab_that_is_used_again_holds_nothing(tmp_path):
         first, second = ([(step.snapshot, step.messages, len(step.requests)) for step in steps] for _, steps in plays)
         assert plays[0][0] is plays[1][0] and first == second
 
-    in_lane(tmp_path, app("<button>Keep</button>", js), work)
+    in_lane(tmp_path, app("<button>Keep</button>", js), work, pages=[{"url": "/", "waitFor": "#ready"}])
 
 
 def test_a_witness_behind_a_sign_in_is_replayed_from_its_id_and_runs_as_a_flow(tmp_path):

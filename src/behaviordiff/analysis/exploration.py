@@ -83,7 +83,7 @@ def _divergences(case: Case, run: Run, setting: Setting, told: list[Finding]) ->
     if not divergences:
         return []
     before, after = (step.url for step in case.pr[0].steps[-2:])
-    pages = {page.name for page in run.pages if page.url == after != before}
+    pages = {page.name for page in run.pages if page.url == after == case.base[0].steps[-1].url != before}
     there = [finding for finding in told if finding.page in pages]
     if any(finding.category == "page" for finding in there):
         return []

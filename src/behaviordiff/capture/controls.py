@@ -38,7 +38,8 @@ async def survey(visit: Visit, selector: str | None) -> Offer:
     ]
     skipped = [(reason, scrub(name)) for reason, name in offer.skipped]
     path = visit.scrubber.url(visit.stage.server.origin + offer.path)
-    return offer.model_copy(update={"controls": controls, "skipped": skipped, "path": path})
+    reach = {scrub(spot): reached for spot, reached in offer.reach.items()}
+    return offer.model_copy(update={"controls": controls, "skipped": skipped, "path": path, "reach": reach})
 
 
 async def aim(visit: Visit, index: int) -> Point | None:

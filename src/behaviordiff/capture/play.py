@@ -38,6 +38,8 @@ class Play:
         self.problem = ""
         self._video_start = 0.0
         self._step_seconds: list[float] = []
+        self._reach: dict[int, dict[str, bool]] = {}
+        """By step."""
         self._unseen: Step | None = None
         """A last action that went wrong before the recorder could look."""
 
@@ -95,7 +97,14 @@ class Play:
             with suppress(*TROUBLE):
                 await asyncio.wait_for(self.visit.page.screencast.stop(), 30)
         trace = await self.recorder.trace(self.ending, self.problem)
-        steps = [*map(self._without_our_doing, trace.steps), *filter(None, [self._unseen])]
+        # A made-up password is no secret, and one side alone may have taken it for one.
+        steps = [
+            self._without_our_doing(step).model_copy(
+                update={"action": own.action, "reach": self._reach.get(number, {})}
+            )
+            for number, (step, own) in enumerate(zip(trace.steps, self.recorder.steps, strict=True))
+        ]
+        steps += filter(None, [self._unseen])
         return trace.model_copy(update={"steps": steps, "step_seconds": self._step_seconds * bool(self._video_start)})
 
     async def _look_around(self) -> None:
@@ -104,6 +113,7 @@ class Play:
         # A popup is recorded, and then the play is over, as it is on the browser's own error page.
         if self.recorder.tab is self.visit and self.visit.page.url.startswith("http"):
             self.offer = await controls.survey(self.visit, self.page.selector)
+            self._reach[len(self.recorder.steps) - 1] = self.offer.reach
 
     def _without_our_doing(self, step: Step) -> Step:
         """That a request failed is no fault of the page when the fence held it back."""

@@ -59,8 +59,11 @@ def diff_step(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, known
         found += _content(trees, known, seen, result.rest)
         found += _focus(trees, [[snapshot.focus for snapshot in side] for side in snapshots], result.rest)
     result.found = [one for one in found if not one.parts or not one.parts <= known]
+    # Whatever else is new, such as a dialog that stays open, explains what it covers.
+    covered = list(_reach(base, pr))
+    result.found = result.found or [one for one in covered if not one.parts <= known][:1]
     result.found.sort(key=lambda one: one.finding.kind != "regression")
-    known.update(seen, *(one.parts for one in found))
+    known.update(seen, *(one.parts for one in found + covered))
     return result
 
 
@@ -268,6 +271,20 @@ def _focus(trees: Trees, focus: list[list[int | None]], rest: Result) -> Iterato
             finding = _finding("focus", title, before, after)
         key = "focus " + " → ".join(_place(node) if node else "nothing" for node in (old, new))
         yield Difference(key, frozenset([key]), finding, f"focuses {before}", f"focuses {after}")
+
+
+def _reach(base: Sequence[Step], pr: Sequence[Step]) -> Iterator[Difference]:
+    """Controls that stand in the same place on both sides, and take a click on one alone."""
+    for spot, reached in pr[0].reach.items():
+        if all(
+            step.reach.get(spot) is wanted for side, wanted in ((pr, reached), (base, not reached)) for step in side
+        ):
+            control = readable(spot.rpartition(" at ")[0])
+            title = f"{control} {'is no longer' if reached else 'is'} covered"
+            said = [f"has {control} within reach", f"has something on top of {control}"]
+            finding = _finding("diverged", title)
+            key = "reach " + re.sub(r"\d+", "0", title)
+            yield Difference(key, frozenset([key]), finding, said[reached], said[not reached])
 
 
 def _focused(steady: Steady, sample: int, index: int | None) -> Node | None:

@@ -73,6 +73,8 @@ class Offer(Record):
     can_go_back: bool = False
     skipped: list[tuple[str, str]] = []
     """Each a reason and a control's name."""
+    reach: dict[str, bool] = {}
+    """See `Step.reach`."""
 
 
 class Action(Record):

@@ -24,6 +24,8 @@ class Step(Record):
     requests: list[Exchange] = []
     emitted: list[str] = []
     """The script's own values, as JSON."""
+    reach: dict[str, bool] = {}
+    """In exploration, whether the mouse gets to each control in view, such as `button "Pay" at 8,40,60,21`."""
 
 
 class Flow(Record):

@@ -88,7 +88,7 @@ async def _explore(session: Session, page: Page, settings: Explore, fence: Fence
     if casebook.is_full:
         lines.append(f"the rest, after {most_cases} divergences")
     elif casebook.passed_over:
-        lines.append("further differences behind a reported one")
+        lines.append(f"further differences {'at the time limit' if late else 'behind a reported one'}")
     if problem and "write" in fence.held:
         problem += "; writing requests were held back, which explore.allowWrites can change"
     return Expedition(

@@ -37,6 +37,8 @@ class Casebook:
         self._strikes: Counter[Hashable] = Counter()
         self._probes: dict[tuple[Scenario, bool], tuple[Scenario, list[Sign]]] = {}
         self._sequels = 0
+        self._pursued_late = False
+        """The divergence in hand at the time limit is still confirmed, and no further one."""
 
     @property
     def is_full(self) -> bool:
@@ -62,7 +64,7 @@ class Casebook:
         if self._case_of(sign) is not None:
             return False
         is_sequel = not sign.is_regression and self._case_before(sign, signs) is not None
-        if self.is_full or (is_sequel and self._sequels >= MOST_SEQUELS):
+        if self.is_full or self._pursued_late or (is_sequel and self._sequels >= MOST_SEQUELS):
             self.passed_over.add(sign.divergence.key)
             return False
         return True
@@ -89,6 +91,7 @@ class Casebook:
         else:
             self._set_aside(sign, TraceDiff(), number)
         self._sequels += behind and not sign.is_regression and not stands_alone
+        self._pursued_late = time.monotonic() >= self.deadline
 
     async def _probe(self, lane: Lane, scenario: Scenario, wanted: Sign) -> Scenario | None:
         # Where there is noise, one play a side would always seem to diverge.

@@ -80,8 +80,15 @@ class Duet:
         traces = await asyncio.gather(self.base.finish(), self.pr.finish())
         if any(trace.ending == "failed" for trace in traces):
             # It was our look at the page that failed, which says nothing of the page.
-            self.skipped.add(("unread", in_words(self._actions.pop())))
-            base, pr = (trace.model_copy(update={"steps": trace.steps[:-1], "ending": "done"}) for trace in traces)
+            self.skipped.add(("unread", in_words(self._actions[-1])))
+            # A step with no URL was never taken. One that was keeps its messages and requests.
+            if any(not one.steps[-1].url for one in traces) and all(one.ending in ("done", "failed") for one in traces):
+                self._actions.pop()
+            kept = len(self._actions) + 1
+            base, pr = (
+                one.model_copy(update={"steps": one.steps[:kept], "ending": one.ending.replace("failed", "done")})
+                for one in traces
+            )
             traces = base, pr
         return Outcome(tuple(self._actions), *traces, frozenset(self._idle))
 

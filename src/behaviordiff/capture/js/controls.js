@@ -95,6 +95,7 @@
   const guessed = new Map();
   const controls = [];
   const elements = [];
+  const reached = {};
   for (const one of found) {
     const { element, uses, guesses, role, name } = one;
     if ((element.control ?? element).matches(":disabled, [aria-disabled=true]")) continue;
@@ -103,6 +104,11 @@
     const reason = barred(element) ?? (controls.length >= mostControls ? "many" : null);
     if (reason && uses.length) skipped.push([reason, cut(name, 40)]);
     const point = !reason && reach(element, parentOf, barred);
+    if (!reason && uses.length && point !== "away") {
+      const { x, y, width, height } = element.getBoundingClientRect();
+      const spot = `${role || element.localName} "${cut(name, 60)}" at ${[x, y, width, height].map(Math.round)}`;
+      reached[spot] ||= Boolean(point);
+    }
     if (!point) continue;
     const same = alike.get(kindOf(one));
     const href = element.localName === "a" ? URL.parse(element.getAttribute("href") ?? "#", element.baseURI) : null;
@@ -133,5 +139,5 @@
   let outline = 0;
   for (const character of [...sorts].sort().join()) outline = (Math.imul(outline, 31) + character.charCodeAt(0)) | 0;
   const canGoBack = Boolean(navigation.entries()[navigation.currentEntry?.index - 1]?.url?.startsWith("http"));
-  return JSON.stringify({ path: location.pathname, outline: String(outline), controls, canGoBack, skipped });
+  return JSON.stringify({ path: location.pathname, outline: String(outline), controls, canGoBack, skipped, reach: reached });
 }

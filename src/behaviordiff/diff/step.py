@@ -276,9 +276,7 @@ def _focus(trees: Trees, focus: list[list[int | None]], rest: Result) -> Iterato
 def _reach(base: Sequence[Step], pr: Sequence[Step]) -> Iterator[Difference]:
     """Controls that stand in the same place on both sides, and take a click on one alone."""
     for spot, reached in pr[0].reach.items():
-        if all(
-            step.reach.get(spot) is wanted for side, wanted in ((pr, reached), (base, not reached)) for step in side
-        ):
+        if [{step.reach.get(spot) for step in side} for side in (base, pr)] == [{not reached}, {reached}]:
             control = readable(spot.rpartition(" at ")[0])
             title = f"{control} {'is no longer' if reached else 'is'} covered"
             said = [f"has {control} within reach", f"has something on top of {control}"]

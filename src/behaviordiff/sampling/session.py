@@ -33,21 +33,20 @@ class Session:
     auditor: Auditor = field(default_factory=Auditor)
 
     async def on_both(self, work: Callable[[Stage], Awaitable[T]]) -> dict[Side, T]:
-        async def run(stage: Stage) -> T:
-            return await work(stage)
-
-        async with asyncio.TaskGroup() as group:
-            tasks = {side: group.create_task(run(stage)) for side, stage in self.stages.items()}
-        return {side: task.result() for side, task in tasks.items()}
+        return dict(zip(self.stages, await _each(self.stages.values(), work, len(self.stages)), strict=True))
 
     async def for_each(self, items: Iterable[T], work: Callable[[T], Awaitable[R]]) -> list[R]:
         """Work through items a few at a time, each of which keeps a page open on both sides."""
-        room = asyncio.Semaphore(count_workers() // 2)
+        return await _each(items, work, count_workers() // 2)
 
-        async def run(item: T) -> R:
-            async with room:
-                return await work(item)
 
-        async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(run(item)) for item in items]
-        return [task.result() for task in tasks]
+async def _each(items: Iterable[T], work: Callable[[T], Awaitable[R]], at_once: int) -> list[R]:
+    room = asyncio.Semaphore(at_once)
+
+    async def run(item: T) -> R:
+        async with room:
+            return await work(item)
+
+    async with asyncio.TaskGroup() as group:
+        tasks = [group.create_task(run(item)) for item in items]
+    return [task.result() for task in tasks]

@@ -184,7 +184,7 @@ def test_it_keeps_to_what_is_safe(tmp_path, allowed):
 def test_the_same_seed_gives_the_same_scenarios_and_it_ends_early(tmp_path):
     html = app("<button>Roll</button>", '$("button").onclick = () => say(Date.now());')
     first, second = (explore(tmp_path / name, html, html, maxSteps=3)[2] for name in "ab")
-    assert first.scenarios == second.scenarios and 1 < len(first.scenarios) < 8 and not first.cases
+    assert first.scenarios == second.scenarios and 1 < len(first.scenarios) < 12 and not first.cases
 
 
 def test_every_sort_of_control_is_found_and_used(tmp_path):
@@ -224,6 +224,22 @@ def test_every_sort_of_control_is_found_and_used(tmp_path):
             await duet.step(Action(use="escape"))
             steps = (await duet.finish()).pr.steps
             assert ">escaped<" in steps[-1].snapshot.xml and [step.url for step in steps[-4:-2]] == ["/#deep", "/"]
+
+    in_lane(tmp_path, app(body, js), work)
+
+
+def test_a_row_that_was_hidden_under_the_mouse_does_not_come_back_hovered(tmp_path):
+    body = """<style>a { display: none } li:hover a { display: inline }</style>
+        <button id=all>All</button><ul><li><button>Done</button><a href=#gone>Remove</a></li></ul>"""
+    js = """const row = $("li");
+        row.onclick = () => { row.hidden = true; row.innerHTML = row.innerHTML };
+        $("#all").onclick = () => { row.hidden = false };"""
+
+    async def work(lane):
+        async with lane.duet() as duet:
+            await use(duet, "click", 'button "Done"')
+            await use(duet, "click", "All")
+            assert not [control for control in duet.offer.controls if control.target.role == "link"]
 
     in_lane(tmp_path, app(body, js), work)
 

@@ -2,7 +2,10 @@
 
 import asyncio
 import json
+from contextlib import suppress
 from typing import Any
+
+from playwright.async_api import Error
 
 from behaviordiff.capture import scripts
 from behaviordiff.capture.visit import ANSWER_SECONDS, ScriptError, Visit
@@ -11,6 +14,7 @@ from behaviordiff.model.scenario import PICKED_TYPES, Action, Offer
 MOST_CONTROLS = 300
 HELPERS = {"roleOf": "role", "usesOf": "uses", "hoverable": "hoverable", "reach": "reach"}
 KEY_CODES = {"Enter": 13, "Escape": 27, "Backspace": 8}
+OFF_THE_PAGE = (-1, -1)
 
 Point = tuple[float, float]
 Command = tuple[str, dict[str, object]]
@@ -65,12 +69,19 @@ async def perform(visit: Visit, action: Action, index: int, point: Point) -> Non
             counts = (1, 2) if action.use == "dblclick" else (1,)
             clicks = [_mouse(kind, point, count) for count in counts for kind in ("mousePressed", "mouseReleased")]
             # What slides under a resting mouse depends on the layout, which the sides need not share.
-            await _send(visit, [*clicks, _mouse("mouseMoved", (-1, -1))])
+            await _send(visit, [*clicks, _mouse("mouseMoved", OFF_THE_PAGE)])
         case "type" if action.target and action.target.input_type not in PICKED_TYPES:
             await _handle(visit, index, "clear")
             await _send(visit, _typing(action.value) + _press("Enter") * action.then_enter)
         case _:
             await _handle(visit, index, "set", action.value)
+
+
+async def end_stale_hover(visit: Visit) -> None:
+    """Chromium may leave :hover on an element that was hidden under the mouse, until the mouse passes over it again."""
+    with suppress(Error, ScriptError):
+        if point := await _in_page(visit, scripts.call("stale")):
+            await _send(visit, [_mouse("mouseMoved", point), _mouse("mouseMoved", OFF_THE_PAGE)])
 
 
 def _typing(text: str) -> list[Command]:

@@ -75,6 +75,7 @@ class Play:
             # Most steps are over at once, and sleeping through the quiet is cheaper than asking twice.
             await asyncio.sleep(QUIET_SECONDS)
             await settle(self.visit, quiet=0, cap=CAP_SECONDS)
+            await controls.end_stale_hover(self.visit)
             await self.recorder.observe(words, wait=len(self.visit.traffic.entries) > requests)
             await self._look_around()
         except TROUBLE as error:

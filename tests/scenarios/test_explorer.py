@@ -1,5 +1,7 @@
 """The explorer's choices, on small apps that are written as functions."""
 
+from itertools import pairwise
+
 import pytest
 
 from behaviordiff.model.scenario import Action, Control, Effect, Entry, Offer, Target
@@ -56,6 +58,21 @@ class Counter:
         self.state = 0 if action.use == "reload" else self.state + (in_words(action) == 'Click button "Add"')
 
 
+class Basket:
+    """Emptying it changes no control, and neither does the notice that opens."""
+
+    def __init__(self):
+        self.state = frozenset()
+
+    def offer(self):
+        names = ["Help", "Chat", "Terms", "Notice", "Basket", *["Empty", "Pay"] * ("Basket" in self.state)]
+        return Offer(controls=[*map(button, names)], outline=str("Notice" in self.state))
+
+    def do(self, action):
+        name = action.target.name if action.target else action.use
+        self.state = frozenset() if name == "reload" else self.state | {name}
+
+
 def explore(kind, seed, budget=40):
     explorer, scenarios, states = Explorer(str(seed), 8), [], set()
     while len(scenarios) < budget and not explorer.exhausted:
@@ -81,7 +98,15 @@ def test_the_end_of_a_wizard_is_reached():
 def test_a_counter_is_run_up_and_then_the_exploration_ends_early():
     for seed in SEEDS:
         scenarios, states = explore(Counter, seed)
-        assert max(states) >= 5 and len(scenarios) < 10, seed
+        assert max(states) >= 5 and len(scenarios) < 20, seed
+
+
+def test_it_does_not_end_before_each_control_has_followed_each_other():
+    for seed in SEEDS:
+        scenarios, _ = explore(Basket, seed)
+        pairs = {pair for scenario in scenarios for pair in pairwise(map(in_words, scenario))}
+        assert ('Click button "Empty"', 'Click button "Pay"') in pairs, seed
+        assert ('Click button "Notice"', "Press Escape") in pairs, seed
 
 
 def test_the_seed_decides_the_scenarios():

@@ -95,7 +95,7 @@ async def _explore(session: Session, page: Page, settings: Explore, fence: Fence
         viewport=viewport.name,
         scenarios=scenarios,
         states=len(explorer.states),
-        controls=len(explorer.used),
+        controls=len(explorer.coverage.used),
         skipped=lines,
         time_limit_hit=late,
         problem=problem or "the time limit came before the first step" * (late and not any(scenarios)),

@@ -9,7 +9,16 @@ from behaviordiff.model.scenario import PICKED_TYPES, Action, Control, Entry, Of
 from behaviordiff.scenarios.targets import family, kind_of
 from behaviordiff.scenarios.values import edge_values, option_values, ordinary_values
 
-PROMISE = {"back": 0.5, "reload": 0.7, "link": 0.4, "guess": 0.6, "hover": 0.6, "enter": 0.6, "draft": 0.5}
+PROMISE = {
+    "back": 0.5,
+    "reload": 0.7,
+    "link": 0.4,
+    "guess": 0.6,
+    "hover": 0.6,
+    "enter": 0.6,
+    "draft": 0.5,
+    "escape": 0.2,
+}
 """How much a sort of move is worth, beside a click on a button."""
 RETREAT = re.compile(r"\b(back|previous|cancel|reset|clear|close)\b", re.IGNORECASE)
 
@@ -47,7 +56,7 @@ class Move:
 
 def list_moves(offer: Offer) -> list[Move]:
     moves = [move for control in offer.controls for move in _moves_of(control)]
-    moves.append(Move(Action(use="escape"), "escape"))
+    moves.append(Move(Action(use="escape"), "escape", promise=PROMISE["escape"]))
     moves.append(Move(Action(use="reload"), "reload", promise=PROMISE["reload"]))
     return moves + [Move(Action(use="back"), "back", promise=PROMISE["back"])] * offer.can_go_back
 

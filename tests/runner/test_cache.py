@@ -79,6 +79,12 @@ def test_a_damaged_archive_is_replaced(install):
     assert install().installs == 0
 
 
+def test_the_archive_is_not_trusted_after_a_build_has_failed(install):
+    with pytest.raises(RunError, match="build exited"):
+        install({CONFIG: {"commands": {"build": "exit 1", "start": START}}})
+    assert install().installs == 1
+
+
 def test_a_package_json_that_no_longer_fits_the_lock_file_fails_as_it_does_with_no_cache(install):
     install()
     with pytest.raises(RunError, match="pr side's install"):

@@ -52,6 +52,7 @@ class App:
         self._scratch = self._root.with_name(f"{self._root.name}-tools")
         self._env = self._environment()
         self._store = open_store(self._recipe.project, self._env) if self._recipe.install else None
+        self._modules = open_modules(self._recipe, self._store, self._env) if self._store else None
         self._scrub = scrubber(os.environ, self._env)
         self._serving: set[psutil.Process] = set()
         self._check_setup()
@@ -132,9 +133,9 @@ class App:
         began = time.monotonic()
         install = partial(self._run, "install", folder=recipe.install_folder)
         try:
-            if store and (modules := open_modules(recipe, store, plain)):
+            if self._modules:
                 self._progress(f"{self.side}: install: {recipe.install}, or what the cache kept of it")
-                await modules.provide(install, self._succeeds)
+                await self._modules.provide(install, self._succeeds)
             else:
                 async with turn_at(store) if store and recipe.project.manager.takes_turns else nullcontext():
                     await install(recipe.install)
@@ -294,6 +295,8 @@ class App:
 
     def _failure(self, message: str, step: str, job: Job, advice: str | None = None) -> RunError:
         stop([job])
+        if self._modules:
+            self._modules.discard()
         tail = job.log_tail().replace(f"{self._root}{os.sep}", "")
         if job.status() == 127:
             advice = install_advice(tail) or advice

@@ -48,8 +48,17 @@ class Modules:
         if any(map(Path.exists, signs)) and not await shell("npm rebuild"):
             await install(NPM.install)
 
+    def discard(self) -> None:
+        """npm passes over an optional package that it fails to download, which may show only as a later failure."""
+        with suppress(OSError):
+            for archive in self._archives():
+                archive.unlink()
+
+    def _archives(self) -> list[Path]:
+        return list(self.store.glob(f"modules-{self.key}-*.tar"))
+
     async def _unpack(self, shell: Shell) -> bool:
-        for archive in self.store.glob(f"modules-{self.key}-*.tar"):
+        for archive in self._archives():
             with suppress(OSError):
                 unpacking = f"rm -rf node_modules && tar -xf {shlex.quote(str(archive))}"
                 if archive == await self._name_for(archive) and await shell(unpacking):

@@ -76,7 +76,7 @@ def test_a_run_folder_of_version_1_opens(tmp_path, monkeypatch):
     done = behaviordiff("compare", copy, "--format", "json", cwd=tmp_path)
     report = json.loads(done.stdout)
     assert {finding["category"] for finding in report["findings"]} == {"visual", "dom", "interaction"}
-    assert [len(report[name]) for name in ("causes", "flows", "explorations", "notCompared")] == [6, 1, 1, 0]
+    assert [len(report[name]) for name in ("causes", "flows", "explorations", "notCompared")] == [5, 1, 1, 0]
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):

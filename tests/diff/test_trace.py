@@ -52,6 +52,17 @@ def test_a_divergence_is_told_once_though_the_sides_meet_again():
     assert found.key == compare(trace("5 left", "4 left"), trace("5 left", "3 left")).divergences[0].key
 
 
+def test_a_sentence_that_markup_cuts_up_is_quoted_whole():
+    def footer(count, words):
+        return element("footer", element("span", element("b", count) + f"<t>{words}</t>") + element("a", "Clear"))
+
+    start = footer("3", "items left")
+    found = compare(trace(start, footer("1", "item left")), trace(start, footer("2", "items left"))).divergences
+    assert {(one.base, one.pr) for one in found} == {
+        ('footer text reads "1 item left"', 'footer text reads "2 items left"')
+    }
+
+
 def test_a_word_that_differed_at_load_is_not_told_and_hides_no_other():
     base = trace("Basket: 0", "Basket: 1", "Basket: 2")
     assert told(base, trace("Bag: 0", "Bag: 1", "Bag: 2")) == []

@@ -15,6 +15,7 @@ ROLES = {
 }  # fmt: skip
 INPUTS = {"checkbox": "checkbox", "radio": "radio button", "range": "slider", "hidden": "hidden field"}
 INPUTS |= dict.fromkeys(("submit", "button", "reset", "image"), "button")
+INLINE = frozenset((TEXT, "span", "b", "i", "em", "strong", "small"))
 MOST_NAMED_SIZE = 12
 """A larger subtree is not named after its text."""
 
@@ -41,11 +42,20 @@ def label(tree: Tree, node: Node, *, with_text: bool = False) -> str:
 def place_of(node: Node) -> str:
     """What holds a text, without quoting that text."""
     element = node.element
-    if element.tag not in ("span", "div", "b", "i", "em", "strong", "small"):
+    if element.tag not in INLINE | {"div"}:
         return role(element)
     landmarks = ("a", "button", "footer", "header", "nav", "label", "li", "td", "h1", "h2", "h3", "p")
     around = next((above for above in element.lineage() if above.tag in landmarks), None)
     return f"{role(around)} text" if around else element.tag + _hook(element)
+
+
+def line_of(tree: Tree, node: Node) -> Node:
+    """What holds the whole of a short sentence that markup cuts into pieces, such as `<b>1</b> item left`."""
+    while node.tag in INLINE and (parent := node.parent) and parent.size <= MOST_NAMED_SIZE:
+        if any(inner.tag not in INLINE or not inner.shown for inner in tree.subtree(parent)[1:]):
+            break
+        node = parent
+    return node
 
 
 def plural(nodes: list[Node]) -> str:

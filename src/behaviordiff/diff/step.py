@@ -191,7 +191,7 @@ def _edited(trees: Trees, group: list[Edit]) -> Difference:
     before, after = excerpts(edit.before or "", edit.after or "")
     match edit.rule:
         case "text":
-            said = [f'{names.place_of(edit.node)} reads "{text}"' for text in (before, after)]
+            said = _readings(trees, edit)
         case "added" | "wrapped":
             said = [f"does not have {subject}", f"has {subject}"]
         case "removed" | "unwrapped":
@@ -208,6 +208,13 @@ def _edited(trees: Trees, group: list[Edit]) -> Difference:
                     for own, other in ((before, after), (after, before))
                 ]
     return Difference(_edit_key(edit), frozenset(), finding, *said)
+
+
+def _readings(trees: Trees, edit: Edit) -> list[str]:
+    place, texts = edit.node, (edit.before or "", edit.after or "")
+    if edit.pr and (line := names.line_of(trees.pr.tree, edit.pr)).twin and line is not edit.pr:
+        place, texts = line, (names.text_of(trees.base.tree, line.twin), names.text_of(trees.pr.tree, line))
+    return [f'{names.place_of(place)} reads "{text}"' for text in excerpts(*texts)]
 
 
 def _position(node: Node) -> str:

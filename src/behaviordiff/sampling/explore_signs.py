@@ -37,7 +37,7 @@ class Sign:
         if own.key != theirs.key or own.kind != theirs.kind:
             return False
         is_event = own.findings[0].category in ("console", "network")
-        return is_event or family(self.action) == family(other.action) or (own.base, own.pr) == (theirs.base, theirs.pr)
+        return is_event or family(self.action) == family(other.action) or self._values() == other._values()
 
     @property
     def shape(self) -> Hashable:
@@ -52,11 +52,14 @@ class Sign:
         differing = [word for pair in self._words() if pair[0] != pair[1] for word in pair]
         return bool(differing) and all(map(_TOKEN.fullmatch, differing))
 
-    def _words(self) -> list[tuple[str, str]]:
+    def _values(self) -> tuple[str, str]:
         finding = self.divergence.findings[0]
         both = finding.before is not None and finding.after is not None
-        texts = (finding.before or "", finding.after or "") if both else (self.divergence.base, self.divergence.pr)
-        return list(zip_longest(texts[0].split(), texts[1].split(), fillvalue=""))
+        return (finding.before or "", finding.after or "") if both else (self.divergence.base, self.divergence.pr)
+
+    def _words(self) -> list[tuple[str, str]]:
+        old, new = self._values()
+        return list(zip_longest(old.split(), new.split(), fillvalue=""))
 
 
 async def compare(outcomes: Sequence[Outcome], noise: BuildNoise) -> tuple[list[Sign], TraceDiff]:

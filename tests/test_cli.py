@@ -88,13 +88,19 @@ def test_a_newer_format_is_refused_by_name(tmp_path):
 
 def test_shards_merge_and_a_missing_one_is_stated(tmp_path):
     files = {f"{name}.html": page() for name in "abc"}
-    run = make_sides(tmp_path, files, {"a.html": page(), "b.html": page()}, pages=[f"/{name}" for name in files])
+    files["a.html"] = page("<button>Ask</button>")
+    pr = {"a.html": page("<button>Ask</button>", js='onclick = () => console.error("No")'), "b.html": page()}
+    explore = {"scenarioBudget": 1, "maxSteps": 1, "avoid": ["a"]}
+    run = make_sides(tmp_path, files, pr, pages=[f"/{name}" for name in files], explore=explore, confirmationRuns=1)
     for index in (1, 2):
         assert behaviordiff(*run, "--shard", f"{index}/2", "--out", f"part{index}", cwd=tmp_path).returncode == 0
     behaviordiff("merge", "part1", "part2", "--out", "whole", cwd=tmp_path)
     whole = report_in(tmp_path / "whole")
-    assert [(finding["page"], finding["rule"]) for finding in whole["findings"]] == [("c.html", "gone")]
-    assert len(whole["pages"]) == 3
+    findings = {(finding["page"], finding["rule"]): finding for finding in whole["findings"]}
+    assert findings.keys() == {("a.html", "witness"), ("c.html", "gone")}
+    videos = findings["a.html", "witness"]["videos"]
+    assert [video["side"] for video in videos if (tmp_path / "whole" / video["path"]).is_file()] == ["base", "pr"]
+    assert len(whole["pages"]) == len(whole["explorations"]) == 3
 
     assert behaviordiff("merge", "part2", "--out", "half", "--fail-on", "regression", cwd=tmp_path).returncode == 1
     half = report_in(tmp_path / "half")

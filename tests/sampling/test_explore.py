@@ -16,6 +16,7 @@ from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.scenario import Action
 from behaviordiff.sampling.confirm import sample_pages
 from behaviordiff.sampling.explore import explore_pages
+from behaviordiff.sampling.explore_cases import Casebook
 from behaviordiff.sampling.explore_duet import Lane
 from behaviordiff.scenarios.wording import label
 
@@ -42,14 +43,14 @@ def explore(folder, base, pr, **explore):
     return report, stopped, stored_expedition(RunFolder(folder), "home")
 
 
-def in_lane(folder, html, work, **settings):
+def in_lane(folder, html, work, pr=None, **settings):
     async def play():
-        async with open_session(folder, html, html, **settings) as (session, run):
+        async with open_session(folder, html, pr or html, **settings) as (session, run):
             stages = session.stages.values()
             async with fenced(session.stages["base"].browser, [stage.server for stage in stages], []) as fence:
                 lane = Lane(session, run.pages[0], run.config.viewports[0], fence)
                 try:
-                    await work(lane)
+                    await work(lane, session)
                 finally:
                     await lane.close()
 
@@ -147,6 +148,24 @@ def test_the_time_limit_is_reported(tmp_path):
     assert report.explorations[0].time_limit_hit and report.explorations[0].scenarios <= 1
 
 
+def test_at_the_time_limit_one_divergence_is_confirmed_unshrunk_and_the_next_passed_over(tmp_path):
+    buttons = "<button>Idle</button> <button id=first>First</button> <button id=second>Second</button>"
+    faults = 'first.onclick = () => console.error("No soil"); second.onclick = () => console.error("No water");'
+
+    async def work(lane, session):
+        async with lane.duet() as duet:
+            for name in ("Idle", "First", "Second"):
+                await use(duet, "click", name)
+            outcome = await duet.finish()
+        casebook = Casebook(session, session.config.pages[0], [lane], deadline=0, most_cases=10)
+        await casebook.examine(outcome, 1)
+        (case,) = casebook.cases
+        assert ([action.target.name for action in case.actions], case.minimal) == (["Idle", "First"], False)
+        assert ["No water" in key for key in casebook.passed_over] == [True]
+
+    in_lane(tmp_path, app(buttons), work, app(buttons, faults), confirmationRuns=1)
+
+
 @pytest.mark.parametrize("allowed", [False, True])
 def test_it_keeps_to_what_is_safe(tmp_path, allowed):
     hits = []
@@ -204,7 +223,7 @@ def test_every_sort_of_control_is_found_and_used(tmp_path):
         addEventListener("change", ({target}) => say("changed " + (target.checked || target.value)));
         addEventListener("keyup", (event) => event.key === "Escape" && say("escaped"));"""
 
-    async def work(lane):
+    async def work(lane, _):
         async with lane.duet() as duet:
             assert [label(control.target) for control in duet.offer.controls] == [
                 *('button "Inner"', 'div "Card"', 'div "More"', 'ul "Row"', 'span "Row"', 'drop-down "Size"'),
@@ -235,7 +254,7 @@ def test_a_row_that_was_hidden_under_the_mouse_does_not_come_back_hovered(tmp_pa
         row.onclick = () => { row.hidden = true; row.innerHTML = row.innerHTML };
         $("#all").onclick = () => { row.hidden = false };"""
 
-    async def work(lane):
+    async def work(lane, _):
         async with lane.duet() as duet:
             await use(duet, "click", 'button "Done"')
             await use(duet, "click", "All")
@@ -255,7 +274,7 @@ def test_a_tab_that_is_used_again_holds_nothing(tmp_path):
             console.error("kept");
         };"""
 
-    async def work(lane):
+    async def work(lane, _):
         plays = []
         for _ in range(2):
             async with lane.duet() as duet:

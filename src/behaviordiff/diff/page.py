@@ -31,7 +31,7 @@ def diff_page(base: Sequence[Sample], pr: Sequence[Sample], noise: BuildNoise, v
             title=title,
             key=title,
             url=new.asked,
-            details=list(dict.fromkeys(errors + _lost_scripts(evidence)))[:10],
+            details=list(dict.fromkeys([*errors, *_lost_scripts(evidence).values()]))[:10],
             source=error.source if error and rule != "fixed" else None,
             shots=[shots] if shots.base or shots.pr else [],
         )
@@ -68,8 +68,8 @@ def diff_page(base: Sequence[Sample], pr: Sequence[Sample], noise: BuildNoise, v
     if len(places[0]) == len(places[1]) == 1 and places[0] != places[1]:
         title = f"The page now redirects to {_path(new.url)}" if _redirects(new) else "The page no longer redirects"
         return finding("redirect", "change", title + f" (on base: to {_path(old.url)})" * _redirects(old)), False
-    own_lost = [line for line in _lost_scripts(new) if line.startswith("the script /") and line in _lost_scripts(old)]
-    result.notes += [Remark(text=f"On both sides, {line}.") for line in own_lost[:3]]
+    own_lost = [line for url, line in _lost_scripts(new).items() & _lost_scripts(old).items() if url.startswith("/")]
+    result.notes += [Remark(text=f"On both sides, {line}.") for line in sorted(own_lost)[:3]]
     if _redirects(new):
         result.notes.append(Remark(category="page", text=f"Redirects to {_path(new.url)}, which is what was compared."))
     return result, True
@@ -125,11 +125,12 @@ def _trouble(sample: Sample, now: str = "") -> str:
     if sample.outcome != "blank":
         return problem
     errors = [message for level in ("exception", "error") for message in sample.messages if message.level == level]
-    causes = _lost_scripts(sample)[:2] or [readable(error.text, 160) for error in errors[:1]]
+    causes = [*_lost_scripts(sample).values()][:2] or [readable(error.text, 160) for error in errors[:1]]
     return f"{problem}: {'; '.join(causes)}" if causes else problem
 
 
-def _lost_scripts(sample: Sample) -> list[str]:
+def _lost_scripts(sample: Sample) -> dict[str, str]:
+    """In words, by URL."""
     lost = [request for request in sample.requests if request.type == "script" and (request.failed or request.blocked)]
     reasons = ("blocked by thirdParty" if one.blocked else one.failure or one.status for one in lost)
-    return [f"the script {one.url} did not load ({reason})" for one, reason in zip(lost, reasons, strict=True)]
+    return {one.url: f"the script {one.url} did not load ({why})" for one, why in zip(lost, reasons, strict=True)}

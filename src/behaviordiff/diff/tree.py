@@ -65,7 +65,7 @@ class Node:
 
     @property
     def shown(self) -> bool:
-        return "h" not in self.element.facts.get("f", "")
+        return not self.element.flagged("h")
 
     @property
     def element(self) -> "Node":

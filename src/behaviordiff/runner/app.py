@@ -151,11 +151,15 @@ class App:
         self.seconds["install"] = time.monotonic() - began
 
     async def _succeeds(self, command: str) -> bool:
-        job = self._spawn("install", command, self._recipe.install_folder, self._env)
+        return (await self._wait_for("install", command, self._recipe.install_folder))[1] == 0
+
+    async def _wait_for(self, step: str, command: str, folder: Path) -> tuple[Job, int | None]:
+        """The status is None if the command was stopped for taking too long."""
+        job = self._spawn(step, command, folder, self._env)
         with suppress(TimeoutError):
-            return await asyncio.wait_for(job.finish(), STEP_TIMEOUT_SECONDS) == 0
+            return job, await asyncio.wait_for(job.finish(), STEP_TIMEOUT_SECONDS)
         stop([job])
-        return False
+        return job, None
 
     def _store_variables(self, store: Path) -> dict[str, str]:
         scratch = self._scratch / store.name
@@ -167,12 +171,10 @@ class App:
             return
         self._progress(f"{self.side}: {step}: {self._scrub(command)}")
         began = time.monotonic()
-        job = self._spawn(step, command, folder, self._env)
-        try:
-            status = await asyncio.wait_for(job.finish(), STEP_TIMEOUT_SECONDS)
-        except TimeoutError:
+        job, status = await self._wait_for(step, command, folder)
+        if status is None:
             message = f"The {self.side} side's {step} did not finish in {STEP_TIMEOUT_SECONDS // 60} minutes."
-            raise self._failure(message, step, job, "The command must end by itself, with no watch mode.") from None
+            raise self._failure(message, step, job, "The command must end by itself, with no watch mode.")
         self.seconds[step] = time.monotonic() - began
         if status:
             chosen = getattr(self._config.commands, step) is None

@@ -34,8 +34,7 @@ class Coverage:
         self._tries: Counter[str] = Counter()
         self._siblings: Counter[str] = Counter()
 
-    def record(self, trail: Sequence[Taken], state: Hashable, move: Move, changed: bool) -> None:
-        before = _since_load(trail)
+    def record(self, before: list[Taken], state: Hashable, move: Move, changed: bool) -> None:
         self._marks.update([move.key, (state, move.key), *_triples(before, move)])
         self._marks.update(("pair", last.move.family, move.family) for last in before[-1:])
         self._tries[move.family] += 1
@@ -56,9 +55,8 @@ class Coverage:
             return NEW_VALUE * (1 if move.doubtful else move.promise)
         return NEW_HERE * self._promise(move) * ((state, move.key) not in self._marks)
 
-    def gain_after(self, trail: Sequence[Taken], state: Hashable, move: Move) -> float:
+    def gain_after(self, before: list[Taken], state: Hashable, move: Move) -> float:
         """With the moves before it, since a page may hold what they did where it cannot be seen."""
-        before = _since_load(trail)
         pair = sum(self.pair_gain(last.move, last.state != state, move) for last in before[-1:])
         triples = _triples(before, move)
         variety = NEW_TRIPLES * self._promise(move) * len(triples - self._marks) / max(1, len(triples))
@@ -88,7 +86,7 @@ def matters(move: Move, changed: bool) -> bool:
     return changed or not (move.doubtful or move.action.use == "escape")
 
 
-def _since_load(trail: Sequence[Taken]) -> list[Taken]:
+def since_load(trail: Sequence[Taken]) -> list[Taken]:
     """The steps that the page may still know of."""
     recent = takewhile(lambda taken: not taken.move.loads, reversed(trail))
     return [taken for taken in recent if taken.matters][::-1]

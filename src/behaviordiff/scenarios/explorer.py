@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from itertools import takewhile
 
 from behaviordiff.model.scenario import Action, Effect, Offer, Target
-from behaviordiff.scenarios.coverage import Coverage, Taken, matters
+from behaviordiff.scenarios.coverage import Coverage, Taken, matters, since_load
 from behaviordiff.scenarios.moves import Move, button_after, list_moves, next_filling, state_of
 from behaviordiff.scenarios.targets import kind_of
 from behaviordiff.scenarios.wording import label
@@ -63,7 +63,7 @@ class Explorer:
         moves = self.states[state]
         if not self._trail or (self._trail[-1].move.loads and self._trail[-1].move.action.use != "reload"):
             self._landings.add(state)
-        move = self._count_on(moves) or self._finish_form(moves) or self._most_promising(state, moves)
+        move = self._count_on(moves) or self._finish_form(moves) or self._most_promising(state)
         if not move:
             return None
         self._trail.append(Taken(state, move, {one.family for one in moves}))
@@ -73,10 +73,11 @@ class Explorer:
         """Take in what the last choice led to. With no offer, the scenario could not go on."""
         taken = self._trail.pop()
         move, changed = taken.move, effect > Effect.NONE
-        taken.noteworthy = self.coverage.gain_after(self._trail, taken.state, move) >= NOTEWORTHY
+        before = since_load(self._trail)
+        taken.noteworthy = self.coverage.gain_after(before, taken.state, move) >= NOTEWORTHY
         if taken.noteworthy:
             self._dry = 0
-        self.coverage.record(self._trail, taken.state, move, changed)
+        self.coverage.record(before, taken.state, move, changed)
         taken.matters = matters(move, changed)
         if offer:
             reached = self._visit(offer)
@@ -104,20 +105,21 @@ class Explorer:
         self._seen |= {kind_of(control.target): control.target for control in offer.controls if control.uses}
         return state
 
-    def _most_promising(self, state: Hashable, moves: list[Move]) -> Move | None:
+    def _most_promising(self, state: Hashable) -> Move | None:
         ahead = self._worth_within(self.most_steps - len(self._trail) - 1)
         roads = self._roads.get(state, {})
         last = self._trail[-1] if self._trail else None
-        appeared = {move.family for move in moves} - last.offered if last else set()
+        appeared = {move.family for move in self.states[state]} - last.offered if last else set()
         # States are coarse, so a road may not lead where it once did. Trying it again would go round in circles.
         walked = {(taken.state, taken.move.key) for taken in self._trail if not taken.noteworthy}
+        before = since_load(self._trail)
         best, best_score = None, 0.0
         for move in self._open_moves(state):
             if move.action.use == "reload" and not last:
                 continue
             # A step is cheap beside a load, so a scenario with nothing to aim for goes on at random.
             idling = AIMLESS * (move.usual and not move.loads and self.coverage.effects[move.family] > 0)
-            score = self.coverage.gain_after(self._trail, state, move) + idling
+            score = self.coverage.gain_after(before, state, move) + idling
             if move.family in appeared and last:
                 score *= 0.7 if last.move.loads else 1.5
             score *= self._dice.uniform(0.6, 1)

@@ -63,6 +63,12 @@ def test_a_sentence_that_markup_cuts_up_is_quoted_whole():
     }
 
 
+def test_a_dialog_is_not_called_a_log():
+    asked = state("Cart", messages=[Message(level="log", text="alert dialog: Sold out")])
+    (found,) = compare(trace("Cart", "Cart"), trace("Cart", asked)).divergences
+    assert (found.findings[0].title, found.base) == ("New alert dialog: Sold out", "shows no such dialog")
+
+
 def test_a_word_that_differed_at_load_is_not_told_and_hides_no_other():
     base = trace("Basket: 0", "Basket: 1", "Basket: 2")
     assert told(base, trace("Bag: 0", "Bag: 1", "Bag: 2")) == []

@@ -13,7 +13,7 @@ from behaviordiff.analysis.assembly import build_report
 from behaviordiff.analysis.exploration import stored_expedition
 from behaviordiff.capture.fence import fenced
 from behaviordiff.model.folder import RunFolder
-from behaviordiff.model.scenario import Action
+from behaviordiff.model.scenario import Action, Expedition, expedition_file
 from behaviordiff.sampling.confirm import sample_pages
 from behaviordiff.sampling.explore import explore_pages
 from behaviordiff.sampling.explore_cases import Casebook
@@ -125,6 +125,63 @@ def test_a_way_to_a_new_page_is_a_witness_if_base_goes_elsewhere(tmp_path):
     assert "The page is new: on base it answers 404" in titles
 
 
+def test_what_lies_behind_a_dialog_or_a_slow_timer_is_found_or_listed(tmp_path):
+    def side(word):
+        body = "<button id=ask>Rename</button> <button id=slow>Invite</button> <button id=slower>Export</button><i></i>"
+        js = f"""ask.onclick = () => {{ const name = prompt("Name?"); if (name) say(name + " is {word}"); }};
+            slow.onclick = () => setTimeout(() => say("The invitation is {word}"), 1000);
+            slower.onclick = () => setTimeout(() => say("The file is {word}"), 3001);
+            setTimeout(() => $("i").textContent = "The load's own timer is {word}", 2900);"""
+        return app(body, js)
+
+    report, _, _ = explore(tmp_path, side("saved"), side("lost"), scenarioBudget=5, maxSteps=3)
+    assert {finding.title: finding.witness.steps[1:] for finding in report.findings} == {
+        'Click button "Rename" and accept the dialog: paragraph: "Apple is saved" → "Apple is lost"': [],
+        'Click button "Invite", then wait: paragraph: "The invitation is saved" → "The invitation is lost"': [
+            "Wait 3 seconds"
+        ],
+    }
+    assert 'timers of more than 3 s (Click button "Export")' in report.explorations[0].skipped
+
+
+def examined(folder, base, pr, *scenarios):
+    """The witnesses for scenarios that are given as the names of buttons."""
+    witnesses = []
+
+    async def work(lane, session):
+        page = session.config.pages[0]
+        casebook = Casebook(session, page, [lane], deadline=float("inf"), most_cases=10)
+        for number, scenario in enumerate(scenarios, 1):
+            async with lane.duet() as duet:
+                for name in scenario:
+                    await use(duet, "click", name)
+                outcome = await duet.finish()
+            await casebook.examine(outcome, number)
+        expedition = Expedition(viewport="small", cases=casebook.cases)
+        session.folder.save(expedition_file(session.folder, page.name), expedition)
+        witnesses.extend(build_report(session.folder, session.folder.run()).findings)
+
+    in_lane(folder, base, work, pr, confirmationRuns=1, explore={})
+    return [finding.witness.steps for finding in witnesses]
+
+
+def test_a_fault_of_another_control_is_not_filed_under_one_that_looks_alike(tmp_path):
+    def side(plan):
+        js = f"""save.onclick = () => fetch("/?plan={plan}");
+            show.onclick = () => {{ fetch("/?report={plan}"); say("Your plan: {plan}"); }};"""
+        return app("<button id=save>Save</button> <button id=show>Show</button>", js)
+
+    found = examined(tmp_path, side("pro"), side("free"), ["Save"], ["Show"])
+    assert sorted(found) == [['Click button "Save"'], ['Click button "Show"']]
+
+
+def test_one_exception_is_one_witness_whatever_it_leaves_on_the_page(tmp_path):
+    body = "<button id=paid>Paid</button> <button id=back>Refund</button>"
+    js = 'paid.onclick = () => say("Paid in full"); back.onclick = () => say({});'
+    base, pr = app(body, js.format('"Refunded"')), app(body, js.format("back.order.date"))
+    assert examined(tmp_path, base, pr, ["Refund"], ["Paid", "Refund"]) == [['Click button "Refund"']]
+
+
 def test_a_difference_that_does_not_repeat_is_no_finding(tmp_path):
     html = app("<button>Ask</button>", '$("button").onclick = async () => say(await (await fetch("/a")).text());')
     base, pr = {"/": html, "/a": "Yes"}, {"/": html, "/a": lambda hits: "No" if hits <= 3 else "Yes"}
@@ -198,6 +255,30 @@ def test_it_keeps_to_what_is_safe(tmp_path, allowed):
         *[f"writing requests, held back ({other})"] * (not allowed),
         f"documents from other origins, not loaded ({other})",
     ]
+
+
+def test_no_other_way_leads_to_a_sign_out_or_to_what_is_avoided(tmp_path):
+    body = f"""<button><img alt="Log out" width=20 height=20></button>
+        <button>Sign out of all devices and browsers for ada@example.com</button>
+        <div onclick="say('Bye')"><svg width=90 height=20></svg> Log off</div>
+        <nav onclick="say('Menu')"><a href=#top>Top</a> <a href=/bye>Sign out</a></nav>
+        <select aria-label=Account><option>Profile<option>Sign off<option class=danger>Wipe</select>
+        <select aria-label=Day>{"".join(f"<option>{day}" for day in range(13))}</select>
+        <form id=far><input aria-label=Outside></form> <button form=far class=danger>Close</button>
+        <form><input aria-label=Pictured><input type=image alt=Burn class=danger></form>
+        <form action=/logout><input aria-label=Bare></form>
+        <form target=_blank><input aria-label=Tabbed><button>Preview</button></form>
+        <form><input aria-label=Plain><button>Send</button></form>"""
+
+    async def work(lane, _):
+        async with lane.duet() as duet:
+            controls = {one.target.name: one for one in duet.offer.controls}
+            assert [name for name, one in controls.items() if "click" in one.uses] == ["Top Sign out", "Top", "Send"]
+            assert [name for name, one in controls.items() if one.entry and one.entry.takes_enter] == ["Plain"]
+            assert controls["Account"].entry.options == ["Profile"]
+            assert {("tab", "Preview"), ("signOut", "Sign off"), ("options", 'drop-down "Day"')} <= duet.skipped
+
+    in_lane(tmp_path, app(body), work, explore={"avoid": [".danger"]})
 
 
 def test_the_same_seed_gives_the_same_scenarios_and_it_ends_early(tmp_path):

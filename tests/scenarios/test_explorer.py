@@ -109,6 +109,31 @@ def test_it_does_not_end_before_each_control_has_followed_each_other():
         assert ('Click button "Notice"', "Press Escape") in pairs, seed
 
 
+def test_each_row_that_the_app_brings_is_tried_unless_only_its_numbers_differ():
+    rows = [f"Order {n}, {'refunded' if n == 27 else 'paid'}" for n in range(10, 40)]
+
+    class Orders(Counter):
+        def offer(self):
+            return Offer(controls=[button("Details", nth=n, alike=30, row=row) for n, row in enumerate(rows)])
+
+    for seed in SEEDS:
+        (scenario,), _ = explore(Orders, seed, budget=1)
+        assert 'Click button "Details" in "Order 27, refunded"' in map(in_words, scenario), seed
+
+
+def test_a_wait_and_an_accepted_dialog_are_written_out():
+    accepted = Action(use="click", target=button("Delete").target, accepts=True)
+    assert [*map(in_words, (accepted, Action(use="wait")))] == [
+        'Click button "Delete" and accept the dialog',
+        "Wait 3 seconds",
+    ]
+    assert as_script((accepted, Action(use="wait")), Page(url="/", name="home")).splitlines()[1:-1] == [
+        '  page.once("dialog", (dialog) => dialog.accept("Apple"));',
+        '  await page.getByRole("button", { name: "Delete", exact: true }).click();',
+        "  await page.waitForTimeout(3000);",
+    ]
+
+
 def test_the_seed_decides_the_scenarios():
     assert explore(Wizard, 1) == explore(Wizard, 1) != explore(Wizard, 2)
 

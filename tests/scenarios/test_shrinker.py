@@ -93,6 +93,11 @@ def test_a_value_shrinks_to_what_matters(diverges, wanted):
     assert result == (typing(wanted),)
 
 
+def test_a_number_stays_a_number():
+    amount = Action(use="type", target=Target(role="spinbutton", input_type="number"), value="-15")
+    assert run(lambda scenario: scenario if "-" in scenario[0].value else None, (amount,))[0][0].value == "-1"
+
+
 def test_steps_that_did_nothing_go_in_one_probe():
     scenario = tuple(map(click, "ABCDEFGH"))
     needed = (scenario[2], scenario[7])

@@ -13,7 +13,7 @@ from behaviordiff.model.report import Exploration
 from behaviordiff.model.run import Run
 from behaviordiff.model.scenario import Case, Expedition, expedition_file
 from behaviordiff.model.settings import Page
-from behaviordiff.scenarios.targets import family
+from behaviordiff.scenarios.targets import family, last_deed
 from behaviordiff.scenarios.wording import as_script, in_words
 
 MOST_SAID = 3
@@ -57,21 +57,23 @@ def stored_expedition(folder: RunFolder, page: str) -> Expedition | None:
 
 
 def witness_key(case: Case) -> str:
-    return f"{case.key} after {family(case.actions[-1])}"
+    return f"{case.key} after {family(last_deed(case.actions))}"
 
 
 def _witnesses(expedition: Expedition, page: Page, run: Run, setting: Setting, told: list[Finding]) -> list[Finding]:
     findings: dict[int, Finding] = {}
+    faults: set[str] = set()
     for index, case in enumerate(expedition.cases):
         if not (shown := _divergences(case, run, setting, told)):
             continue
-        finding = _witness(case, shown, page, expedition.viewport)
-        if case.follows in findings and case.follows is not None and finding.kind == "change":
+        own_faults = {one.key for one in shown if one.kind == "regression"}
+        if case.follows in findings and case.follows is not None and own_faults <= faults:
             earlier = findings[case.follows]
             line = f"Further on ({', then '.join(map(in_words, case.actions))}): {shown[0].findings[0].title}"
-            findings[case.follows] = earlier.model_copy(update={"details": [*earlier.details, line]})
+            findings[case.follows] = earlier.model_copy(update={"details": [line, *earlier.details]})
         else:
-            findings[index] = finding
+            findings[index] = _witness(case, shown, page, expedition.viewport)
+            faults |= own_faults
     return list(findings.values())
 
 
@@ -95,6 +97,7 @@ def _divergences(case: Case, run: Run, setting: Setting, told: list[Finding]) ->
 def _witness(case: Case, shown: list[Divergence], page: Page, viewport: str) -> Finding:
     lead, *others = [finding for one in shown for finding in one.findings]
     steps = [in_words(action) for action in case.actions]
+    deed = last_deed(case.actions)
     # The trace differ speaks of flows.
     title = lead.title.replace("The flow now", "The page now").replace("The flow passes", "The page goes on")
     details = [*lead.details, *(f"Also: {finding.title}" for finding in others)][:MOST_DETAILS]
@@ -105,7 +108,7 @@ def _witness(case: Case, shown: list[Divergence], page: Page, viewport: str) -> 
         category="interaction",
         kind="regression" if any(one.kind == "regression" for one in shown) else "change",
         rule="witness",
-        title=f"{steps[-1]}: {title}",
+        title=f"{in_words(deed)}{', then wait' * (deed is not case.actions[-1])}: {title}",
         key=witness_key(case),
         element=lead.element,
         before=lead.before,

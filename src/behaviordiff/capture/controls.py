@@ -9,7 +9,7 @@ from playwright.async_api import Error
 
 from behaviordiff.capture import scripts
 from behaviordiff.capture.visit import ANSWER_SECONDS, ScriptError, Visit
-from behaviordiff.model.scenario import PICKED_TYPES, Action, Offer
+from behaviordiff.model.scenario import PICKED_TYPES, WAIT_MS, Action, Offer
 
 MOST_CONTROLS = 300
 HELPERS = {"roleOf": "role", "usesOf": "uses", "hoverable": "hoverable", "reach": "reach"}
@@ -58,6 +58,10 @@ async def perform(visit: Visit, action: Action, index: int, point: Point) -> Non
         case "back" | "reload":
             # Playwright would wait for a commit, which a page that calls the navigation off never makes.
             await _in_page(visit, "history.back()" if action.use == "back" else "location.reload()")
+        case "wait":
+            # The settling after each step then waits for these timers, and no longer than they take.
+            await visit.activity("wait", WAIT_MS)
+            await visit.inspect("hasten", {"withinMs": WAIT_MS})
         case "escape":
             await _send(visit, _press("Escape"))
         case "enter":

@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
-from playwright.async_api import BrowserContext, Error
+from playwright.async_api import BrowserContext, Dialog, Error
 
 from behaviordiff.capture import controls, scripts
 from behaviordiff.capture.fence import Fence
@@ -16,7 +16,7 @@ from behaviordiff.capture.landing import Landing, land
 from behaviordiff.capture.settle import settle
 from behaviordiff.capture.steps import CAP_SECONDS, QUIET_SECONDS, StepRecorder
 from behaviordiff.capture.visit import ScriptError, Stage, Visit, open_visit
-from behaviordiff.model.scenario import Action, Effect, Offer
+from behaviordiff.model.scenario import PROMPT_ANSWER, Action, Effect, Offer
 from behaviordiff.model.settings import Page, Viewport
 from behaviordiff.model.trace import Ending, Step, Trace
 
@@ -42,6 +42,8 @@ class Play:
         """By step."""
         self._unseen: Step | None = None
         """A last action that went wrong before the recorder could look."""
+        self._accepts = self._asked = False
+        visit.context.on("dialog", self._answer)
 
     async def load(self, video: Path | None = None) -> None:
         try:
@@ -67,7 +69,7 @@ class Play:
 
     async def act(self, action: Action, words: str, index: int, point: controls.Point) -> None:
         steps, requests = len(self.recorder.steps), len(self.visit.traffic.entries)
-        self.offer = None
+        self.offer, self._accepts, self._asked = None, action.accepts, False
         self._step_seconds.append(round(time.monotonic() - self._video_start, 2))
         try:
             await self.recorder.begin()
@@ -113,8 +115,15 @@ class Play:
             await asyncio.sleep(WATCHING_SECONDS)
         # A popup is recorded, and then the play is over, as it is on the browser's own error page.
         if self.recorder.tab is self.visit and self.visit.page.url.startswith("http"):
-            self.offer = await controls.survey(self.visit, self.page.selector)
+            offer = await controls.survey(self.visit, self.page.selector)
+            self.offer = offer.model_copy(update={"asked": self._asked})
             self._reach[len(self.recorder.steps) - 1] = self.offer.reach
+
+    async def _answer(self, dialog: Dialog) -> None:
+        asks = dialog.type in ("confirm", "prompt")
+        self._asked |= asks
+        with suppress(Error):
+            await (dialog.dismiss() if asks and not self._accepts else dialog.accept(PROMPT_ANSWER))
 
     def _without_our_doing(self, step: Step) -> Step:
         """That a request failed is no fault of the page when the fence held it back."""

@@ -59,6 +59,11 @@ def diff_console(base: Sequence[Sequence[Message]], pr: Sequence[Sequence[Messag
     return result
 
 
+def is_dialog(text: str) -> bool:
+    """js/console.js logs each dialog that a page opens."""
+    return text.startswith(("alert dialog:", "confirm dialog:", "prompt dialog:"))
+
+
 def _key(message: Message, noise: BuildNoise) -> str:
     return f"{message.level}: {_INCIDENTAL.sub('*', noise.canonical(message.text))}"
 
@@ -69,11 +74,14 @@ def _finding(name: str, message: Message, new: bool) -> Finding:
         kind = "regression" if new else "improvement"
     subjects = [f"url:{message.script.partition('?')[0]}"] if message.script else []
     subjects += [f"after:url:{message.after_failed.partition('?')[0]}"] if message.after_failed else []
+    title = f"{'New' if new else 'Resolved'} {NOUNS[message.level]}: "
+    if message.level == "log" and is_dialog(message.text):
+        title = "New " if new else "No longer shown: "
     return Finding(
         category="console",
         kind=kind,
         rule=message.level,
-        title=f"{'New' if new else 'Resolved'} {NOUNS[message.level]}: {readable(message.text, 200)}",
+        title=title + readable(message.text, 200),
         key=f"{'new' if new else 'resolved'} {name}",
         subjects=subjects,
         before=None if new else message.text,

@@ -9,7 +9,7 @@ from rapidfuzz.distance import Indel
 
 from behaviordiff.diff import names
 from behaviordiff.diff.buildnoise import BuildNoise, without_busters
-from behaviordiff.diff.console import diff_console
+from behaviordiff.diff.console import diff_console, is_dialog
 from behaviordiff.diff.dom import diff_dom, edit_finding, like_edits
 from behaviordiff.diff.edits import Edit, find_edits
 from behaviordiff.diff.fields import body_fields, changed_fields
@@ -106,8 +106,11 @@ def _events(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: R
     for finding in events.findings:
         if finding.category == "console":
             key = "console " + re.sub(r"\d+", "0", finding.key)
+            verb, noun = (
+                ("shows", "dialog") if is_dialog(finding.before or finding.after or "") else ("logs", finding.rule)
+            )
             said = [
-                f"logs {readable(text, 200)}" if text else f"logs no such {finding.rule}"
+                f"{verb} {readable(text, 200)}" if text else f"{verb} no such {noun}"
                 for text in (finding.before, finding.after)
             ]
             yield Difference(key, frozenset([finding.key]), finding, *said)
@@ -189,15 +192,18 @@ def _edited(trees: Trees, group: list[Edit]) -> Difference:
     nodes = [one.node for one in group]
     subject = names.subject_of(edit.tree(trees), nodes, with_text=True)
     before, after = excerpts(edit.before or "", edit.after or "")
+    those = subject + f", first {names.label(edit.tree(trees), edit.node, with_text=True)}" * (len(nodes) > 1)
+    has, lacks = f"has {those}", f"does not have {those}"
     match edit.rule:
         case "text":
             said = _readings(trees, edit)
         case "added" | "wrapped":
-            said = [f"does not have {subject}", f"has {subject}"]
+            said = [lacks, has]
         case "removed" | "unwrapped":
-            said = [f"has {subject}", f"does not have {subject}"]
+            said = [has, lacks]
         case "moved":
-            said = [f"has {subject} {_position(node)}" for node in (edit.base, edit.pr) if node]
+            sides = ((trees.base.tree, edit.base), (trees.pr.tree, edit.pr))
+            said = [f"has {names.label(tree, node, with_text=True)} {_position(node)}" for tree, node in sides if node]
         case _:
             name = edit.name or "tag"
             values = ((before, edit.before), (after, edit.after))

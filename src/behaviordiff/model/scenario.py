@@ -8,9 +8,13 @@ from behaviordiff.model.folder import RunFolder, file_name
 from behaviordiff.model.record import Record
 from behaviordiff.model.trace import Trace
 
-Use = Literal["click", "dblclick", "toggle", "hover", "type", "select", "enter", "escape", "back", "reload"]
+Use = Literal["click", "dblclick", "toggle", "hover", "type", "select", "enter", "escape", "back", "reload", "wait"]
 PICKED_TYPES = frozenset(("date", "time", "datetime-local", "month", "week", "range", "color"))
 """Inputs whose value is set as a whole, as their picker would set it."""
+
+WAIT_MS = 3000
+"""A `wait` lets the timers run that are due within this time."""
+PROMPT_ANSWER = "Apple"
 
 
 class Target(Record):
@@ -75,6 +79,10 @@ class Offer(Record):
     """Each a reason and a control's name."""
     reach: dict[str, bool] = {}
     """See `Step.reach`."""
+    delays: list[float] = []
+    """In ms, of the timers that the last step started and that were too long to wait for."""
+    asked: bool = False
+    """Whether the last step opened a `confirm` or a `prompt`."""
 
 
 class Action(Record):
@@ -82,6 +90,8 @@ class Action(Record):
     target: Target | None = None
     value: str = ""
     then_enter: bool = False
+    accepts: bool = False
+    """Whether a dialog that it opens is accepted rather than dismissed."""
 
 
 Scenario = tuple[Action, ...]

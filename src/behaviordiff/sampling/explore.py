@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from behaviordiff.capture.fence import Fence, fenced
-from behaviordiff.model.scenario import Expedition, Scenario, expedition_file
+from behaviordiff.model.scenario import WAIT_MS, Expedition, Scenario, expedition_file
 from behaviordiff.model.settings import Explore, Page
 from behaviordiff.sampling.explore_cases import Casebook
 from behaviordiff.sampling.explore_duet import Lane, Outcome
@@ -29,6 +29,10 @@ REASONS = {
     "many": "more controls than are listed at a time",
     "base": "within reach only on base",
     "pr": "within reach only on pr",
+    "options": "options in the middle of a long drop-down",
+    "timer": "timers that were not waited for",
+    "longTimer": f"timers of more than {WAIT_MS // 1000} s",
+    "dialog": "dialogs that were only dismissed",
     "unread": "steps after which the page could not be read",
     "write": "writing requests, held back",
     "leave": "documents from other origins, not loaded",
@@ -83,7 +87,7 @@ async def _explore(session: Session, page: Page, settings: Explore, fence: Fence
         await asyncio.gather(*(lane.close() for lane in lanes))
 
     skipped |= {(reason, host) for reason, hosts in fence.held.items() for host in hosts}
-    skipped |= {("unused", name) for name in explorer.unused}
+    skipped |= {("unused", name) for name in explorer.unused} | explorer.follow_ups.skipped
     lines = _in_words(skipped)
     if casebook.is_full:
         lines.append(f"the rest, after {most_cases} divergences")

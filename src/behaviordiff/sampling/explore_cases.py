@@ -16,7 +16,7 @@ from behaviordiff.sampling.explore_duet import Lane, Outcome
 from behaviordiff.sampling.explore_signs import Sign, compare
 from behaviordiff.sampling.session import Session
 from behaviordiff.scenarios.shrinker import shrink
-from behaviordiff.scenarios.targets import family
+from behaviordiff.scenarios.targets import family, last_deed
 from behaviordiff.scenarios.wording import in_words
 
 MOST_SEQUELS = 2
@@ -138,7 +138,7 @@ class Casebook:
     def _merge(self, sign: Sign, index: int) -> None:
         self._known.append((sign, index))
         case = self.cases[index]
-        if family(sign.action) not in map(family, (case.actions[-1], *case.also_after)):
+        if family(sign.action) not in map(family, (last_deed(case.actions), *case.also_after)):
             self.cases[index] = case.model_copy(update={"also_after": [*case.also_after, sign.action]})
 
     def _set_aside(self, sign: Sign, diff: TraceDiff, number: int) -> None:
@@ -151,8 +151,16 @@ class Casebook:
         return next((index for known, index in self._known if sign.is_like(known)), None)
 
     def _case_before(self, sign: Sign, signs: list[Sign]) -> int | None:
-        earlier = (self._case_of(other) for other in signs if other.step <= sign.step and other is not sign)
-        return next((index for index in earlier if index is not None), None)
+        """A change that another control brings out at the same step is alike by chance, and is no cause."""
+        causes = (
+            index
+            for other in signs
+            if other.step <= sign.step and other is not sign
+            for known, index in self._known
+            if other.is_like(known)
+            and (other.step < sign.step or other.is_regression or family(known.action) == family(sign.action))
+        )
+        return next(causes, None)
 
     async def _compare(self, outcomes: Sequence[Outcome]) -> tuple[list[Sign], TraceDiff]:
         return await compare(outcomes, self.session.setting.noise)

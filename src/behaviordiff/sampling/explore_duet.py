@@ -14,6 +14,7 @@ from behaviordiff.model.settings import Page, Viewport
 from behaviordiff.model.trace import Trace
 from behaviordiff.sampling.session import Session
 from behaviordiff.scenarios.targets import find_control, pair_controls
+from behaviordiff.scenarios.values import is_long
 from behaviordiff.scenarios.wording import in_words, label
 
 
@@ -104,7 +105,9 @@ class Duet:
             self.skipped |= {(side, label(control.target)) for control in lone if control.uses and control.point}
             self.skipped |= set(offer.skipped)
         controls = [old.controls[index] for index in pairs]
-        self.offer = old.model_copy(update={"controls": controls, "can_go_back": old.can_go_back and new.can_go_back})
+        self.skipped |= {("options", label(one.target)) for one in controls if one.entry and is_long(one.entry)}
+        both = {"controls": controls, "can_go_back": old.can_go_back and new.can_go_back}
+        self.offer = old.model_copy(update=both | {"delays": old.delays + new.delays, "asked": old.asked or new.asked})
 
 
 class Lane:

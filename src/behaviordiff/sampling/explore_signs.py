@@ -10,7 +10,7 @@ from behaviordiff.diff.buildnoise import BuildNoise
 from behaviordiff.diff.trace import Divergence, TraceDiff, diff_traces
 from behaviordiff.model.scenario import Action
 from behaviordiff.sampling.explore_duet import Outcome
-from behaviordiff.scenarios.targets import family, without_numbers
+from behaviordiff.scenarios.targets import family, last_deed, without_numbers
 
 _TOKEN = re.compile(r"(?=\S*\d)\S{8,}")
 """A time or an id, rather than a count."""
@@ -66,4 +66,4 @@ async def compare(outcomes: Sequence[Outcome], noise: BuildNoise) -> tuple[list[
     """What every one of these plays of a scenario shows, by step."""
     diff = await asyncio.to_thread(diff_traces, [one.base for one in outcomes], [one.pr for one in outcomes], noise)
     steady = [one for one in diff.divergences if one.step and not one.findings[0].intermittent]
-    return [Sign(one, outcomes[0].actions[one.step - 1]) for one in steady], diff
+    return [Sign(one, last_deed(outcomes[0].actions[: one.step])) for one in steady], diff

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import combinations, takewhile
 
+from behaviordiff.model.scenario import Target
 from behaviordiff.scenarios.moves import Move
 from behaviordiff.scenarios.targets import kind_of
 
@@ -30,14 +31,23 @@ class Coverage:
         self.effects: Counter[str] = Counter()
         self.remembers = False
         """Whether the page has kept a state through a reload, which makes reloads worth their time."""
+        self.new_rows: dict[Hashable, Target] = {}
+        """The untried controls in rows that the app brought with it. Their data may take them down another path."""
         self._marks: set[Hashable] = set()
         self._tries: Counter[str] = Counter()
         self._siblings: Counter[str] = Counter()
+        self._rows: Counter[str] = Counter()
+
+    def note_rows(self, moves: list[Move]) -> None:
+        for move in moves:
+            if move.row and move.row not in self._marks and move.action.target and not move.doubtful:
+                self.new_rows[move.row] = move.action.target
 
     def record(self, before: list[Taken], state: Hashable, move: Move, changed: bool) -> None:
-        self._marks.update([move.key, (state, move.key), *_triples(before, move)])
+        self._marks.update([move.key, move.row, (state, move.key), *_triples(before, move)])
         self._marks.update(("pair", last.move.family, move.family) for last in before[-1:])
         self._tries[move.family] += 1
+        self._rows[move.family] += self.new_rows.pop(move.row, None) is not None
         self.effects[move.family] += changed
         if target := move.action.target:
             self._siblings[target.shape] += kind_of(target) not in self.used
@@ -53,7 +63,10 @@ class Coverage:
             return 0
         if move.key not in self._marks:
             return NEW_VALUE * (1 if move.doubtful else move.promise)
-        return NEW_HERE * self._promise(move) * ((state, move.key) not in self._marks)
+        here = NEW_HERE * self._promise(move) * ((state, move.key) not in self._marks)
+        if self.new_rows and move.usual and move.row in self.new_rows:
+            return max(here, NEW_VALUE * move.promise / (1 + self._rows[move.family] / 4))
+        return here
 
     def gain_after(self, before: list[Taken], state: Hashable, move: Move) -> float:
         """With the moves before it, since a page may hold what they did where it cannot be seen."""

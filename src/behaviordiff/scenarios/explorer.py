@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from behaviordiff.model.scenario import Action, Effect, Offer, Target
 from behaviordiff.scenarios.coverage import Coverage, Taken, matters, since_load
+from behaviordiff.scenarios.followups import FollowUps
 from behaviordiff.scenarios.moves import Move, button_after, list_moves, next_filling, state_of
 from behaviordiff.scenarios.targets import kind_of
 from behaviordiff.scenarios.wording import label
@@ -27,6 +28,7 @@ class Explorer:
         self.most_steps = most_steps
         self.states: dict[Hashable, list[Move]] = {}
         self.coverage = Coverage()
+        self.follow_ups = FollowUps()
         self._seen: dict[str, Target] = {}
         self._dice = random.Random(seed)
         self._refused: set[Hashable] = set()
@@ -48,7 +50,9 @@ class Explorer:
 
     @property
     def unused(self) -> list[str]:
-        return [label(target) for kind, target in self._seen.items() if kind not in self.coverage.used]
+        used = self.coverage.used
+        rows = [target for target in self.coverage.new_rows.values() if kind_of(target) in used]
+        return [*(label(target) for kind, target in self._seen.items() if kind not in used), *map(label, rows)]
 
     def begin(self) -> None:
         self._trail = []
@@ -61,9 +65,12 @@ class Explorer:
             return None
         state = self._visit(offer)
         moves = self.states[state]
+        if all(taken.move.action.use != "type" for taken in self._trail):
+            self.coverage.note_rows(moves)
         if not self._trail or (self._trail[-1].move.loads and self._trail[-1].move.action.use != "reload"):
             self._landings.add(state)
-        move = self._count_on(moves) or self._finish_form(moves) or self._most_promising(state)
+        move = self.follow_ups.wait_after(self._trail[-1].move, offer) if self._trail else None
+        move = move or self._count_on(moves) or self._finish_form(moves) or self._most_promising(state)
         if not move:
             return None
         self._trail.append(Taken(state, move, {one.family for one in moves}))
@@ -80,6 +87,7 @@ class Explorer:
         self.coverage.record(before, taken.state, move, changed)
         taken.matters = matters(move, changed)
         if offer:
+            self.follow_ups.note(move, offer)
             reached = self._visit(offer)
             if move.action.use == "reload":
                 self.coverage.remembers |= reached == taken.state and reached not in self._landings
@@ -101,7 +109,7 @@ class Explorer:
 
     def _visit(self, offer: Offer) -> Hashable:
         state = state_of(offer)
-        self.states[state] = list_moves(offer)
+        self.states[state] = self.follow_ups.with_accepting(list_moves(offer))
         self._seen |= {kind_of(control.target): control.target for control in offer.controls if control.uses}
         return state
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
 from behaviordiff.model.scenario import PICKED_TYPES, Action, Control, Entry, Offer
-from behaviordiff.scenarios.targets import family, kind_of
+from behaviordiff.scenarios.targets import family, kind_of, without_numbers
 from behaviordiff.scenarios.values import edge_values, option_values, ordinary_values
 
 PROMISE = {
@@ -47,6 +47,12 @@ class Move:
     @property
     def selector(self) -> str:
         return self.control.target.selector if self.control else ""
+
+    @property
+    def row(self) -> Hashable:
+        """Tells the same control in one row of a list from that in another, unless only their numbers differ."""
+        target = self.action.target
+        return ("row", kind_of(target), without_numbers(target.row)) if target and target.alike > 1 else None
 
     @property
     def loads(self) -> bool:

@@ -1,11 +1,13 @@
 """Shrinks a scenario to the fewest steps and the shortest values that still diverge."""
 
+import re
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 
 from behaviordiff.model.scenario import PICKED_TYPES, Action, Scenario
 
 Probe = Callable[[Sequence[Scenario]], Awaitable[Sequence[Scenario | None]]]
 """Plays a batch. For each, the steps that were taken up to the same divergence, or None if it did not show."""
+_NUMBER = re.compile(r"(-?\d+(\.\d+)?)?")
 
 
 async def shrink(scenario: Scenario, probe: Probe, batch: int = 1, idle: Collection[int] = ()) -> Scenario:
@@ -34,7 +36,8 @@ async def shrink(scenario: Scenario, probe: Probe, batch: int = 1, idle: Collect
 
 def size(scenario: Scenario) -> tuple[int, int, int]:
     typed = [action for action in scenario if action.use == "type"]
-    return len(scenario), sum(action.then_enter for action in typed), sum(len(action.value) for action in typed)
+    extras = sum(action.then_enter + action.accepts for action in scenario)
+    return len(scenario), extras, sum(len(action.value) for action in typed)
 
 
 def _candidates(scenario: Scenario) -> Iterator[Scenario]:
@@ -56,16 +59,18 @@ def _candidates(scenario: Scenario) -> Iterator[Scenario]:
 
 
 def _simpler(action: Action) -> Iterator[Action]:
+    if action.accepts:
+        yield action.model_copy(update={"accepts": False})
     if action.use != "type" or (action.target and action.target.input_type in PICKED_TYPES):
         return
     if action.then_enter:
         yield action.model_copy(update={"then_enter": False})
-    value = action.value
-    values = ["1" if action.target and action.target.input_type == "number" else "a"]
+    value, numeric = action.value, action.target and action.target.input_type == "number"
+    values = ["1" if numeric else "a"]
     cut = (len(value) + 1) // 2
     while cut:
         values += [value[:-cut], value[cut:]]
         cut //= 2
     for shorter in values:
-        if len(shorter) < len(value):
+        if len(shorter) < len(value) and (not numeric or _NUMBER.fullmatch(shorter)):
             yield action.model_copy(update={"value": shorter})

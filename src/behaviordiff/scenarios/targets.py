@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable
 
-from behaviordiff.model.scenario import Action, Control, Target
+from behaviordiff.model.scenario import Action, Control, Scenario, Target
 
 
 def pair_controls(base: list[Control], pr: list[Control]) -> dict[int, int]:
@@ -72,6 +72,11 @@ def find_control(action: Action, controls: list[Control]) -> Control | None:
 def family(action: Action) -> str:
     """Equal for the same sort of action on the same sort of control, in any row and with any value."""
     return f"{action.use} {kind_of(action.target)}" if action.target else action.use
+
+
+def last_deed(scenario: Scenario) -> Action:
+    """What brought about the end of a scenario. A wait only lets it show."""
+    return next((action for action in reversed(scenario) if action.use != "wait"), scenario[-1])
 
 
 def kind_of(target: Target) -> str:

@@ -9,7 +9,7 @@ from behaviordiff.model.scenario import Entry, Target
 
 LONG = 300
 MOST_LENGTH = 2000
-MOST_OPTIONS = 8
+MOST_OPTIONS = 12
 OTHER_SCRIPTS = "Zoë Ж 植物 نبات 🌿"
 MARKUP = "<b>\"R&D\" 'x'</b>"
 BY_HINT = {
@@ -72,6 +72,11 @@ def option_values(entry: Entry) -> list[str]:
     """Of a long list, the two ends."""
     half = MOST_OPTIONS // 2
     return list(dict.fromkeys(entry.options[:half] + entry.options[-half:]))
+
+
+def is_long(entry: Entry) -> bool:
+    """Whether a drop-down has options that are never selected."""
+    return bool(set(entry.options) - set(option_values(entry)))
 
 
 def _bounds(target: Target, entry: Entry) -> tuple[float | None, float | None, float]:

@@ -3,33 +3,43 @@
 import json
 import re
 
-from behaviordiff.model.scenario import PICKED_TYPES, Action, Scenario, Target
+from behaviordiff.model.scenario import PICKED_TYPES, PROMPT_ANSWER, WAIT_MS, Action, Scenario, Target
 from behaviordiff.model.settings import Page
 
 NOUNS = {
     "textbox": "text box", "searchbox": "search box", "spinbutton": "number field", "combobox": "drop-down",
     "radio": "radio button", "menuitem": "menu item", "listbox": "list box",
 }  # fmt: skip
+ON_THE_PAGE = {
+    "escape": ("Press Escape", 'page.keyboard.press("Escape")'),
+    "back": ("Go back", "page.goBack()"),
+    "reload": ("Reload the page", "page.reload()"),
+    "wait": (f"Wait {WAIT_MS // 1000} seconds", f"page.waitForTimeout({WAIT_MS})"),
+}
+"""The words and the call for each step that has no control."""
 MOST_QUOTED = 60
 RESERVED = {"case", "class", "default", "delete", "export", "import", "new", "package", "private", "public", "return"}
 """Words that a page may well be called, and a function may not."""
 
 
 def in_words(action: Action) -> str:
+    return _deed(action) + " and press Enter" * action.then_enter + " and accept the dialog" * action.accepts
+
+
+def _deed(action: Action) -> str:
     if not action.target:
-        return {"escape": "Press Escape", "back": "Go back", "reload": "Reload the page"}[action.use]
+        return ON_THE_PAGE[action.use][0]
     control = label(action.target)
     match action.use:
         case "type" if action.target.input_type in PICKED_TYPES and action.value:
-            words = f"Set {control} to {action.value}"
+            return f"Set {control} to {action.value}"
         case "type":
-            words = f"Type {_quoted(action.value)} into {control}" if action.value else f"Clear {control}"
+            return f"Type {_quoted(action.value)} into {control}" if action.value else f"Clear {control}"
         case "select":
-            words = f"Select {_quoted(action.value)} in {control}"
+            return f"Select {_quoted(action.value)} in {control}"
         case _:
             verbs = {"dblclick": "Double-click", "hover": "Hover over", "enter": "Press Enter on"}
-            words = f"{verbs.get(action.use, action.use.title())} {control}"
-    return words + " and press Enter" * action.then_enter
+            return f"{verbs.get(action.use, action.use.title())} {control}"
 
 
 def label(target: Target) -> str:
@@ -48,13 +58,16 @@ def as_script(scenario: Scenario, page: Page) -> str:
     first, *others = re.findall(r"[^\W_]+", page.name) or ["flow"]
     name = first + "".join(word.title() for word in others)
     name = "_" * (name in RESERVED or name[0].isdigit()) + name
-    body = "".join(f"  await {call};\n" for action in scenario for call in _calls(action))
+    body = ""
+    for action in scenario:
+        body += f'  page.once("dialog", (dialog) => dialog.accept("{PROMPT_ANSWER}"));\n' * action.accepts
+        body += "".join(f"  await {call};\n" for call in _calls(action))
     return f"export async function {name}(page: Page) {{\n{body}}}"
 
 
 def _calls(action: Action) -> list[str]:
     if not action.target:
-        return [{"escape": 'page.keyboard.press("Escape")', "back": "page.goBack()"}.get(action.use, "page.reload()")]
+        return [ON_THE_PAGE[action.use][1]]
     control, value = _locator(action.target), _literal(action.value)
     match action.use:
         case "type" if action.target.input_type in PICKED_TYPES or not action.value:

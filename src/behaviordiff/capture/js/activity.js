@@ -16,6 +16,7 @@
   const timers = create(null);
   const frames = create(null);
   let deferred = [];
+  let turn = 0;
   let frozen = false;
   let stopped = "";
   let changed = "";
@@ -58,7 +59,7 @@
     if (typeof callback !== "function") return apply(native[name], window, [callback, delay]);
     const period = +delay > 4 ? +delay : 4;
     const chain = (chains[period + apply(source, callback, [])] ??= { due: 0, runs: 0, acts: 0 });
-    const timer = { due: (repeats ? 0 : chain.due) + period, held: null };
+    const timer = { due: (repeats ? 0 : chain.due) + period, held: null, period, turn };
     const fire = () => {
       // A loop that only waits for something must go on, or the page would never get past it.
       const restless = period >= ONE_FRAME_MS && chain.runs > 0 && chain.acts * 2 >= chain.runs;
@@ -167,6 +168,7 @@
     // Starts the count anew, before an action or a scroll, and lets the page go on if it was frozen.
     begin(newHorizonMs) {
       horizonMs = newHorizonMs;
+      turn++;
       chains = create(null);
       frozen = false;
       const work = deferred;
@@ -174,6 +176,26 @@
       for (const id in timers) if (timers[id].held && timers[id].due <= horizonMs) work[work.length] = timers[id].held;
       for (let i = 0; i < work.length; i++) apply(native.setTimeout, window, [work[i]]);
       inFrames((frame) => frame.begin(newHorizonMs));
+    },
+    // Of the timers that were started since then, those that are too long to wait for.
+    delays() {
+      const periods = [];
+      for (const id in timers) {
+        if (turn && timers[id].turn === turn && timers[id].period > horizonMs) periods[periods.length] = timers[id].period;
+      }
+      return periods;
+    },
+    // Lets so much time count as passed for the long timers that actions started. Those of the load stay held.
+    wait(ms) {
+      for (const id in timers) {
+        const timer = timers[id];
+        if (!timer.turn || timer.period <= horizonMs) continue;
+        timer.due -= ms - horizonMs;
+        if (timer.held && timer.due <= horizonMs) {
+          apply(native.setTimeout, window, [timer.held]);
+          timer.held = null;
+        }
+      }
     },
     // Counts the long timers that were pending at the last freeze, and with `fire` runs them now, in their order.
     late({ withinMs, fire }) {

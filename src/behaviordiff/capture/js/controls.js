@@ -6,6 +6,10 @@
   const lineage = (element) => (element ? [element, ...lineage(parentOf(element))] : []);
   const cut = (text, most) => (text.length > most ? text.slice(0, most - 1) + "…" : text).toWellFormed();
 
+  const signOuts = new Set();
+  const submits = (element) => /^(button|input)$/.test(element.localName) && /^(submit|image)$/.test(element.type);
+  const opensTab = (form, button) => (button?.getAttribute("formtarget") ?? form.getAttribute("target")) === "_blank";
+
   const reasonAgainst = (element) => {
     const own = element.control ?? element;
     if (avoid.some((one) => element.matches(one) || own.matches(one))) return "avoid";
@@ -16,8 +20,11 @@
       if (link.origin !== location.origin) return "elsewhere";
       if (element.getAttribute("target") === "_blank") return "tab";
     }
+    if (signOuts.has(element)) return "signOut";
+    const form = submits(element) && element.form;
+    if (form && opensTab(form, element)) return "tab";
     if (!link && !element.matches("button, input[type=submit], input[type=button], [role]") && element.children.length) return null;
-    const leadsTo = link ? element.getAttribute("href") : element.type === "submit" && element.form?.getAttribute("action");
+    const leadsTo = link ? element.getAttribute("href") : form && (element.getAttribute("formaction") ?? form.getAttribute("action"));
     const text = element.textContent.trim();
     const words = [text.length < 40 && text, element.ariaLabel, element.title, element.id, element.value, leadsTo];
     return SIGN_OUT.test(words.filter(Boolean).join(" ")) ? "signOut" : null;
@@ -47,11 +54,19 @@
     const row = lineage(element).slice(0, 4).find(textOf);
     return row && row.querySelectorAll("*").length < 30 ? cut(textOf(row), 40) : "";
   };
+  // Enter presses the form's first submit button, wherever that stands. With none, it sends the form itself.
+  const isSafeToSend = (form) => {
+    const button = [...form.getRootNode().querySelectorAll("button, input")].find((one) => one.form === form && submits(one));
+    return button ? !barred(button) : !opensTab(form) && !SIGN_OUT.test(form.getAttribute("action") ?? "");
+  };
   const entryOf = (element) => {
     const given = (name) => element.getAttribute(name) ?? "";
-    const submit = element.form?.querySelector("button:not([type]), [type=submit]");
     const limit = (length) => (length >= 0 ? length : null);
-    const options = [...(element.options ?? [])].filter((option) => !option.disabled);
+    const options = [...(element.options ?? [])].filter((option) => {
+      const reason = !option.disabled && barred(option);
+      if (reason) skipped.push([reason, cut(option.label, 40)]);
+      return !option.disabled && !reason;
+    });
     return {
       value: (element.options ? (element.selectedOptions[0]?.label ?? "") : (element.value ?? element.textContent)).toWellFormed(),
       hint: ["name", "id", "autocomplete", "inputmode"].map(given).join(" ").toWellFormed(),
@@ -62,7 +77,7 @@
       maxLength: limit(element.maxLength),
       options: options.map((option) => option.label.toWellFormed()),
       form: element.form ? [...document.forms].indexOf(element.form) : null,
-      takesEnter: element.localName === "input" && !(submit && barred(submit)),
+      takesEnter: element.localName === "input" && (!element.form || isSafeToSend(element.form)),
     };
   };
 
@@ -88,6 +103,12 @@
     if (element.localName === "iframe") skipped.push(["frame", cut(element.title, 40)]);
     if (hovered.has(element) && !state.uses.includes("hover")) state.uses.push("hover");
     if (state.uses.length || state.guesses.length) found.push({ element, ...state, ...roleOf(element) });
+  }
+
+  // A box that listens for the controls inside it has their names in its own.
+  const clicked = found.filter(({ uses }) => uses.includes("click"));
+  for (const { element, name } of clicked.filter(({ name }) => name.length <= 120 && SIGN_OUT.test(name))) {
+    if (!clicked.some((other) => other.element !== element && lineage(other.element).includes(element))) signOuts.add(element);
   }
 
   const kindOf = ({ element, role, name }) => `${role || element.localName} ${name}`;
@@ -139,5 +160,6 @@
   let outline = 0;
   for (const character of [...sorts].sort().join()) outline = (Math.imul(outline, 31) + character.charCodeAt(0)) | 0;
   const canGoBack = Boolean(navigation.entries()[navigation.currentEntry?.index - 1]?.url?.startsWith("http"));
-  return JSON.stringify({ path: location.pathname, outline: String(outline), controls, canGoBack, skipped, reach: reached });
+  const delays = (window.__behaviordiff?.delays() ?? []).filter(Number.isFinite);
+  return JSON.stringify({ path: location.pathname, outline: String(outline), controls, canGoBack, skipped, reach: reached, delays });
 }

@@ -1,0 +1,52 @@
+"""What a step leaves undone: a timer that has not run, or a dialog that was turned down."""
+
+from collections import Counter
+from dataclasses import replace
+
+from behaviordiff.model.scenario import WAIT_MS, Action, Offer
+from behaviordiff.scenarios.moves import Move
+from behaviordiff.scenarios.wording import in_words
+
+WAIT = Move(Action(use="wait"), "wait", usual=False)
+MOST_WAITS_ALIKE = 3
+"""Waiting is slow, and every card of a catalogue may show the same toast."""
+
+
+class FollowUps:
+    def __init__(self) -> None:
+        self._owed: dict[tuple[str, str], Action] = {}
+        """By reason and the move's family."""
+        self._made: set[tuple[str, str]] = set()
+        self._waits: Counter[str] = Counter()
+
+    @property
+    def skipped(self) -> set[tuple[str, str]]:
+        """Each a reason and a step."""
+        return {(key[0], in_words(action)) for key, action in self._owed.items() if key not in self._made}
+
+    def note(self, move: Move, offer: Offer) -> None:
+        """Take in the page as a move left it."""
+        if move.action.accepts:
+            self._made.add(("dialog", move.family.removesuffix(" and accept")))
+        elif offer.asked:
+            self._owed.setdefault(("dialog", move.family), move.action)
+        for delay in offer.delays:
+            self._owed.setdefault(("timer" if delay <= WAIT_MS else "longTimer", move.family), move.action)
+
+    def wait_after(self, move: Move, offer: Offer) -> Move | None:
+        """A wait follows each sort of move once."""
+        key, shape = ("timer", move.family), move.action.target.shape if move.action.target else move.family
+        is_due = move is not WAIT and any(delay <= WAIT_MS for delay in offer.delays)
+        if not is_due or key in self._made or self._waits[shape] >= MOST_WAITS_ALIKE:
+            return None
+        self._made.add(key)
+        self._waits[shape] += 1
+        return WAIT
+
+    def with_accepting(self, moves: list[Move]) -> list[Move]:
+        """A move that is known to open a dialog is offered with either answer."""
+        return moves + [
+            replace(move, action=move.action.model_copy(update={"accepts": True}), family=f"{move.family} and accept")
+            for move in moves
+            if ("dialog", move.family) in self._owed
+        ]

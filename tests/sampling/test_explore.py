@@ -144,6 +144,13 @@ def test_what_lies_behind_a_dialog_or_a_slow_timer_is_found_or_listed(tmp_path):
     assert 'timers of more than 3 s (Click button "Export")' in report.explorations[0].skipped
 
 
+async def clicked(lane, names):
+    async with lane.duet() as duet:
+        for name in names:
+            await use(duet, "click", name)
+        return await duet.finish()
+
+
 def examined(folder, base, pr, *scenarios):
     """The witnesses for scenarios that are given as the names of buttons."""
     witnesses = []
@@ -152,11 +159,7 @@ def examined(folder, base, pr, *scenarios):
         page = session.config.pages[0]
         casebook = Casebook(session, page, [lane], deadline=float("inf"), most_cases=10)
         for number, scenario in enumerate(scenarios, 1):
-            async with lane.duet() as duet:
-                for name in scenario:
-                    await use(duet, "click", name)
-                outcome = await duet.finish()
-            await casebook.examine(outcome, number)
+            await casebook.examine(await clicked(lane, scenario), number)
         expedition = Expedition(viewport="small", cases=casebook.cases)
         session.folder.save(expedition_file(session.folder, page.name), expedition)
         witnesses.extend(build_report(session.folder, session.folder.run()).findings)
@@ -210,10 +213,7 @@ def test_at_the_time_limit_one_divergence_is_confirmed_unshrunk_and_the_next_pas
     faults = 'first.onclick = () => console.error("No soil"); second.onclick = () => console.error("No water");'
 
     async def work(lane, session):
-        async with lane.duet() as duet:
-            for name in ("Idle", "First", "Second"):
-                await use(duet, "click", name)
-            outcome = await duet.finish()
+        outcome = await clicked(lane, ("Idle", "First", "Second"))
         casebook = Casebook(session, session.config.pages[0], [lane], deadline=0, most_cases=10)
         await casebook.examine(outcome, 1)
         (case,) = casebook.cases

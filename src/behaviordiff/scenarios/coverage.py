@@ -40,8 +40,8 @@ class Coverage:
 
     def note_rows(self, moves: list[Move]) -> None:
         for move in moves:
-            if move.row and move.row not in self._marks and move.action.target and not move.doubtful:
-                self.new_rows[move.row] = move.action.target
+            if (row := move.row) and row not in self._marks and move.action.target and not move.doubtful:
+                self.new_rows[row] = move.action.target
 
     def record(self, before: list[Taken], state: Hashable, move: Move, changed: bool) -> None:
         self._marks.update([move.key, move.row, (state, move.key), *_triples(before, move)])

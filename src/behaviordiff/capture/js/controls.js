@@ -30,6 +30,7 @@
     return SIGN_OUT.test(words.filter(Boolean).join(" ")) ? "signOut" : null;
   };
   const barred = (element) => lineage(element).map(reasonAgainst).find(Boolean);
+  const barredBelow = (top, element) => (element && element !== top ? (reasonAgainst(element) ?? barredBelow(top, parentOf(element))) : null);
 
   // What has a digit in it may have been made up by a build or a counter.
   const steady = (name) => /^[A-Za-z][A-Za-z_-]{0,39}$/.test(name);
@@ -55,15 +56,19 @@
     return row && row.querySelectorAll("*").length < 30 ? cut(textOf(row), 40) : "";
   };
   // Enter presses the form's first submit button, wherever that stands. With none, it sends the form itself.
+  const senders = new Map();
   const isSafeToSend = (form) => {
-    const button = [...form.getRootNode().querySelectorAll("button, input")].find((one) => one.form === form && submits(one));
+    if (!senders.has(form)) {
+      senders.set(form, [...form.getRootNode().querySelectorAll("button, input")].find((one) => one.form === form && submits(one)));
+    }
+    const button = senders.get(form);
     return button ? !barred(button) : !opensTab(form) && !SIGN_OUT.test(form.getAttribute("action") ?? "");
   };
   const entryOf = (element) => {
     const given = (name) => element.getAttribute(name) ?? "";
     const limit = (length) => (length >= 0 ? length : null);
     const options = [...(element.options ?? [])].filter((option) => {
-      const reason = !option.disabled && barred(option);
+      const reason = !option.disabled && barredBelow(element, option);
       if (reason) skipped.push([reason, cut(option.label, 40)]);
       return !option.disabled && !reason;
     });

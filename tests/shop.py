@@ -11,13 +11,13 @@ from mimetypes import guess_type
 from pathlib import Path
 
 from behaviordiff.analysis.assembly import build_report
-from behaviordiff.capture.browser import launch
-from behaviordiff.capture.stages import open_stages
-from behaviordiff.diff.view import Setting
+from behaviordiff.capture.driver.browser import launch
+from behaviordiff.capture.driver.sides import open_browser_sides
+from behaviordiff.config.settings import Config
+from behaviordiff.diff.view import DiffContext
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.run import Build, Run, Server
-from behaviordiff.model.settings import Config
-from behaviordiff.sampling.confirm import sample_pages
+from behaviordiff.sampling.pages import sample_pages
 from behaviordiff.sampling.session import Session
 from behaviordiff.sampling.timing import time_pages
 
@@ -86,8 +86,8 @@ async def open_session(folder, base, pr, **settings):
     with serving(base) as base_port, serving(pr) as pr_port:
         ports = {"base": base_port, "pr": pr_port}
         servers = {side: Server(side, "http://localhost:3000", ("127.0.0.1", port)) for side, port in ports.items()}
-        async with launch() as browser, open_stages(browser, servers, config, run.clock_start) as stages:
-            yield Session(stages, config, folder, Setting.of(run, folder.picture), lambda line: None), run
+        async with launch() as browser, open_browser_sides(browser, servers, config, run.clock_start) as sides:
+            yield Session(sides, config, folder, DiffContext.of(run, folder.picture), lambda line: None), run
 
 
 def compare(folder, base, pr, *, timed=False, **settings):

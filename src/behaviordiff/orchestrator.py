@@ -11,24 +11,24 @@ from importlib.metadata import version
 from pathlib import Path
 
 from behaviordiff.analysis.assembly import build_report
-from behaviordiff.capture.browser import launch
+from behaviordiff.capture.driver.browser import launch
+from behaviordiff.capture.driver.sides import check_selectors, open_browser_sides
 from behaviordiff.capture.flows.script import check_script, unmatched_warnings
 from behaviordiff.capture.flows.workers import Workers, open_workers
-from behaviordiff.capture.stages import check_selectors, open_stages
-from behaviordiff.diff.view import Setting
+from behaviordiff.config.settings import FailOn, Page
+from behaviordiff.diff.view import DiffContext
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.report import Report
 from behaviordiff.model.run import Build, Run, Server, Shard
-from behaviordiff.model.settings import FailOn, Page
 from behaviordiff.report.files import write_report
-from behaviordiff.runner.checkout import Checkout, Checkouts, check_out
+from behaviordiff.runner.checkout.sides import Checkout, Checkouts, check_out
+from behaviordiff.runner.discovery.pages import find_pages
 from behaviordiff.runner.environment import inherited_environment
-from behaviordiff.runner.pages import find_pages
-from behaviordiff.runner.serve import Running, serve
-from behaviordiff.sampling.confirm import sample_pages
-from behaviordiff.sampling.explore import explore_pages
+from behaviordiff.runner.serving.servers import RunningServers, serve
+from behaviordiff.sampling.explore.pages import explore_pages
 from behaviordiff.sampling.flows import sample_flows, sign_in
+from behaviordiff.sampling.pages import sample_pages
 from behaviordiff.sampling.session import Session
 from behaviordiff.sampling.timing import time_pages
 
@@ -36,7 +36,7 @@ Progress = Callable[[str], None]
 
 
 @dataclass(frozen=True)
-class Order:
+class RunRequest:
     """What the user asked for."""
 
     cwd: Path
@@ -49,14 +49,14 @@ class Order:
     shard: Shard | None = None
 
 
-async def compare_sides(order: Order, progress: Progress) -> Report:
-    folder = RunFolder(order.out)
+async def compare_sides(request: RunRequest, progress: Progress) -> Report:
+    folder = RunFolder(request.out)
     with tempfile.TemporaryDirectory(prefix="behaviordiff-", ignore_cleanup_errors=True) as work:
         started = datetime.now().astimezone()
         seconds: dict[str, float] = {}
         with _phase(seconds, "checkout"):
-            checkouts = check_out(order.base, order.pr, order.cwd, Path(work), order.config)
-        run = await _capture(order, checkouts, started, seconds, progress)
+            checkouts = check_out(request.base, request.pr, request.cwd, Path(work), request.config)
+        run = await _capture(request, checkouts, started, seconds, progress)
         folder.save_run(run)
         with _phase(seconds, "report"):
             report = publish(folder, checkouts.config_folder, progress)
@@ -79,21 +79,21 @@ def publish(folder: RunFolder, config_folder: Path | None, progress: Progress, f
 
 
 async def _capture(
-    order: Order, checkouts: Checkouts, started: datetime, seconds: dict[str, float], progress: Progress
+    request: RunRequest, checkouts: Checkouts, started: datetime, seconds: dict[str, float], progress: Progress
 ) -> Run:
-    folder = RunFolder(order.out)
-    config = checkouts.config.model_copy(update=order.overrides)
+    folder = RunFolder(request.out)
+    config = checkouts.config.model_copy(update=request.overrides)
     script = await check_script(config, checkouts.config_folder, inherited_environment())
     async with launch() as browser:
         await check_selectors(browser, config)
         async with (
-            serve(checkouts, order.out / "logs", progress) as running,
+            serve(checkouts, request.out / "logs", progress) as running,
             open_workers(script, browser, config) as workers,
         ):
             seconds |= running.seconds
             pages, warnings = await find_pages(config, running.servers)
             warnings += unmatched_warnings(workers.script, config, pages, workers.exports) if workers else []
-            config = config.model_copy(update={"pages": _chosen(pages, order.pages)})
+            config = config.model_copy(update={"pages": _chosen(pages, request.pages)})
             run = Run(
                 tool_version=version("behaviordiff"),
                 browser=f"Chromium {browser.version}",
@@ -106,10 +106,10 @@ async def _capture(
                 # On the minute, so that a page which shows the minute shows the same one throughout a capture.
                 clock_start=datetime.now(UTC).replace(second=0, microsecond=0),
                 warnings=[*running.warnings, *warnings],
-                shard=order.shard,
+                shard=request.shard,
             )
-            async with open_stages(browser, running.servers, config, run.clock_start) as stages:
-                session = Session(stages, config, folder, Setting.of(run, folder.picture), progress)
+            async with open_browser_sides(browser, running.servers, config, run.clock_start) as sides:
+                session = Session(sides, config, folder, DiffContext.of(run, folder.picture), progress)
                 missing: dict[str, str] = {}
                 await _while_serving(running, _sample(session, workers, run.pages, seconds, missing))
     return run.model_copy(update={"seconds": seconds, "missing": missing})
@@ -135,7 +135,7 @@ async def _sample(
             await explore_pages(session, pages, loaded)
 
 
-async def _while_serving(running: Running, work: Awaitable[None]) -> None:
+async def _while_serving(running: RunningServers, work: Awaitable[None]) -> None:
     """A server that dies ends the run at once, since every later capture would blame the pages."""
     try:
         async with asyncio.TaskGroup() as group:

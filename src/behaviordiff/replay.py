@@ -5,39 +5,39 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from behaviordiff.analysis.assembly import build_report
-from behaviordiff.analysis.exploration import stored_expedition
-from behaviordiff.capture.browser import launch
-from behaviordiff.capture.fence import fenced
+from behaviordiff.analysis.exploration import stored_exploration
+from behaviordiff.capture.driver.browser import launch
+from behaviordiff.capture.driver.sides import open_browser_sides
 from behaviordiff.capture.flows.script import check_script
 from behaviordiff.capture.flows.workers import open_workers
-from behaviordiff.capture.stages import open_stages
-from behaviordiff.diff.view import Setting
+from behaviordiff.capture.world.request_guard import guard_requests
+from behaviordiff.config.settings import Explore, Page
+from behaviordiff.diff.view import DiffContext
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.run import Run
-from behaviordiff.model.scenario import Case
-from behaviordiff.model.settings import Explore, Page
-from behaviordiff.orchestrator import Order, Progress
-from behaviordiff.runner.checkout import check_out
+from behaviordiff.model.scenario import StoredWitness
+from behaviordiff.orchestrator import Progress, RunRequest
+from behaviordiff.runner.checkout.sides import check_out
 from behaviordiff.runner.environment import inherited_environment
-from behaviordiff.runner.serve import serve
-from behaviordiff.sampling.explore_duet import Lane, Outcome
-from behaviordiff.sampling.explore_signs import compare
+from behaviordiff.runner.serving.servers import serve
+from behaviordiff.sampling.explore.divergences import compare
+from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
 from behaviordiff.sampling.flows import sign_in
 from behaviordiff.sampling.session import Session
 from behaviordiff.scenarios.wording import in_words
 
 
-async def replay_witness(order: Order, finding_id: str, headed: bool, progress: Progress) -> list[str]:
-    """Return the lines to print. `order.out` is the earlier run's folder, and the sides default to its own."""
-    run = RunFolder(order.out).run()
-    page, case = _find_case(RunFolder(order.out), run, finding_id)
-    base = order.base or run.base.commit or run.base.label
-    pr = order.pr or ("." if run.pr.label == "working tree" else run.pr.commit or run.pr.label)
+async def replay_witness(request: RunRequest, finding_id: str, headed: bool, progress: Progress) -> list[str]:
+    """Return the lines to print. `request.out` is the earlier run's folder, and the sides default to its own."""
+    run = RunFolder(request.out).run()
+    page, case = _find_case(RunFolder(request.out), run, finding_id)
+    base = request.base or run.base.commit or run.base.label
+    pr = request.pr or ("." if run.pr.label == "working tree" else run.pr.commit or run.pr.label)
     with tempfile.TemporaryDirectory(prefix="behaviordiff-", ignore_cleanup_errors=True) as work:
-        folder, sides = RunFolder(Path(work, "out")), Path(work, "sides")
-        sides.mkdir()
-        checkouts = check_out(base, pr, order.cwd, sides, order.config)
+        folder, copies = RunFolder(Path(work, "out")), Path(work, "sides")
+        copies.mkdir()
+        checkouts = check_out(base, pr, request.cwd, copies, request.config)
         # A run folder may have been downloaded, so what may be run or written to is for the config to say.
         blocked = {"third_party": "block"} if run.config.third_party == "block" else {}
         config = checkouts.config.model_copy(update={"viewports": run.config.viewports[:1]} | blocked)
@@ -46,47 +46,47 @@ async def replay_witness(order: Order, finding_id: str, headed: bool, progress: 
             launch(headed) as browser,
             serve(checkouts, folder.root / "logs", progress) as running,
             open_workers(script, browser, config) as workers,
-            open_stages(browser, running.servers, config, datetime.now(UTC).replace(second=0, microsecond=0)) as stages,
+            open_browser_sides(
+                browser, running.servers, config, datetime.now(UTC).replace(second=0, microsecond=0)
+            ) as sides,
         ):
-            session = Session(stages, config, folder, Setting.of(run, folder.picture), progress)
+            session = Session(sides, config, folder, DiffContext.of(run, folder.picture), progress)
             if workers and (missing := await sign_in(session, workers, [page])):
                 raise RunError(f"The witness cannot be played: {missing[page.name]}.")
-            async with fenced(browser, running.servers.values(), (config.explore or Explore()).allow_writes) as fence:
-                lane = Lane(session, page, config.viewports[0], fence)
+            async with guard_requests(
+                browser, running.servers.values(), (config.explore or Explore()).allow_writes
+            ) as guard:
+                tabs = TabPair(session, page, config.viewports[0], guard)
                 runs = range(1, config.confirmation_runs + 1)
-                outcomes = [await lane.replay(case.actions, number, watched=headed) for number in runs]
+                outcomes = [await tabs.replay(case.actions, number, watched=headed) for number in runs]
             running.check()
         return await _judge(case, outcomes, session)
 
 
-def _find_case(folder: RunFolder, run: Run, finding_id: str) -> tuple[Page, Case]:
+def _find_case(folder: RunFolder, run: Run, finding_id: str) -> tuple[Page, StoredWitness]:
     witnesses = [finding for finding in build_report(folder, run).findings if finding.witness]
     chosen = [finding for finding in witnesses if finding_id and finding.id.startswith(finding_id)]
-    if (
-        len(chosen) == 1
-        and (witness := chosen[0].witness)
-        and (expedition := stored_expedition(folder, chosen[0].page))
-    ):
+    if len(chosen) == 1 and (witness := chosen[0].witness) and (log := stored_exploration(folder, chosen[0].page)):
         page = next(page for page in run.pages if page.name == chosen[0].page)
-        alike = (case for case in expedition.cases if list(map(in_words, case.actions)) == witness.steps)
+        alike = (case for case in log.cases if list(map(in_words, case.actions)) == witness.steps)
         return page, next(alike)
     known = "; ".join(f"{finding.id} ({finding.title})" for finding in witnesses[:10])
     advice = f"Its witnesses are: {known}" if known else "It has no witnesses. Name another run's folder with --out."
     raise RunError(f"{finding_id} does not name one witness in {folder.root}.", advice=advice)
 
 
-async def _judge(case: Case, outcomes: list[Outcome], session: Session) -> list[str]:
+async def _judge(case: StoredWitness, outcomes: list[PairedTraces], session: Session) -> list[str]:
     if problem := next((outcome.problem for outcome in outcomes if outcome.problem), None):
         raise RunError(f"The witness cannot be played: {problem}.")
     steps = [in_words(action) for action in case.actions]
     lines = [f"{number}. {words}" for number, words in enumerate(steps, 1)]
-    signs, diff = await compare(outcomes, session.setting.noise)
-    if signs:
-        first = next((sign for sign in signs if sign.divergence.key == case.key), signs[0])
+    divergences, diff = await compare(outcomes, session.context.noise)
+    if divergences:
+        first = next((seen for seen in divergences if seen.divergence.key == case.key), divergences[0])
         way = "still diverge" if first.divergence.key == case.key else "diverge in another way"
         lines.append(f"The sides {way}, after step {first.step}:")
-        for sign in [first, *(sign for sign in signs if sign.step == first.step and sign is not first)][:3]:
-            lines += [f"base: {sign.divergence.base}", f"pr: {sign.divergence.pr}"]
+        for seen in [first, *(seen for seen in divergences if seen.step == first.step and seen is not first)][:3]:
+            lines += [f"base: {seen.divergence.base}", f"pr: {seen.divergence.pr}"]
         return lines
     for outcome in outcomes:
         taken = [step.action for step in outcome.base.steps[1:]]

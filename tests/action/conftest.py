@@ -5,9 +5,9 @@ import pytest
 from loopback_github.fixtures import connect, hub  # noqa: F401
 
 from behaviordiff.action.inputs import read_inputs
-from behaviordiff.action.outcome import Outcome
+from behaviordiff.action.outcome import CommandResult
 from behaviordiff.action.publishing import publish
-from behaviordiff.action.step import Step
+from behaviordiff.action.step import ActionContext
 from behaviordiff.github.event import read_event
 from behaviordiff.model.report import Report
 
@@ -17,7 +17,7 @@ def make_step(tmp_path):
     def make_step(job):
         api = connect(job)
         scratch = Path(tempfile.mkdtemp(dir=tmp_path))
-        return Step(api.job, read_event(api.job), read_inputs(job.environment), api, scratch)
+        return ActionContext(api.job, read_event(api.job), read_inputs(job.environment), api, scratch)
 
     return make_step
 
@@ -33,7 +33,7 @@ def deliver(make_step):
         for path, content in ({name: result.model_dump_json().encode()} | (files or {})).items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(content)
-        publish(step, Outcome(result, 0, folder))
+        publish(step, CommandResult(result, 0, folder))
         return job
 
     return deliver

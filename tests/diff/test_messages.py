@@ -2,11 +2,11 @@
 
 from random_trees import Item, snapshot
 
-from behaviordiff.diff.buildnoise import BuildNoise
 from behaviordiff.diff.console import diff_console
-from behaviordiff.diff.edits import find_edits
+from behaviordiff.diff.dom.edits import find_edits
+from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.network import diff_network
-from behaviordiff.diff.steady import Trees
+from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.model.sample import Exchange, Message
 
 NOISE = BuildNoise()
@@ -41,7 +41,7 @@ def test_half_an_emoji_in_a_body_can_be_stored():
 
 def class_edits(before, after):
     base, pr = ([snapshot(Item("p", {"class": names}, ["Text"]))] for names in (before, after))
-    return [(edit.before, edit.after) for edit in find_edits(Trees.of(base, pr, NOISE))]
+    return [(edit.before, edit.after) for edit in find_edits(TreePair.of(base, pr, NOISE))]
 
 
 def test_hashes_that_read_like_words_are_known_by_their_shape():

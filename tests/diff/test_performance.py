@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from behaviordiff.capture.timing import interactivity, worst_shift_window
+from behaviordiff.capture.collectors.timing import interactivity, worst_shift_window
+from behaviordiff.config.settings import Thresholds
 from behaviordiff.diff.performance import diff_timings, interval, needs_more
 from behaviordiff.model.sample import Load, Timings
-from behaviordiff.model.settings import Thresholds
 
 
 def simulate(dice, slower_ms, spread_ms):

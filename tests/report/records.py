@@ -7,11 +7,11 @@ from pathlib import Path
 
 from PIL import Image
 
-from behaviordiff.intelligence.judge import judge
+from behaviordiff.analysis.causes.verdict import judge
+from behaviordiff.config.settings import Config
 from behaviordiff.model.finding import Element, Finding, Metric, Region, Remark, Shots, Source, Witness
 from behaviordiff.model.report import Comparison, Exploration, FlowResult, PageResult, Report, Request, Totals
 from behaviordiff.model.run import Build, Run
-from behaviordiff.model.settings import Config
 
 VIEWPORTS = ["desktop", "mobile"]
 HOSTILE = [

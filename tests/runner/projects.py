@@ -8,9 +8,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from behaviordiff.runner.checkout import Checkouts, check_out
-from behaviordiff.runner.health import connect
-from behaviordiff.runner.serve import serve
+from behaviordiff.runner.checkout.sides import Checkouts, check_out
+from behaviordiff.runner.serving.health import connect
+from behaviordiff.runner.serving.servers import serve
 
 CONFIG = "behaviordiff.config.yml"
 PYTHON = shlex.quote(sys.executable)
@@ -33,7 +33,7 @@ ThreadingHTTPServer((host, int(os.environ["PORT"])), Handler).serve_forever()
 
 def git(folder: Path, *words: str | Path) -> str:
     settings = ["user.name=shop", "user.email=shop@example.com", "protocol.file.allow=always", "commit.gpgSign=false"]
-    options = [word for setting in settings for word in ("-c", setting)]
+    options = [word for context in settings for word in ("-c", context)]
     return subprocess.run(
         ["git", *options, *words], cwd=folder, check=True, capture_output=True, text=True
     ).stdout.strip()

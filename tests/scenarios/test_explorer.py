@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import pytest
 
-from behaviordiff.model.scenario import Action, Control, Effect, Entry, Offer, Target
-from behaviordiff.model.settings import Page
+from behaviordiff.config.settings import Page
+from behaviordiff.model.scenario import Action, Control, Effect, FieldRules, PageControls, Target
 from behaviordiff.scenarios.explorer import Explorer
 from behaviordiff.scenarios.targets import find_control, pair_controls
 from behaviordiff.scenarios.values import edge_values, ordinary_values
@@ -20,7 +20,7 @@ def button(name, **where):
 
 def field(name, value):
     target = Target(role="textbox", name=name, shape=f"input#{name}", selector=f"#{name}", input_type="text")
-    return Control(target=target, uses=["type"], entry=Entry(value=value, form=0))
+    return Control(target=target, uses=["type"], entry=FieldRules(value=value, form=0))
 
 
 class Wizard:
@@ -34,7 +34,7 @@ class Wizard:
     def offer(self):
         page, value = self.state
         own = [field(self.QUESTIONS[page], value), button("Next"), button("Back")] if page < 3 else [button("Done")]
-        return Offer(controls=[*map(button, ("Help", "Chat", "Terms")), *own])
+        return PageControls(controls=[*map(button, ("Help", "Chat", "Terms")), *own])
 
     def do(self, action):
         page, value = self.state
@@ -52,7 +52,7 @@ class Counter:
         self.state = 0
 
     def offer(self):
-        return Offer(controls=[*map(button, ("Add", "Help", "Chat", "Terms"))])
+        return PageControls(controls=[*map(button, ("Add", "Help", "Chat", "Terms"))])
 
     def do(self, action):
         self.state = 0 if action.use == "reload" else self.state + (in_words(action) == 'Click button "Add"')
@@ -66,7 +66,7 @@ class Basket:
 
     def offer(self):
         names = ["Help", "Chat", "Terms", "Notice", "Basket", *["Empty", "Pay"] * ("Basket" in self.state)]
-        return Offer(controls=[*map(button, names)], outline=str("Notice" in self.state))
+        return PageControls(controls=[*map(button, names)], outline=str("Notice" in self.state))
 
     def do(self, action):
         name = action.target.name if action.target else action.use
@@ -114,7 +114,7 @@ def test_each_row_that_the_app_brings_is_tried_unless_only_its_numbers_differ():
 
     class Orders(Counter):
         def offer(self):
-            return Offer(controls=[button("Details", nth=n, alike=30, row=row) for n, row in enumerate(rows)])
+            return PageControls(controls=[button("Details", nth=n, alike=30, row=row) for n, row in enumerate(rows)])
 
     for seed in SEEDS:
         (scenario,), _ = explore(Orders, seed, budget=1)
@@ -141,11 +141,11 @@ def test_the_seed_decides_the_scenarios():
 @pytest.mark.parametrize(
     ("input_type", "entry", "wanted"),
     [
-        ("number", Entry(min="1", max="10"), {"0", "1", "2", "9", "10", "11", ""}),
-        ("number", Entry(min="0", max="0.3", step="0.1"), {"0.2", "0.3", "0.4", "-0.1"}),
-        ("text", Entry(min_length=3, max_length=5), {"", "  ", "ab", "abc", "abcde", "abcdef"}),
-        ("date", Entry(min="2024-03-01"), {"2024-02-29", "2024-03-01", "2024-03-02"}),
-        ("range", Entry(), {"0", "1", "99", "100"}),
+        ("number", FieldRules(min="1", max="10"), {"0", "1", "2", "9", "10", "11", ""}),
+        ("number", FieldRules(min="0", max="0.3", step="0.1"), {"0.2", "0.3", "0.4", "-0.1"}),
+        ("text", FieldRules(min_length=3, max_length=5), {"", "  ", "ab", "abc", "abcde", "abcdef"}),
+        ("date", FieldRules(min="2024-03-01"), {"2024-02-29", "2024-03-01", "2024-03-02"}),
+        ("range", FieldRules(), {"0", "1", "99", "100"}),
     ],
 )
 def test_a_field_gets_its_bounds_and_their_neighbours(input_type, entry, wanted):
@@ -153,10 +153,10 @@ def test_a_field_gets_its_bounds_and_their_neighbours(input_type, entry, wanted)
 
 
 def test_ordinary_values_fit_the_field():
-    assert ordinary_values(Target(role="", input_type="number"), Entry(min="5", max="6")) == ["6", "5"]
-    assert ordinary_values(Target(role="", input_type="number"), Entry(min="x", step="any")) == ["3", "5"]
-    assert "@" in ordinary_values(Target(role="textbox", name="Your e-mail"), Entry())[0]
-    assert {len(value) for value in ordinary_values(Target(role=""), Entry(min_length=12, max_length=12))} == {12}
+    assert ordinary_values(Target(role="", input_type="number"), FieldRules(min="5", max="6")) == ["6", "5"]
+    assert ordinary_values(Target(role="", input_type="number"), FieldRules(min="x", step="any")) == ["3", "5"]
+    assert "@" in ordinary_values(Target(role="textbox", name="Your e-mail"), FieldRules())[0]
+    assert {len(value) for value in ordinary_values(Target(role=""), FieldRules(min_length=12, max_length=12))} == {12}
 
 
 def test_controls_are_paired_by_their_row_and_through_a_new_name():

@@ -14,7 +14,7 @@ from behaviordiff.action.publishing import publish, report_refusal
 from behaviordiff.action.relay import relay
 from behaviordiff.action.sandbox import Sandbox
 from behaviordiff.action.shards import merge
-from behaviordiff.action.step import Step
+from behaviordiff.action.step import ActionContext
 from behaviordiff.github import workflow
 from behaviordiff.github.event import read_event
 from behaviordiff.github.job import Job
@@ -43,7 +43,9 @@ def main() -> int:
 
 def _run(job: Job, inputs: Inputs) -> int:
     event = read_event(job)
-    step = Step(job, event, inputs, Api(job, inputs.github_token), Path(tempfile.mkdtemp(prefix="behaviordiff-")))
+    step = ActionContext(
+        job, event, inputs, Api(job, inputs.github_token), Path(tempfile.mkdtemp(prefix="behaviordiff-"))
+    )
     if event.workflow_run:
         status = relay(step, event.workflow_run)
     else:

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from behaviordiff.action.step import Step
+from behaviordiff.action.step import ActionContext
 from behaviordiff.github import comment, pictures, workflow
 from behaviordiff.github.comment import Stamp
 from behaviordiff.github.retry import GitHubError, lacks_permission
 from behaviordiff.model.delivery import Delivery, Picture
 from behaviordiff.model.failure import Failure
 from behaviordiff.model.report import Report
-from behaviordiff.report.markdown import render_comment, render_failure
-from behaviordiff.report.pictures import crops
+from behaviordiff.report.formats.markdown import render_comment, render_failure
+from behaviordiff.report.media.crops import crops
 
 MOST_PICTURES = 3
 # GitHub takes 65,536, and the marker needs some.
@@ -18,7 +18,12 @@ COMMENT_CHARACTERS = 65_000
 
 
 def post_comment(
-    step: Step, number: int, stamp: Stamp, result: Report | Failure, delivery: Delivery, folder: Path | None = None
+    step: ActionContext,
+    number: int,
+    stamp: Stamp,
+    result: Report | Failure,
+    delivery: Delivery,
+    folder: Path | None = None,
 ) -> tuple[str | None, Delivery]:
     """Returns the comment's link, and the delivery with whatever there is to add for the job summary."""
     if step.inputs.comment == "never":
@@ -41,7 +46,7 @@ def render(result: Report | Failure, delivery: Delivery, limit: int = COMMENT_CH
     return render_comment(result, delivery, limit) if isinstance(result, Report) else render_failure(result, delivery)
 
 
-def _explain(step: Step, error: GitHubError) -> str:
+def _explain(step: ActionContext, error: GitHubError) -> str:
     if lacks_permission(error) and step.event.from_fork:
         notice = "A fork's run cannot comment. A second workflow, on workflow_run, can post this report."
         workflow.annotate("notice", notice)
@@ -53,7 +58,7 @@ def _explain(step: Step, error: GitHubError) -> str:
     return notice
 
 
-def _publish_pictures(step: Step, number: int, report: Report, folder: Path) -> Delivery:
+def _publish_pictures(step: ActionContext, number: int, report: Report, folder: Path) -> Delivery:
     found = crops(report, folder, MOST_PICTURES)
     files = {
         f"{index}-{view}.png": png

@@ -4,23 +4,23 @@ from pathlib import Path
 
 from behaviordiff.action.dependencies import Dependencies
 from behaviordiff.action.node import provide_node, read_wanted_version
-from behaviordiff.action.outcome import Outcome, fail, run_command
+from behaviordiff.action.outcome import CommandResult, fail, run_command
 from behaviordiff.action.sandbox import Sandbox
-from behaviordiff.action.step import Step
+from behaviordiff.action.step import ActionContext
 from behaviordiff.github import workflow
 from behaviordiff.github.commits import check_out
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.report import Report
 
 
-def compare(step: Step, sandbox: Sandbox) -> Outcome:
+def compare(step: ActionContext, sandbox: Sandbox) -> CommandResult:
     try:
         return _compare(step, sandbox)
     except RunError as error:
         return fail(step.scratch, error.failure)
 
 
-def _compare(step: Step, sandbox: Sandbox) -> Outcome:
+def _compare(step: ActionContext, sandbox: Sandbox) -> CommandResult:
     inputs, checkout = step.inputs, step.scratch.resolve() / "checkout"
     commits = check_out(step.api, step.event, checkout)
     base, pr = inputs.base_url or commits.base, inputs.pr_url or commits.pr
@@ -43,7 +43,7 @@ def _compare(step: Step, sandbox: Sandbox) -> Outcome:
     return outcome.warn(commits.warnings)
 
 
-def _locate(step: Step, name: str, path: Path, checkout: Path) -> Path:
+def _locate(step: ActionContext, name: str, path: Path, checkout: Path) -> Path:
     # A path that begins with ${{ github.workspace }} means the same file in our own checkout.
     if path.is_relative_to(step.job.workspace):
         path = checkout / path.relative_to(step.job.workspace)

@@ -7,7 +7,7 @@ from pathlib import Path
 from platformdirs import user_cache_dir
 
 from behaviordiff.action.sandbox import Sandbox
-from behaviordiff.action.step import Step
+from behaviordiff.action.step import ActionContext
 from behaviordiff.github import cache, workflow
 from behaviordiff.github.commits import Commits
 from behaviordiff.github.retry import GitHubError
@@ -18,7 +18,7 @@ _LOCK_FILES = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "ya
 class Dependencies:
     """tar runs in the sandbox both ways, since a pull request decides what is in the folder and in the archive."""
 
-    def __init__(self, step: Step, sandbox: Sandbox, checkout: Path, project: Path, commits: Commits) -> None:
+    def __init__(self, step: ActionContext, sandbox: Sandbox, checkout: Path, project: Path, commits: Commits) -> None:
         self._job, self._sandbox = step.job, sandbox
         root = sandbox.environment.setdefault("BEHAVIORDIFF_CACHE", user_cache_dir("behaviordiff"))
         self._folder = Path(root, "dependencies")

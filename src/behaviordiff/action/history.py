@@ -1,13 +1,13 @@
 """Stores the default branch's metrics, and fetches them for pull requests. No verdict depends on them."""
 
-from behaviordiff.action.step import Step
+from behaviordiff.action.step import ActionContext
 from behaviordiff.github import trends, workflow
 from behaviordiff.github.retry import GitHubError, lacks_permission
 from behaviordiff.model.delivery import Delivery
 from behaviordiff.model.report import Report
 
 
-def follow_history(step: Step, report: Report) -> Delivery:
+def follow_history(step: ActionContext, report: Report) -> Delivery:
     name = step.name("baseline")
     try:
         if step.event.pushes_default_branch:

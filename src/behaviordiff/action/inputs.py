@@ -8,9 +8,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator, model_validator
 
+from behaviordiff.config.settings import FailOn
 from behaviordiff.github.job import Job
 from behaviordiff.model.failure import RunError
-from behaviordiff.model.settings import FailOn
 
 
 class Inputs(BaseModel):

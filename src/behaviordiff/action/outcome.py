@@ -22,13 +22,13 @@ _REFUSED_IN_NAMES = re.compile(r'["\\:<>|*?\r\n\ud800-\udfff]')
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CommandResult:
     result: Report | Failure
     status: int
     folder: Path
     """Holds nothing but plain files, and only this process can write to it."""
 
-    def warn(self, warnings: list[str]) -> "Outcome":
+    def warn(self, warnings: list[str]) -> "CommandResult":
         """They go into report.json, so that they reach the comment by way of a merge job or a fork's relay too."""
         if not isinstance(self.result, Report) or not warnings:
             return self
@@ -37,25 +37,25 @@ class Outcome:
         return replace(self, result=report)
 
 
-def run_command(sandbox: Sandbox, words: Sequence[str], folder: Path, scratch: Path) -> Outcome:
+def run_command(sandbox: Sandbox, words: Sequence[str], folder: Path, scratch: Path) -> CommandResult:
     written = sandbox.make_folder("written") / "out"
     ended = sandbox.run([sys.executable, "-I", "-m", "behaviordiff", *words, "--out", str(written)], folder)
     collected = scratch / "collected"
     warnings = collect(written, sandbox.uid, collected)
     result = read_result(collected)
     if isinstance(result, Report) and ended.status in (0, 1):
-        return Outcome(result, ended.status, collected).warn(warnings)
+        return CommandResult(result, ended.status, collected).warn(warnings)
     if not isinstance(result, Failure):
         result = Failure(message=f"The comparison ended with status {ended.status} and no result.", log_tail=ended.tail)
     return fail(scratch, result)
 
 
-def fail(scratch: Path, failure: Failure) -> Outcome:
+def fail(scratch: Path, failure: Failure) -> CommandResult:
     """The failure goes into a file too, since shards and forks pass on nothing else."""
     collected = scratch / "collected"
     collected.mkdir(mode=0o700, exist_ok=True)
     (collected / "error.json").write_text(failure.model_dump_json(), encoding="utf-8")
-    return Outcome(failure, 2, collected)
+    return CommandResult(failure, 2, collected)
 
 
 def collect(written: Path, uid: int, collected: Path) -> list[str]:

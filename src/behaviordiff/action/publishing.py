@@ -6,8 +6,8 @@ from pathlib import Path
 
 from behaviordiff.action.commenting import post_comment, render
 from behaviordiff.action.history import follow_history
-from behaviordiff.action.outcome import Outcome
-from behaviordiff.action.step import Step
+from behaviordiff.action.outcome import CommandResult
+from behaviordiff.action.step import ActionContext
 from behaviordiff.action.uploads import PAGE, copy_to_workspace, upload_output
 from behaviordiff.github import workflow
 from behaviordiff.github.comment import Stamp
@@ -15,10 +15,10 @@ from behaviordiff.github.job import Job
 from behaviordiff.model.delivery import Delivery, Link
 from behaviordiff.model.failure import Failure
 from behaviordiff.model.report import Report
-from behaviordiff.report.html import render_page
+from behaviordiff.report.formats.html import render_page
 
 
-def publish(step: Step, outcome: Outcome) -> None:
+def publish(step: ActionContext, outcome: CommandResult) -> None:
     job, result, pull = step.job, outcome.result, step.event.pull_request
     delivery = Delivery()
     if isinstance(result, Report) and not step.inputs.is_shard:
@@ -67,7 +67,7 @@ def describe(result: Report | Failure) -> dict[str, str]:
     }
 
 
-def _replace_page(outcome: Outcome, delivery: Delivery) -> None:
+def _replace_page(outcome: CommandResult, delivery: Delivery) -> None:
     """The page that the sandbox left could hold any script, and the comment is about to vouch for it."""
     page: Path = outcome.folder / PAGE
     if page.is_dir():
@@ -77,7 +77,7 @@ def _replace_page(outcome: Outcome, delivery: Delivery) -> None:
         page.write_text(render_page(outcome.result, outcome.folder, delivery), encoding="utf-8")
 
 
-def _annotate(step: Step, result: Report | Failure) -> None:
+def _annotate(step: ActionContext, result: Report | Failure) -> None:
     if isinstance(result, Failure):
         _annotate_failure(result)
         return

@@ -4,7 +4,7 @@ from behaviordiff.action.commenting import post_comment, render
 from behaviordiff.action.history import follow_history
 from behaviordiff.action.outcome import MOST_REPORT_BYTES, parse_result
 from behaviordiff.action.publishing import describe
-from behaviordiff.action.step import Step
+from behaviordiff.action.step import ActionContext
 from behaviordiff.action.uploads import DATA, LABELS
 from behaviordiff.github import archives, artifacts, comment, workflow
 from behaviordiff.github.comment import Stamp
@@ -17,7 +17,7 @@ from behaviordiff.model.report import Report
 MOST_DOWNLOAD_BYTES = 2**30
 
 
-def relay(step: Step, run: WorkflowRun) -> int:
+def relay(step: ActionContext, run: WorkflowRun) -> int:
     if run.event != "pull_request" or run.conclusion in ("cancelled", "skipped", "action_required"):
         workflow.log("That was no finished run for a pull request, so there is nothing to post.")
         return 0
@@ -31,7 +31,7 @@ def relay(step: Step, run: WorkflowRun) -> int:
         raise RunError(f"The run's report could not be fetched: {error}.", advice=advice) from error
 
 
-def _relay_to(step: Step, run: WorkflowRun, number: int) -> int:
+def _relay_to(step: ActionContext, run: WorkflowRun, number: int) -> int:
     stamp = Stamp(step.inputs.key, run.head_sha, run.id, run.run_attempt)
     posted = comment.find(step.api, number, stamp.key)
     if posted and posted.stamp == stamp:
@@ -61,7 +61,7 @@ def _relay_to(step: Step, run: WorkflowRun, number: int) -> int:
     return 0 if delivered == delivery else 2
 
 
-def _fetch_result(step: Step, artifact_id: int | None) -> Report | Failure:
+def _fetch_result(step: ActionContext, artifact_id: int | None) -> Report | Failure:
     if artifact_id is not None:
         file = step.scratch / "data.zip"
         step.api.download_artifact(artifact_id, file, MOST_DOWNLOAD_BYTES)

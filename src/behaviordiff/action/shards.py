@@ -3,16 +3,16 @@
 import re
 from pathlib import Path
 
-from behaviordiff.action.outcome import MOST_OUTPUT_BYTES, Outcome, fail, read_result, run_command
+from behaviordiff.action.outcome import MOST_OUTPUT_BYTES, CommandResult, fail, read_result, run_command
 from behaviordiff.action.sandbox import Sandbox
-from behaviordiff.action.step import Step
+from behaviordiff.action.step import ActionContext
 from behaviordiff.github import archives, artifacts
 from behaviordiff.github.retry import GitHubError
 from behaviordiff.model.failure import Failure
 from behaviordiff.model.report import Report
 
 
-def merge(step: Step, sandbox: Sandbox) -> Outcome:
+def merge(step: ActionContext, sandbox: Sandbox) -> CommandResult:
     try:
         stored = artifacts.list_newest(step.job)
     except GitHubError as error:
@@ -43,7 +43,7 @@ def merge(step: Step, sandbox: Sandbox) -> Outcome:
     return outcome.warn(warnings)
 
 
-def _fetch(step: Step, artifact: artifacts.Stored, folder: Path) -> Report | Failure:
+def _fetch(step: ActionContext, artifact: artifacts.Stored, folder: Path) -> Report | Failure:
     file = step.scratch / "shard.zip"
     try:
         artifacts.download(step.job, artifact, file, MOST_OUTPUT_BYTES)

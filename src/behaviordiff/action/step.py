@@ -10,7 +10,7 @@ from behaviordiff.github.rest import Api
 
 
 @dataclass(frozen=True)
-class Step:
+class ActionContext:
     job: Job
     event: Event
     inputs: Inputs

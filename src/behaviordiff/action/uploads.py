@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from behaviordiff.action.sandbox import change_owner
-from behaviordiff.action.step import Step
+from behaviordiff.action.step import ActionContext
 from behaviordiff.github import archives, artifacts, workflow
 from behaviordiff.github.retry import GitHubError
 from behaviordiff.model.delivery import Delivery, Link
@@ -14,7 +14,7 @@ DATA = "data"
 LABELS = {PAGE: "Full report", "screenshots": "Screenshots and diffs", "videos": "Videos", DATA: "JSON and logs"}
 
 
-def upload_output(step: Step, folder: Path) -> Delivery:
+def upload_output(step: ActionContext, folder: Path) -> Delivery:
     links: list[Link] = []
     refusals: dict[str, None] = {}
     for part, names in _sort(step, folder).items():
@@ -38,7 +38,7 @@ def upload_output(step: Step, folder: Path) -> Delivery:
     return Delivery(links=links, notices=[notice])
 
 
-def copy_to_workspace(step: Step, folder: Path) -> Path:
+def copy_to_workspace(step: ActionContext, folder: Path) -> Path:
     """Returns the copy's path within the workspace, which is the same on the host."""
     workspace = step.job.workspace
     target = workspace / step.name("out")
@@ -55,7 +55,7 @@ def copy_to_workspace(step: Step, folder: Path) -> Path:
     return target.relative_to(workspace)
 
 
-def _sort(step: Step, folder: Path) -> dict[str, list[str]]:
+def _sort(step: ActionContext, folder: Path) -> dict[str, list[str]]:
     names = sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file())
     if step.inputs.is_shard:
         return {f"shard-{step.inputs.shard.replace('/', '-of-')}": names}

@@ -2,29 +2,29 @@
 
 from collections import Counter
 
+from behaviordiff.analysis.causes.verdict import judge
 from behaviordiff.analysis.exploration import compare_explorations
+from behaviordiff.analysis.finding_set import FindingSet
 from behaviordiff.analysis.flows import compare_flows
-from behaviordiff.analysis.gathering import Gathering
 from behaviordiff.analysis.pages import compare_page
-from behaviordiff.diff.view import Setting
-from behaviordiff.intelligence.judge import judge
+from behaviordiff.diff.view import DiffContext
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.report import Comparison, Report
 from behaviordiff.model.run import Run
 
 
 def build_report(folder: RunFolder, run: Run) -> Report:
-    setting = Setting.of(run, folder.picture)
-    gathering = Gathering()
+    context = DiffContext.of(run, folder.picture)
+    found = FindingSet()
     hidden: Counter[str] = Counter()
-    pages = [compare_page(folder, run, page, setting, gathering, hidden) for page in run.pages]
-    flows = compare_flows(folder, run, setting, gathering)
-    explorations = compare_explorations(folder, run, setting, gathering)
+    pages = [compare_page(folder, run, page, context, found, hidden) for page in run.pages]
+    flows = compare_flows(folder, run, context, found)
+    explorations = compare_explorations(folder, run, context, found)
     comparison = Comparison(
-        findings=gathering.findings(),
-        unstable=gathering.remarks("unstable"),
-        not_compared=gathering.remarks("not_compared"),
-        notes=gathering.remarks("notes"),
+        findings=found.findings(),
+        unstable=found.remarks("unstable"),
+        not_compared=found.remarks("not_compared"),
+        notes=found.remarks("notes"),
         hidden=dict(sorted(hidden.items())),
         pages=pages,
         flows=flows,

@@ -2,69 +2,69 @@
 
 from dataclasses import replace
 
-from behaviordiff.analysis.gathering import Gathering
+from behaviordiff.analysis.finding_set import FindingSet
+from behaviordiff.config.settings import Page
 from behaviordiff.diff.result import Result
-from behaviordiff.diff.trace import Divergence, diff_traces
-from behaviordiff.diff.view import Setting
+from behaviordiff.diff.steps.trace import Divergence, diff_traces
+from behaviordiff.diff.view import DiffContext
 from behaviordiff.model.finding import Finding, Remark, Video, Witness
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.record import SIDES
 from behaviordiff.model.report import Exploration
 from behaviordiff.model.run import Run
-from behaviordiff.model.scenario import Case, Expedition, expedition_file
-from behaviordiff.model.settings import Page
-from behaviordiff.scenarios.targets import family, last_deed
+from behaviordiff.model.scenario import ExplorationLog, StoredWitness, exploration_file
+from behaviordiff.scenarios.targets import family, last_action
 from behaviordiff.scenarios.wording import as_script, in_words
 
 MOST_SAID = 3
 MOST_DETAILS = 10
 
 
-def compare_explorations(folder: RunFolder, run: Run, setting: Setting, gathering: Gathering) -> list[Exploration]:
+def compare_explorations(folder: RunFolder, run: Run, context: DiffContext, found: FindingSet) -> list[Exploration]:
     """Call it once the pages' findings are gathered, so that a link to a changed page is no witness."""
     if not run.config.explore:
         return []
-    told = [finding for finding in gathering.findings() if not finding.flow]
+    told = [finding for finding in found.findings() if not finding.flow]
     explorations = []
     for page in run.pages:
-        if not (expedition := stored_expedition(folder, page.name)):
+        if not (log := stored_exploration(folder, page.name)):
             if page.name not in run.missing:
                 lost = Remark(category="interaction", text="its exploration is missing from the run folder")
-                gathering.add(Result(not_compared=[lost]), page.name, run.config.viewports[0].name)
+                found.add(Result(not_compared=[lost]), page.name, run.config.viewports[0].name)
             continue
-        result = Result(_witnesses(expedition, page, run, setting, told))
-        result.set_aside("interaction", expedition.unstable)
-        if expedition.problem:
-            result.not_compared = [Remark(category="interaction", text=f"Exploration stopped: {expedition.problem}")]
-        gathering.add(result, page.name, expedition.viewport)
+        result = Result(_witnesses(log, page, run, context, told))
+        result.set_aside("interaction", log.unstable)
+        if log.problem:
+            result.not_compared = [Remark(category="interaction", text=f"Exploration stopped: {log.problem}")]
+        found.add(result, page.name, log.viewport)
         explorations.append(
             Exploration(
                 page=page.name,
                 seed=run.config.explore.seed,
-                scenarios=len(expedition.scenarios),
-                states=expedition.states,
-                controls=expedition.controls,
-                skipped=expedition.skipped,
-                time_limit_hit=expedition.time_limit_hit,
+                scenarios=len(log.scenarios),
+                states=log.states,
+                controls=log.controls,
+                skipped=log.skipped,
+                time_limit_hit=log.time_limit_hit,
             )
         )
     return explorations
 
 
-def stored_expedition(folder: RunFolder, page: str) -> Expedition | None:
-    file = expedition_file(folder, page)
-    return folder.load(file, Expedition) if file.is_file() else None
+def stored_exploration(folder: RunFolder, page: str) -> ExplorationLog | None:
+    file = exploration_file(folder, page)
+    return folder.load(file, ExplorationLog) if file.is_file() else None
 
 
-def witness_key(case: Case) -> str:
-    return f"{case.key} after {family(last_deed(case.actions))}"
+def witness_key(case: StoredWitness) -> str:
+    return f"{case.key} after {family(last_action(case.actions))}"
 
 
-def _witnesses(expedition: Expedition, page: Page, run: Run, setting: Setting, told: list[Finding]) -> list[Finding]:
+def _witnesses(log: ExplorationLog, page: Page, run: Run, context: DiffContext, told: list[Finding]) -> list[Finding]:
     findings: dict[int, Finding] = {}
     faults: set[str] = set()
-    for index, case in enumerate(expedition.cases):
-        if not (shown := _divergences(case, run, setting, told)):
+    for index, case in enumerate(log.cases):
+        if not (shown := _divergences(case, run, context, told)):
             continue
         own_faults = {one.key for one in shown if one.kind == "regression"}
         if case.follows in findings and case.follows is not None and own_faults <= faults:
@@ -72,15 +72,15 @@ def _witnesses(expedition: Expedition, page: Page, run: Run, setting: Setting, t
             line = f"Further on ({', then '.join(map(in_words, case.actions))}): {shown[0].findings[0].title}"
             findings[case.follows] = earlier.model_copy(update={"details": [line, *earlier.details]})
         else:
-            findings[index] = _witness(case, shown, page, expedition.viewport)
+            findings[index] = _witness(case, shown, page, log.viewport)
             faults |= own_faults
     return list(findings.values())
 
 
-def _divergences(case: Case, run: Run, setting: Setting, told: list[Finding]) -> list[Divergence]:
+def _divergences(case: StoredWitness, run: Run, context: DiffContext, told: list[Finding]) -> list[Divergence]:
     """Those of the last step, the case's own first, without what the page that it leads to is reported for."""
     divergences = [
-        one for one in diff_traces(case.base, case.pr, setting.noise).divergences if one.step == len(case.actions)
+        one for one in diff_traces(case.base, case.pr, context.noise).divergences if one.step == len(case.actions)
     ]
     if not divergences:
         return []
@@ -94,10 +94,10 @@ def _divergences(case: Case, run: Run, setting: Setting, told: list[Finding]) ->
     return sorted((one for one in fresh if one.findings), key=lambda one: one.key != case.key)
 
 
-def _witness(case: Case, shown: list[Divergence], page: Page, viewport: str) -> Finding:
+def _witness(case: StoredWitness, shown: list[Divergence], page: Page, viewport: str) -> Finding:
     lead, *others = [finding for one in shown for finding in one.findings]
     steps = [in_words(action) for action in case.actions]
-    deed = last_deed(case.actions)
+    last = last_action(case.actions)
     # The trace differ speaks of flows.
     title = lead.title.replace("The flow now", "The page now").replace("The flow passes", "The page goes on")
     details = [*lead.details, *(f"Also: {finding.title}" for finding in others)][:MOST_DETAILS]
@@ -108,7 +108,7 @@ def _witness(case: Case, shown: list[Divergence], page: Page, viewport: str) -> 
         category="interaction",
         kind="regression" if any(one.kind == "regression" for one in shown) else "change",
         rule="witness",
-        title=f"{in_words(deed)}{', then wait' * (deed is not case.actions[-1])}: {title}",
+        title=f"{in_words(last)}{', then wait' * (last is not case.actions[-1])}: {title}",
         key=witness_key(case),
         element=lead.element,
         before=lead.before,

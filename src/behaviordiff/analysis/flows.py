@@ -2,57 +2,57 @@
 
 from collections.abc import Sequence
 
-from behaviordiff.analysis.gathering import Gathering
-from behaviordiff.diff.flow import diff_flow, diff_setup
+from behaviordiff.analysis.finding_set import FindingSet
+from behaviordiff.config.settings import Page
 from behaviordiff.diff.result import Result
-from behaviordiff.diff.trace import step_words
-from behaviordiff.diff.view import Setting
+from behaviordiff.diff.steps.flow import diff_flow, diff_setup
+from behaviordiff.diff.steps.trace import step_words
+from behaviordiff.diff.view import DiffContext
 from behaviordiff.model.finding import Finding, Remark, Video
+from behaviordiff.model.flow_runs import FlowRun, FlowRunFolder, stored_flow
 from behaviordiff.model.folder import RunFolder
-from behaviordiff.model.plays import Play, PlayFolder, stored_flow
 from behaviordiff.model.record import SIDES
 from behaviordiff.model.report import FlowResult
 from behaviordiff.model.run import Run
-from behaviordiff.model.settings import Page
 
 
-def compare_flows(folder: RunFolder, run: Run, setting: Setting, gathering: Gathering) -> list[FlowResult]:
+def compare_flows(folder: RunFolder, run: Run, context: DiffContext, found: FindingSet) -> list[FlowResult]:
     """Call it once the pages' findings are gathered, so that no flow repeats them."""
-    at_load = gathering.findings()
-    results = _compare_setup(folder, run, gathering)
+    at_load = found.findings()
+    results = _compare_setup(folder, run, found)
     for page in run.pages:
         if not (flow := stored_flow(folder, page.name)):
             continue
         compared, steps, videos = True, list[str](), list[Video]()
         for viewport in (viewport.name for viewport in run.config.viewports):
-            base, pr = map(PlayFolder(folder, page.name, viewport).plays, SIDES)
+            base, pr = map(FlowRunFolder(folder, page.name, viewport).plays, SIDES)
             if base and pr:
                 known = _known(at_load, run, page, viewport, pr)
-                result = diff_flow(base, pr, known, viewport, setting, run.config.confirmation_runs)
+                result = diff_flow(base, pr, known, viewport, context, run.config.confirmation_runs)
             else:
                 result = Result(not_compared=[Remark(text="its runs are missing from the run folder")])
             own = _videos(base, pr, viewport, result)
-            gathering.add(_of_flow(result, flow.name, own), page.name, viewport)
+            found.add(_of_flow(result, flow.name, own), page.name, viewport)
             compared, steps, videos = compared and not result.not_compared, steps or _steps(base, pr), videos + own
         results.append(FlowResult(name=flow.name, page=page.name, compared=compared, steps=steps, videos=videos))
     return results
 
 
-def _compare_setup(folder: RunFolder, run: Run, gathering: Gathering) -> list[FlowResult]:
+def _compare_setup(folder: RunFolder, run: Run, found: FindingSet) -> list[FlowResult]:
     """A `setup` that passes on both sides is not listed."""
     viewport = run.config.viewports[0].name
-    base, pr = map(PlayFolder(folder, None, viewport).plays, SIDES)
+    base, pr = map(FlowRunFolder(folder, None, viewport).plays, SIDES)
     page = next((page.name for page in run.pages if page.signed_in), None)
     if not (run.config.setup and page and base and pr) or (base[-1].passed and pr[-1].passed):
         return []
     result = diff_setup(base, pr, viewport)
     videos = _videos(base[-1:], pr[-1:], viewport, result)
-    gathering.add(_of_flow(result, run.config.setup, videos), page, viewport)
+    found.add(_of_flow(result, run.config.setup, videos), page, viewport)
     steps, compared = _steps(base, pr), bool(result.findings)
     return [FlowResult(name=run.config.setup, page=page, compared=compared, steps=steps, videos=videos)]
 
 
-def _known(at_load: list[Finding], run: Run, page: Page, viewport: str, plays: list[Play]) -> list[Finding]:
+def _known(at_load: list[Finding], run: Run, page: Page, viewport: str, plays: list[FlowRun]) -> list[Finding]:
     """The findings of the flow's page, and of the other pages that it passes through."""
     visited = {step.url for step in plays[0].trace.steps}
     others = {other.name for other in run.pages if other.url in visited}
@@ -64,12 +64,12 @@ def _known(at_load: list[Finding], run: Run, page: Page, viewport: str, plays: l
     ]
 
 
-def _steps(base: Sequence[Play], pr: Sequence[Play]) -> list[str]:
+def _steps(base: Sequence[FlowRun], pr: Sequence[FlowRun]) -> list[str]:
     longest = max((play.trace.steps for play in (*pr, *base)), key=len, default=[])
     return [step_words(step) for step in longest[1:]]
 
 
-def _videos(base: Sequence[Play], pr: Sequence[Play], viewport: str, result: Result) -> list[Video]:
+def _videos(base: Sequence[FlowRun], pr: Sequence[FlowRun], viewport: str, result: Result) -> list[Video]:
     """Of each side, the first run that shows what was found."""
     fails = any(finding.rule == "broken" for finding in result.findings)
     videos = []

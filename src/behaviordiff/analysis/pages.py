@@ -2,23 +2,23 @@
 
 from collections import Counter
 
-from behaviordiff.analysis.gathering import Gathering
+from behaviordiff.analysis.finding_set import FindingSet
+from behaviordiff.config.settings import Page
 from behaviordiff.diff.bundle import scripts
 from behaviordiff.diff.page import usable
 from behaviordiff.diff.performance import diff_timings, measure
 from behaviordiff.diff.result import Result
-from behaviordiff.diff.view import Setting, diff_view
+from behaviordiff.diff.view import DiffContext, diff_view
 from behaviordiff.model.finding import Metric, Remark, Shots
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.record import SIDES
 from behaviordiff.model.report import PageResult, Request, Totals
 from behaviordiff.model.run import Run
 from behaviordiff.model.sample import Sample
-from behaviordiff.model.settings import Page
 
 
 def compare_page(
-    folder: RunFolder, run: Run, page: Page, setting: Setting, gathering: Gathering, hidden: Counter[str]
+    folder: RunFolder, run: Run, page: Page, context: DiffContext, found: FindingSet, hidden: Counter[str]
 ) -> PageResult:
     compared: list[str] = []
     shots: list[Shots] = []
@@ -30,16 +30,14 @@ def compare_page(
         base, pr = map(folder.samples, places)
         if not base or not pr:
             reason = run.missing.get(page.name, "its captures are missing from the run folder")
-            gathering.add(
-                Result(not_compared=[Remark(category="page", text=f"{url}: {reason}")]), page.name, viewport.name
-            )
+            found.add(Result(not_compared=[Remark(category="page", text=f"{url}: {reason}")]), page.name, viewport.name)
             continue
-        result = diff_view(base, pr, viewport.name, setting)
+        result = diff_view(base, pr, viewport.name, context)
         old, new = map(folder.timings, places)
         if old and new:
-            result += diff_timings(old, new, setting.thresholds)
-            metrics = metrics or measure(old.loads, new.loads, setting.thresholds)
-        gathering.add(result, page.name, viewport.name)
+            result += diff_timings(old, new, context.thresholds)
+            metrics = metrics or measure(old.loads, new.loads, context.thresholds)
+        found.add(result, page.name, viewport.name)
         if not result.not_compared:
             firsts = [next(iter(usable(side)), None) for side in (base, pr)]
             if not compared:

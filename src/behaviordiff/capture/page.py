@@ -7,19 +7,19 @@ from typing import TypeVar
 
 from playwright.async_api import Error
 
-from behaviordiff.capture import keyboard
-from behaviordiff.capture.a11y import Auditor
-from behaviordiff.capture.aftermath import fast_forward
-from behaviordiff.capture.console import MOST_MESSAGES
-from behaviordiff.capture.landing import Landing, land
-from behaviordiff.capture.rules import apply_rules
-from behaviordiff.capture.settle import settle
-from behaviordiff.capture.snapshot import take_screenshot, take_snapshot
-from behaviordiff.capture.traffic import MOST_REQUESTS
-from behaviordiff.capture.visit import HORIZON_MS, ScriptError, Stage, Visit, open_visit
+from behaviordiff.capture.collectors import keyboard
+from behaviordiff.capture.collectors.a11y import AxeRunner
+from behaviordiff.capture.collectors.console import MOST_MESSAGES
+from behaviordiff.capture.collectors.ignore_rules import apply_rules
+from behaviordiff.capture.collectors.late_timers import fast_forward
+from behaviordiff.capture.collectors.network import MOST_REQUESTS
+from behaviordiff.capture.collectors.snapshot import take_screenshot, take_snapshot
+from behaviordiff.capture.driver.loading import LoadResult, load_page
+from behaviordiff.capture.driver.settle import settle
+from behaviordiff.capture.driver.visit import HORIZON_MS, BrowserSide, ScriptError, Visit, open_visit
+from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.model.finding import Category, Remark
 from behaviordiff.model.sample import Message, Sample
-from behaviordiff.model.settings import Page, Viewport
 
 DEADLINE_SECONDS = 240
 SCROLL_ROUNDS = 3
@@ -31,30 +31,30 @@ T = TypeVar("T")
 class Collectors:
     """The costly collectors, which a confirming capture leaves out unless they differed."""
 
-    auditor: Auditor | None
+    axe_runner: AxeRunner | None
     keyboard: bool = True
 
 
 async def capture_page(
-    stage: Stage, page: Page, viewport: Viewport, number: int, collectors: Collectors
+    browser_side: BrowserSide, page: Page, viewport: Viewport, number: int, collectors: Collectors
 ) -> tuple[Sample, bytes | None]:
     """Return the sample and its screenshot. Whatever goes wrong with the page is the sample's outcome."""
-    async with open_visit(stage, viewport, number, signed_in=page.signed_in) as visit:
+    async with open_visit(browser_side, viewport, number, signed_in=page.signed_in) as visit:
         try:
             async with asyncio.timeout(DEADLINE_SECONDS):
-                landing = await land(visit, page)
-                if landing.outcome == "ok":
-                    landing.notes += await scroll_through(visit)
-                    sample, png = await observe(visit, page, landing, collectors)
-                    return await _with_aftermath(visit, page, sample), png
+                loaded = await load_page(visit, page)
+                if loaded.outcome == "ok":
+                    loaded.notes += await scroll_through(visit)
+                    sample, png = await observe(visit, page, loaded, collectors)
+                    return await _with_late_timers(visit, page, sample), png
         except (TimeoutError, Error, ScriptError) as error:
-            landing = Landing.after(error, visit)
-        return await describe(visit, page, landing), None
+            loaded = LoadResult.after(error, visit)
+        return await describe(visit, page, loaded), None
 
 
-async def _with_aftermath(visit: Visit, page: Page, sample: Sample) -> Sample:
+async def _with_late_timers(visit: Visit, page: Page, sample: Sample) -> Sample:
     await visit.activity("begin", HORIZON_MS)
-    late = apply_rules(await fast_forward(visit, page.selector), visit.stage.config.ignore)
+    late = apply_rules(await fast_forward(visit, page.selector), visit.browser_side.config.ignore)
     added = {"messages": sample.messages + late.messages, "requests": sample.requests + late.requests}
     return sample.model_copy(update=added | {"late_text": late.late_text})
 
@@ -84,7 +84,7 @@ async def _scroll_to_the_end(visit: Visit) -> bool:
     return states != ["underway", "still"]
 
 
-async def observe(visit: Visit, page: Page, landing: Landing, collectors: Collectors) -> tuple[Sample, bytes | None]:
+async def observe(visit: Visit, page: Page, loaded: LoadResult, collectors: Collectors) -> tuple[Sample, bytes | None]:
     """Run the collectors on a page that has settled. One that fails is noted, and the others go on."""
     notes: list[Remark] = []
 
@@ -104,11 +104,11 @@ async def observe(visit: Visit, page: Page, landing: Landing, collectors: Collec
     await visit.activity("freeze")
     await visit.inspect("still", seconds=30)
     taken = await take_snapshot(visit, page.selector)
-    sample = await describe(visit, page, landing)
+    sample = await describe(visit, page, loaded)
     png = await attempt("The screenshot", "visual", take_screenshot(visit, taken))
     violations = walk = None
-    if collectors.auditor and (
-        audit := await attempt("axe", "a11y", collectors.auditor.audit(visit, taken, page.selector))
+    if collectors.axe_runner and (
+        audit := await attempt("axe", "a11y", collectors.axe_runner.audit(visit, taken, page.selector))
     ):
         violations = audit[0]
         notes += [Remark(category="a11y", text=text) for text in audit[1]]
@@ -126,37 +126,37 @@ async def observe(visit: Visit, page: Page, landing: Landing, collectors: Collec
         "notes": [*sample.notes, *taken.notes, *notes],
         "hidden": {"elements": taken.hidden},
     }
-    return apply_rules(sample.model_copy(update=seen), visit.stage.config.ignore), png
+    return apply_rules(sample.model_copy(update=seen), visit.browser_side.config.ignore), png
 
 
-async def describe(visit: Visit, page: Page, landing: Landing) -> Sample:
+async def describe(visit: Visit, page: Page, loaded: LoadResult) -> Sample:
     """What is known of a visit without asking the page, which may have hung."""
     await visit.learn_cookies()
-    notes = [Remark(text=text) for text in landing.notes]
+    notes = [Remark(text=text) for text in loaded.notes]
     if visit.console.cut:
         text = f"The console was flooded: like messages were thinned, and at most {MOST_MESSAGES:,} of a level kept."
         notes.append(Remark(category="console", text=text))
     if visit.traffic.cut:
         notes.append(Remark(category="network", text=f"Only the first {MOST_REQUESTS:,} requests were compared."))
     sample = Sample(
-        outcome=landing.outcome,
-        problem=visit.scrubber.text(landing.problem),
+        outcome=loaded.outcome,
+        problem=visit.scrubber.text(loaded.problem),
         status=visit.status,
         asked=visit.scrubber.url(visit.address(page.url)),
         url=visit.scrubber.url(visit.page.url),
-        password_form=landing.password_form,
-        characters=landing.characters,
-        stunted=landing.stunted,
+        password_form=loaded.password_form,
+        characters=loaded.characters,
+        stunted=loaded.stunted,
         requests=await visit.traffic.exchanges(),
         messages=await messages(visit),
         notes=notes,
     )
     # `observe` applies the rules once it has added the violations.
-    return sample if landing.outcome == "ok" else apply_rules(sample, visit.stage.config.ignore)
+    return sample if loaded.outcome == "ok" else apply_rules(sample, visit.browser_side.config.ignore)
 
 
 async def messages(visit: Visit, start: int = 0) -> list[Message]:
     """The console messages so far, from the one at `start`, each with its original source where that is known."""
-    locate = visit.stage.source_maps.locate
+    locate = visit.browser_side.source_maps.locate
     lines = visit.console.lines[start:]
     return [visit.console.message(line, await locate(line.frames, visit.context.request)) for line in lines]

@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from behaviordiff.diff import names
+from behaviordiff.diff.dom import names
+from behaviordiff.diff.dom.stable import StableTree, TreePair
+from behaviordiff.diff.dom.tree import Node
 from behaviordiff.diff.result import Result
-from behaviordiff.diff.steady import Steady, Trees
-from behaviordiff.diff.tree import Node
 from behaviordiff.model.finding import Finding
 from behaviordiff.model.sample import Sample, Violation
 
@@ -14,7 +14,7 @@ Failing = tuple[str, Node]
 """A rule, and an element that breaks it."""
 
 
-def diff_a11y(trees: Trees, base: Sequence[Sample], pr: Sequence[Sample]) -> Result:
+def diff_a11y(trees: TreePair, base: Sequence[Sample], pr: Sequence[Sample]) -> Result:
     (old, old_runs), (new, new_runs) = _tally(trees.base, base), _tally(trees.pr, pr)
     if not old_runs or not new_runs:
         return Result()
@@ -29,35 +29,35 @@ def diff_a11y(trees: Trees, base: Sequence[Sample], pr: Sequence[Sample]) -> Res
     result = Result()
     examples = {violation.rule: violation for sample in (*base, *pr) for violation in sample.violations or []}
     totals = [Counter(rule for rule, _ in tally) for tally in (old, new)]
-    for steady, failings, tally, runs in ((trees.pr, came, new, new_runs), (trees.base, gone, old, old_runs)):
+    for stable, failings, tally, runs in ((trees.pr, came, new, new_runs), (trees.base, gone, old, old_runs)):
         by_rule = defaultdict(list)
         for rule, node in failings:
             if tally[rule, node] == runs and not _comes_and_goes(trees, node):
                 by_rule[rule].append(node)
             else:
-                result.set_aside("a11y", [f"{rule} on {names.label(steady.tree, node)}"])
+                result.set_aside("a11y", [f"{rule} on {names.label(stable.tree, node)}"])
         for rule, nodes in sorted(by_rule.items()):
             counts = totals[0][rule], totals[1][rule]
-            result.findings.append(_finding(steady, nodes, examples[rule], counts, new=steady is trees.pr))
+            result.findings.append(_finding(stable, nodes, examples[rule], counts, new=stable is trees.pr))
     return result
 
 
-def _tally(steady: Steady, samples: Sequence[Sample]) -> tuple[Counter[Failing], int]:
+def _tally(stable: StableTree, samples: Sequence[Sample]) -> tuple[Counter[Failing], int]:
     tally: Counter[Failing] = Counter()
     for number, sample in enumerate(samples):
-        found = ((one.rule, steady.element(number, one.element)) for one in sample.violations or [])
+        found = ((one.rule, stable.element(number, one.element)) for one in sample.violations or [])
         tally.update(dict.fromkeys(((rule, node) for rule, node in found if node), 1))
     return tally, sum(sample.violations is not None for sample in samples)
 
 
-def _comes_and_goes(trees: Trees, node: Node) -> bool:
+def _comes_and_goes(trees: TreePair, node: Node) -> bool:
     lineage = node.lineage()
     # The outermost element that the other side's first sample lacks, which a later one may have had.
     top = next((above for above in reversed(lineage) if above not in trees.matching.partner), None)
-    return "presence" in trees.shaky(node) or (top is not None and f"extra:{top.tag}" in trees.shaky(top.parent))
+    return "presence" in trees.unstable(node) or (top is not None and f"extra:{top.tag}" in trees.unstable(top.parent))
 
 
-def _same_fault(trees: Trees, old: Failing, new: Failing) -> bool:
+def _same_fault(trees: TreePair, old: Failing, new: Failing) -> bool:
     """Whether an old violation has only passed to a wrapper, or to an element that took its place."""
     partner = trees.matching.partner
     if old[0] != new[0] or (old[1] in partner and new[1] in partner):
@@ -67,8 +67,8 @@ def _same_fault(trees: Trees, old: Failing, new: Failing) -> bool:
     return names.label(trees.base.tree, old[1]) == names.label(trees.pr.tree, new[1])
 
 
-def _finding(steady: Steady, nodes: list[Node], example: Violation, counts: tuple[int, int], new: bool) -> Finding:
-    subject, state = names.subject_of(steady.tree, nodes), "New" if new else "Resolved"
+def _finding(stable: StableTree, nodes: list[Node], example: Violation, counts: tuple[int, int], new: bool) -> Finding:
+    subject, state = names.subject_of(stable.tree, nodes), "New" if new else "Resolved"
     return Finding(
         category="a11y",
         kind="regression" if new else "improvement",
@@ -76,10 +76,10 @@ def _finding(steady: Steady, nodes: list[Node], example: Violation, counts: tupl
         title=f"{state} {example.impact} violation on {subject}: {example.help} ({example.rule})",
         key=f"{state} {example.rule} {subject}",
         subjects=names.subjects(nodes),
-        element=names.describe(steady.tree, nodes[0]),
+        element=names.describe(stable.tree, nodes[0]),
         before=str(counts[0]),
         after=str(counts[1]),
         count=len(nodes),
-        details=names.listing(steady.tree, nodes) if len(nodes) > 1 else [],
+        details=names.listing(stable.tree, nodes) if len(nodes) > 1 else [],
         severity=example.impact,
     )

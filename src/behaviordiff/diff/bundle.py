@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from behaviordiff.diff.buildnoise import BuildNoise
+from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.result import Result
 from behaviordiff.model.finding import Finding, Metric
 from behaviordiff.model.sample import Exchange, Sample

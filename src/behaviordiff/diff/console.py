@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from behaviordiff.diff.buildnoise import ASSET, BuildNoise
-from behaviordiff.diff.presence import is_intermittent, samples_to_judge, steady_names
+from behaviordiff.diff.noise.build import ASSET, BuildNoise
+from behaviordiff.diff.noise.presence import is_intermittent, samples_to_judge, stable_names
+from behaviordiff.diff.noise.words import readable
 from behaviordiff.diff.result import Result, capped
-from behaviordiff.diff.words import readable
 from behaviordiff.model.finding import Finding, Kind
 from behaviordiff.model.sample import Message
 
@@ -27,7 +27,7 @@ _INCIDENTAL = re.compile(
 def diff_console(base: Sequence[Sequence[Message]], pr: Sequence[Sequence[Message]], noise: BuildNoise) -> Result:
     """Takes each sample's messages."""
     keyed = [[{_key(message, noise): message for message in sample} for sample in side] for side in (base, pr)]
-    names = steady_names(*([set(sample) for sample in side] for side in keyed))
+    names = stable_names(*([set(sample) for sample in side] for side in keyed))
     old, new = (
         Counter(name for sample in side for name in dict.fromkeys(names[key] for key in sample)) for side in keyed
     )

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from urllib.parse import parse_qsl
 
-from behaviordiff.diff.buildnoise import BUILD_VALUE, BuildNoise, same_but_for_hashes
-from behaviordiff.diff.words import differs, excerpts, readable, steady_text
+from behaviordiff.diff.noise.build import BUILD_VALUE, BuildNoise, same_but_for_hashes
+from behaviordiff.diff.noise.words import differs, excerpts, readable, stable_text
 
 Fields = list[tuple[str, str]]
 # Names under which frameworks and libraries send a value that only defeats a cache.
@@ -53,7 +53,7 @@ def _steady(samples: Sequence[Fields]) -> dict[str, str | None]:
             grouped[name].add(value)
         for name, found in grouped.items():
             values[name].append(", ".join(sorted(found)))
-    return {name: steady_text(found) if len(found) == len(samples) else None for name, found in values.items()}
+    return {name: stable_text(found) if len(found) == len(samples) else None for name, found in values.items()}
 
 
 def _whole(text: str) -> str:

@@ -3,23 +3,23 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from behaviordiff.diff import names
+from behaviordiff.diff.dom import names
+from behaviordiff.diff.dom.stable import StableTree, TreePair
+from behaviordiff.diff.dom.tree import Node, Tree
 from behaviordiff.diff.result import Result
-from behaviordiff.diff.steady import Steady, Trees
-from behaviordiff.diff.tree import Node, Tree
 from behaviordiff.model.finding import Finding, Kind
-from behaviordiff.model.sample import Sample, Stop
+from behaviordiff.model.sample import Sample, TabStop
 
 # Within these, the arrow keys move the focus, and Tab rightly reaches only one.
 ROVING = frozenset(("tab", "radio", "radio button", "menuitem", "option", "treeitem", "gridcell"))
 
 
 @dataclass(frozen=True)
-class Walks:
+class KeyboardWalks:
     """All of one side's walks, over its steady tree."""
 
     tree: Tree
-    stops: list[dict[Node, Stop]]
+    stops: list[dict[Node, TabStop]]
     ends: set[str]
 
     def always(self) -> list[Node]:
@@ -32,12 +32,12 @@ class Walks:
         return {getattr(walk[node], name) for walk in self.stops}
 
 
-def diff_keyboard(trees: Trees, base: Sequence[Sample], pr: Sequence[Sample]) -> Result:
+def diff_keyboard(trees: TreePair, base: Sequence[Sample], pr: Sequence[Sample]) -> Result:
     old, new = _walks(trees.base, base), _walks(trees.pr, pr)
     return Result(list(_compare(trees, old, new)) if old.stops and new.stops else [])
 
 
-def _compare(trees: Trees, old: Walks, new: Walks) -> Iterator[Finding]:
+def _compare(trees: TreePair, old: KeyboardWalks, new: KeyboardWalks) -> Iterator[Finding]:
     partner = trees.matching.partner
     for own, other in ((new, old), (old, new)):
         last = list(own.stops[0])[-1:]
@@ -92,14 +92,14 @@ def _compare(trees: Trees, old: Walks, new: Walks) -> Iterator[Finding]:
             yield _finding("order", "change", new.tree, [node], f"Tab now reaches {{}} before {later}")
 
 
-def _unreached(trees: Trees, own: Walks, other: Walks) -> list[Node]:
+def _unreached(trees: TreePair, own: KeyboardWalks, other: KeyboardWalks) -> list[Node]:
     """What one side's walk reaches, and the other's passes by although it is there to be seen."""
     if "cut" in other.ends:
         return []
     found = []
     for node in own.always():
         twin = trees.matching.partner.get(node)
-        if not twin or not twin.shown or other.ever(twin) or "presence" in trees.shaky(node):
+        if not twin or not twin.shown or other.ever(twin) or "presence" in trees.unstable(node):
             continue
         disabled = any("disabled" in above.attributes for above in twin.lineage())
         # The browser makes a box focusable while it happens to overflow.
@@ -117,12 +117,12 @@ def _kind(better: bool) -> Kind:
     return "improvement" if better else "regression"
 
 
-def _walks(steady: Steady, samples: Sequence[Sample]) -> Walks:
+def _walks(stable: StableTree, samples: Sequence[Sample]) -> KeyboardWalks:
     walks = [(number, sample.walk) for number, sample in enumerate(samples) if sample.walk]
     stops = [
-        {node: stop for stop in walk.stops if (node := steady.element(number, stop.element))} for number, walk in walks
+        {node: stop for stop in walk.stops if (node := stable.element(number, stop.element))} for number, walk in walks
     ]
-    return Walks(steady.tree, stops, {walk.end for _, walk in walks})
+    return KeyboardWalks(stable.tree, stops, {walk.end for _, walk in walks})
 
 
 def _finding(rule: str, kind: Kind, tree: Tree, nodes: list[Node], template: str) -> Finding:

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from behaviordiff.diff.buildnoise import BuildNoise, has_hash, without_busters
 from behaviordiff.diff.fields import Fields, body_fields, changed_fields, query_fields
-from behaviordiff.diff.presence import is_intermittent, samples_to_judge, steady_names
+from behaviordiff.diff.noise.build import BuildNoise, has_hash, without_busters
+from behaviordiff.diff.noise.presence import is_intermittent, samples_to_judge, stable_names
+from behaviordiff.diff.noise.words import readable
 from behaviordiff.diff.result import Result, capped
-from behaviordiff.diff.words import readable
 from behaviordiff.model.finding import Finding, Kind
 from behaviordiff.model.sample import Exchange
 
@@ -20,7 +20,7 @@ API_TYPES = frozenset(("fetch", "xhr", "ping", "eventsource", "document"))
 def diff_network(base: Sequence[Sequence[Exchange]], pr: Sequence[Sequence[Exchange]], noise: BuildNoise) -> Result:
     """Takes each sample's requests."""
     keyed = [[[(_endpoint(request, noise), request) for request in sample] for sample in side] for side in (base, pr)]
-    names = steady_names(*([{key for key, _ in sample} for sample in side] for side in keyed))
+    names = stable_names(*([{key for key, _ in sample} for sample in side] for side in keyed))
     old, new = (_by_endpoint(side, names) for side in keyed)
     gone = [name for name in old if name not in new]
     for name in [name for name in new if name not in old][:500]:

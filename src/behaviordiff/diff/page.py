@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
-from behaviordiff.diff.buildnoise import BuildNoise
-from behaviordiff.diff.presence import is_intermittent, samples_to_judge
+from behaviordiff.diff.noise.build import BuildNoise
+from behaviordiff.diff.noise.presence import is_intermittent, samples_to_judge
+from behaviordiff.diff.noise.words import readable
 from behaviordiff.diff.result import Result
-from behaviordiff.diff.words import readable
 from behaviordiff.model.finding import Finding, Kind, Remark, Shots
 from behaviordiff.model.sample import Sample
 

@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from statistics import median, mode
 
+from behaviordiff.config.settings import Thresholds
 from behaviordiff.diff.bundle import size
 from behaviordiff.diff.result import Result
 from behaviordiff.model.finding import Element, Finding, Metric, Remark
 from behaviordiff.model.sample import Load, Sample, Timings
-from behaviordiff.model.settings import Thresholds
 
 FEWEST_PAIRS = 5
 MOST_PAIRS = 15

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from behaviordiff.config.settings import Config, Page
 from behaviordiff.model.record import Record, Side
-from behaviordiff.model.settings import Config, Page
 
 
 class Build(Record):

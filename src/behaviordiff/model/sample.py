@@ -5,7 +5,7 @@ from typing import Literal
 from behaviordiff.model.finding import Remark, Source
 from behaviordiff.model.record import Record
 
-Outcome = Literal["ok", "failed", "blank", "hung", "crashed"]
+LoadOutcome = Literal["ok", "failed", "blank", "hung", "crashed"]
 Level = Literal["exception", "error", "warning", "log"]
 
 
@@ -58,7 +58,7 @@ class Violation(Record):
     """The element's position among the snapshot's elements."""
 
 
-class Stop(Record):
+class TabStop(Record):
     """A control that Tab reached."""
 
     element: int
@@ -67,8 +67,8 @@ class Stop(Record):
     """Whether it looks different with focus than without."""
 
 
-class Walk(Record):
-    stops: list[Stop]
+class KeyboardWalk(Record):
+    stops: list[TabStop]
     end: Literal["left", "trapped", "cut"]
 
 
@@ -87,7 +87,7 @@ class Snapshot(Record):
 
 class Sample(Record):
     format_version: Literal[1] = 1
-    outcome: Outcome = "ok"
+    outcome: LoadOutcome = "ok"
     problem: str = ""
     """In words, why the outcome is not `ok`."""
     status: int | None = None
@@ -107,7 +107,7 @@ class Sample(Record):
     requests: list[Exchange] = []
     violations: list[Violation] | None = None
     """None if axe did not run."""
-    walk: Walk | None = None
+    walk: KeyboardWalk | None = None
     late_text: list[str] = []
     """The lines that long timers add to the page, each after `+`, and take from it, each after `-`."""
     notes: list[Remark] = []

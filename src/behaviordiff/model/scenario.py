@@ -8,7 +8,9 @@ from behaviordiff.model.folder import RunFolder, file_name
 from behaviordiff.model.record import Record
 from behaviordiff.model.trace import Trace
 
-Use = Literal["click", "dblclick", "toggle", "hover", "type", "select", "enter", "escape", "back", "reload", "wait"]
+ActionKind = Literal[
+    "click", "dblclick", "toggle", "hover", "type", "select", "enter", "escape", "back", "reload", "wait"
+]
 PICKED_TYPES = frozenset(("date", "time", "datetime-local", "month", "week", "range", "color"))
 """Inputs whose value is set as a whole, as their picker would set it."""
 
@@ -35,7 +37,7 @@ class Target(Record):
     input_type: str = ""
 
 
-class Entry(Record):
+class FieldRules(Record):
     """What a field holds and accepts."""
 
     value: str = ""
@@ -55,10 +57,10 @@ class Entry(Record):
 
 class Control(Record):
     target: Target
-    uses: list[Use] = []
-    guesses: list[Use] = []
+    uses: list[ActionKind] = []
+    guesses: list[ActionKind] = []
     """What only an element above it listens for, and so may do nothing."""
-    entry: Entry | None = None
+    entry: FieldRules | None = None
     checked: bool | None = None
     href: str = ""
     leaves: bool = False
@@ -67,7 +69,7 @@ class Control(Record):
     """Where a click reaches it. None if it has to be scrolled to."""
 
 
-class Offer(Record):
+class PageControls(Record):
     """What can be done on a page as it stands."""
 
     path: str = "/"
@@ -86,7 +88,7 @@ class Offer(Record):
 
 
 class Action(Record):
-    use: Use
+    use: ActionKind
     target: Target | None = None
     value: str = ""
     then_enter: bool = False
@@ -104,7 +106,7 @@ class Effect(IntEnum):
     SEEN = 2
 
 
-class Case(Record):
+class StoredWitness(Record):
     """A shrunk scenario, and the plays that confirmed its divergence."""
 
     actions: Scenario
@@ -120,7 +122,7 @@ class Case(Record):
     """Other actions that showed the same divergence."""
 
 
-class Expedition(Record):
+class ExplorationLog(Record):
     """Stored as exploration.json among a page's samples."""
 
     format_version: Literal[1] = 1
@@ -133,8 +135,8 @@ class Expedition(Record):
     problem: str = ""
     """Why a page that both sides had shown could not be explored to the end."""
     unstable: list[str] = []
-    cases: list[Case] = []
+    cases: list[StoredWitness] = []
 
 
-def expedition_file(folder: RunFolder, page: str) -> Path:
+def exploration_file(folder: RunFolder, page: str) -> Path:
     return folder.root / "samples" / file_name(page) / "exploration.json"

@@ -6,7 +6,7 @@ from behaviordiff.model.finding import Remark, Source
 from behaviordiff.model.record import Record
 from behaviordiff.model.sample import Exchange, Message, Snapshot
 
-Ending = Literal["done", "failed", "hung", "crashed", "unloaded"]
+TraceEnding = Literal["done", "failed", "hung", "crashed", "unloaded"]
 
 
 class Step(Record):
@@ -38,7 +38,7 @@ class Trace(Record):
     format_version: Literal[1] = 1
     steps: list[Step] = []
     """The first is the state after load, so a step's number is its index. Empty if the ending is `unloaded`."""
-    ending: Ending = "done"
+    ending: TraceEnding = "done"
     """Anything but `done` befell the last step: its action, or a check that followed it."""
     problem: str = ""
     """In words, why the ending is not `done`."""

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from behaviordiff.model.delivery import Delivery
 from behaviordiff.model.report import Report
-from behaviordiff.report.diffs import diff_images
-from behaviordiff.report.html import render_page
-from behaviordiff.report.markdown import render_comment
-from behaviordiff.report.plugins import run_reporters
+from behaviordiff.report.formats.html import render_page
+from behaviordiff.report.formats.markdown import render_comment
+from behaviordiff.report.formats.plugins import run_reporters
+from behaviordiff.report.media.diffs import diff_images
 
 
 def write_report(report: Report, folder: Path, reporters: list[str], config_folder: Path) -> list[str]:

@@ -4,8 +4,8 @@ from lxml import etree
 
 from behaviordiff.model.finding import Finding
 from behaviordiff.model.report import Report
-from behaviordiff.report.entries import describe_source
-from behaviordiff.report.inert import plain
+from behaviordiff.report.content.entries import describe_source
+from behaviordiff.report.escaping import plain
 
 
 def report(report: Report) -> tuple[str, bytes]:

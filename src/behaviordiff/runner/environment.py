@@ -4,8 +4,8 @@ import os
 import re
 from string import Template
 
+from behaviordiff.config.settings import Config
 from behaviordiff.model.record import Side
-from behaviordiff.model.settings import Config
 
 _WITHHELD = re.compile(
     r"(INPUT|ACTIONS|STATE)_.*"

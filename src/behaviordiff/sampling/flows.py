@@ -3,24 +3,24 @@
 import asyncio
 from itertools import product
 
-from behaviordiff.capture.a11y import Auditor
-from behaviordiff.capture.flows.playing import Player
+from behaviordiff.capture.collectors.a11y import AxeRunner
+from behaviordiff.capture.driver.visit import BrowserSide, open_visit
+from behaviordiff.capture.flows.player import FlowPlayer
 from behaviordiff.capture.flows.script import flow_of
-from behaviordiff.capture.flows.session import keep_session
+from behaviordiff.capture.flows.sign_in import keep_session
 from behaviordiff.capture.flows.workers import Workers
-from behaviordiff.capture.visit import Stage, open_visit
-from behaviordiff.diff.flow import diff_flow, failure_words
+from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.diff.result import INTERMITTENT_SAMPLES, Result
+from behaviordiff.diff.steps.flow import diff_flow, failure_words
 from behaviordiff.diff.view import diff_view
 from behaviordiff.model.finding import Finding
-from behaviordiff.model.plays import Play, PlayFolder, save_flow
+from behaviordiff.model.flow_runs import FlowRun, FlowRunFolder, save_flow
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Sample
-from behaviordiff.model.settings import Page, Viewport
 from behaviordiff.model.trace import Flow, Step
 from behaviordiff.sampling.session import Session
 
-Plays = dict[Side, list[Play]]
+FlowRuns = dict[Side, list[FlowRun]]
 
 
 async def sign_in(session: Session, workers: Workers, pages: list[Page]) -> dict[str, str]:
@@ -30,15 +30,18 @@ async def sign_in(session: Session, workers: Workers, pages: list[Page]) -> dict
         await workers.rest()
         return {}
     start = next((page for page in session.config.pages if flow_of(page, [name])), Page(url="/", name=name))
-    store = PlayFolder(session.folder, None, viewport.name)
-    last: dict[Side, Play] = {}
+    store = FlowRunFolder(session.folder, None, viewport.name)
+    last: dict[Side, FlowRun] = {}
 
-    async def attempt(stage: Stage) -> None:
-        side = stage.server.side
+    async def attempt(browser_side: BrowserSide) -> None:
+        side = browser_side.server.side
         if side in last and last[side].passed:
             return
-        async with workers.borrow() as worker, open_visit(stage, viewport, number, hold=False, weigh=False) as visit:
-            player = Player(visit, worker, start)
+        async with (
+            workers.borrow() as worker,
+            open_visit(browser_side, viewport, number, hold=False, weigh=False) as visit,
+        ):
+            player = FlowPlayer(visit, worker, start)
             trace = await player.play(name, store.video(side, number), must_load=False)
             end, png = (Sample(), None) if trace.ending == "done" else await player.end_state(None)
             if trace.ending == "done":
@@ -83,25 +86,25 @@ async def sample_flows(session: Session, workers: Workers, pages: list[Page]) ->
 
 
 async def _confirm(session: Session, workers: Workers, name: str, page: Page, viewport: Viewport) -> int:
-    store = PlayFolder(session.folder, page.name, viewport.name)
-    plays: Plays = {side: [] for side in SIDES}
-    auditor: Auditor | None = session.auditor
+    store = FlowRunFolder(session.folder, page.name, viewport.name)
+    plays: FlowRuns = {side: [] for side in SIDES}
+    axe_runner: AxeRunner | None = session.axe_runner
     runs, number, filming, hurried = session.config.confirmation_runs, 0, True, False
     # Signing in is no flow for someone who is signed in already.
     signed_in = page.signed_in and name != session.config.setup
 
-    async def play(stage: Stage) -> None:
-        side = stage.server.side
-        visiting = open_visit(stage, viewport, number, signed_in=signed_in, hold=False, weigh=False)
+    async def play(browser_side: BrowserSide) -> None:
+        side = browser_side.server.side
+        visiting = open_visit(browser_side, viewport, number, signed_in=signed_in, hold=False, weigh=False)
         # The script's routes live in the worker, which is therefore kept until the page has closed.
         async with workers.borrow() as worker, visiting as visit:
-            player = Player(visit, worker, page, hurried=hurried)
+            player = FlowPlayer(visit, worker, page, hurried=hurried)
             trace = await player.play(name, store.video(side, number) if filming else None)
-            end, png = await player.end_state(auditor if trace.ending == "done" else None)
+            end, png = await player.end_state(axe_runner if trace.ending == "done" else None)
         plays[side].append(await asyncio.to_thread(store.save, side, number, trace, end, png))
 
     def compare(at_load: list[Finding]) -> Result:
-        return diff_flow(plays["base"], plays["pr"], at_load, viewport.name, session.setting, runs)
+        return diff_flow(plays["base"], plays["pr"], at_load, viewport.name, session.context, runs)
 
     at_load: list[Finding] | None = None
     while True:
@@ -117,9 +120,9 @@ async def _confirm(session: Session, workers: Workers, name: str, page: Page, vi
         # The pauses may be what it fails of, as when it cancels a request that is under way.
         hurried |= all(not side[0].passed and len(side[0].trace.steps) > 2 for side in plays.values())
         filming = not all(play.passed for side in plays.values() for play in side)
-        auditor = session.auditor if filming or any(one.category == "a11y" for one in result.findings) else None
+        axe_runner = session.axe_runner if filming or any(one.category == "a11y" for one in result.findings) else None
 
 
 def _found_at_load(session: Session, page: Page, viewport: Viewport) -> list[Finding]:
     base, pr = (session.folder.samples(session.folder.place(side, page.name, viewport.name)) for side in SIDES)
-    return diff_view(base, pr, viewport.name, session.setting).findings if base and pr else []
+    return diff_view(base, pr, viewport.name, session.context).findings if base and pr else []

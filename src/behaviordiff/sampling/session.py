@@ -7,12 +7,12 @@ from typing import TypeVar
 
 import psutil
 
-from behaviordiff.capture.a11y import Auditor
-from behaviordiff.capture.visit import Stage
-from behaviordiff.diff.view import Setting
+from behaviordiff.capture.collectors.a11y import AxeRunner
+from behaviordiff.capture.driver.visit import BrowserSide
+from behaviordiff.config.settings import Config
+from behaviordiff.diff.view import DiffContext
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.record import Side
-from behaviordiff.model.settings import Config
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -25,15 +25,15 @@ def count_workers() -> int:
 
 @dataclass
 class Session:
-    stages: dict[Side, Stage]
+    sides: dict[Side, BrowserSide]
     config: Config
     folder: RunFolder
-    setting: Setting
+    context: DiffContext
     progress: Callable[[str], None]
-    auditor: Auditor = field(default_factory=Auditor)
+    axe_runner: AxeRunner = field(default_factory=AxeRunner)
 
-    async def on_both(self, work: Callable[[Stage], Awaitable[T]]) -> dict[Side, T]:
-        return dict(zip(self.stages, await _each(self.stages.values(), work, len(self.stages)), strict=True))
+    async def on_both(self, work: Callable[[BrowserSide], Awaitable[T]]) -> dict[Side, T]:
+        return dict(zip(self.sides, await _each(self.sides.values(), work, len(self.sides)), strict=True))
 
     async def for_each(self, items: Iterable[T], work: Callable[[T], Awaitable[R]]) -> list[R]:
         """Work through items a few at a time, each of which keeps a page open on both sides."""

@@ -1,10 +1,10 @@
 """Times pages one load at a time, in alternating pairs, until the intervals decide."""
 
-from behaviordiff.capture.timing import Timed, count_calls, time_load
+from behaviordiff.capture.collectors.timing import TimedLoad, count_calls, time_load
+from behaviordiff.config.settings import Page, Thresholds, Viewport
 from behaviordiff.diff.performance import FEWEST_PAIRS, SCRIPT_WORK, direction, measure, needs_more
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Load, Timings
-from behaviordiff.model.settings import Page, Thresholds, Viewport
 from behaviordiff.sampling.session import Session
 
 MOST_FAILED_PAIRS = 3
@@ -31,7 +31,7 @@ async def _time_view(session: Session, page: Page, viewport: Viewport) -> int:
     while failed < MOST_FAILED_PAIRS:
         number += 1
         order = SIDES if number % 2 else SIDES[::-1]
-        pair = {side: await time_load(session.stages[side], page, viewport, number) for side in order}
+        pair = {side: await time_load(session.sides[side], page, viewport, number) for side in order}
         if not (pair["base"] and pair["pr"]):
             failed += 1
             continue
@@ -45,13 +45,13 @@ async def _time_view(session: Session, page: Page, viewport: Viewport) -> int:
     metrics = measure(loads["base"], loads["pr"], session.config.thresholds)
     script_work = any(metric.name in SCRIPT_WORK and direction(metric) for metric in metrics)
     for side in SIDES:
-        calls = await count_calls(session.stages[side], page, viewport) if script_work else None
+        calls = await count_calls(session.sides[side], page, viewport) if script_work else None
         timings = Timings(loads=loads[side], calls=calls, problem=problem)
         session.folder.save_timings(session.folder.place(side, page.name, viewport.name), timings)
     return len(loads["pr"])
 
 
-def _same_answers(base: Timed, pr: Timed, thresholds: Thresholds) -> bool:
+def _same_answers(base: TimedLoad, pr: TimedLoad, thresholds: Thresholds) -> bool:
     """Whether the same bytes came as quickly on both sides. Any other difference is then the machine's."""
     if not base.answers or base.answers.keys() != pr.answers.keys():
         return False

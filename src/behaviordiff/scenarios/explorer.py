@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Hashable
 from itertools import takewhile
 
-from behaviordiff.model.scenario import Action, Effect, Offer, Target
-from behaviordiff.scenarios.coverage import Coverage, Taken, matters, since_load
+from behaviordiff.model.scenario import Action, Effect, PageControls, Target
 from behaviordiff.scenarios.followups import FollowUps
 from behaviordiff.scenarios.moves import Move, button_after, list_moves, next_filling, state_of
 from behaviordiff.scenarios.targets import kind_of
+from behaviordiff.scenarios.tried import PastMove, TriedMoves, matters, since_load
 from behaviordiff.scenarios.wording import label
 
 NOTEWORTHY = 1.1
@@ -27,7 +27,7 @@ class Explorer:
     def __init__(self, seed: str, most_steps: int) -> None:
         self.most_steps = most_steps
         self.states: dict[Hashable, list[Move]] = {}
-        self.coverage = Coverage()
+        self.tried = TriedMoves()
         self.follow_ups = FollowUps()
         self._seen: dict[str, Target] = {}
         self._dice = random.Random(seed)
@@ -38,7 +38,7 @@ class Explorer:
         """For each state, the most that one step from it gains, and a pair of steps."""
         self._shunned: set[Hashable] = set()
         self._longest_runs: Counter[str] = Counter()
-        self._trail: list[Taken] = []
+        self._trail: list[PastMove] = []
         self._running = False
         self._dry = 0
         self._landings: set[Hashable] = set()
@@ -50,8 +50,8 @@ class Explorer:
 
     @property
     def unused(self) -> list[str]:
-        used = self.coverage.used
-        rows = [target for target in self.coverage.new_rows.values() if kind_of(target) in used]
+        used = self.tried.used
+        rows = [target for target in self.tried.new_rows.values() if kind_of(target) in used]
         return [*(label(target) for kind, target in self._seen.items() if kind not in used), *map(label, rows)]
 
     def begin(self) -> None:
@@ -59,38 +59,38 @@ class Explorer:
         self._dry += 1
         self._worth = {}
 
-    def choose(self, offer: Offer) -> Action | None:
+    def choose(self, offer: PageControls) -> Action | None:
         """None ends the scenario."""
         if len(self._trail) >= self.most_steps:
             return None
         state = self._visit(offer)
         moves = self.states[state]
         if all(taken.move.action.use != "type" for taken in self._trail):
-            self.coverage.note_rows(moves)
+            self.tried.note_rows(moves)
         if not self._trail or (self._trail[-1].move.loads and self._trail[-1].move.action.use != "reload"):
             self._landings.add(state)
         move = self.follow_ups.wait_after(self._trail[-1].move, offer) if self._trail else None
         move = move or self._count_on(moves) or self._finish_form(moves) or self._most_promising(state)
         if not move:
             return None
-        self._trail.append(Taken(state, move, {one.family for one in moves}))
+        self._trail.append(PastMove(state, move, {one.family for one in moves}))
         return move.action
 
-    def learn(self, offer: Offer | None, effect: Effect) -> None:
+    def learn(self, offer: PageControls | None, effect: Effect) -> None:
         """Take in what the last choice led to. With no offer, the scenario could not go on."""
         taken = self._trail.pop()
         move, changed = taken.move, effect > Effect.NONE
         before = since_load(self._trail)
-        taken.noteworthy = self.coverage.gain_after(before, taken.state, move) >= NOTEWORTHY
+        taken.noteworthy = self.tried.gain_after(before, taken.state, move) >= NOTEWORTHY
         if taken.noteworthy:
             self._dry = 0
-        self.coverage.record(before, taken.state, move, changed)
+        self.tried.record(before, taken.state, move, changed)
         taken.matters = matters(move, changed)
         if offer:
             self.follow_ups.note(move, offer)
             reached = self._visit(offer)
             if move.action.use == "reload":
-                self.coverage.remembers |= reached == taken.state and reached not in self._landings
+                self.tried.remembers |= reached == taken.state and reached not in self._landings
             if move.usual:
                 self._roads.setdefault(taken.state, {})[move.key] = reached
             is_button = move.action.use == "click" and move.promise == 1
@@ -107,7 +107,7 @@ class Explorer:
         """The sides parted at this step of the last scenario, so what comes after it tells little."""
         self._shunned.update((taken.state, taken.move.key) for taken in self._trail[step - 1 : step])
 
-    def _visit(self, offer: Offer) -> Hashable:
+    def _visit(self, offer: PageControls) -> Hashable:
         state = state_of(offer)
         self.states[state] = self.follow_ups.with_accepting(list_moves(offer))
         self._seen |= {kind_of(control.target): control.target for control in offer.controls if control.uses}
@@ -126,8 +126,8 @@ class Explorer:
             if move.action.use == "reload" and not last:
                 continue
             # A step is cheap beside a load, so a scenario with nothing to aim for goes on at random.
-            idling = AIMLESS * (move.usual and not move.loads and self.coverage.effects[move.family] > 0)
-            score = self.coverage.gain_after(before, state, move) + idling
+            idling = AIMLESS * (move.usual and not move.loads and self.tried.effects[move.family] > 0)
+            score = self.tried.gain_after(before, state, move) + idling
             if move.family in appeared and last:
                 score *= 0.7 if last.move.loads else 1.5
             score *= self._dice.uniform(0.6, 1)
@@ -167,7 +167,7 @@ class Explorer:
         """The most that a second move gains by following this one."""
         if move.loads or not matters(move, reached != state):
             return 0
-        return max(self.coverage.pair_gain(move, reached != state, second) for second in self._open_moves(reached))
+        return max(self.tried.pair_gain(move, reached != state, second) for second in self._open_moves(reached))
 
     def _open_moves(self, state: Hashable) -> list[Move]:
         return [move for move in self.states[state] if (state, move.family) not in self._refused]
@@ -180,7 +180,7 @@ class Explorer:
             moves, roads = self._open_moves(state), self._roads.get(state, {})
             pairs = (self._best_pair(state, move, roads[move.key]) for move in moves if move.key in roads)
             self._worth[state] = (
-                max(self.coverage.gain(state, move) for move in moves),
+                max(self.tried.gain(state, move) for move in moves),
                 DISCOUNT * max(pairs, default=0),
             )
         worth = {state: in_one for state, (in_one, _) in self._worth.items()}

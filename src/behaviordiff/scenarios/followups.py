@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from behaviordiff.model.scenario import WAIT_MS, Action, Offer
+from behaviordiff.model.scenario import WAIT_MS, Action, PageControls
 from behaviordiff.scenarios.moves import Move
 from behaviordiff.scenarios.wording import in_words
 
@@ -24,7 +24,7 @@ class FollowUps:
         """Each a reason and a step."""
         return {(key[0], in_words(action)) for key, action in self._owed.items() if key not in self._made}
 
-    def note(self, move: Move, offer: Offer) -> None:
+    def note(self, move: Move, offer: PageControls) -> None:
         """Take in the page as a move left it."""
         if move.action.accepts:
             self._made.add(("dialog", move.family.removesuffix(" and accept")))
@@ -33,7 +33,7 @@ class FollowUps:
         for delay in offer.delays:
             self._owed.setdefault(("timer" if delay <= WAIT_MS else "longTimer", move.family), move.action)
 
-    def wait_after(self, move: Move, offer: Offer) -> Move | None:
+    def wait_after(self, move: Move, offer: PageControls) -> Move | None:
         """A wait follows each sort of move once."""
         key, shape = ("timer", move.family), move.action.target.shape if move.action.target else move.family
         is_due = move is not WAIT and any(delay <= WAIT_MS for delay in offer.delays)

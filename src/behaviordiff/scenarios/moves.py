@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
-from behaviordiff.model.scenario import PICKED_TYPES, Action, Control, Entry, Offer
+from behaviordiff.model.scenario import PICKED_TYPES, Action, Control, FieldRules, PageControls
 from behaviordiff.scenarios.targets import family, kind_of, without_numbers
 from behaviordiff.scenarios.values import edge_values, option_values, ordinary_values
 
@@ -41,7 +41,7 @@ class Move:
         return self.family, self.variant
 
     @property
-    def entry(self) -> Entry | None:
+    def entry(self) -> FieldRules | None:
         return self.control.entry if self.control and self.action.use in ("type", "select") else None
 
     @property
@@ -60,14 +60,14 @@ class Move:
         return self.action.use in ("back", "reload") or bool(self.control and self.control.leaves)
 
 
-def list_moves(offer: Offer) -> list[Move]:
+def list_moves(offer: PageControls) -> list[Move]:
     moves = [move for control in offer.controls for move in _moves_of(control)]
     moves.append(Move(Action(use="escape"), "escape", promise=PROMISE["escape"]))
     moves.append(Move(Action(use="reload"), "reload", promise=PROMISE["reload"]))
     return moves + [Move(Action(use="back"), "back", promise=PROMISE["back"])] * offer.can_go_back
 
 
-def state_of(offer: Offer) -> Hashable:
+def state_of(offer: PageControls) -> Hashable:
     """Coarse on purpose: a list has no, one or several rows, and a field is empty, well filled or oddly filled."""
     counts = Counter((kind_of(control.target), control.checked, _filling(control)) for control in offer.controls)
     return offer.path, offer.outline, frozenset((sort, min(count, 2)) for sort, count in counts.items())
@@ -110,7 +110,7 @@ def _moves_of(control: Control) -> Iterator[Move]:
             yield Move(action, family(action), variant, promise, doubtful=guessed or use == "hover", control=control)
 
 
-def _typing(action: Action, control: Control, entry: Entry) -> Iterator[Move]:
+def _typing(action: Action, control: Control, entry: FieldRules) -> Iterator[Move]:
     enter = entry.takes_enter and control.target.input_type not in PICKED_TYPES
     ordinary = ordinary_values(control.target, entry)
     fresh = next((value for value in ordinary if value != entry.value), ordinary[0])

@@ -74,7 +74,7 @@ def family(action: Action) -> str:
     return f"{action.use} {kind_of(action.target)}" if action.target else action.use
 
 
-def last_deed(scenario: Scenario) -> Action:
+def last_action(scenario: Scenario) -> Action:
     """What brought about the end of a scenario. A wait only lets it show."""
     return next((action for action in reversed(scenario) if action.use != "wait"), scenario[-1])
 

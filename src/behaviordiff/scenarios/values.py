@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from datetime import date, timedelta
 
-from behaviordiff.model.scenario import Entry, Target
+from behaviordiff.model.scenario import FieldRules, Target
 
 LONG = 300
 MOST_LENGTH = 2000
@@ -32,7 +32,7 @@ PICKED = {
 }
 
 
-def ordinary_values(target: Target, entry: Entry) -> list[str]:
+def ordinary_values(target: Target, entry: FieldRules) -> list[str]:
     """Values that the field should accept. There is at least one."""
     if target.input_type in ("number", "range"):
         low, high, step = _bounds(target, entry)
@@ -47,7 +47,7 @@ def ordinary_values(target: Target, entry: Entry) -> list[str]:
     return [value.rjust(least, "1" if value.isdigit() else "a")[: entry.max_length] for value in values]
 
 
-def edge_values(target: Target, entry: Entry) -> list[str]:
+def edge_values(target: Target, entry: FieldRules) -> list[str]:
     """The field's own bounds and their neighbours, and what code tends to forget."""
     if target.input_type in ("number", "range"):
         low, high, step = _bounds(target, entry)
@@ -68,18 +68,18 @@ def edge_values(target: Target, entry: Entry) -> list[str]:
     return ["", "  ", f" {usual} ", *sized, OTHER_SCRIPTS, MARKUP, *["0", "-1", "1.5"] * usual.isdigit()]
 
 
-def option_values(entry: Entry) -> list[str]:
+def option_values(entry: FieldRules) -> list[str]:
     """Of a long list, the two ends."""
     half = MOST_OPTIONS // 2
     return list(dict.fromkeys(entry.options[:half] + entry.options[-half:]))
 
 
-def is_long(entry: Entry) -> bool:
+def is_long(entry: FieldRules) -> bool:
     """Whether a drop-down has options that are never selected."""
     return bool(set(entry.options) - set(option_values(entry)))
 
 
-def _bounds(target: Target, entry: Entry) -> tuple[float | None, float | None, float]:
+def _bounds(target: Target, entry: FieldRules) -> tuple[float | None, float | None, float]:
     low, high = _number(entry.min), _number(entry.max)
     if target.input_type == "range":
         low, high = low or 0, 100 if high is None else high

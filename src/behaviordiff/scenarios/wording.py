@@ -3,8 +3,8 @@
 import json
 import re
 
+from behaviordiff.config.settings import Page
 from behaviordiff.model.scenario import PICKED_TYPES, PROMPT_ANSWER, WAIT_MS, Action, Scenario, Target
-from behaviordiff.model.settings import Page
 
 NOUNS = {
     "textbox": "text box", "searchbox": "search box", "spinbutton": "number field", "combobox": "drop-down",
@@ -23,10 +23,10 @@ RESERVED = {"case", "class", "default", "delete", "export", "import", "new", "pa
 
 
 def in_words(action: Action) -> str:
-    return _deed(action) + " and press Enter" * action.then_enter + " and accept the dialog" * action.accepts
+    return _action_words(action) + " and press Enter" * action.then_enter + " and accept the dialog" * action.accepts
 
 
-def _deed(action: Action) -> str:
+def _action_words(action: Action) -> str:
     if not action.target:
         return ON_THE_PAGE[action.use][0]
     control = label(action.target)

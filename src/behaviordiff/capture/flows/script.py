@@ -9,10 +9,10 @@ from pathlib import Path
 import playwright
 
 from behaviordiff.capture.flows.packages import SOURCES, install_packages
+from behaviordiff.config.settings import Config, Page
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.finding import Source
 from behaviordiff.model.record import Record
-from behaviordiff.model.settings import Config, Page
 
 
 @dataclass(frozen=True)

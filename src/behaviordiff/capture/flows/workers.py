@@ -14,17 +14,17 @@ from typing import IO, Literal
 from playwright.async_api import Browser, Error
 
 from behaviordiff.capture.flows.script import Script, compile_script, require_setup, script_error
+from behaviordiff.config.settings import Config
 from behaviordiff.model.finding import Source
 from behaviordiff.model.record import Record
-from behaviordiff.model.settings import Config
-from behaviordiff.model.trace import Ending
+from behaviordiff.model.trace import TraceEnding
 
 SILENCE_SECONDS = 60.0
 """A script that takes so long over one step has hung."""
 MOST_MESSAGE_BYTES = 64_000_000
 
 
-class Notice(Record):
+class WorkerMessage(Record):
     """What a worker says. See helper/worker.mjs."""
 
     kind: Literal["exports", "ready", "pause", "action", "end"]
@@ -42,7 +42,7 @@ class Notice(Record):
 class WorkerLostError(Exception):
     """The script hung, or ended its process."""
 
-    def __init__(self, ending: Ending, problem: str) -> None:
+    def __init__(self, ending: TraceEnding, problem: str) -> None:
         super().__init__(problem)
         self.ending = ending
 
@@ -57,7 +57,7 @@ class Worker:
         self._process, (self._reader, self._writer), self._log = process, streams, log
         self.idle = True
 
-    async def ask(self, **order: object) -> Notice:
+    async def ask(self, **order: object) -> WorkerMessage:
         """With no order, let the script go on."""
         self.idle = False
         self._writer.write(json.dumps(order).encode() + b"\n")
@@ -76,7 +76,7 @@ class Worker:
             raise WorkerLostError(
                 "failed", ": ".join([f"the script's process exited with status {status}", *errors[-1:]])
             )
-        notice = Notice.model_validate_json(line)
+        notice = WorkerMessage.model_validate_json(line)
         # A script that failed may still be running, or may have thrown inside Playwright.
         self.idle = notice.kind in ("exports", "end") and not notice.error
         return notice

@@ -1,0 +1,70 @@
+"""Says of each finding whether users meet it, and why."""
+
+from behaviordiff.analysis.causes.links import CauseLink, chain, named
+from behaviordiff.model.finding import Audience, Finding, Remark
+
+AudienceAnswer = tuple[Audience, str]
+
+BY_CATEGORY: dict[str, AudienceAnswer] = {
+    "page": ("user-facing", "Visitors get a different page."),
+    "visual": ("user-facing", "It shows on the screen."),
+    "a11y": ("user-facing", "It affects people with disabilities."),
+    "performance": ("user-facing", "It changes how the page loads."),
+    "bundle": ("user-facing", "Visitors download these scripts."),
+    "interaction": ("user-facing", "The same actions lead to a different result."),
+    "network": ("unknown", "No effect on the page was tied to it, but the server sees it."),
+    "console": ("unknown", "No effect on the page was tied to it."),
+    "dom": ("unknown", "No visible change was tied to it, but scripts or other states may depend on it."),
+}
+BY_RULE: dict[tuple[str, str], AudienceAnswer] = {
+    ("dom", "class"): ("safe", "No computed style changed with these classes."),
+    ("console", "log"): ("safe", "It shows only in the developer console."),
+    ("interaction", "emitted"): ("unknown", "Only the flow's author knows what this value means."),
+}
+BY_ATTRIBUTE: dict[str, AudienceAnswer] = {
+    **dict.fromkeys(("alt", "title", "role", "lang", "for", "aria"), ("user-facing", "Screen readers use it.")),
+    **dict.fromkeys(("href", "target", "action", "method"), ("user-facing", "It changes where a click leads.")),
+    **dict.fromkeys(
+        ("disabled", "required", "readonly", "type", "tabindex", "min", "max", "maxlength", "pattern", "autocomplete"),
+        ("user-facing", "It changes how the control works."),
+    ),
+    **dict.fromkeys(("data-testid", "data-test", "data-cy"), ("safe", "By convention only tests read it.")),
+}
+LEADS: AudienceAnswer = ("user-facing", "It leads to a change that users meet.")
+PROBABLY_LEADS: AudienceAnswer = ("unknown", "It probably leads to a change that users meet.")
+AUDIENCES: list[Audience] = ["user-facing", "unknown", "safe"]
+
+
+def with_audiences(findings: list[Finding], links: dict[str, CauseLink], notes: list[Remark]) -> list[Finding]:
+    # A page whose pixels differ, or were not all compared, cannot vouch for a new wrapper.
+    doubtful = {item.page for item in findings if item.category == "visual"}
+    doubtful |= {note.page for note in notes if note.category == "visual"}
+    answers = {finding.id: _answer(finding, finding.page in doubtful) for finding in findings}
+    for finding in [finding for finding in findings if answers[finding.id][0] == "user-facing"]:
+        answer = answers[finding.id]
+        for effect in chain(finding, links)[:-1]:
+            link = links[effect.id]
+            if not link.same_edit:
+                answer = PROBABLY_LEADS if link.probable or answer == PROBABLY_LEADS else LEADS
+            if answers[link.cause.id][0] != "user-facing":
+                answers[link.cause.id] = answer
+    return [
+        finding.model_copy(update={"audience": answers[finding.id][0], "audience_reason": answers[finding.id][1]})
+        for finding in findings
+    ]
+
+
+def _answer(finding: Finding, pixels_in_doubt: bool) -> AudienceAnswer:
+    default = BY_RULE.get((finding.category, finding.rule), BY_CATEGORY[finding.category])
+    if finding.category != "dom" or finding.rule == "class":
+        return default
+    if finding.flow:
+        default = ("unknown", "The page differs after this step. Pixels are compared only where a flow ends.")
+    elif finding.rule in ("wrapped", "unwrapped") and not pixels_in_doubt:
+        return "safe", "The content and the pixels are the same."
+    if finding.rule == "text" and finding.element and finding.element.selector.split(" ")[-1] == "title":
+        return "user-facing", "It shows in the browser's tab and in search results."
+    if finding.rule == "attribute" and (names := sorted(named(finding, "attribute:"))):
+        answers = [BY_ATTRIBUTE.get("aria" if name.startswith("aria-") else name, default) for name in names]
+        return min(answers, key=lambda answer: AUDIENCES.index(answer[0]))
+    return default

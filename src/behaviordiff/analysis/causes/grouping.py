@@ -1,0 +1,67 @@
+"""Gathers findings into the entries that a reviewer reads: one for each change, with its effects."""
+
+from collections import defaultdict
+
+from behaviordiff.analysis.causes.audience import AUDIENCES
+from behaviordiff.analysis.causes.links import CauseLink, Identity, chain, identity
+from behaviordiff.analysis.causes.risk import gravity, rank, risk
+from behaviordiff.model.finding import Finding
+from behaviordiff.model.report import Cause, Consequence
+
+
+def find_causes(findings: list[Finding], links: dict[str, CauseLink]) -> list[Cause]:
+    """Every finding stands in exactly one of the causes, which come riskiest first."""
+    families: dict[Identity, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        families[identity(chain(finding, links)[-1])].append(finding)
+    return [_cause(family, links) for family in sorted(families.values(), key=_place)]
+
+
+def _place(family: list[Finding]) -> tuple[tuple[int, int], bool, int, int]:
+    worst, is_remainder, category = min(map(rank, family))
+    return worst, is_remainder, category, -len({finding.page for finding in family})
+
+
+def _cause(family: list[Finding], links: dict[str, CauseLink]) -> Cause:
+    changes: dict[tuple[bool, Identity], list[Finding]] = defaultdict(list)
+    for finding in sorted(family, key=lambda finding: (len(chain(finding, links)), -_size(finding))):
+        link = links.get(finding.id)
+        edit = link.cause if link and link.same_edit else finding
+        changes[edit.id in links, identity(edit)].append(finding)
+    own, *effects = changes.values()
+    worst = min(family, key=gravity)
+    widest = min([*own, *family], key=lambda finding: AUDIENCES.index(finding.audience))
+    # A cause that only probably reaches users keeps its own words, which say so.
+    speaker = own[0] if own[0].audience == "unknown" and widest not in own else widest
+    return Cause(
+        title=_title(own),
+        findings=[finding.id for finding in own],
+        effects=[finding.id for effect in effects for finding in effect],
+        consequences=[_consequence(effect, links) for effect in effects],
+        kind=worst.kind,
+        risk=risk(worst),
+        audience=speaker.audience,
+        audience_reason=speaker.audience_reason,
+    )
+
+
+def _consequence(findings: list[Finding], links: dict[str, CauseLink]) -> Consequence:
+    link = links[findings[0].id]
+    return Consequence(
+        title=findings[0].title,
+        findings=[finding.id for finding in findings],
+        evidence=link.evidence,
+        probable=link.probable,
+    )
+
+
+def _title(own: list[Finding]) -> str:
+    """Classes with no effect share one entry, whichever they are, so no page's title speaks for the others."""
+    if own[0].rule == "class" and len({finding.title for finding in own}) > 1:
+        return f"Classes changed on {sum(finding.count for finding in own)} elements, with no effect on style"
+    return own[0].title
+
+
+def _size(finding: Finding) -> float:
+    """Where a metric moved on several pages, the largest move gives the title."""
+    return abs(finding.metric.delta) if finding.metric else 0

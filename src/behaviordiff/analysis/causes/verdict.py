@@ -1,0 +1,72 @@
+"""Turns what the differs found into a verdict, causes and a recommendation."""
+
+from behaviordiff.analysis.causes.audience import with_audiences
+from behaviordiff.analysis.causes.grouping import find_causes
+from behaviordiff.analysis.causes.links import find_links
+from behaviordiff.analysis.causes.risk import rank
+from behaviordiff.analysis.causes.sources import with_changed_file
+from behaviordiff.config.settings import FailOn, Throttle
+from behaviordiff.model.finding import Finding
+from behaviordiff.model.report import Cause, Comparison, Report, Verdict
+from behaviordiff.model.run import Run
+
+THROTTLES: dict[Throttle, str] = {
+    "broadband": "10 Mbit/s, 40 ms",
+    "slow-4g": "1.6 Mbit/s, 150 ms",
+    "none": "no throttle",
+}
+
+
+def judge(comparison: Comparison, run: Run) -> Report:
+    """Interpret a comparison whose findings have distinct ids."""
+    findings = [with_changed_file(finding, run.changed_files) for finding in comparison.findings]
+    links = find_links(findings)
+    findings = sorted(with_audiences(findings, links, comparison.notes), key=rank)
+    causes = find_causes(findings, links)
+    incomplete = bool(comparison.not_compared)
+    fail_on = run.config.fail_on
+    blocking = [finding.id for finding in findings if _blocks(finding, fail_on)]
+    return Report(
+        **{name: getattr(comparison, name) for name in Comparison.model_fields} | {"findings": findings},
+        verdict=_verdict(findings, incomplete),
+        recommendation=_recommend(causes, incomplete),
+        causes=causes,
+        fail_on=fail_on,
+        blocked=bool(blocking) or (incomplete and fail_on != "never"),
+        blocking=blocking,
+        base=run.base,
+        pr=run.pr,
+        throttle=THROTTLES[run.config.timing.throttle],
+        config_edited=run.config_edited,
+        warnings=run.warnings,
+        shard=run.shard,
+    )
+
+
+def _verdict(findings: list[Finding], incomplete: bool) -> Verdict:
+    if any(finding.kind == "regression" for finding in findings):
+        return "regressed"
+    if findings:
+        return "changed"
+    return "inconclusive" if incomplete else "equivalent"
+
+
+def _blocks(finding: Finding, fail_on: FailOn) -> bool:
+    return fail_on == "change" or (fail_on == "regression" and finding.kind == "regression")
+
+
+def _recommend(causes: list[Cause], incomplete: bool) -> str:
+    regressions = sum(cause.kind == "regression" for cause in causes)
+    changes = sum(cause.kind == "change" and cause.audience != "safe" for cause in causes)
+    if regressions:
+        return "Fix the regression first." if regressions == 1 else f"Fix the {regressions} regressions first."
+    steps = []
+    if changes:
+        steps.append(
+            "check that the change is intended" if changes == 1 else f"check that the {changes} changes are intended"
+        )
+    if incomplete:
+        steps.append("check by hand what could not be compared")
+    if steps:
+        return ", then ".join(steps).capitalize() + "."
+    return "Nothing got worse in what was tested." if causes else "Nothing changed in what was tested."

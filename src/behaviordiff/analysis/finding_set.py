@@ -1,0 +1,55 @@
+"""Collects the differs' results, with what several viewports show as one entry."""
+
+import hashlib
+from collections import Counter
+from typing import Literal
+
+from behaviordiff.diff.result import Result
+from behaviordiff.model.finding import Finding, Remark
+
+Lists = Literal["unstable", "not_compared", "notes"]
+
+
+class FindingSet:
+    def __init__(self) -> None:
+        self._findings: dict[str, Finding] = {}
+        self._remarks: dict[Lists, dict[tuple[object, ...], Remark]] = {"unstable": {}, "not_compared": {}, "notes": {}}
+
+    def add(self, result: Result, page: str, viewport: str) -> None:
+        repeats: Counter[tuple[object, ...]] = Counter()
+        for finding in result.findings:
+            identity = (page, finding.flow, finding.step, finding.category, finding.kind, finding.rule, finding.key)
+            repeats[identity] += 1
+            name = hashlib.sha256(repr((identity, repeats[identity])).encode()).hexdigest()[:12]
+            known = self._findings.get(name)
+            self._findings[name] = (
+                _joined(known, finding, viewport)
+                if known
+                else finding.model_copy(update={"id": name, "page": page, "viewports": [viewport]})
+            )
+        for kind, remarks in self._remarks.items():
+            for remark in getattr(result, kind):
+                key = (page, remark.flow, remark.category, remark.text)
+                viewports = remarks[key].viewports if key in remarks else []
+                remarks[key] = remark.model_copy(
+                    update={"page": page, "viewports": list(dict.fromkeys([*viewports, viewport]))}
+                )
+
+    def findings(self) -> list[Finding]:
+        return list(self._findings.values())
+
+    def remarks(self, kind: Lists) -> list[Remark]:
+        return list(self._remarks[kind].values())
+
+
+def _joined(known: Finding, again: Finding, viewport: str) -> Finding:
+    return known.model_copy(
+        update={
+            "viewports": list(dict.fromkeys([*known.viewports, viewport])),
+            "subjects": list(dict.fromkeys([*known.subjects, *again.subjects])),
+            "regions": [*known.regions, *again.regions],
+            "counterparts": [*known.counterparts, *again.counterparts],
+            "shots": [*known.shots, *again.shots],
+            "videos": [*known.videos, *again.videos],
+        }
+    )

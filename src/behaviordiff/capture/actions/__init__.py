@@ -1,0 +1,1 @@
+"""Uses a page's controls, and records what each action leads to."""

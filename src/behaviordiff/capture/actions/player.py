@@ -1,0 +1,223 @@
+"""Plays actions on one side, and records its trace."""
+
+import asyncio
+import re
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any, cast
+
+from playwright.async_api import BrowserContext, Dialog, Error
+
+from behaviordiff.capture.actions import controls
+from behaviordiff.capture.actions.steps import CAP_SECONDS, QUIET_SECONDS, StepRecorder
+from behaviordiff.capture.driver import scripts
+from behaviordiff.capture.driver.loading import LoadResult, load_page
+from behaviordiff.capture.driver.settle import settle
+from behaviordiff.capture.driver.visit import BrowserSide, ScriptError, Visit, open_visit
+from behaviordiff.capture.world.request_guard import RequestGuard
+from behaviordiff.config.settings import Page, Viewport
+from behaviordiff.model.scenario import PROMPT_ANSWER, Action, Effect, PageControls
+from behaviordiff.model.trace import Step, Trace, TraceEnding
+
+TROUBLE = (TimeoutError, Error, ScriptError)
+WATCHING_SECONDS = 0.7
+"""The pause after each step of a play that somebody will watch."""
+_REQUEST_FAILED = re.compile(r"Failed to fetch|Network ?Error|Load failed|Request aborted")
+
+
+class ScenarioPlayer:
+    """One scenario on one side. Whatever goes wrong with the page becomes the trace's ending."""
+
+    def __init__(self, visit: Visit, page: Page, guard: RequestGuard, watched: bool = False) -> None:
+        self.visit, self.page, self.guard, self.watched = visit, page, guard, watched
+        self.recorder = StepRecorder(visit, page.selector)
+        self.offer: PageControls | None = None
+        """What can be done next. None once the play cannot go on."""
+        self.ending: TraceEnding = "done"
+        self.problem = ""
+        self._video_start = 0.0
+        self._step_seconds: list[float] = []
+        self._reach: dict[int, dict[str, bool]] = {}
+        """By step."""
+        self._unseen: Step | None = None
+        """A last action that went wrong before the recorder could look."""
+        self._accepts = self._asked = False
+        visit.context.on("dialog", self._answer)
+
+    async def load(self, video: Path | None = None) -> None:
+        try:
+            loaded = await load_page(self.visit, self.page)
+            if loaded.outcome == "ok":
+                await self.recorder.observe("Load the page", wait=False)
+                if video:
+                    video.parent.mkdir(parents=True, exist_ok=True)
+                    await self.visit.page.screencast.start(path=video, size=self.visit.page.viewport_size)
+                    self._video_start = time.monotonic()
+                await self._look_around()
+                return
+        except TROUBLE as error:
+            loaded = LoadResult.after(error, self.visit)
+        self.recorder.steps.clear()
+        self.ending, self.problem = "unloaded", loaded.problem
+
+    async def aim(self, index: int) -> controls.Point | None:
+        with suppress(*TROUBLE):
+            if self.offer:
+                return self.offer.controls[index].point or await controls.aim(self.visit, index)
+        return None
+
+    async def act(self, action: Action, words: str, index: int, point: controls.Point) -> None:
+        steps, requests = len(self.recorder.steps), len(self.visit.traffic.entries)
+        self.offer, self._accepts, self._asked = None, action.accepts, False
+        self._step_seconds.append(round(time.monotonic() - self._video_start, 2))
+        try:
+            await self.recorder.begin()
+            await controls.perform(self.visit, action, index, point)
+            # Most steps are over at once, and sleeping through the quiet is cheaper than asking twice.
+            await asyncio.sleep(QUIET_SECONDS)
+            await settle(self.visit, quiet=0, cap=CAP_SECONDS)
+            await controls.end_stale_hover(self.visit)
+            await self.recorder.observe(words, wait=len(self.visit.traffic.entries) > requests)
+            await self._look_around()
+        except TROUBLE as error:
+            hung = isinstance(error, TimeoutError)
+            self.ending = "crashed" if self.visit.crashed else "hung" if hung else "failed"
+            self.problem = "" if self.visit.crashed or hung else str(error)
+            if len(self.recorder.steps) == steps:
+                self._unseen = Step(action=words)
+
+    @property
+    def effect(self) -> Effect:
+        """What the last action did. To move the focus is to do nothing."""
+        before, after = [self.recorder.steps[0], *self.recorder.steps][-2:]
+        if len({(step.url, step.snapshot and step.snapshot.xml) for step in (before, after)}) > 1:
+            return Effect.SEEN
+        return Effect.UNSEEN if after.messages or any(not call.polled for call in after.requests) else Effect.NONE
+
+    async def finish(self) -> Trace:
+        if self._video_start:
+            with suppress(*TROUBLE):
+                await asyncio.wait_for(self.visit.page.screencast.stop(), 30)
+        trace = await self.recorder.trace(self.ending, self.problem)
+        # A made-up password is no secret, and one side alone may have taken it for one.
+        steps = [
+            self._without_our_doing(step).model_copy(
+                update={"action": own.action, "reach": self._reach.get(number, {})}
+            )
+            for number, (step, own) in enumerate(zip(trace.steps, self.recorder.steps, strict=True))
+        ]
+        steps += filter(None, [self._unseen])
+        return trace.model_copy(update={"steps": steps, "step_seconds": self._step_seconds * bool(self._video_start)})
+
+    async def _look_around(self) -> None:
+        if self.watched:
+            await asyncio.sleep(WATCHING_SECONDS)
+        # A popup is recorded, and then the play is over, as it is on the browser's own error page.
+        if self.recorder.tab is self.visit and self.visit.page.url.startswith("http"):
+            offer = await controls.survey(self.visit, self.page.selector)
+            self.offer = offer.model_copy(update={"asked": self._asked})
+            self._reach[len(self.recorder.steps) - 1] = self.offer.reach
+
+    async def _answer(self, dialog: Dialog) -> None:
+        asks = dialog.type in ("confirm", "prompt")
+        self._asked |= asks
+        with suppress(Error):
+            await (dialog.dismiss() if asks and not self._accepts else dialog.accept(PROMPT_ANSWER))
+
+    def _without_our_doing(self, step: Step) -> Step:
+        """That a request failed is no fault of the page when the fence held it back."""
+        address = self.visit.address
+        origin = self.visit.browser_side.server.origin
+        urls = [(call.method, address(call.url).replace("{origin}", origin)) for call in step.requests]
+        if all(self.guard.objection(method, url) is None for method, url in urls):
+            return step
+        messages = [message for message in step.messages if not _REQUEST_FAILED.search(message.text)]
+        return step.model_copy(update={"messages": messages})
+
+
+class Tab:
+    """A side's tab that is wiped and used again, which costs less than half of what a new context does."""
+
+    def __init__(self, browser_side: BrowserSide, page: Page, viewport: Viewport, guard: RequestGuard) -> None:
+        self.browser_side, self.page, self.viewport, self.guard = browser_side, page, viewport, guard
+        self._stack = AsyncExitStack()
+        self._first: Visit | None = None
+
+    @asynccontextmanager
+    async def play(self) -> AsyncIterator[ScenarioPlayer]:
+        if not self._first:
+            self._first = await self._stack.enter_async_context(self._open(1))
+        loan = _PlayContext(self._first.context)
+        play = ScenarioPlayer(
+            Visit(self.browser_side, cast(BrowserContext, loan), self._first.page, self._first.cdp, False),
+            self.page,
+            self.guard,
+        )
+        try:
+            yield play
+        finally:
+            loan.end()
+        if not await self._wipe(play):
+            await self.close()
+
+    @asynccontextmanager
+    async def fresh_play(self, number: int, watched: bool = False) -> AsyncIterator[ScenarioPlayer]:
+        """In a context of its own, with the clock and the random values of that number."""
+        async with self._open(number) as visit:
+            yield ScenarioPlayer(visit, self.page, self.guard, watched)
+
+    async def close(self) -> None:
+        self._first = None
+        await self._stack.aclose()
+
+    @asynccontextmanager
+    async def _open(self, number: int) -> AsyncIterator[Visit]:
+        async with open_visit(
+            self.browser_side, self.viewport, number, signed_in=self.page.signed_in, weigh=False
+        ) as visit:
+            await self.guard.guard_sockets(visit.context)
+            # With a listener, no file picker opens.
+            visit.page.on("filechooser", lambda _: None)
+            yield visit
+
+    async def _wipe(self, play: ScenarioPlayer) -> bool:
+        """False if the tab may hold something that cannot be wiped, or a session that would be lost."""
+        visit = play.visit
+        signed_in = self.page.signed_in and (self.browser_side.storage or self.browser_side.prepare_session)
+        others = len(visit.context.pages) > 1 or len(visit.page.frames) > 1 or visit.context.service_workers
+        if signed_in or others or not play.offer:
+            return False
+        try:
+            async with asyncio.timeout(CAP_SECONDS):
+                # A blank page that the app itself goes to keeps its origin, and so can reach its session storage.
+                async with visit.page.expect_event("load"):
+                    await visit.cdp.send("Runtime.evaluate", {"expression": "location.replace('about:blank')"})
+                await visit.page.evaluate(scripts.source("forget"))
+                everything = {"origin": self.browser_side.server.origin, "storageTypes": "all"}
+                await visit.cdp.send("Storage.clearDataForOrigin", everything)
+                await visit.context.clear_cookies()
+                await visit.cdp.send("Page.resetNavigationHistory")
+        except TROUBLE:
+            return False
+        return True
+
+
+class _PlayContext:
+    """A context as one play sees it, so that the play's listeners end with the play."""
+
+    def __init__(self, context: BrowserContext) -> None:
+        self._context = context
+        self._listeners: list[tuple[str, Callable[..., None]]] = []
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    def on(self, event: Any, listener: Callable[..., None]) -> None:
+        self._listeners.append((event, listener))
+        self._context.on(event, listener)
+
+    def end(self) -> None:
+        for event, listener in self._listeners:
+            self._context.remove_listener(event, listener)

@@ -1,0 +1,123 @@
+"""Records what each action in a visit leads to."""
+
+import asyncio
+from collections.abc import Sequence
+
+from playwright.async_api import Error, Page
+
+from behaviordiff.capture.collectors.ignore_rules import apply_rules
+from behaviordiff.capture.collectors.snapshot import take_snapshot
+from behaviordiff.capture.driver.settle import settle
+from behaviordiff.capture.driver.visit import ScriptError, Visit
+from behaviordiff.capture.page import messages
+from behaviordiff.model.finding import Remark, Source
+from behaviordiff.model.sample import Sample, Snapshot
+from behaviordiff.model.trace import Step, Trace, TraceEnding
+
+HORIZON_MS = 800
+"""Timers that are due so soon after an action are waited for: a debounce is, and a toast's end is not."""
+QUIET_SECONDS = 0.04
+CAP_SECONDS = 5.0
+ATTEMPTS = 3
+
+
+class StepRecorder:
+    """Call `observe` once the page has loaded, then `begin` before and `observe` after each action, then `trace`."""
+
+    def __init__(self, visit: Visit, selector: str | None = None, horizon_ms: int = HORIZON_MS) -> None:
+        self.visit, self.selector, self.horizon_ms = visit, selector, horizon_ms
+        self.tab = visit
+        """The tab that was last observed."""
+        self.steps: list[Step] = []
+        self._tabs = {visit.page: visit}
+        self._acted_on = visit.page
+        self._ends: list[tuple[int, int]] = []
+        """How many messages and requests there were by the end of each step."""
+        self._notes: dict[str, Remark] = {}
+
+    async def begin(self, page: Page | None = None) -> None:
+        """Restart the timers' horizon. `page` is the tab that the action is for, if not the visit's own."""
+        self._acted_on = page or self.visit.page
+        if not self._acted_on.is_closed():
+            await (await self._tab_of(self._acted_on)).activity("begin", self.horizon_ms)
+
+    async def observe(
+        self, action: str, source: Source | None = None, emitted: Sequence[str] = (), *, wait: bool = True
+    ) -> Step:
+        """Record the state of the tab that the action was for, or of a popup that it opened.
+
+        If the page hangs or crashes, the step is recorded without a snapshot and the error is raised.
+        """
+        snapshot = None
+        try:
+            snapshot = await self._look(wait)
+        finally:
+            self.visit.traffic.loading = False
+            self._ends.append((len(self.visit.console.lines), len(self.visit.traffic.entries)))
+            url = self.visit.scrubber.url(self.tab.page.url)
+            self.steps.append(Step(action=action, source=source, url=url, snapshot=snapshot, emitted=list(emitted)))
+        self.steps[-1] = await self._with_events(len(self.steps) - 1)
+        return self.steps[-1]
+
+    def skip(self, action: str, source: Source | None = None, emitted: Sequence[str] = ()) -> None:
+        """Record an action without a look at the page. What it led to counts for the next step that is observed."""
+        self._ends.append(self._ends[-1])
+        self.steps.append(Step(action=action, source=source, emitted=list(emitted)))
+
+    async def trace(self, ending: TraceEnding = "done", problem: str = "", source: Source | None = None) -> Trace:
+        """The steps so far, with the answers that came late, and without the secrets that were learnt late."""
+        scrubber = self.visit.scrubber
+        steps = []
+        for number in range(len(self.steps)):
+            step = await self._with_events(number)
+            scrubbed = {
+                "action": scrubber.text(step.action),
+                "url": scrubber.url(step.url),
+                "emitted": [scrubber.text(value) for value in step.emitted],
+                "snapshot": step.snapshot and step.snapshot.model_copy(update={"xml": scrubber.xml(step.snapshot.xml)}),
+            }
+            steps.append(step.model_copy(update=scrubbed))
+        notes = list(self._notes.values())
+        return Trace(steps=steps, ending=ending, problem=scrubber.text(problem), problem_source=source, notes=notes)
+
+    async def _look(self, wait: bool) -> Snapshot | None:
+        for attempt in range(1, ATTEMPTS + 1):
+            if not (page := self._in_front()):
+                break
+            try:
+                self.tab = await self._tab_of(page)
+                if wait:
+                    await settle(self.tab, quiet=QUIET_SECONDS, cap=CAP_SECONDS)
+                if any(other not in self._tabs for other in self.visit.context.pages) and attempt < ATTEMPTS:
+                    continue
+                taken = await take_snapshot(self.tab, self.selector, looks=False)
+            except (Error, ScriptError):
+                # Otherwise the tab closed, or a navigation took the document away.
+                if self.tab.crashed or attempt == ATTEMPTS:
+                    raise
+                await asyncio.sleep(0.05)
+            else:
+                self._notes |= {note.text: note for note in taken.notes}
+                return taken.snapshot
+        return None
+
+    def _in_front(self) -> Page | None:
+        pages = self.visit.context.pages
+        if opened := [page for page in pages if page not in self._tabs]:
+            self._acted_on = opened[-1]
+        return self._acted_on if self._acted_on in pages else next(reversed(pages), None)
+
+    async def _tab_of(self, page: Page) -> Visit:
+        for other in self.visit.context.pages:
+            if other not in self._tabs:
+                self._tabs[other] = await self.visit.beside(other)
+        return self._tabs.get(page, self.visit)
+
+    async def _with_events(self, number: int) -> Step:
+        (first_message, first_request), (end_message, end_request) = [(0, 0), *self._ends][number : number + 2]
+        events = Sample(
+            messages=(await messages(self.visit, first_message))[: end_message - first_message],
+            requests=(await self.visit.traffic.exchanges(first_request))[: end_request - first_request],
+        )
+        events = apply_rules(events, self.visit.browser_side.config.ignore)
+        return self.steps[number].model_copy(update={"messages": events.messages, "requests": events.requests})

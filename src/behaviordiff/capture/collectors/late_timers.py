@@ -1,0 +1,29 @@
+"""Fires the timers that are too long to wait for, and notes the errors, requests and text that they bring."""
+
+from behaviordiff.capture.driver.settle import settle
+from behaviordiff.capture.driver.visit import Visit
+from behaviordiff.model.sample import Sample
+
+LONGEST_MS = 10_000
+MOST_LINES = 20
+
+
+async def fast_forward(visit: Visit, selector: str | None) -> Sample:
+    """Comes last in a capture, as it changes the page."""
+    if not await visit.activity("late", {"withinMs": LONGEST_MS, "fire": False}):
+        return Sample()
+    options = {"selector": selector, "ignore": visit.browser_side.config.ignore.selectors}
+    await settle(visit, quiet=0.04, cap=3)
+    before = dict.fromkeys(await visit.inspect("lines", options))
+    messages, requests = len(visit.console.lines), len(visit.traffic.entries)
+    await visit.activity("late", {"withinMs": LONGEST_MS, "fire": True})
+    await settle(visit, cap=5)
+    after = dict.fromkeys(await visit.inspect("lines", options))
+    lines = [f"+{line}" for line in after if line not in before][:MOST_LINES]
+    lines += [f"-{line}" for line in before if line not in after][:MOST_LINES]
+    errors = [line for line in visit.console.lines[messages:] if line.level in ("error", "exception")]
+    return Sample(
+        messages=[visit.console.message(line) for line in errors],
+        requests=await visit.traffic.exchanges(requests),
+        late_text=[visit.scrubber.text(line)[:200] for line in lines],
+    )

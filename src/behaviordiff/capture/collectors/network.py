@@ -1,0 +1,206 @@
+"""Records a visit's requests, and knows which of them are worth waiting for."""
+
+import asyncio
+import json
+import re
+import time
+import zlib
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import parse_qs, urlsplit
+
+from playwright.async_api import BrowserContext, Error, Request, Response
+
+from behaviordiff.capture.scrubber import Scrubber
+from behaviordiff.capture.world.relay import is_third_party
+from behaviordiff.model.sample import Exchange
+
+MOST_REQUESTS = 3000
+MOST_BODY_CHARACTERS = 20_000
+POLL_AFTER = 10
+POLL_SECONDS = 1.5
+"""An endpoint is polled once it has been called this often and for this long, each time after the last answer."""
+PATIENCE_SECONDS = 10.0
+SHORT_PATIENCE_SECONDS = 3.0
+
+ScriptSizes = dict[tuple[str, int], tuple[int, int]]
+
+
+@dataclass
+class TrackedRequest:
+    request: Request
+    endpoint: str
+    operation: str | None
+    at_load: bool
+    started: float
+    patience: float
+    third_party: bool
+    ended: float | None = None
+    status: int | None = None
+    failure: str | None = None
+    bytes: int = 0
+    sizes: tuple[int, int] = (0, 0)
+
+
+class Traffic:
+    def __init__(self, context: BrowserContext, scrubber: Scrubber, block: bool, scripts: ScriptSizes | None) -> None:
+        """`scripts` is shared by a side's visits, so that each script is read once. With None, nothing is weighed."""
+        self.scrubber, self.block, self.scripts = scrubber, block, scripts
+        self.entries: dict[Request, TrackedRequest] = {}
+        self.loading = True
+        self.cut = False
+        self.began = self.active_at = time.monotonic()
+        self._open: dict[Request, TrackedRequest] = {}
+        self._rounds: Counter[str] = Counter()
+        self._first_called: dict[str, float] = {}
+        self._polls: set[str] = set()
+        self._weighing: list[asyncio.Task[None]] = []
+        self._last_failed: TrackedRequest | None = None
+        context.on("request", self._start)
+        context.on("response", self._answer)
+        context.on("requestfinished", self._end)
+        context.on("requestfailed", self._end)
+
+    def pending(self) -> list[TrackedRequest]:
+        now = time.monotonic()
+        return [entry for entry in self._open.values() if now - entry.started < entry.patience]
+
+    def overdue(self) -> list[str]:
+        """The URLs that were waited for in vain."""
+        return [
+            self.scrubber.url(entry.request.url) for entry in self._open.values() if entry.patience and not entry.status
+        ]
+
+    def just_failed(self) -> str | None:
+        entry = self._last_failed
+        recent = entry and time.monotonic() - (entry.ended or entry.started) < 2
+        return self.scrubber.url(entry.request.url) if entry and recent else None
+
+    async def exchanges(self, start: int = 0) -> list[Exchange]:
+        """The requests so far, from the one at `start`."""
+        if self._weighing:
+            await asyncio.wait(self._weighing, timeout=10)
+        return [self._exchange(entry) for entry in list(self.entries.values())[start:]]
+
+    def close(self) -> None:
+        for task in self._weighing:
+            task.cancel()
+
+    def _start(self, request: Request) -> None:
+        if not request.url.startswith("http") or request.service_worker:
+            return
+        if len(self.entries) >= MOST_REQUESTS:
+            self.cut = True
+            return
+        self.scrubber.learn_url(request.url)
+        for name, value in request.headers.items():
+            self.scrubber.learn_named(name, value)
+        operation = _operation(request)
+        endpoint = f"{request.method} {request.url.partition('?')[0]} {operation}"
+        if all(entry.endpoint != endpoint for entry in self._open.values()):
+            self._rounds[endpoint] += 1
+        third_party = is_third_party(urlsplit(request.url).hostname or "", self.scrubber.server)
+        first = self._first_called.setdefault(endpoint, time.monotonic())
+        if self._rounds[endpoint] > POLL_AFTER and time.monotonic() - first > POLL_SECONDS:
+            self._polls.add(endpoint)
+        if request.resource_type in ("media", "ping") or endpoint in self._polls:
+            patience = 0.0
+        elif request.resource_type in ("font", "eventsource") or (third_party and request.resource_type == "image"):
+            patience = SHORT_PATIENCE_SECONDS
+        else:
+            patience = PATIENCE_SECONDS
+        entry = TrackedRequest(request, endpoint, operation, self.loading, time.monotonic(), patience, third_party)
+        self.entries[request] = self._open[request] = entry
+        if patience:
+            self.active_at = entry.started
+
+    def _answer(self, response: Response) -> None:
+        if entry := self.entries.get(response.request):
+            entry.status = response.status
+            if response.status >= 400:
+                self._last_failed = entry
+            if "event-stream" in response.headers.get("content-type", ""):
+                entry.patience = 0
+            elif response.request.resource_type in ("fetch", "xhr"):
+                # Chromium never calls a fetch finished if the page does not read its body, or if it is a stream.
+                waited = time.monotonic() - entry.started
+                length = response.headers.get("content-length", "")
+                small = response.status >= 400 or (length.isdigit() and int(length) < 16_000)
+                entry.patience = min(entry.patience, waited + (0.25 if small else 2))
+
+    def _end(self, request: Request) -> None:
+        if not (entry := self._open.pop(request, None)):
+            return
+        entry.ended = time.monotonic()
+        if entry.patience:
+            self.active_at = entry.ended
+        # An aborted request is one that the page no longer wanted.
+        if request.failure and "ERR_ABORTED" not in request.failure:
+            entry.failure = request.failure.replace("ERR_SOCKS_CONNECTION_FAILED", "ERR_CONNECTION_FAILED")
+            self._last_failed = entry
+        elif not request.failure and self.scripts is not None:
+            self._weighing.append(asyncio.create_task(self._weigh(entry, self.scripts)))
+
+    async def _weigh(self, entry: TrackedRequest, scripts: ScriptSizes) -> None:
+        request = entry.request
+        # A navigation takes the bodies of the page before it away.
+        with suppress(Error):
+            entry.bytes = max(0, (await request.sizes())["responseBodySize"])
+            if request.resource_type == "script" and entry.status == 200:
+                key = (request.url, entry.bytes)
+                if key not in scripts and (response := await request.response()):
+                    body = await response.body()
+                    scripts[key] = (len(body), len(await asyncio.to_thread(zlib.compress, body, 6, 31)))
+                entry.sizes = scripts.get(key, (0, 0))
+
+    def _exchange(self, entry: TrackedRequest) -> Exchange:
+        request, headers = entry.request, entry.request.headers
+        prefetch = "next-router-prefetch" in headers or "prefetch" in headers.get("sec-purpose", "")
+        body = _body(request)
+        waited = (entry.ended or time.monotonic()) - entry.started
+        unanswered = not entry.ended and not entry.status and waited >= entry.patience == PATIENCE_SECONDS
+        return Exchange(
+            method=request.method,
+            url=self.scrubber.url(request.url),
+            type="prefetch" if prefetch else request.resource_type,
+            status=entry.status,
+            failure=f"no answer in {PATIENCE_SECONDS:.0f} s" if unanswered else entry.failure,
+            blocked=self.block and entry.third_party,
+            at_load=entry.at_load,
+            polled=entry.endpoint in self._polls,
+            operation=entry.operation and self.scrubber.text(entry.operation),
+            body=body and self.scrubber.text(body)[:MOST_BODY_CHARACTERS],
+            bytes=entry.bytes,
+            raw_bytes=entry.sizes[0],
+            gzip_bytes=entry.sizes[1],
+            start_ms=round((entry.started - self.began) * 1000),
+            duration_ms=round(waited * 1000),
+        )
+
+
+def _body(request: Request) -> str | None:
+    if not (data := request.post_data_buffer):
+        return None
+    text = data.decode(errors="replace")
+    if "multipart/form-data" in request.headers.get("content-type", ""):
+        fields = re.findall(r'; name="([^"]*)"[^\r]*(?:\r\n[^\r]+)*\r\n\r\n(.*?)\r\n--', text, re.S)
+        return json.dumps(dict(fields), ensure_ascii=False)
+    return text
+
+
+def _operation(request: Request) -> str | None:
+    """The name of the GraphQL operation, or the names of a batch."""
+    calls: object = {name: values[0] for name, values in parse_qs(urlsplit(request.url).query).items()}
+    if request.method == "POST":
+        with suppress(ValueError, RecursionError):
+            calls = json.loads(request.post_data_buffer or b"")
+    names = []
+    for call in calls if isinstance(calls, list) else [calls]:
+        if isinstance(call, dict):
+            declared = re.match(
+                r"\s*(?:(?:query|mutation|subscription)\s+|(?:query\s*)?\{\s*)(\w+)", str(call.get("query"))
+            )
+            if name := call.get("operationName") or (declared and "{" in call["query"] and declared[1]):
+                names.append(str(name)[:80])
+    return ", ".join(sorted(names)) or None

@@ -1,0 +1,72 @@
+"""Takes the DOM snapshot and the screenshot that goes with it."""
+
+import asyncio
+import base64
+from dataclasses import dataclass
+
+from behaviordiff.capture.driver.visit import Visit
+from behaviordiff.capture.scrubber import SECRET_NAME
+from behaviordiff.model.finding import Remark
+from behaviordiff.model.sample import Snapshot
+
+MOST_NODES = 150_000
+MOST_DEPTH = 200
+MOST_PIXELS = 64_000_000
+MOST_WIDTH = 8000
+CUTS = {
+    "nodes": f"Only the first {MOST_NODES:,} DOM nodes were compared.",
+    "depth": f"Elements nested more than {MOST_DEPTH} deep were compared as a flat list.",
+    "width": f"The screenshot stops {MOST_WIDTH:,} pixels from the left.",
+    "height": f"Only the top {MOST_PIXELS // 1_000_000} million pixels were compared, and below them the DOM.",
+}
+
+
+@dataclass(frozen=True)
+class SnapshotResult:
+    snapshot: Snapshot
+    elements: int
+    area: dict[str, int] | None
+    notes: list[Remark]
+    hidden: int
+    """How many elements the user's rules ignore or mask."""
+
+
+async def take_snapshot(visit: Visit, selector: str | None = None, *, looks: bool = True) -> SnapshotResult:
+    """With `looks`, it has styles and boxes, and `take_screenshot` must follow."""
+    config = visit.browser_side.config
+    options = {
+        "looks": looks,
+        "selector": selector,
+        "ignore": config.ignore.selectors,
+        "mask": config.mask,
+        "secretName": SECRET_NAME,
+        "mostNodes": MOST_NODES,
+        "mostDepth": MOST_DEPTH,
+        "mostPixels": MOST_PIXELS,
+        "mostWidth": MOST_WIDTH,
+        "mostCharacters": 50_000,
+    }
+    taken = await visit.inspect("snapshot", options, seconds=90)
+    for secret in taken["secrets"]:
+        visit.scrubber.learn_named("password", secret)
+    await visit.learn_cookies()
+    snapshot = Snapshot(
+        xml=visit.scrubber.xml(taken["xml"]),
+        properties=taken["properties"],
+        styles=[visit.scrubber.text(style) if '"' in style else style for style in taken["styles"]],
+        viewport_width=taken["viewportWidth"],
+        scroll_width=taken["scrollWidth"],
+        focus=taken["focus"],
+    )
+    notes = [Remark(category="dom" if cut in ("nodes", "depth") else "visual", text=CUTS[cut]) for cut in taken["cuts"]]
+    return SnapshotResult(snapshot, taken["elements"], taken["area"], notes, taken["ignored"] + taken["masked"])
+
+
+async def take_screenshot(visit: Visit, taken: SnapshotResult) -> bytes:
+    """Through CDP, which unlike Playwright does not wait for a font that never comes."""
+    options = {"clip": {**(taken.area or {}), "scale": 1}, "captureBeyondViewport": True, "optimizeForSpeed": True}
+    try:
+        async with asyncio.timeout(60):
+            return base64.b64decode((await visit.cdp.send("Page.captureScreenshot", options))["data"])
+    finally:
+        await visit.evaluate("bd.refold()")

@@ -1,0 +1,128 @@
+"""Times one load of a page under a throttle, or counts its function calls."""
+
+import asyncio
+import hashlib
+from dataclasses import dataclass
+
+from playwright.async_api import Error, Request
+
+from behaviordiff.capture.driver.settle import settle
+from behaviordiff.capture.driver.visit import BrowserSide, ScriptError, Visit, open_visit
+from behaviordiff.config.settings import Page, Throttle, Viewport
+from behaviordiff.model.sample import Load
+
+THROTTLES: dict[Throttle, tuple[float, int]] = {"broadband": (10, 40), "slow-4g": (1.6, 150)}
+"""Megabits a second, and milliseconds of latency."""
+QUIET_SECONDS = 0.5
+DEADLINE_SECONDS = 90
+
+
+@dataclass(frozen=True)
+class TimedLoad:
+    load: Load
+    answers: dict[str, float]
+    """For a digest of each request with its answer, how many milliseconds the server took over it."""
+
+
+async def time_load(browser_side: BrowserSide, page: Page, viewport: Viewport, number: int) -> TimedLoad | None:
+    """None if the page did not load this time."""
+    async with open_visit(browser_side, viewport, number, signed_in=page.signed_in, weigh=False) as visit:
+        try:
+            async with asyncio.timeout(DEADLINE_SECONDS):
+                if throttle := THROTTLES.get(browser_side.config.timing.throttle):
+                    rate = throttle[0] * 125_000
+                    link = {
+                        "offline": False,
+                        "latency": throttle[1],
+                        "downloadThroughput": rate,
+                        "uploadThroughput": rate,
+                    }
+                    await visit.cdp.send("Network.enable")
+                    await visit.cdp.send("Network.emulateNetworkConditions", link)
+                # Thread time, unlike wall time, hardly grows when the machine is busy.
+                await visit.cdp.send("Performance.enable", {"timeDomain": "threadTicks"})
+                await visit.goto(page.url)
+                await settle(visit, quiet=QUIET_SECONDS, cap=45, wait_for=page.wait_for, hurry=False)
+                metrics = (await visit.cdp.send("Performance.getMetrics"))["metrics"]
+                entries = await visit.inspect("timing")
+                answers = await _answers(visit)
+        except (TimeoutError, Error, ScriptError):
+            return None
+        if (visit.status or 0) >= 400:
+            return None
+    loaded = entries["navigation"]["domContentLoadedEventEnd"] or None
+    tti, tbt = interactivity(entries["fcp"], loaded, entries["longTasks"])
+    cls, shifted = worst_shift_window(entries["shifts"])
+    load = Load(
+        fcp=entries["fcp"],
+        lcp=entries["lcp"],
+        cls=cls,
+        tbt=tbt,
+        tti=tti,
+        dom_content_loaded=loaded,
+        script_time=next(metric["value"] for metric in metrics if metric["name"] == "ScriptDuration") * 1000,
+        navigation=entries["navigation"],
+        lcp_element=entries["lcpElement"] and visit.scrubber.text(entries["lcpElement"]),
+        shifted_element=shifted and visit.scrubber.text(shifted),
+    )
+    return TimedLoad(load, answers)
+
+
+async def _answers(visit: Visit) -> dict[str, float]:
+    """Empty if an answer cannot be read, as then nothing can be said of the whole."""
+
+    async def read(request: Request, failure: str | None) -> tuple[str, float]:
+        digest = hashlib.sha256(f"{request.method} {visit.scrubber.url(request.url)} {failure}".encode())
+        if failure or not (response := await request.response()):
+            return digest.hexdigest(), 0
+        headers = [response.headers.get(name) for name in ("content-encoding", "cache-control", "link", "location")]
+        digest.update(repr((response.status, headers)).encode())
+        digest.update(b"" if 300 <= response.status < 400 else await response.body())
+        return digest.hexdigest(), request.timing["responseStart"] - request.timing["requestStart"]
+
+    entries = list(visit.traffic.entries.values())
+    if not all(entry.ended for entry in entries):
+        return {}
+    answers = await asyncio.gather(*(read(entry.request, entry.failure) for entry in entries), return_exceptions=True)
+    readable = [answer for answer in answers if isinstance(answer, tuple)]
+    return dict(sorted(readable)) if len(readable) == len(answers) else {}
+
+
+async def count_calls(browser_side: BrowserSide, page: Page, viewport: Viewport) -> int | None:
+    """In a load of its own, because counting keeps V8 from optimising."""
+    async with open_visit(browser_side, viewport, 1, signed_in=page.signed_in, weigh=False) as visit:
+        try:
+            async with asyncio.timeout(DEADLINE_SECONDS):
+                await visit.cdp.send("Profiler.enable")
+                await visit.cdp.send("Profiler.startPreciseCoverage", {"callCount": True, "detailed": False})
+                await visit.goto(page.url)
+                await settle(visit, wait_for=page.wait_for)
+                scripts = (await visit.cdp.send("Profiler.takePreciseCoverage"))["result"]
+        except (TimeoutError, Error, ScriptError):
+            return None
+    own = (script for script in scripts if script["url"].startswith("http"))
+    return sum(function["ranges"][0]["count"] for script in own for function in script["functions"])
+
+
+def interactivity(
+    fcp: float | None, loaded: float | None, tasks: list[tuple[float, float]]
+) -> tuple[float | None, float]:
+    """TTI and total blocking time, from the long tasks (start, duration) that ran before the page fell quiet."""
+    if fcp is None:
+        return None, 0
+    tti = max(fcp, loaded or 0, *(start + duration for start, duration in tasks))
+    # Lighthouse counts from FCP. A script that blocks before the first paint would then count only when it
+    # loses the race against that paint, so here every long task counts.
+    return tti, sum(max(0.0, duration - 50) for _, duration in tasks)
+
+
+def worst_shift_window(shifts: list[tuple[float, float, str | None]]) -> tuple[float, str | None]:
+    """CLS, and the element of the largest shift in it. A window ends after a gap of 1 s, or after 5 s."""
+    windows: list[list[tuple[float, float, str | None]]] = []
+    for shift in shifts:
+        if windows and shift[0] - windows[-1][-1][0] < 1000 and shift[0] - windows[-1][0][0] < 5000:
+            windows[-1].append(shift)
+        else:
+            windows.append([shift])
+    worst = max(windows, key=lambda window: sum(shift[1] for shift in window), default=[(0.0, 0.0, None)])
+    return sum(shift[1] for shift in worst), max(worst, key=lambda shift: shift[1])[2]

@@ -1,0 +1,1 @@
+"""Starts the browser, opens pages and speaks the DevTools protocol."""

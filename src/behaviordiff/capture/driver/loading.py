@@ -1,0 +1,81 @@
+"""Loads a page, and judges whether there is anything on it to compare."""
+
+import re
+from dataclasses import dataclass, field
+
+from playwright.async_api import TimeoutError as NavigationTimeoutError
+
+from behaviordiff.capture.driver.settle import CAP_SECONDS, MOST_DOCUMENTS, settle
+from behaviordiff.capture.driver.visit import ANSWER_SECONDS, Visit
+from behaviordiff.config.settings import Page
+from behaviordiff.model.sample import LoadOutcome
+
+SPLASH_MS = 10_000
+"""The longest timer that is waited for on a page with next to nothing on it."""
+SPLASH_CHARACTERS = 30
+
+
+@dataclass
+class LoadResult:
+    outcome: LoadOutcome = "ok"
+    problem: str = ""
+    password_form: bool = False
+    characters: int = 0
+    stunted: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def after(cls, error: Exception, visit: Visit) -> "LoadResult":
+        if visit.crashed:
+            return cls("crashed", "crashes the browser tab")
+        if isinstance(error, NavigationTimeoutError):
+            return cls("hung", "gets no answer from the server in 30 s")
+        if isinstance(error, TimeoutError):
+            return cls("hung", f"hangs: it did not respond for {ANSWER_SECONDS} s or more")
+        if (visit.status or 0) >= 400:
+            return cls("failed", f"answers {visit.status}")
+        code = re.search(r"net::\w+", str(error))
+        reason = code[0].replace("SOCKS_", "") if code else str(error).partition("\n")[0].removeprefix("Page.goto: ")
+        return cls("failed", f"does not load: {reason}")
+
+
+async def load_page(visit: Visit, page: Page) -> LoadResult:
+    """Raises TimeoutError if the page hangs; `LoadResult.after` puts that and any other error into words."""
+    await visit.goto(page.url)
+    settled = await settle(visit, wait_for=page.wait_for or page.selector)
+    if visit.documents >= MOST_DOCUMENTS:
+        return LoadResult("hung", "keeps reloading")
+    if (visit.status or 0) >= 400:
+        return LoadResult("failed", f"answers {visit.status}")
+    if visit.page.url.startswith("chrome-error:"):
+        return LoadResult("failed", f"leads to {visit.traffic.just_failed() or 'a page'}, which does not load")
+    if settled.parsing:
+        return LoadResult("hung", f"is still waiting for {settled.waiting_for[0]} after {CAP_SECONDS:.0f} s")
+
+    content = await visit.inspect("content", {"selector": page.selector})
+    if settled.missing:
+        return LoadResult("blank", f"never shows {page.wait_for or page.selector}", content["password"])
+    if _is_sparse(content) and not page.selector:
+        await visit.activity("begin", SPLASH_MS)
+        settled = await settle(visit)
+        content = await visit.inspect("content", {"selector": None})
+    if not content["characters"] and not content["things"]:
+        return LoadResult("blank", "is blank")
+    return LoadResult(
+        password_form=content["password"],
+        characters=content["characters"],
+        stunted=(_is_sparse(content) or (content["unmounted"] and content["characters"] < 300))
+        and not page.selector
+        and _script_failed(visit),
+        notes=[f"Never settled: {what}." for what in settled.waiting_for],
+    )
+
+
+def _is_sparse(content: dict[str, int]) -> bool:
+    return content["characters"] <= SPLASH_CHARACTERS and content["things"] <= 1
+
+
+def _script_failed(visit: Visit) -> bool:
+    scripts = (entry for entry in visit.traffic.entries.values() if entry.request.resource_type == "script")
+    threw = any(line.level == "exception" for line in visit.console.lines)
+    return threw or any(entry.failure or (entry.status or 0) >= 400 for entry in scripts)

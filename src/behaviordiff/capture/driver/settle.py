@@ -1,0 +1,77 @@
+"""Waits, for a bounded time, until a page has nothing left to do."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+
+from playwright.async_api import Error
+
+from behaviordiff.capture.driver.visit import ScriptError, Visit
+
+QUIET_SECONDS = 0.12
+UNSEEN_WORK_SECONDS = 0.5
+"""The quiet that is asked of a page with workers or sockets, whose work we cannot see coming."""
+CAP_SECONDS = 15.0
+RESTLESS_SECONDS = 3.0
+"""How long the DOM may keep changing, with nothing else going on, before it is taken as it is."""
+MOST_DOCUMENTS = 6
+
+
+@dataclass(frozen=True)
+class Settled:
+    waiting_for: list[str]
+    """What was still going on when the wait was given up."""
+    parsing: bool = False
+    missing: bool = False
+    """Whether `wait_for` still matched nothing."""
+
+
+async def settle(
+    visit: Visit,
+    *,
+    quiet: float = QUIET_SECONDS,
+    cap: float = CAP_SECONDS,
+    wait_for: str | None = None,
+    hurry: bool = True,
+) -> Settled:
+    """`hurry` jumps short CSS animations to their end. Raises TimeoutError if the page hangs."""
+    start = busy_at = working_at = time.monotonic()
+    documents, released = visit.documents, False
+    settled = Settled(["the page kept navigating"])
+    while time.monotonic() - start < cap and visit.documents - documents < MOST_DOCUMENTS:
+        try:
+            document = await visit.inspect("idle", {"hurry": hurry, "waitFor": wait_for})
+            page = await visit.activity("state") or {}
+        except (Error, ScriptError):
+            if visit.crashed or visit.page.is_closed():
+                raise
+            # A navigation took the document away from under the script.
+            busy_at = working_at = time.monotonic()
+            await asyncio.sleep(0.05)
+            continue
+        if document["missing"] and not (released or page.get("timers") or visit.traffic.pending()):
+            # What the user waits for may be behind a timer that is being held back.
+            released = True
+            await visit.activity("begin", cap * 1000)
+        now = time.monotonic()
+        work = [f"the request to {visit.scrubber.url(entry.request.url)}" for entry in visit.traffic.pending()[:3]]
+        work += ["the HTML"] * document["parsing"] + [f"{wait_for} to appear"] * document["missing"]
+        work += ["timers"] * bool(page.get("timers")) + ["animations"] * (
+            document["animations"] or page.get("animating", 0)
+        )
+        if work:
+            busy_at = working_at = now
+        working_at = max(working_at, visit.traffic.active_at)
+        busy_at = max(busy_at, working_at)
+        if not visit.restless:
+            busy_at = max(busy_at, now if document["busy"] else now - page.get("sinceChangeMs", 1e6) / 1000)
+            visit.restless = busy_at - working_at > (0 if page.get("looping") else RESTLESS_SECONDS)
+        needed = max(quiet, UNSEEN_WORK_SECONDS) if visit.has_sockets or visit.page.workers else quiet
+        if not work and now - busy_at >= needed:
+            changing = visit.restless and page.get("sinceChangeMs", 1e6) < 500
+            endless = page.get("stopped") or (changing and page["changed"])
+            overdue = [f"the request to {url}" for url in visit.traffic.overdue()[:3]]
+            return Settled(overdue + [visit.scrubber.text(str(endless))[:100]] * bool(endless))
+        settled = Settled(list(dict.fromkeys(work)), document["parsing"], document["missing"])
+        await asyncio.sleep(0.06 if work else min(0.06, max(0.005, needed - (now - busy_at))))
+    return settled

@@ -1,0 +1,39 @@
+"""Gives each side its relay and its share of the browser."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import datetime
+
+from playwright.async_api import Browser
+
+from behaviordiff.capture.collectors.sourcemaps import SourceMaps
+from behaviordiff.capture.driver import scripts
+from behaviordiff.capture.driver.visit import BrowserSide
+from behaviordiff.capture.world.relay import relay
+from behaviordiff.config.settings import Config
+from behaviordiff.model.failure import RunError
+from behaviordiff.model.record import Side
+from behaviordiff.model.run import Server
+
+
+@asynccontextmanager
+async def open_browser_sides(
+    browser: Browser, servers: dict[Side, Server], config: Config, clock_start: datetime
+) -> AsyncIterator[dict[Side, BrowserSide]]:
+    differ = len({(server.origin, server.prefix) for server in servers.values()}) > 1
+    async with AsyncExitStack() as stack:
+        sides = {}
+        for side, server in servers.items():
+            proxy = await stack.enter_async_context(relay(server, config.third_party == "block"))
+            sides[side] = BrowserSide(browser, server, proxy, config, clock_start, differ, SourceMaps(server.origin))
+        yield sides
+
+
+async def check_selectors(browser: Browser, config: Config) -> None:
+    """Have the browser judge the config's selectors, before anything is built."""
+    selectors = [*config.mask, *config.ignore.selectors, *(config.explore.avoid if config.explore else [])]
+    selectors += [selector for page in config.pages for selector in (page.wait_for, page.selector) if selector]
+    if selectors:
+        async with await browser.new_page() as page:
+            if wrong := await page.evaluate(scripts.source("selectors"), selectors):
+                raise RunError(f"The config has a selector that is not valid CSS: {wrong[0]}")

@@ -1,0 +1,173 @@
+"""One fresh browser context on one side, in the world that both sides share."""
+
+import asyncio
+import copy
+import json
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page, Response, StorageState
+
+from behaviordiff.capture.collectors import console
+from behaviordiff.capture.collectors.network import ScriptSizes, Traffic
+from behaviordiff.capture.collectors.sourcemaps import SourceMaps
+from behaviordiff.capture.driver import scripts
+from behaviordiff.capture.scrubber import Scrubber
+from behaviordiff.config.settings import Config, Viewport
+from behaviordiff.model.run import Server
+
+HORIZON_MS = 2000
+"""Timers that are due within this time are waited for."""
+ANSWER_SECONDS = 15
+"""A page that does not answer for so long has hung."""
+
+
+class ScriptError(Exception):
+    """One of our scripts threw in the page."""
+
+
+@dataclass
+class BrowserSide:
+    """What all the visits to one side share."""
+
+    browser: Browser
+    server: Server
+    proxy: str
+    config: Config
+    clock_start: datetime
+    even_origin: bool
+    """Whether the sides have different origins."""
+    source_maps: SourceMaps
+    script_sizes: ScriptSizes = field(default_factory=dict)
+    secrets: set[str] = field(default_factory=set)
+    storage: StorageState | None = None
+    """The session that `setup` made."""
+    prepare_session: Callable[[BrowserContext], Awaitable[None]] | None = None
+    """Restores what a storage state cannot hold."""
+
+
+class Visit:
+    def __init__(
+        self, browser_side: BrowserSide, context: BrowserContext, page: Page, cdp: CDPSession, weigh: bool
+    ) -> None:
+        self.browser_side, self.context, self.page, self.cdp = browser_side, context, page, cdp
+        self.scrubber = Scrubber(browser_side.server, browser_side.even_origin, browser_side.secrets)
+        block = browser_side.config.third_party == "block"
+        self.traffic = Traffic(context, self.scrubber, block, browser_side.script_sizes if weigh else None)
+        self.console = console.Console(context, self.scrubber, self.traffic)
+        self.status: int | None = None
+        self.documents = 0
+        self.crashed = False
+        self.has_sockets = False
+        self.restless = False
+        """Whether the DOM has been seen to change without end, so that nobody waits for it again."""
+        self._frame_id = ""
+        page.on("response", self._note_document)
+        page.on("crash", lambda _: setattr(self, "crashed", True))
+        page.on("websocket", lambda _: setattr(self, "has_sockets", True))
+
+    async def beside(self, page: Page) -> "Visit":
+        """This visit as seen from another of its tabs, such as a popup."""
+        tab = copy.copy(self)
+        tab.page, tab.cdp, tab._frame_id, tab.restless = page, await self.context.new_cdp_session(page), "", False
+        page.on("crash", lambda _: setattr(tab, "crashed", True))
+        return tab
+
+    def address(self, path: str) -> str:
+        return (
+            path
+            if "://" in path.partition("?")[0]
+            else self.browser_side.server.origin + self.browser_side.server.prefix + path
+        )
+
+    async def goto(self, path: str) -> None:
+        await self.page.goto(self.address(path), wait_until="commit", timeout=30_000)
+
+    async def learn_cookies(self) -> None:
+        for cookie in await self.context.cookies():
+            self.scrubber.learn_named("cookie" if cookie.get("httpOnly") else cookie["name"], cookie["value"])
+
+    async def inspect(self, name: str, argument: object = None, *, frame: str = "", seconds: float = 0) -> Any:
+        """Run a script from js/ in a world of our own, which the page's changes to built-ins do not reach."""
+        return await self.evaluate(scripts.call(name, argument), frame=frame, seconds=seconds)
+
+    async def evaluate(self, expression: str, *, frame: str = "", seconds: float = 0) -> Any:
+        async with asyncio.timeout(seconds or ANSWER_SECONDS):
+            if not self._frame_id:
+                self._frame_id = (await self.cdp.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
+            where = {"frameId": frame or self._frame_id, "worldName": "behaviordiff"}
+            world = (await self.cdp.send("Page.createIsolatedWorld", where))["executionContextId"]
+            # One JSON string crosses the protocol many times faster than the objects would.
+            code = f"{scripts.library()}; Promise.resolve({expression}).then((value) => JSON.stringify(value ?? null))"
+            return json.loads(await self._run({"expression": code, "contextId": world, "awaitPromise": True}))
+
+    async def activity(self, method: str, argument: object = None) -> Any:
+        """Call js/activity.js, which lives in the page's own world."""
+        async with asyncio.timeout(ANSWER_SECONDS):
+            return await self._run({"expression": f"window.__behaviordiff?.{method}({json.dumps(argument)})"})
+
+    async def _run(self, parameters: dict[str, object]) -> Any:
+        reply = await self.cdp.send("Runtime.evaluate", parameters | {"returnByValue": True})
+        if thrown := reply.get("exceptionDetails"):
+            raise ScriptError(thrown.get("exception", {}).get("description", thrown["text"]).splitlines()[0])
+        return reply["result"].get("value")
+
+    def _note_document(self, response: Response) -> None:
+        request = response.request
+        if request.service_worker or not request.is_navigation_request() or 300 <= response.status < 400:
+            return
+        with suppress(Error):
+            if request.frame == self.page.main_frame:
+                self.status = response.status
+                self.documents += 1
+
+
+@asynccontextmanager
+async def open_visit(
+    browser_side: BrowserSide,
+    viewport: Viewport,
+    number: int,
+    *,
+    signed_in: bool = True,
+    hold: bool = True,
+    weigh: bool = True,
+) -> AsyncIterator[Visit]:
+    """Open a blank page. Visits with the same `number` get the same clock and random values on both sides.
+
+    From one number to the next these differ, so that whatever depends on them shows up as unstable.
+    `hold` stops long and endless timers; see js/activity.js.
+    """
+    context = await browser_side.browser.new_context(
+        viewport={"width": viewport.width, "height": viewport.height},
+        color_scheme=viewport.color_scheme,
+        locale="en-US",
+        timezone_id="UTC",
+        base_url=browser_side.server.origin + browser_side.server.prefix + "/",
+        proxy={"server": browser_side.proxy},
+        storage_state=browser_side.storage if signed_in else None,
+        accept_downloads=False,
+    )
+    visit = None
+    try:
+        offset_ms = round((browser_side.clock_start.timestamp() - time.time()) * 1000) + (number - 1) * 1337
+        world = [
+            scripts.call("clock", {"offsetMs": offset_ms}),
+            scripts.call("random", {"seed": number}),
+            scripts.call("console", console.OPTIONS),
+            scripts.call("activity", {"hold": hold, "horizonMs": HORIZON_MS, "framesMs": HORIZON_MS + number * 137}),
+        ]
+        await context.add_init_script(";\n".join(world))
+        if signed_in and browser_side.prepare_session:
+            await browser_side.prepare_session(context)
+        page = await context.new_page()
+        visit = Visit(browser_side, context, page, await context.new_cdp_session(page), weigh)
+        yield visit
+    finally:
+        if visit:
+            visit.traffic.close()
+        with suppress(Exception):
+            await asyncio.wait_for(context.close(), 10)

@@ -1,0 +1,160 @@
+"""Puts edits to the DOM into words."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+
+from behaviordiff.diff.dom import names
+from behaviordiff.diff.dom.edits import Edit
+from behaviordiff.diff.dom.stable import TreePair
+from behaviordiff.diff.dom.tree import PSEUDOS, Tree
+from behaviordiff.diff.noise.words import excerpts, readable, varies
+from behaviordiff.diff.result import MOST_FINDINGS, RACE_SAMPLES, Result, and_more
+from behaviordiff.model.finding import Finding
+
+NOISY_SAMPLES = 5
+"""Samples a side for an edit on a page that has unstable parts, as it may be one more of them."""
+
+
+def diff_dom(trees: TreePair, edits: list[Edit]) -> Result:
+    inert = {edit for edit in edits if edit.rule == "class" and not _restyles(trees, edit)}
+    groups = like_edits([edit for edit in edits if edit not in inert])
+    result = Result([edit_finding(trees, group) for group in groups[:MOST_FINDINGS]])
+    result.findings += and_more("dom", sum(map(len, groups[MOST_FINDINGS:])), "DOM changes")
+    if inert:
+        result.findings.append(_inert_classes(trees, [edit for edit in edits if edit in inert]))
+    unstable = _unstable(trees.base.tree) + _unstable(trees.pr.tree)
+    result.set_aside("dom", unstable)
+    if edits and unstable:
+        result.samples_wanted = NOISY_SAMPLES
+    if _same_things_in_another_order(edits):
+        result.samples_wanted = RACE_SAMPLES
+    return result
+
+
+def like_edits(edits: list[Edit]) -> list[list[Edit]]:
+    groups: dict[Hashable, list[Edit]] = defaultdict(list)
+    for edit in edits:
+        if edit.rule in ("added", "removed", "moved") and edit.node.tag not in ("meta", "link", "script"):
+            groups[edit.rule, edit.node.parent, edit.node.tag].append(edit)
+        elif edit.rule in ("wrapped", "unwrapped"):
+            groups[edit.rule, edit.node.tag].append(edit)
+        else:
+            groups[edit.rule, edit.name, edit.before, edit.after, edit.node.tag, edit.name or edit.node.exact].append(
+                edit
+            )
+    # What a visitor can read comes before what only the markup shows.
+    return sorted(groups.values(), key=lambda group: (not group[0].node.shown, bool(group[0].name)))
+
+
+def edit_finding(trees: TreePair, group: list[Edit]) -> Finding:
+    edit, nodes = group[0], [edit.node for edit in group]
+    tree = edit.tree(trees)
+    title = _title(tree, group)
+    return Finding(
+        category="dom",
+        kind="change",
+        rule="attribute" if edit.rule == "class" else edit.rule,
+        title=title,
+        key=f"{edit.name}: {edit.before} → {edit.after}"[:400] if edit.before or edit.after else title,
+        subjects=names.subjects(nodes) + [f"attribute:{edit.name}"] * bool(edit.name),
+        element=names.describe(tree, edit.node),
+        before=edit.before and readable(edit.before, 500),
+        after=edit.after and readable(edit.after, 500),
+        count=len(group),
+        details=names.listing(tree, [node.element for node in nodes]) if len(group) > 1 else [],
+    )
+
+
+def _title(tree: Tree, group: list[Edit]) -> str:
+    edit, nodes = group[0], [edit.node for edit in group]
+    before, after = excerpts(edit.before or "", edit.after or "")
+    match edit.rule:
+        case "text":
+            where = names.place_of(edit.node) if len(group) == 1 else names.plural([node.element for node in nodes])
+            return f'{where}: "{before}" → "{after}"'
+        case "added" | "removed" | "moved":
+            first = names.label(tree, edit.node, with_text=True)
+            return f"{first} {edit.rule}" if len(group) == 1 else f"{names.plural(nodes)} {edit.rule}, first {first}"
+        case "wrapped" | "unwrapped":
+            wrapper = f"a {edit.node.tag}" if len(group) == 1 else names.plural(nodes)
+            inner = names.label(tree, edit.node.children[0], with_text=True)
+            others = " and more" * (len(group) > 1 or len(edit.node.children) > 1)
+            return f"{wrapper} {'added' if edit.pr else 'removed'} as a wrapper around {inner}{others}"
+        case "tag":
+            return f"{names.subject_of(tree, nodes)}: <{before}> → <{after}>"
+        case "class":
+            return f"{names.subject_of(tree, nodes)}: {_class_words(edit)}"
+    # An element that is named by the very value that changed would say it twice.
+    subject = names.subject_of(tree, nodes)
+    subject = names.role(edit.node) if edit.after and f'"{after}"' in subject else subject
+    if edit.before is None or edit.after is None:
+        return f'{subject}: {edit.name}="{before or after}" {"added" if edit.before is None else "removed"}'
+    return f'{subject}: {edit.name} "{before}" → "{after}"'
+
+
+def _class_words(edit: Edit) -> str:
+    before, after = readable(edit.before or ""), readable(edit.after or "")
+    return (
+        f"class {before} → {after}"
+        if before and after
+        else f"class {before or after} {'removed' if before else 'added'}"
+    )
+
+
+def _inert_classes(trees: TreePair, edits: list[Edit]) -> Finding:
+    changes = list(dict.fromkeys(map(_class_words, edits)))
+    what = changes[0] if len(changes) == 1 else f"{len(changes)} class changes"
+    nodes = [edit.node for edit in edits]
+    return Finding(
+        category="dom",
+        kind="change",
+        rule="class",
+        title=f"{names.subject_of(trees.pr.tree, nodes)}: {what}, with no effect on style",
+        key="inert classes",
+        element=names.describe(trees.pr.tree, nodes[0]),
+        count=len(edits),
+        details=changes[:30] if len(changes) > 1 else [],
+    )
+
+
+def _restyles(trees: TreePair, edit: Edit) -> bool:
+    """False only if the styles were seen, and are the same in the element, its content and what follows it."""
+    base, pr = trees.base.tree, trees.pr.tree
+    if not edit.node.shown or not pr.style(edit.node):
+        return True
+    for node in pr.nodes[edit.node.place : edit.node.place + min(edit.node.size + 1, 300)]:
+        twin = trees.matching.partner.get(node)
+        if twin and any(pr.style(node, part) != base.style(twin, part) for part in ("style", *PSEUDOS)):
+            return True
+    return False
+
+
+def _same_things_in_another_order(edits: list[Edit]) -> bool:
+    befores = {edit.before for edit in edits if edit.before}
+    return any(edit.rule == "moved" or edit.after in befores for edit in edits)
+
+
+def _unstable(tree: Tree) -> list[str]:
+    texts: list[str] = []
+    for node in tree.nodes:
+        if not (node.unstable or node.attributes or varies(node.text)):
+            continue
+        parent_comes_and_goes = node.parent and "presence" in node.parent.unstable
+        if len(texts) > 50 or parent_comes_and_goes:
+            continue
+        if varies(node.text):
+            texts.append(f'{names.place_of(node)}: "{readable(node.text)}"')
+        varying = [name for name, value in node.attributes.items() if varies(value)]
+        varying += [
+            mark[10:] if mark[0] == "a" else "class"
+            for mark in node.unstable
+            if mark.startswith(("attribute:", "class:"))
+        ]
+        texts += [f"{names.label(tree, node)}: {name}" for name in sorted(varying)]
+        if "presence" in node.unstable:
+            texts.append(f"{names.label(tree, node)} comes and goes")
+        if "order" in node.unstable:
+            texts.append(f"the order within {names.selector(node)}")
+        if any(mark.startswith("extra:") for mark in node.unstable):
+            texts.append(f"the content of {names.selector(node)}")
+    return texts

@@ -1,0 +1,144 @@
+"""Names elements as a reviewer would: by role and name, with a selector beside it."""
+
+import re
+
+from behaviordiff.diff.dom.tree import TEXT, Node, Tree
+from behaviordiff.diff.noise.build import COUNTED_ID, GENERATED_CLASS, has_hash
+from behaviordiff.diff.noise.words import readable
+from behaviordiff.model.finding import Element
+
+ROLES = {
+    "a": "link", "img": "image", "p": "paragraph", "li": "list item", "ul": "list", "ol": "list", "tr": "row",
+    "td": "cell", "th": "column header", "nav": "navigation", "textarea": "text box", "select": "drop-down",
+    "aside": "sidebar", "title": "page title", "hr": "separator", "iframe": "frame", "svg": "graphic",
+    "link": "link tag", "meta": "meta tag", **{f"h{level}": "heading" for level in range(1, 7)},
+}  # fmt: skip
+INPUTS = {"checkbox": "checkbox", "radio": "radio button", "range": "slider", "hidden": "hidden field"}
+INPUTS |= dict.fromkeys(("submit", "button", "reset", "image"), "button")
+INLINE = frozenset((TEXT, "span", "b", "i", "em", "strong", "small"))
+MOST_NAMED_SIZE = 12
+"""A larger subtree is not named after its text."""
+
+
+def role(node: Node) -> str:
+    if node.tag == TEXT:
+        return "text"
+    if given := node.attributes.get("role", "").split():
+        return readable(given[0], 20)
+    if node.tag == "input":
+        return INPUTS.get(node.attributes.get("type", ""), "text box")
+    return ROLES.get(node.tag, node.tag)
+
+
+def label(tree: Tree, node: Node, *, with_text: bool = False) -> str:
+    """Such as `button "Buy now"`. `with_text` quotes the start of a large element's text too."""
+    name = _given_name(tree, node) or (text_of(tree, node) if with_text or node.size <= MOST_NAMED_SIZE else "")
+    if name:
+        return f'{role(node)} "{readable(name, 50)}"'
+    hook = _hook(node)
+    return role(node) + (hook if role(node) == node.tag else f" {hook}".rstrip())
+
+
+def place_of(node: Node) -> str:
+    """What holds a text, without quoting that text."""
+    element = node.element
+    if element.tag not in INLINE | {"div"}:
+        return role(element)
+    landmarks = ("a", "button", "footer", "header", "nav", "label", "li", "td", "h1", "h2", "h3", "p")
+    around = next((above for above in element.lineage() if above.tag in landmarks), None)
+    return f"{role(around)} text" if around else element.tag + _hook(element)
+
+
+def line_of(tree: Tree, node: Node) -> Node:
+    """What holds the whole of a short sentence that markup cuts into pieces, such as `<b>1</b> item left`."""
+    while node.tag in INLINE and (parent := node.parent) and parent.size <= MOST_NAMED_SIZE:
+        if any(inner.tag not in INLINE or not inner.shown for inner in tree.subtree(parent)[1:]):
+            break
+        node = parent
+    return node
+
+
+def plural(nodes: list[Node]) -> str:
+    """Such as `11 checkboxes`."""
+    roles = {role(node) for node in nodes}
+    noun = roles.pop() if len(roles) == 1 else "element"
+    if noun in ("div", "span", "i", "b") or "-" in noun:
+        noun = f"{noun} element"
+    return f"{len(nodes)} {noun}{'es' if noun.endswith(('x', 's', 'ch')) else 's'}"
+
+
+def subject_of(tree: Tree, nodes: list[Node], *, with_text: bool = False) -> str:
+    return label(tree, nodes[0], with_text=with_text) if len(nodes) == 1 else plural(nodes)
+
+
+def describe(tree: Tree, node: Node) -> Element:
+    return Element(label=label(tree, node.element), selector=selector(node))
+
+
+def listing(tree: Tree, nodes: list[Node], most: int = 10) -> list[str]:
+    lines = [f"{label(tree, node, with_text=True)} ({selector(node)})" for node in nodes[:most]]
+    return lines + [f"and {len(nodes) - most} more"] * (len(nodes) > most)
+
+
+def subjects(nodes: list[Node]) -> list[str]:
+    """What findings are linked by: each node's path on the pull request's side, and the file that it loads."""
+    found = []
+    for node in nodes[:50]:
+        found.append(f"node:{selector(node.twin if node.on_base and node.twin else node, whole=True)}")
+        if address := node.attributes.get("href" if node.tag == "link" else "src", "").partition("?")[0]:
+            found += [f"url:{address if '//' in address else '/' + address.lstrip('./')}"] * (len(address) < 500)
+    return list(dict.fromkeys(found))
+
+
+def selector(node: Node, *, whole: bool = False) -> str:
+    """A path from the nearest id, of at most four steps unless it is to be `whole`."""
+    steps = []
+    for step in node.element.lineage():
+        hook = _hook(step)
+        if hook.startswith("#") or step.tag in ("body", "head") or not step.parent:
+            steps.append(hook if hook.startswith("#") else step.tag)
+            break
+        alike = [sibling for sibling in step.parent.children if sibling.tag == step.tag]
+        unique = len(alike) == 1 or (hook and sum(_hook(sibling) == hook for sibling in alike[:50]) == 1)
+        position = "" if unique or step not in alike else f":nth-of-type({alike.index(step) + 1})"
+        steps.append(step.tag + hook + position)
+    return " > ".join(reversed(steps if whole else steps[:4]))
+
+
+def text_of(tree: Tree, node: Node) -> str:
+    return " ".join(inner.text for inner in tree.subtree(node, 60) if inner.text)
+
+
+def _given_name(tree: Tree, node: Node) -> str:
+    attributes = node.attributes
+    if name := attributes.get("aria-label") or attributes.get("alt"):
+        return name
+    if node.tag in ("meta", "link", "script"):
+        words = (attributes.get(key) for key in ("name", "property", "http-equiv", "rel", "content", "href", "src"))
+        return " ".join(filter(None, words))
+    if node.tag in ("input", "select", "textarea"):
+        labels = [above for above in node.lineage() if above.tag == "label"]
+        if "id" in attributes:
+            labels += [other for other in tree.elements if other.attributes.get("for") == attributes["id"]]
+        own = [
+            child.text or text_of(tree, child) for one in labels[:1] for child in one.children if not child.holds(node)
+        ]
+        value = attributes.get("value") if role(node) == "button" else None
+        return " ".join(own).strip() or value or attributes.get("placeholder") or attributes.get("name", "")
+    if node.tag == "img":
+        file = attributes.get("src", "").partition("?")[0].rpartition("/")[2]
+        return "" if has_hash(file) or attributes.get("src", "").startswith("data:") else file
+    return "" if node.has_text else attributes.get("title", "")
+
+
+def _hook(node: Node) -> str:
+    """Its id or its longest class, which tends to say most, unless a build made that up."""
+    classes = sorted(node.attributes.get("class", "").split(), key=len, reverse=True)
+    names = [("#", node.attributes.get("id", "")), *((".", name) for name in classes[:8])]
+    for mark, name in names:
+        plain = (
+            re.fullmatch(r"[A-Za-z][\w-]{0,39}", name) and not has_hash(name) and f"class:{name}" not in node.unstable
+        )
+        if plain and not GENERATED_CLASS.fullmatch(name) and not (mark == "#" and COUNTED_ID.match(name)):
+            return mark + name
+    return ""

@@ -1,0 +1,1 @@
+"""Tells what varies by itself from what a pull request changed."""

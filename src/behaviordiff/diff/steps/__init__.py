@@ -1,0 +1,1 @@
+"""Compares what the sides did after the same actions."""

@@ -1,0 +1,341 @@
+"""Everything in which the sides differ after one step, cut into parts that can be recognised at a later one."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from rapidfuzz.distance import Indel
+
+from behaviordiff.diff.console import diff_console, is_dialog
+from behaviordiff.diff.dom import names
+from behaviordiff.diff.dom.edits import Edit, find_edits
+from behaviordiff.diff.dom.findings import diff_dom, edit_finding, like_edits
+from behaviordiff.diff.dom.stable import StableTree, TreePair
+from behaviordiff.diff.dom.tree import TEXT, Node
+from behaviordiff.diff.fields import body_fields, changed_fields
+from behaviordiff.diff.network import diff_network
+from behaviordiff.diff.noise.build import BuildNoise, without_busters
+from behaviordiff.diff.noise.words import differs, excerpts, readable, stable_text
+from behaviordiff.diff.result import Result
+from behaviordiff.model.finding import Finding
+from behaviordiff.model.trace import Step
+
+MOST_GROUPS = 200
+HIDING = frozenset(("hidden", "class", "style", "aria-hidden", "open"))
+_WORD = re.compile(r"-?\d+(?:\.\d+)?|[^\W\d]+|\S")
+_NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
+
+
+@dataclass(frozen=True)
+class Difference:
+    key: str
+    """What sort of difference it is and where, without the values, which depend on the steps before."""
+    parts: frozenset[Hashable]
+    """If an earlier step showed all of these, it is nothing new. Empty if it is known to be new."""
+    finding: Finding
+    base: str
+    pr: str
+
+
+@dataclass
+class Differences:
+    """The most telling come first."""
+
+    found: list[Difference] = field(default_factory=list)
+    rest: Result = field(default_factory=Result)
+    """What was unstable, and how many samples it takes to be sure."""
+
+
+def diff_step(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, known: set[Hashable]) -> Differences:
+    """Takes the same step of each trace. Leaves out what is `known`, and adds to that what it finds."""
+    result = Differences()
+    found = [*_emitted(base, pr, noise, result.rest), *_url(base, pr, noise, result.rest)]
+    found += _events(base, pr, noise, result.rest)
+    snapshots = [[step.snapshot for step in side if step.snapshot] for side in (base, pr)]
+    seen: set[Hashable] = set()
+    if all(snapshots) and any(snapshot != snapshots[0][0] for side in snapshots for snapshot in side):
+        trees = TreePair.of(snapshots[0], snapshots[1], noise)
+        found += _content(trees, known, seen, result.rest)
+        found += _focus(trees, [[snapshot.focus for snapshot in side] for side in snapshots], result.rest)
+    result.found = [one for one in found if not one.parts or not one.parts <= known]
+    # Whatever else is new, such as a dialog that stays open, explains what it covers.
+    covered = list(_reach(base, pr))
+    result.found = result.found or [one for one in covered if not one.parts <= known][:1]
+    result.found.sort(key=lambda one: one.finding.kind != "regression")
+    known.update(seen, *(one.parts for one in found + covered))
+    return result
+
+
+def _emitted(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: Result) -> Iterator[Difference]:
+    counts = [{len(step.emitted) for step in side} for side in (base, pr)]
+    if any(len(side) > 1 for side in counts):
+        rest.set_aside("interaction", ["the number of emitted values"])
+        return
+    for index in range(max(counts[0] | counts[1])):
+        old, new = ([(step.emitted[index:] or ["nothing"])[0] for step in side] for side in (base, pr))
+        if len(set(old)) > 1 or len(set(new)) > 1:
+            rest.set_aside("interaction", [f"the emitted value {readable(stable_text(old + new))}"])
+        fields = [[sorted(body_fields(one)) for one in side] for side in (old, new)]
+        changes = changed_fields(fields[0], fields[1], noise)
+        # A value that the user asked for counts even if it looks like a build's hash.
+        if changes or (len(set(old)) == len(set(new)) == 1 and fields[0][0] != fields[1][0]):
+            before, after = excerpts(old[0], new[0])
+            fielded = changes and old[0][0] in "[{" and new[0][0] in "[{"
+            change = readable("; ".join(changes), 160) if fielded else f"{before} → {after}"
+            finding = _finding("emitted", f"The emitted value differs: {change}", old[0], new[0])
+            parts = frozenset([("emitted", old[0], new[0])])
+            yield Difference("emitted", parts, finding, f"emits {before}", f"emits {after}")
+
+
+def _url(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: Result) -> Iterator[Difference]:
+    old, new = ([without_busters(step.url) for step in side] for side in (base, pr))
+    before, after = stable_text(old), stable_text(new)
+    rest.set_aside("interaction", [f"the URL {readable(url)}" for url in (before, after) if url not in old + new])
+    if differs(before, after, noise):
+        shown = excerpts(before, after)
+        finding = _finding("diverged", f"Leads to {shown[1]}, not to {shown[0]}", before, after)
+        finding = finding.model_copy(update={"key": f"url {shown[0]} → {shown[1]}"})
+        yield Difference("url", _word_parts("url", before, after, noise), finding, *(f"is at {url}" for url in shown))
+
+
+def _events(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: Result) -> Iterator[Difference]:
+    events = diff_console([step.messages for step in base], [step.messages for step in pr], noise)
+    events += diff_network([step.requests for step in base], [step.requests for step in pr], noise)
+    rest += Result(unstable=events.unstable, samples_wanted=events.samples_wanted)
+    for finding in events.findings:
+        if finding.category == "console":
+            key = "console " + re.sub(r"\d+", "0", finding.key)
+            verb, noun = (
+                ("shows", "dialog") if is_dialog(finding.before or finding.after or "") else ("logs", finding.rule)
+            )
+            said = [
+                f"{verb} {readable(text, 200)}" if text else f"{verb} no such {noun}"
+                for text in (finding.before, finding.after)
+            ]
+            yield Difference(key, frozenset([finding.key]), finding, *said)
+        else:
+            path = (finding.url or "").partition("?")[0]
+            key = f"network {finding.rule} {re.sub(r'[0-9]+', '0', path)}"
+            # A field that is added, or a call that is doubled, is the same difference whatever the values.
+            changes = [re.sub(r"=.* (added|removed)$", r" \1", change) for change in finding.details]
+            parts = frozenset((key, change) for change in changes or [re.sub(r"\d+", "0", finding.key)])
+            yield Difference(key, parts, finding, _calls(base[0], path), _calls(pr[0], path))
+
+
+def _calls(step: Step, path: str) -> str:
+    calls = [request for request in step.requests if request.url.partition("?")[0] == path]
+    if not calls:
+        return f"does not request {readable(path)}"
+    first = next((call for call in calls if call.failed), calls[0])
+    words = f"sends {first.method} {readable(first.url, 120)}" + f" {len(calls)} times" * (len(calls) > 1)
+    words += f" with {readable(first.body, 200)}" if first.body else ""
+    return words + (f", which fails ({first.failure or first.status})" if first.failed else "")
+
+
+def _content(trees: TreePair, known: set[Hashable], seen: set[Hashable], rest: Result) -> list[Difference]:
+    """The new differences in the DOM. The parts of all, new or not, go into `seen`."""
+    edits = find_edits(trees)
+    lone: dict[str, list[Node]] = defaultdict(list)
+    fresh = set()
+    for edit in edits:
+        key = _edit_key(edit)
+        if edit.rule in ("added", "removed", "moved", "wrapped", "unwrapped") or edit.name == "checked":
+            lone[f"{key} {edit.after}"].append(edit.node)
+            continue
+        parts: frozenset[Hashable] = frozenset([(key, edit.before is None)])
+        if edit.before is not None and edit.after is not None:
+            parts = _word_parts(key, edit.before, edit.after, trees.noise)
+        seen |= parts
+        if not parts <= known:
+            fresh.add((f"{key} {edit.after}", edit.node))
+    fresh |= {(key, node) for key, nodes in lone.items() for node in _new_nodes(key, nodes, known, seen)}
+    edits = [edit for edit in edits if (f"{_edit_key(edit)} {edit.after}", edit.node) in fresh]
+    dom = diff_dom(trees, edits)
+    rest += Result(unstable=dom.unstable, samples_wanted=dom.samples_wanted)
+
+    flipped = _flipped(trees)
+    flipped_nodes = {node for nodes in flipped.values() for node in nodes}
+    # The attribute or class that hides an element is that difference's evidence, and no second one.
+    hiding = dict.fromkeys(edit for edit in edits if edit.name in HIDING and edit.pr in flipped_nodes)
+    found = [
+        _visibility(trees, key, new, list(hiding))
+        for key, nodes in flipped.items()
+        if (new := _new_nodes(key, nodes, known, seen))
+    ]
+    groups = like_edits([edit for edit in edits if edit not in hiding])
+    return found + [_edited(trees, group) for group in groups[:MOST_GROUPS]]
+
+
+def _identity(node: Node) -> Hashable:
+    """Its content. A field has none, so what stands beside it counts."""
+    return node.parent.content if node.tag == "input" and node.parent else node.content
+
+
+def _new_nodes(key: str, nodes: list[Node], known: set[Hashable], seen: set[Hashable]) -> list[Node]:
+    """Of the nodes that differ alike in one place, those that no earlier step showed.
+
+    A known one may have been repeated in a new row, or have other content by now. So it is recognised by its content,
+    or else by there being no more of them than before.
+    """
+    new = []
+    for count, node in enumerate(sorted(nodes, key=lambda node: (key, _identity(node)) not in known), 1):
+        parts = {(key, _identity(node)), (key, "count", count)}
+        seen |= parts
+        if parts.isdisjoint(known):
+            new.append(node)
+    return new
+
+
+def _edited(trees: TreePair, group: list[Edit]) -> Difference:
+    edit, finding = group[0], edit_finding(trees, group)
+    nodes = [one.node for one in group]
+    subject = names.subject_of(edit.tree(trees), nodes, with_text=True)
+    before, after = excerpts(edit.before or "", edit.after or "")
+    those = subject + f", first {names.label(edit.tree(trees), edit.node, with_text=True)}" * (len(nodes) > 1)
+    has, lacks = f"has {those}", f"does not have {those}"
+    match edit.rule:
+        case "text":
+            said = _readings(trees, edit)
+        case "added" | "wrapped":
+            said = [lacks, has]
+        case "removed" | "unwrapped":
+            said = [has, lacks]
+        case "moved":
+            sides = ((trees.base.tree, edit.base), (trees.pr.tree, edit.pr))
+            said = [f"has {names.label(tree, node, with_text=True)} {_position(node)}" for tree, node in sides if node]
+        case _:
+            name = edit.name or "tag"
+            values = ((before, edit.before), (after, edit.after))
+            said = [f"{subject} has " + (f"no {name}" if raw is None else f'{name} "{text}"') for text, raw in values]
+            if edit.rule == "class":
+                said = [
+                    f"{subject} has class {own}" if own else f"{subject} lacks class {other}"
+                    for own, other in ((before, after), (after, before))
+                ]
+    return Difference(_edit_key(edit), frozenset(), finding, *said)
+
+
+def _readings(trees: TreePair, edit: Edit) -> list[str]:
+    place, texts = edit.node, (edit.before or "", edit.after or "")
+    if edit.pr and (line := names.line_of(trees.pr.tree, edit.pr)).twin and line is not edit.pr:
+        place, texts = line, (names.text_of(trees.base.tree, line.twin), names.text_of(trees.pr.tree, line))
+    return [f'{names.place_of(place)} reads "{text}"' for text in excerpts(*texts)]
+
+
+def _position(node: Node) -> str:
+    return f"at position {node.parent.children.index(node) + 1} in {names.selector(node.parent)}" if node.parent else ""
+
+
+def _flipped(trees: TreePair) -> dict[str, list[Node]]:
+    """Elements that both sides have and one of them shows, whether markup or CSS alone hides them."""
+    partner = trees.matching.partner
+
+    def flips(node: Node | None) -> bool:
+        return node is not None and node in partner and node.shown != partner[node].shown
+
+    groups: dict[str, list[Node]] = defaultdict(list)
+    for node in trees.pr.tree.nodes:
+        outermost = node.tag != TEXT and flips(node) and not flips(node.parent)
+        if outermost and not {"flag:h", "presence"} & trees.unstable(node):
+            groups[f"{'shown' if node.shown else 'hidden'} {_place(node)}"].append(node)
+    return groups
+
+
+def _visibility(trees: TreePair, key: str, nodes: list[Node], hiding: list[Edit]) -> Difference:
+    tree, shown = trees.pr.tree, nodes[0].shown
+    subject = names.subject_of(tree, nodes, with_text=True)
+    state = "shown, but hidden" if shown else "hidden, but shown"
+    evidence = {
+        "element": names.describe(tree, nodes[0]),
+        "subjects": names.subjects(nodes),
+        "count": len(nodes),
+        "details": [edit_finding(trees, [edit]).title for edit in hiding if edit.pr in nodes][:10],
+    }
+    finding = _finding("diverged", f"{subject} {'is' if len(nodes) == 1 else 'are'} {state} on base")
+    said = [f"shows {subject}", f"hides {subject}"]
+    return Difference(key, frozenset(), finding.model_copy(update=evidence), said[shown], said[not shown])
+
+
+def _focus(trees: TreePair, focus: list[list[int | None]], rest: Result) -> Iterator[Difference]:
+    sides = (trees.base, trees.pr)
+    held = [
+        {_focused(stable, sample, index) for sample, index in enumerate(indexes)}
+        for stable, indexes in zip(sides, focus, strict=True)
+    ]
+    if any(len(nodes) > 1 for nodes in held):
+        rest.set_aside("interaction", ["where the focus is"])
+        return
+    old, new = (nodes.pop() for nodes in held)
+    before, after = (
+        names.label(stable.tree, node) if node else "nothing" for stable, node in zip(sides, (old, new), strict=True)
+    )
+    partner = trees.matching.partner
+    # Two elements that took each other's place are an edit, which is reported as such.
+    replaced = old and new and (before == after or (old not in partner and new not in partner))
+    if old is not new and not replaced and not (old and new and partner.get(old) is new):
+        finding = _finding("focus", f"The focus is on {after}, not on {before}", before, after)
+        if not old or not new:
+            title = (
+                f"The focus is on {after}; on base nothing has it"
+                if new
+                else f"Nothing has the focus; on base it is on {before}"
+            )
+            finding = _finding("focus", title, before, after)
+        key = "focus " + " → ".join(_place(node) if node else "nothing" for node in (old, new))
+        yield Difference(key, frozenset([key]), finding, f"focuses {before}", f"focuses {after}")
+
+
+def _reach(base: Sequence[Step], pr: Sequence[Step]) -> Iterator[Difference]:
+    """Controls that stand in the same place on both sides, and take a click on one alone."""
+    for spot, reached in pr[0].reach.items():
+        if [{step.reach.get(spot) for step in side} for side in (base, pr)] == [{not reached}, {reached}]:
+            control = readable(spot.rpartition(" at ")[0])
+            title = f"{control} {'is no longer' if reached else 'is'} covered"
+            said = [f"has {control} within reach", f"has something on top of {control}"]
+            finding = _finding("diverged", title)
+            key = "reach " + re.sub(r"\d+", "0", title)
+            yield Difference(key, frozenset([key]), finding, said[reached], said[not reached])
+
+
+def _focused(stable: StableTree, sample: int, index: int | None) -> Node | None:
+    node = None if index is None else stable.element(sample, index)
+    return None if node and node.tag in ("body", "html") else node
+
+
+def _word_parts(key: str, before: str, after: str, noise: BuildNoise) -> frozenset[Hashable]:
+    """The words that differ. A count that is off by one stays off by one as it grows."""
+    old, new = _WORD.findall(before), _WORD.findall(after)
+    parts: set[Hashable] = set()
+    old_at = new_at = 0
+    for block in Indel.opcodes(old, new).as_matching_blocks():
+        lost, gained = old[old_at : block.a], new[new_at : block.b]
+        old_at, new_at = block.a + block.size, block.b + block.size
+        for was, now in (
+            zip(lost, gained, strict=True) if len(lost) == len(gained) else [(" ".join(lost), " ".join(gained))]
+        ):
+            if _NUMBER.fullmatch(was) and _NUMBER.fullmatch(now):
+                parts.add((key, round(float(now) - float(was), 6)))
+            elif differs(was, now, noise):
+                parts.add((key, was, now))
+    return frozenset(parts or [(key, before, after)])
+
+
+def _edit_key(edit: Edit) -> str:
+    return " ".join(filter(None, (edit.rule, edit.name, _place(edit.node))))
+
+
+def _place(node: Node) -> str:
+    """A path without positions and classes, which both come and go as the page is used."""
+    steps = []
+    for above in node.element.lineage()[:5]:
+        named = "id" in above.attributes and (selector := names.selector(above)).startswith("#") and " " not in selector
+        steps.append(re.sub(r"\d+", "0", selector) if named else above.tag)
+        if named:
+            break
+    return " > ".join(reversed(steps))
+
+
+def _finding(rule: str, title: str, before: str | None = None, after: str | None = None) -> Finding:
+    before, after = (text and readable(text, 500) for text in (before, after))
+    return Finding(category="interaction", kind="change", rule=rule, title=title, key=title, before=before, after=after)

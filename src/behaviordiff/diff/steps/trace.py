@@ -1,0 +1,187 @@
+"""Finds the steps at which the sides' traces part."""
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+
+from behaviordiff.diff.dom.findings import NOISY_SAMPLES
+from behaviordiff.diff.noise.build import BuildNoise
+from behaviordiff.diff.noise.words import readable
+from behaviordiff.diff.result import MOST_FINDINGS, RACE_SAMPLES, Result, and_more
+from behaviordiff.diff.steps.step import Difference, diff_step
+from behaviordiff.model.finding import Finding, Kind, Remark
+from behaviordiff.model.trace import Step, Trace
+
+ANOTHER_PAGE_EDITS = 3
+"""With more edits than this at another URL, the sides show two pages and not two versions of one."""
+VERBS = {"failed": "fails", "hung": "hangs", "crashed": "fails", "unloaded": "cannot start"}
+
+
+@dataclass(frozen=True)
+class Divergence:
+    step: int
+    """From 1: the action after which it first shows. 0 for what a script does before its first action."""
+    key: str
+    """The same for this divergence after other steps, or with other values typed.
+
+    `broken` if only pr cannot get past the step, and `mended` if only base cannot.
+    """
+    base: str
+    """What base did, in words."""
+    pr: str
+    findings: list[Finding]
+    """Each with its `step` and `action`."""
+
+    @property
+    def kind(self) -> Kind:
+        return "regression" if any(finding.kind == "regression" for finding in self.findings) else "change"
+
+
+@dataclass
+class TraceDiff:
+    divergences: list[Divergence] = field(default_factory=list)
+    """By step, and within a step the most telling first."""
+    unstable: list[Remark] = field(default_factory=list)
+    steps: int = 0
+    """How many steps after the load were compared."""
+    repeatable: bool = True
+    """False if one side's traces take different steps or end differently. Up to there they are compared."""
+    apart: bool = False
+    """Whether the sides end on different pages, or after different steps."""
+    samples_wanted: int = 0
+    """How many traces a side it takes to be sure, where the usual number may be too few."""
+
+
+def diff_traces(base: Sequence[Trace], pr: Sequence[Trace], noise: BuildNoise) -> TraceDiff:
+    """A divergence is what every trace of one side shows and none of the other. One trace a side confirms nothing."""
+    result = TraceDiff(repeatable=all(len({_course(trace) for trace in side}) == 1 for side in (base, pr)))
+    known: set[Hashable] = set()
+    rest = Result()
+    for number in range(max(len(trace.steps) for trace in (*base, *pr))):
+        ways = [{_way(trace, number) for trace in side} for side in (base, pr)]
+        if any(len(side) > 1 for side in ways) or not (base[0].steps and pr[0].steps):
+            break
+        if ways[0] != ways[1]:
+            result.divergences.append(_another_way(base[0], pr[0], number))
+            result.apart = True
+            break
+        old, new = ([trace.steps[number] for trace in side] for side in (base, pr))
+        differences = diff_step(old, new, noise, known)
+        found = [one for one in differences.found if number or one.key == "emitted"]
+        elsewhere = _path(old[0]) != _path(new[0])
+        result.apart = elsewhere and (
+            result.apart or sum(one.finding.category == "dom" for one in found) > ANOTHER_PAGE_EDITS
+        )
+        if elsewhere:
+            found = [one for one in found if not _follows_from_url(one.finding, old[0], new[0], result.apart)]
+        stuck = [{_is_stuck(trace, number) for trace in side} for side in (base, pr)]
+        if any(True in side for side in stuck):
+            # One side has waited for its timeout, so all else that differs may be the time that has passed.
+            faults = [one for one in found if one.finding.kind == "regression"]
+            result.divergences += _grouped(faults, number, new[0])
+            if len(stuck[0]) == len(stuck[1]) == 1 and stuck[0] != stuck[1]:
+                broken = True in stuck[1]
+                seen = [one.finding.title for one in found if broken and one not in faults]
+                result.divergences.append(stuck_divergence(pr[0] if broken else base[0], broken, seen))
+            break
+        result.steps = number
+        result.divergences += _grouped(found, number, new[0])
+        if number:
+            rest += differences.rest
+        if any(_comes_at_another_step(one.finding, base[0], pr[0], number) for one in found):
+            rest.samples_wanted = max(rest.samples_wanted, RACE_SAMPLES)
+    result.unstable = list({remark.text: remark for remark in rest.unstable}.values())[:40]
+    # Where something changes by itself, a divergence may be only the moment at which each side was looked at.
+    result.samples_wanted = max(rest.samples_wanted, NOISY_SAMPLES * bool(result.divergences and result.unstable))
+    return result
+
+
+def stuck_divergence(stuck: Trace, broken: bool, seen: Sequence[str] = ()) -> Divergence:
+    """For a trace that ends early where the other side goes on. It is pr's if `broken`, else base's."""
+    number, rule, words = max(0, len(stuck.steps) - 1), "broken" if broken else "mended", trouble(stuck)
+    finding = Finding(
+        category="interaction",
+        kind="regression" if broken else "change",
+        rule=rule,
+        title=f"The flow now {words}" if broken else f"The flow passes only on pr; on base it {words}",
+        key=rule,
+        source=stuck.problem_source,
+        details=[*(f"On pr: {title}" for title in seen[:5]), *stuck.problem.splitlines()[1:12]],
+    )
+    said = ("goes on", words) if broken else (words, "goes on")
+    return Divergence(number, rule, *said, [_at(finding, number, stuck.steps[-1]) if number else finding])
+
+
+def trouble(trace: Trace) -> str:
+    """What befell a trace, as a predicate."""
+    summary = readable(trace.problem.partition("\n")[0], 300)
+    return f"{VERBS[trace.ending]}: {summary}".removesuffix(": ")
+
+
+def step_words(step: Step) -> str:
+    """The action, with its place in the script."""
+    return f"{step.action} ({step.source.file}:{step.source.line})" if step.source else step.action
+
+
+def _course(trace: Trace) -> tuple[Hashable, ...]:
+    return trace.ending, *(_way(trace, number) for number in range(len(trace.steps)))
+
+
+def _way(trace: Trace, number: int) -> Hashable:
+    """A script may type another value each time, so its line says which step it is."""
+    return next((step.source or step.action for step in trace.steps[number : number + 1]), None)
+
+
+def _is_stuck(trace: Trace, number: int) -> bool:
+    return trace.ending != "done" and len(trace.steps) == number + 1
+
+
+def _path(step: Step) -> str:
+    """A fragment counts where it is a route."""
+    return re.sub(r"\?[^#]*|#(?!!?/).*", "", step.url)
+
+
+def _follows_from_url(finding: Finding, base: Step, pr: Step, apart: bool) -> bool:
+    """On two different pages everything differs. Faults and what is sent are still told."""
+    if finding.kind == "regression" or finding.rule in ("emitted", "body") or finding.key.startswith("url "):
+        return False
+    return apart or (finding.category == "network" and finding.url in (base.url, pr.url))
+
+
+def _grouped(found: list[Difference], number: int, step: Step) -> list[Divergence]:
+    groups: dict[str, list[Difference]] = {}
+    for one in found[:MOST_FINDINGS]:
+        groups.setdefault(one.key, []).append(one)
+    divergences = [
+        Divergence(number, key, group[0].base, group[0].pr, [_at(one.finding, number, step) for one in group])
+        for key, group in groups.items()
+    ]
+    for more in and_more("dom", len(found) - MOST_FINDINGS, "differences"):
+        divergences[-1].findings.append(_at(more, number, step))
+    return divergences
+
+
+def _another_way(base: Trace, pr: Trace, number: int) -> Divergence:
+    before, after = (
+        f"goes on to {step_words(trace.steps[number])}" if number < len(trace.steps) else "ends" for trace in (base, pr)
+    )
+    title = f"The flow {after}; on base it {before}"
+    finding = Finding(category="interaction", kind="change", rule="diverged", title=title, key="another way")
+    return Divergence(number - 1, "another way", before, after, [_at(finding, number - 1, pr.steps[number - 1])])
+
+
+def _comes_at_another_step(finding: Finding, base: Trace, pr: Trace, number: int) -> bool:
+    """Whether the side that lacks a request or a message has it a step earlier or later, as a slow timer's would."""
+    is_new = finding.rule == "added" or (finding.category == "console" and finding.before is None)
+    steps = (base if is_new else pr).steps
+    around = steps[max(1, number - 1) : number] + steps[number + 1 : number + 2]
+    if finding.category == "console":
+        return any(message.text in (finding.before, finding.after) for step in around for message in step.messages)
+    requested = {request.url.partition("?")[0] for step in around for request in step.requests}
+    return finding.rule in ("added", "removed") and (finding.url or "").partition("?")[0] in requested
+
+
+def _at(finding: Finding, number: int, step: Step) -> Finding:
+    if not number:
+        return finding
+    return finding.model_copy(update={"step": number, "action": step_words(step)})

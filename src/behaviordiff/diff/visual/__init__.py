@@ -1,0 +1,1 @@
+"""Compares how pages look."""

@@ -1,0 +1,130 @@
+"""Finds the style changes that are causes, and drops those that follow from them."""
+
+import re
+from dataclasses import dataclass
+
+from behaviordiff.diff.dom.stable import TreePair
+from behaviordiff.diff.dom.tree import PSEUDOS, TEXT, Node
+from behaviordiff.diff.noise.build import same_but_for_hashes
+from behaviordiff.diff.noise.words import readable
+
+INHERITED = {
+    "color", "visibility", "font-family", "font-size", "font-weight", "font-style", "letter-spacing",
+    "word-spacing", "text-align", "text-transform", "text-indent", "text-shadow", "white-space", "list-style-type",
+    "fill", "stroke", "stroke-width", "accent-color", "direction", "line-height",
+}  # fmt: skip
+_MOVES_ONLY = re.compile(
+    r"display|position|float|box-sizing|(min-|max-)?(width|height)|margin.*|padding.*|top|right|bottom|left|flex.*|gap"
+    r"|order|justify-content|align-.*|grid-.*|aspect-ratio|line-height|text-align|text-indent|white-space|vertical-align"
+)
+EDGES = ("top", "right", "bottom", "left")
+_PIXELS = re.compile(r"-?[\d.]+(?=px)")
+_COLOR = re.compile(r"rgb\((\d+), (\d+), (\d+)\)")
+
+PropertyChange = tuple[str, str, str]
+"""A property, with its value on the base and on the pull request."""
+
+
+@dataclass(frozen=True)
+class StyleChange:
+    base: Node
+    pr: Node
+    changes: tuple[PropertyChange, ...]
+
+    @property
+    def moves_only(self) -> bool:
+        """Whether it can show in nothing but sizes and positions."""
+        return all(_MOVES_ONLY.fullmatch(name) for name, _, _ in self.changes)
+
+    @property
+    def words(self) -> str:
+        shown = [f"{name} {_short(before)} → {_short(after)}" for name, before, after in _folded(self.changes)]
+        return ", ".join(shown[:4]) + f" and {len(shown) - 4} more" * (len(shown) > 4)
+
+
+def find_restyles(trees: TreePair) -> list[StyleChange]:
+    base, pr, partner = trees.base.tree, trees.pr.tree, trees.matching.partner
+    old_numbers = {style: str(number) for number, style in enumerate(base.snapshot.styles)}
+    on_base = {str(number): old_numbers.get(style, "") for number, style in enumerate(pr.snapshot.styles)}
+    parts = ("style", *PSEUDOS)
+    found = []
+    for node in pr.nodes:
+        if node.tag == TEXT or not (twin := partner.get(node)) or not (pr.style(node) and base.style(twin)):
+            continue
+        if [on_base.get(node.facts.get(part, "")) for part in parts] == [twin.facts.get(part) for part in parts]:
+            continue
+        if changes := tuple(change for part in parts for change in _own_changes(trees, twin, node, part)):
+            found.append(StyleChange(twin, node, changes))
+    return found
+
+
+def _own_changes(trees: TreePair, base: Node, pr: Node, part: str) -> list[PropertyChange]:
+    old, new = trees.base.tree.style(base, part), trees.pr.tree.style(pr, part)
+    unstable = base.unstable | pr.unstable
+    if old == new or "presence" in unstable:
+        return []
+    prefix = "" if part == "style" else f"::{part} "
+    if not old or not new:
+        gone = [(prefix + "content", old.get("content", "none"), new.get("content", "none"))]
+        return [] if "style:content" in unstable or part == "placeholder" else gone
+    if prefix:
+        above = trees.base.tree.style(base), trees.pr.tree.style(pr)
+    elif pr.parent and trees.matching.partner.get(pr.parent) is base.parent:
+        above = trees.base.tree.style(base.parent), trees.pr.tree.style(pr.parent)
+    else:
+        above = {}, {}
+    roots = trees.base.tree.style(trees.base.tree.root), trees.pr.tree.style(trees.pr.tree.root)
+    changes = []
+    for name, before in old.items():
+        after = new.get(name, before)
+        if before == after or f"style:{name}" in unstable or trees.noise.same(before, after):
+            continue
+        inherited = name in INHERITED and (above[0].get(name), above[1].get(name)) == (before, after)
+        from_color = name != "color" and before.replace(old["color"], new["color"]) == after
+        fonts = [above if name == "font-size" else (old, new)] + [roots] * (pr.parent is not None)
+        from_font = any(_scales_with(before, after, *pair) for pair in fonts)
+        blockified = name == "display" and "none" not in (before, after) and above[0].get(name) != above[1].get(name)
+        renamed = name == "font-family" and same_but_for_hashes(before, after)
+        # A pseudo-element's size is known only after layout, where its content or its element's size decides it.
+        measured = bool(prefix) and name in ("width", "height") and _sized_by_others(base, pr, old, new)
+        if not (inherited or from_color or from_font or blockified or renamed or measured):
+            changes.append((prefix + name, before, after))
+    return changes
+
+
+def _sized_by_others(base: Node, pr: Node, old: dict[str, str], new: dict[str, str]) -> bool:
+    resized = base.facts.get("b", "").split()[2:] != pr.facts.get("b", "").split()[2:]
+    return resized or old["content"] != new["content"]
+
+
+def _scales_with(before: str, after: str, old: dict[str, str], new: dict[str, str]) -> bool:
+    """Whether lengths changed in step with a font size, as those given in em or rem do."""
+    sizes = [float(size) for style in (old, new) for size in _PIXELS.findall(style.get("font-size", ""))]
+    if len(sizes) != 2 or sizes[0] in (0, sizes[1]) or _PIXELS.sub("", before) != _PIXELS.sub("", after):
+        return False
+    pairs = zip(_PIXELS.findall(before), _PIXELS.findall(after), strict=True)
+    return all(abs(float(a) * sizes[1] / sizes[0] - float(b)) < 0.05 for a, b in pairs)
+
+
+def _folded(changes: tuple[PropertyChange, ...]) -> list[PropertyChange]:
+    """With the four edges of a border, margin or padding as one, and a line's colour alone if only that changed."""
+    values = {name: (before, after) for name, before, after in changes}
+    folded: dict[str, tuple[str, str]] = {}
+    for name, (before, after) in values.items():
+        family = name.rpartition("-")[0]
+        edges = [values.get(f"{family}-{edge}") for edge in EDGES]
+        if all(edge == (before, after) for edge in edges):
+            name = family
+        if re.search(r"(border(-(top|right|bottom|left))?|outline)$", name) and _COLOR.sub("", before) == _COLOR.sub(
+            "", after
+        ):
+            colors = [color[0] for value in (before, after) if (color := _COLOR.search(value))]
+            name, (before, after) = f"{name}-color", colors
+        folded[name] = (before, after)
+    return [(name, before, after) for name, (before, after) in folded.items()]
+
+
+def _short(value: str) -> str:
+    value = _COLOR.sub(lambda color: "#{:02x}{:02x}{:02x}".format(*map(int, color.groups())), value)
+    value = re.sub(r'url\("(?!data:)[^"]*/([^"/]+)"\)', r"url(\1)", value.replace("rgba(0, 0, 0, 0)", "transparent"))
+    return readable(value, 60)

@@ -1,0 +1,61 @@
+"""One run of a flow, and where it lives in the run folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from behaviordiff.model.folder import RunFolder, file_name
+from behaviordiff.model.record import Side
+from behaviordiff.model.sample import Sample
+from behaviordiff.model.trace import Flow, Trace
+
+
+@dataclass(frozen=True)
+class FlowRun:
+    trace: Trace
+    end: Sample
+    """The page as the flow left it."""
+
+    @property
+    def passed(self) -> bool:
+        return self.trace.ending == "done"
+
+
+@dataclass(frozen=True)
+class FlowRunFolder:
+    """The runs of a page's flow in one viewport. With no page, those of `setup`."""
+
+    folder: RunFolder
+    page: str | None
+    viewport: str
+
+    def plays(self, side: Side) -> list[FlowRun]:
+        traces, ends = self.folder.numbered(self._place(side) / "traces", Trace), self.folder.samples(self._place(side))
+        return [FlowRun(trace, end) for trace, end in zip(traces, ends, strict=False)]
+
+    def save(self, side: Side, number: int, trace: Trace, end: Sample, png: bytes | None) -> FlowRun:
+        if (video := self.video(side, number)).is_file():
+            trace = trace.model_copy(update={"video": video.relative_to(self.folder.root).as_posix()})
+        self.folder.save(self._place(side) / "traces" / f"{number}.json", trace)
+        return FlowRun(trace, self.folder.save_sample(self._place(side), number, end, png))
+
+    def video(self, side: Side, number: int) -> Path:
+        return self.folder.root / "videos" / self._owner / f"{file_name(self.viewport)}-{side}-{number}.mp4"
+
+    @property
+    def _owner(self) -> str:
+        return "_setup" if self.page is None else file_name(self.page)
+
+    def _place(self, side: Side) -> Path:
+        return self.folder.root / "samples" / self._owner / file_name(self.viewport) / side / "flow"
+
+
+def save_flow(folder: RunFolder, page: str, flow: Flow) -> None:
+    folder.save(_flow_file(folder, page), flow)
+
+
+def stored_flow(folder: RunFolder, page: str) -> Flow | None:
+    return folder.load(file, Flow) if (file := _flow_file(folder, page)).is_file() else None
+
+
+def _flow_file(folder: RunFolder, page: str) -> Path:
+    return folder.root / "samples" / file_name(page) / "flow.json"

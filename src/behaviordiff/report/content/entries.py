@@ -1,0 +1,148 @@
+"""The numbered list of causes that every layout shows."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from behaviordiff.model.finding import Audience, Finding, Source
+from behaviordiff.model.report import Cause, Report
+from behaviordiff.report.content.figures import counted, listed
+
+Tone = Literal["regression", "change", "improvement", "safe"]
+MARKS: dict[Tone, str] = {"regression": "⚠️", "change": "🔍", "improvement": "✅", "safe": "✅"}
+
+
+@dataclass(frozen=True)
+class Line:
+    """One change, with every finding that states it."""
+
+    title: str
+    findings: list[Finding]
+    where: str
+    evidence: str = ""
+    probable: bool = False
+
+    @property
+    def lead(self) -> Finding:
+        return self.findings[0]
+
+    @property
+    def source(self) -> str:
+        return describe_source(self.lead.source) if self.lead.source else ""
+
+    @property
+    def action(self) -> str:
+        """What was done just before, unless the title says so."""
+        return "" if not self.lead.action or self.lead.action in self.title else self.lead.action
+
+    @property
+    def names_code(self) -> bool:
+        """Whether the source is a file that the author knows, not a place in a bundle."""
+        return bool(self.lead.source and (self.lead.source.mapped or self.lead.source.changed_file))
+
+    @property
+    def values(self) -> list[tuple[str, str]]:
+        """What each side had, unless the title says it all."""
+        sides = [(side, text) for side, text in (("base", self.lead.before), ("pr", self.lead.after)) if text]
+        if self.lead.category == "a11y" and all(text.isdecimal() for _, text in sides):
+            return [(side, f"{text} failing this rule") for side, text in sides]
+        return [] if self.lead.witness or all(text in self.title for _, text in sides) else sides
+
+    @property
+    def details(self) -> list[str]:
+        """The first finding's. Under a title that sums several up, each of those."""
+        if self.title == self.lead.title:
+            return self.lead.details
+        return [f"{finding.page}: {text}" for finding in self.findings for text in (finding.title, *finding.details)]
+
+
+@dataclass(frozen=True)
+class Entry:
+    number: int
+    cause: Cause
+    line: Line
+    effects: list[Line]
+    blocks: bool
+
+    @property
+    def lines(self) -> list[Line]:
+        return [self.line, *self.effects]
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for line in self.lines for finding in line.findings]
+
+    @property
+    def categories(self) -> list[str]:
+        return list(dict.fromkeys(finding.category for finding in self.findings))
+
+    @property
+    def pages(self) -> list[str]:
+        return list(dict.fromkeys(finding.page for finding in self.findings))
+
+    @property
+    def tone(self) -> Tone:
+        return "safe" if self.cause.kind == "change" and self.cause.audience == "safe" else self.cause.kind
+
+    @property
+    def mark(self) -> str:
+        return MARKS[self.tone]
+
+
+def list_entries(report: Report) -> list[Entry]:
+    """Each finding shows once, even in a report from elsewhere whose causes repeat some ids and omit others."""
+    waiting = {finding.id: finding for finding in report.findings}
+    viewports = {page.name: page.viewports for page in report.pages}
+    blocking = set(report.blocking)
+    strays = [Cause(title=item.title, findings=[item.id], kind=item.kind) for item in report.findings]
+
+    def take(title: str, ids: list[str], evidence: str = "", probable: bool = False) -> list[Line]:
+        findings = [waiting.pop(id_) for id_ in ids if id_ in waiting]
+        return [Line(title, findings, _where(title, findings, viewports), evidence, probable)] if findings else []
+
+    entries: list[Entry] = []
+    for cause in [*report.causes, *strays]:
+        lines = take(cause.title, cause.findings)
+        for effect in cause.consequences:
+            lines += take(effect.title, effect.findings, effect.evidence, effect.probable)
+        if lines:
+            blocks = any(finding.id in blocking for line in lines for finding in line.findings)
+            entries.append(Entry(len(entries) + 1, cause, lines[0], lines[1:], blocks))
+    return entries
+
+
+def describe_reach(audience: Audience) -> str:
+    return {"user-facing": "User-facing.", "safe": "Safe.", "unknown": "Reach unknown."}[audience]
+
+
+def describe_source(source: Source) -> str:
+    place = (source.changed_file or source.file) + (f":{source.line}" if source.line else "")
+    return f"{place} (changed in this pull request)" if source.changed_file else place
+
+
+def _where(title: str, findings: list[Finding], viewports: dict[str, list[str]]) -> str:
+    lead = findings[0]
+    pages = list(dict.fromkeys(finding.page for finding in findings))
+    # A title holds figures, which may be true of one page only.
+    exact = list(dict.fromkeys(finding.page for finding in findings if finding.title == title)) or pages
+    similar = [page for page in pages if page not in exact]
+    everywhere = len(exact) > 2 and set(exact) == set(viewports)
+    parts = [f"all {len(exact)} pages" if everywhere else _pages(exact)]
+    if similar:
+        parts.append(f"similar on {_pages(similar)}")
+    shown = list(dict.fromkeys(viewport for finding in findings for viewport in finding.viewports))
+    # These are looked for in some viewports only, which says nothing about the others.
+    sampled = lead.category == "performance" or lead.witness or lead.rule.startswith("keyboard-")
+    if shown and not sampled and {name for page in pages for name in viewports.get(page, [])} - set(shown):
+        parts.append(f"{listed(shown)} only")
+    if lead.flow:
+        parts.append(f"flow {lead.flow}" + (f", step {lead.step}" if lead.step else ""))
+        parts = parts[1:] if pages == [lead.flow] else parts
+    if lead.witness:
+        parts.append(f"found by exploring, in {counted(len(lead.witness.steps), 'step')}")
+    if lead.intermittent:
+        parts.append("intermittent")
+    return ", ".join(part for part in parts if part)
+
+
+def _pages(names: list[str]) -> str:
+    return listed(names) if len(names) <= 3 else counted(len(names), "page")

@@ -1,0 +1,169 @@
+"""The sentences that open a report: the verdict, what was tested, and what qualifies it."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from behaviordiff.model.finding import Category, Remark
+from behaviordiff.model.report import Report, Verdict
+from behaviordiff.model.run import Build
+from behaviordiff.report.content.entries import MARKS, Entry, Tone
+from behaviordiff.report.content.figures import counted, listed
+
+VERDICT_MARKS: dict[Verdict, str] = {"regressed": "⚠️", "changed": "🔍", "inconclusive": "❓", "equivalent": "✅"}
+TONE_NOUNS = {"regression": "regression", "change": "change", "improvement": "improvement", "safe": "safe change"}
+CATEGORY_NAMES: dict[Category, str] = {
+    "page": "page",
+    "visual": "pixels",
+    "dom": "DOM",
+    "console": "console",
+    "network": "requests",
+    "performance": "timing",
+    "bundle": "bundle size",
+    "a11y": "accessibility",
+    "interaction": "interaction",
+}
+
+
+@dataclass(frozen=True)
+class GroupedRemark:
+    """A remark, with all the places of which it was made."""
+
+    where: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Overview:
+    mark: str
+    counts: list[tuple[Tone, str]]
+    scope: str
+    """What follows the counts in the headline, or stands in their place."""
+    tested: str
+    base: str
+    pr: str
+    gate: str
+    quiet: str
+    """The categories that were compared in full and have no finding."""
+    cautions: list[str]
+    not_compared: list[GroupedRemark]
+    unstable: list[GroupedRemark]
+    notes: list[GroupedRemark]
+
+    @property
+    def headline(self) -> str:
+        """Made of our own words and numbers only."""
+        return ", ".join(words for _, words in self.counts) + self.scope
+
+
+def survey(report: Report, entries: list[Entry]) -> Overview:
+    return Overview(
+        mark=VERDICT_MARKS[report.verdict],
+        counts=_counts(entries),
+        scope=_scope(report, entries),
+        tested=_tested(report),
+        base=_name(report.base),
+        pr=_name(report.pr),
+        gate=_gate(report, entries),
+        quiet=_quiet(report),
+        cautions=_cautions(report),
+        not_compared=_asides(report.not_compared),
+        unstable=_asides(report.unstable),
+        notes=_asides(report.notes),
+    )
+
+
+def tally(entries: list[Entry]) -> str:
+    return ", ".join(words for _, words in _counts(entries))
+
+
+def _counts(entries: list[Entry]) -> list[tuple[Tone, str]]:
+    tones = Counter(entry.tone for entry in entries)
+    return [(tone, counted(tones[tone], TONE_NOUNS[tone])) for tone in MARKS if tones[tone]]
+
+
+def _scope(report: Report, entries: list[Entry]) -> str:
+    words = ""
+    if not entries:
+        explored = report.verdict == "equivalent" and report.explorations
+        words = "equivalent within the tested domain" if explored else report.verdict
+    if report.not_compared:
+        missed = {(remark.page, remark.flow) for remark in report.not_compared}
+        seen: set[tuple[str, str | None]] = {(page.name, None) for page in report.pages}
+        seen |= {(flow.page, flow.name) for flow in report.flows}
+        missed |= {(page.name, None) for page in report.pages if not page.compared}
+        missed |= {(flow.page, flow.name) for flow in report.flows if not flow.compared}
+        # A remark about no page, such as a missing shard, counts only where no page is named.
+        missed = missed - {("", None)} or missed
+        words += f" ({len(seen - missed)} of {len(seen | missed)} compared)"
+    return words + (f", shard {report.shard.index} of {report.shard.count}" if report.shard else "")
+
+
+def _tested(report: Report) -> str:
+    pages = [page for page in report.pages if page.viewports]
+    viewports = list(dict.fromkeys(viewport for page in pages for viewport in page.viewports))
+    parts = [f"{counted(len(pages), 'page')} ({', '.join(viewports)})"] if pages else []
+    if flows := sum(flow.compared for flow in report.flows):
+        parts.append(counted(flows, "flow"))
+    if scenarios := sum(exploration.scenarios for exploration in report.explorations):
+        parts.append(counted(scenarios, "explored scenario"))
+    return f"Tested {listed(parts)}" if parts else "Nothing could be tested"
+
+
+def _name(build: Build) -> str:
+    if not build.commit:
+        return build.label
+    return build.commit[:7] if build.commit.startswith(build.label) else f"{build.label} {build.commit[:7]}"
+
+
+def _gate(report: Report, entries: list[Entry]) -> str:
+    if report.fail_on == "never":
+        return ""
+    if not report.blocked:
+        return f"The merge is not blocked (failOn: {report.fail_on})."
+    numbers = [str(entry.number) for entry in entries if entry.blocks]
+    reasons = [f"{'entry' if len(numbers) == 1 else 'entries'} {listed(numbers, 8)}"] if numbers else []
+    if report.not_compared:
+        reasons.append("what could not be compared")
+    return f"The merge is blocked by {', and by '.join(reasons) or 'this report'} (failOn: {report.fail_on})."
+
+
+def _quiet(report: Report) -> str:
+    # Where a page or a flow takes another course, what would have followed is not known to be the same.
+    cut_short = any(item.category in ("page", "interaction") or item.flow for item in report.findings)
+    if report.not_compared or not report.pages or cut_short:
+        return ""
+    checked: list[Category] = ["visual", "dom", "console", "network", "a11y", "bundle"]
+    noisy = any(remark.category == "performance" for remark in report.unstable)
+    if all(page.metrics for page in report.pages) and not noisy:
+        checked.append("performance")
+    touched = {finding.category for finding in report.findings} | {note.category for note in report.notes}
+    names = [CATEGORY_NAMES[category] for category in checked if category not in touched]
+    return f"No findings in {listed(names, len(names), 'or')}." if names else ""
+
+
+def _cautions(report: Report) -> list[str]:
+    cautions = []
+    if report.config_edited:
+        cautions.append("This pull request edits the BehaviorDiff config, which decides what is compared.")
+    if hidden := [_hidden(noun, number) for noun, number in sorted(report.hidden.items()) if number]:
+        cautions.append(f"The config's rules hid {listed(hidden, 6)}.")
+    if late := [exploration.page for exploration in report.explorations if exploration.time_limit_hit]:
+        cautions.append(f"Exploration reached its time limit on {listed(late)}.")
+    return [*cautions, *report.warnings]
+
+
+def _hidden(noun: str, number: int) -> str:
+    return counted(number, noun.removesuffix("s"))
+
+
+def _asides(remarks: list[Remark]) -> list[GroupedRemark]:
+    alike: dict[tuple[str, str | None], list[Remark]] = {}
+    for remark in remarks:
+        alike.setdefault((remark.text, remark.flow), []).append(remark)
+    asides = []
+    for (text, flow), group in alike.items():
+        pages = list(dict.fromkeys(remark.page for remark in group if remark.page))
+        viewports = list(dict.fromkeys(viewport for remark in group for viewport in remark.viewports))
+        where = ", ".join(filter(None, [listed(pages, 8), flow and f"flow {flow}"]))
+        asides.append(GroupedRemark(f"{where} ({', '.join(viewports)})".strip() if viewports else where, text))
+    return asides

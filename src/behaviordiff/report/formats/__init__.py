@@ -1,0 +1,1 @@
+"""Lays the content out as Markdown, HTML and terminal text, and runs reporter plugins."""

@@ -1,0 +1,58 @@
+"""report.html: one file that needs no other, and no JavaScript to be read."""
+
+from base64 import b64encode
+from collections import Counter
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import Path
+
+from behaviordiff.model.delivery import Delivery
+from behaviordiff.model.report import Report
+from behaviordiff.report.content import tables
+from behaviordiff.report.content.entries import list_entries
+from behaviordiff.report.content.overview import survey
+from behaviordiff.report.content.trends import charts
+from behaviordiff.report.escaping import address
+from behaviordiff.report.formats.templating import templates
+from behaviordiff.report.media.embedding import Media, embed_media
+
+LIMIT_BYTES = 10_000_000
+NOTICE_BYTES = 5_000
+ROWS = (500, 100, 20, 4)
+"""How much of each list is shown: the first number with which the text leaves half the limit to media."""
+
+
+def render_page(report: Report, folder: Path, delivery: Delivery) -> str:
+    entries = list_entries(report)
+    assets = files("behaviordiff.report") / "templates"
+    script = (assets / "page.js").read_text(encoding="utf-8")
+    values = {
+        "report": report,
+        "entries": entries,
+        "overview": survey(report, entries),
+        "delivery": delivery,
+        "links": [link for link in delivery.links if address(link.url)],
+        "filters": {
+            "tone": Counter(entry.tone for entry in entries),
+            "category": Counter(category for entry in entries for category in entry.categories),
+            "page": Counter(page for entry in entries for page in entry.pages),
+        },
+        "pages_table": tables.pages_table(report),
+        "metrics_table": tables.metrics_table([(page.name, each) for page in report.pages for each in page.metrics]),
+        "console_table": tables.console_table(report),
+        "network_table": tables.network_table(report),
+        "violations_table": tables.violations_table(report),
+        "flows_table": tables.flows_table(report),
+        "exploration_table": tables.exploration_table(report),
+        "charts": charts(delivery.trends, report),
+        "style": (assets / "page.css").read_text(encoding="utf-8"),
+        "script": script,
+        "script_hash": b64encode(sha256(script.encode()).digest()).decode(),
+    }
+    template = templates().get_template("page.html.j2")
+    for rows in ROWS:
+        text_bytes = len(template.render(values, rows=rows, media=Media(0)).encode())
+        if text_bytes <= LIMIT_BYTES // 2:
+            break
+    media = embed_media(report, entries[:rows], folder, LIMIT_BYTES - NOTICE_BYTES - text_bytes)
+    return template.render(values, rows=rows, media=media)

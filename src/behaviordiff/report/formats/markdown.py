@@ -1,0 +1,106 @@
+"""The pull request comment."""
+
+from dataclasses import dataclass
+
+from behaviordiff.model.delivery import Delivery, Picture
+from behaviordiff.model.failure import Failure
+from behaviordiff.model.finding import Category
+from behaviordiff.model.report import Report
+from behaviordiff.report.content import tables
+from behaviordiff.report.content.entries import Entry, Line, list_entries
+from behaviordiff.report.content.overview import survey
+from behaviordiff.report.content.trends import trends_table
+from behaviordiff.report.escaping import address
+from behaviordiff.report.formats.templating import templates
+
+SUMMARY_LINES = 12
+LOG_CHARACTERS = 6000
+
+
+@dataclass(frozen=True)
+class CommentLimits:
+    """How much of each list and each text a rendering shows."""
+
+    rows: int
+    details: int
+    characters: int
+
+
+ROOMS = [
+    CommentLimits(1000, 6, 500),
+    CommentLimits(200, 5, 300),
+    CommentLimits(60, 4, 240),
+    CommentLimits(20, 2, 200),
+    CommentLimits(6, 1, 160),
+    CommentLimits(2, 0, 100),
+]
+
+
+def render_comment(report: Report, delivery: Delivery, limit: int = 65000) -> str:
+    """The fullest comment of at most `limit` characters. Every list that was cut says by how much."""
+    entries = list_entries(report)
+    overview = survey(report, entries)
+    summary = _summary(entries)
+    lines = [(entry, line) for entry in entries for line in entry.lines]
+
+    def among(*categories: Category) -> list[tuple[Entry, Line]]:
+        return [(entry, line) for entry, line in lines if line.lead.category in categories]
+
+    values = {
+        "report": report,
+        "overview": overview,
+        "delivery": delivery,
+        "links": [link for link in delivery.links if address(link.url)],
+        "summary": summary,
+        "pictures": _pictures(entries, delivery),
+        "entries": entries,
+        "elements": among("page", "visual", "dom"),
+        "timings": among("performance", "bundle"),
+        "messages": among("console"),
+        "requests": among("network"),
+        "violations": among("a11y"),
+        "interactions": among("interaction"),
+        "pages_table": tables.pages_table(report),
+        "timing_table": tables.timing_table(report),
+        "metrics_table": tables.metrics_table([(item.page, item.metric) for item in report.findings if item.metric]),
+        "trends_table": trends_table(delivery.trends, report),
+        "console_table": tables.console_table(report),
+        "network_table": tables.network_table(report),
+        "violations_table": tables.violations_table(report),
+        "flows_table": tables.flows_table(report),
+        "exploration_table": tables.exploration_table(report),
+        "has_videos": any(flow.videos for flow in report.flows) or any(finding.videos for finding in report.findings),
+        "has_diffs": any(finding.regions for finding in report.findings),
+    }
+    for room in ROOMS:
+        if len(comment := _render("comment.md.j2", **values, room=room)) <= limit:
+            return comment
+    return _render("headline.md.j2", **values)[:limit]
+
+
+def render_failure(failure: Failure, delivery: Delivery) -> str:
+    links = [link for link in delivery.links if address(link.url)]
+    log = failure.log_tail[-LOG_CHARACTERS:]
+    return _render("failure.md.j2", failure=failure, log=log, delivery=delivery, links=links)
+
+
+def _render(template: str, **values: object) -> str:
+    return templates().get_template(template).render(values).strip() + "\n"
+
+
+def _summary(entries: list[Entry]) -> list[Entry]:
+    """The entries that stay unfolded: the first always, then as many as a reader takes in at a glance."""
+    shown: list[Entry] = []
+    used = 0
+    for entry in entries:
+        used += 1 + min(len(entry.effects), 4)
+        if shown and used > SUMMARY_LINES:
+            break
+        shown.append(entry)
+    return shown
+
+
+def _pictures(entries: list[Entry], delivery: Delivery) -> list[tuple[Entry, Picture]]:
+    pictures = {picture.finding: picture for picture in delivery.pictures}
+    found = [(entry, [pictures[item.id] for item in entry.findings if item.id in pictures]) for entry in entries]
+    return [(entry, own[0]) for entry, own in found if own]

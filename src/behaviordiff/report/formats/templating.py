@@ -1,0 +1,36 @@
+"""The Jinja environment. Only templates of HTML escape by themselves; the others name a filter for each value."""
+
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
+from behaviordiff.report import escaping
+from behaviordiff.report.content import entries, figures, gauges, overview
+
+
+@cache
+def templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("behaviordiff.report"),
+        autoescape=select_autoescape(["html.j2"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "plain": escaping.plain,
+        "lines": escaping.lines,
+        "prose": escaping.prose,
+        "code": escaping.code,
+        "fenced": escaping.fenced,
+        "address": escaping.address,
+        "counted": figures.counted,
+        "amount": figures.amount,
+        "signed": figures.signed,
+        "interval": figures.interval,
+        "gauge": gauges.gauge,
+        "reach": entries.describe_reach,
+        "tally": overview.tally,
+    }
+    return environment

@@ -1,0 +1,1 @@
+"""A report's pictures and videos."""

@@ -1,0 +1,76 @@
+"""Before, after and difference crops of the findings."""
+
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+
+from PIL import Image, ImageChops, ImageDraw
+
+from behaviordiff.model.record import Side
+from behaviordiff.model.report import Report
+from behaviordiff.report.content.entries import list_entries
+from behaviordiff.report.media.close_ups import CloseUp, Parts, develop, entry_scenes
+from behaviordiff.report.media.screenshots import Box
+
+INK = "#d6146e"
+FAINTEST = 3
+"""A channel that differs by less than this many levels is left unmarked."""
+
+
+@dataclass(frozen=True)
+class Crop:
+    """PNG files. A side with no screenshot has none, and then there is no difference either."""
+
+    finding: str
+    before: bytes | None
+    after: bytes | None
+    diff: bytes | None
+
+
+def crops(report: Report, folder: Path, most: int) -> list[Crop]:
+    """One crop for each of the `most` riskiest causes that have something to show."""
+    close_ups = [close_up for entry in list_entries(report) for close_up in entry_scenes(entry, report, folder)[:1]][
+        :most
+    ]
+    found = {index: _crop(close_ups[index], parts) for index, parts in develop(close_ups, folder)}
+    return [found[index] for index in sorted(found)]
+
+
+def difference(close_up: CloseUp, parts: Parts) -> Image.Image | None:
+    """The pr side, faded, with the pixels that differ marked. What merely moved, outside the regions, is not."""
+    if len(parts) < 2:
+        return None
+    red, green, blue = ImageChops.difference(parts["base"], parts["pr"]).split()
+    differs = ImageChops.lighter(ImageChops.lighter(red, green), blue).point(lambda level: 255 * (level >= FAINTEST))
+    if boxes := close_up.outlines["base"] + close_up.outlines["pr"]:
+        inside = Image.new("L", differs.size)
+        for box in boxes:
+            inside.paste(255, box)
+        differs = ImageChops.darker(differs, inside)
+    faded = parts["pr"].convert("L").point(lambda level: 255 - (255 - level) * 3 // 10).convert("RGB")
+    return Image.composite(Image.blend(parts["pr"], Image.new("RGB", faded.size, INK), 0.8), faded, differs)
+
+
+def outline(image: Image.Image, boxes: list[Box]) -> Image.Image:
+    """A copy with a frame just outside each box, white-edged so that it shows on any colour."""
+    framed = image.copy()
+    pen = ImageDraw.Draw(framed)
+    for gap, colour, width in ((5, "white", 4), (4, INK, 2)):
+        for left, top, right, bottom in boxes:
+            corner = min(right + gap, image.width) - 1, min(bottom + gap, image.height) - 1
+            pen.rectangle((max(left - gap, 0), max(top - gap, 0), *corner), outline=colour, width=width)
+    return framed
+
+
+def _crop(close_up: CloseUp, parts: Parts) -> Crop:
+    def framed(side: Side) -> Image.Image | None:
+        return outline(parts[side], close_up.outlines[side]) if side in parts else None
+
+    return Crop(close_up.finding.id, _png(framed("base")), _png(framed("pr")), _png(difference(close_up, parts)))
+
+
+def _png(image: Image.Image | None) -> bytes | None:
+    if image is None:
+        return None
+    image.save(buffer := BytesIO(), "PNG")
+    return buffer.getvalue()

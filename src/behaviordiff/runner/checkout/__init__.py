@@ -1,0 +1,1 @@
+"""Gives each side a copy of its own."""

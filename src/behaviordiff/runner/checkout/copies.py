@@ -1,0 +1,126 @@
+"""Makes a private copy of a commit, a working tree or a folder."""
+
+import re
+import shutil
+from pathlib import Path
+
+from behaviordiff.model.failure import RunError
+from behaviordiff.runner.checkout.git import ask, entries, find_commit, git, tree, uncommitted
+
+_SUBMODULE_MODE = "160000"
+_WHOLE_TREE = ("core.sparseCheckout=false", "core.splitIndex=false", "index.sparse=false", "submodule.recurse=false")
+
+
+def copy_commit(repository: Path, commit: str, target: Path) -> None:
+    """The copy is a repository too, as builds ask git for dates and versions. It has no hooks and no credentials."""
+    _borrow_history(repository, commit, target)
+    # The source writes the files, since only it can supply LFS files and the blobs that a partial clone lacks.
+    git(
+        target,
+        *(word for setting in _WHOLE_TREE for word in ("-c", setting)),
+        *("--git-dir", git(repository, "rev-parse", "--absolute-git-dir"), "--work-tree", target),
+        *("read-tree", "--reset", "-u", commit),
+        env={"GIT_INDEX_FILE": str(target / ".git" / "index")},
+    )
+    if (target / ".gitmodules").is_file():
+        _copy_submodules(repository, commit, target)
+
+
+def copy_working_tree(repository: Path, target: Path) -> None:
+    """Ignored files stay behind: the other side does not have them either."""
+    if head := find_commit(repository, "HEAD"):
+        copy_commit(repository, head, target)
+    changed = uncommitted(repository)
+    for path in changed:
+        _remove(target, path)
+    for path in changed:
+        source, copy = repository / path, target / path
+        if _through_link(repository, path):
+            continue
+        if source.is_symlink() or source.is_file():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source, copy, follow_symlinks=False)
+        elif (source / ".git").exists():
+            copy_working_tree(source, copy)
+
+
+def copy_folder(folder: Path, target: Path, work: Path) -> None:
+    def left_out(parent: str, names: list[str]) -> list[str]:
+        paths = [Path(parent, name) for name in names]
+        return [
+            path.name
+            for path in paths
+            if path.name in (".git", "behaviordiff-out")
+            or path == work
+            or not (path.is_symlink() or path.is_file() or path.is_dir())
+        ]
+
+    shutil.copytree(folder, target, symlinks=True, ignore=left_out)
+
+
+def fetch_commit(repository: Path, commit: str, target: Path) -> bool:
+    """Brings a commit that a shallow clone lacks from its remote into a new repository."""
+    remote = ask(repository, "remote", "get-url", "origin")
+    if not remote:
+        return False
+    git(target.parent, "init", "--quiet", "--template=", target)
+    return ask(repository, "--git-dir", target / ".git", "fetch", "--depth=1", "--", remote, commit) is not None
+
+
+def _borrow_history(repository: Path, commit: str, target: Path) -> None:
+    target.mkdir(parents=True, exist_ok=True)
+    git(target, "init", "--quiet", "--template=", f"--object-format={'sha1' if len(commit) == 40 else 'sha256'}")
+    source = repository / git(repository, "rev-parse", "--git-common-dir")
+    own = target / ".git"
+    (own / "objects" / "info" / "alternates").write_bytes(bytes(source.resolve() / "objects") + b"\n")
+    (own / "HEAD").write_text(f"{commit}\n")
+    if (source / "shallow").is_file():
+        shutil.copyfile(source / "shallow", own / "shallow")
+    if tags := git(repository, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"):
+        (own / "packed-refs").write_text(f"{tags}\n", errors="surrogateescape")
+    if remote := ask(repository, "config", "remote.origin.url"):
+        git(target, "config", "remote.origin.url", re.sub(r"^(https?://)[^/]*@", r"\1", remote))
+
+
+def _copy_submodules(repository: Path, commit: str, target: Path) -> None:
+    listing = ask(target, "config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$") or ""
+    rows = (entry.partition("\n") for entry in entries(listing))
+    names = {path: key.removeprefix("submodule.").removesuffix(".path") for key, _, path in rows}
+    modules = Path(git(repository, "rev-parse", "--absolute-git-dir"), "modules")
+    for path, (mode, pinned) in tree(repository, commit).items():
+        if mode != _SUBMODULE_MODE or path not in names:
+            continue
+        stored = (modules / names[path]).resolve()
+        if (repository / path / ".git").exists() and find_commit(repository / path, pinned):
+            copy_commit(repository / path, pinned, target / path)
+        elif stored.is_relative_to(modules.resolve()) and (stored / "HEAD").is_file() and find_commit(stored, pinned):
+            copy_commit(stored, pinned, target / path)
+        else:
+            _clone_submodule(target, path)
+
+
+def _clone_submodule(target: Path, path: str) -> None:
+    try:
+        git(target, "--literal-pathspecs", "submodule", "update", "--init", "--recursive", "--", path)
+    except RunError as error:
+        raise RunError(
+            f"The submodule {path} could not be fetched.",
+            step="checkout",
+            log_tail=error.failure.log_tail,
+            advice="Run `git submodule update --init --recursive`, or give actions/checkout `submodules: recursive`.",
+        ) from None
+
+
+def _remove(root: Path, path: str) -> None:
+    entry = root / path
+    if _through_link(root, path):
+        return
+    if entry.is_symlink() or entry.is_file():
+        entry.unlink()
+    elif entry.is_dir():
+        shutil.rmtree(entry)
+
+
+def _through_link(root: Path, path: str) -> bool:
+    """Where a link has replaced a folder, or the reverse, the same path leads out of the tree."""
+    return any((root / parent).is_symlink() for parent in Path(path).parents[:-1])

@@ -1,0 +1,127 @@
+"""Works out what --base and --pr name: a commit, the working tree, a folder or a running server."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from behaviordiff.model.failure import RunError
+from behaviordiff.model.record import Side
+from behaviordiff.runner.checkout.copies import fetch_commit
+from behaviordiff.runner.checkout.git import ask, default_branch, find_commit, parents, uncommitted
+
+
+@dataclass(frozen=True)
+class Revision:
+    label: str
+    repository: Path
+    commit: str
+    uncommitted: tuple[str, ...] = ()
+    """What the working tree changes on top of the commit."""
+
+
+@dataclass(frozen=True)
+class Folder:
+    label: str
+    path: Path
+
+
+@dataclass(frozen=True)
+class ServerUrl:
+    label: str
+    url: str
+    """With no default port and no trailing slash."""
+
+
+SideSource = Revision | Folder | ServerUrl
+
+
+def find_sources(
+    base: str | None, pr: str | None, cwd: Path, repository: Path | None, work: Path
+) -> tuple[SideSource, SideSource]:
+    """Two git sides are compared as a pull request is: the base is where they parted."""
+    before = _source("base", base or _default_base(repository), cwd, repository, work)
+    after = _source("pr", pr or ".", cwd, repository, work)
+    if isinstance(before, Folder) and pr and (cwd / pr).resolve() == cwd:
+        # Beside another folder this one is a folder too, with the files that git ignores.
+        after = Folder(pr, cwd)
+    if isinstance(before, Revision) and isinstance(after, Revision) and not before.uncommitted:
+        before = _merge_base(before, after)
+    return before, after
+
+
+def _default_base(repository: Path | None) -> str:
+    if repository is None:
+        advice = "Run it in a git repository, or give --base and --pr a folder or a URL each."
+        raise RunError("This folder is in no git repository, so there is no base.", step="checkout", advice=advice)
+    if branch := default_branch(repository):
+        return branch
+    raise RunError("The repository has no default branch.", step="checkout", advice="Name the base with --base.")
+
+
+def _source(side: Side, name: str, cwd: Path, repository: Path | None, work: Path) -> SideSource:
+    if "://" in name:
+        return _address(side, name)
+    # A ref wins over a folder of the same name, which can always be written ./name.
+    if repository and (commit := find_commit(repository, name)):
+        return Revision(name, repository, commit)
+    folder = (cwd / name).resolve()
+    if repository and folder == cwd and (head := find_commit(repository, "HEAD")):
+        return Revision("working tree", repository, head, tuple(uncommitted(repository)))
+    if folder.is_dir():
+        return Folder(name, folder)
+    fetched = work / f"fetched-{side}"
+    if repository and re.fullmatch(r"[0-9a-f]{40}", name) and fetch_commit(repository, name, fetched):
+        return Revision(name, fetched, name)
+    if repository and (commit := find_commit(repository, f"origin/{name}")):
+        return Revision(f"origin/{name}", repository, commit)
+    raise RunError(
+        f"The {side} side, {name!r}, is no git ref, folder or URL.",
+        side=side,
+        step="checkout",
+        advice="Check the spelling, or fetch the ref first. A URL begins with http:// or https://.",
+    )
+
+
+def _address(side: Side, url: str) -> ServerUrl:
+    # The URL is not repeated, as it may hold a password or a token.
+    wrong = RunError(
+        f"The {side} side's URL must be http(s)://host[:port][/path], with no credentials and no query.",
+        side=side,
+        step="checkout",
+    )
+    try:
+        parts = urlsplit(url)
+        port, host = parts.port, (parts.hostname or "").encode("idna").decode()
+    except ValueError:
+        raise wrong from None
+    usual_port = {"http": 80, "https": 443}.get(parts.scheme)
+    if not usual_port or not re.fullmatch(r"[\w.:-]+", host) or "@" in parts.netloc or parts.query:
+        raise wrong
+    authority = (f"[{host}]" if ":" in host else host) + ("" if port in (None, usual_port) else f":{port}")
+    return ServerUrl(url.partition("#")[0], f"{parts.scheme}://{authority}{parts.path.rstrip('/')}")
+
+
+def _merge_base(base: Revision, pr: Revision) -> Revision:
+    if base.commit == pr.commit or base.commit in parents(pr.repository, pr.commit):
+        return base
+    shared = ask(pr.repository, "merge-base", base.commit, pr.commit)
+    if shared is None and pr.commit in parents(base.repository, base.commit):
+        shared = pr.commit
+    if shared == pr.commit and not pr.uncommitted:
+        raise RunError(
+            f"The pr side ({pr.label}) is behind the base ({base.label}), so it would be compared with itself.",
+            side="pr",
+            step="checkout",
+            advice="Swap --base and --pr, or name a pr that has changes of its own.",
+        )
+    if shared:
+        return replace(base, repository=pr.repository, commit=shared)
+    if ask(pr.repository, "rev-parse", "--is-shallow-repository") == "true":
+        raise RunError(
+            f"This clone is too shallow to show where {base.label} and {pr.label} parted.",
+            step="checkout",
+            advice="Run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`.",
+        )
+    # Unrelated histories never parted, so all that differs between them is the change.
+    return base

@@ -1,0 +1,200 @@
+"""Gives each side a folder of its own and its config, leaving the user's files as they are."""
+
+import filecmp
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from behaviordiff.config.loading import find_config, load_config
+from behaviordiff.config.settings import Config
+from behaviordiff.model.failure import RunError
+from behaviordiff.model.record import Side
+from behaviordiff.runner.checkout.copies import copy_commit, copy_folder, copy_working_tree
+from behaviordiff.runner.checkout.git import ask, find_repository, tree
+from behaviordiff.runner.checkout.refs import Folder, Revision, ServerUrl, SideSource, find_sources
+
+_BUILD_KEYS = {
+    "commands": "commands",
+    "env": "env",
+    "static": "static",
+    "basePath": "base_path",
+    "healthCheck": "health_check",
+}
+"""What the base takes from its own config, by key and by attribute."""
+
+
+@dataclass(frozen=True)
+class Checkout:
+    side: Side
+    label: str
+    commit: str | None = None
+    root: Path | None = None
+    """The copy of the whole repository or folder. None for a side given as a URL."""
+    folder: Path | None = None
+    """The app's folder in that copy."""
+    url: str | None = None
+    config: Config = field(default_factory=Config)
+    """How this side is built and served."""
+
+
+@dataclass(frozen=True)
+class Checkouts:
+    base: Checkout
+    pr: Checkout
+    config: Config
+    """The pr side's, which is used for both."""
+    config_folder: Path
+    """What `interactions` and `reporters` are relative to."""
+    config_edited: bool = False
+    changed_files: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    """`serve` passes these on with its own."""
+
+
+@dataclass(frozen=True)
+class _ConfigFile:
+    path: Path
+    name: str
+    """What the user knows it as."""
+    within: Path | None = None
+    """The checkout that it came with, and may not lead out of."""
+
+
+def check_out(base: str | None, pr: str | None, cwd: Path, work: Path, config: Path | None) -> Checkouts:
+    """Copies both sides into the empty folder `work`."""
+    cwd, work = cwd.resolve(), work.resolve()
+    repository = find_repository(cwd)
+    old, new = find_sources(base, pr, cwd, repository, work)
+    # Paths reach bundles and hashes, so the two copies have the same name and paths of the same length.
+    name = (repository or cwd).name or "app"
+    app = cwd.relative_to(repository) if repository else Path()
+    with ThreadPoolExecutor() as pool:
+        copies = (
+            pool.submit(_copy, "base", old, work / "a" / name, app, work),
+            pool.submit(_copy, "pr", new, work / "b" / name, app, work),
+        )
+    before, after = (copy.result() for copy in copies)
+
+    named = (cwd / config).parent.resolve() / config.name if config else None
+    base_file = _own_config(before, old, named, cwd, repository)
+    pr_file = _own_config(after, new, named, cwd, repository)
+    file = pr_file or _local_config(new, named, cwd, repository)
+    settings = load_config(file.path, shown_as=file.name) if file else Config()
+    if file:
+        _check_paths(settings, file)
+    if named and not pr_file:
+        base_file = None
+    base_settings, warnings = _base_settings(settings, base_file)
+    return Checkouts(
+        base=replace(before, config=base_settings),
+        pr=replace(after, config=settings),
+        config=settings,
+        config_folder=file.path.parent if file else after.folder or cwd,
+        config_edited=bool(before.root and after.root) and _content(base_file) != _content(pr_file),
+        changed_files=_changed_files(old, new, before, after),
+        warnings=warnings,
+    )
+
+
+def _copy(side: Side, source: SideSource, root: Path, app: Path, work: Path) -> Checkout:
+    if isinstance(source, ServerUrl):
+        return Checkout(side, source.label, url=source.url)
+    try:
+        if isinstance(source, Folder):
+            copy_folder(source.path, root, work)
+            return Checkout(side, source.label, root=root, folder=root)
+        if source.uncommitted:
+            copy_working_tree(source.repository, root)
+        else:
+            copy_commit(source.repository, source.commit, root)
+    except OSError as error:
+        raise RunError(f"The {side} side could not be copied: {str(error)[:500]}", side=side, step="checkout") from None
+    except RunError as error:
+        about = error.failure.model_dump(by_alias=False, exclude={"format_version", "message", "side"})
+        raise RunError(f"The {side} side could not be checked out. {error}", side=side, **about) from None
+    folder = (root / app).resolve()
+    if not folder.is_dir() or not folder.is_relative_to(root):
+        raise RunError(f"The {side} side ({source.label}) has no folder {app}.", side=side, step="checkout")
+    return Checkout(side, source.label, source.commit, root, folder)
+
+
+def _own_config(
+    checkout: Checkout, source: SideSource, named: Path | None, cwd: Path, repository: Path | None
+) -> _ConfigFile | None:
+    """The version of the config that came with a side."""
+    if checkout.root is None or checkout.folder is None:
+        return None
+    original = source.path if isinstance(source, Folder) else repository or cwd
+    if named is None:
+        path = find_config(checkout.folder)
+    else:
+        path = checkout.root / named.relative_to(original) if named.is_relative_to(original) else None
+    if path is None or not path.is_file():
+        return None
+    name = str(path.relative_to(checkout.root))
+    if not path.resolve().is_relative_to(checkout.root):
+        raise RunError(f"{name} is a link that leads out of the checkout.", side=checkout.side, step="config")
+    return _ConfigFile(path, name, checkout.root)
+
+
+def _local_config(pr: SideSource, named: Path | None, cwd: Path, repository: Path | None) -> _ConfigFile | None:
+    """The user's own file, for a pr side that brings none."""
+    path = named or find_config(cwd)
+    if path is None:
+        return None
+    # A committed config belongs to the branch that is checked out, which the pr side need not be.
+    if not named and isinstance(pr, Revision) and repository and ask(cwd, "ls-files", "--", path.name):
+        return None
+    return _ConfigFile(path, str(path.relative_to(cwd) if path.is_relative_to(cwd) else path))
+
+
+def _check_paths(config: Config, file: _ConfigFile) -> None:
+    folder = file.path.parent
+    paths = [("interactions", config.interactions), *(("reporters", entry) for entry in config.reporters)]
+    for key, path in paths:
+        if path and file.within and not Path(os.path.realpath(folder / path)).is_relative_to(file.within):
+            raise RunError(f"{file.name}: `{key}` leads out of the checkout: {path}.", side="pr", step="config")
+    if config.interactions and not (folder / config.interactions).is_file():
+        raise RunError(
+            f"{file.name}: `interactions` names {config.interactions}, and there is no such file.",
+            side="pr",
+            step="config",
+            advice="The path is relative to the config file, and the file must be part of the pr side.",
+        )
+
+
+def _base_settings(config: Config, file: _ConfigFile | None) -> tuple[Config, list[str]]:
+    if file is None:
+        return config, []
+    try:
+        own = load_config(file.path, shown_as=file.name, only=_BUILD_KEYS)
+    except RunError as error:
+        # Otherwise the pull request that mends a config could never be compared.
+        return config, [f"The base is built as the pr's config says, because its own is wrong: {error}"]
+    return config.model_copy(update={name: getattr(own, name) for name in _BUILD_KEYS.values()}), []
+
+
+def _content(file: _ConfigFile | None) -> list[bytes] | None:
+    return file.path.read_bytes().splitlines() if file else None
+
+
+def _changed_files(old: SideSource, new: SideSource, before: Checkout, after: Checkout) -> list[str]:
+    if isinstance(old, Revision) and isinstance(new, Revision):
+        differing = tree(old.repository, old.commit).items() ^ tree(new.repository, new.commit).items()
+        paths = {path for path, _ in differing} | {*old.uncommitted, *new.uncommitted}
+    elif before.folder and after.folder:
+        every = _files(before.folder) | _files(after.folder)
+        paths = every - set(filecmp.cmpfiles(before.folder, after.folder, every, shallow=False)[0])
+    else:
+        paths = set()
+    # A file's name may be any bytes, but the run folder is UTF-8.
+    return sorted(os.fsencode(path).decode(errors="replace") for path in paths)
+
+
+def _files(folder: Path) -> set[str]:
+    found: set[str] = set()
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name not in (".git", "node_modules")]
+        found.update(str(Path(parent, name).relative_to(folder)) for name in names)
+    return found

@@ -1,0 +1,1 @@
+"""Finds the pages to compare."""

@@ -1,0 +1,185 @@
+"""Lists one side's pages: from its sitemap, by following its links, or from its Storybook index."""
+
+import asyncio
+import json
+import re
+import zlib
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from urllib.parse import quote, urljoin, urlsplit
+
+import httpx
+import lxml.html
+from lxml import etree
+
+from behaviordiff.model.run import Server
+from behaviordiff.runner.serving.site import names_a_file
+
+MAX_BYTES = 50_000_000
+"""The most that the sitemap protocol allows."""
+MAX_SITEMAPS = 50
+MAX_REDIRECTS = 5
+REQUEST_SECONDS = 15
+AT_ONCE = 6
+
+_SITEMAPS = ("/sitemap.xml", "/sitemap-index.xml", "/sitemap_index.xml")
+_SIGN_OUT = re.compile(r"(log|sign)[-_]?(out|off)", re.IGNORECASE)
+
+
+@dataclass
+class Listing:
+    """Filled as the search goes, so that what was found outlasts a deadline."""
+
+    paths: set[str] = field(default_factory=set)
+    complete: bool = True
+
+
+@dataclass(frozen=True)
+class Story:
+    id: str
+    name: str
+
+
+@dataclass(frozen=True)
+class _Answer:
+    path: str
+    """Where it came from after redirects, with the prefix."""
+    is_html: bool
+    body: bytes
+
+
+async def read_sitemap(client: httpx.AsyncClient, server: Server, found: Listing) -> None:
+    robots = await _get(client, server, f"{server.prefix}/robots.txt")
+    named = re.findall(r"(?im)^sitemap:\s*(\S+)", robots.body.decode(errors="replace")) if robots else []
+    # A sitemap names the production host. Only its paths are used, so that host is never asked for anything.
+    queue = list(dict.fromkeys([*filter(None, (_app_path(url, server) for url in named)), *_SITEMAPS]))
+    for count, path in enumerate(queue):
+        if count == MAX_SITEMAPS:
+            found.complete = False
+            return
+        answer = await _get(client, server, server.prefix + path)
+        root = _xml(answer.body) if answer else None
+        if root is None:
+            found.complete &= path in _SITEMAPS
+            continue
+        for location in root.iterfind("{*}sitemap/{*}loc"):
+            if (inner := _app_path(location.text or "", server)) and inner not in queue:
+                queue.append(inner)
+        pages = (_app_path(location.text or "", server) for location in root.iterfind("{*}url/{*}loc"))
+        found.paths.update(page for page in pages if page and _may_be_page(page))
+
+
+async def follow_links(
+    client: httpx.AsyncClient,
+    server: Server,
+    found: Listing,
+    starts: list[str],
+    excluded: Callable[[str], bool],
+    budget: int,
+) -> None:
+    """Reads the HTML as it is served. A link that leads to an error on this side is no page of it."""
+    queue = [(0, path) for path in starts]
+    seen = set(starts)
+    siblings: Counter[str] = Counter()
+    while queue and budget > 0:
+        # Each folder's first links go before any folder's later ones, so a long blog cannot use up the budget.
+        queue.sort(key=lambda each: each[0])
+        batch, queue = queue[:AT_ONCE], queue[AT_ONCE:]
+        budget -= len(batch)
+        for answer in await asyncio.gather(*(_get(client, server, server.prefix + path) for _, path in batch)):
+            if not answer or not answer.is_html or not (path := _app_path(answer.path, server)):
+                continue
+            found.paths.add(path)
+            for link in _links(answer, server):
+                if link not in seen and _may_be_page(link) and not excluded(link) and not _SIGN_OUT.search(link):
+                    seen.add(link)
+                    folder = link.rstrip("/").rpartition("/")[0]
+                    siblings[folder] += 1
+                    queue.append((siblings[folder], link))
+    found.complete = not queue
+
+
+async def read_stories(client: httpx.AsyncClient, server: Server) -> list[Story]:
+    """From the index that Storybook has written since version 7."""
+    answer = await _get(client, server, f"{server.prefix}/index.json")
+    try:
+        entries = json.loads(answer.body)["entries"].values() if answer else []
+        stories = [entry for entry in entries if entry["type"] == "story"]
+        return [Story(str(each["id"]), f"{each['title']}/{each['name']}") for each in stories]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return []
+
+
+async def _get(client: httpx.AsyncClient, server: Server, path: str) -> _Answer | None:
+    """Redirects are followed only within the side."""
+    try:
+        async with asyncio.timeout(REQUEST_SECONDS):
+            for _ in range(MAX_REDIRECTS):
+                async with client.stream("GET", path) as response:
+                    if response.is_success:
+                        return _Answer(path, "html" in response.headers.get("content-type", ""), await _body(response))
+                    target = _own_path(response.headers.get("location", ""), server.origin + path, server)
+                    if not response.has_redirect_location or target is None:
+                        return None
+                    path = target
+    except (httpx.HTTPError, httpx.InvalidURL, TimeoutError):
+        return None
+    return None
+
+
+async def _body(response: httpx.Response) -> bytes:
+    body = bytearray()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        if len(body) > MAX_BYTES:
+            break
+    return bytes(body)
+
+
+def _xml(body: bytes) -> etree._Element | None:
+    try:
+        if body.startswith(b"\x1f\x8b"):
+            body = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(body, MAX_BYTES)
+        return etree.fromstring(body.strip(), etree.XMLParser(resolve_entities=False, no_network=True))
+    except (etree.XMLSyntaxError, zlib.error):
+        return None
+
+
+def _links(answer: _Answer, server: Server) -> list[str]:
+    try:
+        # With no declaration lxml assumes Latin-1, and paths in other scripts would come out wrong.
+        document = lxml.html.document_fromstring(answer.body, lxml.html.HTMLParser(encoding="utf-8"))
+        base = urljoin(server.origin + answer.path, document.xpath("string(//base/@href)"))
+    except (etree.ParserError, ValueError):
+        return []
+    targets = (_own_path(href, base, server) for href in document.xpath("//a[not(@download)]/@href"))
+    inside = (target for target in targets if target and f"{target}/".startswith(f"{server.prefix}/"))
+    return [path for target in inside if (path := _app_path(target, server))]
+
+
+def _own_path(href: str, base: str, server: Server) -> str | None:
+    """Where a link leads, if that is on the side's own origin. Queries are dropped, as they have no end."""
+    try:
+        url = urlsplit(urljoin(base, href.strip()))
+    except ValueError:
+        return None
+    return "/" + url.path.lstrip("/") if f"{url.scheme}://{url.netloc}" == server.origin else None
+
+
+def _app_path(url: str, server: Server) -> str | None:
+    try:
+        parts = urlsplit(url.strip())
+    except ValueError:
+        return None
+    if parts.scheme not in ("", "http", "https") or not (parts.netloc or parts.path):
+        return None
+    path = quote(parts.path + (f"?{parts.query}" if parts.query else ""), safe="%/?&=:@!$'()*+,;~[]")
+    if f"{path}/".startswith(f"{server.prefix}/"):
+        path = path.removeprefix(server.prefix)
+    return "/" + path.lstrip("/")
+
+
+def _may_be_page(path: str) -> bool:
+    bare = path.partition("?")[0]
+    return bare.endswith((".html", ".htm", ".php")) or not names_a_file(bare)

@@ -1,0 +1,1 @@
+"""Works out what a project is, and how it installs and builds."""

@@ -1,0 +1,1 @@
+"""Runs the commands of each side, and keeps its server up."""

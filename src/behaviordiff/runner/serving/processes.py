@@ -1,0 +1,149 @@
+"""Runs a shell command, keeps its log, and ends everything that it started."""
+
+import asyncio
+import os
+import subprocess
+import threading
+import time
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+POLL_SECONDS = 0.025
+GRACE_SECONDS = 1.0
+KILL_SECONDS = 1.0
+DRAIN_SECONDS = 0.5
+MAX_LOG_BYTES = 10_000_000
+MAX_LINE_BYTES = 1_000_000
+TAIL_LINES = 40
+TAIL_LINE_LENGTH = 500
+
+_MARK = "BEHAVIORDIFF_JOB"
+
+
+class Command:
+    """A command and all its descendants, wherever they go."""
+
+    def __init__(self, command: str, folder: Path, env: dict[str, str], log: Path, scrub: Callable[[str], str]) -> None:
+        self.command = scrub(command)
+        self._mark = uuid.uuid4().hex
+        self._seen: set[psutil.Process] = set()
+        self._over = False
+        self._tail: deque[str] = deque(maxlen=TAIL_LINES)
+        self._shell = subprocess.Popen(
+            command,
+            shell=True,
+            cwd=folder,
+            env=env | {_MARK: self._mark, "PWD": str(folder)},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        self._reader = threading.Thread(target=self._keep_log, args=(log, scrub), daemon=True)
+        self._reader.start()
+
+    def status(self) -> int | None:
+        """The command's exit status, or None while it runs."""
+        return self._shell.poll()
+
+    async def finish(self) -> int:
+        while (status := self.status()) is None:
+            await asyncio.sleep(POLL_SECONDS)
+        # A job that is seen to be over now is never looked for again, when its ids may have gone to strangers.
+        self.processes()
+        return status
+
+    def processes(self) -> set[psutil.Process]:
+        if not self._over:
+            ended = self.status() is not None
+            # A process that forks and exits can slip through one search.
+            self._seen = self._search() or self._search()
+            self._over = ended and not self._seen
+        return set(self._seen)
+
+    def log_tail(self) -> str:
+        """Complete once the job is stopped."""
+        return "\n".join(self._tail.copy())
+
+    def close(self, deadline: float) -> None:
+        self._shell.poll()
+        self._reader.join(max(0, deadline - time.monotonic()))
+
+    def _search(self) -> set[psutil.Process]:
+        """A daemon leaves its parent and session but keeps its environment; `env -i` does the opposite."""
+        children: dict[int, list[psutil.Process]] = {}
+        found = []
+        for pid in psutil.pids():
+            with suppress(psutil.Error, OSError):
+                process = psutil.Process(pid)
+                children.setdefault(process.ppid(), []).append(process)
+                if process in self._seen or self._in_session(pid) or process.environ().get(_MARK) == self._mark:
+                    found.append(process)
+        for process in found:
+            found.extend(children.pop(process.pid, []))
+        return set(filter(is_alive, found))
+
+    def _in_session(self, pid: int) -> bool:
+        if os.getsid(pid) != self._shell.pid:
+            return False
+        # Once the shell is gone and its session empty, the number may go to a stranger.
+        return self._shell.returncode is None or not psutil.pid_exists(self._shell.pid)
+
+    def _keep_log(self, log: Path, scrub: Callable[[str], str]) -> None:
+        assert self._shell.stdout
+        with self._shell.stdout as output, log.open("ab", buffering=0) as file:
+            written = file.write(f"$ {self.command}\n".encode(errors="replace"))
+            for chunk in _whole_lines(output.fileno()):
+                text = scrub(chunk.decode(errors="replace"))
+                self._tail.extend(line[:TAIL_LINE_LENGTH] for line in text.splitlines() if line.strip())
+                if written < MAX_LOG_BYTES:
+                    written += file.write(text.encode())
+            if written >= MAX_LOG_BYTES:
+                file.write(f"\n[The log is cut here. Its last lines follow.]\n{self.log_tail()}\n".encode())
+
+
+def stop(jobs: Iterable[Command]) -> None:
+    """Blocks on purpose: what does not await cannot be cancelled half way."""
+    jobs = list(jobs)
+    for send, seconds in ((psutil.Process.terminate, GRACE_SECONDS), (psutil.Process.kill, KILL_SECONDS)):
+        deadline = time.monotonic() + seconds
+        # A dying process may start another, so look again until none is found.
+        while time.monotonic() < deadline and (left := [process for job in jobs for process in job.processes()]):
+            for process in left:
+                with suppress(psutil.Error):
+                    send(process)
+            while time.monotonic() < deadline and any(map(is_alive, left)):
+                time.sleep(0.005)
+    deadline = time.monotonic() + DRAIN_SECONDS
+    for job in jobs:
+        job.close(deadline)
+
+
+def _whole_lines(pipe: int) -> Iterator[bytes]:
+    """As many lines at a time as have come. A secret that was cut in two would not be recognised."""
+    pending = b""
+    while chunk := os.read(pipe, 65536):
+        pending += chunk
+        end = len(pending) if len(pending) > MAX_LINE_BYTES else pending.rfind(b"\n") + 1
+        yield pending[:end]
+        pending = pending[end:]
+    yield pending
+
+
+def is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def describe_exit(status: int) -> str:
+    # A shell reports a child's signal as 128 plus its number.
+    if status in (-9, 137):
+        return "was killed, perhaps for lack of memory"
+    return f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"

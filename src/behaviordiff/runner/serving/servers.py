@@ -1,0 +1,130 @@
+"""Installs, builds and serves both sides at once, and leaves no process behind."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+from urllib.parse import urlsplit
+
+from behaviordiff.model.failure import RunError
+from behaviordiff.model.record import Side
+from behaviordiff.model.run import Server
+from behaviordiff.runner.checkout.sides import Checkout, Checkouts
+from behaviordiff.runner.serving.app import App
+from behaviordiff.runner.serving.health import Health
+from behaviordiff.runner.serving.processes import stop
+
+DEFAULT_PORT = 3000
+WATCH_SECONDS = 0.05
+REFUSAL_SECONDS = 5
+"""A URL names a server that is already running, so one that cannot be reached is not waited for long."""
+
+_OWN_CONFIG = "The base is built as its own config says, which differs from the pr's."
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class RunningServers:
+    servers: dict[Side, Server]
+    warnings: list[str]
+    seconds: dict[str, float]
+    """For install, build and start: the time that the slower side took."""
+    _apps: list[App]
+
+    def check(self) -> None:
+        """Raises RunError if a server that the run started is dead."""
+        for app in self._apps:
+            app.check(thorough=True)
+
+    async def watch(self) -> NoReturn:
+        """Raises RunError as soon as a server that the run started dies."""
+        while True:
+            for app in self._apps:
+                app.check(thorough=False)
+            await asyncio.sleep(WATCH_SECONDS)
+
+
+@asynccontextmanager
+async def serve(checkouts: Checkouts, logs: Path, progress: Callable[[str], None]) -> AsyncIterator[RunningServers]:
+    """Both sides, ready for the browser. Each command's log goes to `logs`/<side>-<step>.log."""
+    logs.mkdir(parents=True, exist_ok=True)
+    ports = checkouts.config.ports
+    origin = f"http://localhost:{ports.base or DEFAULT_PORT}".removesuffix(":80")
+    sides = (checkouts.base, checkouts.pr)
+    apps: list[App] = []
+    try:
+        for checkout in sides:
+            if checkout.url is None:
+                apps.append(App(checkout, origin, getattr(ports, checkout.side), logs, progress))
+        await _together(app.build() for app in apps)
+        starting = [app.start(next((other for other in apps if other is not app), None)) for app in apps]
+        servers = await _together([*starting, *(_reach(each, each.url) for each in sides if each.url)])
+        running = RunningServers(
+            {server.side: server for server in sorted(servers, key=lambda server: server.side)},
+            [*checkouts.warnings, *_warnings(checkouts, apps)],
+            {
+                step: max((app.seconds.get(step, 0) for app in apps), default=0)
+                for step in ("install", "build", "start")
+            },
+            apps,
+        )
+        running.check()
+        yield running
+    except RunError as error:
+        if error.failure.side == "base" and checkouts.base.config != checkouts.pr.config:
+            advice = " ".join(filter(None, [error.failure.advice, _OWN_CONFIG]))
+            error.failure = error.failure.model_copy(update={"advice": advice})
+        raise
+    finally:
+        for app in apps:
+            app.reservation.close()
+        stop(job for app in apps for job in app.jobs)
+
+
+async def _together(steps: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """The first failure ends the other steps, and is raised as itself."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(step) for step in steps]
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+    return [task.result() for task in tasks]
+
+
+async def _reach(checkout: Checkout, url: str) -> Server:
+    parts, check = urlsplit(url), checkout.config.health_check
+    server = Server(
+        checkout.side, f"{parts.scheme}://{parts.netloc}", None, parts.path or checkout.config.base_path or ""
+    )
+    health, began = Health(check), time.monotonic()
+    try:
+        async with asyncio.timeout(check.timeout):
+            while not await health.passes(server):
+                if health.refused and time.monotonic() - began > REFUSAL_SECONDS:
+                    raise TimeoutError
+                await asyncio.sleep(0.25)
+    except TimeoutError:
+        asked = server.origin + server.prefix + check.path
+        raise RunError(
+            f"The {checkout.side} server is not ready: {asked} {health.last_answer}.",
+            side=checkout.side,
+            step="start",
+            advice="A side that is given as a URL must already be running.",
+        ) from None
+    return server
+
+
+def _warnings(checkouts: Checkouts, apps: list[App]) -> list[str]:
+    """What holds for both sides is said once."""
+    sides: dict[str, list[Side]] = {}
+    for app in apps:
+        for warning in app.warnings:
+            sides.setdefault(warning, []).append(app.side)
+    warnings = [text if len(whose) > 1 else f"On the {whose[0]} side: {text}" for text, whose in sides.items()]
+    if checkouts.base.url and checkouts.base.url == checkouts.pr.url:
+        warnings.append("Both sides are the same URL, so the app is compared with itself.")
+    return warnings

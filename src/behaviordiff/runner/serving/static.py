@@ -1,0 +1,73 @@
+"""The server for a built folder. It runs as a process of its own, so that it never waits for the comparison."""
+
+import argparse
+import os
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+import uvicorn
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import Request
+from starlette.responses import FileResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from behaviordiff.runner.serving.site import CONTENT_TYPES, Site
+
+# Left to the files' own times, which differ by side, the browser would cache each side for a different while.
+_HEADERS = {"Cache-Control": "max-age=3600", "Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--base-path", default="")
+    parser.add_argument("--other", type=Path, help="the other side's folder")
+    options = parser.parse_args()
+    other = Site(options.other.resolve()) if options.other else None
+    app = make_app(Site(options.folder.resolve()), unquote(options.base_path), other)
+    uvicorn.run(app, port=int(os.environ["PORT"]), workers=1, lifespan="off", ws="none", timeout_keep_alive=600)
+
+
+def make_app(site: Site, prefix: str, other: Site | None) -> ASGIApp:
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        await _respond(Request(scope), site, prefix, other)(scope, receive, send)
+
+    return GZipMiddleware(app, compresslevel=6)
+
+
+def _respond(request: Request, site: Site, prefix: str, other: Site | None) -> Response:
+    if request.method not in ("GET", "HEAD"):
+        return PlainTextResponse("Method not allowed", 405, {"Allow": "GET, HEAD"})
+    full: str = request.scope["path"]
+    if not f"{full}/".startswith(f"{prefix}/"):
+        return _redirect(request, f"{prefix}/") if full == "/" else PlainTextResponse("Not found", 404)
+    path = full.removeprefix(prefix)
+    if path == "/iframe.html" and "id" in request.query_params and site.lacks_story(request.query_params["id"]):
+        return PlainTextResponse("No such story", 404)
+    if file := site.file(path):
+        return _send(file, Path(path).suffix)
+    if page := site.page(path):
+        # Without its slash, a folder's relative links would point at its parent.
+        in_folder = page == site.file(f"{path}/index.html") and not path.endswith("/")
+        return _redirect(request, f"{full}/") if in_folder else _send(page)
+    navigating = "text/html" in request.headers.get("accept", "")
+    if navigating and (page := site.fallback(path, other)):
+        return _send(page)
+    if navigating and (page := site.file("404.html")):
+        return _send(page, status=404)
+    return PlainTextResponse("Not found", 404)
+
+
+def _send(file: Path, suffix: str = ".html", status: int = 200) -> Response:
+    return FileResponse(
+        file, status, _HEADERS, media_type=CONTENT_TYPES.get(suffix.lower(), "application/octet-stream")
+    )
+
+
+def _redirect(request: Request, path: str) -> Response:
+    query = request.scope["query_string"].decode("latin-1")
+    return RedirectResponse("/" + quote(path.lstrip("/")) + (f"?{query}" if query else ""), 302)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Plays generated scenarios on both sides, and turns what differs into witnesses."""

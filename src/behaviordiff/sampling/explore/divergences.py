@@ -1,0 +1,69 @@
+"""Tells whether a divergence has been met before: as a witness's, or as noise."""
+
+import asyncio
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from behaviordiff.diff.noise.build import BuildNoise
+from behaviordiff.diff.steps.trace import Divergence, TraceDiff, diff_traces
+from behaviordiff.model.scenario import Action
+from behaviordiff.sampling.explore.paired_play import PairedTraces
+from behaviordiff.scenarios.targets import family, last_action, without_numbers
+
+_TOKEN = re.compile(r"(?=\S*\d)\S{8,}")
+"""A time or an id, rather than a count."""
+
+
+@dataclass(frozen=True)
+class ActionDivergence:
+    """A divergence, with the action that brought it out."""
+
+    divergence: Divergence
+    action: Action
+
+    @property
+    def step(self) -> int:
+        return self.divergence.step
+
+    @property
+    def is_regression(self) -> bool:
+        return self.divergence.kind == "regression"
+
+    def is_like(self, other: "ActionDivergence") -> bool:
+        """One element may show two faults, so there the action or the values must agree as well."""
+        own, theirs = self.divergence, other.divergence
+        if own.key != theirs.key or own.kind != theirs.kind:
+            return False
+        is_event = own.findings[0].category in ("console", "network")
+        return is_event or family(self.action) == family(other.action) or self._values() == other._values()
+
+    @property
+    def shape(self) -> Hashable:
+        """Which words differ, but not their digits. Noise keeps its shape, and a change beside it has another."""
+        words = tuple(
+            (old == new, without_numbers(f"  {old}"), without_numbers(f"  {new}")) for old, new in self._words()
+        )
+        return self.divergence.key, words, None if self.is_token else family(self.action)
+
+    @property
+    def is_token(self) -> bool:
+        differing = [word for pair in self._words() if pair[0] != pair[1] for word in pair]
+        return bool(differing) and all(map(_TOKEN.fullmatch, differing))
+
+    def _values(self) -> tuple[str, str]:
+        finding = self.divergence.findings[0]
+        both = finding.before is not None and finding.after is not None
+        return (finding.before or "", finding.after or "") if both else (self.divergence.base, self.divergence.pr)
+
+    def _words(self) -> list[tuple[str, str]]:
+        old, new = self._values()
+        return list(zip_longest(old.split(), new.split(), fillvalue=""))
+
+
+async def compare(outcomes: Sequence[PairedTraces], noise: BuildNoise) -> tuple[list[ActionDivergence], TraceDiff]:
+    """What every one of these plays of a scenario shows, by step."""
+    diff = await asyncio.to_thread(diff_traces, [one.base for one in outcomes], [one.pr for one in outcomes], noise)
+    steady = [one for one in diff.divergences if one.step and not one.findings[0].intermittent]
+    return [ActionDivergence(one, last_action(outcomes[0].actions[: one.step])) for one in steady], diff

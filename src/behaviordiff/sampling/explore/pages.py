@@ -1,0 +1,140 @@
+"""Explores each page: generates scenarios on both sides at once, and hands what differs to the casebook."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+
+from behaviordiff.capture.world.request_guard import RequestGuard, guard_requests
+from behaviordiff.config.settings import Explore, Page
+from behaviordiff.model.scenario import WAIT_MS, ExplorationLog, Scenario, exploration_file
+from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
+from behaviordiff.sampling.explore.witnesses import WitnessFinder
+from behaviordiff.sampling.session import Session, count_workers
+from behaviordiff.scenarios.explorer import Explorer
+
+MOST_CASES = 10
+MOST_REFUSALS = 20
+"""In one scenario: controls that turn out to be covered once they are scrolled to."""
+MOST_FAILED_LOADS = 3
+MOST_NAMED = 4
+REASONS = {
+    "avoid": "avoided by the config",
+    "signOut": "sign-out",
+    "download": "downloads",
+    "upload": "file pickers",
+    "elsewhere": "links to other sites",
+    "tab": "links to a new tab",
+    "frame": "the content of frames",
+    "many": "more controls than are listed at a time",
+    "base": "within reach only on base",
+    "pr": "within reach only on pr",
+    "options": "options in the middle of a long drop-down",
+    "timer": "timers that were not waited for",
+    "longTimer": f"timers of more than {WAIT_MS // 1000} s",
+    "dialog": "dialogs that were only dismissed",
+    "unread": "steps after which the page could not be read",
+    "write": "writing requests, held back",
+    "leave": "documents from other origins, not loaded",
+    "unused": "controls that no scenario got to",
+    "viewport": "other viewports",
+}
+
+Skipped = set[tuple[str, str]]
+
+
+async def explore_pages(
+    session: Session, pages: list[Page], loaded: set[tuple[str, str]], most_cases: int = MOST_CASES
+) -> None:
+    """One page after the other, since what a scenario leaves on the server shows on every page."""
+    if not (settings := session.config.explore):
+        return
+    viewport = session.config.viewports[0].name
+    servers = [browser_side.server for browser_side in session.sides.values()]
+    async with guard_requests(session.sides["base"].browser, servers, settings.allow_writes) as guard:
+        for done, page in enumerate(pages, 1):
+            log = ExplorationLog(viewport=viewport, skipped=["everything: the sides do not show the same page"])
+            if (page.name, viewport) in loaded:
+                session.progress(f"Exploring {page.name} [{done}/{len(pages)}]")
+                log = await _explore(session, page, settings, guard, most_cases)
+                session.progress(f"Explored {page.name}: {len(log.scenarios)} scenarios [{done}/{len(pages)}]")
+            session.folder.save(exploration_file(session.folder, page.name), log)
+
+
+async def _explore(
+    session: Session, page: Page, settings: Explore, guard: RequestGuard, most_cases: int
+) -> ExplorationLog:
+    viewport, *other_viewports = session.config.viewports
+    deadline = time.monotonic() + settings.time_limit
+    tab_pairs = [TabPair(session, page, viewport, guard) for _ in range(count_workers() // 2)]
+    explorer = Explorer(f"{settings.seed} {page.name}", settings.max_steps)
+    finder = WitnessFinder(session, page, tab_pairs, deadline, most_cases)
+    scenarios: list[Scenario] = []
+    skipped: Skipped = {("viewport", other.name) for other in other_viewports}
+    failed_loads, problem = 0, ""
+    guard.held.clear()
+    try:
+        while len(scenarios) < settings.scenario_budget and not explorer.exhausted and not finder.is_full:
+            if time.monotonic() >= deadline or failed_loads >= MOST_FAILED_LOADS:
+                break
+            outcome = await _generate(tab_pairs[0], explorer, deadline, skipped)
+            problem = outcome.problem
+            failed_loads = failed_loads + 1 if problem else 0
+            if not problem:
+                scenarios.append(outcome.actions)
+                if step := await finder.examine(outcome, len(scenarios)):
+                    explorer.shun(step)
+        late = time.monotonic() >= deadline
+    finally:
+        await asyncio.gather(*(tabs.close() for tabs in tab_pairs))
+
+    skipped |= {(reason, host) for reason, hosts in guard.held.items() for host in hosts}
+    skipped |= {("unused", name) for name in explorer.unused} | explorer.follow_ups.skipped
+    lines = _in_words(skipped)
+    if finder.is_full:
+        lines.append(f"the rest, after {most_cases} divergences")
+    elif finder.passed_over:
+        lines.append(f"further differences {'at the time limit' if late else 'behind a reported one'}")
+    if problem and "write" in guard.held:
+        problem += "; writing requests were held back, which explore.allowWrites can change"
+    return ExplorationLog(
+        viewport=viewport.name,
+        scenarios=scenarios,
+        states=len(explorer.states),
+        controls=len(explorer.tried.used),
+        skipped=lines,
+        time_limit_hit=late,
+        problem=problem or "the time limit came before the first step" * (late and not any(scenarios)),
+        unstable=list(dict.fromkeys(finder.unstable.values())),
+        cases=finder.cases,
+    )
+
+
+async def _generate(tabs: TabPair, explorer: Explorer, deadline: float, skipped: Skipped) -> PairedTraces:
+    async with tabs.paired_play() as paired_play:
+        if paired_play.offer:
+            explorer.begin()
+        refusals = 0
+        while paired_play.offer and refusals < MOST_REFUSALS and time.monotonic() < deadline:
+            if not (action := explorer.choose(paired_play.offer)):
+                break
+            if await paired_play.step(action):
+                explorer.learn(paired_play.offer, paired_play.effect)
+            else:
+                explorer.refuse()
+                refusals += 1
+        outcome = await paired_play.finish()
+        skipped |= paired_play.skipped
+        return outcome
+
+
+def _in_words(skipped: Iterable[tuple[str, str]]) -> list[str]:
+    names: dict[str, list[str]] = defaultdict(list)
+    for reason, name in sorted(skipped):
+        names[reason].append(name or "unnamed")
+    lines = []
+    for reason, words in REASONS.items():
+        if own := names[reason]:
+            more = f" and {len(own) - MOST_NAMED} more" * (len(own) > MOST_NAMED)
+            lines.append(f"{words} ({', '.join(own[:MOST_NAMED])}{more})")
+    return lines

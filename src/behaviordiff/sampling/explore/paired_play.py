@@ -1,0 +1,140 @@
+"""Takes each step on both sides at once, so that no scenario has to be played twice to be compared."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from behaviordiff.capture.actions.player import ScenarioPlayer, Tab
+from behaviordiff.capture.world.request_guard import RequestGuard
+from behaviordiff.config.settings import Page, Viewport
+from behaviordiff.model.record import SIDES, Side
+from behaviordiff.model.scenario import Action, Effect, PageControls, Scenario
+from behaviordiff.model.trace import Trace
+from behaviordiff.sampling.session import Session
+from behaviordiff.scenarios.targets import find_control, pair_controls
+from behaviordiff.scenarios.values import is_long
+from behaviordiff.scenarios.wording import in_words, label
+
+
+@dataclass(frozen=True)
+class PairedTraces:
+    actions: Scenario
+    """Those that were carried out, each with its control as it was found."""
+    base: Trace
+    pr: Trace
+    idle: frozenset[int]
+    """The places in `actions` of those that changed nothing."""
+
+    @property
+    def problem(self) -> str:
+        """Why nothing could be played."""
+        sides = zip(SIDES, (self.base, self.pr), strict=True)
+        return next((f"on {side} the page {trace.problem}" for side, trace in sides if not trace.steps), "")
+
+
+class PairedPlay:
+    def __init__(self, base: ScenarioPlayer, pr: ScenarioPlayer) -> None:
+        self.base, self.pr = base, pr
+        self.offer: PageControls | None = None
+        """What can be done on both sides, in base's terms. None once the scenario cannot go on."""
+        self.skipped: set[tuple[str, str]] = set()
+        self.effect = Effect.NONE
+        self._actions: list[Action] = []
+        self._idle: set[int] = set()
+        self._pairs: list[tuple[int, int]] = []
+
+    async def load(self, videos: Mapping[Side, Path]) -> None:
+        await asyncio.gather(self.base.load(videos.get("base")), self.pr.load(videos.get("pr")))
+        self._pair()
+
+    async def step(self, action: Action) -> bool:
+        """False if one side or both have no such control within reach. Then nothing is done on either."""
+        if not self.offer:
+            return False
+        # A control's name may be noise, and the words must be the same in every play.
+        words = in_words(action)
+        places, points = (0, 0), [(0.0, 0.0), (0.0, 0.0)]
+        if action.target:
+            if not (control := find_control(action, self.offer.controls)):
+                return False
+            action = action.model_copy(update={"target": control.target})
+            places = self._pairs[self.offer.controls.index(control)]
+            old, new = await asyncio.gather(self.base.aim(places[0]), self.pr.aim(places[1]))
+            if not old or not new:
+                self.skipped |= {("base" if old else "pr", label(control.target))} if old or new else set()
+                return False
+            points = [old, new]
+        elif action.use == "back" and not self.offer.can_go_back:
+            return False
+        plays = zip((self.base, self.pr), places, points, strict=True)
+        await asyncio.gather(*(play.act(action, words, place, point) for play, place, point in plays))
+        self.effect = max(self.base.effect, self.pr.effect)
+        if not self.effect:
+            self._idle.add(len(self._actions))
+        self._actions.append(action)
+        self._pair()
+        return True
+
+    async def finish(self) -> PairedTraces:
+        traces = await asyncio.gather(self.base.finish(), self.pr.finish())
+        if any(trace.ending == "failed" for trace in traces):
+            # It was our look at the page that failed, which says nothing of the page.
+            self.skipped.add(("unread", in_words(self._actions[-1])))
+            # A step with no URL was never taken. One that was keeps its messages and requests.
+            if any(not one.steps[-1].url for one in traces) and all(one.ending in ("done", "failed") for one in traces):
+                self._actions.pop()
+            kept = len(self._actions) + 1
+            base, pr = (
+                one.model_copy(update={"steps": one.steps[:kept], "ending": one.ending.replace("failed", "done")})
+                for one in traces
+            )
+            traces = base, pr
+        return PairedTraces(tuple(self._actions), *traces, frozenset(self._idle))
+
+    def _pair(self) -> None:
+        old, new = self.base.offer, self.pr.offer
+        if not old or not new:
+            self.offer = None
+            return
+        pairs = pair_controls(old.controls, new.controls)
+        self._pairs = list(pairs.items())
+        for side, offer, paired in zip(SIDES, (old, new), (set(pairs), set(pairs.values())), strict=True):
+            lone = [control for index, control in enumerate(offer.controls) if index not in paired]
+            self.skipped |= {(side, label(control.target)) for control in lone if control.uses and control.point}
+            self.skipped |= set(offer.skipped)
+        controls = [old.controls[index] for index in pairs]
+        self.skipped |= {("options", label(one.target)) for one in controls if one.entry and is_long(one.entry)}
+        both = {"controls": controls, "can_go_back": old.can_go_back and new.can_go_back}
+        self.offer = old.model_copy(update=both | {"delays": old.delays + new.delays, "asked": old.asked or new.asked})
+
+
+class TabPair:
+    """A tab on each side, for one scenario at a time."""
+
+    def __init__(self, session: Session, page: Page, viewport: Viewport, guard: RequestGuard) -> None:
+        self._tabs = [Tab(session.sides[side], page, viewport, guard) for side in SIDES]
+
+    @asynccontextmanager
+    async def paired_play(
+        self, fresh: int = 0, videos: Mapping[Side, Path] | None = None, watched: bool = False
+    ) -> AsyncIterator[PairedPlay]:
+        """With `fresh`, it takes place in new contexts, in the world of that number."""
+        async with AsyncExitStack() as stack:
+            openings = (tab.fresh_play(fresh, watched or bool(videos)) if fresh else tab.play() for tab in self._tabs)
+            paired_play = PairedPlay(*await asyncio.gather(*map(stack.enter_async_context, openings)))
+            await paired_play.load(videos or {})
+            yield paired_play
+
+    async def replay(
+        self, scenario: Scenario, fresh: int = 0, videos: Mapping[Side, Path] | None = None, watched: bool = False
+    ) -> PairedTraces:
+        """An action whose control is not there is left out."""
+        async with self.paired_play(fresh, videos, watched) as paired_play:
+            for action in scenario:
+                await paired_play.step(action)
+            return await paired_play.finish()
+
+    async def close(self) -> None:
+        await asyncio.gather(*(tab.close() for tab in self._tabs))

@@ -1,0 +1,181 @@
+"""Turns the divergences of a page's scenarios into cases: repeated, shrunk, confirmed and merged."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+
+from behaviordiff.config.settings import Page
+from behaviordiff.diff.result import RACE_SAMPLES
+from behaviordiff.diff.steps.trace import TraceDiff
+from behaviordiff.model.folder import file_name
+from behaviordiff.model.record import SIDES
+from behaviordiff.model.scenario import Scenario, StoredWitness
+from behaviordiff.sampling.explore.divergences import ActionDivergence, compare
+from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
+from behaviordiff.sampling.session import Session
+from behaviordiff.scenarios.shrinker import shrink
+from behaviordiff.scenarios.targets import family, last_action
+from behaviordiff.scenarios.wording import in_words
+
+MOST_SEQUELS = 2
+"""How many changes are followed up that lie behind a known divergence, since most are only its consequence."""
+STRIKES = 2
+"""How often a difference must fail to repeat before it is passed over. For a time or an id, once is enough."""
+
+
+class WitnessFinder:
+    def __init__(
+        self, session: Session, page: Page, tab_pairs: list[TabPair], deadline: float, most_cases: int
+    ) -> None:
+        self.session, self.page, self.tab_pairs, self.deadline, self.most_cases = (
+            session,
+            page,
+            tab_pairs,
+            deadline,
+            most_cases,
+        )
+        self.cases: list[StoredWitness] = []
+        self.unstable: dict[str, str] = {}
+        """By the divergence's key."""
+        self.passed_over: set[str] = set()
+        """The keys of divergences that were not followed up."""
+        self._known: list[tuple[ActionDivergence, int]] = []
+        self._strikes: Counter[Hashable] = Counter()
+        self._probes: dict[tuple[Scenario, bool], tuple[Scenario, list[ActionDivergence]]] = {}
+        self._sequels = 0
+        self._pursued_late = False
+        """The divergence in hand at the time limit is still confirmed, and no further one."""
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.cases) >= self.most_cases
+
+    async def examine(self, outcome: PairedTraces, number: int) -> int | None:
+        """Follow up what is new in a scenario. Return the first step at which the sides are known to part."""
+        divergences = [seen for seen in (await self._compare([outcome]))[0] if self._strikes[seen.shape] < STRIKES]
+        if wanted := [seen for seen in divergences if self._is_wanted(seen, divergences)]:
+            again = await self.tab_pairs[0].replay(outcome.actions[: wanted[-1].step], fresh=2)
+            repeated, diff = await self._compare([outcome, again])
+            survivors = {(seen.step, seen.divergence.key) for seen in repeated}
+            for seen in divergences:
+                if seen.step <= wanted[-1].step and (seen.step, seen.divergence.key) not in survivors:
+                    self._set_aside(seen, diff, number)
+            divergences = [seen for seen in divergences if (seen.step, seen.divergence.key) in survivors]
+            for seen in divergences:
+                if self._is_wanted(seen, divergences) and self._strikes[seen.shape] < STRIKES:
+                    await self._pursue(seen, outcome, number, behind=self._case_before(seen, divergences) is not None)
+        return next((seen.step for seen in divergences if self._case_of(seen) is not None), None)
+
+    def _is_wanted(self, seen: ActionDivergence, divergences: list[ActionDivergence]) -> bool:
+        if self._case_of(seen) is not None:
+            return False
+        is_sequel = not seen.is_regression and self._case_before(seen, divergences) is not None
+        if self.is_full or self._pursued_late or (is_sequel and self._sequels >= MOST_SEQUELS):
+            self.passed_over.add(seen.divergence.key)
+            return False
+        return True
+
+    async def _pursue(self, seen: ActionDivergence, outcome: PairedTraces, number: int, behind: bool) -> None:
+        whole = outcome.actions[: seen.step]
+
+        async def probe(batch: Sequence[Scenario]) -> list[Scenario | None]:
+            return await asyncio.gather(
+                *(self._probe(*pair, seen) for pair in zip(self.tab_pairs, batch, strict=False))
+            )
+
+        # Probes that write would disturb each other on the server.
+        writes = any(call.method != "GET" for step in outcome.base.steps + outcome.pr.steps for call in step.requests)
+        shrunk = await shrink(whole, probe, 1 if writes else len(self.tab_pairs), outcome.idle)
+        finished = time.monotonic() < self.deadline
+        probed = (divergences for played, divergences in self._probes.values() if played[: len(shrunk)] == shrunk)
+        last = next(
+            (one for divergences in probed for one in divergences if one.step == len(shrunk) and one.is_like(seen)),
+            seen,
+        )
+        stands_alone = False
+        if (known := self._case_of(last)) is not None:
+            self._merge(seen, known)
+        elif await self._confirm(shrunk, seen, finished) or (
+            shrunk != whole and await self._confirm(whole, seen, False)
+        ):
+            stands_alone = self.cases[-1].follows is None
+        else:
+            self._set_aside(seen, TraceDiff(), number)
+        self._sequels += behind and not seen.is_regression and not stands_alone
+        self._pursued_late = time.monotonic() >= self.deadline
+
+    async def _probe(self, tabs: TabPair, scenario: Scenario, wanted: ActionDivergence) -> Scenario | None:
+        # Where there is noise, one play a side would always seem to diverge.
+        twice = wanted.divergence.key in self.unstable
+        if (scenario, twice) not in self._probes:
+            if time.monotonic() >= self.deadline:
+                return None
+            outcomes = [await tabs.replay(scenario, fresh) for fresh in ((0, 2) if twice else (0,))]
+            self._probes[scenario, twice] = outcomes[0].actions, (await self._compare(outcomes))[0]
+        played, divergences = self._probes[scenario, twice]
+        return next((played[: seen.step] for seen in divergences if seen.is_like(wanted)), None)
+
+    async def _confirm(self, scenario: Scenario, wanted: ActionDivergence, minimal: bool) -> bool:
+        """Only new plays count, because the earlier ones were picked for showing a difference."""
+        folder = Path("videos", file_name(self.page.name), f"witness.{len(self.cases) + 1}")
+        videos = {side: folder / f"{side}.mp4" for side in SIDES}
+        files = {side: self.session.folder.root / path for side, path in videos.items()}
+        runs = self.session.config.confirmation_runs
+        needed = max(runs, RACE_SAMPLES) if runs > 1 and wanted.divergence.key in self.unstable else runs
+        outcomes: list[PairedTraces] = []
+        while True:
+            outcomes.append(await self.tab_pairs[0].replay(scenario, len(outcomes) + 1, None if outcomes else files))
+            divergences, diff = await self._compare(outcomes)
+            at_end = [seen for seen in divergences if seen.step == len(scenario)]
+            found = next((seen for seen in at_end if seen.is_like(wanted)), None)
+            if not found or not diff.repeatable:
+                for file in files.values():
+                    file.unlink(missing_ok=True)
+                return False
+            if len(outcomes) >= max(needed, min(diff.samples_wanted, RACE_SAMPLES) * (runs > 1)):
+                break
+        base, pr = [one.base for one in outcomes], [one.pr for one in outcomes]
+        for side, traces in zip(SIDES, (base, pr), strict=True):
+            traces[0] = traces[0].model_copy(
+                update={"video": videos[side].as_posix() if files[side].exists() else None}
+            )
+        follows = self._case_before(found, divergences)
+        self._known += [(seen, len(self.cases)) for seen in (*at_end, wanted)]
+        self.cases.append(
+            StoredWitness(
+                actions=scenario, key=found.divergence.key, base=base, pr=pr, minimal=minimal, follows=follows
+            )
+        )
+        return True
+
+    def _merge(self, seen: ActionDivergence, index: int) -> None:
+        self._known.append((seen, index))
+        case = self.cases[index]
+        if family(seen.action) not in map(family, (last_action(case.actions), *case.also_after)):
+            self.cases[index] = case.model_copy(update={"also_after": [*case.also_after, seen.action]})
+
+    def _set_aside(self, seen: ActionDivergence, diff: TraceDiff, number: int) -> None:
+        self._strikes[seen.shape] += STRIKES if seen.is_token else 1
+        varying = "; ".join(remark.text for remark in diff.unstable[:2])
+        what = f"varies from play to play ({varying})" if varying else "differed, and then did not repeat itself"
+        self.unstable.setdefault(seen.divergence.key, f"Scenario {number} {what} after: {in_words(seen.action)}")
+
+    def _case_of(self, seen: ActionDivergence) -> int | None:
+        return next((index for known, index in self._known if seen.is_like(known)), None)
+
+    def _case_before(self, seen: ActionDivergence, divergences: list[ActionDivergence]) -> int | None:
+        """A change that another control brings out at the same step is alike by chance, and is no cause."""
+        causes = (
+            index
+            for other in divergences
+            if other.step <= seen.step and other is not seen
+            for known, index in self._known
+            if other.is_like(known)
+            and (other.step < seen.step or other.is_regression or family(known.action) == family(seen.action))
+        )
+        return next(causes, None)
+
+    async def _compare(self, outcomes: Sequence[PairedTraces]) -> tuple[list[ActionDivergence], TraceDiff]:
+        return await compare(outcomes, self.session.context.noise)

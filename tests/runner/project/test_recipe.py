@@ -1,0 +1,136 @@
+"""What the config leaves out is worked out from the project's files."""
+
+import os
+
+import pytest
+from runner.projects import write
+
+from behaviordiff.config.settings import Config
+from behaviordiff.runner.project.recipe import find_output, is_dev_server, write_recipe
+from behaviordiff.runner.project.tools import search_path
+
+
+def package(*dependencies, **scripts):
+    return {"package.json": {"dependencies": dict.fromkeys(dependencies, "*"), "scripts": scripts}}
+
+
+def recipe(folder, files, app=".", **config):
+    return write_recipe(write(folder, files), folder / app, Config(**config))
+
+
+def served(chosen):
+    output, folder = find_output(chosen) or (None, None)
+    return chosen.start if output is None else output.start or f"folder {folder.relative_to(chosen.project.folder)}"
+
+
+@pytest.mark.parametrize(
+    ("files", "install"),
+    [
+        ({"package-lock.json": ""}, "npm ci"),
+        ({"pnpm-lock.yaml": "", "package-lock.json": ""}, "pnpm install --frozen-lockfile"),
+        ({"yarn.lock": "# yarn lockfile v1"}, "yarn install --frozen-lockfile"),
+        ({"yarn.lock": "#\n__metadata:\n  version: 8\n"}, "yarn install --immutable"),
+        ({"bun.lockb": ""}, "bun install --frozen-lockfile"),
+        ({}, "npm install"),
+    ],
+)
+def test_manager_from_the_lock_file(tmp_path, files, install):
+    chosen = recipe(tmp_path, package("express", build="make", start="node .") | files)
+    name = install.split()[0]
+    assert (chosen.install, chosen.build, chosen.start) == (install, f"{name} run build", f"{name} run start")
+
+
+def test_package_manager_field_beats_a_stray_lock_file(tmp_path):
+    files = {"package.json": {"packageManager": "npm@11.0.0"}, "package-lock.json": "", "yarn.lock": ""}
+    assert recipe(tmp_path, files).install == "npm ci"
+
+
+def test_workspace_is_installed_from_its_root(tmp_path):
+    files = {
+        "pnpm-workspace.yaml": "",
+        "pnpm-lock.yaml": "",
+        "apps/web/package.json": {"scripts": {"build": "next build"}},
+    }
+    chosen = recipe(tmp_path, files, "apps/web")
+    assert (chosen.install_folder, chosen.build, chosen.project.framework.name) == (
+        tmp_path,
+        "pnpm run build",
+        "Next.js",
+    )
+
+
+def test_lock_file_of_an_unrelated_parent_is_not_used(tmp_path):
+    files = {"package.json": {}, "yarn.lock": "", "site/package.json": package("vite")["package.json"]}
+    chosen = recipe(tmp_path, files, "site")
+    assert (chosen.install, chosen.install_folder) == ("npm install", tmp_path / "site")
+
+
+def test_nothing_is_installed_for_files_that_are_served_as_they_are(tmp_path):
+    for index, files in enumerate([{}, package("gulp", start="gulp watch")]):
+        chosen = recipe(tmp_path / str(index), files, static=".")
+        assert (chosen.install, chosen.build) == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("files", "built", "expected"),
+    [
+        (package("vite", build="vite build", start="vite"), "dist/index.html", "folder dist"),
+        (package("vite", build="vite build"), "vite.config.ts", "vite preview --port $PORT --strictPort"),
+        (package("vite", "express", start="node server.mjs"), "dist/index.html", "npm run start"),
+        (package("next", start="next start -p 3000"), ".next/BUILD_ID", "next start --port $PORT"),
+        (package("next", start="prisma migrate deploy && next start"), ".next/BUILD_ID", "npm run start"),
+        (package("next", start="next start"), "out/index.html", "folder out"),
+        (
+            package("vite", "@sveltejs/kit", build="vite build"),
+            ".svelte-kit/output/server/index.js",
+            "vite preview --port $PORT --strictPort",
+        ),
+        (package("@11ty/eleventy", start="npx @11ty/eleventy --serve"), "_site/index.html", "folder _site"),
+        (package("@angular/cli", start="ng serve"), "dist/shop/browser/index.html", "folder dist/shop/browser"),
+        (package("react-scripts", start="react-scripts start"), "build/index.html", "folder build"),
+        (package("astro", start="npm run dev", dev="astro dev"), "dist/index.html", "folder dist"),
+        (package("webpack", build="webpack", start="webpack serve"), "dist/index.html", "folder dist"),
+        (package("webpack", build="webpack", start="webpack serve"), "index.html", "npm run start"),
+        (
+            package("storybook", "vite") | {".storybook/main.js": ""},
+            "storybook-static/iframe.html",
+            "folder storybook-static",
+        ),
+        (package("storybook", "vite") | {".storybook/main.js": "", "index.html": ""}, "dist/index.html", "folder dist"),
+        ({}, "public/index.html", "folder public"),
+    ],
+)
+def test_how_the_production_build_is_served(tmp_path, files, built, expected):
+    chosen = recipe(tmp_path, files)
+    write(tmp_path, {built: ""})
+    assert served(chosen) == expected
+
+
+def test_framework_is_built_without_a_build_script_unless_the_app_serves_itself(tmp_path):
+    assert recipe(tmp_path, package("vite")).build == "vite build"
+    assert recipe(tmp_path, package("vite", start="node api.js")).build == ""
+
+
+def test_what_the_user_sets_wins(tmp_path):
+    files = package("vite", build="vite build") | {"package-lock.json": "", "dist/index.html": ""}
+    chosen = recipe(tmp_path, files, commands={"install": "", "build": "make", "start": "./serve"})
+    assert (chosen.install, chosen.build, served(chosen)) == ("", "make", "./serve")
+
+
+@pytest.mark.parametrize(
+    ("command", "dev"),
+    [("npm start", True), ("vite --port $PORT", True), ("vite preview", False), ("node invite", False)],
+)
+def test_dev_servers(command, dev):
+    assert is_dev_server(command, {"start": "pnpm run dev", "dev": "next dev && npm start"}) == dev
+
+
+@pytest.mark.parametrize(("lock", "asked"), [("'6.0'", "pnpm@8"), ("5.4", "pnpm@7"), ("'9.0'", None)])
+def test_old_lock_file_gets_a_manager_that_reads_it(tmp_path, lock, asked):
+    for name in ("corepack", "pnpm"):
+        (write(tmp_path / "bin", {name: ""}) / name).chmod(0o755)
+    project = recipe(tmp_path, package() | {"pnpm-lock.yaml": f"lockfileVersion: {lock}\n"}).project
+    path = search_path(project, str(tmp_path / "bin"), tmp_path / "shims")
+    shim = tmp_path / "shims/pnpm"
+    assert path.split(os.pathsep)[0] == str(shim.parent)
+    assert (shim.read_text().split()[3] if shim.exists() else None) == asked

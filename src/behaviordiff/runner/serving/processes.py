@@ -28,14 +28,14 @@ _MARK = "BEHAVIORDIFF_JOB"
 class Command:
     """A command and all its descendants, wherever they go."""
 
-    def __init__(self, command: str, folder: Path, env: dict[str, str], log: Path, scrub: Callable[[str], str]) -> None:
-        self.command = scrub(command)
+    def __init__(self, line: str, folder: Path, env: dict[str, str], log: Path, scrub: Callable[[str], str]) -> None:
+        self.line = scrub(line)
         self._mark = uuid.uuid4().hex
         self._seen: set[psutil.Process] = set()
         self._over = False
         self._tail: deque[str] = deque(maxlen=TAIL_LINES)
         self._shell = subprocess.Popen(
-            command,
+            line,
             shell=True,
             cwd=folder,
             env=env | {_MARK: self._mark, "PWD": str(folder)},
@@ -54,7 +54,7 @@ class Command:
     async def finish(self) -> int:
         while (status := self.status()) is None:
             await asyncio.sleep(POLL_SECONDS)
-        # A job that is seen to be over now is never looked for again, when its ids may have gone to strangers.
+        # A command that is seen to be over now is never looked for again, when its ids may have gone to strangers.
         self.processes()
         return status
 
@@ -67,7 +67,7 @@ class Command:
         return set(self._seen)
 
     def log_tail(self) -> str:
-        """Complete once the job is stopped."""
+        """Complete once the command is stopped."""
         return "\n".join(self._tail.copy())
 
     def close(self, deadline: float) -> None:
@@ -97,7 +97,7 @@ class Command:
     def _keep_log(self, log: Path, scrub: Callable[[str], str]) -> None:
         assert self._shell.stdout
         with self._shell.stdout as output, log.open("ab", buffering=0) as file:
-            written = file.write(f"$ {self.command}\n".encode(errors="replace"))
+            written = file.write(f"$ {self.line}\n".encode(errors="replace"))
             for chunk in _whole_lines(output.fileno()):
                 text = scrub(chunk.decode(errors="replace"))
                 self._tail.extend(line[:TAIL_LINE_LENGTH] for line in text.splitlines() if line.strip())
@@ -107,21 +107,23 @@ class Command:
                 file.write(f"\n[The log is cut here. Its last lines follow.]\n{self.log_tail()}\n".encode())
 
 
-def stop(jobs: Iterable[Command]) -> None:
+def stop(commands: Iterable[Command]) -> None:
     """Blocks on purpose: what does not await cannot be cancelled half way."""
-    jobs = list(jobs)
+    commands = list(commands)
     for send, seconds in ((psutil.Process.terminate, GRACE_SECONDS), (psutil.Process.kill, KILL_SECONDS)):
         deadline = time.monotonic() + seconds
         # A dying process may start another, so look again until none is found.
-        while time.monotonic() < deadline and (left := [process for job in jobs for process in job.processes()]):
+        while time.monotonic() < deadline and (
+            left := [process for command in commands for process in command.processes()]
+        ):
             for process in left:
                 with suppress(psutil.Error):
                     send(process)
             while time.monotonic() < deadline and any(map(is_alive, left)):
                 time.sleep(0.005)
     deadline = time.monotonic() + DRAIN_SECONDS
-    for job in jobs:
-        job.close(deadline)
+    for command in commands:
+        command.close(deadline)
 
 
 def _whole_lines(pipe: int) -> Iterator[bytes]:

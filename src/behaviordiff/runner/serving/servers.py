@@ -82,7 +82,7 @@ async def serve(checkouts: Checkouts, logs: Path, progress: Callable[[str], None
     finally:
         for app in apps:
             app.reservation.close()
-        stop(job for app in apps for job in app.jobs)
+        stop(command for app in apps for command in app.commands.started)
 
 
 async def _together(steps: Iterable[Coroutine[Any, Any, T]]) -> list[T]:

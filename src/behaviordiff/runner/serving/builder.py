@@ -1,0 +1,129 @@
+"""Installs one side's dependencies and runs its build."""
+
+import asyncio
+import os
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from functools import partial
+from pathlib import Path
+
+from behaviordiff.model.failure import RunError
+from behaviordiff.runner.checkout.sides import Checkout
+from behaviordiff.runner.environment import side_environment
+from behaviordiff.runner.log_scrubber import scrubber
+from behaviordiff.runner.project.cache import mark_damaged, open_store, turn_at
+from behaviordiff.runner.project.node_modules import open_modules
+from behaviordiff.runner.project.recipe import write_recipe
+from behaviordiff.runner.project.tools import missing_program, search_path
+from behaviordiff.runner.serving.processes import Command, describe_exit, stop
+from behaviordiff.runner.serving.side_commands import SideCommands
+
+STEP_TIMEOUT_SECONDS = 1800
+"""For an install or a build. It is there for the command that watches for changes and never ends."""
+
+
+class Builder:
+    """Runs one side's install and build, in the environment that its server then gets too."""
+
+    def __init__(self, checkout: Checkout, origin: str, logs: Path, progress: Callable[[str], None]) -> None:
+        assert checkout.root and checkout.folder
+        self.side = checkout.side
+        self.warnings: list[str] = []
+        self.seconds: dict[str, float] = {}
+        self._folder, self._config = checkout.folder, checkout.config
+        self._origin, self._progress = origin, progress
+        self.recipe = write_recipe(checkout.root, self._folder, self._config)
+        self._scratch = checkout.root.with_name(f"{checkout.root.name}-tools")
+        self.env = self._environment()
+        self._store = open_store(self.recipe.project, self.env) if self.recipe.install else None
+        self._modules = open_modules(self.recipe, self._store, self.env) if self._store else None
+        scrub = scrubber(os.environ, self.env)
+        self.commands = SideCommands(self.side, checkout.root, logs, scrub, on_failure=self._discard_modules)
+
+    def check_tools(self) -> None:
+        """Raises if a program that the commands need is not installed."""
+        lines = [self.recipe.install, self.recipe.build, self.recipe.start]
+        if missing := missing_program(self.recipe.project, lines, self.env.get("PATH", os.defpath)):
+            program, advice = missing
+            message = f"The {self.side} side needs {program}, which is not installed."
+            raise RunError(message, side=self.side, step="install", advice=advice)
+
+    async def build(self) -> None:
+        recipe, project = self.recipe, self.recipe.project
+        if project.framework:
+            self._progress(f"{self.side}: found {project.framework.name} with {project.manager.name}")
+        if recipe.install and not project.lock and self._config.commands.install is None:
+            self.warnings.append("There is no lock file, so dependencies are installed at their newest versions.")
+        await self._install()
+        await self._run("build", recipe.build, self._folder)
+
+    def _environment(self) -> dict[str, str]:
+        project = self.recipe.project
+        defaults = dict(project.framework.env) if project.framework else {}
+        env = side_environment(self.side, self._config, self._origin + (self._config.base_path or ""), defaults)
+        if project.has_package:
+            env["PATH"] = search_path(project, env.get("PATH", os.defpath), self._scratch / "bin")
+        return env
+
+    async def _install(self) -> None:
+        recipe, store, plain = self.recipe, self._store, self.env
+        self.env = self._store_variables(store) | plain if store else plain
+        began = time.monotonic()
+        install = partial(self._run, "install", folder=recipe.install_folder)
+
+        async def succeeds(line: str) -> bool:
+            _, status = await self._wait_for("install", line, recipe.install_folder)
+            return status == 0
+
+        try:
+            if self._modules:
+                self._progress(f"{self.side}: install: {recipe.install}, or what the cache kept of it")
+                await self._modules.provide(install, succeeds)
+            else:
+                async with turn_at(store) if store and recipe.project.manager.takes_turns else nullcontext():
+                    await install(recipe.install)
+        except RunError:
+            if store is None or time.monotonic() - began >= STEP_TIMEOUT_SECONDS:
+                raise
+            # Only an install that fails with nothing cached is the project's own failure.
+            self._progress(f"{self.side}: the install failed, and is tried again without the cache")
+            await asyncio.to_thread(shutil.rmtree, recipe.project.workspace / "node_modules", ignore_errors=True)
+            self.env = self._store_variables(self._scratch / "fresh") | plain
+            await install(recipe.install)
+            mark_damaged(store)
+        self.seconds["install"] = time.monotonic() - began
+
+    async def _wait_for(self, step: str, line: str, folder: Path) -> tuple[Command, int | None]:
+        """The status is None if the command was stopped for taking too long."""
+        command = self.commands.start(step, line, folder, self.env)
+        with suppress(TimeoutError):
+            return command, await asyncio.wait_for(command.finish(), STEP_TIMEOUT_SECONDS)
+        stop([command])
+        return command, None
+
+    def _store_variables(self, store: Path) -> dict[str, str]:
+        scratch = self._scratch / store.name
+        variables = self.recipe.project.manager.store
+        return {name: value.format(store=store, scratch=scratch) for name, value in variables.items()}
+
+    async def _run(self, step: str, line: str, folder: Path) -> None:
+        if not line:
+            return
+        self._progress(f"{self.side}: {step}: {self.commands.scrub(line)}")
+        began = time.monotonic()
+        command, status = await self._wait_for(step, line, folder)
+        if status is None:
+            message = f"The {self.side} side's {step} did not finish in {STEP_TIMEOUT_SECONDS // 60} minutes."
+            raise self.commands.failure(message, step, command, "The command must end by itself, with no watch mode.")
+        self.seconds[step] = time.monotonic() - began
+        if status:
+            chosen = getattr(self._config.commands, step) is None
+            advice = f"If this is not the right command, set commands.{step} in the config." if chosen else None
+            message = f"The {self.side} side's {step} {describe_exit(status)}."
+            raise self.commands.failure(message, step, command, advice)
+
+    def _discard_modules(self) -> None:
+        if self._modules:
+            self._modules.discard()

@@ -1,6 +1,5 @@
 """Lists a page's controls, and uses them with real mouse and key events."""
 
-import asyncio
 import json
 from contextlib import suppress
 from typing import Any
@@ -8,16 +7,12 @@ from typing import Any
 from playwright.async_api import Error
 
 from behaviordiff.capture.driver import scripts
-from behaviordiff.capture.driver.visit import ANSWER_SECONDS, ScriptError, Visit
+from behaviordiff.capture.driver.input import OFF_THE_PAGE, Point, click, move_mouse, press_key, type_text
+from behaviordiff.capture.driver.visit import ScriptError, Visit
 from behaviordiff.model.scenario import PICKED_TYPES, WAIT_MS, Action, PageControls
 
 MOST_CONTROLS = 300
 HELPERS = {"roleOf": "role", "usesOf": "uses", "hoverable": "hoverable", "reach": "reach"}
-KEY_CODES = {"Enter": 13, "Escape": 27, "Backspace": 8}
-OFF_THE_PAGE = (-1, -1)
-
-Point = tuple[float, float]
-Command = tuple[str, dict[str, object]]
 
 
 async def survey(visit: Visit, selector: str | None) -> PageControls:
@@ -26,7 +21,7 @@ async def survey(visit: Visit, selector: str | None) -> PageControls:
     options = json.dumps({"avoid": avoid, "selector": selector, "mostControls": MOST_CONTROLS})
     helpers = ",".join(f"{name}: ({scripts.source(file)})" for name, file in HELPERS.items())
     call = f"({scripts.source('controls')})({options}, {{listenersOf: getEventListeners, {helpers}}})"
-    offer = PageControls.model_validate_json(await _in_page(visit, call))
+    offer = PageControls.model_validate_json(await visit.evaluate_in_page(call))
     # Names and links reach the report, and must be the same on two origins.
     scrub = visit.scrubber.text
     controls = [
@@ -57,26 +52,23 @@ async def perform(visit: Visit, action: Action, index: int, point: Point) -> Non
     match action.use:
         case "back" | "reload":
             # Playwright would wait for a commit, which a page that calls the navigation off never makes.
-            await _in_page(visit, "history.back()" if action.use == "back" else "location.reload()")
+            await visit.evaluate_in_page("history.back()" if action.use == "back" else "location.reload()")
         case "wait":
             # The settling after each step then waits for these timers, and no longer than they take.
             await visit.activity("wait", WAIT_MS)
             await visit.inspect("hasten", {"withinMs": WAIT_MS})
         case "escape":
-            await _send(visit, _press("Escape"))
+            await press_key(visit, "Escape")
         case "enter":
             await _handle(visit, index, "focus")
-            await _send(visit, _press("Enter"))
+            await press_key(visit, "Enter")
         case "hover":
-            await _send(visit, [_mouse("mouseMoved", point)])
+            await move_mouse(visit, point)
         case "click" | "toggle" | "dblclick":
-            counts = (1, 2) if action.use == "dblclick" else (1,)
-            clicks = [_mouse(kind, point, count) for count in counts for kind in ("mousePressed", "mouseReleased")]
-            # What slides under a resting mouse depends on the layout, which the sides need not share.
-            await _send(visit, [*clicks, _mouse("mouseMoved", OFF_THE_PAGE)])
+            await click(visit, point, double=action.use == "dblclick")
         case "type" if action.target and action.target.input_type not in PICKED_TYPES:
             await _handle(visit, index, "clear")
-            await _send(visit, _typing(action.value) + _press("Enter") * action.then_enter)
+            await type_text(visit, action.value, then_enter=action.then_enter)
         case _:
             await _handle(visit, index, "set", action.value)
 
@@ -84,48 +76,9 @@ async def perform(visit: Visit, action: Action, index: int, point: Point) -> Non
 async def end_stale_hover(visit: Visit) -> None:
     """Chromium may leave :hover on an element that was hidden under the mouse, until the mouse passes over it again."""
     with suppress(Error, ScriptError):
-        if point := await _in_page(visit, scripts.call("stale")):
-            await _send(visit, [_mouse("mouseMoved", point), _mouse("mouseMoved", OFF_THE_PAGE)])
-
-
-def _typing(text: str) -> list[Command]:
-    """Only the last character is a key press, which is enough for a page that listens for keys."""
-    if not text:
-        return _press("Backspace")
-    pasted, last = (text[:-1], text[-1]) if text[-1].isascii() else (text, "")
-    insert: Command = ("Input.insertText", {"text": pasted})
-    return [insert] * bool(pasted) + (_press(last) if last else [])
-
-
-def _press(key: str) -> list[Command]:
-    code = KEY_CODES.get(key) or (ord(key.upper()) if key.isalnum() or key == " " else 0)
-    text = {"Enter": "\r"}.get(key, key if len(key) == 1 else "")
-    event = {"key": key, "code": key if key in KEY_CODES else "", "windowsVirtualKeyCode": code}
-    return [
-        ("Input.dispatchKeyEvent", {"type": "keyDown", "text": text, **event}),
-        ("Input.dispatchKeyEvent", {"type": "keyUp", **event}),
-    ]
-
-
-def _mouse(kind: str, point: Point, count: int = 0) -> Command:
-    event = {"type": kind, "x": point[0], "y": point[1], "button": "left" if count else "none", "clickCount": count}
-    return "Input.dispatchMouseEvent", {**event, "buttons": int(kind == "mousePressed")}
-
-
-async def _send(visit: Visit, commands: list[Command]) -> None:
-    async with asyncio.timeout(ANSWER_SECONDS):
-        for method, parameters in commands:
-            await visit.cdp.send(method, parameters)
+        if point := await visit.evaluate_in_page(scripts.call("stale")):
+            await move_mouse(visit, point, OFF_THE_PAGE)
 
 
 async def _handle(visit: Visit, index: int, task: str, value: str = "") -> Any:
-    return await _in_page(visit, scripts.call("handle", {"index": index, "task": task, "value": value}))
-
-
-async def _in_page(visit: Visit, expression: str) -> Any:
-    parameters = {"expression": expression, "returnByValue": True, "includeCommandLineAPI": True, "userGesture": True}
-    async with asyncio.timeout(ANSWER_SECONDS):
-        reply = await visit.cdp.send("Runtime.evaluate", parameters)
-    if thrown := reply.get("exceptionDetails"):
-        raise ScriptError(thrown.get("exception", {}).get("description", thrown["text"]).splitlines()[0])
-    return reply["result"].get("value")
+    return await visit.evaluate_in_page(scripts.call("handle", {"index": index, "task": task, "value": value}))

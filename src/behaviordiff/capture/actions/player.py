@@ -12,10 +12,11 @@ from playwright.async_api import BrowserContext, Dialog, Error
 
 from behaviordiff.capture.actions import controls
 from behaviordiff.capture.actions.steps import CAP_SECONDS, QUIET_SECONDS, StepRecorder
-from behaviordiff.capture.driver import scripts
+from behaviordiff.capture.driver.input import Point
 from behaviordiff.capture.driver.loading import LoadResult, load_page
 from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import BrowserSide, ScriptError, Visit, open_visit
+from behaviordiff.capture.driver.wiping import wipe_tab
 from behaviordiff.capture.world.request_guard import RequestGuard
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.model.scenario import PROMPT_ANSWER, Action, Effect, PageControls
@@ -62,13 +63,13 @@ class ScenarioPlayer:
         self.recorder.steps.clear()
         self.ending, self.problem = "unloaded", loaded.problem
 
-    async def aim(self, index: int) -> controls.Point | None:
+    async def aim(self, index: int) -> Point | None:
         with suppress(*TROUBLE):
             if self.offer:
                 return self.offer.controls[index].point or await controls.aim(self.visit, index)
         return None
 
-    async def act(self, action: Action, words: str, index: int, point: controls.Point) -> None:
+    async def act(self, action: Action, words: str, index: int, point: Point) -> None:
         steps, requests = len(self.recorder.steps), len(self.visit.traffic.entries)
         self.offer, self._accepts, self._asked = None, action.accepts, False
         self._step_seconds.append(round(time.monotonic() - self._video_start, 2))
@@ -191,14 +192,7 @@ class Tab:
             return False
         try:
             async with asyncio.timeout(CAP_SECONDS):
-                # A blank page that the app itself goes to keeps its origin, and so can reach its session storage.
-                async with visit.page.expect_event("load"):
-                    await visit.cdp.send("Runtime.evaluate", {"expression": "location.replace('about:blank')"})
-                await visit.page.evaluate(scripts.source("forget"))
-                everything = {"origin": self.browser_side.server.origin, "storageTypes": "all"}
-                await visit.cdp.send("Storage.clearDataForOrigin", everything)
-                await visit.context.clear_cookies()
-                await visit.cdp.send("Page.resetNavigationHistory")
+                await wipe_tab(visit)
         except TROUBLE:
             return False
         return True

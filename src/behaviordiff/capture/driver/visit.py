@@ -105,8 +105,13 @@ class Visit:
             code = f"{scripts.library()}; Promise.resolve({expression}).then((value) => JSON.stringify(value ?? null))"
             return json.loads(await self._run({"expression": code, "contextId": world, "awaitPromise": True}))
 
+    async def evaluate_in_page(self, expression: str) -> Any:
+        """Evaluate in the page's own world as the DevTools console does: as a user's gesture, with its helpers."""
+        async with asyncio.timeout(ANSWER_SECONDS):
+            return await self._run({"expression": expression, "includeCommandLineAPI": True, "userGesture": True})
+
     async def activity(self, method: str, argument: object = None) -> Any:
-        """Call js/activity.js, which lives in the page's own world."""
+        """Call world/js/activity.js, which lives in the page's own world."""
         async with asyncio.timeout(ANSWER_SECONDS):
             return await self._run({"expression": f"window.__behaviordiff?.{method}({json.dumps(argument)})"})
 
@@ -139,7 +144,7 @@ async def open_visit(
     """Open a blank page. Visits with the same `number` get the same clock and random values on both sides.
 
     From one number to the next these differ, so that whatever depends on them shows up as unstable.
-    `hold` stops long and endless timers; see js/activity.js.
+    `hold` stops long and endless timers; see world/js/activity.js.
     """
     context = await browser_side.browser.new_context(
         viewport={"width": viewport.width, "height": viewport.height},

@@ -1,15 +1,14 @@
 """Keeps exploration on the app's origin, and its writing requests on the servers that the run started."""
 
-import asyncio
 import re
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from typing import Any
 from urllib.parse import urlsplit
 
-from playwright.async_api import Browser, BrowserContext, Error, WebSocketRoute
+from playwright.async_api import Browser, BrowserContext, WebSocketRoute
 
+from behaviordiff.capture.driver.interception import PausedRequest, intercept_requests
 from behaviordiff.model.run import Server
 
 READING = ("GET", "HEAD", "OPTIONS")
@@ -19,6 +18,8 @@ WATCHED_TYPES = ("Document", "XHR", "Fetch", "Ping", "Other")
 
 @dataclass
 class RequestGuard:
+    """Decides which requests may leave the browser, and remembers those that it held back."""
+
     origins: set[str]
     writable: set[str]
     """Hosts, with or without a port."""
@@ -30,6 +31,12 @@ class RequestGuard:
         if method not in READING and not {parts.netloc, parts.hostname} & self.writable:
             return "write"
         return "leave" if is_document and f"{parts.scheme}://{parts.netloc}" not in self.origins else None
+
+    def allows(self, request: PausedRequest) -> bool:
+        """A request that is not allowed is noted as held back."""
+        if reason := self.objection(request.method, request.url, request.resource_type == "Document"):
+            self.hold(reason, request.url)
+        return reason is None
 
     def hold(self, reason: str, url: str) -> None:
         self.held.setdefault(reason, set()).add(urlsplit(url).netloc.rpartition("@")[2])
@@ -48,33 +55,14 @@ class RequestGuard:
 async def guard_requests(
     browser: Browser, servers: Iterable[Server], allowed: list[str]
 ) -> AsyncIterator[RequestGuard]:
-    """Fence in the whole browser. Unlike a context's routes, that leaves the HTTP cache on."""
+    """Guard the requests of the whole browser. `allowed` names further hosts that may be written to."""
     servers = list(servers)
     started = {urlsplit(server.origin).netloc for server in servers if server.address}
     # Were one side to write and the other not, they would differ for no fault of the pull request.
     started = started if all(server.address for server in servers) else set()
     guard = RequestGuard({server.origin for server in servers}, started | {_host(name) for name in allowed})
-    cdp = await browser.new_browser_cdp_session()
-
-    async def decide(paused: dict[str, Any]) -> None:
-        request, which = paused["request"], {"requestId": paused["requestId"]}
-        # The page may have gone meanwhile, and its request with it.
-        with suppress(Error):
-            if reason := guard.objection(request["method"], request["url"], paused["resourceType"] == "Document"):
-                guard.hold(reason, request["url"])
-                await cdp.send("Fetch.failRequest", which | {"errorReason": "Aborted"})
-            else:
-                await cdp.send("Fetch.continueRequest", which)
-
-    cdp.on("Fetch.requestPaused", decide)
-    await cdp.send(
-        "Fetch.enable", {"patterns": [{"urlPattern": "http*", "resourceType": kind} for kind in WATCHED_TYPES]}
-    )
-    try:
+    async with intercept_requests(browser, WATCHED_TYPES, guard.allows):
         yield guard
-    finally:
-        with suppress(Exception):
-            await asyncio.wait_for(cdp.detach(), 10)
 
 
 def _host(name: str) -> str:

@@ -6,7 +6,10 @@
   const lineage = (element) => (element ? [element, ...lineage(parentOf(element))] : []);
   const cut = (text, most) => (text.length > most ? text.slice(0, most - 1) + "…" : text).toWellFormed();
 
-  const signOuts = new Set();
+  // Whether a control's text, accessible name, attributes or destination speak of signing out. A long text is only prose.
+  const signsOut = ({ text = "", name = "", attributes = [], leadsTo }) =>
+    SIGN_OUT.test([text.length < 40 && text, name.length <= 120 && name, ...attributes, leadsTo].filter(Boolean).join(" "));
+  const namedSignOut = new Set();
   const submits = (element) => /^(button|input)$/.test(element.localName) && /^(submit|image)$/.test(element.type);
   const opensTab = (form, button) => (button?.getAttribute("formtarget") ?? form.getAttribute("target")) === "_blank";
 
@@ -20,14 +23,13 @@
       if (link.origin !== location.origin) return "elsewhere";
       if (element.getAttribute("target") === "_blank") return "tab";
     }
-    if (signOuts.has(element)) return "signOut";
+    if (namedSignOut.has(element)) return "signOut";
     const form = submits(element) && element.form;
     if (form && opensTab(form, element)) return "tab";
     if (!link && !element.matches("button, input[type=submit], input[type=button], [role]") && element.children.length) return null;
     const leadsTo = link ? element.getAttribute("href") : form && (element.getAttribute("formaction") ?? form.getAttribute("action"));
-    const text = element.textContent.trim();
-    const words = [text.length < 40 && text, element.ariaLabel, element.title, element.id, element.value, leadsTo];
-    return SIGN_OUT.test(words.filter(Boolean).join(" ")) ? "signOut" : null;
+    const attributes = [element.ariaLabel, element.title, element.id, element.value];
+    return signsOut({ text: element.textContent.trim(), attributes, leadsTo }) ? "signOut" : null;
   };
   const barred = (element) => lineage(element).map(reasonAgainst).find(Boolean);
   const barredBelow = (top, element) => (element && element !== top ? (reasonAgainst(element) ?? barredBelow(top, parentOf(element))) : null);
@@ -62,7 +64,7 @@
       senders.set(form, [...form.getRootNode().querySelectorAll("button, input")].find((one) => one.form === form && submits(one)));
     }
     const button = senders.get(form);
-    return button ? !barred(button) : !opensTab(form) && !SIGN_OUT.test(form.getAttribute("action") ?? "");
+    return button ? !barred(button) : !opensTab(form) && !signsOut({ leadsTo: form.getAttribute("action") });
   };
   const entryOf = (element) => {
     const given = (name) => element.getAttribute(name) ?? "";
@@ -112,8 +114,8 @@
 
   // A box that listens for the controls inside it has their names in its own.
   const clicked = found.filter(({ uses }) => uses.includes("click"));
-  for (const { element, name } of clicked.filter(({ name }) => name.length <= 120 && SIGN_OUT.test(name))) {
-    if (!clicked.some((other) => other.element !== element && lineage(other.element).includes(element))) signOuts.add(element);
+  for (const { element } of clicked.filter(({ name }) => signsOut({ name }))) {
+    if (!clicked.some((other) => other.element !== element && lineage(other.element).includes(element))) namedSignOut.add(element);
   }
 
   const kindOf = ({ element, role, name }) => `${role || element.localName} ${name}`;

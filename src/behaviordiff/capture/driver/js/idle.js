@@ -6,12 +6,10 @@ async ({ hurry, waitFor }) => {
   clearInterval(nudging);
   const finished = (bd.finished ??= new WeakMap());
   let animations = 0;
-  for (const animation of document.getAnimations()) {
-    const { endTime } = animation.effect?.getComputedTiming() ?? {};
-    if (animation.playState !== "running" || animation.timeline !== document.timeline || !(endTime <= 2000)) continue;
+  for (const animation of bd.animations(2000)) {
     // An element that starts a new animation whenever one ends would keep this going for ever.
     const times = finished.get(animation.effect.target) ?? 0;
-    if (times >= 20 || !animation.playbackRate) continue;
+    if (times >= 20) continue;
     finished.set(animation.effect.target ?? animation, times + 1);
     animations++;
     if (hurry) animation.finish();

@@ -14,7 +14,7 @@ from behaviordiff.analysis.assembly import build_report
 from behaviordiff.capture.driver.browser import launch
 from behaviordiff.capture.driver.sides import open_browser_sides
 from behaviordiff.config.settings import Config
-from behaviordiff.diff.view import DiffContext
+from behaviordiff.diff.pair import DiffContext
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.run import Build, Run, Server
 from behaviordiff.sampling.pages import sample_pages

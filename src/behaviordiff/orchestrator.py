@@ -16,7 +16,7 @@ from behaviordiff.capture.driver.sides import check_selectors, open_browser_side
 from behaviordiff.capture.flows.script import check_script, unmatched_warnings
 from behaviordiff.capture.flows.workers import Workers, open_workers
 from behaviordiff.config.settings import FailOn, Page
-from behaviordiff.diff.view import DiffContext
+from behaviordiff.diff.pair import DiffContext
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.report import Report

@@ -12,7 +12,7 @@ from behaviordiff.capture.flows.script import check_script
 from behaviordiff.capture.flows.workers import open_workers
 from behaviordiff.capture.world.request_guard import guard_requests
 from behaviordiff.config.settings import Explore, Page
-from behaviordiff.diff.view import DiffContext
+from behaviordiff.diff.pair import DiffContext
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.run import Run

@@ -14,7 +14,7 @@ import psutil
 import pytest
 from shop import SMALL, page
 
-from behaviordiff.model.finding import Category
+from behaviordiff.model.signals import Category
 
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "behaviordiff"]

@@ -6,10 +6,12 @@ import random
 import pytest
 
 from behaviordiff.model.scenario import Action, Target
-from behaviordiff.scenarios.shrinker import shrink, size
+from behaviordiff.scenarios.shrinker import Simplifier, shorter_texts, shrink
+from behaviordiff.scenarios.simplify import ACTIONS
 
 FIELD = Target(role="textbox", name="Note")
 SEEDS = range(150)
+size = ACTIONS.size
 
 
 def click(name):
@@ -52,7 +54,7 @@ def run(play, scenario, **options):
         assert len(batches) < 2000, "it does not end"
         return [play(candidate) for candidate in batch]
 
-    return asyncio.run(shrink(scenario, probe, **options)), batches
+    return asyncio.run(shrink(scenario, probe, ACTIONS, **options)), batches
 
 
 def test_it_ends_with_a_scenario_that_diverges_and_needs_every_step():
@@ -103,3 +105,12 @@ def test_steps_that_did_nothing_go_in_one_probe():
     needed = (scenario[2], scenario[7])
     _, batches = run(lambda one: one if set(needed) <= set(one) else None, scenario, idle={0, 1, 3, 4, 5, 6})
     assert batches[0] == [needed] and len(batches) <= 3
+
+
+def test_it_shrinks_steps_that_are_no_actions():
+    calls = Simplifier(lambda text: shorter_texts(text, ""), lambda text: (len(text),))
+
+    async def probe(batch):
+        return [steps if "(" in "".join(steps[:-1]) and ")" in steps[-1] else None for steps in batch]
+
+    assert asyncio.run(shrink(("one", "f(two", "three", "four) five"), probe, calls)) == ("(", ")")

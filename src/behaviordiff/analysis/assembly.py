@@ -7,7 +7,7 @@ from behaviordiff.analysis.exploration import compare_explorations
 from behaviordiff.analysis.finding_set import FindingSet
 from behaviordiff.analysis.flows import compare_flows
 from behaviordiff.analysis.pages import compare_page
-from behaviordiff.diff.view import DiffContext
+from behaviordiff.diff.pair import DiffContext
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.report import Comparison, Report
 from behaviordiff.model.run import Run

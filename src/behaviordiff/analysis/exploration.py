@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from behaviordiff.analysis.finding_set import FindingSet
 from behaviordiff.config.settings import Page
+from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.steps.trace import Divergence, diff_traces
-from behaviordiff.diff.view import DiffContext
 from behaviordiff.model.finding import Finding, Remark, Video, Witness
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.record import SIDES

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from behaviordiff.analysis.finding_set import FindingSet
 from behaviordiff.config.settings import Page
+from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.steps.flow import diff_flow, diff_setup
 from behaviordiff.diff.steps.trace import step_words
-from behaviordiff.diff.view import DiffContext
 from behaviordiff.model.finding import Finding, Remark, Video
 from behaviordiff.model.flow_runs import FlowRun, FlowRunFolder, stored_flow
 from behaviordiff.model.folder import RunFolder

@@ -6,9 +6,10 @@ from behaviordiff.analysis.finding_set import FindingSet
 from behaviordiff.config.settings import Page
 from behaviordiff.diff.bundle import scripts
 from behaviordiff.diff.page import usable
+from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.performance import diff_timings, measure
 from behaviordiff.diff.result import Result
-from behaviordiff.diff.view import DiffContext, diff_view
+from behaviordiff.diff.view import diff_view
 from behaviordiff.model.finding import Metric, Remark, Shots
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.record import SIDES

@@ -1,42 +1,31 @@
 """Captures one sample of a page."""
 
 import asyncio
-from collections.abc import Awaitable
-from dataclasses import dataclass
-from typing import TypeVar
+from collections.abc import Iterable
+from pkgutil import resolve_name
 
 from playwright.async_api import Error
 
-from behaviordiff.capture.collectors import keyboard
-from behaviordiff.capture.collectors.a11y import AxeRunner
 from behaviordiff.capture.collectors.console import MOST_MESSAGES
 from behaviordiff.capture.collectors.ignore_rules import apply_rules
-from behaviordiff.capture.collectors.late_timers import fast_forward
 from behaviordiff.capture.collectors.network import MOST_REQUESTS
+from behaviordiff.capture.collectors.open_page import OpenPage
 from behaviordiff.capture.collectors.snapshot import take_screenshot, take_snapshot
 from behaviordiff.capture.driver.loading import LoadResult, load_page
 from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import HORIZON_MS, BrowserSide, ScriptError, Visit, open_visit
 from behaviordiff.config.settings import Page, Viewport
-from behaviordiff.model.finding import Category, Remark
+from behaviordiff.model.finding import Remark
 from behaviordiff.model.sample import Message, Sample
+from behaviordiff.model.signals import Signal
 
 DEADLINE_SECONDS = 240
 SCROLL_ROUNDS = 3
 MOST_SCROLL_PIXELS = 50_000
-T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Collectors:
-    """The costly collectors, which a confirming capture leaves out unless they differed."""
-
-    axe_runner: AxeRunner | None
-    keyboard: bool = True
 
 
 async def capture_page(
-    browser_side: BrowserSide, page: Page, viewport: Viewport, number: int, collectors: Collectors
+    browser_side: BrowserSide, page: Page, viewport: Viewport, number: int, signals: Iterable[Signal]
 ) -> tuple[Sample, bytes | None]:
     """Return the sample and its screenshot. Whatever goes wrong with the page is the sample's outcome."""
     async with open_visit(browser_side, viewport, number, signed_in=page.signed_in) as visit:
@@ -45,18 +34,10 @@ async def capture_page(
                 loaded = await load_page(visit, page)
                 if loaded.outcome == "ok":
                     loaded.notes += await scroll_through(visit)
-                    sample, png = await observe(visit, page, loaded, collectors)
-                    return await _with_late_timers(visit, page, sample), png
+                    return await observe(visit, page, loaded, signals)
         except (TimeoutError, Error, ScriptError) as error:
             loaded = LoadResult.after(error, visit)
         return await describe(visit, page, loaded), None
-
-
-async def _with_late_timers(visit: Visit, page: Page, sample: Sample) -> Sample:
-    await visit.activity("begin", HORIZON_MS)
-    late = apply_rules(await fast_forward(visit, page.selector), visit.browser_side.config.ignore)
-    added = {"messages": sample.messages + late.messages, "requests": sample.requests + late.requests}
-    return sample.model_copy(update=added | {"late_text": late.late_text})
 
 
 async def scroll_through(visit: Visit) -> list[str]:
@@ -84,48 +65,21 @@ async def _scroll_to_the_end(visit: Visit) -> bool:
     return states != ["underway", "still"]
 
 
-async def observe(visit: Visit, page: Page, loaded: LoadResult, collectors: Collectors) -> tuple[Sample, bytes | None]:
-    """Run the collectors on a page that has settled. One that fails is noted, and the others go on."""
-    notes: list[Remark] = []
-
-    async def attempt(name: str, category: Category, work: Awaitable[T]) -> T | None:
-        try:
-            return await work
-        except (TimeoutError, Error, ScriptError) as error:
-            if visit.crashed:
-                raise
-            if isinstance(error, TimeoutError):
-                # Otherwise its script would run on, and the page would seem to have hung.
-                await asyncio.wait_for(visit.cdp.send("Runtime.terminateExecution"), 5)
-            reason = visit.scrubber.text(str(error).partition("\n")[0]) or "it took too long"
-            notes.append(Remark(category=category, text=f"{name} failed, and was not compared: {reason}"))
-            return None
-
+async def observe(
+    visit: Visit, page: Page, loaded: LoadResult, signals: Iterable[Signal]
+) -> tuple[Sample, bytes | None]:
+    """Takes the snapshot and the screenshot of a page that has settled, and runs the signals' collectors."""
     await visit.activity("freeze")
     await visit.inspect("still", seconds=30)
     taken = await take_snapshot(visit, page.selector)
     sample = await describe(visit, page, loaded)
-    png = await attempt("The screenshot", "visual", take_screenshot(visit, taken))
-    violations = walk = None
-    if collectors.axe_runner and (
-        audit := await attempt("axe", "a11y", collectors.axe_runner.audit(visit, taken, page.selector))
-    ):
-        violations = audit[0]
-        notes += [Remark(category="a11y", text=text) for text in audit[1]]
-    if collectors.keyboard:
-        await visit.activity("begin", HORIZON_MS)
-        walk = await attempt("The keyboard walk", "a11y", keyboard.walk(visit))
-        if walk and walk.end == "cut":
-            notes.append(
-                Remark(category="a11y", text=f"The keyboard walk stopped after {keyboard.MOST_PRESSES} presses of Tab.")
-            )
-    seen = {
-        "snapshot": taken.snapshot,
-        "violations": violations,
-        "walk": walk,
-        "notes": [*sample.notes, *taken.notes, *notes],
-        "hidden": {"elements": taken.hidden},
-    }
+    open_page = OpenPage(visit, page, taken, [*taken.notes])
+    png = await open_page.attempt("The screenshot", "visual", take_screenshot(visit, taken))
+    for signal in signals:
+        if signal.collector:
+            collect = resolve_name(f"behaviordiff.capture.collectors.{signal.collector}")
+            sample = sample.with_record(signal.name, await collect(open_page))
+    seen = {"snapshot": taken.snapshot, "notes": sample.notes + open_page.notes, "hidden": {"elements": taken.hidden}}
     return apply_rules(sample.model_copy(update=seen), visit.browser_side.config.ignore), png
 
 

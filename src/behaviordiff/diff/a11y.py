@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from behaviordiff.diff.dom import names
 from behaviordiff.diff.dom.stable import StableTree, TreePair
 from behaviordiff.diff.dom.tree import Node
+from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result
 from behaviordiff.model.finding import Finding
 from behaviordiff.model.sample import Sample, Violation
@@ -14,7 +15,10 @@ Failing = tuple[str, Node]
 """A rule, and an element that breaks it."""
 
 
-def diff_a11y(trees: TreePair, base: Sequence[Sample], pr: Sequence[Sample]) -> Result:
+def diff_a11y(pair: SamplePair) -> Result:
+    if not (trees := pair.trees):
+        return Result()
+    base, pr = pair.base, pair.pr
     (old, old_runs), (new, new_runs) = _tally(trees.base, base), _tally(trees.pr, pr)
     if not old_runs or not new_runs:
         return Result()

@@ -1,8 +1,7 @@
 """The size of the scripts that a page loads."""
 
-from collections.abc import Sequence
-
 from behaviordiff.diff.noise.build import BuildNoise
+from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result
 from behaviordiff.model.finding import Finding, Metric
 from behaviordiff.model.sample import Exchange, Sample
@@ -10,7 +9,8 @@ from behaviordiff.model.sample import Exchange, Sample
 SMALLEST_CHANGE_BYTES = 1000
 
 
-def diff_bundle(base: Sequence[Sample], pr: Sequence[Sample], threshold_percent: float, noise: BuildNoise) -> Result:
+def diff_bundle(pair: SamplePair) -> Result:
+    base, pr, threshold_percent = pair.base, pair.pr, pair.context.thresholds.bundle_size
     old, new = (
         [sum(script.raw_bytes for script in scripts(sample).values()) for sample in side] for side in (base, pr)
     )
@@ -19,7 +19,7 @@ def diff_bundle(base: Sequence[Sample], pr: Sequence[Sample], threshold_percent:
     allowed = old[0] * threshold_percent / 100
     if abs(delta) < SMALLEST_CHANGE_BYTES or abs(delta) <= allowed:
         return Result()
-    files = _changed_files(scripts(base[0]), scripts(pr[0]), noise)
+    files = _changed_files(scripts(base[0]), scripts(pr[0]), pair.context.noise)
     packed = [sum(script.gzip_bytes for script in scripts(side[0]).values()) for side in (base, pr)]
     share = f"{delta / old[0]:+.1%}, " if old[0] else ""
     most = f", most of it in {files[0][0]}" if files and abs(files[0][2] - files[0][1]) * 2 > abs(delta) else ""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from behaviordiff.diff.noise.build import ASSET, BuildNoise
 from behaviordiff.diff.noise.presence import is_intermittent, samples_to_judge, stable_names
 from behaviordiff.diff.noise.words import readable
+from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result, capped
 from behaviordiff.model.finding import Finding, Kind
 from behaviordiff.model.sample import Message
@@ -22,6 +23,11 @@ _INCIDENTAL = re.compile(
     r"(?<![\w$.])[\w$]{1,2}(?=(\.[\w$.]+)? is not (a function|a constructor|defined|iterable))"
     r"|(?<=access ')[\w$]{1,2}(?=' before)|\b\d+(\.\d+)? ?ms\b|(?<='sha256-)[^']+|(?<='nonce-)[^']+"
 )
+
+
+def diff_page_console(pair: SamplePair) -> Result:
+    base, pr = ([sample.messages for sample in side] for side in (pair.base, pair.pr))
+    return diff_console(base, pr, pair.context.noise)
 
 
 def diff_console(base: Sequence[Sequence[Message]], pr: Sequence[Sequence[Message]], noise: BuildNoise) -> Result:

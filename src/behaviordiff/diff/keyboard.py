@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from behaviordiff.diff.dom import names
 from behaviordiff.diff.dom.stable import StableTree, TreePair
 from behaviordiff.diff.dom.tree import Node, Tree
+from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result
 from behaviordiff.model.finding import Finding, Kind
 from behaviordiff.model.sample import Sample, TabStop
@@ -32,8 +33,10 @@ class KeyboardWalks:
         return {getattr(walk[node], name) for walk in self.stops}
 
 
-def diff_keyboard(trees: TreePair, base: Sequence[Sample], pr: Sequence[Sample]) -> Result:
-    old, new = _walks(trees.base, base), _walks(trees.pr, pr)
+def diff_keyboard(pair: SamplePair) -> Result:
+    if not (trees := pair.trees):
+        return Result()
+    old, new = _walks(trees.base, pair.base), _walks(trees.pr, pair.pr)
     return Result(list(_compare(trees, old, new)) if old.stops and new.stops else [])
 
 

@@ -1,17 +1,16 @@
 """Text that a long timer brings to the page, or takes from it."""
 
 from collections import Counter
-from collections.abc import Sequence
 
-from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.noise.presence import stable_names
 from behaviordiff.diff.noise.words import readable
+from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result
 from behaviordiff.model.finding import Finding
-from behaviordiff.model.sample import Sample
 
 
-def diff_late_text(base: Sequence[Sample], pr: Sequence[Sample], noise: BuildNoise) -> Result:
+def diff_late_text(pair: SamplePair) -> Result:
+    base, pr, noise = pair.base, pair.pr, pair.context.noise
     lines = [[{noise.canonical(line) for line in sample.late_text} for sample in side] for side in (base, pr)]
     names = stable_names(*lines)
     old, new = (Counter(name for sample in side for name in {names[line] for line in sample}) for side in lines)

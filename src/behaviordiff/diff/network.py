@@ -7,6 +7,7 @@ from behaviordiff.diff.fields import Fields, body_fields, changed_fields, query_
 from behaviordiff.diff.noise.build import BuildNoise, has_hash, without_busters
 from behaviordiff.diff.noise.presence import is_intermittent, samples_to_judge, stable_names
 from behaviordiff.diff.noise.words import readable
+from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result, capped
 from behaviordiff.model.finding import Finding, Kind
 from behaviordiff.model.sample import Exchange
@@ -15,6 +16,11 @@ Calls = list[list[Exchange]]
 """One endpoint's requests in each of a side's samples."""
 BUNDLER_FOLDERS = ("/_next/static/", "/_nuxt/", "/_app/immutable/", "/_astro/")
 API_TYPES = frozenset(("fetch", "xhr", "ping", "eventsource", "document"))
+
+
+def diff_page_network(pair: SamplePair) -> Result:
+    base, pr = ([sample.requests for sample in side] for side in (pair.base, pair.pr))
+    return diff_network(base, pr, pair.context.noise)
 
 
 def diff_network(base: Sequence[Sequence[Exchange]], pr: Sequence[Sequence[Exchange]], noise: BuildNoise) -> Result:

@@ -6,9 +6,10 @@ from statistics import median, mode
 
 from behaviordiff.config.settings import Thresholds
 from behaviordiff.diff.bundle import size
+from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result
 from behaviordiff.model.finding import Element, Finding, Metric, Remark
-from behaviordiff.model.sample import Load, Sample, Timings
+from behaviordiff.model.sample import Load, Timings
 
 FEWEST_PAIRS = 5
 MOST_PAIRS = 15
@@ -104,15 +105,15 @@ def diff_timings(base: Timings, pr: Timings, thresholds: Thresholds) -> Result:
     return result
 
 
-def diff_totals(base: Sequence[Sample], pr: Sequence[Sample], thresholds: Thresholds) -> Result:
+def diff_totals(pair: SamplePair) -> Result:
     """The number and weight of the load's requests, which are exact."""
-    result = Result()
+    result, thresholds = Result(), pair.context.thresholds
     for name, threshold in (("Requests", thresholds.requests), ("Bytes", thresholds.bytes)):
         if threshold is None:
             continue
         loads = (
             [[one for one in sample.requests if one.at_load and not one.polled] for sample in side]
-            for side in (base, pr)
+            for side in (pair.base, pair.pr)
         )
         old, new = (
             [len(load) if name == "Requests" else sum(one.bytes for one in load) for load in side] for side in loads

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from behaviordiff.model.finding import Category, Finding, Remark
+from behaviordiff.model.finding import Finding, Remark
+from behaviordiff.model.signals import Category
 
 MOST_FINDINGS = 40
 """For one category on one page. The rest are counted in one more finding."""
@@ -19,12 +20,15 @@ class Result:
     not_compared: list[Remark] = field(default_factory=list)
     samples_wanted: int = 0
     """How many samples a side it takes to be sure, where the usual number may be too few."""
+    signals: set[str] = field(default_factory=set)
+    """The names of the signals that the findings come from."""
 
     def __iadd__(self, other: "Result") -> "Result":
         self.findings += other.findings
         self.unstable += other.unstable
         self.notes += other.notes
         self.not_compared += other.not_compared
+        self.signals |= other.signals
         self.samples_wanted = max(self.samples_wanted, other.samples_wanted)
         return self
 

@@ -3,10 +3,9 @@
 from typing import Literal
 
 from behaviordiff.model.record import Record, Side
+from behaviordiff.model.signals import Audience, Category
 
-Category = Literal["page", "visual", "dom", "console", "network", "performance", "bundle", "a11y", "interaction"]
 Kind = Literal["regression", "change", "improvement"]
-Audience = Literal["user-facing", "safe", "unknown"]
 
 
 class Region(Record):

@@ -3,9 +3,10 @@
 from typing import Literal
 
 from behaviordiff.config.settings import FailOn
-from behaviordiff.model.finding import Audience, Finding, Kind, Metric, Remark, Shots, Video
+from behaviordiff.model.finding import Finding, Kind, Metric, Remark, Shots, Video
 from behaviordiff.model.record import Record
 from behaviordiff.model.run import Build, Shard
+from behaviordiff.model.signals import Audience
 
 Verdict = Literal["regressed", "changed", "inconclusive", "equivalent"]
 

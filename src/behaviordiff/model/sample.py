@@ -1,6 +1,6 @@
 """One look at one page on one side."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from behaviordiff.model.finding import Remark, Source
 from behaviordiff.model.record import Record
@@ -110,8 +110,17 @@ class Sample(Record):
     walk: KeyboardWalk | None = None
     late_text: list[str] = []
     """The lines that long timers add to the page, each after `+`, and take from it, each after `-`."""
+    records: dict[str, dict[str, Any]] = {}
+    """By signal, what its collector returned, where the signal has a record of its own."""
     notes: list[Remark] = []
     hidden: dict[str, int] = {}
+
+    def with_record(self, signal: str, record: Record) -> "Sample":
+        """Adds what a collector returned. Of a partial sample, lists are appended and other fields are taken over."""
+        if not isinstance(record, Sample):
+            return self.model_copy(update={"records": self.records | {signal: record.model_dump(mode="json")}})
+        pairs = ((name, getattr(self, name), getattr(record, name)) for name in record.model_fields_set)
+        return self.model_copy(update={name: own + new if isinstance(own, list) else new for name, own, new in pairs})
 
     @property
     def failed_requests(self) -> int:

@@ -1,26 +1,28 @@
 """Runs `setup`, then each flow once a side, and again for as long as the sides differ."""
 
 import asyncio
+from functools import partial
 from itertools import product
 
-from behaviordiff.capture.collectors.a11y import AxeRunner
 from behaviordiff.capture.driver.visit import BrowserSide, open_visit
 from behaviordiff.capture.flows.player import FlowPlayer
 from behaviordiff.capture.flows.script import flow_of
 from behaviordiff.capture.flows.sign_in import keep_session
 from behaviordiff.capture.flows.workers import Workers
 from behaviordiff.config.settings import Page, Viewport
-from behaviordiff.diff.result import INTERMITTENT_SAMPLES, Result
+from behaviordiff.diff.result import Result
 from behaviordiff.diff.steps.flow import diff_flow, failure_words
 from behaviordiff.diff.view import diff_view
+from behaviordiff.model import signals
 from behaviordiff.model.finding import Finding
 from behaviordiff.model.flow_runs import FlowRun, FlowRunFolder, save_flow
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Sample
 from behaviordiff.model.trace import Flow, Step
+from behaviordiff.sampling.confirm import Assessment, confirm
 from behaviordiff.sampling.session import Session
 
-FlowRuns = dict[Side, list[FlowRun]]
+Round = dict[Side, FlowRun]
 
 
 async def sign_in(session: Session, workers: Workers, pages: list[Page]) -> dict[str, str]:
@@ -43,7 +45,7 @@ async def sign_in(session: Session, workers: Workers, pages: list[Page]) -> dict
         ):
             player = FlowPlayer(visit, worker, start)
             trace = await player.play(name, store.video(side, number), must_load=False)
-            end, png = (Sample(), None) if trace.ending == "done" else await player.end_state(None)
+            end, png = (Sample(), None) if trace.ending == "done" else await player.end_state()
             if trace.ending == "done":
                 await keep_session(visit)
         # What the page held on the way is not compared, and may be the session itself.
@@ -75,7 +77,7 @@ async def sample_flows(session: Session, workers: Workers, pages: list[Page]) ->
     async def sample(view: tuple[tuple[Page, str], Viewport]) -> None:
         nonlocal done
         (page, name), viewport = view
-        rounds = await _confirm(session, workers, name, page, viewport)
+        rounds = await _sample_flow(session, workers, name, page, viewport)
         done += 1
         session.progress(
             f"Ran the flow {name} ({viewport.name}){f', {rounds} times' * (rounds > 1)} [{done}/{len(views)}]"
@@ -85,42 +87,45 @@ async def sample_flows(session: Session, workers: Workers, pages: list[Page]) ->
     await workers.rest()
 
 
-async def _confirm(session: Session, workers: Workers, name: str, page: Page, viewport: Viewport) -> int:
+async def _sample_flow(session: Session, workers: Workers, name: str, page: Page, viewport: Viewport) -> int:
+    """Returns how many rounds it took."""
     store = FlowRunFolder(session.folder, page.name, viewport.name)
-    plays: FlowRuns = {side: [] for side in SIDES}
-    axe_runner: AxeRunner | None = session.axe_runner
-    runs, number, filming, hurried = session.config.confirmation_runs, 0, True, False
+    wanted = at_end = [signal for signal in signals.SIGNALS if signal.at_flow_end]
+    runs, filming, hurried = session.config.confirmation_runs, True, False
+    at_load: list[Finding] | None = None
     # Signing in is no flow for someone who is signed in already.
     signed_in = page.signed_in and name != session.config.setup
 
-    async def play(browser_side: BrowserSide) -> None:
-        side = browser_side.server.side
-        visiting = open_visit(browser_side, viewport, number, signed_in=signed_in, hold=False, weigh=False)
-        # The script's routes live in the worker, which is therefore kept until the page has closed.
-        async with workers.borrow() as worker, visiting as visit:
-            player = FlowPlayer(visit, worker, page, hurried=hurried)
-            trace = await player.play(name, store.video(side, number) if filming else None)
-            end, png = await player.end_state(axe_runner if trace.ending == "done" else None)
-        plays[side].append(await asyncio.to_thread(store.save, side, number, trace, end, png))
+    async def take(number: int) -> Round:
+        async def play(browser_side: BrowserSide) -> FlowRun:
+            side = browser_side.server.side
+            visiting = open_visit(browser_side, viewport, number, signed_in=signed_in, hold=False, weigh=False)
+            # The script's routes live in the worker, which is therefore kept until the page has closed.
+            async with workers.borrow() as worker, visiting as visit:
+                player = FlowPlayer(visit, worker, page, hurried=hurried)
+                trace = await player.play(name, store.video(side, number) if filming else None)
+                end, png = await player.end_state(wanted if trace.ending == "done" else ())
+            return await asyncio.to_thread(store.save, side, number, trace, end, png)
 
-    def compare(at_load: list[Finding]) -> Result:
-        return diff_flow(plays["base"], plays["pr"], at_load, viewport.name, session.context, runs)
+        return await session.on_both(play)
 
-    at_load: list[Finding] | None = None
-    while True:
-        number += 1
-        await session.on_both(play)
-        result = await asyncio.to_thread(compare, at_load or [])
+    async def compare(rounds: list[Round]) -> Assessment[Result]:
+        nonlocal at_load, wanted, filming, hurried
+        base, pr = ([one[side] for one in rounds] for side in SIDES)
+        diff = partial(diff_flow, base, pr, viewport=viewport.name, context=session.context, runs=runs)
+        result = await asyncio.to_thread(diff, at_load or [])
         if result.findings and at_load is None:
             at_load = await asyncio.to_thread(_found_at_load, session, page, viewport)
-            result = await asyncio.to_thread(compare, at_load) if at_load else result
-        wanted = max(result.samples_wanted, runs * bool(result.findings))
-        if runs == 1 or number >= min(wanted, max(runs + 2, INTERMITTENT_SAMPLES)):
-            return number
+            result = await asyncio.to_thread(diff, at_load) if at_load else result
         # The pauses may be what it fails of, as when it cancels a request that is under way.
-        hurried |= all(not side[0].passed and len(side[0].trace.steps) > 2 for side in plays.values())
-        filming = not all(play.passed for side in plays.values() for play in side)
-        axe_runner = session.axe_runner if filming or any(one.category == "a11y" for one in result.findings) else None
+        hurried |= all(not side[0].passed and len(side[0].trace.steps) > 2 for side in (base, pr))
+        filming = not all(play.passed for play in (*base, *pr))
+        differing = {finding.category for finding in result.findings}
+        wanted = [signal for signal in at_end if filming or not signal.costly or signal.category in differing]
+        return Assessment(result, bool(result.findings), result.samples_wanted)
+
+    rounds, _ = await confirm(take, compare, runs)
+    return len(rounds)
 
 
 def _found_at_load(session: Session, page: Page, viewport: Viewport) -> list[Finding]:

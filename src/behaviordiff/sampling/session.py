@@ -2,15 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TypeVar
 
 import psutil
 
-from behaviordiff.capture.collectors.a11y import AxeRunner
 from behaviordiff.capture.driver.visit import BrowserSide
 from behaviordiff.config.settings import Config
-from behaviordiff.diff.view import DiffContext
+from behaviordiff.diff.pair import DiffContext
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.record import Side
 
@@ -25,12 +24,13 @@ def count_workers() -> int:
 
 @dataclass
 class Session:
+    """Both sides in the browser, with the run folder and the settings."""
+
     sides: dict[Side, BrowserSide]
     config: Config
     folder: RunFolder
     context: DiffContext
     progress: Callable[[str], None]
-    axe_runner: AxeRunner = field(default_factory=AxeRunner)
 
     async def on_both(self, work: Callable[[BrowserSide], Awaitable[T]]) -> dict[Side, T]:
         return dict(zip(self.sides, await _each(self.sides.values(), work, len(self.sides)), strict=True))

@@ -9,7 +9,8 @@ from behaviordiff.config.settings import Thresholds
 from behaviordiff.diff.dom.edits import find_edits
 from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.noise.build import BuildNoise
-from behaviordiff.diff.view import DiffContext, diff_view
+from behaviordiff.diff.pair import DiffContext
+from behaviordiff.diff.view import diff_view
 from behaviordiff.model.sample import Exchange, Message, Sample, Violation
 
 SETTING = DiffContext(Thresholds(), BuildNoise(), pictures={}.__getitem__)

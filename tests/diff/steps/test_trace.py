@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 import pytest
 
 from behaviordiff.config.settings import Config
+from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import RACE_SAMPLES
 from behaviordiff.diff.steps.flow import diff_flow
 from behaviordiff.diff.steps.trace import diff_traces
-from behaviordiff.diff.view import DiffContext
 from behaviordiff.model.flow_runs import FlowRun
 from behaviordiff.model.run import Build, Run
 from behaviordiff.model.sample import Exchange, Message, Sample, Snapshot

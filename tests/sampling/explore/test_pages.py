@@ -161,7 +161,7 @@ def examined(folder, base, pr, *scenarios):
 
     async def work(tabs, session):
         page = session.config.pages[0]
-        finder = WitnessFinder(session, page, [tabs], deadline=float("inf"), most_cases=10)
+        finder = WitnessFinder(session, page, [tabs], deadline=float("inf"), most_witnesses=10)
         for number, scenario in enumerate(scenarios, 1):
             await finder.examine(await clicked(tabs, scenario), number)
         log = ExplorationLog(viewport="small", cases=finder.cases)
@@ -218,7 +218,7 @@ def test_at_the_time_limit_one_divergence_is_confirmed_unshrunk_and_the_next_pas
 
     async def work(tabs, session):
         outcome = await clicked(tabs, ("Idle", "First", "Second"))
-        finder = WitnessFinder(session, session.config.pages[0], [tabs], deadline=0, most_cases=10)
+        finder = WitnessFinder(session, session.config.pages[0], [tabs], deadline=0, most_witnesses=10)
         await finder.examine(outcome, 1)
         (case,) = finder.cases
         assert ([action.target.name for action in case.actions], case.minimal) == (["Idle", "First"], False)

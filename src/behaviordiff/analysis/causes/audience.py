@@ -1,21 +1,11 @@
 """Says of each finding whether users meet it, and why."""
 
 from behaviordiff.analysis.causes.links import CauseLink, chain, named
-from behaviordiff.model.finding import Audience, Finding, Remark
+from behaviordiff.model.finding import Finding, Remark
+from behaviordiff.model.signals import CATEGORIES, Audience
 
 AudienceAnswer = tuple[Audience, str]
 
-BY_CATEGORY: dict[str, AudienceAnswer] = {
-    "page": ("user-facing", "Visitors get a different page."),
-    "visual": ("user-facing", "It shows on the screen."),
-    "a11y": ("user-facing", "It affects people with disabilities."),
-    "performance": ("user-facing", "It changes how the page loads."),
-    "bundle": ("user-facing", "Visitors download these scripts."),
-    "interaction": ("user-facing", "The same actions lead to a different result."),
-    "network": ("unknown", "No effect on the page was tied to it, but the server sees it."),
-    "console": ("unknown", "No effect on the page was tied to it."),
-    "dom": ("unknown", "No visible change was tied to it, but scripts or other states may depend on it."),
-}
 BY_RULE: dict[tuple[str, str], AudienceAnswer] = {
     ("dom", "class"): ("safe", "No computed style changed with these classes."),
     ("console", "log"): ("safe", "It shows only in the developer console."),
@@ -55,7 +45,7 @@ def with_audiences(findings: list[Finding], links: dict[str, CauseLink], notes: 
 
 
 def _answer(finding: Finding, pixels_in_doubt: bool) -> AudienceAnswer:
-    default = BY_RULE.get((finding.category, finding.rule), BY_CATEGORY[finding.category])
+    default = BY_RULE.get((finding.category, finding.rule), CATEGORIES[finding.category].audience)
     if finding.category != "dom" or finding.rule == "class":
         return default
     if finding.flow:

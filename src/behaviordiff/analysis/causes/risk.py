@@ -3,19 +3,16 @@
 from collections.abc import Callable
 from typing import get_args
 
-from behaviordiff.model.finding import Category, Finding
+from behaviordiff.model.finding import Finding
+from behaviordiff.model.signals import CATEGORIES, Risk
 
 
-def _regression(*categories: Category) -> Callable[[Finding], bool]:
-    return lambda finding: finding.kind == "regression" and finding.category in categories
+def _regression(risk: Risk) -> Callable[[Finding], bool]:
+    return lambda finding: finding.kind == "regression" and CATEGORIES[finding.category].risk == risk
 
 
 RISKS: dict[str, Callable[[Finding], bool]] = {
-    "broken page or flow": _regression("page", "interaction"),
-    "new error or failed request": _regression("console", "network"),
-    "broken layout": _regression("visual", "dom"),
-    "accessibility violation": _regression("a11y"),
-    "threshold passed": _regression("performance", "bundle"),
+    **{risk: _regression(risk) for risk in get_args(Risk)},
     "change that users meet": lambda finding: finding.kind == "change" and finding.audience == "user-facing",
     "change of unknown reach": lambda finding: finding.kind == "change" and finding.audience == "unknown",
     "improvement": lambda finding: finding.kind == "improvement",
@@ -23,8 +20,6 @@ RISKS: dict[str, Callable[[Finding], bool]] = {
 }
 IMPACTS = {"critical": 0, "serious": 1, "moderate": 3, "minor": 4}
 UNRATED = 2
-# What a user does comes before what a user sees, and that before what lies beneath.
-CATEGORIES = list(dict.fromkeys(["page", "interaction", *get_args(Category)]))
 
 
 def risk(finding: Finding) -> str:
@@ -38,4 +33,4 @@ def gravity(finding: Finding) -> tuple[int, int]:
 
 def rank(finding: Finding) -> tuple[tuple[int, int], bool, int]:
     """A key for a stable sort: findings that tie stay in the differs' order, which is the page's."""
-    return gravity(finding), finding.rule == "more", CATEGORIES.index(finding.category)
+    return gravity(finding), finding.rule == "more", CATEGORIES[finding.category].rank

@@ -4,40 +4,44 @@ import asyncio
 import hashlib
 from collections import OrderedDict
 from contextlib import suppress
-from typing import Any
+from weakref import WeakValueDictionary
 
 from axe_playwright_python.base import AXE_SCRIPT
 
-from behaviordiff.capture.collectors.snapshot import SnapshotResult
+from behaviordiff.capture.collectors.open_page import OpenPage
+from behaviordiff.capture.driver import devtools
 from behaviordiff.capture.driver.visit import ScriptError, Visit
-from behaviordiff.model.sample import Violation
+from behaviordiff.model.finding import Remark
+from behaviordiff.model.sample import Sample, Violation
 
 HUGE_ELEMENTS = 10_000
 COSTLY_RULES = ["color-contrast", "region"]
 """On 20,000 elements, each can take over a minute."""
 MOST_FRAMES = 10
+MOST_REMEMBERED = 64
+
+_results: OrderedDict[bytes, list[Violation]] = OrderedDict()
+"""axe costs more than the rest of a capture, and says the same of the same DOM, styles and layout."""
+_locks: WeakValueDictionary[bytes, asyncio.Lock] = WeakValueDictionary()
 
 
-class AxeRunner:
-    """axe costs more than the rest of a capture, and says the same of the same DOM, styles and layout."""
+async def collect_violations(page: OpenPage) -> Sample:
+    huge = page.snapshot.elements > HUGE_ELEMENTS
+    violations = await page.attempt("axe", "a11y", _audit(page, COSTLY_RULES * huge))
+    text = f"Contrast and landmarks were not checked: the page has over {HUGE_ELEMENTS:,} elements."
+    return Sample(violations=violations, notes=[Remark(category="a11y", text=text)] * (huge and violations is not None))
 
-    def __init__(self) -> None:
-        self._results: OrderedDict[bytes, list[Violation]] = OrderedDict()
-        self._locks: dict[bytes, asyncio.Lock] = {}
 
-    async def audit(
-        self, visit: Visit, taken: SnapshotResult, selector: str | None
-    ) -> tuple[list[Violation], list[str]]:
-        huge = taken.elements > HUGE_ELEMENTS
-        key = hashlib.sha256("".join([taken.snapshot.xml, *taken.snapshot.styles]).encode()).digest()
-        async with self._locks.setdefault(key, asyncio.Lock()):
-            if key not in self._results:
-                self._results[key] = await _run_axe(visit, selector, COSTLY_RULES * huge)
-            violations = self._results[key]
-        if len(self._results) > 64:
-            self._locks.pop(self._results.popitem(last=False)[0], None)
-        notes = [f"Contrast and landmarks were not checked: the page has over {HUGE_ELEMENTS:,} elements."] * huge
-        return violations, notes
+async def _audit(page: OpenPage, disabled: list[str]) -> list[Violation]:
+    snapshot = page.snapshot.snapshot
+    key = hashlib.sha256("".join([snapshot.xml, *snapshot.styles]).encode()).digest()
+    async with _locks.setdefault(key, asyncio.Lock()):
+        if key not in _results:
+            _results[key] = await _run_axe(page.visit, page.page.selector, disabled)
+        violations = _results[key]
+    if len(_results) > MOST_REMEMBERED:
+        _results.popitem(last=False)
+    return violations
 
 
 async def _run_axe(visit: Visit, selector: str | None, disabled: list[str]) -> list[Violation]:
@@ -47,18 +51,9 @@ async def _run_axe(visit: Visit, selector: str | None, disabled: list[str]) -> l
         return [Violation.model_validate(violation) for violation in found]
 
     violations = await run("", 60)
-    tree = (await visit.cdp.send("Page.getFrameTree"))["frameTree"]
-    for frame in _own_frames(tree, tree["frame"]["securityOrigin"])[:MOST_FRAMES]:
+    for frame in (await devtools.own_frames(visit))[:MOST_FRAMES]:
         # A sandboxed frame runs no script, and its content is in no snapshot either.
         with suppress(TimeoutError, ScriptError):
             if await visit.evaluate("top.bd.indexOf.has(document.body)", frame=frame, seconds=2):
                 violations += await run(frame, 10)
     return violations
-
-
-def _own_frames(tree: dict[str, Any], origin: str) -> list[str]:
-    found = []
-    for child in tree.get("childFrames", []):
-        if child["frame"]["securityOrigin"] == origin or child["frame"]["url"].startswith("about:"):
-            found += [child["frame"]["id"], *_own_frames(child, origin)]
-    return found

@@ -1,23 +1,28 @@
 """Presses Tab through a page's controls."""
 
-import asyncio
-
-from behaviordiff.capture.driver.visit import ANSWER_SECONDS, Visit
-from behaviordiff.model.sample import KeyboardWalk
+from behaviordiff.capture.collectors.open_page import OpenPage
+from behaviordiff.capture.driver import devtools
+from behaviordiff.capture.driver.visit import HORIZON_MS, Visit
+from behaviordiff.model.finding import Remark
+from behaviordiff.model.sample import KeyboardWalk, Sample
 
 MOST_PRESSES = 300
-TAB = {"type": "rawKeyDown", "key": "Tab", "code": "Tab", "windowsVirtualKeyCode": 9}
 
 
-async def walk(visit: Visit) -> KeyboardWalk:
+async def collect_walk(page: OpenPage) -> Sample:
+    await page.visit.activity("begin", HORIZON_MS)
+    walk = await page.attempt("The keyboard walk", "a11y", _walk(page.visit))
+    cut = Remark(category="a11y", text=f"The keyboard walk stopped after {MOST_PRESSES} presses of Tab.")
+    return Sample(walk=walk, notes=[cut] if walk and walk.end == "cut" else [])
+
+
+async def _walk(visit: Visit) -> KeyboardWalk:
     """Needs the snapshot, whose elements the stops refer to."""
     batch = await visit.inspect("walk")
     presses = 0
     while True:
         batch = min(batch, MOST_PRESSES - presses)
-        async with asyncio.timeout(ANSWER_SECONDS * 2):
-            # The browser keeps key events in order, so none needs to wait for the one before.
-            await asyncio.gather(*(visit.cdp.send("Input.dispatchKeyEvent", TAB) for _ in range(batch)))
+        await devtools.press_tab(visit, batch)
         presses += batch
         walked = await visit.evaluate("bd.walked")
         if walked["end"] or presses >= MOST_PRESSES:

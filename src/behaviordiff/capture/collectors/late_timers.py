@@ -1,15 +1,18 @@
 """Fires the timers that are too long to wait for, and notes the errors, requests and text that they bring."""
 
+from behaviordiff.capture.collectors.open_page import OpenPage
 from behaviordiff.capture.driver.settle import settle
-from behaviordiff.capture.driver.visit import Visit
+from behaviordiff.capture.driver.visit import HORIZON_MS
 from behaviordiff.model.sample import Sample
 
 LONGEST_MS = 10_000
 MOST_LINES = 20
 
 
-async def fast_forward(visit: Visit, selector: str | None) -> Sample:
+async def collect_late_effects(page: OpenPage) -> Sample:
     """Comes last in a capture, as it changes the page."""
+    visit, selector = page.visit, page.page.selector
+    await visit.activity("begin", HORIZON_MS)
     if not await visit.activity("late", {"withinMs": LONGEST_MS, "fire": False}):
         return Sample()
     options = {"selector": selector, "ignore": visit.browser_side.config.ignore.selectors}

@@ -1,9 +1,8 @@
 """Takes the DOM snapshot and the screenshot that goes with it."""
 
-import asyncio
-import base64
 from dataclasses import dataclass
 
+from behaviordiff.capture.driver import devtools
 from behaviordiff.capture.driver.visit import Visit
 from behaviordiff.capture.scrubber import SECRET_NAME
 from behaviordiff.model.finding import Remark
@@ -63,10 +62,7 @@ async def take_snapshot(visit: Visit, selector: str | None = None, *, looks: boo
 
 
 async def take_screenshot(visit: Visit, taken: SnapshotResult) -> bytes:
-    """Through CDP, which unlike Playwright does not wait for a font that never comes."""
-    options = {"clip": {**(taken.area or {}), "scale": 1}, "captureBeyondViewport": True, "optimizeForSpeed": True}
     try:
-        async with asyncio.timeout(60):
-            return base64.b64decode((await visit.cdp.send("Page.captureScreenshot", options))["data"])
+        return await devtools.screenshot(visit, taken.area)
     finally:
         await visit.evaluate("bd.refold()")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from playwright.async_api import Error, Request
 
+from behaviordiff.capture.driver import devtools
 from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import BrowserSide, ScriptError, Visit, open_visit
 from behaviordiff.config.settings import Page, Throttle, Viewport
@@ -30,20 +31,11 @@ async def time_load(browser_side: BrowserSide, page: Page, viewport: Viewport, n
         try:
             async with asyncio.timeout(DEADLINE_SECONDS):
                 if throttle := THROTTLES.get(browser_side.config.timing.throttle):
-                    rate = throttle[0] * 125_000
-                    link = {
-                        "offline": False,
-                        "latency": throttle[1],
-                        "downloadThroughput": rate,
-                        "uploadThroughput": rate,
-                    }
-                    await visit.cdp.send("Network.enable")
-                    await visit.cdp.send("Network.emulateNetworkConditions", link)
-                # Thread time, unlike wall time, hardly grows when the machine is busy.
-                await visit.cdp.send("Performance.enable", {"timeDomain": "threadTicks"})
+                    await devtools.throttle(visit, *throttle)
+                await devtools.start_script_timer(visit)
                 await visit.goto(page.url)
                 await settle(visit, quiet=QUIET_SECONDS, cap=45, wait_for=page.wait_for, hurry=False)
-                metrics = (await visit.cdp.send("Performance.getMetrics"))["metrics"]
+                script_time_ms = await devtools.script_time_ms(visit)
                 entries = await visit.inspect("timing")
                 answers = await _answers(visit)
         except (TimeoutError, Error, ScriptError):
@@ -60,7 +52,7 @@ async def time_load(browser_side: BrowserSide, page: Page, viewport: Viewport, n
         tbt=tbt,
         tti=tti,
         dom_content_loaded=loaded,
-        script_time=next(metric["value"] for metric in metrics if metric["name"] == "ScriptDuration") * 1000,
+        script_time=script_time_ms,
         navigation=entries["navigation"],
         lcp_element=entries["lcpElement"] and visit.scrubber.text(entries["lcpElement"]),
         shifted_element=shifted and visit.scrubber.text(shifted),
@@ -93,15 +85,12 @@ async def count_calls(browser_side: BrowserSide, page: Page, viewport: Viewport)
     async with open_visit(browser_side, viewport, 1, signed_in=page.signed_in, weigh=False) as visit:
         try:
             async with asyncio.timeout(DEADLINE_SECONDS):
-                await visit.cdp.send("Profiler.enable")
-                await visit.cdp.send("Profiler.startPreciseCoverage", {"callCount": True, "detailed": False})
+                await devtools.start_counting_calls(visit)
                 await visit.goto(page.url)
                 await settle(visit, wait_for=page.wait_for)
-                scripts = (await visit.cdp.send("Profiler.takePreciseCoverage"))["result"]
+                return await devtools.counted_calls(visit)
         except (TimeoutError, Error, ScriptError):
             return None
-    own = (script for script in scripts if script["url"].startswith("http"))
-    return sum(function["ranges"][0]["count"] for script in own for function in script["functions"])
 
 
 def interactivity(

@@ -5,6 +5,7 @@ import json
 import re
 import time
 import uuid
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,15 +14,16 @@ from urllib.parse import quote_plus
 from playwright.async_api import Error
 
 from behaviordiff.capture.actions.steps import StepRecorder
-from behaviordiff.capture.collectors.a11y import AxeRunner
+from behaviordiff.capture.driver.devtools import stop_script
 from behaviordiff.capture.driver.loading import LoadResult, load_page
 from behaviordiff.capture.driver.visit import ScriptError, Visit
 from behaviordiff.capture.flows.workers import Worker, WorkerLostError, WorkerMessage
-from behaviordiff.capture.page import Collectors, observe
+from behaviordiff.capture.page import observe
 from behaviordiff.capture.scrubber import HIDDEN, SECRET_NAME
 from behaviordiff.config.settings import Page
 from behaviordiff.model.finding import Remark, Source
 from behaviordiff.model.sample import Sample
+from behaviordiff.model.signals import Signal
 from behaviordiff.model.trace import Step, Trace, TraceEnding
 
 ACTION_TIMEOUT_MS = 10_000
@@ -73,7 +75,7 @@ class FlowPlayer:
             end = _End("crashed" if loaded.outcome == "crashed" else "hung", f"the page {problem}")
             # The video cannot be finished while the page's script spins.
             with suppress(*PAGE_TROUBLE):
-                await asyncio.wait_for(self.recorder.tab.cdp.send("Runtime.terminateExecution"), 5)
+                await stop_script(self.recorder.tab)
         if video:
             await asyncio.sleep(LAST_FRAME_SECONDS)
             with suppress(*PAGE_TROUBLE):
@@ -87,14 +89,12 @@ class FlowPlayer:
         notes = trace.notes + [Remark(category="interaction", text=HURRIED)] * self.hurried
         return trace.model_copy(update={"steps": steps, "notes": notes, "problem": problem, "step_seconds": seconds})
 
-    async def end_state(self, axe_runner: AxeRunner | None) -> tuple[Sample, bytes | None]:
+    async def end_state(self, signals: Iterable[Signal] = ()) -> tuple[Sample, bytes | None]:
         """The page as the flow left it. Nothing scrolls or takes the focus, so hover and open menus stay."""
         if not self.recorder.steps or not self.recorder.steps[-1].snapshot:
             return Sample(outcome="failed", problem="could not be read"), None
         try:
-            sample, png = await observe(
-                self.recorder.tab, self.page, LoadResult(), Collectors(axe_runner, keyboard=False)
-            )
+            sample, png = await observe(self.recorder.tab, self.page, LoadResult(), signals)
         except PAGE_TROUBLE as error:
             loaded = LoadResult.after(error, self.recorder.tab)
             return Sample(outcome=loaded.outcome, problem=self.visit.scrubber.text(loaded.problem)), None

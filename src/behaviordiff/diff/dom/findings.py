@@ -8,11 +8,16 @@ from behaviordiff.diff.dom.edits import Edit
 from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.dom.tree import PSEUDOS, Tree
 from behaviordiff.diff.noise.words import excerpts, readable, varies
+from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import MOST_FINDINGS, RACE_SAMPLES, Result, and_more
 from behaviordiff.model.finding import Finding
 
 NOISY_SAMPLES = 5
 """Samples a side for an edit on a page that has unstable parts, as it may be one more of them."""
+
+
+def diff_page_dom(pair: SamplePair) -> Result:
+    return diff_dom(pair.trees, pair.edits) if pair.trees else Result()
 
 
 def diff_dom(trees: TreePair, edits: list[Edit]) -> Result:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from behaviordiff.diff.dom import names
 from behaviordiff.diff.dom.tree import Tree
 from behaviordiff.diff.noise.presence import is_intermittent, samples_to_judge
+from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import RACE_SAMPLES, Result
 from behaviordiff.diff.steps.trace import diff_traces, step_words, stuck_divergence, trouble
-from behaviordiff.diff.view import DiffContext, diff_state
+from behaviordiff.diff.view import diff_state
 from behaviordiff.model.finding import Finding, Remark, Shots
 from behaviordiff.model.flow_runs import FlowRun
 from behaviordiff.model.sample import Sample

@@ -1,12 +1,11 @@
 """Says what looks different, and names the element and the cause."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 
 from behaviordiff.diff.dom import names
-from behaviordiff.diff.dom.edits import Edit
 from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.dom.tree import TEXT, Box, Node
+from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result, and_more, capped
 from behaviordiff.diff.visual import pixels
 from behaviordiff.diff.visual.change import VisualChange
@@ -14,16 +13,15 @@ from behaviordiff.diff.visual.explanations import explain, masked, restyle_chang
 from behaviordiff.diff.visual.geometry import displacement, resized_pictures
 from behaviordiff.diff.visual.layout import find_breakage
 from behaviordiff.diff.visual.noisy_areas import flickering, noise_box, noise_moves_things, noisy_nodes
-from behaviordiff.diff.visual.pixels import Pictures
 from behaviordiff.diff.visual.repaints import DRAWN, Rendering, find_repaints
 from behaviordiff.diff.visual.styles import StyleChange, find_restyles
 from behaviordiff.model.finding import Shots
-from behaviordiff.model.sample import Sample
 
 
-def diff_visual(
-    trees: TreePair, edits: list[Edit], base: Sequence[Sample], pr: Sequence[Sample], pictures: Pictures, viewport: str
-) -> Result:
+def diff_visual(pair: SamplePair) -> Result:
+    if not (trees := pair.trees):
+        return Result()
+    base, pr, edits, pictures = pair.base, pair.pr, pair.edits, pair.context.pictures
     result = Result()
     restyles = find_restyles(trees)
     changes = list(find_breakage(trees, base, pr))
@@ -51,7 +49,7 @@ def diff_visual(
             seen = displacement(trees, old, new, old_skip + new_skip)
         changes += seen
         left_out = explained.left_out
-    shots = Shots(viewport=viewport, base=base[0].screenshot, pr=pr[0].screenshot)
+    shots = Shots(viewport=pair.viewport, base=base[0].screenshot, pr=pr[0].screenshot)
     findings = [
         change.finding(trees.pr.tree if change.side == "pr" else trees.base.tree, shots) for change in changes[:200]
     ]

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from behaviordiff.model.finding import Audience, Finding, Source
+from behaviordiff.model.finding import Finding, Source
 from behaviordiff.model.report import Cause, Report
+from behaviordiff.model.signals import Audience
 from behaviordiff.report.content.figures import counted, listed
 
 Tone = Literal["regression", "change", "improvement", "safe"]

@@ -3,25 +3,15 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from behaviordiff.model.finding import Category, Remark
+from behaviordiff.model.finding import Remark
 from behaviordiff.model.report import Report, Verdict
 from behaviordiff.model.run import Build
+from behaviordiff.model.signals import CATEGORIES
 from behaviordiff.report.content.entries import MARKS, Entry, Tone
 from behaviordiff.report.content.figures import counted, listed
 
 VERDICT_MARKS: dict[Verdict, str] = {"regressed": "⚠️", "changed": "🔍", "inconclusive": "❓", "equivalent": "✅"}
 TONE_NOUNS = {"regression": "regression", "change": "change", "improvement": "improvement", "safe": "safe change"}
-CATEGORY_NAMES: dict[Category, str] = {
-    "page": "page",
-    "visual": "pixels",
-    "dom": "DOM",
-    "console": "console",
-    "network": "requests",
-    "performance": "timing",
-    "bundle": "bundle size",
-    "a11y": "accessibility",
-    "interaction": "interaction",
-}
 
 
 @dataclass(frozen=True)
@@ -132,12 +122,11 @@ def _quiet(report: Report) -> str:
     cut_short = any(item.category in ("page", "interaction") or item.flow for item in report.findings)
     if report.not_compared or not report.pages or cut_short:
         return ""
-    checked: list[Category] = ["visual", "dom", "console", "network", "a11y", "bundle"]
-    noisy = any(remark.category == "performance" for remark in report.unstable)
-    if all(page.metrics for page in report.pages) and not noisy:
-        checked.append("performance")
+    unchecked = {"page", "interaction"}
+    if not all(page.metrics for page in report.pages) or any(one.category == "performance" for one in report.unstable):
+        unchecked.add("performance")
     touched = {finding.category for finding in report.findings} | {note.category for note in report.notes}
-    names = [CATEGORY_NAMES[category] for category in checked if category not in touched]
+    names = [signal.label for name, signal in CATEGORIES.items() if name not in unchecked | touched]
     return f"No findings in {listed(names, len(names), 'or')}." if names else ""
 
 

@@ -3,8 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from behaviordiff.model.finding import Category, Metric
+from behaviordiff.model.finding import Metric
 from behaviordiff.model.report import PageResult, Report, Totals
+from behaviordiff.model.signals import Category
 from behaviordiff.report.content.figures import amount, counted, interval, shift, signed
 
 IMPACTS = ("critical", "serious", "moderate", "minor")

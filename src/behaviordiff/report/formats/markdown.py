@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from behaviordiff.model.delivery import Delivery, Picture
 from behaviordiff.model.failure import Failure
-from behaviordiff.model.finding import Category
 from behaviordiff.model.report import Report
+from behaviordiff.model.signals import CATEGORIES, Section
 from behaviordiff.report.content import tables
 from behaviordiff.report.content.entries import Entry, Line, list_entries
 from behaviordiff.report.content.overview import survey
@@ -26,7 +26,7 @@ class CommentLimits:
     characters: int
 
 
-ROOMS = [
+LIMITS = [
     CommentLimits(1000, 6, 500),
     CommentLimits(200, 5, 300),
     CommentLimits(60, 4, 240),
@@ -43,8 +43,8 @@ def render_comment(report: Report, delivery: Delivery, limit: int = 65000) -> st
     summary = _summary(entries)
     lines = [(entry, line) for entry in entries for line in entry.lines]
 
-    def among(*categories: Category) -> list[tuple[Entry, Line]]:
-        return [(entry, line) for entry, line in lines if line.lead.category in categories]
+    def among(section: Section) -> list[tuple[Entry, Line]]:
+        return [(entry, line) for entry, line in lines if CATEGORIES[line.lead.category].section == section]
 
     values = {
         "report": report,
@@ -54,12 +54,12 @@ def render_comment(report: Report, delivery: Delivery, limit: int = 65000) -> st
         "summary": summary,
         "pictures": _pictures(entries, delivery),
         "entries": entries,
-        "elements": among("page", "visual", "dom"),
-        "timings": among("performance", "bundle"),
-        "messages": among("console"),
-        "requests": among("network"),
-        "violations": among("a11y"),
-        "interactions": among("interaction"),
+        "elements": among("Visual and DOM"),
+        "timings": among("Performance"),
+        "messages": among("Console"),
+        "requests": among("Network"),
+        "violations": among("Accessibility"),
+        "interactions": among("Interactions"),
         "pages_table": tables.pages_table(report),
         "timing_table": tables.timing_table(report),
         "metrics_table": tables.metrics_table([(item.page, item.metric) for item in report.findings if item.metric]),
@@ -72,7 +72,7 @@ def render_comment(report: Report, delivery: Delivery, limit: int = 65000) -> st
         "has_videos": any(flow.videos for flow in report.flows) or any(finding.videos for finding in report.findings),
         "has_diffs": any(finding.regions for finding in report.findings),
     }
-    for room in ROOMS:
+    for room in LIMITS:
         if len(comment := _render("comment.md.j2", **values, room=room)) <= limit:
             return comment
     return _render("headline.md.j2", **values)[:limit]

@@ -1,4 +1,4 @@
-"""Explores each page: generates scenarios on both sides at once, and hands what differs to the casebook."""
+"""Explores each page: generates scenarios on both sides at once, and hands what differs to the witness finder."""
 
 import asyncio
 import time
@@ -13,7 +13,7 @@ from behaviordiff.sampling.explore.witnesses import WitnessFinder
 from behaviordiff.sampling.session import Session, count_workers
 from behaviordiff.scenarios.explorer import Explorer
 
-MOST_CASES = 10
+MOST_WITNESSES = 10
 MOST_REFUSALS = 20
 """In one scenario: controls that turn out to be covered once they are scrolled to."""
 MOST_FAILED_LOADS = 3
@@ -44,7 +44,7 @@ Skipped = set[tuple[str, str]]
 
 
 async def explore_pages(
-    session: Session, pages: list[Page], loaded: set[tuple[str, str]], most_cases: int = MOST_CASES
+    session: Session, pages: list[Page], loaded: set[tuple[str, str]], most_witnesses: int = MOST_WITNESSES
 ) -> None:
     """One page after the other, since what a scenario leaves on the server shows on every page."""
     if not (settings := session.config.explore):
@@ -56,19 +56,19 @@ async def explore_pages(
             log = ExplorationLog(viewport=viewport, skipped=["everything: the sides do not show the same page"])
             if (page.name, viewport) in loaded:
                 session.progress(f"Exploring {page.name} [{done}/{len(pages)}]")
-                log = await _explore(session, page, settings, guard, most_cases)
+                log = await _explore(session, page, settings, guard, most_witnesses)
                 session.progress(f"Explored {page.name}: {len(log.scenarios)} scenarios [{done}/{len(pages)}]")
             session.folder.save(exploration_file(session.folder, page.name), log)
 
 
 async def _explore(
-    session: Session, page: Page, settings: Explore, guard: RequestGuard, most_cases: int
+    session: Session, page: Page, settings: Explore, guard: RequestGuard, most_witnesses: int
 ) -> ExplorationLog:
     viewport, *other_viewports = session.config.viewports
     deadline = time.monotonic() + settings.time_limit
     tab_pairs = [TabPair(session, page, viewport, guard) for _ in range(count_workers() // 2)]
     explorer = Explorer(f"{settings.seed} {page.name}", settings.max_steps)
-    finder = WitnessFinder(session, page, tab_pairs, deadline, most_cases)
+    finder = WitnessFinder(session, page, tab_pairs, deadline, most_witnesses)
     scenarios: list[Scenario] = []
     skipped: Skipped = {("viewport", other.name) for other in other_viewports}
     failed_loads, problem = 0, ""
@@ -92,7 +92,7 @@ async def _explore(
     skipped |= {("unused", name) for name in explorer.unused} | explorer.follow_ups.skipped
     lines = _in_words(skipped)
     if finder.is_full:
-        lines.append(f"the rest, after {most_cases} divergences")
+        lines.append(f"the rest, after {most_witnesses} divergences")
     elif finder.passed_over:
         lines.append(f"further differences {'at the time limit' if late else 'behind a reported one'}")
     if problem and "write" in guard.held:
@@ -106,7 +106,7 @@ async def _explore(
         time_limit_hit=late,
         problem=problem or "the time limit came before the first step" * (late and not any(scenarios)),
         unstable=list(dict.fromkeys(finder.unstable.values())),
-        cases=finder.cases,
+        cases=finder.witnesses,
     )
 
 

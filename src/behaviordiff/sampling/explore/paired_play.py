@@ -20,6 +20,8 @@ from behaviordiff.scenarios.wording import in_words, label
 
 @dataclass(frozen=True)
 class PairedTraces:
+    """What both sides did in one play of a scenario."""
+
     actions: Scenario
     """Those that were carried out, each with its control as it was found."""
     base: Trace
@@ -35,6 +37,8 @@ class PairedTraces:
 
 
 class PairedPlay:
+    """A scenario that is under way on both sides."""
+
     def __init__(self, base: ScenarioPlayer, pr: ScenarioPlayer) -> None:
         self.base, self.pr = base, pr
         self.offer: PageControls | None = None

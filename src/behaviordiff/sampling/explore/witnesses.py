@@ -1,4 +1,4 @@
-"""Turns the divergences of a page's scenarios into cases: repeated, shrunk, confirmed and merged."""
+"""Turns the divergences of a page's scenarios into witnesses: repeated, shrunk, confirmed and merged."""
 
 import asyncio
 import time
@@ -12,73 +12,72 @@ from behaviordiff.diff.steps.trace import TraceDiff
 from behaviordiff.model.folder import file_name
 from behaviordiff.model.record import SIDES
 from behaviordiff.model.scenario import Scenario, StoredWitness
+from behaviordiff.sampling.confirm import Assessment, confirm
 from behaviordiff.sampling.explore.divergences import ActionDivergence, compare
 from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
 from behaviordiff.sampling.session import Session
 from behaviordiff.scenarios.shrinker import shrink
+from behaviordiff.scenarios.simplify import ACTIONS
 from behaviordiff.scenarios.targets import family, last_action
 from behaviordiff.scenarios.wording import in_words
 
-MOST_SEQUELS = 2
+MOST_CONSEQUENCES = 2
 """How many changes are followed up that lie behind a known divergence, since most are only its consequence."""
-STRIKES = 2
+MOST_MISSES = 2
 """How often a difference must fail to repeat before it is passed over. For a time or an id, once is enough."""
 
 
 class WitnessFinder:
+    """Keeps the witnesses of one page, and what was set aside on the way to them."""
+
     def __init__(
-        self, session: Session, page: Page, tab_pairs: list[TabPair], deadline: float, most_cases: int
+        self, session: Session, page: Page, tab_pairs: list[TabPair], deadline: float, most_witnesses: int
     ) -> None:
-        self.session, self.page, self.tab_pairs, self.deadline, self.most_cases = (
-            session,
-            page,
-            tab_pairs,
-            deadline,
-            most_cases,
-        )
-        self.cases: list[StoredWitness] = []
+        self.session, self.page, self.tab_pairs = session, page, tab_pairs
+        self.deadline, self.most_witnesses = deadline, most_witnesses
+        self.witnesses: list[StoredWitness] = []
         self.unstable: dict[str, str] = {}
         """By the divergence's key."""
         self.passed_over: set[str] = set()
         """The keys of divergences that were not followed up."""
         self._known: list[tuple[ActionDivergence, int]] = []
-        self._strikes: Counter[Hashable] = Counter()
+        self._misses: Counter[Hashable] = Counter()
         self._probes: dict[tuple[Scenario, bool], tuple[Scenario, list[ActionDivergence]]] = {}
-        self._sequels = 0
+        self._consequences = 0
         self._pursued_late = False
         """The divergence in hand at the time limit is still confirmed, and no further one."""
 
     @property
     def is_full(self) -> bool:
-        return len(self.cases) >= self.most_cases
+        return len(self.witnesses) >= self.most_witnesses
 
-    async def examine(self, outcome: PairedTraces, number: int) -> int | None:
+    async def examine(self, play: PairedTraces, number: int) -> int | None:
         """Follow up what is new in a scenario. Return the first step at which the sides are known to part."""
-        divergences = [seen for seen in (await self._compare([outcome]))[0] if self._strikes[seen.shape] < STRIKES]
+        divergences = [seen for seen in (await self._compare([play]))[0] if self._misses[seen.shape] < MOST_MISSES]
         if wanted := [seen for seen in divergences if self._is_wanted(seen, divergences)]:
-            again = await self.tab_pairs[0].replay(outcome.actions[: wanted[-1].step], fresh=2)
-            repeated, diff = await self._compare([outcome, again])
+            again = await self.tab_pairs[0].replay(play.actions[: wanted[-1].step], fresh=2)
+            repeated, diff = await self._compare([play, again])
             survivors = {(seen.step, seen.divergence.key) for seen in repeated}
             for seen in divergences:
                 if seen.step <= wanted[-1].step and (seen.step, seen.divergence.key) not in survivors:
                     self._set_aside(seen, diff, number)
             divergences = [seen for seen in divergences if (seen.step, seen.divergence.key) in survivors]
             for seen in divergences:
-                if self._is_wanted(seen, divergences) and self._strikes[seen.shape] < STRIKES:
-                    await self._pursue(seen, outcome, number, behind=self._case_before(seen, divergences) is not None)
-        return next((seen.step for seen in divergences if self._case_of(seen) is not None), None)
+                if self._is_wanted(seen, divergences) and self._misses[seen.shape] < MOST_MISSES:
+                    await self._pursue(seen, play, number, behind=self._witness_before(seen, divergences) is not None)
+        return next((seen.step for seen in divergences if self._witness_of(seen) is not None), None)
 
     def _is_wanted(self, seen: ActionDivergence, divergences: list[ActionDivergence]) -> bool:
-        if self._case_of(seen) is not None:
+        if self._witness_of(seen) is not None:
             return False
-        is_sequel = not seen.is_regression and self._case_before(seen, divergences) is not None
-        if self.is_full or self._pursued_late or (is_sequel and self._sequels >= MOST_SEQUELS):
+        is_consequence = not seen.is_regression and self._witness_before(seen, divergences) is not None
+        if self.is_full or self._pursued_late or (is_consequence and self._consequences >= MOST_CONSEQUENCES):
             self.passed_over.add(seen.divergence.key)
             return False
         return True
 
-    async def _pursue(self, seen: ActionDivergence, outcome: PairedTraces, number: int, behind: bool) -> None:
-        whole = outcome.actions[: seen.step]
+    async def _pursue(self, seen: ActionDivergence, play: PairedTraces, number: int, behind: bool) -> None:
+        whole = play.actions[: seen.step]
 
         async def probe(batch: Sequence[Scenario]) -> list[Scenario | None]:
             return await asyncio.gather(
@@ -86,8 +85,8 @@ class WitnessFinder:
             )
 
         # Probes that write would disturb each other on the server.
-        writes = any(call.method != "GET" for step in outcome.base.steps + outcome.pr.steps for call in step.requests)
-        shrunk = await shrink(whole, probe, 1 if writes else len(self.tab_pairs), outcome.idle)
+        writes = any(call.method != "GET" for step in play.base.steps + play.pr.steps for call in step.requests)
+        shrunk = await shrink(whole, probe, ACTIONS, 1 if writes else len(self.tab_pairs), play.idle)
         finished = time.monotonic() < self.deadline
         probed = (divergences for played, divergences in self._probes.values() if played[: len(shrunk)] == shrunk)
         last = next(
@@ -95,15 +94,15 @@ class WitnessFinder:
             seen,
         )
         stands_alone = False
-        if (known := self._case_of(last)) is not None:
+        if (known := self._witness_of(last)) is not None:
             self._merge(seen, known)
-        elif await self._confirm(shrunk, seen, finished) or (
-            shrunk != whole and await self._confirm(whole, seen, False)
+        elif await self._store_if_confirmed(shrunk, seen, finished) or (
+            shrunk != whole and await self._store_if_confirmed(whole, seen, False)
         ):
-            stands_alone = self.cases[-1].follows is None
+            stands_alone = self.witnesses[-1].follows is None
         else:
             self._set_aside(seen, TraceDiff(), number)
-        self._sequels += behind and not seen.is_regression and not stands_alone
+        self._consequences += behind and not seen.is_regression and not stands_alone
         self._pursued_late = time.monotonic() >= self.deadline
 
     async def _probe(self, tabs: TabPair, scenario: Scenario, wanted: ActionDivergence) -> Scenario | None:
@@ -112,38 +111,42 @@ class WitnessFinder:
         if (scenario, twice) not in self._probes:
             if time.monotonic() >= self.deadline:
                 return None
-            outcomes = [await tabs.replay(scenario, fresh) for fresh in ((0, 2) if twice else (0,))]
-            self._probes[scenario, twice] = outcomes[0].actions, (await self._compare(outcomes))[0]
+            plays = [await tabs.replay(scenario, fresh) for fresh in ((0, 2) if twice else (0,))]
+            self._probes[scenario, twice] = plays[0].actions, (await self._compare(plays))[0]
         played, divergences = self._probes[scenario, twice]
         return next((played[: seen.step] for seen in divergences if seen.is_like(wanted)), None)
 
-    async def _confirm(self, scenario: Scenario, wanted: ActionDivergence, minimal: bool) -> bool:
+    async def _store_if_confirmed(self, scenario: Scenario, wanted: ActionDivergence, minimal: bool) -> bool:
         """Only new plays count, because the earlier ones were picked for showing a difference."""
-        folder = Path("videos", file_name(self.page.name), f"witness.{len(self.cases) + 1}")
+        folder = Path("videos", file_name(self.page.name), f"witness.{len(self.witnesses) + 1}")
         videos = {side: folder / f"{side}.mp4" for side in SIDES}
         files = {side: self.session.folder.root / path for side, path in videos.items()}
-        runs = self.session.config.confirmation_runs
-        needed = max(runs, RACE_SAMPLES) if runs > 1 and wanted.divergence.key in self.unstable else runs
-        outcomes: list[PairedTraces] = []
-        while True:
-            outcomes.append(await self.tab_pairs[0].replay(scenario, len(outcomes) + 1, None if outcomes else files))
-            divergences, diff = await self._compare(outcomes)
-            at_end = [seen for seen in divergences if seen.step == len(scenario)]
-            found = next((seen for seen in at_end if seen.is_like(wanted)), None)
-            if not found or not diff.repeatable:
-                for file in files.values():
-                    file.unlink(missing_ok=True)
-                return False
-            if len(outcomes) >= max(needed, min(diff.samples_wanted, RACE_SAMPLES) * (runs > 1)):
-                break
-        base, pr = [one.base for one in outcomes], [one.pr for one in outcomes]
+
+        async def take(number: int) -> PairedTraces:
+            return await self.tab_pairs[0].replay(scenario, number, files if number == 1 else None)
+
+        async def assess(rounds: list[PairedTraces]) -> Assessment[list[ActionDivergence]]:
+            divergences, diff = await self._compare(rounds)
+            if not diff.repeatable or not any(one.step == len(scenario) and one.is_like(wanted) for one in divergences):
+                return Assessment([], differs=False)
+            races = wanted.divergence.key in self.unstable
+            return Assessment(divergences, True, RACE_SAMPLES if races else min(diff.samples_wanted, RACE_SAMPLES))
+
+        plays, divergences = await confirm(take, assess, self.session.config.confirmation_runs)
+        if not divergences:
+            for file in files.values():
+                file.unlink(missing_ok=True)
+            return False
+        at_end = [seen for seen in divergences if seen.step == len(scenario)]
+        found = next(seen for seen in at_end if seen.is_like(wanted))
+        base, pr = [one.base for one in plays], [one.pr for one in plays]
         for side, traces in zip(SIDES, (base, pr), strict=True):
             traces[0] = traces[0].model_copy(
                 update={"video": videos[side].as_posix() if files[side].exists() else None}
             )
-        follows = self._case_before(found, divergences)
-        self._known += [(seen, len(self.cases)) for seen in (*at_end, wanted)]
-        self.cases.append(
+        follows = self._witness_before(found, divergences)
+        self._known += [(seen, len(self.witnesses)) for seen in (*at_end, wanted)]
+        self.witnesses.append(
             StoredWitness(
                 actions=scenario, key=found.divergence.key, base=base, pr=pr, minimal=minimal, follows=follows
             )
@@ -152,20 +155,20 @@ class WitnessFinder:
 
     def _merge(self, seen: ActionDivergence, index: int) -> None:
         self._known.append((seen, index))
-        case = self.cases[index]
-        if family(seen.action) not in map(family, (last_action(case.actions), *case.also_after)):
-            self.cases[index] = case.model_copy(update={"also_after": [*case.also_after, seen.action]})
+        witness = self.witnesses[index]
+        if family(seen.action) not in map(family, (last_action(witness.actions), *witness.also_after)):
+            self.witnesses[index] = witness.model_copy(update={"also_after": [*witness.also_after, seen.action]})
 
     def _set_aside(self, seen: ActionDivergence, diff: TraceDiff, number: int) -> None:
-        self._strikes[seen.shape] += STRIKES if seen.is_token else 1
+        self._misses[seen.shape] += MOST_MISSES if seen.is_token else 1
         varying = "; ".join(remark.text for remark in diff.unstable[:2])
         what = f"varies from play to play ({varying})" if varying else "differed, and then did not repeat itself"
         self.unstable.setdefault(seen.divergence.key, f"Scenario {number} {what} after: {in_words(seen.action)}")
 
-    def _case_of(self, seen: ActionDivergence) -> int | None:
+    def _witness_of(self, seen: ActionDivergence) -> int | None:
         return next((index for known, index in self._known if seen.is_like(known)), None)
 
-    def _case_before(self, seen: ActionDivergence, divergences: list[ActionDivergence]) -> int | None:
+    def _witness_before(self, seen: ActionDivergence, divergences: list[ActionDivergence]) -> int | None:
         """A change that another control brings out at the same step is alike by chance, and is no cause."""
         causes = (
             index
@@ -177,5 +180,5 @@ class WitnessFinder:
         )
         return next(causes, None)
 
-    async def _compare(self, outcomes: Sequence[PairedTraces]) -> tuple[list[ActionDivergence], TraceDiff]:
-        return await compare(outcomes, self.session.context.noise)
+    async def _compare(self, plays: Sequence[PairedTraces]) -> tuple[list[ActionDivergence], TraceDiff]:
+        return await compare(plays, self.session.context.noise)

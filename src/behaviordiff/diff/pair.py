@@ -1,0 +1,64 @@
+"""What every signal's differ is given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pkgutil import resolve_name
+from typing import TypeVar
+
+from behaviordiff.config.settings import Thresholds
+from behaviordiff.diff.dom.edits import Edit, find_edits
+from behaviordiff.diff.dom.stable import TreePair
+from behaviordiff.diff.noise.build import BuildNoise
+from behaviordiff.diff.visual.pixels import Pictures
+from behaviordiff.model import signals
+from behaviordiff.model.record import Record
+from behaviordiff.model.run import Run
+from behaviordiff.model.sample import Sample
+
+R = TypeVar("R", bound=Record)
+
+
+@dataclass(frozen=True)
+class DiffContext:
+    """What the differs need besides the samples."""
+
+    thresholds: Thresholds
+    noise: BuildNoise
+    pictures: Pictures
+
+    @classmethod
+    def of(cls, run: Run, pictures: Pictures) -> "DiffContext":
+        return cls(run.config.thresholds, BuildNoise.of(run), pictures)
+
+
+@dataclass(frozen=True)
+class SamplePair:
+    """Both sides' samples of one page in one viewport. The page loaded in each of them."""
+
+    base: Sequence[Sample]
+    pr: Sequence[Sample]
+    viewport: str
+    context: DiffContext
+
+    def records(self, kind: type[R]) -> tuple[list[R], list[R]]:
+        """What a signal's collector returned on each side. Samples that are older than the signal have none."""
+        (name,) = (one.name for one in signals.SIGNALS if resolve_name(f"behaviordiff.model.{one.record}") is kind)
+        base, pr = (
+            [kind.model_validate(sample.records[name]) for sample in side if name in sample.records]
+            for side in (self.base, self.pr)
+        )
+        return base, pr
+
+    @cached_property
+    def trees(self) -> TreePair | None:
+        """None if every sample shows the very same page, which spares the parsing."""
+        states = [(one.snapshot, one.screenshot_digest, one.violations, one.walk) for one in (*self.base, *self.pr)]
+        if all(state == states[0] for state in states):
+            return None
+        old, new = ([sample.snapshot for sample in side if sample.snapshot] for side in (self.base, self.pr))
+        return TreePair.of(old, new, self.context.noise)
+
+    @cached_property
+    def edits(self) -> list[Edit]:
+        return find_edits(self.trees) if self.trees else []

@@ -1,0 +1,145 @@
+"""The table of signals: everything that is observed on a page and compared.
+
+A row names its code by import path, because the stages that hold that code depend on this module.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, WithJsonSchema
+
+Audience = Literal["user-facing", "safe", "unknown"]
+Risk = Literal[
+    "broken page or flow",
+    "new error or failed request",
+    "broken layout",
+    "accessibility violation",
+    "threshold passed",
+]
+"""How bad a regression is, worst first."""
+Section = Literal["Visual and DOM", "Interactions", "Performance", "Console", "Network", "Accessibility"]
+"""The folded parts of the comment."""
+
+
+@dataclass(frozen=True)
+class Signal:
+    """One row of the table. Its name is the `category` of its findings, unless it is `part_of` another signal."""
+
+    name: str
+    label: str
+    """What a report calls it."""
+    differ: str | None = None
+    """A function under `behaviordiff.diff` from a `SamplePair` to a `Result`."""
+    collector: str | None = None
+    """An async function under `behaviordiff.capture.collectors` from an `OpenPage` to the record.
+
+    Without one, the differ reads what every sample has: the snapshot, the screenshot, messages and requests.
+    """
+    record: str = "sample:Sample"
+    """The class under `behaviordiff.model` that the collector returns. A partial `Sample` is merged into the sample."""
+    at_flow_end: bool = False
+    """Whether it is also compared where a flow ends. Its collector must then leave the page as it is."""
+    costly: bool = False
+    """Whether the captures that confirm another signal's finding leave its collector out."""
+    part_of: str | None = None
+    """The signal under whose category it reports. The columns below are then that signal's."""
+    rank: int = 100
+    """Orders findings of equal risk: what a user does, then what a user sees, then what lies beneath."""
+    risk: Risk = "new error or failed request"
+    section: Section = "Visual and DOM"
+    audience: tuple[Audience, str] = ("unknown", "No effect on the page was tied to it.")
+    """Who meets its findings, and why."""
+
+    @property
+    def category(self) -> str:
+        return self.part_of or self.name
+
+
+# Collectors and differs run in this order. Collectors that change the page come last.
+SIGNALS = (
+    # Whether the page loads is judged before all others, and interactions have traces in place of samples.
+    Signal(
+        "page",
+        "page",
+        rank=1,
+        risk="broken page or flow",
+        audience=("user-facing", "Visitors get a different page."),
+    ),
+    Signal(
+        "interaction",
+        "interaction",
+        rank=2,
+        risk="broken page or flow",
+        section="Interactions",
+        audience=("user-facing", "The same actions lead to a different result."),
+    ),
+    Signal("console", "console", "console:diff_page_console", rank=5, section="Console"),
+    Signal(
+        "network",
+        "requests",
+        "network:diff_page_network",
+        rank=6,
+        section="Network",
+        audience=("unknown", "No effect on the page was tied to it, but the server sees it."),
+    ),
+    Signal(
+        "bundle",
+        "bundle size",
+        "bundle:diff_bundle",
+        rank=8,
+        risk="threshold passed",
+        section="Performance",
+        audience=("user-facing", "Visitors download these scripts."),
+    ),
+    Signal(
+        "performance",
+        "timing",
+        "performance:diff_totals",
+        rank=7,
+        risk="threshold passed",
+        section="Performance",
+        audience=("user-facing", "It changes how the page loads."),
+    ),
+    Signal(
+        "dom",
+        "DOM",
+        "dom.findings:diff_page_dom",
+        at_flow_end=True,
+        rank=4,
+        risk="broken layout",
+        audience=("unknown", "No visible change was tied to it, but scripts or other states may depend on it."),
+    ),
+    Signal(
+        "visual",
+        "pixels",
+        "visual.findings:diff_visual",
+        at_flow_end=True,
+        rank=3,
+        risk="broken layout",
+        audience=("user-facing", "It shows on the screen."),
+    ),
+    Signal(
+        "a11y",
+        "accessibility",
+        "a11y:diff_a11y",
+        "a11y:collect_violations",
+        at_flow_end=True,
+        costly=True,
+        rank=9,
+        risk="accessibility violation",
+        section="Accessibility",
+        audience=("user-facing", "It affects people with disabilities."),
+    ),
+    Signal("keyboard", "keyboard", "keyboard:diff_keyboard", "keyboard:collect_walk", costly=True, part_of="a11y"),
+    Signal("late-text", "late text", "late_text:diff_late_text", "late_timers:collect_late_effects", part_of="dom"),
+)
+CATEGORIES = {signal.name: signal for signal in sorted(SIGNALS, key=lambda signal: signal.rank) if not signal.part_of}
+
+
+def _known_category(name: str) -> str:
+    if name not in CATEGORIES:
+        raise ValueError(f"must be one of {', '.join(CATEGORIES)}")
+    return name
+
+
+Category = Annotated[str, AfterValidator(_known_category), WithJsonSchema({"type": "string", "enum": [*CATEGORIES]})]

@@ -48,6 +48,7 @@ def demo(tmp_path_factory):
     return folder / "behaviordiff-out"
 
 
+@pytest.mark.slow
 def test_demo_shows_every_category(demo):
     report = report_in(demo)
     jsonschema.validate(report, json.loads((ROOT / "docs/report.schema.json").read_text(encoding="utf-8")))
@@ -55,12 +56,14 @@ def test_demo_shows_every_category(demo):
     assert len({finding["id"] for finding in report["findings"]}) == len(report["findings"])
 
 
+@pytest.mark.slow
 def test_blocking_time_comes_with_its_interval_and_call_counts(demo):
     (finding,) = (one for one in report_in(demo)["findings"] if one["rule"] == "tbt")
     assert finding["metric"]["low"] > 100
     assert finding["details"][0].startswith("Function calls in one load")
 
 
+@pytest.mark.slow
 def test_compare_rebuilds_the_same_bytes_with_no_browser(demo, tmp_path, monkeypatch):
     copy = shutil.copytree(demo, tmp_path / "copy", ignore=shutil.ignore_patterns("report.*", "diffs"))
     monkeypatch.setenv("BEHAVIORDIFF_CHROMIUM", str(tmp_path / "none"))
@@ -86,6 +89,7 @@ def test_a_newer_format_is_refused_by_name(tmp_path):
     assert "formatVersion" in done.stderr
 
 
+@pytest.mark.slow
 def test_shards_merge_and_a_missing_one_is_stated(tmp_path):
     files = {f"{name}.html": page() for name in "abc"}
     files["a.html"] = page("<button>Ask</button>")
@@ -112,6 +116,7 @@ def test_shards_merge_and_a_missing_one_is_stated(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_server_that_dies_during_the_run_is_exit_2(tmp_path):
     server = """import http.server, os
 class Handler(http.server.SimpleHTTPRequestHandler):
@@ -136,6 +141,7 @@ http.server.ThreadingHTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_a_signal_ends_every_process(tmp_path, number):
     files = {"index.html": page(js="for (;;) {}")}
     run = make_sides(tmp_path, files, files)
@@ -168,6 +174,7 @@ def test_somebody_elses_files_are_not_cleared(tmp_path):
         ({}, ["--page", "hom"], "no page named hom"),
     ],
 )
+@pytest.mark.slow
 def test_bad_input_is_exit_2(tmp_path, config, words, message):
     run = make_sides(tmp_path, {"index.html": page()}, {"index.html": page()}, **config)
     done = behaviordiff(*run, *words, cwd=tmp_path)

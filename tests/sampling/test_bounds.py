@@ -3,6 +3,8 @@
 import pytest
 from shop import compare, compare_cases, page, reply, said
 
+pytestmark = pytest.mark.slow
+
 LOGIN = page('<label>Password <input type="password"></label>')
 TO_LOGIN = {"/": reply(status=302, headers={"Location": "/sign-in"}), "/sign-in": LOGIN}
 SHELL = '<!doctype html><title>App</title><div id="app"></div><script src="https://cdn.example/app.js"></script>'

@@ -5,6 +5,8 @@ import re
 import pytest
 from shop import compare_cases, page, reply, said
 
+pytestmark = pytest.mark.slow
+
 
 def square(color):
     return (

@@ -10,6 +10,8 @@ import pytest
 from PIL import Image
 from shop import compare_cases, page, reply, said
 
+pytestmark = pytest.mark.slow
+
 
 def fresh(body, **slots):
     """A page whose $id, $count and $time are made anew for each response."""

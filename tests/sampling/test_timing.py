@@ -2,7 +2,10 @@
 
 import itertools
 
+import pytest
 from shop import compare, page, reply, said
+
+pytestmark = pytest.mark.slow
 
 STYLED = page(head='<link rel="stylesheet" href="/extra.css">')
 

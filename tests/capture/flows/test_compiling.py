@@ -11,6 +11,8 @@ from behaviordiff.capture.flows.script import check_script, compile_script, flow
 from behaviordiff.config.settings import Config, Page
 from behaviordiff.model.failure import RunError
 
+pytestmark = pytest.mark.slow
+
 
 def check(folder, files, **settings):
     write(folder, files)

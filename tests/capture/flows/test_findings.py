@@ -4,6 +4,8 @@ import pytest
 from capture.flows.played import flow, left_out, play, told
 from shop import page, said
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = """\
 const opens = async (page) => {
   await page.click('#open');

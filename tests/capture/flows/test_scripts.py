@@ -8,6 +8,8 @@ from behaviordiff.capture.flows import workers
 from behaviordiff.model.flow_runs import FlowRunFolder
 from behaviordiff.model.folder import RunFolder
 
+pytestmark = pytest.mark.slow
+
 FILES = {
     "e2e/flows.ts": """\
 import { expect, test, type Page } from '@playwright/test';

@@ -4,6 +4,8 @@ import pytest
 from capture.flows.played import files_with, play, told
 from shop import page
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = """\
 import { expect } from 'playwright/test';
 export async function enter(page) {

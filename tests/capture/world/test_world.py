@@ -3,9 +3,12 @@
 import asyncio
 import json
 
+import pytest
 from shop import compare, open_session, page, serving
 
 from behaviordiff.capture.driver.visit import open_visit
+
+pytestmark = pytest.mark.slow
 
 LOOK = "[Math.random(), crypto.randomUUID(), location.origin, navigator.language, new Date().getTimezoneOffset()]"
 

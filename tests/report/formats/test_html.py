@@ -80,6 +80,7 @@ def visit(browser, sample):
 
 
 @pytest.mark.parametrize("options", [{"color_scheme": "light"}, {"color_scheme": "dark", "viewport": PHONE}])
+@pytest.mark.slow
 def test_it_has_no_violations_and_does_not_scroll_sideways(visit, options):
     tab = visit(**options)
     tab.evaluate("document.querySelectorAll('details').forEach((fold) => (fold.open = true))")
@@ -88,6 +89,7 @@ def test_it_has_no_violations_and_does_not_scroll_sideways(visit, options):
     assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
+@pytest.mark.slow
 def test_without_javascript_it_reads_and_switches_views(visit):
     tab = visit(java_script_enabled=False)
     expect(tab.get_by_role("heading", level=3)).to_have_count(6)
@@ -98,6 +100,7 @@ def test_without_javascript_it_reads_and_switches_views(visit):
     expect(tab.locator(".viewer img:visible")).to_have_attribute("alt", "The pixels that differ on home")
 
 
+@pytest.mark.slow
 def test_filters_narrow_the_list(visit):
     tab = visit()
     titles = tab.locator("h3:visible")
@@ -109,6 +112,7 @@ def test_filters_narrow_the_list(visit):
     expect(titles).to_have_text(["LCP +420ms"])
 
 
+@pytest.mark.slow
 def test_the_slider_uncovers_one_side_or_the_other(visit):
     tab = visit()
     tab.get_by_label("Slider").check()
@@ -118,6 +122,7 @@ def test_the_slider_uncovers_one_side_or_the_other(visit):
         assert image.getpixel((image.width // 2, image.height // 2)) == colour
 
 
+@pytest.mark.slow
 def test_videos_seek_and_play_by_step(visit):
     tab = visit()
     expect(tab.locator(".diverges")).to_have_text("click Pay diverges here")

@@ -22,7 +22,7 @@ from behaviordiff.runner.project.cache import MAX_STORES, dependencies_folder, o
 from behaviordiff.runner.project.node_modules import open_modules
 from behaviordiff.runner.project.recipe import write_recipe
 
-pytestmark = pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")]
 PACKAGE = {"dependencies": {"word": "1.0.0"}}
 
 

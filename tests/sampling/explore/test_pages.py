@@ -20,6 +20,8 @@ from behaviordiff.sampling.explore.witnesses import WitnessFinder
 from behaviordiff.sampling.pages import sample_pages
 from behaviordiff.scenarios.wording import label
 
+pytestmark = pytest.mark.slow
+
 SIGN_IN = "export async function enter(page) { await page.evaluate(() => { localStorage.user = 'ada' }) }\n"
 
 

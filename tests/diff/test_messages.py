@@ -7,13 +7,14 @@ from behaviordiff.diff.dom.edits import find_edits
 from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.network import diff_network
 from behaviordiff.diff.noise.build import BuildNoise
+from behaviordiff.diff.titles import title_of
 from behaviordiff.model.sample import Exchange, Message
 
 NOISE = BuildNoise()
 
 
 def titles(result):
-    return [finding.title for finding in result.findings]
+    return [title_of(finding) for finding in result.findings]
 
 
 def test_a_varying_id_does_not_hide_a_number_beside_it():

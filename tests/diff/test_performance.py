@@ -7,6 +7,7 @@ import pytest
 from behaviordiff.capture.collectors.timing import interactivity, worst_shift_window
 from behaviordiff.config.settings import Thresholds
 from behaviordiff.diff.performance import diff_timings, interval, needs_more
+from behaviordiff.diff.titles import title_of
 from behaviordiff.model.sample import Load, Timings
 
 
@@ -39,7 +40,7 @@ def test_a_regression_of_twice_the_threshold_is_found():
 def test_a_finding_gives_its_interval():
     base, pr = Timings(loads=[Load(lcp=500)] * 5), Timings(loads=[Load(lcp=900 + 10 * n) for n in range(5)])
     (finding,) = diff_timings(base, pr, Thresholds()).findings
-    assert finding.title == "LCP +420ms (threshold: 200ms)"
+    assert title_of(finding) == "LCP +420ms (threshold: 200ms)"
     assert (finding.metric.low, finding.metric.high) == (400, 440)
 
 

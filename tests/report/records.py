@@ -9,6 +9,7 @@ from PIL import Image
 
 from behaviordiff.analysis.causes.verdict import judge
 from behaviordiff.config.settings import Config
+from behaviordiff.model.evidence import ValueChange
 from behaviordiff.model.finding import Element, Finding, Metric, Region, Remark, Shots, Source, Witness
 from behaviordiff.model.report import Comparison, Exploration, FlowResult, PageResult, Report, Request, Totals
 from behaviordiff.model.run import Build, Run
@@ -29,6 +30,7 @@ def finding(what: str, title: str = "", kind: str = "change", page: str = "home"
     title = title or what
     fields = {"key": title, "viewports": VIEWPORTS} | fields
     id_ = hashlib.sha256(repr((what, title, page, fields)).encode()).hexdigest()[:10]
+    fields.setdefault("evidence", ValueChange(subject=title))
     return Finding(id=id_, category=category, rule=rule, title=title, kind=kind, page=page, **fields)
 
 

@@ -1,1 +1,1 @@
-"""From a run folder to its report, with no browser."""
+"""Builds a run folder's report, with no browser."""

@@ -1,4 +1,4 @@
-"""Turns the stored cases of each page's exploration into witnesses."""
+"""Turns the stored witnesses of each page's exploration into findings."""
 
 from dataclasses import replace
 
@@ -7,6 +7,8 @@ from behaviordiff.config.settings import Page
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.steps.trace import Divergence, diff_traces
+from behaviordiff.diff.titles import title_of
+from behaviordiff.model.evidence import AfterAction, StepChange
 from behaviordiff.model.finding import Finding, Remark, Video, Witness
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.record import SIDES
@@ -56,60 +58,62 @@ def stored_exploration(folder: RunFolder, page: str) -> ExplorationLog | None:
     return folder.load(file, ExplorationLog) if file.is_file() else None
 
 
-def witness_key(case: StoredWitness) -> str:
-    return f"{case.key} after {family(last_action(case.actions))}"
+def witness_key(stored: StoredWitness) -> str:
+    return f"{stored.key} after {family(last_action(stored.actions))}"
 
 
 def _witnesses(log: ExplorationLog, page: Page, run: Run, context: DiffContext, told: list[Finding]) -> list[Finding]:
     findings: dict[int, Finding] = {}
     faults: set[str] = set()
-    for index, case in enumerate(log.cases):
-        if not (shown := _divergences(case, run, context, told)):
+    for index, stored in enumerate(log.cases):
+        if not (shown := _divergences(stored, run, context, told)):
             continue
         own_faults = {one.key for one in shown if one.kind == "regression"}
-        if case.follows in findings and case.follows is not None and own_faults <= faults:
-            earlier = findings[case.follows]
-            line = f"Further on ({', then '.join(map(in_words, case.actions))}): {shown[0].findings[0].title}"
-            findings[case.follows] = earlier.model_copy(update={"details": [line, *earlier.details]})
+        if stored.follows in findings and stored.follows is not None and own_faults <= faults:
+            earlier = findings[stored.follows]
+            line = f"Further on ({', then '.join(map(in_words, stored.actions))}): {title_of(shown[0].findings[0])}"
+            findings[stored.follows] = earlier.model_copy(update={"details": [line, *earlier.details]})
         else:
-            findings[index] = _witness(case, shown, page, log.viewport)
+            findings[index] = _witness(stored, shown, page, log.viewport)
             faults |= own_faults
     return list(findings.values())
 
 
-def _divergences(case: StoredWitness, run: Run, context: DiffContext, told: list[Finding]) -> list[Divergence]:
-    """Those of the last step, the case's own first, without what the page that it leads to is reported for."""
+def _divergences(stored: StoredWitness, run: Run, context: DiffContext, told: list[Finding]) -> list[Divergence]:
+    """Those of the last step, the witness's own first, without what the page that it leads to is reported for."""
     divergences = [
-        one for one in diff_traces(case.base, case.pr, context.noise).divergences if one.step == len(case.actions)
+        one for one in diff_traces(stored.base, stored.pr, context.noise).divergences if one.step == len(stored.actions)
     ]
     if not divergences:
         return []
-    before, after = (step.url for step in case.pr[0].steps[-2:])
-    pages = {page.name for page in run.pages if page.url == after == case.base[0].steps[-1].url != before}
+    before, after = (step.url for step in stored.pr[0].steps[-2:])
+    pages = {page.name for page in run.pages if page.url == after == stored.base[0].steps[-1].url != before}
     there = [finding for finding in told if finding.page in pages]
     if any(finding.category == "page" for finding in there):
         return []
     keys = {finding.key for finding in there}
     fresh = [replace(one, findings=[found for found in one.findings if found.key not in keys]) for one in divergences]
-    return sorted((one for one in fresh if one.findings), key=lambda one: one.key != case.key)
+    return sorted((one for one in fresh if one.findings), key=lambda one: one.key != stored.key)
 
 
-def _witness(case: StoredWitness, shown: list[Divergence], page: Page, viewport: str) -> Finding:
+def _witness(stored: StoredWitness, shown: list[Divergence], page: Page, viewport: str) -> Finding:
     lead, *others = [finding for one in shown for finding in one.findings]
-    steps = [in_words(action) for action in case.actions]
-    last = last_action(case.actions)
-    # The trace differ speaks of flows.
-    title = lead.title.replace("The flow now", "The page now").replace("The flow passes", "The page goes on")
-    details = [*lead.details, *(f"Also: {finding.title}" for finding in others)][:MOST_DETAILS]
-    details += [f"The same shows after: {in_words(action)}" for action in case.also_after[:MOST_SAID]]
-    details += ["Fewer steps may do: the shrinking was not finished."] * (not case.minimal)
-    filmed = zip(SIDES, (case.base[0], case.pr[0]), strict=True)
+    steps = [in_words(action) for action in stored.actions]
+    last = last_action(stored.actions)
+    seen = lead.evidence
+    assert seen and not isinstance(seen, AfterAction)
+    if isinstance(seen, StepChange) and seen.change in ("broken", "mended"):
+        seen = seen.model_copy(update={"explored": True})
+    details = [*lead.details, *(f"Also: {title_of(finding)}" for finding in others)][:MOST_DETAILS]
+    details += [f"The same shows after: {in_words(action)}" for action in stored.also_after[:MOST_SAID]]
+    details += ["Fewer steps may do: the shrinking was not finished."] * (not stored.minimal)
+    filmed = zip(SIDES, (stored.base[0], stored.pr[0]), strict=True)
     return Finding(
         category="interaction",
         kind="regression" if any(one.kind == "regression" for one in shown) else "change",
         rule="witness",
-        title=f"{in_words(last)}{', then wait' * (last is not case.actions[-1])}: {title}",
-        key=witness_key(case),
+        evidence=AfterAction(action=in_words(last), waited=last is not stored.actions[-1], seen=seen),
+        key=witness_key(stored),
         element=lead.element,
         before=lead.before,
         after=lead.after,
@@ -125,6 +129,6 @@ def _witness(case: StoredWitness, shown: list[Divergence], page: Page, viewport:
             steps=steps,
             base="; ".join(dict.fromkeys(one.base for one in shown[:MOST_SAID])),
             pr="; ".join(dict.fromkeys(one.pr for one in shown[:MOST_SAID])),
-            script=as_script(case.actions, page),
+            script=as_script(stored.actions, page),
         ),
     )

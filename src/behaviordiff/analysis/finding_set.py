@@ -5,12 +5,15 @@ from collections import Counter
 from typing import Literal
 
 from behaviordiff.diff.result import Result
+from behaviordiff.diff.titles import title_of
 from behaviordiff.model.finding import Finding, Remark
 
 Lists = Literal["unstable", "not_compared", "notes"]
 
 
 class FindingSet:
+    """The findings and remarks of a run. It gives each finding its id and its title."""
+
     def __init__(self) -> None:
         self._findings: dict[str, Finding] = {}
         self._remarks: dict[Lists, dict[tuple[object, ...], Remark]] = {"unstable": {}, "not_compared": {}, "notes": {}}
@@ -18,6 +21,7 @@ class FindingSet:
     def add(self, result: Result, page: str, viewport: str) -> None:
         repeats: Counter[tuple[object, ...]] = Counter()
         for finding in result.findings:
+            # Users keep ids, so this must hash as it did in release 1. The title is no part of it.
             identity = (page, finding.flow, finding.step, finding.category, finding.kind, finding.rule, finding.key)
             repeats[identity] += 1
             name = hashlib.sha256(repr((identity, repeats[identity])).encode()).hexdigest()[:12]
@@ -25,7 +29,9 @@ class FindingSet:
             self._findings[name] = (
                 _joined(known, finding, viewport)
                 if known
-                else finding.model_copy(update={"id": name, "page": page, "viewports": [viewport]})
+                else finding.model_copy(
+                    update={"id": name, "title": title_of(finding), "page": page, "viewports": [viewport]}
+                )
             )
         for kind, remarks in self._remarks.items():
             for remark in getattr(result, kind):

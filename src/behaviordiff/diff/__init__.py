@@ -1,1 +1,1 @@
-"""One pure differ a category: each side's samples in, findings and noise out."""
+"""Pure differs: each takes both sides' samples and gives findings and noise."""

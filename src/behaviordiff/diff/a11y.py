@@ -1,4 +1,4 @@
-"""New and resolved axe violations, element by element."""
+"""Finds new and resolved axe violations, element by element."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from behaviordiff.diff.dom.stable import StableTree, TreePair
 from behaviordiff.diff.dom.tree import Node
 from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result
+from behaviordiff.model.evidence import ViolationChange
 from behaviordiff.model.finding import Finding
 from behaviordiff.model.sample import Sample, Violation
 
@@ -77,7 +78,7 @@ def _finding(stable: StableTree, nodes: list[Node], example: Violation, counts: 
         category="a11y",
         kind="regression" if new else "improvement",
         rule=example.rule,
-        title=f"{state} {example.impact} violation on {subject}: {example.help} ({example.rule})",
+        evidence=ViolationChange(subject=subject, rule=example.rule, impact=example.impact, help=example.help, new=new),
         key=f"{state} {example.rule} {subject}",
         subjects=names.subjects(nodes),
         element=names.describe(stable.tree, nodes[0]),

@@ -1,8 +1,9 @@
-"""The size of the scripts that a page loads."""
+"""Compares the size of the scripts that a page loads."""
 
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result
+from behaviordiff.model.evidence import MetricChange
 from behaviordiff.model.finding import Finding, Metric
 from behaviordiff.model.sample import Exchange, Sample
 
@@ -21,18 +22,22 @@ def diff_bundle(pair: SamplePair) -> Result:
         return Result()
     files = _changed_files(scripts(base[0]), scripts(pr[0]), pair.context.noise)
     packed = [sum(script.gzip_bytes for script in scripts(side[0]).values()) for side in (base, pr)]
-    share = f"{delta / old[0]:+.1%}, " if old[0] else ""
-    most = f", most of it in {files[0][0]}" if files and abs(files[0][2] - files[0][1]) * 2 > abs(delta) else ""
     details = [
         f"{url}: {size(before) if before else 'new'} → {size(after) if after else 'gone'}"
         for url, before, after in files
     ]
-    sign = "+" if delta > 0 else "-"
+    seen = MetricChange(
+        name="Bundle",
+        delta=("+" if delta > 0 else "-") + size(abs(delta)),
+        threshold=f"{threshold_percent:g}%",
+        share=f"{delta / old[0]:+.1%}" if old[0] else "",
+        main_file=files[0][0] if files and abs(files[0][2] - files[0][1]) * 2 > abs(delta) else "",
+    )
     finding = Finding(
         category="bundle",
         kind="regression" if delta > 0 else "improvement",
         rule="size",
-        title=f"JS bundle {sign}{size(abs(delta))} ({share}threshold: {threshold_percent:g}%){most}",
+        evidence=seen,
         key=f"{'grew' if delta > 0 else 'shrank'} {round(abs(delta), -3)}",
         subjects=[f"url:{url}" for url, _, _ in files[:20]],
         details=[f"Compressed: {size(packed[0])} → {size(packed[1])}", *details[:20]],

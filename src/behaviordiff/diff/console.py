@@ -1,4 +1,4 @@
-"""New and resolved console messages."""
+"""Finds new and resolved console messages."""
 
 import re
 from collections import Counter
@@ -9,15 +9,10 @@ from behaviordiff.diff.noise.presence import is_intermittent, samples_to_judge, 
 from behaviordiff.diff.noise.words import readable
 from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result, capped
+from behaviordiff.model.evidence import ConsoleChange
 from behaviordiff.model.finding import Finding, Kind
 from behaviordiff.model.sample import Message
 
-NOUNS = {
-    "exception": "uncaught exception",
-    "error": "console error",
-    "warning": "console warning",
-    "log": "console log",
-}
 # A minifier's names, a duration and a policy's hash differ between builds of the same code.
 _INCIDENTAL = re.compile(
     r"(?<![\w$.])[\w$]{1,2}(?=(\.[\w$.]+)? is not (a function|a constructor|defined|iterable))"
@@ -53,10 +48,9 @@ def diff_console(base: Sequence[Sequence[Message]], pr: Sequence[Sequence[Messag
         if new[name] == len(pr):
             findings.append(_finding(name, examples[name], new=True))
         elif serious and is_intermittent(new[name], len(pr)):
-            finding = _finding(name, examples[name], new=True)
+            finding = _finding(name, examples[name], new=True, intermittent=True)
             seen = [f"Seen in {new[name]} of {len(pr)} loads, and never on the base."]
-            title = finding.title.replace("New ", "New intermittent ", 1)
-            findings.append(finding.model_copy(update={"intermittent": True, "details": seen, "title": title}))
+            findings.append(finding.model_copy(update={"details": seen}))
         else:
             unstable.append(name)
             result.samples_wanted = max(result.samples_wanted, samples_to_judge(new[name], len(pr)) * serious)
@@ -74,24 +68,23 @@ def _key(message: Message, noise: BuildNoise) -> str:
     return f"{message.level}: {_INCIDENTAL.sub('*', noise.canonical(message.text))}"
 
 
-def _finding(name: str, message: Message, new: bool) -> Finding:
+def _finding(name: str, message: Message, new: bool, intermittent: bool = False) -> Finding:
     kind: Kind = "change"
     if message.level in ("error", "exception") or (message.level == "warning" and not new):
         kind = "regression" if new else "improvement"
     subjects = [f"url:{message.script.partition('?')[0]}"] if message.script else []
     subjects += [f"after:url:{message.after_failed.partition('?')[0]}"] if message.after_failed else []
-    title = f"{'New' if new else 'Resolved'} {NOUNS[message.level]}: "
-    if message.level == "log" and is_dialog(message.text):
-        title = "New " if new else "No longer shown: "
+    level = "dialog" if message.level == "log" and is_dialog(message.text) else message.level
     return Finding(
         category="console",
         kind=kind,
         rule=message.level,
-        title=title + readable(message.text, 200),
+        evidence=ConsoleChange(level=level, text=readable(message.text, 200), new=new, intermittent=intermittent),
         key=f"{'new' if new else 'resolved'} {name}",
         subjects=subjects,
         before=None if new else message.text,
         after=message.text if new else None,
         source=message.source,
         severity=message.level,
+        intermittent=intermittent,
     )

@@ -30,8 +30,8 @@ def body_fields(body: str | None) -> Fields:
 
 
 def changed_fields(base: Sequence[Fields], pr: Sequence[Fields], noise: BuildNoise) -> list[str]:
-    """Takes each sample's fields, and says which ones steadily differ."""
-    old, new = _steady(base), _steady(pr)
+    """Takes each sample's fields, and says which always differ. Its words are part of keys, and so of ids."""
+    old, new = _stable_fields(base), _stable_fields(pr)
     changes = []
     for name in sorted(old.keys() | new.keys()):
         before, after = old.get(name, ""), new.get(name, "")
@@ -44,7 +44,7 @@ def changed_fields(base: Sequence[Fields], pr: Sequence[Fields], noise: BuildNoi
     return changes
 
 
-def _steady(samples: Sequence[Fields]) -> dict[str, str | None]:
+def _stable_fields(samples: Sequence[Fields]) -> dict[str, str | None]:
     """None for a field that comes and goes."""
     values: dict[str, list[str]] = defaultdict(list)
     for fields in samples:

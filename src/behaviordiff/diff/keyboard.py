@@ -1,4 +1,4 @@
-"""Changes in what Tab reaches, in what order, and whether the focus can be seen."""
+"""Finds changes in what Tab reaches, in what order, and whether the focus can be seen."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,18 +6,27 @@ from dataclasses import dataclass
 from behaviordiff.diff.dom import names
 from behaviordiff.diff.dom.stable import StableTree, TreePair
 from behaviordiff.diff.dom.tree import Node, Tree
+from behaviordiff.diff.keys import key_of
 from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result
+from behaviordiff.model.evidence import ElementChange, ElementEvent
 from behaviordiff.model.finding import Finding, Kind
 from behaviordiff.model.sample import Sample, TabStop
 
 # Within these, the arrow keys move the focus, and Tab rightly reaches only one.
 ROVING = frozenset(("tab", "radio", "radio button", "menuitem", "option", "treeitem", "gridcell"))
+EVENTS: dict[str, ElementEvent] = {
+    "trap": "traps-focus",
+    "unreachable": "unreachable",
+    "invisible": "invisible-on-focus",
+    "indicator": "no-focus-indicator",
+    "order": "earlier-in-tab-order",
+}
 
 
 @dataclass(frozen=True)
 class KeyboardWalks:
-    """All of one side's walks, over its steady tree."""
+    """All of one side's walks, over its stable tree."""
 
     tree: Tree
     stops: list[dict[Node, TabStop]]
@@ -47,30 +56,20 @@ def _compare(trees: TreePair, old: KeyboardWalks, new: KeyboardWalks) -> Iterato
         # A dialog is meant to hold the focus.
         in_dialog = any(names.role(above).endswith("dialog") for node in last for above in node.lineage())
         if last and own.ends == {"trapped"} and "trapped" not in other.ends and not in_dialog:
-            state = "is now" if own is new else "is no longer"
-            yield _finding("trap", _kind(own is old), own.tree, last, f"The keyboard {state} trapped at {{}}")
+            yield _finding("trap", _kind(own is old), own.tree, last)
     if "trapped" in old.ends | new.ends:
         return
 
     if lost := _unreached(trees, old, new):
-        yield _finding(
-            "unreachable",
-            "regression",
-            new.tree,
-            [partner[node] for node in lost],
-            "The keyboard can no longer reach {}",
-        )
+        yield _finding("unreachable", "regression", new.tree, [partner[node] for node in lost])
     if gained := _unreached(trees, new, old):
-        yield _finding("unreachable", "improvement", new.tree, gained, "The keyboard can now reach {}")
+        yield _finding("unreachable", "improvement", new.tree, gained)
 
     reached = set(old.always())
     shared = [node for node in new.always() if partner.get(node) in reached]
     reported: set[Node] = set()
-    for name, rule, worse, better in (
-        ("visible", "invisible", "{} can no longer be seen on focus", "{} now shows on focus"),
-        ("indicated", "indicator", "No focus indicator any more on {}", "A focus indicator now marks {}"),
-    ):
-        for value, title in ((False, worse), (True, better)):
+    for name, rule in (("visible", "invisible"), ("indicated", "indicator")):
+        for value in (False, True):
             nodes = [
                 node
                 for node in shared
@@ -80,7 +79,7 @@ def _compare(trees: TreePair, old: KeyboardWalks, new: KeyboardWalks) -> Iterato
                 node for node in nodes if node not in reported and "cover" not in node.facts | partner[node].facts
             ]:
                 reported.update(nodes)
-                yield _finding(rule, _kind(value), new.tree, nodes, title)
+                yield _finding(rule, _kind(value), new.tree, nodes)
 
     kept = set(shared)
     new_orders = {tuple(node for node in walk if node in kept) for walk in new.stops}
@@ -91,8 +90,9 @@ def _compare(trees: TreePair, old: KeyboardWalks, new: KeyboardWalks) -> Iterato
         )
         # Where the DOM was reordered, that is the finding.
         if not any(moved.holds(node) or moved.holds(was) for moved in trees.matching.moved):
+            # Release 1 left empty braces out of this name, and it is part of the key.
             later = names.label(new.tree, was).replace("{}", "")
-            yield _finding("order", "change", new.tree, [node], f"Tab now reaches {{}} before {later}")
+            yield _finding("order", "change", new.tree, [node], later)
 
 
 def _unreached(trees: TreePair, own: KeyboardWalks, other: KeyboardWalks) -> list[Node]:
@@ -128,14 +128,20 @@ def _walks(stable: StableTree, samples: Sequence[Sample]) -> KeyboardWalks:
     return KeyboardWalks(stable.tree, stops, {walk.end for _, walk in walks})
 
 
-def _finding(rule: str, kind: Kind, tree: Tree, nodes: list[Node], template: str) -> Finding:
-    title = template.replace("{}", names.subject_of(tree, nodes), 1)
+def _finding(rule: str, kind: Kind, tree: Tree, nodes: list[Node], other: str = "") -> Finding:
+    seen = ElementChange(
+        subject=names.subject_of(tree, nodes),
+        change=EVENTS[rule],
+        reverse=kind == "improvement",
+        several=len(nodes) > 1,
+        other=other,
+    )
     return Finding(
         category="a11y",
         kind=kind,
         rule=f"keyboard-{rule}",
-        title=title.replace(" now shows ", " now show ") if len(nodes) > 1 else title,
-        key=title,
+        evidence=seen,
+        key=key_of(seen),
         subjects=names.subjects(nodes),
         element=names.describe(tree, nodes[0]),
         count=len(nodes),

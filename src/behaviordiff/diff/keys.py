@@ -5,7 +5,15 @@ grammar. These keys read like titles because release 1 used its titles as keys. 
 purpose: a title can then be reworded without changing an id.
 """
 
-from behaviordiff.model.evidence import ElementChange, ElementEvent, PageChange, RequestChange, StepChange, ValueChange
+from behaviordiff.model.evidence import (
+    ElementChange,
+    ElementEvent,
+    PageChange,
+    RequestChange,
+    Restyling,
+    StepChange,
+    ValueChange,
+)
 
 _ELEMENTS: dict[ElementEvent, str] = {
     "added": "{subject} added{first}",
@@ -41,12 +49,15 @@ _REVERSED: dict[ElementEvent, str] = {
 }
 
 
-def key_of(seen: ValueChange | ElementChange | RequestChange | PageChange | StepChange) -> str:
+def key_of(seen: ValueChange | ElementChange | Restyling | RequestChange | PageChange | StepChange) -> str:
     match seen:
         case ValueChange():
             return _value(seen)
         case ElementChange():
             return _element(seen)
+        case Restyling():
+            values = ", ".join(f"{one.name} {one.before} → {one.after}" for one in seen.properties)
+            return f"{seen.now or 'style'}: {values}" + (f" and {seen.more} more" if seen.more else "")
         case RequestChange():
             return _request(seen)
         case PageChange():

@@ -1,14 +1,16 @@
-"""New, removed and failing endpoints, and changes in how often and with what they are called."""
+"""Finds new, removed and failing endpoints, and changes in how often and with what they are called."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from behaviordiff.diff.fields import Fields, body_fields, changed_fields, query_fields
+from behaviordiff.diff.keys import key_of
 from behaviordiff.diff.noise.build import BuildNoise, has_hash, without_busters
 from behaviordiff.diff.noise.presence import is_intermittent, samples_to_judge, stable_names
 from behaviordiff.diff.noise.words import readable
 from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result, capped
+from behaviordiff.model.evidence import RequestChange, ValueChange
 from behaviordiff.model.finding import Finding, Kind
 from behaviordiff.model.sample import Exchange
 
@@ -54,57 +56,62 @@ def _compare(name: str, before: Calls, after: Calls, noise: BuildNoise) -> Itera
     example = next(request for calls in after + before for request in calls)
     short, api = _short(name), example.type in API_TYPES
 
-    def finding(rule: str, title: str, kind: Kind = "change", **evidence: object) -> Finding:
+    def finding(rule: str, seen: RequestChange | ValueChange, kind: Kind = "change", **fields: object) -> Finding:
         subjects = [f"url:{example.url.partition('?')[0]}"]
         found = Finding(
-            category="network", kind=kind, rule=rule, title=title, key=title, subjects=subjects, url=example.url
+            category="network",
+            kind=kind,
+            rule=rule,
+            evidence=seen,
+            key=key_of(seen),
+            subjects=subjects,
+            url=example.url,
         )
-        return found.model_copy(update=evidence)
+        return found.model_copy(update=fields)
 
     failures = sum(map(_fails, after))
+    was, now = (_outcome(side) if any(side) else None for side in (before, after))
     if not any(map(_fails, before)) and (failures == len(after) or is_intermittent(failures, len(after))):
         sometimes = failures < len(after)
-        was = f"{_outcome(before)} → " if any(before) else ""
-        verb = ("now fails" if any(before) else "is new, and fails") + " intermittently" * sometimes
-        yield finding("failed", f"{short} {verb}: {was}{_outcome(after)}", "regression", intermittent=sometimes)
+        seen = RequestChange(endpoint=short, change="failed", before=was, after=now, intermittent=sometimes)
+        yield finding("failed", seen, "regression", intermittent=sometimes)
     elif all(map(_fails, before)) and not failures:
-        state = (
-            f"no longer fails: {_outcome(before)} → {_outcome(after)}"
-            if any(after)
-            else "failed, and is no longer requested"
-        )
-        yield finding("fixed", f"{short} {state}", "improvement")
+        seen = RequestChange(endpoint=short, change="fixed", before=was if now else None, after=now)
+        yield finding("fixed", seen, "improvement")
     elif example.type == "prefetch" or _is_chunk(example):
         return
     elif all(after) and not any(before):
-        times = f" ({len(after[0])} times)" * (api and _steady_count(after) not in (None, 1))
-        yield finding("added", f"New request: {name}{times}" + ", blocked" * example.blocked)
+        times = len(after[0]) if api and _stable_count(after) not in (None, 1) else 0
+        yield finding("added", RequestChange(endpoint=name, change="added", pr_count=times, blocked=example.blocked))
     elif all(before) and not any(after):
-        yield finding("removed", f"No longer requested: {name}")
+        yield finding("removed", RequestChange(endpoint=name, change="removed"))
     elif all(before) and all(after):
-        old_count, new_count = _steady_count(before), _steady_count(after)
+        old_count, new_count = _stable_count(before), _stable_count(after)
         if api and old_count and new_count and old_count != new_count:
-            change = new_count - old_count
-            yield finding(
-                "count", f"{change:+} request{'s' * (abs(change) > 1)} to {short} ({old_count} → {new_count})"
-            )
+            seen = RequestChange(endpoint=short, change="count", base_count=old_count, pr_count=new_count)
+            yield finding("count", seen)
         elif api and (old_count or new_count) and _polled(before) != _polled(after):
-            counts = [sorted(map(len, side)) for side in (before, after)]
-            if counts[1][0] > 3 * counts[0][-1] or counts[0][0] > 3 * counts[1][-1]:
-                state = "now" if _polled(after) else "no longer"
-                title = f"{short} is {state} requested over and over"
-                yield finding("count", f"{title} ({counts[0][0]} → {counts[1][0]})", key=title)
+            old, new = (sorted(map(len, side)) for side in (before, after))
+            if new[0] > 3 * old[-1] or old[0] > 3 * new[-1]:
+                seen = RequestChange(
+                    endpoint=short,
+                    change="polled" if _polled(after) else "unpolled",
+                    base_count=old[0],
+                    pr_count=new[0],
+                )
+                yield finding("count", seen)
         statuses = [{_outcome([calls]) for calls in side} for side in (before, after)]
         if statuses[0] != statuses[1] and all(len(found) == 1 and "no answer" not in found for found in statuses):
-            yield finding("status", f"{short}: status {_outcome(before)} → {_outcome(after)}")
+            yield finding("status", ValueChange(subject=short, property="status", before=was, after=now))
         eager = [{any(request.at_load for request in calls) for calls in side} for side in (before, after)]
         if len(eager[0]) == len(eager[1]) == 1 and eager[0] != eager[1]:
-            when = "with the page, no longer on scroll" if True in eager[1] else "on scroll, no longer with the page"
-            yield finding("count", f"{short} now loads {when}")
+            yield finding("count", RequestChange(endpoint=short, change="eager" if True in eager[1] else "lazy"))
         for rule in ("query", "body") if api or not noise.same(before[0][0].url, after[0][0].url) else ():
             sides = [[_fields(calls, rule) for calls in side] for side in (before, after)]
             if changes := changed_fields(sides[0], sides[1], noise):
-                yield finding(rule, f"{short}: {rule} {readable('; '.join(changes), 160)}", details=changes[:30])
+                fields = readable("; ".join(changes), 160)
+                seen = RequestChange(endpoint=short, change="fields", part=rule, fields=fields)
+                yield finding(rule, seen, details=changes[:30])
 
 
 def _fields(calls: list[Exchange], part: str) -> Fields:
@@ -153,6 +160,6 @@ def _polled(side: Calls) -> bool:
     return any(request.polled for calls in side for request in calls)
 
 
-def _steady_count(side: Calls) -> int | None:
+def _stable_count(side: Calls) -> int | None:
     counts = {len(calls) for calls in side}
     return counts.pop() if len(counts) == 1 and not _polled(side) else None

@@ -1,13 +1,15 @@
-"""A page that fails, is new, is gone or leads elsewhere. Any of these is its only finding."""
+"""Finds a page that fails, is new, is gone or leads elsewhere. Any of these is its only finding."""
 
 import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
+from behaviordiff.diff.keys import key_of
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.noise.presence import is_intermittent, samples_to_judge
 from behaviordiff.diff.noise.words import readable
 from behaviordiff.diff.result import Result
+from behaviordiff.model.evidence import PageChange, PageEvent
 from behaviordiff.model.finding import Finding, Kind, Remark, Shots
 from behaviordiff.model.sample import Sample
 
@@ -19,19 +21,17 @@ def diff_page(base: Sequence[Sample], pr: Sequence[Sample], noise: BuildNoise, v
     old, new = _best(base), _best(pr)
     shots = Shots(viewport=viewport, base=old.screenshot, pr=new.screenshot)
 
-    def finding(rule: str, kind: Kind, title: str, evidence: Sample = new) -> Result:
-        error = next((message for message in evidence.messages if message.level == "exception"), None)
-        errors = [
-            readable(message.text, 200) for message in evidence.messages if message.level in ("error", "exception")
-        ]
+    def finding(rule: str, kind: Kind, seen: PageChange, sample: Sample = new) -> Result:
+        error = next((message for message in sample.messages if message.level == "exception"), None)
+        errors = [readable(message.text, 200) for message in sample.messages if message.level in ("error", "exception")]
         found = Finding(
             category="page",
             kind=kind,
             rule=rule,
-            title=title,
-            key=title,
+            evidence=seen,
+            key=key_of(seen),
             url=new.asked,
-            details=list(dict.fromkeys([*errors, *_lost_scripts(evidence).values()]))[:10],
+            details=list(dict.fromkeys([*errors, *_lost_scripts(sample).values()]))[:10],
             source=error.source if error and rule != "fixed" else None,
             shots=[shots] if shots.base or shots.pr else [],
         )
@@ -39,35 +39,32 @@ def diff_page(base: Sequence[Sample], pr: Sequence[Sample], noise: BuildNoise, v
 
     if not _works(old) and not _works(new):
         if old.status in MISSING and new.status not in MISSING and new.outcome != "ok":
-            return finding(new.outcome, "regression", f"The page is new, and {_trouble(new)}"), False
+            return finding(new.outcome, "regression", _failure("new-and-broken", new)), False
         both = f"on both sides it {_trouble(new)}"
         reason = both if _trouble(old) == _trouble(new) else f"on base it {_trouble(old)}; on pr it {_trouble(new)}"
         return Result(not_compared=[Remark(category="page", text=f"{new.asked}: {reason}")], samples_wanted=2), False
     if not _works(new):
         if new.status in MISSING:
-            return finding("gone", "regression", f"The page is gone: it {_trouble(new)}"), False
-        return finding(
-            "redirect" if new.outcome == "ok" else new.outcome, "regression", f"The page {_trouble(new, 'now ')}"
-        ), False
+            return finding("gone", "regression", _failure("gone", new)), False
+        return finding("redirect" if new.outcome == "ok" else new.outcome, "regression", _failure("broken", new)), False
     if not _works(old):
         if old.status in MISSING:
-            return finding("new", "change", f"The page is new: on base it {_trouble(old)}"), False
+            return finding("new", "change", _failure("new", old)), False
         kind: Kind = "change" if old.outcome == "ok" else "improvement"
-        return finding("fixed", kind, f"The page now loads: on base it {_trouble(old)}"), False
+        return finding("fixed", kind, _failure("fixed", old)), False
 
     result = Result()
     failures = [sample for sample in pr if not _works(sample)]
     if failures and all(map(_works, base)):
         if is_intermittent(len(failures), len(pr)):
-            title = f"The page intermittently {_trouble(failures[0])}"
-            (found,) = finding("failed", "regression", title, failures[0]).findings
+            (found,) = finding("failed", "regression", _failure("intermittent", failures[0]), failures[0]).findings
             return Result([found.model_copy(update={"intermittent": True})]), False
         result.samples_wanted = samples_to_judge(len(failures), len(pr))
     result.set_aside("page", [f"one load {_trouble(sample)}" for sample in (*base, *pr) if not _works(sample)])
     places = [{_place(noise.canonical(sample.url)) for sample in side if _works(sample)} for side in (base, pr)]
     if len(places[0]) == len(places[1]) == 1 and places[0] != places[1]:
-        title = f"The page now redirects to {_path(new.url)}" if _redirects(new) else "The page no longer redirects"
-        return finding("redirect", "change", title + f" (on base: to {_path(old.url)})" * _redirects(old)), False
+        before, after = (_path(sample.url) if _redirects(sample) else None for sample in (old, new))
+        return finding("redirect", "change", PageChange(change="redirect", before=before, after=after)), False
     own_lost = [line for url, line in _lost_scripts(new).items() & _lost_scripts(old).items() if url.startswith("/")]
     result.notes += [Remark(text=f"On both sides, {line}.") for line in sorted(own_lost)[:3]]
     if _redirects(new):
@@ -116,12 +113,15 @@ def _path(url: str) -> str:
     return re.split(r"[?#]", url)[0]
 
 
-def _trouble(sample: Sample, now: str = "") -> str:
+def _failure(change: PageEvent, sample: Sample) -> PageChange:
+    return PageChange(change=change, problem=_trouble(sample))
+
+
+def _trouble(sample: Sample) -> str:
+    """What a sample does instead of showing the page. It is part of a key, so rewording it changes ids."""
     if sample.outcome == "ok":
-        return f"{now}redirects to a password form at {_path(sample.url)}"
-    problem = (
-        sample.problem.replace("is ", "is " + now, 1) if sample.problem.startswith("is ") else now + sample.problem
-    )
+        return f"redirects to a password form at {_path(sample.url)}"
+    problem = sample.problem
     if sample.outcome != "blank":
         return problem
     errors = [message for level in ("exception", "error") for message in sample.messages if message.level == level]

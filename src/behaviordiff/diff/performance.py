@@ -8,6 +8,7 @@ from behaviordiff.config.settings import Thresholds
 from behaviordiff.diff.bundle import size
 from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result
+from behaviordiff.model.evidence import MetricChange
 from behaviordiff.model.finding import Element, Finding, Metric, Remark
 from behaviordiff.model.sample import Load, Timings
 
@@ -144,18 +145,17 @@ def _timing_finding(metric: Metric, sign: int, base: Timings, pr: Timings) -> Fi
         was, element = (mode(load.lcp_element for load in side.loads) for side in (base, pr))
         details += [f"Largest element: {was} → {element}"] if was != element else []
         element = element if was != element else None
-    evidence = {"details": details, "element": element and Element(label=element, selector=element.partition(" ")[0])}
-    return _finding(metric, rule, sign).model_copy(update=evidence)
+    fields = {"details": details, "element": element and Element(label=element, selector=element.partition(" ")[0])}
+    return _finding(metric, rule, sign).model_copy(update=fields)
 
 
 def _finding(metric: Metric, rule: str, sign: float) -> Finding:
     threshold = _signed(metric, metric.threshold or 0).lstrip("+")
-    name = "Total blocking time (TBT)" if metric.name == "TBT" else metric.name
     return Finding(
         category="performance",
         kind="regression" if sign > 0 else "improvement",
         rule=rule,
-        title=f"{name} {_signed(metric, metric.delta)} (threshold: {threshold})",
+        evidence=MetricChange(name=metric.name, delta=_signed(metric, metric.delta), threshold=threshold),
         key=f"{rule} {'worse' if sign > 0 else 'better'}",
         metric=metric,
     )

@@ -1,7 +1,8 @@
-"""What a differ returns."""
+"""The result that a differ returns, and the limits that all differs share."""
 
 from dataclasses import dataclass, field
 
+from behaviordiff.model.evidence import Omitted
 from behaviordiff.model.finding import Finding, Remark
 from behaviordiff.model.signals import Category
 
@@ -14,6 +15,8 @@ INTERMITTENT_SAMPLES = 12
 
 @dataclass
 class Result:
+    """A differ's findings, with what it set aside and what it could not compare."""
+
     findings: list[Finding] = field(default_factory=list)
     unstable: list[Remark] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
@@ -39,10 +42,9 @@ class Result:
 
 
 def and_more(category: Category, left_out: int, noun: str) -> list[Finding]:
-    title = f"{left_out} more {noun}, not listed"
-    return [Finding(category=category, kind="change", rule="more", title=title, key="more", count=left_out)] * (
-        left_out > 0
-    )
+    seen = Omitted(count=left_out, noun=noun)
+    more = Finding(category=category, kind="change", rule="more", evidence=seen, key="more", count=left_out)
+    return [more] if left_out > 0 else []
 
 
 def capped(findings: list[Finding], noun: str) -> list[Finding]:

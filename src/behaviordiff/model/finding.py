@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from behaviordiff.model.evidence import Evidence
 from behaviordiff.model.record import Record, Side
 from behaviordiff.model.signals import Audience, Category
 
@@ -20,12 +21,16 @@ class Region(Record):
 
 
 class Element(Record):
+    """An element of a page, as a reviewer would find it."""
+
     label: str
     """Role and name, such as `button "Buy now"`."""
     selector: str
 
 
 class Source(Record):
+    """The place in the code that an error or a step comes from."""
+
     file: str
     """The original file where a source map names it, else the script's URL."""
     line: int | None = None
@@ -36,6 +41,8 @@ class Source(Record):
 
 
 class Metric(Record):
+    """One measurement on both sides, with its difference."""
+
     name: str
     """LCP, FCP, CLS, TBT, TTI, DOMContentLoaded, Script time, Requests, Bytes or Bundle."""
     unit: Literal["ms", "bytes", "count", "score"]
@@ -59,6 +66,8 @@ class Shots(Record):
 
 
 class Video(Record):
+    """The recording of one side's steps."""
+
     viewport: str
     side: Side
     path: str
@@ -67,6 +76,8 @@ class Video(Record):
 
 
 class Witness(Record):
+    """The steps that bring a difference out, and what each side then does."""
+
     steps: list[str]
     """What to do, in words."""
     base: str = ""
@@ -77,16 +88,21 @@ class Witness(Record):
 
 
 class Finding(Record):
+    """One difference between the two sides that reproduces."""
+
     id: str = ""
     category: Category
     kind: Kind
     page: str = ""
     viewports: list[str] = []
-    title: str
+    title: str = ""
+    """Worded from `evidence` when the findings are gathered. It is for showing, and its wording may change."""
+    evidence: Evidence | None = None
+    """What was seen. Absent in a report of release 1."""
     rule: str
     """What sort of finding it is within its category, such as `text`, `failed` or `covered`."""
     key: str
-    """Equal for the same change in another viewport, on another page or in another run."""
+    """Equal for the same change in another viewport, on another page or in another run. `id` is a hash over it."""
     subjects: list[str] = []
     """What it is about. Findings on a page that share a subject describe one edit, element or request."""
     element: Element | None = None

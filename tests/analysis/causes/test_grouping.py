@@ -2,6 +2,7 @@ import random
 
 from report.records import finding, judged, metric
 
+from behaviordiff.model.evidence import AfterAction, ConsoleChange, MetricChange, ValueChange
 from behaviordiff.model.finding import Element, Witness
 
 FAILED = finding("network failed", kind="regression", subjects=["url:/api/cart"])
@@ -34,7 +35,8 @@ def test_a_removal_that_also_shows_without_the_fault_is_not_its_effect():
 
 
 def test_a_removal_is_the_cause_of_an_exception_that_misses_it_not_the_effect():
-    null = finding("console exception", "Cannot set properties of null", "regression")
+    seen = ConsoleChange(level="exception", text="Cannot set properties of null")
+    null = finding("console exception", kind="regression", evidence=seen)
     assert outline(null, finding("dom removed")) == {"dom removed": [f"{null.title}?"]}
     assert len(outline(null, finding("dom removed", "a"), finding("dom removed", "b"))) == 3
 
@@ -68,7 +70,8 @@ def test_one_new_script_is_not_blamed_for_the_growth_of_others():
 
 
 def test_a_new_script_that_is_most_of_the_growth_is_its_cause():
-    bundle = finding("bundle size", "+80 kB, most in /big.js", "regression", subjects=["url:/big.js", "url:/app.js"])
+    seen = MetricChange(name="Bundle", delta="+80 kB", threshold="5%", main_file="/big.js")
+    bundle = finding("bundle size", kind="regression", subjects=["url:/big.js", "url:/app.js"], evidence=seen)
     assert outline(finding("network added", subjects=["url:/big.js"]), bundle) == {"network added": [bundle.title]}
 
 
@@ -160,6 +163,10 @@ def test_every_finding_stands_in_exactly_one_cause_and_no_regression_hides_under
 
 def test_what_a_flow_and_exploration_both_find_is_one_entry():
     witness = Witness(steps=["Click Pay"], base="a", pr="b")
-    scripted = finding("dom text", "Total: 1 → 2", flow="home")
-    same, other = (finding("interaction witness", f"Click Pay: Total: 1 → {n}", witness=witness) for n in (2, 3))
+    totals = [ValueChange(subject="Total", before="1", after=after) for after in "23"]
+    scripted = finding("dom text", flow="home", evidence=totals[0])
+    same, other = (
+        finding("interaction witness", seen.after, witness=witness, evidence=AfterAction(action="Click Pay", seen=seen))
+        for seen in totals
+    )
     assert outline(scripted, same, other) == {scripted.title: [same.title], other.title: []}

@@ -9,6 +9,7 @@ from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import RACE_SAMPLES
 from behaviordiff.diff.steps.flow import diff_flow
 from behaviordiff.diff.steps.trace import diff_traces
+from behaviordiff.diff.titles import title_of
 from behaviordiff.model.flow_runs import FlowRun
 from behaviordiff.model.run import Build, Run
 from behaviordiff.model.sample import Exchange, Message, Sample, Snapshot
@@ -39,7 +40,7 @@ def compare(base, pr):
 
 
 def told(base, pr):
-    return [(one.step, finding.title) for one in compare(base, pr).divergences for finding in one.findings]
+    return [(one.step, title_of(finding)) for one in compare(base, pr).divergences for finding in one.findings]
 
 
 def test_a_divergence_is_told_once_though_the_sides_meet_again():
@@ -66,7 +67,7 @@ def test_a_sentence_that_markup_cuts_up_is_quoted_whole():
 def test_a_dialog_is_not_called_a_log():
     asked = state("Cart", messages=[Message(level="log", text="alert dialog: Sold out")])
     (found,) = compare(trace("Cart", "Cart"), trace("Cart", asked)).divergences
-    assert (found.findings[0].title, found.base) == ("New alert dialog: Sold out", "shows no such dialog")
+    assert (title_of(found.findings[0]), found.base) == ("New alert dialog: Sold out", "shows no such dialog")
 
 
 def test_a_word_that_differed_at_load_is_not_told_and_hides_no_other():
@@ -163,5 +164,5 @@ def test_a_flow_is_blamed_on_pr_only_if_base_is_reliable(base, pr, title, wanted
     runs = {"+": trace("Shop", "Shop"), "-": trace("Shop", "Shop", ending="failed", problem="no button")}
     old, new = ([FlowRun(runs[mark], Sample()) for mark in side] for side in (base, pr))
     result = diff_flow(old, new, [], "small", SETTING, 3)
-    assert [finding.title for finding in result.findings] == [title] * bool(title)
+    assert [title_of(finding) for finding in result.findings] == [title] * bool(title)
     assert result.samples_wanted == wanted

@@ -57,7 +57,7 @@ def _consequence(findings: list[Finding], links: dict[str, CauseLink]) -> Conseq
 
 def _title(own: list[Finding]) -> str:
     """Classes with no effect share one entry, whichever they are, so no page's title speaks for the others."""
-    if own[0].rule == "class" and len({finding.title for finding in own}) > 1:
+    if own[0].rule == "class" and len({finding.evidence for finding in own}) > 1:
         return f"Classes changed on {sum(finding.count for finding in own)} elements, with no effect on style"
     return own[0].title
 

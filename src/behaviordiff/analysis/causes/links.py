@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from behaviordiff.model.evidence import AfterAction, ConsoleChange, MetricChange
 from behaviordiff.model.finding import Finding
 
 Test = Callable[[Finding], bool]
@@ -13,6 +14,8 @@ Identity = tuple[str, str, str, str, str | None]
 
 @dataclass(frozen=True)
 class CauseLink:
+    """The finding that explains another, and why it is taken to."""
+
     cause: Finding
     evidence: str
     same_edit: bool = False
@@ -22,6 +25,8 @@ class CauseLink:
 
 @dataclass(frozen=True)
 class LinkRule:
+    """A sort of cause, a sort of effect, and the test that ties the two."""
+
     cause: Test
     effect: Test
     holds: Callable[[Finding, Finding], bool]
@@ -32,13 +37,13 @@ class LinkRule:
 
 def find_links(findings: list[Finding]) -> dict[str, CauseLink]:
     """Map the id of each finding that another explains to that other. The links form no loop."""
-    scenes: dict[tuple[str | None, ...], list[Finding]] = defaultdict(list)
+    groups: dict[tuple[str | None, ...], list[Finding]] = defaultdict(list)
     for finding in findings:
-        scenes[finding.page, finding.flow, *(finding.witness.steps if finding.witness else [])].append(finding)
+        groups[finding.page, finding.flow, *(finding.witness.steps if finding.witness else [])].append(finding)
     links: dict[str, CauseLink] = {}
-    for scene in scenes.values():
+    for group in groups.values():
         for rule in RULES:
-            _apply(rule, scene, links)
+            _apply(rule, group, links)
     _apply(_FOUND_TWICE, findings, links)
     return _without_coincidences(findings, links)
 
@@ -61,9 +66,9 @@ def named(finding: Finding, prefix: str) -> set[str]:
     return {subject.removeprefix(prefix) for subject in finding.subjects if subject.startswith(prefix)}
 
 
-def _apply(rule: LinkRule, scene: list[Finding], links: dict[str, CauseLink]) -> None:
-    causes = [finding for finding in scene if rule.cause(finding)]
-    for effect in scene:
+def _apply(rule: LinkRule, group: list[Finding], links: dict[str, CauseLink]) -> None:
+    causes = [finding for finding in group if rule.cause(finding)]
+    for effect in group:
         if effect.id in links or not rule.effect(effect):
             continue
         suspects = [
@@ -143,9 +148,11 @@ def _share_url(cause: Finding, effect: Finding) -> bool:
 
 
 def _is_main_file(cause: Finding, effect: Finding) -> bool:
-    """A bundle finding's title names a file if that makes up most of the difference."""
+    """Whether the cause loads the only file that differs, or the one that makes up most of the difference."""
     files = named(effect, "url:")
-    return bool(named(cause, "url:") & (files if len(files) == 1 else files & set(effect.title.split())))
+    if len(files) > 1:
+        files &= {effect.evidence.main_file} if isinstance(effect.evidence, MetricChange) else set()
+    return bool(named(cause, "url:") & files)
 
 
 def _came_after(cause: Finding, effect: Finding) -> bool:
@@ -162,8 +169,9 @@ def _not_later(cause: Finding, effect: Finding) -> bool:
 
 
 def _tells_the_same(scripted: Finding, explored: Finding) -> bool:
-    """A witness's title is its last step, and then the title that a flow would give."""
-    return scripted.page == explored.page and explored.title.endswith(f": {scripted.title}")
+    """Whether exploration saw, after its last action, what the flow saw."""
+    witnessed = explored.evidence
+    return scripted.page == explored.page and isinstance(witnessed, AfterAction) and witnessed.seen == scripted.evidence
 
 
 def _is_drawn(finding: Finding) -> bool:
@@ -174,7 +182,8 @@ def _is_drawn(finding: Finding) -> bool:
 
 def _misses_something(finding: Finding) -> bool:
     """Whether an exception is what code throws when an element or a script that it needs is gone."""
-    return _new("console", "exception")(finding) and bool(re.search(r"of null|is not defined", finding.title))
+    text = finding.evidence.text if isinstance(finding.evidence, ConsoleChange) else ""
+    return _new("console", "exception")(finding) and bool(re.search(r"of null|is not defined", text))
 
 
 def _stops_scripts(finding: Finding) -> bool:

@@ -1,4 +1,4 @@
-"""The edits that turn the base's tree into the pull request's, without those that are noise."""
+"""Finds the edits that turn the base's tree into the pull request's, without those that are noise."""
 
 import re
 from collections.abc import Iterator
@@ -30,6 +30,8 @@ _HYDRATION = {"astro-island": ("uid", "props", "prefix", "server-render-time", "
 
 @dataclass(frozen=True)
 class Edit:
+    """One change to one node."""
+
     rule: EditRule
     base: Node | None
     pr: Node | None
@@ -56,11 +58,11 @@ def find_edits(trees: TreePair) -> list[Edit]:
     edits += [Edit("unwrapped", node, None) for node in matching.unwrapped if _stays(trees, node)]
     for node in matching.moved:
         twin = matching.partner[node]
-        unsteady = "order" in trees.unstable(node.parent) | trees.unstable(twin.parent) or "presence" in trees.unstable(
+        unstable = "order" in trees.unstable(node.parent) | trees.unstable(twin.parent) or "presence" in trees.unstable(
             node
         )
         # The order of the head's tags means nothing to a visitor.
-        if not unsteady and not all(one.parent and one.parent.tag == "head" for one in (node, twin)):
+        if not unstable and not all(one.parent and one.parent.tag == "head" for one in (node, twin)):
             edits.append(Edit("moved", twin, node))
     return edits
 

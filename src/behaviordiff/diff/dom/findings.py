@@ -1,4 +1,4 @@
-"""Puts edits to the DOM into words."""
+"""Turns edits to the DOM into findings."""
 
 from collections import defaultdict
 from collections.abc import Hashable
@@ -7,9 +7,12 @@ from behaviordiff.diff.dom import names
 from behaviordiff.diff.dom.edits import Edit
 from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.dom.tree import PSEUDOS, Tree
+from behaviordiff.diff.keys import key_of
 from behaviordiff.diff.noise.words import excerpts, readable, varies
 from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import MOST_FINDINGS, RACE_SAMPLES, Result, and_more
+from behaviordiff.diff.titles import describe_values
+from behaviordiff.model.evidence import ElementChange, InertClasses, ValueChange
 from behaviordiff.model.finding import Finding
 
 NOISY_SAMPLES = 5
@@ -54,13 +57,13 @@ def like_edits(edits: list[Edit]) -> list[list[Edit]]:
 def edit_finding(trees: TreePair, group: list[Edit]) -> Finding:
     edit, nodes = group[0], [edit.node for edit in group]
     tree = edit.tree(trees)
-    title = _title(tree, group)
+    seen = edit_evidence(tree, group)
     return Finding(
         category="dom",
         kind="change",
         rule="attribute" if edit.rule == "class" else edit.rule,
-        title=title,
-        key=f"{edit.name}: {edit.before} → {edit.after}"[:400] if edit.before or edit.after else title,
+        evidence=seen,
+        key=f"{edit.name}: {edit.before} → {edit.after}"[:400] if edit.before or edit.after else key_of(seen),
         subjects=names.subjects(nodes) + [f"attribute:{edit.name}"] * bool(edit.name),
         element=names.describe(tree, edit.node),
         before=edit.before and readable(edit.before, 500),
@@ -70,55 +73,58 @@ def edit_finding(trees: TreePair, group: list[Edit]) -> Finding:
     )
 
 
-def _title(tree: Tree, group: list[Edit]) -> str:
-    edit, nodes = group[0], [edit.node for edit in group]
+def edit_evidence(tree: Tree, group: list[Edit]) -> ValueChange | ElementChange:
+    edit, nodes, several = group[0], [edit.node for edit in group], len(group) > 1
     before, after = excerpts(edit.before or "", edit.after or "")
     match edit.rule:
         case "text":
-            where = names.place_of(edit.node) if len(group) == 1 else names.plural([node.element for node in nodes])
-            return f'{where}: "{before}" → "{after}"'
+            where = names.plural([node.element for node in nodes]) if several else names.place_of(edit.node)
+            return ValueChange(subject=where, before=before, after=after, quoted=True)
         case "added" | "removed" | "moved":
             first = names.label(tree, edit.node, with_text=True)
-            return f"{first} {edit.rule}" if len(group) == 1 else f"{names.plural(nodes)} {edit.rule}, first {first}"
+            if several:
+                return ElementChange(subject=names.plural(nodes), change=edit.rule, several=True, first=first)
+            return ElementChange(subject=first, change=edit.rule)
         case "wrapped" | "unwrapped":
-            wrapper = f"a {edit.node.tag}" if len(group) == 1 else names.plural(nodes)
-            inner = names.label(tree, edit.node.children[0], with_text=True)
-            others = " and more" * (len(group) > 1 or len(edit.node.children) > 1)
-            return f"{wrapper} {'added' if edit.pr else 'removed'} as a wrapper around {inner}{others}"
+            return ElementChange(
+                subject=names.plural(nodes) if several else f"a {edit.node.tag}",
+                change=edit.rule,
+                several=several or len(edit.node.children) > 1,
+                other=names.label(tree, edit.node.children[0], with_text=True),
+            )
         case "tag":
-            return f"{names.subject_of(tree, nodes)}: <{before}> → <{after}>"
+            return ValueChange(subject=names.subject_of(tree, nodes), before=f"<{before}>", after=f"<{after}>")
         case "class":
-            return f"{names.subject_of(tree, nodes)}: {_class_words(edit)}"
+            return _class_change(names.subject_of(tree, nodes), edit)
     # An element that is named by the very value that changed would say it twice.
     subject = names.subject_of(tree, nodes)
-    subject = names.role(edit.node) if edit.after and f'"{after}"' in subject else subject
-    if edit.before is None or edit.after is None:
-        return f'{subject}: {edit.name}="{before or after}" {"added" if edit.before is None else "removed"}'
-    return f'{subject}: {edit.name} "{before}" → "{after}"'
-
-
-def _class_words(edit: Edit) -> str:
-    before, after = readable(edit.before or ""), readable(edit.after or "")
-    return (
-        f"class {before} → {after}"
-        if before and after
-        else f"class {before or after} {'removed' if before else 'added'}"
+    return ValueChange(
+        subject=names.role(edit.node) if edit.after and f'"{after}"' in subject else subject,
+        property=edit.name,
+        before=None if edit.before is None else before,
+        after=None if edit.after is None else after,
+        quoted=True,
     )
 
 
+def _class_change(subject: str, edit: Edit) -> ValueChange:
+    before, after = (readable(classes or "") or None for classes in (edit.before, edit.after))
+    return ValueChange(subject=subject, property="class", before=before, after=after)
+
+
 def _inert_classes(trees: TreePair, edits: list[Edit]) -> Finding:
-    changes = list(dict.fromkeys(map(_class_words, edits)))
-    what = changes[0] if len(changes) == 1 else f"{len(changes)} class changes"
     nodes = [edit.node for edit in edits]
+    subject = names.subject_of(trees.pr.tree, nodes)
+    changes = list(dict.fromkeys(_class_change(subject, edit) for edit in edits))
     return Finding(
         category="dom",
         kind="change",
         rule="class",
-        title=f"{names.subject_of(trees.pr.tree, nodes)}: {what}, with no effect on style",
+        evidence=InertClasses(subject=subject, count=len(changes), only=changes[0] if len(changes) == 1 else None),
         key="inert classes",
         element=names.describe(trees.pr.tree, nodes[0]),
         count=len(edits),
-        details=changes[:30] if len(changes) > 1 else [],
+        details=[describe_values(change) for change in changes[:30]] if len(changes) > 1 else [],
     )
 
 

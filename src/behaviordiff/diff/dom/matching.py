@@ -16,6 +16,8 @@ Pairs = dict[Node, Node]
 
 @dataclass
 class Matching:
+    """The pairs of nodes in two trees, and the nodes that were added, removed or moved."""
+
     partner: Pairs = field(default_factory=dict)
     """In both directions."""
     differing: list[tuple[Node, Node]] = field(default_factory=list)
@@ -34,6 +36,8 @@ def match(old: Tree, new: Tree) -> Matching:
 
 
 class _Matcher:
+    """The state of a matching while it is built."""
+
     def __init__(self, old: Tree, new: Tree) -> None:
         self.old, self.new = old, new
         self.found = Matching()

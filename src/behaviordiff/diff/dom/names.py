@@ -1,4 +1,7 @@
-"""Names elements as a reviewer would: by role and name, with a selector beside it."""
+"""Names elements as a reviewer would: by role and name, with a selector beside it.
+
+These names are part of many keys, so rewording one changes ids.
+"""
 
 import re
 

@@ -18,6 +18,8 @@ from behaviordiff.model.sample import Snapshot
 
 
 class StableTree:
+    """One side's snapshots as a single tree, with a mark on whatever differs between them."""
+
     def __init__(self, snapshots: Sequence[Snapshot]) -> None:
         self.tree = Tree(snapshots[0])
         self.repeats: list[tuple[Tree, Matching] | None] = [None]
@@ -95,7 +97,7 @@ class StableTree:
 
 @dataclass
 class TreePair:
-    """Both sides' steady trees."""
+    """Both sides' stable trees, and the matching of their nodes."""
 
     base: StableTree
     pr: StableTree

@@ -16,6 +16,8 @@ _LOADS_CODE = frozenset(("stylesheet", "preload", "modulepreload", "prefetch"))
 
 
 class Box(NamedTuple):
+    """A rectangle on the page, in pixels."""
+
     x: float
     y: float
     width: float
@@ -39,6 +41,8 @@ class Box(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Node:
+    """An element or a piece of text in a snapshot."""
+
     tag: str
     parent: "Node | None"
     place: int
@@ -55,7 +59,7 @@ class Node:
     """A hash of the subtree's tags and text."""
     has_text: bool = False
     unstable: frozenset[str] = frozenset()
-    """What about it differs between captures of its side. See steady.py."""
+    """What about it differs between captures of its side. See stable.py."""
     twin: "Node | None" = None
     """The same node on the other side."""
     on_base: bool = False
@@ -92,6 +96,8 @@ class Node:
 
 
 class Tree:
+    """A snapshot as linked nodes, in document order."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.nodes: list[Node] = []

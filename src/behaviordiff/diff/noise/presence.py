@@ -15,18 +15,18 @@ _TOKEN = re.compile(r"([\w.:+-]*\w)")
 
 def stable_names(base: Sequence[set[str]], pr: Sequence[set[str]]) -> dict[str, str]:
     """Maps each name to itself, but for those of its numbers that the samples show to vary."""
-    unsteady: list[dict[str, set[str]]] = []
+    unstable: list[dict[str, set[str]]] = []
     places: dict[str, set[int]] = defaultdict(set)
     for samples in (base, pr):
         shapes = defaultdict(set)
         for name in set().union(*samples) - set.intersection(*samples):
             shapes[_shape(name)].add(name)
-        unsteady.append({shape: found for shape, found in shapes.items() if len(found) > 1})
-        for shape, found in unsteady[-1].items():
+        unstable.append({shape: found for shape, found in shapes.items() if len(found) > 1})
+        for shape, found in unstable[-1].items():
             columns = zip(*map(_TOKEN.split, found), strict=False)
             places[shape] |= {place for place, column in enumerate(columns) if len(set(column)) > 1}
     renamed = {}
-    for own, other, samples in ((unsteady[0], unsteady[1], base), (unsteady[1], unsteady[0], pr)):
+    for own, other, samples in ((unstable[0], unstable[1], base), (unstable[1], unstable[0], pr)):
         for name in set().union(*samples):
             shape = _shape(name)
             # A side on which it happened not to vary follows the side on which it did.

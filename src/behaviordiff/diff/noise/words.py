@@ -43,7 +43,7 @@ def varies(text: str) -> bool:
 
 
 def differs(base: str, pr: str, noise: BuildNoise) -> bool:
-    """Whether two steady texts differ in a word that is neither unstable nor build noise."""
+    """Whether two stable texts differ in a word that is neither unstable nor build noise."""
     if not varies(base) and not varies(pr):
         return not noise.same(base, pr)
     if ANY in (base.strip(), pr.strip()):

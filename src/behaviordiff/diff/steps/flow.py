@@ -38,15 +38,10 @@ def diff_flow(
     failures = [play for play in pr if not play.passed]
     if failures and len(old) == len(base):
         if is_intermittent(len(failures), len(pr)):
-            (found,) = stuck_divergence(failures[0].trace, broken=True).findings
+            (found,) = stuck_divergence(failures[0].trace, broken=True, intermittent=True).findings
             seen = f"It failed in {len(failures)} of {len(pr)} runs, and never on the base."
-            evidence = {
-                "title": found.title.replace(" now ", " intermittently ", 1),
-                "intermittent": True,
-                "details": [seen, *found.details],
-                "shots": _shots(old[0], failures[0], viewport),
-            }
-            return Result([found.model_copy(update=evidence), *result.findings])
+            fields = {"details": [seen, *found.details], "shots": _shots(old[0], failures[0], viewport)}
+            return Result([found.model_copy(update=fields), *result.findings])
         result.samples_wanted = max(result.samples_wanted, samples_to_judge(len(failures), len(pr)))
     result.set_aside("interaction", [f"one run {trouble(play.trace)}" for play in (*base, *pr) if not play.passed])
     return result
@@ -151,7 +146,7 @@ def _new_at_end(end: list[Finding], told: list[Finding], at_load: Sequence[Findi
             return False
         if finding.key in edits:
             return bool(edited.intersection(finding.subjects))
-        # Their titles hold counts and sizes, which the flow changes.
+        # Their keys hold counts and sizes, which the flow changes.
         known = {
             one
             for other in at_load

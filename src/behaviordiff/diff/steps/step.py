@@ -1,4 +1,4 @@
-"""Everything in which the sides differ after one step, cut into parts that can be recognised at a later one."""
+"""Finds how the sides differ after one step, in parts that can be recognised at a later one."""
 
 import re
 from collections import defaultdict
@@ -14,10 +14,13 @@ from behaviordiff.diff.dom.findings import diff_dom, edit_finding, like_edits
 from behaviordiff.diff.dom.stable import StableTree, TreePair
 from behaviordiff.diff.dom.tree import TEXT, Node
 from behaviordiff.diff.fields import body_fields, changed_fields
+from behaviordiff.diff.keys import key_of
 from behaviordiff.diff.network import diff_network
 from behaviordiff.diff.noise.build import BuildNoise, without_busters
 from behaviordiff.diff.noise.words import differs, excerpts, readable, stable_text
 from behaviordiff.diff.result import Result
+from behaviordiff.diff.titles import title_of
+from behaviordiff.model.evidence import ElementChange, StepChange
 from behaviordiff.model.finding import Finding
 from behaviordiff.model.trace import Step
 
@@ -29,6 +32,8 @@ _NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
 
 @dataclass(frozen=True)
 class Difference:
+    """One way in which the sides differ after a step, with what each did in words."""
+
     key: str
     """What sort of difference it is and where, without the values, which depend on the steps before."""
     parts: frozenset[Hashable]
@@ -40,7 +45,7 @@ class Difference:
 
 @dataclass
 class Differences:
-    """The most telling come first."""
+    """The new differences after one step, the most telling first."""
 
     found: list[Difference] = field(default_factory=list)
     rest: Result = field(default_factory=Result)
@@ -82,8 +87,11 @@ def _emitted(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: 
         if changes or (len(set(old)) == len(set(new)) == 1 and fields[0][0] != fields[1][0]):
             before, after = excerpts(old[0], new[0])
             fielded = changes and old[0][0] in "[{" and new[0][0] in "[{"
-            change = readable("; ".join(changes), 160) if fielded else f"{before} → {after}"
-            finding = _finding("emitted", f"The emitted value differs: {change}", old[0], new[0])
+            if fielded:
+                seen = StepChange(change="emitted", fields=readable("; ".join(changes), 160))
+            else:
+                seen = StepChange(change="emitted", before=before, after=after)
+            finding = _finding("emitted", seen, old[0], new[0])
             parts = frozenset([("emitted", old[0], new[0])])
             yield Difference("emitted", parts, finding, f"emits {before}", f"emits {after}")
 
@@ -94,8 +102,7 @@ def _url(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: Resu
     rest.set_aside("interaction", [f"the URL {readable(url)}" for url in (before, after) if url not in old + new])
     if differs(before, after, noise):
         shown = excerpts(before, after)
-        finding = _finding("diverged", f"Leads to {shown[1]}, not to {shown[0]}", before, after)
-        finding = finding.model_copy(update={"key": f"url {shown[0]} → {shown[1]}"})
+        finding = _finding("diverged", StepChange(change="url", before=shown[0], after=shown[1]), before, after)
         yield Difference("url", _word_parts("url", before, after, noise), finding, *(f"is at {url}" for url in shown))
 
 
@@ -245,16 +252,17 @@ def _flipped(trees: TreePair) -> dict[str, list[Node]]:
 def _visibility(trees: TreePair, key: str, nodes: list[Node], hiding: list[Edit]) -> Difference:
     tree, shown = trees.pr.tree, nodes[0].shown
     subject = names.subject_of(tree, nodes, with_text=True)
-    state = "shown, but hidden" if shown else "hidden, but shown"
-    evidence = {
+    fields = {
         "element": names.describe(tree, nodes[0]),
         "subjects": names.subjects(nodes),
         "count": len(nodes),
-        "details": [edit_finding(trees, [edit]).title for edit in hiding if edit.pr in nodes][:10],
+        "details": [title_of(edit_finding(trees, [edit])) for edit in hiding if edit.pr in nodes][:10],
     }
-    finding = _finding("diverged", f"{subject} {'is' if len(nodes) == 1 else 'are'} {state} on base")
+    finding = _finding(
+        "diverged", ElementChange(subject=subject, change="shown", reverse=not shown, several=len(nodes) > 1)
+    )
     said = [f"shows {subject}", f"hides {subject}"]
-    return Difference(key, frozenset(), finding.model_copy(update=evidence), said[shown], said[not shown])
+    return Difference(key, frozenset(), finding.model_copy(update=fields), said[shown], said[not shown])
 
 
 def _focus(trees: TreePair, focus: list[list[int | None]], rest: Result) -> Iterator[Difference]:
@@ -274,14 +282,8 @@ def _focus(trees: TreePair, focus: list[list[int | None]], rest: Result) -> Iter
     # Two elements that took each other's place are an edit, which is reported as such.
     replaced = old and new and (before == after or (old not in partner and new not in partner))
     if old is not new and not replaced and not (old and new and partner.get(old) is new):
-        finding = _finding("focus", f"The focus is on {after}, not on {before}", before, after)
-        if not old or not new:
-            title = (
-                f"The focus is on {after}; on base nothing has it"
-                if new
-                else f"Nothing has the focus; on base it is on {before}"
-            )
-            finding = _finding("focus", title, before, after)
+        seen = StepChange(change="focus", before=before if old else None, after=after if new else None)
+        finding = _finding("focus", seen, before, after)
         key = "focus " + " → ".join(_place(node) if node else "nothing" for node in (old, new))
         yield Difference(key, frozenset([key]), finding, f"focuses {before}", f"focuses {after}")
 
@@ -291,10 +293,9 @@ def _reach(base: Sequence[Step], pr: Sequence[Step]) -> Iterator[Difference]:
     for spot, reached in pr[0].reach.items():
         if [{step.reach.get(spot) for step in side} for side in (base, pr)] == [{not reached}, {reached}]:
             control = readable(spot.rpartition(" at ")[0])
-            title = f"{control} {'is no longer' if reached else 'is'} covered"
             said = [f"has {control} within reach", f"has something on top of {control}"]
-            finding = _finding("diverged", title)
-            key = "reach " + re.sub(r"\d+", "0", title)
+            finding = _finding("diverged", ElementChange(subject=control, change="covered", reverse=reached))
+            key = "reach " + re.sub(r"\d+", "0", finding.key)
             yield Difference(key, frozenset([key]), finding, said[reached], said[not reached])
 
 
@@ -336,6 +337,10 @@ def _place(node: Node) -> str:
     return " > ".join(reversed(steps))
 
 
-def _finding(rule: str, title: str, before: str | None = None, after: str | None = None) -> Finding:
+def _finding(
+    rule: str, seen: StepChange | ElementChange, before: str | None = None, after: str | None = None
+) -> Finding:
     before, after = (text and readable(text, 500) for text in (before, after))
-    return Finding(category="interaction", kind="change", rule=rule, title=title, key=title, before=before, after=after)
+    return Finding(
+        category="interaction", kind="change", rule=rule, evidence=seen, key=key_of(seen), before=before, after=after
+    )

@@ -5,10 +5,13 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from behaviordiff.diff.dom.findings import NOISY_SAMPLES
+from behaviordiff.diff.keys import key_of
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.noise.words import readable
 from behaviordiff.diff.result import MOST_FINDINGS, RACE_SAMPLES, Result, and_more
 from behaviordiff.diff.steps.step import Difference, diff_step
+from behaviordiff.diff.titles import title_of
+from behaviordiff.model.evidence import StepChange
 from behaviordiff.model.finding import Finding, Kind, Remark
 from behaviordiff.model.trace import Step, Trace
 
@@ -19,6 +22,8 @@ VERBS = {"failed": "fails", "hung": "hangs", "crashed": "fails", "unloaded": "ca
 
 @dataclass(frozen=True)
 class Divergence:
+    """One difference between the sides' traces, at the step where it first shows."""
+
     step: int
     """From 1: the action after which it first shows. 0 for what a script does before its first action."""
     key: str
@@ -39,6 +44,8 @@ class Divergence:
 
 @dataclass
 class TraceDiff:
+    """The result of comparing the sides' traces of the same steps."""
+
     divergences: list[Divergence] = field(default_factory=list)
     """By step, and within a step the most telling first."""
     unstable: list[Remark] = field(default_factory=list)
@@ -81,8 +88,8 @@ def diff_traces(base: Sequence[Trace], pr: Sequence[Trace], noise: BuildNoise) -
             result.divergences += _grouped(faults, number, new[0])
             if len(stuck[0]) == len(stuck[1]) == 1 and stuck[0] != stuck[1]:
                 broken = True in stuck[1]
-                seen = [one.finding.title for one in found if broken and one not in faults]
-                result.divergences.append(stuck_divergence(pr[0] if broken else base[0], broken, seen))
+                also = [one.finding for one in found if broken and one not in faults]
+                result.divergences.append(stuck_divergence(pr[0] if broken else base[0], broken, also))
             break
         result.steps = number
         result.divergences += _grouped(found, number, new[0])
@@ -96,17 +103,25 @@ def diff_traces(base: Sequence[Trace], pr: Sequence[Trace], noise: BuildNoise) -
     return result
 
 
-def stuck_divergence(stuck: Trace, broken: bool, seen: Sequence[str] = ()) -> Divergence:
+def stuck_divergence(
+    stuck: Trace, broken: bool, also: Sequence[Finding] = (), intermittent: bool = False
+) -> Divergence:
     """For a trace that ends early where the other side goes on. It is pr's if `broken`, else base's."""
     number, rule, words = max(0, len(stuck.steps) - 1), "broken" if broken else "mended", trouble(stuck)
+    seen = (
+        StepChange(change="broken", after=words, intermittent=intermittent)
+        if broken
+        else StepChange(change="mended", before=words)
+    )
     finding = Finding(
         category="interaction",
         kind="regression" if broken else "change",
         rule=rule,
-        title=f"The flow now {words}" if broken else f"The flow passes only on pr; on base it {words}",
-        key=rule,
+        evidence=seen,
+        key=key_of(seen),
+        intermittent=intermittent,
         source=stuck.problem_source,
-        details=[*(f"On pr: {title}" for title in seen[:5]), *stuck.problem.splitlines()[1:12]],
+        details=[*(f"On pr: {title_of(other)}" for other in also[:5]), *stuck.problem.splitlines()[1:12]],
     )
     said = ("goes on", words) if broken else (words, "goes on")
     return Divergence(number, rule, *said, [_at(finding, number, stuck.steps[-1]) if number else finding])
@@ -162,11 +177,10 @@ def _grouped(found: list[Difference], number: int, step: Step) -> list[Divergenc
 
 
 def _another_way(base: Trace, pr: Trace, number: int) -> Divergence:
-    before, after = (
-        f"goes on to {step_words(trace.steps[number])}" if number < len(trace.steps) else "ends" for trace in (base, pr)
-    )
-    title = f"The flow {after}; on base it {before}"
-    finding = Finding(category="interaction", kind="change", rule="diverged", title=title, key="another way")
+    old, new = (step_words(trace.steps[number]) if number < len(trace.steps) else None for trace in (base, pr))
+    before, after = ("ends" if step is None else f"goes on to {step}" for step in (old, new))
+    seen = StepChange(change="next-step", before=old, after=new)
+    finding = Finding(category="interaction", kind="change", rule="diverged", evidence=seen, key=key_of(seen))
     return Divergence(number - 1, "another way", before, after, [_at(finding, number - 1, pr.steps[number - 1])])
 
 

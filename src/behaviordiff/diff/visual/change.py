@@ -1,9 +1,11 @@
-"""A visible change, before it becomes a finding."""
+"""The record of a visible change, and how it becomes a finding."""
 
 from dataclasses import dataclass
 
 from behaviordiff.diff.dom import names
 from behaviordiff.diff.dom.tree import Box, Node, Tree
+from behaviordiff.diff.keys import key_of
+from behaviordiff.model.evidence import ElementChange, Restyling, ValueChange
 from behaviordiff.model.finding import Finding, Kind, Region, Shots
 from behaviordiff.model.record import Side
 
@@ -12,13 +14,16 @@ MOST_REGIONS = 30
 
 @dataclass
 class VisualChange:
+    """A change that can be seen, with its nodes and their boxes on one side."""
+
     rule: str
-    title: str
+    evidence: ValueChange | ElementChange | Restyling
     side: Side
     nodes: list[Node]
     boxes: list[Box]
     kind: Kind = "change"
     key: str = ""
+    """Spelt from the evidence if it is left empty."""
     before: str | None = None
     after: str | None = None
 
@@ -29,8 +34,8 @@ class VisualChange:
             category="visual",
             kind=self.kind,
             rule=self.rule,
-            title=self.title,
-            key=self.key or self.title,
+            evidence=self.evidence,
+            key=self.key or key_of(self.evidence),
             subjects=names.subjects(self.nodes),
             element=names.describe(tree, self.nodes[0]),
             before=self.before,

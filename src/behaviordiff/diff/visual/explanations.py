@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
 from behaviordiff.diff.dom import names
 from behaviordiff.diff.dom.edits import Edit
-from behaviordiff.diff.dom.findings import edit_finding, like_edits
+from behaviordiff.diff.dom.findings import edit_evidence, edit_finding, like_edits
 from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.dom.tree import Box, Node, Tree
 from behaviordiff.diff.result import MOST_FINDINGS
@@ -15,11 +16,18 @@ from behaviordiff.diff.visual import pixels
 from behaviordiff.diff.visual.change import VisualChange
 from behaviordiff.diff.visual.repaints import Rendering
 from behaviordiff.diff.visual.styles import StyleChange
+from behaviordiff.model.evidence import Restyling, StyleValue
 from behaviordiff.model.record import Side
+
+Visibility = Literal["shown", "hidden"] | None
+MOST_PROPERTIES = 4
+"""How many a style change names. They are part of its key, so another number changes ids."""
 
 
 @dataclass
 class Explained:
+    """The visible changes that an edit or a style accounts for."""
+
     changes: list[VisualChange] = field(default_factory=list)
     left_out: int = 0
     base_boxes: list[Box] = field(default_factory=list)
@@ -48,7 +56,9 @@ def explain(
         boxes = [box for node in nodes[:50] if (box := tree.extent(node))]
         side: Side = "pr" if group[0].pr else "base"
         explained.changes.append(
-            VisualChange(rule, said.title, side, nodes, boxes, "change", said.key, said.before, said.after)
+            VisualChange(
+                rule, edit_evidence(tree, group), side, nodes, boxes, "change", said.key, said.before, said.after
+            )
         )
     explained.left_out = sum(map(len, groups[MOST_FINDINGS:]))
 
@@ -60,21 +70,20 @@ def explain(
     return explained
 
 
-def restyle_changes(trees: TreePair, restyles: list[StyleChange], suffix: str = "") -> list[VisualChange]:
-    groups: dict[tuple[str, str], list[StyleChange]] = defaultdict(list)
+def restyle_changes(trees: TreePair, restyles: list[StyleChange], out_of_view: bool = False) -> list[VisualChange]:
+    groups: dict[tuple[Visibility, tuple[StyleValue, ...], int], list[StyleChange]] = defaultdict(list)
     for restyle in restyles:
-        rule = "style" if restyle.base.shown == restyle.pr.shown else "shown" if restyle.pr.shown else "hidden"
-        groups[rule, restyle.words].append(restyle)
+        now: Visibility = None if restyle.base.shown == restyle.pr.shown else "shown" if restyle.pr.shown else "hidden"
+        values = restyle.values
+        groups[now, values[:MOST_PROPERTIES], len(values[MOST_PROPERTIES:])].append(restyle)
     changes = []
-    for (rule, words), group in groups.items():
-        tree = trees.base.tree if rule == "hidden" else trees.pr.tree
-        nodes = [restyle.base if rule == "hidden" else restyle.pr for restyle in group]
-        state = "" if rule == "style" else f" now {rule}"
-        title = f"{names.subject_of(tree, nodes, with_text=rule != 'style')}{state}: {words}{suffix}"
+    for (now, values, more), group in groups.items():
+        tree = trees.base.tree if now == "hidden" else trees.pr.tree
+        nodes = [restyle.base if now == "hidden" else restyle.pr for restyle in group]
+        subject = names.subject_of(tree, nodes, with_text=now is not None)
+        seen = Restyling(subject=subject, properties=values, more=more, now=now, out_of_view=out_of_view)
         boxes = [box for node in nodes[:50] if (box := visible_place(tree, node))]
-        changes.append(
-            VisualChange(rule, title, "base" if rule == "hidden" else "pr", nodes, boxes, key=f"{rule}: {words}")
-        )
+        changes.append(VisualChange(now or "style", seen, "base" if now == "hidden" else "pr", nodes, boxes))
     return changes
 
 

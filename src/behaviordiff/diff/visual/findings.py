@@ -15,6 +15,7 @@ from behaviordiff.diff.visual.layout import find_breakage
 from behaviordiff.diff.visual.noisy_areas import flickering, noise_box, noise_moves_things, noisy_nodes
 from behaviordiff.diff.visual.repaints import DRAWN, Rendering, find_repaints
 from behaviordiff.diff.visual.styles import StyleChange, find_restyles
+from behaviordiff.model.evidence import ElementChange
 from behaviordiff.model.finding import Shots
 
 
@@ -26,7 +27,7 @@ def diff_visual(pair: SamplePair) -> Result:
     restyles = find_restyles(trees)
     changes = list(find_breakage(trees, base, pr))
     out_of_view = [restyle for restyle in restyles if _out_of_view(restyle)]
-    changes += restyle_changes(trees, out_of_view, " (scrolled out of view)")
+    changes += restyle_changes(trees, out_of_view, out_of_view=True)
     changes += _repainted_out_of_view(trees)
     left_out = 0
     agree = {sample.screenshot_digest for sample in base} & {sample.screenshot_digest for sample in pr}
@@ -74,8 +75,8 @@ def _repainted_out_of_view(trees: TreePair) -> list[VisualChange]:
     ]
     if not nodes:
         return []
-    title = f"{names.subject_of(tree, nodes)}: pixels changed (scrolled out of view)"
-    return [VisualChange("paint", title, "pr", nodes, [box for node in nodes if (box := visible_place(tree, node))])]
+    seen = ElementChange(subject=names.subject_of(tree, nodes), change="repainted-out-of-view", several=len(nodes) > 1)
+    return [VisualChange("paint", seen, "pr", nodes, [box for node in nodes if (box := visible_place(tree, node))])]
 
 
 def _repaint_changes(trees: TreePair, repaints: dict[Node, Box]) -> list[VisualChange]:
@@ -89,8 +90,10 @@ def _repaint_changes(trees: TreePair, repaints: dict[Node, Box]) -> list[VisualC
     changes = []
     for tag, nodes in groups.items():
         elements = list(dict.fromkeys(node.element for node in nodes))
-        why = "its text is drawn differently, in the same style" if tag == TEXT else "its pixels changed"
-        why = why if len(elements) == 1 else why.replace("its", "their")
-        title = f"{names.subject_of(trees.pr.tree, elements)}: {why}"
-        changes.append(VisualChange("paint", title, "pr", nodes, [repaints[node] for node in nodes]))
+        seen = ElementChange(
+            subject=names.subject_of(trees.pr.tree, elements),
+            change="text-redrawn" if tag == TEXT else "repainted",
+            several=len(elements) > 1,
+        )
+        changes.append(VisualChange("paint", seen, "pr", nodes, [repaints[node] for node in nodes]))
     return changes

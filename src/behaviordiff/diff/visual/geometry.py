@@ -8,6 +8,7 @@ from behaviordiff.diff.visual import pixels
 from behaviordiff.diff.visual.change import VisualChange
 from behaviordiff.diff.visual.explanations import masked
 from behaviordiff.diff.visual.repaints import DRAWN, Rendering
+from behaviordiff.model.evidence import ElementChange, ValueChange
 
 
 def resized_pictures(trees: TreePair, edits: list[Edit], named: set[Node]) -> list[VisualChange]:
@@ -52,9 +53,13 @@ def displacement(trees: TreePair, old: Rendering, new: Rendering, skip: list[Box
 def _geometry_change(trees: TreePair, base: Node, pr: Node) -> VisualChange:
     old, new = base.box, pr.box
     assert old and new
+    subject = names.label(trees.pr.tree, pr.element)
+    seen: ValueChange | ElementChange
     if old[2:] != new[2:]:
-        what = f"size {old.width:g}×{old.height:g} → {new.width:g}×{new.height:g}"
+        before, after = (f"{box.width:g}×{box.height:g}" for box in (old, new))
+        seen = ValueChange(subject=subject, property="size", before=before, after=after)
     else:
         steps = ((new.x - old.x, "right", "left"), (new.y - old.y, "down", "up"))
-        what = "moved " + " and ".join(f"{abs(by):g}px {more if by > 0 else less}" for by, more, less in steps if by)
-    return VisualChange("layout", f"{names.label(trees.pr.tree, pr.element)}: {what}", "pr", [pr], [new])
+        distance = " and ".join(f"{abs(by):g}px {more if by > 0 else less}" for by, more, less in steps if by)
+        seen = ElementChange(subject=subject, change="shifted", distance=distance)
+    return VisualChange("layout", seen, "pr", [pr], [new])

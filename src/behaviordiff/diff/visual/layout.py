@@ -7,6 +7,7 @@ from behaviordiff.diff.dom import names
 from behaviordiff.diff.dom.stable import StableTree, TreePair
 from behaviordiff.diff.dom.tree import TEXT, Node, Tree
 from behaviordiff.diff.visual.change import VisualChange
+from behaviordiff.model.evidence import ElementChange, ElementEvent
 from behaviordiff.model.finding import Kind
 from behaviordiff.model.record import Side
 from behaviordiff.model.sample import Sample
@@ -29,23 +30,26 @@ def _broken(
 ) -> Iterator[VisualChange]:
     """What is broken on one side only. On the base, that is an improvement."""
     tree, partner, new = stable.tree, trees.matching.partner, side == "pr"
-    is_now = "is" if new else "is no longer"
 
-    def change(rule: str, nodes: list[Node], title: str, serious: bool = True) -> VisualChange:
+    def change(rule: str, nodes: list[Node], seen: ElementChange, serious: bool = True) -> VisualChange:
         kind: Kind = ("regression" if new else "improvement") if serious else "change"
-        return VisualChange(rule, title, side, nodes, [box for node in nodes if (box := node.seen)], kind=kind)
+        return VisualChange(rule, seen, side, nodes, [box for node in nodes if (box := node.seen)], kind=kind)
 
-    def says(nodes: list[Node], state: str) -> str:
-        verb = is_now if len(nodes) == 1 else is_now.replace("is", "are")
-        first = f", first {names.label(tree, nodes[0])}" * (len(nodes) > 1)
-        return f"{names.subject_of(tree, nodes)} {verb} {state}{first}"
+    def evidence(nodes: list[Node], event: ElementEvent, other: str = "") -> ElementChange:
+        return ElementChange(
+            subject=names.subject_of(tree, nodes),
+            change=event,
+            reverse=not new,
+            several=len(nodes) > 1,
+            first=names.label(tree, nodes[0]) if len(nodes) > 1 else "",
+            other=other,
+        )
 
     if min(map(_overflow, samples)) > 1 >= max(map(_overflow, others)):
         culprit = _widest(tree)
-        does = f"now scrolls sideways by {_overflow(samples[0])}px" if new else "no longer scrolls sideways"
-        yield change(
-            "sideways", [culprit], f"The page {does}: {names.label(tree, culprit)} overflow{'s' if new else 'ed'} it"
-        )
+        distance = f"{_overflow(samples[0])}px" if new else ""
+        seen = ElementChange(subject=names.label(tree, culprit), change="overflows", reverse=not new, distance=distance)
+        yield change("sideways", [culprit], seen)
 
     focusable = {
         stable.element(0, stop.element) for stop in (samples[0].walk.stops if samples[0].walk else []) if stop.visible
@@ -75,12 +79,15 @@ def _broken(
         dialog = any(
             names.role(near).endswith("dialog") for near in [*cover.lineage(), *tree.subtree(cover.parent or cover, 30)]
         )
-        state = "covered: it takes no clicks" if cover.holds(nodes[0]) else f"covered by {names.label(tree, cover)}"
-        yield change("covered", [*nodes, cover], says(nodes, state), serious=not dialog)
+        if cover.holds(nodes[0]):
+            seen = evidence(nodes, "unclickable")
+        else:
+            seen = evidence(nodes, "covered-by", names.label(tree, cover))
+        yield change("covered", [*nodes, cover], seen, serious=not dialog)
     if offscreen:
-        yield change("offscreen", offscreen, says(offscreen, "off screen"))
+        yield change("offscreen", offscreen, evidence(offscreen, "offscreen"))
     if clipped:
-        yield change("clipped", clipped, says(list(dict.fromkeys(clipped)), "cut off"))
+        yield change("clipped", clipped, evidence(list(dict.fromkeys(clipped)), "clipped"))
 
 
 def _overflow(sample: Sample) -> int:

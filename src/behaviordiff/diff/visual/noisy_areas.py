@@ -1,4 +1,4 @@
-"""The parts of a screenshot whose pixels prove nothing."""
+"""Finds the parts of a screenshot whose pixels prove nothing."""
 
 import re
 from collections.abc import Sequence

@@ -23,7 +23,7 @@ MOST_REPAINTS = 200
 
 @dataclass
 class Rendering:
-    """A tree with its screenshot."""
+    """One side's tree with its screenshot."""
 
     tree: Tree
     image: Pixels

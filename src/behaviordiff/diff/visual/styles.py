@@ -7,6 +7,7 @@ from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.dom.tree import PSEUDOS, TEXT, Node
 from behaviordiff.diff.noise.build import same_but_for_hashes
 from behaviordiff.diff.noise.words import readable
+from behaviordiff.model.evidence import StyleValue
 
 INHERITED = {
     "color", "visibility", "font-family", "font-size", "font-weight", "font-style", "letter-spacing",
@@ -27,6 +28,8 @@ PropertyChange = tuple[str, str, str]
 
 @dataclass(frozen=True)
 class StyleChange:
+    """An element on both sides, with the properties that changed on it."""
+
     base: Node
     pr: Node
     changes: tuple[PropertyChange, ...]
@@ -37,9 +40,12 @@ class StyleChange:
         return all(_MOVES_ONLY.fullmatch(name) for name, _, _ in self.changes)
 
     @property
-    def words(self) -> str:
-        shown = [f"{name} {_short(before)} → {_short(after)}" for name, before, after in _folded(self.changes)]
-        return ", ".join(shown[:4]) + f" and {len(shown) - 4} more" * (len(shown) > 4)
+    def values(self) -> tuple[StyleValue, ...]:
+        """The changes as a reader is shown them."""
+        folded = _folded(self.changes)
+        return tuple(
+            StyleValue(name=name, before=_short(before), after=_short(after)) for name, before, after in folded
+        )
 
 
 def find_restyles(trees: TreePair) -> list[StyleChange]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from behaviordiff.model.evidence import Evidence, ValueChange, mentions
 from behaviordiff.model.finding import Finding, Source
 from behaviordiff.model.report import Cause, Report
 from behaviordiff.model.signals import Audience
@@ -33,7 +34,12 @@ class Line:
     @property
     def action(self) -> str:
         """What was done just before, unless the title says so."""
-        return "" if not self.lead.action or self.lead.action in self.title else self.lead.action
+        return self._unless_said(self.lead.action)
+
+    @property
+    def url(self) -> str:
+        """The URL that it is about, unless the title says so."""
+        return self._unless_said(self.lead.url)
 
     @property
     def names_code(self) -> bool:
@@ -46,18 +52,26 @@ class Line:
         sides = [(side, text) for side, text in (("base", self.lead.before), ("pr", self.lead.after)) if text]
         if self.lead.category == "a11y" and all(text.isdecimal() for _, text in sides):
             return [(side, f"{text} failing this rule") for side, text in sides]
-        return [] if self.lead.witness or all(text in self.title for _, text in sides) else sides
+        # Evidence has no value for a side on which nothing has the focus.
+        if self.lead.witness or (self.lead.rule == "focus" and self.lead.after != "nothing"):
+            return []
+        return sides if any(self._unless_said(text) for _, text in sides) else []
 
     @property
     def details(self) -> list[str]:
         """The first finding's. Under a title that sums several up, each of those."""
-        if self.title == self.lead.title:
+        if not _sums_up(self.findings):
             return self.lead.details
         return [f"{finding.page}: {text}" for finding in self.findings for text in (finding.title, *finding.details)]
+
+    def _unless_said(self, text: str | None) -> str:
+        return text if text and not mentions(_evidence(self.lead), text) else ""
 
 
 @dataclass(frozen=True)
 class Entry:
+    """One numbered cause, with its effects."""
+
     number: int
     cause: Cause
     line: Line
@@ -98,7 +112,7 @@ def list_entries(report: Report) -> list[Entry]:
 
     def take(title: str, ids: list[str], evidence: str = "", probable: bool = False) -> list[Line]:
         findings = [waiting.pop(id_) for id_ in ids if id_ in waiting]
-        return [Line(title, findings, _where(title, findings, viewports), evidence, probable)] if findings else []
+        return [Line(title, findings, _where(findings, viewports), evidence, probable)] if findings else []
 
     entries: list[Entry] = []
     for cause in [*report.causes, *strays]:
@@ -120,11 +134,22 @@ def describe_source(source: Source) -> str:
     return f"{place} (changed in this pull request)" if source.changed_file else place
 
 
-def _where(title: str, findings: list[Finding], viewports: dict[str, list[str]]) -> str:
+def _evidence(finding: Finding) -> Evidence:
+    """A report of release 1 has no evidence, so there the title stands in for it, as one opaque value."""
+    return finding.evidence or ValueChange(subject=finding.title)
+
+
+def _sums_up(findings: list[Finding]) -> bool:
+    """Whether they are different class changes, whose shared title is no one finding's."""
+    return findings[0].rule == "class" and len(set(map(_evidence, findings))) > 1
+
+
+def _where(findings: list[Finding], viewports: dict[str, list[str]]) -> str:
     lead = findings[0]
     pages = list(dict.fromkeys(finding.page for finding in findings))
     # A title holds figures, which may be true of one page only.
-    exact = list(dict.fromkeys(finding.page for finding in findings if finding.title == title)) or pages
+    alike = findings if _sums_up(findings) else [one for one in findings if _evidence(one) == _evidence(lead)]
+    exact = list(dict.fromkeys(finding.page for finding in alike))
     similar = [page for page in pages if page not in exact]
     everywhere = len(exact) > 2 and set(exact) == set(viewports)
     parts = [f"all {len(exact)} pages" if everywhere else _pages(exact)]

@@ -16,7 +16,10 @@ _LOCK_FILES = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "ya
 
 
 class Dependencies:
-    """tar runs in the sandbox both ways, since a pull request decides what is in the folder and in the archive."""
+    """The package managers' stores, as an entry of the Actions cache.
+
+    tar runs in the sandbox both ways, since a pull request decides what is in the folder and in the archive.
+    """
 
     def __init__(self, step: ActionContext, sandbox: Sandbox, checkout: Path, project: Path, commits: Commits) -> None:
         self._job, self._sandbox = step.job, sandbox

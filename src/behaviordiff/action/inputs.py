@@ -14,6 +14,8 @@ from behaviordiff.model.failure import RunError
 
 
 class Inputs(BaseModel):
+    """The action's inputs, validated."""
+
     model_config = ConfigDict(frozen=True)
 
     github_token: str = Field(repr=False)

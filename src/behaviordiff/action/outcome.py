@@ -23,6 +23,8 @@ _REFUSED_IN_NAMES = re.compile(r'["\\:<>|*?\r\n\ud800-\udfff]')
 
 @dataclass(frozen=True)
 class CommandResult:
+    """The report or failure that a behaviordiff command wrote, with its exit status and folder."""
+
     result: Report | Failure
     status: int
     folder: Path

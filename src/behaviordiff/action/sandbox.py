@@ -28,14 +28,19 @@ _RUNNER_NAMES = {
 
 
 @dataclass(frozen=True)
-class Ended:
+class ProcessExit:
+    """A finished process's exit status and the end of its output."""
+
     status: int
     tail: str
     """The last lines that it printed."""
 
 
 class Sandbox:
-    """The image names the user in BEHAVIORDIFF_USER. Without that, commands keep this process's own."""
+    """Runs commands as an unprivileged user.
+
+    The image names the user in BEHAVIORDIFF_USER. Without that, commands keep this process's own.
+    """
 
     def __init__(self, scratch: Path, environment: Mapping[str, str], tokens: list[str]) -> None:
         name = environment.get("BEHAVIORDIFF_USER")
@@ -68,7 +73,7 @@ class Sandbox:
         if self._user:
             change_owner(folder, self._user.pw_uid, self._user.pw_gid)
 
-    def run(self, words: Sequence[str], folder: Path) -> Ended:
+    def run(self, words: Sequence[str], folder: Path) -> ProcessExit:
         """Run a command to its end, and show its output."""
         tail: deque[str] = deque(maxlen=40)
         with self._started(words, folder, subprocess.DEVNULL, subprocess.PIPE, subprocess.STDOUT) as process:
@@ -76,14 +81,16 @@ class Sandbox:
             reader.start()
             process.wait()
         reader.join()
-        return Ended(process.returncode, "".join(tail))
+        return ProcessExit(process.returncode, "".join(tail))
 
-    def ask(self, words: Sequence[str], stdin: IO[bytes] | None = None, stdout: IO[bytes] | None = None) -> Ended:
+    def ask(self, words: Sequence[str], stdin: IO[bytes] | None = None, stdout: IO[bytes] | None = None) -> ProcessExit:
         """Run one of our own tools. `tail` is all that it printed, or its complaint if it failed."""
         streams = (stdin or subprocess.DEVNULL, stdout or subprocess.PIPE, subprocess.PIPE)
         with self._started(words, self._scratch, *streams) as process:
             printed, complaint = process.communicate()
-        return Ended(process.returncode, (complaint if process.returncode else printed or b"").decode(errors="replace"))
+        return ProcessExit(
+            process.returncode, (complaint if process.returncode else printed or b"").decode(errors="replace")
+        )
 
     @contextmanager
     def _started(

@@ -43,7 +43,7 @@ def merge(step: ActionContext, sandbox: Sandbox) -> CommandResult:
     return outcome.warn(warnings)
 
 
-def _fetch(step: ActionContext, artifact: artifacts.Stored, folder: Path) -> Report | Failure:
+def _fetch(step: ActionContext, artifact: artifacts.Artifact, folder: Path) -> Report | Failure:
     file = step.scratch / "shard.zip"
     try:
         artifacts.download(step.job, artifact, file, MOST_OUTPUT_BYTES)

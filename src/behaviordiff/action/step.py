@@ -11,6 +11,8 @@ from behaviordiff.github.rest import Api
 
 @dataclass(frozen=True)
 class ActionContext:
+    """The job, event, inputs and API client of one run of the action."""
+
     job: Job
     event: Event
     inputs: Inputs

@@ -1,4 +1,4 @@
-"""The command line: arguments in, exit status out."""
+"""Defines each command and its options, and turns its result into an exit status."""
 
 import asyncio
 import re

@@ -16,7 +16,9 @@ MOST_NAMESAKES = 256  # The jobs of the largest matrix.
 _MIME_TYPES = {".zip": "application/zip", ".html": "text/html"}
 
 
-class Stored(Record):
+class Artifact(Record):
+    """An uploaded artifact, as the results service lists it."""
+
     workflow_run_backend_id: str
     workflow_job_run_backend_id: str
     database_id: int
@@ -25,11 +27,13 @@ class Stored(Record):
 
 
 class _Reply(Record):
+    """The results service's answer to a call about artifacts."""
+
     ok: bool = False
     signed_upload_url: str = ""
     signed_url: str = ""
     artifact_id: int = 0
-    artifacts: tuple[Stored, ...] = ()
+    artifacts: tuple[Artifact, ...] = ()
 
 
 def upload(job: Job, file: Path, retention_days: int | None = None) -> str:
@@ -56,7 +60,7 @@ def link(job: Job, run_id: int, artifact_id: int) -> str:
     return f"{job.run_url(run_id)}/artifacts/{artifact_id}"
 
 
-def list_newest(job: Job) -> dict[str, Stored]:
+def list_newest(job: Job) -> dict[str, Artifact]:
     """This run's artifacts by the name that was asked for. A re-run of some jobs repeats names."""
     stored = sorted(_call(job, "ListArtifacts", {}).artifacts, key=lambda artifact: artifact.database_id)
     return {original_name(artifact.name): artifact for artifact in stored}
@@ -66,7 +70,7 @@ def original_name(name: str) -> str:
     return re.sub(r" \(\d+\)(?=(\.html)?$)", "", name)
 
 
-def download(job: Job, artifact: Stored, target: Path, most_bytes: int) -> None:
+def download(job: Job, artifact: Artifact, target: Path, most_bytes: int) -> None:
     owner = {"workflow_run_backend_id", "workflow_job_run_backend_id", "name"}
     url = _call(job, "GetSignedArtifactURL", artifact.model_dump(include=owner, by_alias=False)).signed_url
     digest = blobs.download(url, target, most_bytes)

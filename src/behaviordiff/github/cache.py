@@ -15,6 +15,8 @@ TRIES = 2
 
 
 class _Reply(Record):
+    """The results service's answer to a call about the cache."""
+
     ok: bool = False
     signed_download_url: str = ""
     signed_upload_url: str = ""

@@ -25,7 +25,9 @@ class Stamp:
 
 
 @dataclass(frozen=True)
-class Posted:
+class PostedComment:
+    """A comment of ours that is on the pull request, and the run that it reports on."""
+
     comment: IssueComment
     stamp: Stamp
 
@@ -50,7 +52,7 @@ def post(api: Api, number: int, stamp: Stamp, text: str, *, create: bool = True)
     return retrying(write)
 
 
-def find(api: Api, number: int, key: str) -> Posted | None:
+def find(api: Api, number: int, key: str) -> PostedComment | None:
     return next(iter(retrying(lambda: _list_own(api, number, key))), None)
 
 
@@ -59,13 +61,13 @@ def is_superseded(api: Api, number: int, stamp: Stamp) -> bool:
     return posted is not None and retrying(lambda: _is_newer(api, number, posted.stamp, stamp))
 
 
-def _list_own(api: Api, number: int, key: str) -> list[Posted]:
+def _list_own(api: Api, number: int, key: str) -> list[PostedComment]:
     """Anyone can write the marker, and a quoted reply repeats it, so the author counts too."""
     own = []
     for comment in api.repo.get_issue(number).get_comments():
         marker = _MARKER.match(comment.body or "")
         if marker and marker[1] == key and comment.user is not None and comment.user.login == api.login:
-            own.append(Posted(comment, Stamp(key, marker[2], int(marker[3]), int(marker[4]))))
+            own.append(PostedComment(comment, Stamp(key, marker[2], int(marker[3]), int(marker[4]))))
     return own
 
 

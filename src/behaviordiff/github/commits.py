@@ -20,6 +20,8 @@ _ADVICE = "The workflow needs the permission `contents: read`."
 
 @dataclass(frozen=True)
 class Commits:
+    """The two commits to compare."""
+
     base: str
     pr: str
     warnings: list[str] = field(default_factory=list)
@@ -88,7 +90,7 @@ def _find_merge_base(api: Api, base: str, head: str) -> str:
 
 
 class _Clone:
-    """Holds no credential, so it can be handed to the comparison."""
+    """A repository of our own. It holds no credential, so it can be handed to the comparison."""
 
     def __init__(self, api: Api, folder: Path) -> None:
         self.folder = folder

@@ -15,29 +15,39 @@ _PAYLOADS = {
 
 
 class Repository(BaseModel):
+    """A repository, as an event names it."""
+
     id: int
     full_name: str = ""
     default_branch: str = ""
 
 
 class Branch(BaseModel):
+    """The base or the head of a pull request."""
+
     sha: Sha
     repo: Repository | None = None
     """None once a fork is deleted."""
 
 
 class PullRequest(BaseModel):
+    """The pull request that an event is about."""
+
     number: int
     base: Branch
     head: Branch
 
 
 class MergeGroup(BaseModel):
+    """The commits of a merge queue's entry."""
+
     base_sha: Sha
     head_sha: Sha
 
 
 class WorkflowRun(BaseModel):
+    """The run whose end caused a workflow_run event."""
+
     id: int
     run_attempt: int = 1
     event: str
@@ -48,6 +58,8 @@ class WorkflowRun(BaseModel):
 
 
 class Event(BaseModel):
+    """The payload of the event that started the workflow."""
+
     repository: Repository
     pull_request: PullRequest | None = None
     merge_group: MergeGroup | None = None

@@ -9,7 +9,7 @@ Sha = Annotated[str, StringConstraints(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")
 
 
 class Job(BaseModel):
-    """Validated from the environment."""
+    """The GitHub Actions job that this process runs in, read from the environment."""
 
     model_config = ConfigDict(frozen=True, alias_generator=lambda name: f"GITHUB_{name.upper()}")
 

@@ -13,6 +13,8 @@ from behaviordiff.github.retry import GitHubError, check, retrying
 
 
 class Api:
+    """A client for one repository's REST API."""
+
     def __init__(self, job: Job, token: str) -> None:
         self.job = job
         self.token = token

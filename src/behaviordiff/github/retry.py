@@ -25,7 +25,7 @@ class GitHubError(Exception):
         self.status = status
 
 
-class _Passing(GitHubError):
+class _TransientError(GitHubError):
     """A refusal that may be over after a wait."""
 
     wait_s: float | None = None
@@ -37,7 +37,7 @@ def retrying(call: Callable[[], T], tries: int = TRIES) -> T:
     for attempt in range(tries - 1):
         try:
             return _once(call)
-        except _Passing as error:
+        except _TransientError as error:
             wait_s = FIRST_WAIT_S * GROWTH**attempt if error.wait_s is None else error.wait_s
             waited_s += wait_s
             if waited_s > TOTAL_WAIT_S:
@@ -61,7 +61,7 @@ def check(response: httpx.Response) -> httpx.Response:
 
 def lacks_permission(error: GitHubError) -> bool:
     # GitHub answers 404 for what a token may not see, and 403 for rate limits too.
-    return error.status in (403, 404) and not isinstance(error, _Passing)
+    return error.status in (403, 404) and not isinstance(error, _TransientError)
 
 
 def _once(call: Callable[[], T]) -> T:
@@ -71,7 +71,7 @@ def _once(call: Callable[[], T]) -> T:
         message = error.data.get("message") if isinstance(error.data, dict) else None
         raise _classify(error.status, str(message or "no reason given"), error.headers or {}) from error
     except (httpx.RequestError, requests.RequestException) as error:
-        raise _Passing(f"no answer ({type(error).__name__})") from error
+        raise _TransientError(f"no answer ({type(error).__name__})") from error
 
 
 def _classify(status: int, message: str, headers: Mapping[str, str]) -> GitHubError:
@@ -80,7 +80,7 @@ def _classify(status: int, message: str, headers: Mapping[str, str]) -> GitHubEr
     limited = status == 429 or (status == 403 and ("rate limit" in message.lower() or "retry-after" in headers))
     if not limited and status not in (500, 502, 503, 504):
         return GitHubError(f"{status} {message}", status)
-    error = _Passing(f"{status} {message}", status)
+    error = _TransientError(f"{status} {message}", status)
     if headers.get("retry-after", "").isdecimal():
         error.wait_s = int(headers["retry-after"])
     elif limited and headers.get("x-ratelimit-remaining") == "0":

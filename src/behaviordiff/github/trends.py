@@ -29,6 +29,8 @@ MOST_BYTES = 8 * 2**20
 
 
 class Reading(Record):
+    """The value of one metric on one page."""
+
     page: str
     metric: str
     unit: str
@@ -36,7 +38,7 @@ class Reading(Record):
 
 
 class Baseline(Record):
-    """Stored as baseline.json."""
+    """The page metrics of one commit of the default branch. Stored as baseline.json."""
 
     format_version: Literal[1] = 1
     readings: list[Reading]

@@ -11,6 +11,8 @@ from behaviordiff.model.trace import Flow, Trace
 
 @dataclass(frozen=True)
 class FlowRun:
+    """One run of a flow on one side: its trace, and the page as it left it."""
+
     trace: Trace
     end: Sample
     """The page as the flow left it."""

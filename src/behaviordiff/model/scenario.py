@@ -1,4 +1,4 @@
-"""What a page offers its user, what is done with it, and what exploring a page left behind."""
+"""Records of a page's controls, the actions on them, and the log of its exploration."""
 
 from enum import IntEnum
 from pathlib import Path
@@ -56,6 +56,8 @@ class FieldRules(Record):
 
 
 class Control(Record):
+    """An element that a user can act on, and the ways to do so."""
+
     target: Target
     uses: list[ActionKind] = []
     guesses: list[ActionKind] = []
@@ -88,6 +90,8 @@ class PageControls(Record):
 
 
 class Action(Record):
+    """One step of a scenario, such as a click on a control or a reload."""
+
     use: ActionKind
     target: Target | None = None
     value: str = ""
@@ -100,6 +104,8 @@ Scenario = tuple[Action, ...]
 
 
 class Effect(IntEnum):
+    """How much an action did to the page."""
+
     NONE = 0
     UNSEEN = 1
     """A request or a console message, and no change to the page."""
@@ -107,7 +113,7 @@ class Effect(IntEnum):
 
 
 class StoredWitness(Record):
-    """A shrunk scenario, and the plays that confirmed its divergence."""
+    """A shrunk scenario, and the runs that confirmed its divergence."""
 
     actions: Scenario
     key: str
@@ -123,7 +129,7 @@ class StoredWitness(Record):
 
 
 class ExplorationLog(Record):
-    """Stored as exploration.json among a page's samples."""
+    """What exploring one page tried and found. Stored as exploration.json among the page's samples."""
 
     format_version: Literal[1] = 1
     viewport: str

@@ -35,6 +35,8 @@ class Flow(Record):
 
 
 class Trace(Record):
+    """The steps of one flow or scenario on one side, and how it ended."""
+
     format_version: Literal[1] = 1
     steps: list[Step] = []
     """The first is the state after load, so a step's number is its index. Empty if the ending is `unloaded`."""

@@ -22,7 +22,10 @@ DRY_SCENARIOS = 4
 
 
 class Explorer:
-    """Call `begin` for each scenario, then `choose` and `learn` for each of its steps."""
+    """Generates the scenarios for one page, a step at a time.
+
+    Call `begin` for each scenario, then `choose` and `learn` for each of its steps.
+    """
 
     def __init__(self, seed: str, most_steps: int) -> None:
         self.most_steps = most_steps
@@ -59,25 +62,25 @@ class Explorer:
         self._dry += 1
         self._worth = {}
 
-    def choose(self, offer: PageControls) -> Action | None:
+    def choose(self, page_controls: PageControls) -> Action | None:
         """None ends the scenario."""
         if len(self._trail) >= self.most_steps:
             return None
-        state = self._visit(offer)
+        state = self._visit(page_controls)
         moves = self.states[state]
         if all(taken.move.action.use != "type" for taken in self._trail):
             self.tried.note_rows(moves)
         if not self._trail or (self._trail[-1].move.loads and self._trail[-1].move.action.use != "reload"):
             self._landings.add(state)
-        move = self.follow_ups.wait_after(self._trail[-1].move, offer) if self._trail else None
+        move = self.follow_ups.wait_after(self._trail[-1].move, page_controls) if self._trail else None
         move = move or self._count_on(moves) or self._finish_form(moves) or self._most_promising(state)
         if not move:
             return None
         self._trail.append(PastMove(state, move, {one.family for one in moves}))
         return move.action
 
-    def learn(self, offer: PageControls | None, effect: Effect) -> None:
-        """Take in what the last choice led to. With no offer, the scenario could not go on."""
+    def learn(self, page_controls: PageControls | None, effect: Effect) -> None:
+        """Take in what the last choice led to. With no controls, the scenario could not go on."""
         taken = self._trail.pop()
         move, changed = taken.move, effect > Effect.NONE
         before = since_load(self._trail)
@@ -86,14 +89,14 @@ class Explorer:
             self._dry = 0
         self.tried.record(before, taken.state, move, changed)
         taken.matters = matters(move, changed)
-        if offer:
-            self.follow_ups.note(move, offer)
-            reached = self._visit(offer)
+        if page_controls:
+            self.follow_ups.note(move, page_controls)
+            reached = self._visit(page_controls)
             if move.action.use == "reload":
                 self.tried.remembers |= reached == taken.state and reached not in self._landings
             if move.usual:
                 self._roads.setdefault(taken.state, {})[move.key] = reached
-            is_button = move.action.use == "click" and move.promise == 1
+            is_button = move.action.use == "click" and move.weight == 1
             taken.counts = is_button and effect == Effect.SEEN and reached == taken.state
         self._worth.pop(taken.state, None)
         self._trail.append(taken)
@@ -107,17 +110,17 @@ class Explorer:
         """The sides parted at this step of the last scenario, so what comes after it tells little."""
         self._shunned.update((taken.state, taken.move.key) for taken in self._trail[step - 1 : step])
 
-    def _visit(self, offer: PageControls) -> Hashable:
-        state = state_of(offer)
-        self.states[state] = self.follow_ups.with_accepting(list_moves(offer))
-        self._seen |= {kind_of(control.target): control.target for control in offer.controls if control.uses}
+    def _visit(self, page_controls: PageControls) -> Hashable:
+        state = state_of(page_controls)
+        self.states[state] = self.follow_ups.with_accepting(list_moves(page_controls))
+        self._seen |= {kind_of(control.target): control.target for control in page_controls.controls if control.uses}
         return state
 
     def _most_promising(self, state: Hashable) -> Move | None:
         ahead = self._worth_within(self.most_steps - len(self._trail) - 1)
         roads = self._roads.get(state, {})
         last = self._trail[-1] if self._trail else None
-        appeared = {move.family for move in self.states[state]} - last.offered if last else set()
+        appeared = {move.family for move in self.states[state]} - last.available if last else set()
         # States are coarse, so a road may not lead where it once did. Trying it again would go round in circles.
         walked = {(taken.state, taken.move.key) for taken in self._trail if not taken.noteworthy}
         before = since_load(self._trail)

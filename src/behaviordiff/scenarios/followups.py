@@ -13,6 +13,8 @@ MOST_WAITS_ALIKE = 3
 
 
 class FollowUps:
+    """Tracks the timers and dismissed dialogs that exploration has yet to come back to."""
+
     def __init__(self) -> None:
         self._owed: dict[tuple[str, str], Action] = {}
         """By reason and the move's family."""
@@ -24,19 +26,19 @@ class FollowUps:
         """Each a reason and a step."""
         return {(key[0], in_words(action)) for key, action in self._owed.items() if key not in self._made}
 
-    def note(self, move: Move, offer: PageControls) -> None:
+    def note(self, move: Move, page_controls: PageControls) -> None:
         """Take in the page as a move left it."""
         if move.action.accepts:
             self._made.add(("dialog", move.family.removesuffix(" and accept")))
-        elif offer.asked:
+        elif page_controls.asked:
             self._owed.setdefault(("dialog", move.family), move.action)
-        for delay in offer.delays:
+        for delay in page_controls.delays:
             self._owed.setdefault(("timer" if delay <= WAIT_MS else "longTimer", move.family), move.action)
 
-    def wait_after(self, move: Move, offer: PageControls) -> Move | None:
+    def wait_after(self, move: Move, page_controls: PageControls) -> Move | None:
         """A wait follows each sort of move once."""
         key, shape = ("timer", move.family), move.action.target.shape if move.action.target else move.family
-        is_due = move is not WAIT and any(delay <= WAIT_MS for delay in offer.delays)
+        is_due = move is not WAIT and any(delay <= WAIT_MS for delay in page_controls.delays)
         if not is_due or key in self._made or self._waits[shape] >= MOST_WAITS_ALIKE:
             return None
         self._made.add(key)

@@ -9,7 +9,7 @@ from behaviordiff.model.scenario import PICKED_TYPES, Action, Control, FieldRule
 from behaviordiff.scenarios.targets import family, kind_of, without_numbers
 from behaviordiff.scenarios.values import edge_values, option_values, ordinary_values
 
-PROMISE = {
+WEIGHTS = {
     "back": 0.5,
     "reload": 0.7,
     "link": 0.4,
@@ -25,11 +25,13 @@ RETREAT = re.compile(r"\b(back|previous|cancel|reset|clear|close)\b", re.IGNOREC
 
 @dataclass(frozen=True)
 class Move:
+    """An action that the explorer could take next, and what it is ranked by."""
+
     action: Action
     family: str
     """Shared by moves that run the same code of the app, as far as can be told from outside."""
     variant: Hashable = None
-    promise: float = 1.0
+    weight: float = 1.0
     usual: bool = True
     """False for a value that is worth one try, and is no way of getting anywhere."""
     doubtful: bool = False
@@ -60,17 +62,19 @@ class Move:
         return self.action.use in ("back", "reload") or bool(self.control and self.control.leaves)
 
 
-def list_moves(offer: PageControls) -> list[Move]:
-    moves = [move for control in offer.controls for move in _moves_of(control)]
-    moves.append(Move(Action(use="escape"), "escape", promise=PROMISE["escape"]))
-    moves.append(Move(Action(use="reload"), "reload", promise=PROMISE["reload"]))
-    return moves + [Move(Action(use="back"), "back", promise=PROMISE["back"])] * offer.can_go_back
+def list_moves(page_controls: PageControls) -> list[Move]:
+    moves = [move for control in page_controls.controls for move in _moves_of(control)]
+    moves.append(Move(Action(use="escape"), "escape", weight=WEIGHTS["escape"]))
+    moves.append(Move(Action(use="reload"), "reload", weight=WEIGHTS["reload"]))
+    return moves + [Move(Action(use="back"), "back", weight=WEIGHTS["back"])] * page_controls.can_go_back
 
 
-def state_of(offer: PageControls) -> Hashable:
+def state_of(page_controls: PageControls) -> Hashable:
     """Coarse on purpose: a list has no, one or several rows, and a field is empty, well filled or oddly filled."""
-    counts = Counter((kind_of(control.target), control.checked, _filling(control)) for control in offer.controls)
-    return offer.path, offer.outline, frozenset((sort, min(count, 2)) for sort, count in counts.items())
+    counts = Counter(
+        (kind_of(control.target), control.checked, _filling(control)) for control in page_controls.controls
+    )
+    return page_controls.path, page_controls.outline, frozenset((sort, min(count, 2)) for sort, count in counts.items())
 
 
 def button_after(entered: Move, moves: list[Move]) -> Move | None:
@@ -105,9 +109,9 @@ def _moves_of(control: Control) -> Iterator[Move]:
                     yield Move(action.model_copy(update={"value": value}), family(action), value, control=control)
         else:
             guessed = use in control.guesses
-            promise = PROMISE.get("guess" if guessed else "link" if control.leaves else use, 1.0)
+            weight = WEIGHTS.get("guess" if guessed else "link" if control.leaves else use, 1.0)
             variant = control.checked, control.target.nth > 0
-            yield Move(action, family(action), variant, promise, doubtful=guessed or use == "hover", control=control)
+            yield Move(action, family(action), variant, weight, doubtful=guessed or use == "hover", control=control)
 
 
 def _typing(action: Action, control: Control, entry: FieldRules) -> Iterator[Move]:
@@ -118,8 +122,8 @@ def _typing(action: Action, control: Control, entry: FieldRules) -> Iterator[Mov
     def typed(value: str, then_enter: bool, usual: bool) -> Move:
         filled = action.model_copy(update={"value": value, "then_enter": then_enter})
         name = family(action) + " and enter" * then_enter
-        promise = PROMISE["draft"] if enter and not then_enter else 1.0
-        return Move(filled, name, None if usual else value, promise, usual, control=control)
+        weight = WEIGHTS["draft"] if enter and not then_enter else 1.0
+        return Move(filled, name, None if usual else value, weight, usual, control=control)
 
     yield typed(fresh, False, True)
     if enter:

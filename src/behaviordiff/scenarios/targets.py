@@ -1,4 +1,4 @@
-"""Finds a control again: on the other side, and in a later play."""
+"""Finds a control again: on the other side, and when a scenario is played again."""
 
 import re
 from collections import Counter

@@ -15,9 +15,11 @@ NEW_CONTROL, NEW_VALUE, NEW_HERE, NEW_PAIR, NEW_TRIPLES = 10.0, 5.0, 3.0, 2.5, 2
 
 @dataclass
 class PastMove:
+    """A move that the current scenario has made, and the state that it was made in."""
+
     state: Hashable
     move: Move
-    offered: set[str]
+    available: set[str]
     matters: bool = True
     noteworthy: bool = False
     counts: bool = False
@@ -25,6 +27,8 @@ class PastMove:
 
 
 class TriedMoves:
+    """Remembers the moves that were tried on a page, and scores a move by how new it is."""
+
     def __init__(self) -> None:
         self.used: set[str] = set()
         """The kinds of control, as the same control in every row of a list counts once."""
@@ -58,21 +62,21 @@ class TriedMoves:
         if not self._tries[move.family] and move.usual:
             # The fiftieth card of a catalogue has less to teach than the first.
             siblings = self._siblings[move.action.target.shape] if move.action.target else 0
-            return NEW_CONTROL * move.promise / (1 + max(0, siblings - 3) / 3)
+            return NEW_CONTROL * move.weight / (1 + max(0, siblings - 3) / 3)
         if move.doubtful and not self.effects[move.family]:
             return 0
         if move.key not in self._marks:
-            return NEW_VALUE * (1 if move.doubtful else move.promise)
-        here = NEW_HERE * self._promise(move) * ((state, move.key) not in self._marks)
+            return NEW_VALUE * (1 if move.doubtful else move.weight)
+        here = NEW_HERE * self._repeat_weight(move) * ((state, move.key) not in self._marks)
         if self.new_rows and move.usual and move.row in self.new_rows:
-            return max(here, NEW_VALUE * move.promise / (1 + self._rows[move.family] / 4))
+            return max(here, NEW_VALUE * move.weight / (1 + self._rows[move.family] / 4))
         return here
 
     def gain_after(self, before: list[PastMove], state: Hashable, move: Move) -> float:
         """With the moves before it, since a page may hold what they did where it cannot be seen."""
         pair = sum(self.pair_gain(last.move, last.state != state, move) for last in before[-1:])
         triples = _triples(before, move)
-        variety = NEW_TRIPLES * self._promise(move) * len(triples - self._marks) / max(1, len(triples))
+        variety = NEW_TRIPLES * self._repeat_weight(move) * len(triples - self._marks) / max(1, len(triples))
         return self.gain(state, move) + pair + variety
 
     def pair_gain(self, first: Move, changed_state: bool, second: Move) -> float:
@@ -81,9 +85,9 @@ class TriedMoves:
         # Escape is for closing what has just opened, and for taking back what has just been typed.
         if second.action.use == "escape" and changed_state and not first.action.then_enter:
             return NEW_CONTROL
-        return NEW_PAIR * self._promise(second)
+        return NEW_PAIR * self._repeat_weight(second)
 
-    def _promise(self, move: Move) -> float:
+    def _repeat_weight(self, move: Move) -> float:
         """How much it is worth to make a known move in new circumstances."""
         tries, effects = self._tries[move.family], self.effects[move.family]
         if not move.usual or (move.doubtful and not effects):
@@ -91,7 +95,7 @@ class TriedMoves:
         if move.action.use == "reload":
             return 1.2 if self.remembers else 0.3
         # A move that does nothing on base may be the very one that a guard was holding back.
-        return (1 if move.doubtful else move.promise) * max(0.5, effects / max(1, tries))
+        return (1 if move.doubtful else move.weight) * max(0.5, effects / max(1, tries))
 
 
 def matters(move: Move, changed: bool) -> bool:

@@ -15,13 +15,13 @@ MOST_CONTROLS = 300
 HELPERS = {"roleOf": "role", "usesOf": "uses", "hoverable": "hoverable", "reach": "reach"}
 
 
-async def survey(visit: Visit, selector: str | None) -> PageControls:
+async def list_controls(visit: Visit, selector: str | None) -> PageControls:
     config = visit.browser_side.config
     avoid = [*config.ignore.selectors, *(config.explore.avoid if config.explore else [])]
     options = json.dumps({"avoid": avoid, "selector": selector, "mostControls": MOST_CONTROLS})
     helpers = ",".join(f"{name}: ({scripts.source(file)})" for name, file in HELPERS.items())
     call = f"({scripts.source('controls')})({options}, {{listenersOf: getEventListeners, {helpers}}})"
-    offer = PageControls.model_validate_json(await visit.evaluate_in_page(call))
+    listed = PageControls.model_validate_json(await visit.evaluate_in_page(call))
     # Names and links reach the report, and must be the same on two origins.
     scrub = visit.scrubber.text
     controls = [
@@ -33,22 +33,22 @@ async def survey(visit: Visit, selector: str | None) -> PageControls:
                 ),
             }
         )
-        for control in offer.controls
+        for control in listed.controls
     ]
-    skipped = [(reason, scrub(name)) for reason, name in offer.skipped]
-    path = visit.scrubber.url(visit.browser_side.server.origin + offer.path)
-    reach = {scrub(spot): reached for spot, reached in offer.reach.items()}
-    return offer.model_copy(update={"controls": controls, "skipped": skipped, "path": path, "reach": reach})
+    skipped = [(reason, scrub(name)) for reason, name in listed.skipped]
+    path = visit.scrubber.url(visit.browser_side.server.origin + listed.path)
+    reach = {scrub(spot): reached for spot, reached in listed.reach.items()}
+    return listed.model_copy(update={"controls": controls, "skipped": skipped, "path": path, "reach": reach})
 
 
 async def aim(visit: Visit, index: int) -> Point | None:
-    """Scroll to a control of the last survey. None if the mouse cannot reach it there either."""
+    """Scroll to a control of the last listing. None if the mouse cannot reach it there either."""
     point = await _handle(visit, index, "aim")
     return (point[0], point[1]) if point else None
 
 
 async def perform(visit: Visit, action: Action, index: int, point: Point) -> None:
-    """`index` is the target's place in the last survey. Nothing is waited for but the page's own handlers."""
+    """`index` is the target's place in the last listing. Nothing is waited for but the page's own handlers."""
     match action.use:
         case "back" | "reload":
             # Playwright would wait for a commit, which a page that calls the navigation off never makes.

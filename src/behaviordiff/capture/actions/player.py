@@ -15,27 +15,26 @@ from behaviordiff.capture.actions.steps import CAP_SECONDS, QUIET_SECONDS, StepR
 from behaviordiff.capture.driver.input import Point
 from behaviordiff.capture.driver.loading import LoadResult, load_page
 from behaviordiff.capture.driver.settle import settle
-from behaviordiff.capture.driver.visit import BrowserSide, ScriptError, Visit, open_visit
+from behaviordiff.capture.driver.visit import PAGE_ERRORS, BrowserSide, Visit, open_visit
 from behaviordiff.capture.driver.wiping import wipe_tab
 from behaviordiff.capture.world.request_guard import RequestGuard
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.model.scenario import PROMPT_ANSWER, Action, Effect, PageControls
 from behaviordiff.model.trace import Step, Trace, TraceEnding
 
-TROUBLE = (TimeoutError, Error, ScriptError)
 WATCHING_SECONDS = 0.7
-"""The pause after each step of a play that somebody will watch."""
+"""The pause after each step of a scenario that somebody will watch."""
 _REQUEST_FAILED = re.compile(r"Failed to fetch|Network ?Error|Load failed|Request aborted")
 
 
 class ScenarioPlayer:
-    """One scenario on one side. Whatever goes wrong with the page becomes the trace's ending."""
+    """Plays one scenario on one side. Whatever goes wrong with the page becomes the trace's ending."""
 
     def __init__(self, visit: Visit, page: Page, guard: RequestGuard, watched: bool = False) -> None:
         self.visit, self.page, self.guard, self.watched = visit, page, guard, watched
         self.recorder = StepRecorder(visit, page.selector)
         self.offer: PageControls | None = None
-        """What can be done next. None once the play cannot go on."""
+        """What can be done next. None once the scenario cannot go on."""
         self.ending: TraceEnding = "done"
         self.problem = ""
         self._video_start = 0.0
@@ -56,15 +55,15 @@ class ScenarioPlayer:
                     video.parent.mkdir(parents=True, exist_ok=True)
                     await self.visit.page.screencast.start(path=video, size=self.visit.page.viewport_size)
                     self._video_start = time.monotonic()
-                await self._look_around()
+                await self._list_controls()
                 return
-        except TROUBLE as error:
+        except PAGE_ERRORS as error:
             loaded = LoadResult.after(error, self.visit)
         self.recorder.steps.clear()
         self.ending, self.problem = "unloaded", loaded.problem
 
     async def aim(self, index: int) -> Point | None:
-        with suppress(*TROUBLE):
+        with suppress(*PAGE_ERRORS):
             if self.offer:
                 return self.offer.controls[index].point or await controls.aim(self.visit, index)
         return None
@@ -81,8 +80,8 @@ class ScenarioPlayer:
             await settle(self.visit, quiet=0, cap=CAP_SECONDS)
             await controls.end_stale_hover(self.visit)
             await self.recorder.observe(words, wait=len(self.visit.traffic.entries) > requests)
-            await self._look_around()
-        except TROUBLE as error:
+            await self._list_controls()
+        except PAGE_ERRORS as error:
             hung = isinstance(error, TimeoutError)
             self.ending = "crashed" if self.visit.crashed else "hung" if hung else "failed"
             self.problem = "" if self.visit.crashed or hung else str(error)
@@ -99,12 +98,12 @@ class ScenarioPlayer:
 
     async def finish(self) -> Trace:
         if self._video_start:
-            with suppress(*TROUBLE):
+            with suppress(*PAGE_ERRORS):
                 await asyncio.wait_for(self.visit.page.screencast.stop(), 30)
         trace = await self.recorder.trace(self.ending, self.problem)
         # A made-up password is no secret, and one side alone may have taken it for one.
         steps = [
-            self._without_our_doing(step).model_copy(
+            self._without_guard_errors(step).model_copy(
                 update={"action": own.action, "reach": self._reach.get(number, {})}
             )
             for number, (step, own) in enumerate(zip(trace.steps, self.recorder.steps, strict=True))
@@ -112,13 +111,13 @@ class ScenarioPlayer:
         steps += filter(None, [self._unseen])
         return trace.model_copy(update={"steps": steps, "step_seconds": self._step_seconds * bool(self._video_start)})
 
-    async def _look_around(self) -> None:
+    async def _list_controls(self) -> None:
         if self.watched:
             await asyncio.sleep(WATCHING_SECONDS)
-        # A popup is recorded, and then the play is over, as it is on the browser's own error page.
+        # A popup is recorded, and then the scenario is over, as it is on the browser's own error page.
         if self.recorder.tab is self.visit and self.visit.page.url.startswith("http"):
-            offer = await controls.survey(self.visit, self.page.selector)
-            self.offer = offer.model_copy(update={"asked": self._asked})
+            listed = await controls.list_controls(self.visit, self.page.selector)
+            self.offer = listed.model_copy(update={"asked": self._asked})
             self._reach[len(self.recorder.steps) - 1] = self.offer.reach
 
     async def _answer(self, dialog: Dialog) -> None:
@@ -127,8 +126,8 @@ class ScenarioPlayer:
         with suppress(Error):
             await (dialog.dismiss() if asks and not self._accepts else dialog.accept(PROMPT_ANSWER))
 
-    def _without_our_doing(self, step: Step) -> Step:
-        """That a request failed is no fault of the page when the fence held it back."""
+    def _without_guard_errors(self, step: Step) -> Step:
+        """That a request failed is no fault of the page when the request guard held it back."""
         address = self.visit.address
         origin = self.visit.browser_side.server.origin
         urls = [(call.method, address(call.url).replace("{origin}", origin)) for call in step.requests]
@@ -150,17 +149,17 @@ class Tab:
     async def play(self) -> AsyncIterator[ScenarioPlayer]:
         if not self._first:
             self._first = await self._stack.enter_async_context(self._open(1))
-        loan = _PlayContext(self._first.context)
-        play = ScenarioPlayer(
-            Visit(self.browser_side, cast(BrowserContext, loan), self._first.page, self._first.cdp, False),
+        context = _ScenarioContext(self._first.context)
+        player = ScenarioPlayer(
+            Visit(self.browser_side, cast(BrowserContext, context), self._first.page, self._first.cdp, False),
             self.page,
             self.guard,
         )
         try:
-            yield play
+            yield player
         finally:
-            loan.end()
-        if not await self._wipe(play):
+            context.end()
+        if not await self._wipe(player):
             await self.close()
 
     @asynccontextmanager
@@ -183,23 +182,23 @@ class Tab:
             visit.page.on("filechooser", lambda _: None)
             yield visit
 
-    async def _wipe(self, play: ScenarioPlayer) -> bool:
+    async def _wipe(self, player: ScenarioPlayer) -> bool:
         """False if the tab may hold something that cannot be wiped, or a session that would be lost."""
-        visit = play.visit
+        visit = player.visit
         signed_in = self.page.signed_in and (self.browser_side.storage or self.browser_side.prepare_session)
         others = len(visit.context.pages) > 1 or len(visit.page.frames) > 1 or visit.context.service_workers
-        if signed_in or others or not play.offer:
+        if signed_in or others or not player.offer:
             return False
         try:
             async with asyncio.timeout(CAP_SECONDS):
                 await wipe_tab(visit)
-        except TROUBLE:
+        except PAGE_ERRORS:
             return False
         return True
 
 
-class _PlayContext:
-    """A context as one play sees it, so that the play's listeners end with the play."""
+class _ScenarioContext:
+    """A context as one scenario sees it, so that the scenario's listeners end with it."""
 
     def __init__(self, context: BrowserContext) -> None:
         self._context = context

@@ -22,7 +22,10 @@ ATTEMPTS = 3
 
 
 class StepRecorder:
-    """Call `observe` once the page has loaded, then `begin` before and `observe` after each action, then `trace`."""
+    """Records what the page shows, sends and logs after each action.
+
+    Call `observe` once the page has loaded, then `begin` before and `observe` after each action, then `trace`.
+    """
 
     def __init__(self, visit: Visit, selector: str | None = None, horizon_ms: int = HORIZON_MS) -> None:
         self.visit, self.selector, self.horizon_ms = visit, selector, horizon_ms

@@ -17,6 +17,8 @@ SPLASH_CHARACTERS = 30
 
 @dataclass
 class LoadResult:
+    """Whether a page loaded, and how much it shows."""
+
     outcome: LoadOutcome = "ok"
     problem: str = ""
     password_form: bool = False

@@ -12,13 +12,15 @@ QUIET_SECONDS = 0.12
 UNSEEN_WORK_SECONDS = 0.5
 """The quiet that is asked of a page with workers or sockets, whose work we cannot see coming."""
 CAP_SECONDS = 15.0
-RESTLESS_SECONDS = 3.0
+CHANGING_DOM_SECONDS = 3.0
 """How long the DOM may keep changing, with nothing else going on, before it is taken as it is."""
 MOST_DOCUMENTS = 6
 
 
 @dataclass(frozen=True)
 class Settled:
+    """The result of waiting for a page to settle."""
+
     waiting_for: list[str]
     """What was still going on when the wait was given up."""
     parsing: bool = False
@@ -63,12 +65,12 @@ async def settle(
             busy_at = working_at = now
         working_at = max(working_at, visit.traffic.active_at)
         busy_at = max(busy_at, working_at)
-        if not visit.restless:
+        if not visit.dom_never_settles:
             busy_at = max(busy_at, now if document["busy"] else now - page.get("sinceChangeMs", 1e6) / 1000)
-            visit.restless = busy_at - working_at > (0 if page.get("looping") else RESTLESS_SECONDS)
+            visit.dom_never_settles = busy_at - working_at > (0 if page.get("looping") else CHANGING_DOM_SECONDS)
         needed = max(quiet, UNSEEN_WORK_SECONDS) if visit.has_sockets or visit.page.workers else quiet
         if not work and now - busy_at >= needed:
-            changing = visit.restless and page.get("sinceChangeMs", 1e6) < 500
+            changing = visit.dom_never_settles and page.get("sinceChangeMs", 1e6) < 500
             endless = page.get("stopped") or (changing and page["changed"])
             overdue = [f"the request to {url}" for url in visit.traffic.overdue()[:3]]
             return Settled(overdue + [visit.scrubber.text(str(endless))[:100]] * bool(endless))

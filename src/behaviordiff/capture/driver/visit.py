@@ -30,6 +30,10 @@ class ScriptError(Exception):
     """One of our scripts threw in the page."""
 
 
+PAGE_ERRORS = (TimeoutError, Error, ScriptError)
+"""What a page that hangs, crashes or goes away makes a call raise."""
+
+
 @dataclass
 class BrowserSide:
     """What all the visits to one side share."""
@@ -51,6 +55,8 @@ class BrowserSide:
 
 
 class Visit:
+    """One open tab on one side, with the requests and console messages of its browser context."""
+
     def __init__(
         self, browser_side: BrowserSide, context: BrowserContext, page: Page, cdp: CDPSession, weigh: bool
     ) -> None:
@@ -63,7 +69,7 @@ class Visit:
         self.documents = 0
         self.crashed = False
         self.has_sockets = False
-        self.restless = False
+        self.dom_never_settles = False
         """Whether the DOM has been seen to change without end, so that nobody waits for it again."""
         self._frame_id = ""
         page.on("response", self._note_document)
@@ -73,7 +79,8 @@ class Visit:
     async def beside(self, page: Page) -> "Visit":
         """This visit as seen from another of its tabs, such as a popup."""
         tab = copy.copy(self)
-        tab.page, tab.cdp, tab._frame_id, tab.restless = page, await self.context.new_cdp_session(page), "", False
+        tab.page, tab.cdp = page, await self.context.new_cdp_session(page)
+        tab._frame_id, tab.dom_never_settles = "", False
         page.on("crash", lambda _: setattr(tab, "crashed", True))
         return tab
 

@@ -16,7 +16,7 @@ from playwright.async_api import Error
 from behaviordiff.capture.actions.steps import StepRecorder
 from behaviordiff.capture.driver.devtools import stop_script
 from behaviordiff.capture.driver.loading import LoadResult, load_page
-from behaviordiff.capture.driver.visit import ScriptError, Visit
+from behaviordiff.capture.driver.visit import PAGE_ERRORS, ScriptError, Visit
 from behaviordiff.capture.flows.workers import Worker, WorkerLostError, WorkerMessage
 from behaviordiff.capture.page import observe
 from behaviordiff.capture.scrubber import HIDDEN, SECRET_NAME
@@ -32,18 +32,19 @@ NAVIGATION_TIMEOUT_MS = 20_000
 MOST_STEPS = 200
 LAST_FRAME_SECONDS = 0.3
 HURRIED = "The flow failed when it was paused between actions, so its steps were compared as one."
-PAGE_TROUBLE = (TimeoutError, Error, ScriptError)
 
 
 @dataclass(frozen=True)
-class _End:
+class _FlowEnding:
+    """How a flow ended, and where in the script if it failed."""
+
     ending: TraceEnding = "done"
     problem: str = ""
     source: Source | None = None
 
 
 class FlowPlayer:
-    """`play`, then `end_state` if it is wanted."""
+    """Plays one flow on one side. Call `play`, then `end_state` if it is wanted."""
 
     def __init__(self, visit: Visit, worker: Worker, page: Page, *, hurried: bool = False) -> None:
         """A `hurried` script is not paused for the page to settle, and only its last step is observed."""
@@ -59,26 +60,26 @@ class FlowPlayer:
     async def play(self, name: str, video: Path | None, *, must_load: bool = True) -> Trace:
         began = time.monotonic()
         try:
-            notice = await self._attach(name)
+            message = await self._attach(name)
             if video:
                 video.parent.mkdir(parents=True, exist_ok=True)
                 await self.visit.page.screencast.start(path=video, size=self.visit.page.viewport_size)
                 began = time.monotonic()
-            end = await self._follow(name, must_load) if notice.kind == "ready" else _ending(notice)
+            end = await self._follow(name, must_load) if message.kind == "ready" else _ending(message)
         except WorkerLostError as error:
-            end = _End(error.ending, str(error))
-            with suppress(*PAGE_TROUBLE):
+            end = _FlowEnding(error.ending, str(error))
+            with suppress(*PAGE_ERRORS):
                 await self._record([], wait=False)
-        except PAGE_TROUBLE as error:
+        except PAGE_ERRORS as error:
             loaded = LoadResult.after(error, self.recorder.tab)
             problem = "stopped responding" if isinstance(error, TimeoutError) else loaded.problem
-            end = _End("crashed" if loaded.outcome == "crashed" else "hung", f"the page {problem}")
+            end = _FlowEnding("crashed" if loaded.outcome == "crashed" else "hung", f"the page {problem}")
             # The video cannot be finished while the page's script spins.
-            with suppress(*PAGE_TROUBLE):
+            with suppress(*PAGE_ERRORS):
                 await stop_script(self.recorder.tab)
         if video:
             await asyncio.sleep(LAST_FRAME_SECONDS)
-            with suppress(*PAGE_TROUBLE):
+            with suppress(*PAGE_ERRORS):
                 await asyncio.wait_for(self.visit.page.screencast.stop(), 30)
         trace = await self.recorder.trace(end.ending if self.recorder.steps else "unloaded", end.problem, end.source)
         seconds = [round(start - began, 2) for start in self._starts] if video else []
@@ -95,7 +96,7 @@ class FlowPlayer:
             return Sample(outcome="failed", problem="could not be read"), None
         try:
             sample, png = await observe(self.recorder.tab, self.page, LoadResult(), signals)
-        except PAGE_TROUBLE as error:
+        except PAGE_ERRORS as error:
             loaded = LoadResult.after(error, self.recorder.tab)
             return Sample(outcome=loaded.outcome, problem=self.visit.scrubber.text(loaded.problem)), None
         # The trace has these, step by step.
@@ -112,26 +113,26 @@ class FlowPlayer:
             secretName=SECRET_NAME,
         )
 
-    async def _follow(self, name: str, must_load: bool) -> _End:
+    async def _follow(self, name: str, must_load: bool) -> _FlowEnding:
         loaded = await load_page(self.visit, self.page)
         if loaded.outcome != "ok" and must_load:
-            return _End("unloaded", f"the page {loaded.problem}")
+            return _FlowEnding("unloaded", f"the page {loaded.problem}")
         await self.recorder.observe(f"open {self.page.url}", wait=False)
         started = time.monotonic()
-        while (notice := await self.worker.ask()).kind == "pause":
+        while (message := await self.worker.ask()).kind == "pause":
             if self.hurried and self._action:
-                self.recorder.skip(self._action.action, self._action.source, notice.emitted)
+                self.recorder.skip(self._action.action, self._action.source, message.emitted)
                 self._action = None
             else:
-                await self._record(notice.emitted)
+                await self._record(message.emitted)
             if len(self.recorder.steps) > MOST_STEPS:
-                return _End("hung", f"the script was ended after {MOST_STEPS} actions")
+                return _FlowEnding("hung", f"the script was ended after {MOST_STEPS} actions")
             await self._begin(await self.worker.ask())
-        if not self._starts and not notice.error:
+        if not self._starts and not message.error:
             # A script may do all its work with `evaluate`.
             self._action, self._starts = WorkerMessage(kind="action", action=f"run {name}"), [started]
-        await self._record(notice.emitted)
-        return _ending(notice)
+        await self._record(message.emitted)
+        return _ending(message)
 
     async def _begin(self, action: WorkerMessage) -> None:
         self._action = action
@@ -154,8 +155,8 @@ class FlowPlayer:
             self._emitted_first += map(self.visit.scrubber.text, emitted)
 
 
-def _ending(notice: WorkerMessage) -> _End:
-    return _End("failed", notice.error, notice.source) if notice.error else _End()
+def _ending(message: WorkerMessage) -> _FlowEnding:
+    return _FlowEnding("failed", message.error, message.source) if message.error else _FlowEnding()
 
 
 def _without_passwords(step: Step, passwords: set[str]) -> Step:

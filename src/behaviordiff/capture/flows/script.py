@@ -17,6 +17,8 @@ from behaviordiff.model.record import Record
 
 @dataclass(frozen=True)
 class Script:
+    """The user's interactions file, and what the Node helper needs to run it."""
+
     name: str
     """As the config gives it."""
     folder: Path
@@ -31,6 +33,8 @@ class Script:
 
 
 class _Compiled(Record):
+    """What the bundler reports: the file's exports, or its error."""
+
     exports: list[str] = []
     error: str | None = None
     source: Source | None = None

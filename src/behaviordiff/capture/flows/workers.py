@@ -48,6 +48,8 @@ class WorkerLostError(Exception):
 
 
 class Worker:
+    """One Node process that runs flows."""
+
     def __init__(
         self,
         process: asyncio.subprocess.Process,
@@ -76,10 +78,10 @@ class Worker:
             raise WorkerLostError(
                 "failed", ": ".join([f"the script's process exited with status {status}", *errors[-1:]])
             )
-        notice = WorkerMessage.model_validate_json(line)
+        message = WorkerMessage.model_validate_json(line)
         # A script that failed may still be running, or may have thrown inside Playwright.
-        self.idle = notice.kind in ("exports", "end") and not notice.error
-        return notice
+        self.idle = message.kind in ("exports", "end") and not message.error
+        return message
 
     async def stop(self) -> None:
         # The group holds whatever the script started, too.
@@ -91,6 +93,8 @@ class Worker:
 
 
 class Workers:
+    """A pool of workers for one interactions file."""
+
     def __init__(self, script: Script, bundle: Path, endpoint: str) -> None:
         self.script, self._bundle, self._endpoint = script, bundle, endpoint
         self._idle: list[Worker] = []
@@ -101,12 +105,12 @@ class Workers:
         """Raises RunError if the script fails as it is imported."""
         async with self.borrow() as worker:
             try:
-                notice = await worker.ask()
+                message = await worker.ask()
             except WorkerLostError as error:
                 raise script_error(self.script, None, str(error)) from None
-        if notice.error:
-            raise script_error(self.script, notice.source, notice.error.partition("\n")[0])
-        self.exports = notice.exports
+        if message.error:
+            raise script_error(self.script, message.source, message.error.partition("\n")[0])
+        self.exports = message.exports
 
     @asynccontextmanager
     async def borrow(self) -> AsyncIterator[Worker]:

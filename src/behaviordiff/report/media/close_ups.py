@@ -31,11 +31,11 @@ class CloseUp:
     """The finding's regions, relative to the window and clipped to it."""
 
 
-Parts = dict[Side, Image.Image]
+SideImages = dict[Side, Image.Image]
 
 
-def entry_scenes(entry: Entry, report: Report, folder: Path) -> list[CloseUp]:
-    """One scene for each viewport, from the first of the entry's findings that has something to show there."""
+def entry_close_ups(entry: Entry, report: Report, folder: Path) -> list[CloseUp]:
+    """One close-up for each viewport, from the first of the entry's findings that has something to show there."""
     close_ups: dict[str, CloseUp] = {}
     for finding in sorted(entry.findings, key=lambda finding: not finding.regions):
         for shots in shots_of(finding, report):
@@ -62,8 +62,8 @@ def shots_of(finding: Finding, report: Report) -> list[Shots]:
     return [each for each in shots if any(region.viewport == each.viewport for region in finding.regions)]
 
 
-def develop(close_ups: list[CloseUp], folder: Path) -> Iterator[tuple[int, Parts]]:
-    """Yield each scene's index and its pixels. A screenshot is decoded once, and only one is in memory at a time."""
+def cut_close_ups(close_ups: list[CloseUp], folder: Path) -> Iterator[tuple[int, SideImages]]:
+    """Yield each close-up's index and its pixels. A screenshot is decoded once, and only one is in memory at a time."""
     pairs: dict[Shots, list[int]] = defaultdict(list)
     for index, close_up in enumerate(close_ups):
         pairs[close_up.shots].append(index)
@@ -98,7 +98,7 @@ def _strip(close_up: CloseUp, side: Side) -> Box:
     return left, max(top - REACH, 0), right, bottom + REACH
 
 
-def _lined_up(close_up: CloseUp, parts: Parts) -> Parts:
+def _lined_up(close_up: CloseUp, parts: SideImages) -> SideImages:
     lined_up = {}
     for side, part in parts.items():
         other: Side = "pr" if side == "base" else "base"

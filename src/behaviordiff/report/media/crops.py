@@ -9,7 +9,7 @@ from PIL import Image, ImageChops, ImageDraw
 from behaviordiff.model.record import Side
 from behaviordiff.model.report import Report
 from behaviordiff.report.content.entries import list_entries
-from behaviordiff.report.media.close_ups import CloseUp, Parts, develop, entry_scenes
+from behaviordiff.report.media.close_ups import CloseUp, SideImages, cut_close_ups, entry_close_ups
 from behaviordiff.report.media.screenshots import Box
 
 INK = "#d6146e"
@@ -19,7 +19,7 @@ FAINTEST = 3
 
 @dataclass(frozen=True)
 class Crop:
-    """PNG files. A side with no screenshot has none, and then there is no difference either."""
+    """A finding's before, after and difference PNGs. A side with no screenshot has none, nor is there a difference."""
 
     finding: str
     before: bytes | None
@@ -29,14 +29,13 @@ class Crop:
 
 def crops(report: Report, folder: Path, most: int) -> list[Crop]:
     """One crop for each of the `most` riskiest causes that have something to show."""
-    close_ups = [close_up for entry in list_entries(report) for close_up in entry_scenes(entry, report, folder)[:1]][
-        :most
-    ]
-    found = {index: _crop(close_ups[index], parts) for index, parts in develop(close_ups, folder)}
+    firsts = [close_up for entry in list_entries(report) for close_up in entry_close_ups(entry, report, folder)[:1]]
+    close_ups = firsts[:most]
+    found = {index: _crop(close_ups[index], parts) for index, parts in cut_close_ups(close_ups, folder)}
     return [found[index] for index in sorted(found)]
 
 
-def difference(close_up: CloseUp, parts: Parts) -> Image.Image | None:
+def difference(close_up: CloseUp, parts: SideImages) -> Image.Image | None:
     """The pr side, faded, with the pixels that differ marked. What merely moved, outside the regions, is not."""
     if len(parts) < 2:
         return None
@@ -62,7 +61,7 @@ def outline(image: Image.Image, boxes: list[Box]) -> Image.Image:
     return framed
 
 
-def _crop(close_up: CloseUp, parts: Parts) -> Crop:
+def _crop(close_up: CloseUp, parts: SideImages) -> Crop:
     def framed(side: Side) -> Image.Image | None:
         return outline(parts[side], close_up.outlines[side]) if side in parts else None
 

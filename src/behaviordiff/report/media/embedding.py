@@ -13,11 +13,11 @@ from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.report import Report
 from behaviordiff.report.content.entries import Entry
 from behaviordiff.report.content.figures import counted
-from behaviordiff.report.media.close_ups import CloseUp, boxes_of, develop, entry_scenes, regions_by_shots
+from behaviordiff.report.media.close_ups import CloseUp, boxes_of, cut_close_ups, entry_close_ups, regions_by_shots
 from behaviordiff.report.media.crops import difference
 from behaviordiff.report.media.screenshots import Box, cut, locate, measure
 
-MOST_SCENES, MOST_PAGES, MOST_OUTLINES, MOST_STEPS = 120, 24, 60, 200
+MOST_CLOSE_UPS, MOST_PAGES, MOST_OUTLINES, MOST_STEPS = 120, 24, 60, 200
 PAGE_WIDTH, PAGE_HEIGHT = 2560, 8000
 LOSSLESS_BYTES = 60_000
 MARKUP_BYTES = 12_000
@@ -27,7 +27,9 @@ STEP_BYTES = 1_700
 
 
 @dataclass(frozen=True)
-class Still:
+class EmbeddedImage:
+    """One side's picture as a data URI, with the boxes to draw on it."""
+
     uri: str
     width: int
     height: int
@@ -37,9 +39,11 @@ class Still:
 
 @dataclass(frozen=True)
 class View:
+    """Both sides' pictures of a close-up or of a whole page."""
+
     page: str
     viewport: str
-    stills: dict[Side, Still]
+    stills: dict[Side, EmbeddedImage]
     difference: str = ""
     cropped: bool = False
 
@@ -49,17 +53,21 @@ class View:
 
 
 @dataclass(frozen=True)
-class Clip:
+class EmbeddedVideo:
+    """One side's video as a data URI, with the time at which each step starts."""
+
     side: Side
     uri: str
     step_seconds: list[float]
 
 
 @dataclass(frozen=True)
-class Film:
+class VideoPair:
+    """Both sides' videos of a flow or a witness in one viewport."""
+
     name: str
     viewport: str
-    clips: list[Clip]
+    clips: list[EmbeddedVideo]
     steps: list[str]
     differing: list[int]
     """The steps with findings, in order."""
@@ -67,13 +75,15 @@ class Film:
 
 @dataclass
 class Media:
+    """The pictures and videos that the HTML report embeds, and a count of those that did not fit."""
+
     room: int
     """Bytes still free."""
     views: dict[int, list[View]] = field(default_factory=dict)
     """By entry number, as `films` is."""
-    films: dict[int, list[Film]] = field(default_factory=dict)
+    films: dict[int, list[VideoPair]] = field(default_factory=dict)
     pages: list[View] = field(default_factory=list)
-    other_films: list[Film] = field(default_factory=list)
+    other_films: list[VideoPair] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -90,7 +100,7 @@ class Media:
 
 def embed_media(report: Report, entries: list[Entry], folder: Path, room: int) -> Media:
     media = Media(room)
-    close_ups = {entry.number: entry_scenes(entry, report, folder) for entry in entries}
+    close_ups = {entry.number: entry_close_ups(entry, report, folder) for entry in entries}
     seen: set[str] = set()
     _add_views(media, [(number, close_up) for number, own in close_ups.items() for close_up in own[:1]], folder)
     for entry in entries:
@@ -100,23 +110,27 @@ def embed_media(report: Report, entries: list[Entry], folder: Path, room: int) -
             videos = finding.videos or [video for flow in flows for video in flow.videos]
             alike = [item for item in report.findings if item.flow == finding.flow and item.page == finding.page]
             differing = [len(steps)] if finding.witness else sorted({item.step for item in alike if item.step})
-            films = _films(media, finding.flow or finding.page, videos, steps, differing, folder, seen)
+            films = _video_pairs(media, finding.flow or finding.page, videos, steps, differing, folder, seen)
             media.films.setdefault(entry.number, []).extend(films)
     _add_views(media, [(number, close_up) for number, own in close_ups.items() for close_up in own[1:]], folder)
     _add_pages(media, report, entries, folder)
     for flow in report.flows:
-        media.other_films += _films(media, flow.name, flow.videos, flow.steps, [], folder, seen)
+        media.other_films += _video_pairs(media, flow.name, flow.videos, flow.steps, [], folder, seen)
     return media
 
 
 def _add_views(media: Media, numbered: list[tuple[int, CloseUp]], folder: Path) -> None:
-    media.dropped["close-up"] += len(numbered[MOST_SCENES:])
+    media.dropped["close-up"] += len(numbered[MOST_CLOSE_UPS:])
     views: dict[int, View] = {}
-    for index, parts in develop([close_up for _, close_up in numbered[:MOST_SCENES]], folder):
+    for index, parts in cut_close_ups([close_up for _, close_up in numbered[:MOST_CLOSE_UPS]], folder):
         close_up = numbered[index][1]
-        stills = {side: _still(_close_up(part), part, close_up.outlines[side]) for side, part in parts.items()}
+        stills = {
+            side: _embedded_image(_encode_close_up(part), part, close_up.outlines[side]) for side, part in parts.items()
+        }
         marked = difference(close_up, parts)
-        views[index] = View(close_up.finding.page, close_up.shots.viewport, stills, _close_up(marked) if marked else "")
+        views[index] = View(
+            close_up.finding.page, close_up.shots.viewport, stills, _encode_close_up(marked) if marked else ""
+        )
     for index, view in sorted(views.items()):
         if media.admit(_size(view), "close-up"):
             media.views.setdefault(numbered[index][0], []).append(view)
@@ -133,7 +147,7 @@ def _add_pages(media: Media, report: Report, entries: list[Entry], folder: Path)
             if found := _whole_page(shots, side, folder):
                 image, was_cropped = found
                 boxes = [box for _, item in numbered for box in boxes_of(item, shots.viewport, side, image.size)]
-                stills[side] = _still(_webp(image, quality=65), image, boxes)
+                stills[side] = _embedded_image(_webp(image, quality=65), image, boxes)
                 cropped |= was_cropped
         name = f"{first.page}, flow {first.flow}" if first.flow else first.page
         view = View(name, shots.viewport, stills, cropped=cropped)
@@ -148,9 +162,9 @@ def _whole_page(shots: Shots, side: Side, folder: Path) -> tuple[Image.Image, bo
     return (image, image.size != size) if image else None
 
 
-def _films(
+def _video_pairs(
     media: Media, name: str, videos: list[Video], steps: list[str], differing: list[int], folder: Path, seen: set[str]
-) -> list[Film]:
+) -> list[VideoPair]:
     """The videos in pairs by viewport, without those that the page already holds."""
     pairs: dict[str, dict[Side, tuple[Video, Path]]] = {}
     for video in videos:
@@ -162,23 +176,25 @@ def _films(
         size = sum(file.stat().st_size for _, file in pair.values()) * 4 // 3
         if media.admit(size + STEP_BYTES * len(steps[:MOST_STEPS]), "video pair"):
             clips = [
-                Clip(side, _uri(f"video/{file.suffix[1:]}", file.read_bytes()), video.step_seconds[:MOST_STEPS])
+                EmbeddedVideo(
+                    side, _uri(f"video/{file.suffix[1:]}", file.read_bytes()), video.step_seconds[:MOST_STEPS]
+                )
                 for side, (video, file) in sorted(pair.items())
             ]
-            films.append(Film(name, viewport, clips, steps[:MOST_STEPS], differing))
+            films.append(VideoPair(name, viewport, clips, steps[:MOST_STEPS], differing))
     return films
 
 
-def _still(uri: str, image: Image.Image, boxes: list[Box]) -> Still:
+def _embedded_image(uri: str, image: Image.Image, boxes: list[Box]) -> EmbeddedImage:
     outlines = [(x - 3, y - 3, right - x + 6, bottom - y + 6) for x, y, right, bottom in boxes[:MOST_OUTLINES]]
-    return Still(uri, image.width, image.height, outlines)
+    return EmbeddedImage(uri, image.width, image.height, outlines)
 
 
 def _size(view: View) -> int:
     return len(view.difference) + sum(len(still.uri) for still in view.stills.values())
 
 
-def _close_up(image: Image.Image) -> str:
+def _encode_close_up(image: Image.Image) -> str:
     """Exact colours matter in a close-up, and cost little except in photographs."""
     exact = _webp(image, lossless=True, quality=0)
     return exact if len(exact) <= LOSSLESS_BYTES else min(exact, _webp(image, quality=80), key=len)

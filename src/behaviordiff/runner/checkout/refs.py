@@ -13,6 +13,8 @@ from behaviordiff.runner.checkout.git import ask, default_branch, find_commit, p
 
 @dataclass(frozen=True)
 class Revision:
+    """A side that is a commit of a repository, or its working tree."""
+
     label: str
     repository: Path
     commit: str
@@ -22,12 +24,16 @@ class Revision:
 
 @dataclass(frozen=True)
 class Folder:
+    """A side that is a folder on disk."""
+
     label: str
     path: Path
 
 
 @dataclass(frozen=True)
 class ServerUrl:
+    """A side that is a server which is already running."""
+
     label: str
     url: str
     """With no default port and no trailing slash."""

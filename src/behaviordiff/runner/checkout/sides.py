@@ -26,6 +26,8 @@ _BUILD_KEYS = {
 
 @dataclass(frozen=True)
 class Checkout:
+    """One side's private copy, or its URL, and the config that it is built with."""
+
     side: Side
     label: str
     commit: str | None = None
@@ -40,6 +42,8 @@ class Checkout:
 
 @dataclass(frozen=True)
 class Checkouts:
+    """Both sides' checkouts, and the config that governs the comparison."""
+
     base: Checkout
     pr: Checkout
     config: Config
@@ -54,6 +58,8 @@ class Checkouts:
 
 @dataclass(frozen=True)
 class _ConfigFile:
+    """A config file that was found for a side."""
+
     path: Path
     name: str
     """What the user knows it as."""

@@ -29,7 +29,7 @@ _SIGN_OUT = re.compile(r"(log|sign)[-_]?(out|off)", re.IGNORECASE)
 
 @dataclass
 class Listing:
-    """Filled as the search goes, so that what was found outlasts a deadline."""
+    """The pages that were found on one side. It fills as the search goes, so that they outlast a deadline."""
 
     paths: set[str] = field(default_factory=set)
     complete: bool = True
@@ -37,12 +37,16 @@ class Listing:
 
 @dataclass(frozen=True)
 class Story:
+    """One story in a Storybook index."""
+
     id: str
     name: str
 
 
 @dataclass(frozen=True)
 class _Answer:
+    """A server's response to one request of the search."""
+
     path: str
     """Where it came from after redirects, with the prefix."""
     is_html: bool

@@ -7,6 +7,8 @@ NODE_ADVICE = "Install Node.js with `sudo apt-get install nodejs npm`, or on mac
 
 @dataclass(frozen=True)
 class PackageManager:
+    """How one package manager is recognised, installs and keeps its downloads."""
+
     name: str
     locks: tuple[str, ...]
     install: str
@@ -87,6 +89,8 @@ class Output:
 
 @dataclass(frozen=True)
 class Framework:
+    """How one framework is recognised and built, and what its build writes."""
+
     name: str
     packages: tuple[str, ...]
     """Any of these among the dependencies identifies it."""

@@ -30,6 +30,8 @@ class Project:
 
 @dataclass(frozen=True)
 class Recipe:
+    """The commands that install, build and start one side."""
+
     project: Project
     install: str
     """Empty if there is nothing to run, and likewise `build`."""

@@ -16,6 +16,8 @@ LOOPBACKS = ("127.0.0.1", "::1")
 
 @dataclass(frozen=True)
 class Listener:
+    """A process and the address on which it listens."""
+
     process: psutil.Process
     host: str
     port: int

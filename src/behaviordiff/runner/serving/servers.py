@@ -29,6 +29,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class RunningServers:
+    """Both sides' servers, once they are ready."""
+
     servers: dict[Side, Server]
     warnings: list[str]
     seconds: dict[str, float]

@@ -43,6 +43,8 @@ def names_a_file(path: str) -> bool:
 
 @dataclass(frozen=True)
 class Site:
+    """A built folder, and the rules by which a URL path finds a file in it."""
+
     folder: Path
 
     def file(self, path: str) -> Path | None:

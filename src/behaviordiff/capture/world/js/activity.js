@@ -62,9 +62,9 @@
     const timer = { due: (repeats ? 0 : chain.due) + period, held: null, period, turn };
     const fire = () => {
       // A loop that only waits for something must go on, or the page would never get past it.
-      const restless = period >= ONE_FRAME_MS && chain.runs > 0 && chain.acts * 2 >= chain.runs;
-      if (frozen || (hold && timer.due > horizonMs && (period > horizonMs || restless))) {
-        if (restless && !frozen) stopped ||= chain.what;
+      const keepsActing = period >= ONE_FRAME_MS && chain.runs > 0 && chain.acts * 2 >= chain.runs;
+      if (frozen || (hold && timer.due > horizonMs && (period > horizonMs || keepsActing))) {
+        if (keepsActing && !frozen) stopped ||= chain.what;
         if (!repeats) timer.held = fire;
         return;
       }

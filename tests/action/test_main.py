@@ -12,6 +12,8 @@ import psutil
 import pytest
 from loopback_github.web import Reply
 
+pytestmark = pytest.mark.slow
+
 TINY = {"viewports": [{"name": "tiny", "width": 200, "height": 150}], "static": "."}
 
 
@@ -50,7 +52,6 @@ def act(start):
     return act
 
 
-@pytest.mark.slow
 def test_a_pull_request_goes_from_event_to_comment_and_saves_its_dependencies(hub, act):
     app = configure(commands={"install": 'mkdir -p "$npm_config_cache/kept"'})
     app |= {"package.json": "{}", "package-lock.json": "{}", "index.html": page("Old prices")}
@@ -120,7 +121,6 @@ def test_a_path_may_not_lead_out_of_the_repository(hub, act, tmp_path, name):
     assert "leads out of the repository" in hub.comments()[0]
 
 
-@pytest.mark.slow
 def test_preview_deployments_take_the_place_of_the_builds(hub, act):
     hub.push(configure(healthCheck={"timeout": 1}, commands={"build": "echo built; exit 1"}))
     urls = {f"{side}_url": f"{hub.server.url}/preview-{side}" for side in ("base", "pr")}
@@ -130,7 +130,6 @@ def test_preview_deployments_take_the_place_of_the_builds(hub, act):
     assert "echo built" not in hub.comments()[0]
 
 
-@pytest.mark.slow
 def test_shards_make_one_comment_that_states_the_missing_one(hub, act):
     pages = [{"url": "/a.html", "name": "a"}, {"url": "/b.html", "name": "b"}]
     hub.push({"a.html": page("A"), "b.html": page("B")} | configure(pages=pages))

@@ -13,6 +13,8 @@ from behaviordiff.runner.checkout.sides import check_out
 from behaviordiff.runner.serving.processes import is_alive
 from behaviordiff.runner.serving.servers import serve
 
+pytestmark = pytest.mark.slow
+
 DETACH = f"{PYTHON} -S -c 'import subprocess, sys; subprocess.Popen(sys.argv[1:], start_new_session=True)'"
 
 

@@ -112,7 +112,11 @@ def list_entries(report: Report) -> list[Entry]:
 
     def take(title: str, ids: list[str], evidence: str = "", probable: bool = False) -> list[Line]:
         findings = [waiting.pop(id_) for id_ in ids if id_ in waiting]
-        return [Line(title, findings, _where(findings, viewports), evidence, probable)] if findings else []
+        if not findings:
+            return []
+        # Only a summary lists its findings' titles under its own, so any other line must carry its finding's.
+        heading = title if _sums_up(findings) else findings[0].title
+        return [Line(heading, findings, _where(findings, viewports), evidence, probable)]
 
     entries: list[Entry] = []
     for cause in [*report.causes, *strays]:

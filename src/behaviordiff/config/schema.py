@@ -16,7 +16,8 @@ def config_schema() -> Schema:
     sections["Page"]["required"] = ["url"]
     keys["pages"]["items"] = {"anyOf": [{"type": "string"}, keys["pages"]["items"]]}
     keys["discover"]["anyOf"] += [{"enum": sections["Discover"]["properties"]["source"]["enum"]}, {"type": "boolean"}]
-    keys["explore"]["anyOf"].append({"type": "boolean"})
+    for switch in ("explore", "follow"):
+        keys[switch]["anyOf"].append({"type": "boolean"})
     (name,) = keys["env"].pop("patternProperties")
     keys["env"]["propertyNames"] = {"pattern": name}
     keys["env"]["additionalProperties"] = {"anyOf": [scalar, {"type": "null"}, {"$ref": "#/$defs/SideValues"}]}

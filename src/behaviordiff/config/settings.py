@@ -206,6 +206,13 @@ class Explore(Section):
     """Hosts, besides the servers that the run started, that may get writing requests."""
 
 
+class Follow(Section):
+    time_limit: Seconds = 180
+    """Seconds for the whole search."""
+    pages: int = Field(default=20, ge=0, le=5000)
+    """The most pages to add."""
+
+
 class Config(Section):
     version: Literal[1] = 1
     """The version of this file's format."""
@@ -250,6 +257,10 @@ class Config(Section):
     """What is left out of the comparison."""
     explore: Explore | None = None
     """Tries unscripted interactions on both sides. Off unless present."""
+    follow: Follow | None = Follow()
+    """Looks for the pages and states in which the changed lines run. `false` turns it off."""
+    min_coverage: Annotated[float, Field(ge=0, le=100)] | None = None
+    """The run fails if a smaller percentage of the changed lines ran."""
     reporters: list[Text] = []
     """Further report formats."""
     fail_on: FailOn = "never"
@@ -259,6 +270,16 @@ class Config(Section):
     @classmethod
     def _quoted_version(cls, given: Any) -> Any:
         return 1 if given == "1" else given
+
+    @field_validator("follow", mode="before")
+    @classmethod
+    def _switched_off(cls, given: Any) -> Any:
+        return None if given is False else given
+
+    @field_validator("min_coverage", mode="before")
+    @classmethod
+    def _percent_sign(cls, given: Any) -> Any:
+        return given.strip().removesuffix("%") if isinstance(given, str) else given
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:

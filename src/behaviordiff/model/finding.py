@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from behaviordiff.model.coverage import LineRange
 from behaviordiff.model.evidence import Evidence
 from behaviordiff.model.record import Record, Side
 from behaviordiff.model.signals import Audience, Category
@@ -117,6 +118,8 @@ class Finding(Record):
     shots: list[Shots] = []
     url: str | None = None
     source: Source | None = None
+    changed_lines: list[LineRange] = []
+    """The pull request's changed lines that ran just before it showed: in that load, or in that step."""
     metric: Metric | None = None
     severity: str | None = None
     """axe's impact, or the level of a console message."""

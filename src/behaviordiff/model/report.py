@@ -3,6 +3,7 @@
 from typing import Literal
 
 from behaviordiff.config.settings import FailOn
+from behaviordiff.model.coverage import Coverage, FileDiff
 from behaviordiff.model.finding import Finding, Kind, Metric, Remark, Shots, Video
 from behaviordiff.model.record import Record
 from behaviordiff.model.run import Build, Shard
@@ -76,6 +77,10 @@ class Comparison(Record):
     pages: list[PageResult] = []
     flows: list[FlowResult] = []
     explorations: list[Exploration] = []
+    coverage: Coverage | None = None
+    """Null where a side is a URL, and so has no source."""
+    diffs: list[FileDiff] = []
+    """The diff of each file under `coverage.files`."""
 
 
 class Consequence(Record):

@@ -1,0 +1,89 @@
+"""Which changed lines ran: as V8 tells it, and as the report does."""
+
+from dataclasses import dataclass
+
+from behaviordiff.model.record import Record
+
+Range = tuple[int, int, int]
+"""Start, end and count. Offsets count UTF-16 units from the start of the script."""
+
+
+@dataclass(frozen=True)
+class ScriptCoverage:
+    """V8's block coverage of one script, since it was last taken."""
+
+    id: str
+    """The same for as long as the script lives in its process, and no other script's."""
+    url: str
+    """Its address, or for a server's script the absolute path of its file."""
+    functions: list[list[Range]]
+    """For each function, its own range and then those of its blocks."""
+
+
+class LineRange(Record):
+    path: str
+    """From the repository's root."""
+    first: int
+    last: int
+
+
+class FileCoverage(Record):
+    path: str
+    """From the repository's root."""
+    ran: list[int] = []
+    """Changed lines of the pull request's version, from 1."""
+    not_run: list[int] = []
+    advice: str = ""
+    """What kept the run from the lines that did not run, or what would reach them."""
+
+
+class NotMeasured(Record):
+    path: str
+    reason: str
+
+
+class Coverage(Record):
+    """How much of the pull request's change ran while the sides were compared."""
+
+    changed_lines: int = 0
+    """Those under `files`. Comments, types, blank lines, docs and tests are not among them."""
+    ran_lines: int = 0
+    files: list[FileCoverage] = []
+    not_measured: list[NotMeasured] = []
+    added_pages: list[str] = []
+    """The names of the pages that following the diff added."""
+    time_limit_hit: bool = False
+    """Whether `follow.timeLimit` ended the search while lines were left."""
+    minimum: float | None = None
+    """The config's `minCoverage`, in percent."""
+
+    @property
+    def complete(self) -> bool:
+        return self.ran_lines == self.changed_lines and not self.not_measured
+
+    @property
+    def percent(self) -> float:
+        """A file that was not measured counts as one line that did not run, so that it cannot pass for nothing."""
+        total = self.changed_lines + len(self.not_measured)
+        return 100 * self.ran_lines / total if total else 100
+
+    @property
+    def blocks(self) -> bool:
+        return self.minimum is not None and self.percent < self.minimum
+
+
+class DiffLine(Record):
+    """One line of a unified diff."""
+
+    sign: str
+    """`+`, `-`, or a space for a line that both sides have."""
+    number: int
+    """On the pr side. A removed line has that of the line which now stands in its place."""
+    text: str
+
+
+class FileDiff(Record):
+    path: str
+    hunks: list[list[DiffLine]] = []
+    cut: bool = False
+    """Whether hunks were left out for their size."""

@@ -29,11 +29,18 @@ class App:
     """One side's app: it is built, and then served on a port of its own."""
 
     def __init__(
-        self, checkout: Checkout, origin: str, port: int | None, logs: Path, progress: Callable[[str], None]
+        self,
+        checkout: Checkout,
+        origin: str,
+        port: int | None,
+        logs: Path,
+        progress: Callable[[str], None],
+        measure: bool,
     ) -> None:
         assert checkout.root and checkout.folder
         self.side = checkout.side
-        self._builder = Builder(checkout, origin, logs, progress)
+        self._builder = Builder(checkout, origin, logs, progress, measure)
+        self.measurement = self._builder.measurement
         self.commands = self._builder.commands
         self._scrub = self.commands.scrub
         self.warnings: list[str] = []
@@ -61,6 +68,7 @@ class App:
     async def start(self, other: "App | None") -> Server:
         began = time.monotonic()
         self.reservation.close()
+        env = self._builder.env | {"PORT": str(self.port)}
         if self.site:
             self._progress(f"{self.side}: serving the folder {os.path.relpath(self.site.folder, self._folder)}")
             words = [sys.executable, "-P", "-m", "behaviordiff.runner.serving.static", str(self.site.folder)]
@@ -71,7 +79,9 @@ class App:
             self._start = f"exec {shlex.join(words)}"
         else:
             self._progress(f"{self.side}: start: {self._scrub(self._start)}")
-        command = self.commands.start("start", self._start, self._folder, self._builder.env | {"PORT": str(self.port)})
+            if self.measurement:
+                env = self.measurement.server_env(self._start, env)
+        command = self.commands.start("start", self._start, self._folder, env)
         health = Health(self._config.health_check)
         try:
             async with asyncio.timeout(self._config.health_check.timeout):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from behaviordiff.model.failure import RunError
 from behaviordiff.runner.checkout.sides import Checkout
+from behaviordiff.runner.coverage.measurement import Measurement
 from behaviordiff.runner.environment import side_environment
 from behaviordiff.runner.log_scrubber import scrubber
 from behaviordiff.runner.project.cache import mark_damaged, open_store, turn_at
@@ -27,7 +28,9 @@ STEP_TIMEOUT_SECONDS = 1800
 class Builder:
     """Runs one side's install and build, in the environment that its server then gets too."""
 
-    def __init__(self, checkout: Checkout, origin: str, logs: Path, progress: Callable[[str], None]) -> None:
+    def __init__(
+        self, checkout: Checkout, origin: str, logs: Path, progress: Callable[[str], None], measure: bool
+    ) -> None:
         assert checkout.root and checkout.folder
         self.side = checkout.side
         self.warnings: list[str] = []
@@ -36,6 +39,7 @@ class Builder:
         self._origin, self._progress = origin, progress
         self.recipe = write_recipe(checkout.root, self._folder, self._config)
         self._scratch = checkout.root.with_name(f"{checkout.root.name}-tools")
+        self.measurement = Measurement(checkout, self.recipe.project, self._scratch / "coverage") if measure else None
         self.env = self._environment()
         self._store = open_store(self.recipe.project, self.env) if self.recipe.install else None
         self._modules = open_modules(self.recipe, self._store, self.env) if self._store else None
@@ -56,8 +60,31 @@ class Builder:
             self._progress(f"{self.side}: found {project.framework.name} with {project.manager.name}")
         if recipe.install and not project.lock and self._config.commands.install is None:
             self.warnings.append("There is no lock file, so dependencies are installed at their newest versions.")
+        if self.measurement:
+            await self.measurement.open()
         await self._install()
-        await self._run("build", recipe.build, self._folder)
+        if self.measurement and recipe.build:
+            await self._build_with_maps(self.measurement)
+        else:
+            await self._run("build", recipe.build, self._folder)
+
+    async def _build_with_maps(self, measurement: Measurement) -> None:
+        line = self.recipe.build
+        self._progress(f"{self.side}: build: {self.commands.scrub(line)}")
+        began = time.monotonic()
+        command, status = await self._wait_for("build", line, self._folder, measurement.build_env(line, self.env))
+        if status is None:
+            raise self._timed_out("build", command)
+        if status:
+            # Only a build that fails as the project wrote it is the project's own failure.
+            stop([command])
+            measurement.discard_build()
+            self._progress(f"{self.side}: the build failed, and is tried again without source maps")
+            await self._run("build", line, self._folder)
+            self.warnings.append(
+                f"With source maps turned on, the build {describe_exit(status)}. It was built again without them."
+            )
+        self.seconds["build"] = time.monotonic() - began
 
     def _environment(self) -> dict[str, str]:
         project = self.recipe.project
@@ -95,9 +122,11 @@ class Builder:
             mark_damaged(store)
         self.seconds["install"] = time.monotonic() - began
 
-    async def _wait_for(self, step: str, line: str, folder: Path) -> tuple[Command, int | None]:
+    async def _wait_for(
+        self, step: str, line: str, folder: Path, env: dict[str, str] | None = None
+    ) -> tuple[Command, int | None]:
         """The status is None if the command was stopped for taking too long."""
-        command = self.commands.start(step, line, folder, self.env)
+        command = self.commands.start(step, line, folder, env or self.env)
         with suppress(TimeoutError):
             return command, await asyncio.wait_for(command.finish(), STEP_TIMEOUT_SECONDS)
         stop([command])
@@ -115,14 +144,17 @@ class Builder:
         began = time.monotonic()
         command, status = await self._wait_for(step, line, folder)
         if status is None:
-            message = f"The {self.side} side's {step} did not finish in {STEP_TIMEOUT_SECONDS // 60} minutes."
-            raise self.commands.failure(message, step, command, "The command must end by itself, with no watch mode.")
+            raise self._timed_out(step, command)
         self.seconds[step] = time.monotonic() - began
         if status:
             chosen = getattr(self._config.commands, step) is None
             advice = f"If this is not the right command, set commands.{step} in the config." if chosen else None
             message = f"The {self.side} side's {step} {describe_exit(status)}."
             raise self.commands.failure(message, step, command, advice)
+
+    def _timed_out(self, step: str, command: Command) -> RunError:
+        message = f"The {self.side} side's {step} did not finish in {STEP_TIMEOUT_SECONDS // 60} minutes."
+        return self.commands.failure(message, step, command, "The command must end by itself, with no watch mode.")
 
     def _discard_modules(self) -> None:
         if self._modules:

@@ -13,6 +13,8 @@ from behaviordiff.model.failure import RunError
 from behaviordiff.model.record import Side
 from behaviordiff.model.run import Server
 from behaviordiff.runner.checkout.sides import Checkout, Checkouts
+from behaviordiff.runner.coverage.measurement import Measurement
+from behaviordiff.runner.coverage.server import ServerCoverage
 from behaviordiff.runner.serving.app import App
 from behaviordiff.runner.serving.health import Health
 from behaviordiff.runner.serving.processes import stop
@@ -37,6 +39,19 @@ class RunningServers:
     """For install, build and start: the time that the slower side took."""
     _apps: list[App]
 
+    @property
+    def server_coverage(self) -> ServerCoverage | None:
+        """The pr side's. None if it is a URL, or if the sides are not measured."""
+        return self._measurement.server_coverage if self._measurement else None
+
+    def built_sources(self) -> set[str]:
+        """The project's own files that the maps of the pr's build name, from the root of its checkout."""
+        return set(self._measurement.built_sources) if self._measurement else set()
+
+    @property
+    def _measurement(self) -> Measurement | None:
+        return next((app.measurement for app in self._apps if app.side == "pr"), None)
+
     def check(self) -> None:
         """Raises RunError if a server that the run started is dead."""
         for app in self._apps:
@@ -51,8 +66,13 @@ class RunningServers:
 
 
 @asynccontextmanager
-async def serve(checkouts: Checkouts, logs: Path, progress: Callable[[str], None]) -> AsyncIterator[RunningServers]:
-    """Both sides, ready for the browser. Each command's log goes to `logs`/<side>-<step>.log."""
+async def serve(
+    checkouts: Checkouts, logs: Path, progress: Callable[[str], None], *, measure: bool = False
+) -> AsyncIterator[RunningServers]:
+    """Both sides, ready for the browser. Each command's log goes to `logs`/<side>-<step>.log.
+
+    With `measure`, both builds make source maps, and both servers count what they run.
+    """
     logs.mkdir(parents=True, exist_ok=True)
     ports = checkouts.config.ports
     origin = f"http://localhost:{ports.base or DEFAULT_PORT}".removesuffix(":80")
@@ -61,7 +81,7 @@ async def serve(checkouts: Checkouts, logs: Path, progress: Callable[[str], None
     try:
         for checkout in sides:
             if checkout.url is None:
-                apps.append(App(checkout, origin, getattr(ports, checkout.side), logs, progress))
+                apps.append(App(checkout, origin, getattr(ports, checkout.side), logs, progress, measure))
         await _together(app.build() for app in apps)
         starting = [app.start(next((other for other in apps if other is not app), None)) for app in apps]
         servers = await _together([*starting, *(_reach(each, each.url) for each in sides if each.url)])
@@ -85,6 +105,9 @@ async def serve(checkouts: Checkouts, logs: Path, progress: Callable[[str], None
         for app in apps:
             app.reservation.close()
         stop(command for app in apps for command in app.commands.started)
+        for app in apps:
+            if app.measurement:
+                app.measurement.close()
 
 
 async def _together(steps: Iterable[Coroutine[Any, Any, T]]) -> list[T]:

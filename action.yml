@@ -46,6 +46,8 @@ outputs:
     description: How many findings are improvements.
   not_compared:
     description: How many entries the list of pages and flows that could not be compared has.
+  coverage:
+    description: The percentage of the changed lines that ran, rounded down. Empty if a side is a URL.
   report_path:
     description: The path of report.json within the workspace. The other files lie beside it.
   comment_url:

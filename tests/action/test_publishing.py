@@ -8,8 +8,10 @@ from loopback_github.reports import NEW_ERROR, make_report
 from loopback_github.web import Reply
 from PIL import Image
 
+from behaviordiff.model.coverage import Coverage, FileCoverage
 from behaviordiff.model.failure import Failure
 from behaviordiff.model.finding import Finding, Region, Remark, Shots, Source
+from behaviordiff.model.run import Build
 
 
 @pytest.fixture
@@ -43,6 +45,7 @@ def test_every_file_is_in_one_artifact_and_the_comment_links_each(hub, run, deli
         "changes": "0",
         "improvements": "0",
         "not_compared": "1",
+        "coverage": "",
         "report_path": "behaviordiff-out/report.json",
         "comment_url": hub.rest.comments[1][0]["html_url"],
         "artifact_url": f"{hub.server.url}/octo/shop/actions/runs/{run.summary['id']}/artifacts/{page.id}",
@@ -89,6 +92,18 @@ def test_comment_changes_starts_no_comment_for_a_clean_run_but_mends_an_old_one(
     assert "Cart broke" in hub.comments()[0]
     deliver(hub.prepare(run, comment="changes"), make_report())
     assert "Cart broke" not in hub.comments()[0]
+
+
+def test_too_little_coverage_is_an_output_an_error_and_a_comment_with_links(hub, run, deliver, capsys):
+    files = [FileCoverage(path="a b.js", ran=[1, 2, 3, 4], not_run=[7, 8])]
+    coverage = Coverage(changed_lines=6, ran_lines=4, files=files, minimum=80)
+    report = make_report(coverage=coverage, blocked=True, pr=Build(label="pr", commit=run.sha))
+    job = deliver(hub.prepare(run, comment="changes"), report)
+    assert job.outputs["coverage"] == "66"
+    for text in (hub.comments()[0], job.summary):
+        assert f"[7-8]({hub.server.url}/octo/shop/blob/{run.sha}/a%20b.js#L7-L8)" in text
+    [error] = [line for line in capsys.readouterr().out.splitlines() if line.startswith("::error")]
+    assert "minCoverage is 80" in error
 
 
 def test_apps_of_a_monorepo_keep_apart(hub, run, deliver):

@@ -5,7 +5,9 @@ from loopback_github.hub import READ
 from loopback_github.reports import NEW_ERROR, make_report
 
 from behaviordiff.action.relay import relay
+from behaviordiff.model.coverage import Coverage, FileCoverage
 from behaviordiff.model.failure import Failure, RunError
+from behaviordiff.model.run import Build
 
 
 @pytest.fixture
@@ -34,6 +36,15 @@ def test_a_forks_report_is_rendered_anew_and_posted_by_the_second_workflow(hub, 
     assert all(f"/runs/{fork.summary['id']}/artifacts/{item.id})" in comment for item in hub.storage.artifacts)
     assert len(hub.server.requests("GET /blobs")) == 1
     assert not hub.server.requests("git-upload-pack")
+
+
+@pytest.mark.parametrize(("commit", "linked"), [("c3" * 20, True), ("../../../other/repo", False)])
+def test_a_forks_lines_are_linked_only_within_the_repository(hub, fork, deliver, follow, commit, linked):
+    coverage = Coverage(changed_lines=1, files=[FileCoverage(path="a).js", not_run=[7])])
+    deliver(hub.prepare(fork), make_report(coverage=coverage, pr=Build(label="pr", commit=commit)))
+    follow(fork)
+    [comment] = hub.comments()
+    assert (f"[7]({hub.server.url}/octo/shop/blob/{commit}/a%29.js#L7)" if linked else "`a).js:7`") in comment
 
 
 def test_a_forks_failure_is_posted_too(hub, fork, deliver, follow):

@@ -9,6 +9,7 @@ from PIL import Image
 
 from behaviordiff.analysis.causes.verdict import judge
 from behaviordiff.config.settings import Config
+from behaviordiff.model.coverage import Coverage, DiffLine, FileCoverage, FileDiff, LineRange, NotMeasured
 from behaviordiff.model.evidence import ValueChange
 from behaviordiff.model.finding import Element, Finding, Metric, Region, Remark, Shots, Source, Witness
 from behaviordiff.model.report import Comparison, Exploration, FlowResult, PageResult, Report, Request, Totals
@@ -22,6 +23,36 @@ HOSTILE = [
     *["===", "---", "[ ]", "\n", "\n\n", "\r", "\t", "    ", " ", " ", " ", '"', "'", "(", ")", ".", ":", "::", "é漢"],
     *["\x00", "\x1b[31m", "\x1b]0;x\x07", "\x85", "\u2028", "\u202e", "::error::", "##[error]", "word", "/path"],
 ]
+CART = Coverage(
+    changed_lines=6,
+    ran_lines=2,
+    files=[
+        FileCoverage(path="src/app.ts", ran=[1]),
+        FileCoverage(path="src/cart.ts", ran=[11], not_run=[13, 14, 16, 18], advice="Add a flow that pays."),
+    ],
+    not_measured=[NotMeasured(path=path, reason="Ruby is not measured.") for path in ("tax.rb", "vat.rb")],
+)
+CART_DIFF = FileDiff(
+    path="src/cart.ts",
+    hunks=[
+        [
+            DiffLine(sign=sign, number=number, text=text)
+            for sign, number, text in [
+                (" ", 10, "export function pay(cart) {"),
+                ("-", 11, "  const sum = total(cart);"),
+                ("+", 11, "  const sum = total(cart.items.filter((item) => item.inStock), cart.currency, rates);"),
+                ("+", 12, "  // The provider answers later."),
+                ("+", 13, "  provider.onReply = (reply) =>"),
+                ("+", 14, "    show(`<b>${reply.payed}</b>`);"),
+                (" ", 15, "  if (!sum)"),
+                ("-", 16, "    warn();"),
+                (" ", 16, "    return;"),
+                (" ", 17, "}"),
+                ("-", 18, "pay(saved);"),
+            ]
+        ]
+    ],
+)
 
 
 def finding(what: str, title: str = "", kind: str = "change", page: str = "home", **fields) -> Finding:
@@ -75,6 +106,7 @@ def report_saying(text) -> Report:
     """A report with every section, in which each free string comes from `text()`."""
     totals = Totals(slowest=[Request(url=text(), ms=1)], violations={text(): 1})
     name = text()
+    path = f"x{text()}"
     findings = [
         finding(
             what,
@@ -90,6 +122,7 @@ def report_saying(text) -> Report:
             details=[f"{text()}x"],
             url=text(),
             source=Source(file=text(), mapped=True),
+            changed_lines=[LineRange(path=path, first=1, last=1)],
             metric=metric(text()),
             severity=text(),
             flow=f"x{name}",
@@ -110,6 +143,14 @@ def report_saying(text) -> Report:
         unstable=remarks,
         notes=remarks,
         hidden={text(): 2},
+        coverage=Coverage(
+            changed_lines=2,
+            ran_lines=1,
+            files=[FileCoverage(path=path, ran=[1], not_run=[2], advice=f"x{text()}")],
+            not_measured=[NotMeasured(path=f"x{text()}", reason=text())],
+            added_pages=[name],
+        ),
+        diffs=[FileDiff(path=path, hunks=[[DiffLine(sign=text(), number=number, text=text()) for number in (1, 2)]])],
     )
     return report.model_copy(
         update={

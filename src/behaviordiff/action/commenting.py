@@ -29,7 +29,8 @@ def post_comment(
     if step.inputs.comment == "never":
         return None, delivery
     # An earlier comment is always brought up to date, or it would go on showing what has been mended.
-    create = step.inputs.comment == "always" or not (isinstance(result, Report) and result.verdict == "equivalent")
+    quiet = isinstance(result, Report) and result.verdict == "equivalent" and not result.blocked
+    create = step.inputs.comment == "always" or not quiet
     try:
         wanted = step.inputs.pictures and not step.event.from_fork
         if wanted and folder and isinstance(result, Report) and not comment.is_superseded(step.api, number, stamp):

@@ -1,5 +1,6 @@
 """Takes an outcome to everywhere it is read: workspace, artifacts, comment, summary, annotations and outputs."""
 
+import re
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -15,12 +16,14 @@ from behaviordiff.github.job import Job
 from behaviordiff.model.delivery import Delivery, Link
 from behaviordiff.model.failure import Failure
 from behaviordiff.model.report import Report
+from behaviordiff.report.content.coverage import describe_shortfall
+from behaviordiff.report.content.overview import meets_fail_on
 from behaviordiff.report.formats.html import render_page
 
 
 def publish(step: ActionContext, outcome: CommandResult) -> None:
     job, result, pull = step.job, outcome.result, step.event.pull_request
-    delivery = Delivery()
+    delivery = Delivery(source_url=locate_source(job, result))
     if isinstance(result, Report) and not step.inputs.is_shard:
         delivery += follow_history(step, result)
     _replace_page(outcome, delivery)
@@ -64,7 +67,15 @@ def describe(result: Report | Failure) -> dict[str, str]:
         "changes": str(kinds["change"]),
         "improvements": str(kinds["improvement"]),
         "not_compared": str(len(result.not_compared)),
+        "coverage": str(int(result.coverage.percent)) if result.coverage else "",
     }
+
+
+def locate_source(job: Job, result: Report | Failure) -> str:
+    """Line numbers are those of the commit that was built, which for a pull request is its test merge."""
+    commit = result.pr.commit if isinstance(result, Report) else None
+    # The report is untrusted, and anything but a hash could lead the links elsewhere.
+    return job.source_url(commit) if commit and re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", commit) else ""
 
 
 def _replace_page(outcome: CommandResult, delivery: Delivery) -> None:
@@ -91,8 +102,10 @@ def _annotate(step: ActionContext, result: Report | Failure) -> None:
             file=source.changed_file if source else None,
             line=source.line if source and source.changed_file and source.mapped else None,
         )
-    if result.blocked:
+    if meets_fail_on(result):
         workflow.annotate("error", f"fail_on: {result.fail_on} is met. {result.recommendation}")
+    if shortfall := describe_shortfall(result.coverage):
+        workflow.annotate("error", f"{shortfall}.")
 
 
 def _annotate_failure(failure: Failure) -> None:

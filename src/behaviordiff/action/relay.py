@@ -3,7 +3,7 @@
 from behaviordiff.action.commenting import post_comment, render
 from behaviordiff.action.history import follow_history
 from behaviordiff.action.outcome import MOST_REPORT_BYTES, parse_result
-from behaviordiff.action.publishing import describe
+from behaviordiff.action.publishing import describe, locate_source
 from behaviordiff.action.step import ActionContext
 from behaviordiff.action.uploads import DATA, LABELS
 from behaviordiff.github import archives, artifacts, comment, workflow
@@ -51,6 +51,7 @@ def _relay_to(step: ActionContext, run: WorkflowRun, number: int) -> int:
     delivery = Delivery(
         links=[*links, Link(label="Workflow run", url=step.job.run_url(run.id))],
         notices=["This report and its artifacts come from a run that the pull request's author controls."],
+        source_url=locate_source(step.job, result),
     )
     if isinstance(result, Report):
         delivery += follow_history(step, result)

@@ -33,5 +33,8 @@ class Job(BaseModel):
     def repository_url(self) -> str:
         return f"{self.server_url}/{self.repository}"
 
+    def source_url(self, commit: str) -> str:
+        return f"{self.repository_url}/blob/{commit}"
+
     def run_url(self, run_id: int | None = None) -> str:
         return f"{self.repository_url}/actions/runs/{run_id or self.run_id}"

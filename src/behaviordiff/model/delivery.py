@@ -33,6 +33,8 @@ class Delivery(Record):
     trends: list[Trend] = []
     notices: list[str] = []
     """Sentences for the reader, such as why there are no artifacts."""
+    source_url: str = ""
+    """Where the pr commit's files can be read: a slash and a path from the repository's root go after it."""
 
     def __add__(self, other: "Delivery") -> "Delivery":
         return Delivery(
@@ -40,4 +42,5 @@ class Delivery(Record):
             pictures=self.pictures + other.pictures,
             trends=self.trends + other.trends,
             notices=self.notices + other.notices,
+            source_url=self.source_url or other.source_url,
         )

@@ -29,6 +29,12 @@ def lines(text: str) -> list[str]:
     return [CONTROL.sub(" ", line.expandtabs(4)).rstrip() for line in ANSI.sub("", text).splitlines()]
 
 
+def indented(text: str, most: int) -> str:
+    """One line of source, with its indentation and no control characters, cut to `most` characters."""
+    line = CONTROL.sub(" ", text.expandtabs(4)).rstrip()
+    return line if len(line) <= most else line[: most - 1] + "…"
+
+
 def without_commands(line: str) -> str:
     """A line that the Actions runner does not take for a workflow command. `li::before` stays as it is."""
     line = COMMAND.sub(": :", line).replace("##[", "## [")

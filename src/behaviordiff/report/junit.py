@@ -1,9 +1,10 @@
-"""A reporter that writes JUnit XML: one test case for each page and flow."""
+"""A reporter that writes JUnit XML: one test case for each page and flow, and one for `minCoverage`."""
 
 from lxml import etree
 
 from behaviordiff.model.finding import Finding
 from behaviordiff.model.report import Report
+from behaviordiff.report.content.coverage import describe_shortfall
 from behaviordiff.report.content.entries import describe_source
 from behaviordiff.report.escaping import plain
 
@@ -27,6 +28,10 @@ def report(report: Report) -> tuple[str, bytes]:
             etree.SubElement(case, "error", message=f"Not compared: {reasons[0]}").text = "\n".join(reasons)
         if others := [finding for finding in findings if finding not in failing]:
             etree.SubElement(case, "system-out").text = _describe(others)
+    if report.coverage and report.coverage.minimum is not None:
+        case = etree.SubElement(suite, "testcase", classname="behaviordiff", name="minCoverage")
+        if shortfall := describe_shortfall(report.coverage):
+            etree.SubElement(case, "failure", message=shortfall)
     root = etree.Element("testsuites")
     root.append(suite)
     for element in (root, suite):

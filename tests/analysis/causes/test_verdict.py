@@ -2,7 +2,9 @@ import pytest
 from report.records import finding, judged
 
 from behaviordiff.config.settings import Config, Timing
+from behaviordiff.model.coverage import Coverage, NotMeasured
 from behaviordiff.model.finding import Remark, Source
+from behaviordiff.model.run import Shard
 
 ERROR = finding("console error", kind="regression")
 EDIT = finding("dom text")
@@ -108,3 +110,20 @@ def test_audience(findings, audience):
 def test_a_wrapper_is_not_safe_where_pixels_were_not_compared():
     note = Remark(page="home", category="visual", text="The screenshot failed.")
     assert judged(finding("dom wrapped"), notes=[note]).findings[0].audience == "unknown"
+
+
+def test_lines_that_are_left_keep_the_verdict_and_are_to_be_read():
+    coverage = Coverage(changed_lines=3, ran_lines=1, not_measured=[NotMeasured(path="a.rb", reason="Ruby")])
+    report = judged(coverage=coverage)
+    assert (report.verdict, report.blocked) == ("equivalent", False)
+    assert (
+        report.recommendation == "Read the changed lines that did not run and the changed file that was not measured."
+    )
+
+
+@pytest.mark.parametrize(
+    ("minimum", "shard", "blocked"), [(51, None, True), (50, None, False), (51, Shard(index=1, count=2), False)]
+)
+def test_min_coverage_blocks_a_whole_run_whatever_fail_on_is(minimum, shard, blocked):
+    report = judged(coverage=Coverage(changed_lines=2, ran_lines=1, minimum=minimum), run={"shard": shard})
+    assert (report.blocked, report.coverage.blocks, report.blocking) == (blocked, blocked, [])

@@ -9,7 +9,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
-from report.records import finding, hostile_text, judged, metric, page, repainted, report_saying
+from report.records import CART, CART_DIFF, finding, hostile_text, judged, metric, page, repainted, report_saying
 
 from behaviordiff.capture.driver.browser import executable
 from behaviordiff.config.settings import Config
@@ -54,6 +54,8 @@ def sample(tmp_path_factory):
         not_compared=[Remark(page="blog", text="It answers 404.")],
         unstable=[Remark(page="home", text="The clock")],
         hidden={"elements": 2},
+        coverage=CART,
+        diffs=[CART_DIFF],
         config=Config(fail_on="regression"),
     )
     trend = Trend(page="home", metric="LCP", unit="ms", commits=list("abcde"), values=[600, 620, 590, 610, 600])

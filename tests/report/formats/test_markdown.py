@@ -116,7 +116,7 @@ def test_the_summary_gives_each_cause_once_with_its_effects_and_the_gate():
         "↳ ⚠️ No cart at src/cart.ts:7 (changed in this pull request)",
         "🔍 dom text: 2020 → 2021 · all 3 pages",
         "🔍 nav: gap 4px → 8px · home, mobile only",
-        "✅ No findings in accessibility or bundle size.",
+        "✅ No findings in bundle size or accessibility.",
     ]
 
 

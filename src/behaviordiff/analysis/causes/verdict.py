@@ -6,6 +6,7 @@ from behaviordiff.analysis.causes.links import find_links
 from behaviordiff.analysis.causes.risk import rank
 from behaviordiff.analysis.causes.sources import with_changed_file
 from behaviordiff.config.settings import FailOn, Throttle
+from behaviordiff.model.coverage import Coverage
 from behaviordiff.model.finding import Finding
 from behaviordiff.model.report import Cause, Comparison, Report, Verdict
 from behaviordiff.model.run import Run
@@ -26,13 +27,18 @@ def judge(comparison: Comparison, run: Run) -> Report:
     incomplete = bool(comparison.not_compared)
     fail_on = run.config.fail_on
     blocking = [finding.id for finding in findings if _blocks(finding, fail_on)]
+    coverage = comparison.coverage
+    if coverage and run.shard:
+        # The other shards' pages may run the rest, so only the merged run is held to the minimum.
+        coverage = coverage.model_copy(update={"minimum": None})
+    fields = {name: getattr(comparison, name) for name in Comparison.model_fields}
     return Report(
-        **{name: getattr(comparison, name) for name in Comparison.model_fields} | {"findings": findings},
+        **fields | {"findings": findings, "coverage": coverage},
         verdict=_verdict(findings, incomplete),
-        recommendation=_recommend(causes, incomplete),
+        recommendation=_recommend(causes, incomplete, coverage),
         causes=causes,
         fail_on=fail_on,
-        blocked=bool(blocking) or (incomplete and fail_on != "never"),
+        blocked=bool(blocking) or (incomplete and fail_on != "never") or bool(coverage and coverage.blocks),
         blocking=blocking,
         base=run.base,
         pr=run.pr,
@@ -55,7 +61,7 @@ def _blocks(finding: Finding, fail_on: FailOn) -> bool:
     return fail_on == "change" or (fail_on == "regression" and finding.kind == "regression")
 
 
-def _recommend(causes: list[Cause], incomplete: bool) -> str:
+def _recommend(causes: list[Cause], incomplete: bool, coverage: Coverage | None) -> str:
     regressions = sum(cause.kind == "regression" for cause in causes)
     changes = sum(cause.kind == "change" and cause.audience != "safe" for cause in causes)
     if regressions:
@@ -67,6 +73,18 @@ def _recommend(causes: list[Cause], incomplete: bool) -> str:
         )
     if incomplete:
         steps.append("check by hand what could not be compared")
+    if coverage and not coverage.complete:
+        steps.append(f"read {_name_left(coverage)}")
     if steps:
         return ", then ".join(steps).capitalize() + "."
     return "Nothing got worse in what was tested." if causes else "Nothing changed in what was tested."
+
+
+def _name_left(coverage: Coverage) -> str:
+    lines, files = coverage.changed_lines - coverage.ran_lines, len(coverage.not_measured)
+    parts = []
+    if lines:
+        parts.append(f"the changed {'line' if lines == 1 else 'lines'} that did not run")
+    if files:
+        parts.append(f"the changed {'file that was' if files == 1 else 'files that were'} not measured")
+    return " and ".join(parts)

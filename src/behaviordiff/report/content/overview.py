@@ -7,6 +7,7 @@ from behaviordiff.model.finding import Remark
 from behaviordiff.model.report import Report, Verdict
 from behaviordiff.model.run import Build
 from behaviordiff.model.signals import CATEGORIES
+from behaviordiff.report.content.coverage import describe_left, describe_shortfall
 from behaviordiff.report.content.entries import MARKS, Entry, Tone
 from behaviordiff.report.content.figures import counted, listed
 
@@ -25,9 +26,13 @@ class GroupedRemark:
 @dataclass(frozen=True)
 class Overview:
     mark: str
+    standing: Verdict
+    """The verdict whose mark and colour the heading takes. It is never the all-clear while changed lines are left."""
     counts: list[tuple[Tone, str]]
     scope: str
     """What follows the counts in the headline, or stands in their place."""
+    left: str
+    """Ends the headline: how many changed lines did not run, and how many files were not measured."""
     tested: str
     base: str
     pr: str
@@ -42,14 +47,18 @@ class Overview:
     @property
     def headline(self) -> str:
         """Made of our own words and numbers only."""
-        return ", ".join(words for _, words in self.counts) + self.scope
+        return ", ".join(words for _, words in self.counts) + self.scope + (f"; {self.left}" if self.left else "")
 
 
 def survey(report: Report, entries: list[Entry]) -> Overview:
+    left = describe_left(report.coverage)
+    standing = "inconclusive" if left and report.verdict == "equivalent" else report.verdict
     return Overview(
-        mark=VERDICT_MARKS[report.verdict],
+        mark=VERDICT_MARKS[standing],
+        standing=standing,
         counts=_counts(entries),
         scope=_scope(report, entries),
+        left=left,
         tested=_tested(report),
         base=_name(report.base),
         pr=_name(report.pr),
@@ -66,6 +75,13 @@ def tally(entries: list[Entry]) -> str:
     return ", ".join(words for _, words in _counts(entries))
 
 
+def meets_fail_on(report: Report) -> bool:
+    """Whether `failOn` is a reason for the block. `minCoverage` is the other."""
+    if describe_shortfall(report.coverage):
+        return bool(report.blocking or (report.not_compared and report.fail_on != "never"))
+    return report.blocked
+
+
 def _counts(entries: list[Entry]) -> list[tuple[Tone, str]]:
     tones = Counter(entry.tone for entry in entries)
     return [(tone, counted(tones[tone], TONE_NOUNS[tone])) for tone in MARKS if tones[tone]]
@@ -76,6 +92,8 @@ def _scope(report: Report, entries: list[Entry]) -> str:
     if not entries:
         explored = report.verdict == "equivalent" and report.explorations
         words = "equivalent within the tested domain" if explored else report.verdict
+        if report.verdict == "equivalent" and describe_left(report.coverage):
+            words = "equivalent in what ran"
     if report.not_compared:
         missed = {(remark.page, remark.flow) for remark in report.not_compared}
         seen: set[tuple[str, str | None]] = {(page.name, None) for page in report.pages}
@@ -106,10 +124,18 @@ def _name(build: Build) -> str:
 
 
 def _gate(report: Report, entries: list[Entry]) -> str:
-    if report.fail_on == "never":
-        return ""
-    if not report.blocked:
-        return f"The merge is not blocked (failOn: {report.fail_on})."
+    shortfall = describe_shortfall(report.coverage)
+    if meets_fail_on(report):
+        return _describe_fail_on(report, entries) + (f" Also, {shortfall}." if shortfall else "")
+    if shortfall:
+        return f"The merge is blocked: {shortfall}."
+    gates = [] if report.fail_on == "never" else [f"failOn: {report.fail_on}"]
+    if report.coverage and report.coverage.minimum is not None:
+        gates.append(f"minCoverage: {report.coverage.minimum:g}")
+    return f"The merge is not blocked ({', '.join(gates)})." if gates else ""
+
+
+def _describe_fail_on(report: Report, entries: list[Entry]) -> str:
     numbers = [str(entry.number) for entry in entries if entry.blocks]
     reasons = [f"{'entry' if len(numbers) == 1 else 'entries'} {listed(numbers, 8)}"] if numbers else []
     if report.not_compared:
@@ -123,7 +149,9 @@ def _quiet(report: Report) -> str:
     if report.not_compared or not report.pages or cut_short:
         return ""
     unchecked = {"page", "interaction"}
-    if not all(page.metrics for page in report.pages) or any(one.category == "performance" for one in report.unstable):
+    added = report.coverage.added_pages if report.coverage else []
+    timed = [bool(page.metrics) for page in report.pages if page.name not in added]
+    if not (timed and all(timed)) or any(one.category == "performance" for one in report.unstable):
         unchecked.add("performance")
     touched = {finding.category for finding in report.findings} | {note.category for note in report.notes}
     names = [signal.label for name, signal in CATEGORIES.items() if name not in unchecked | touched]

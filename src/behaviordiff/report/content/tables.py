@@ -22,6 +22,7 @@ def pages_table(report: Report) -> Table:
     counts = Counter((finding.page, finding.category) for finding in report.findings)
     totals = Counter(finding.page for finding in report.findings)
     partial = {(note.page, note.category) for note in report.notes}
+    added = report.coverage.added_pages if report.coverage else []
 
     def cell(page: PageResult, category: Category) -> str:
         if number := counts[page.name, category]:
@@ -34,7 +35,7 @@ def pages_table(report: Report) -> Table:
 
     rows = [
         [
-            page.name,
+            f"{page.name} (added by following the diff)" if page.name in added else page.name,
             page.url,
             ", ".join(page.viewports) + ("" if page.compared else " only") if page.viewports else "not compared",
             cell(page, "visual"),

@@ -9,6 +9,7 @@ from pathlib import Path
 from behaviordiff.model.delivery import Delivery
 from behaviordiff.model.report import Report
 from behaviordiff.report.content import tables
+from behaviordiff.report.content.coverage import mark_diff, summarise_coverage
 from behaviordiff.report.content.entries import list_entries
 from behaviordiff.report.content.overview import survey
 from behaviordiff.report.content.trends import charts
@@ -20,6 +21,8 @@ LIMIT_BYTES = 10_000_000
 NOTICE_BYTES = 5_000
 ROWS = (500, 100, 20, 4)
 """How much of each list is shown: the first number with which the text leaves half the limit to media."""
+DIFF_LINES_PER_ROW = 10
+"""One file's diff may be this many times as long as a list."""
 
 
 def render_page(report: Report, folder: Path, delivery: Delivery) -> str:
@@ -30,6 +33,7 @@ def render_page(report: Report, folder: Path, delivery: Delivery) -> str:
         "report": report,
         "entries": entries,
         "overview": survey(report, entries),
+        "coverage": summarise_coverage(report),
         "delivery": delivery,
         "links": [link for link in delivery.links if address(link.url)],
         "filters": {
@@ -51,6 +55,7 @@ def render_page(report: Report, folder: Path, delivery: Delivery) -> str:
     }
     template = templates().get_template("page.html.j2")
     for rows in ROWS:
+        values["diff"] = mark_diff(report, entries[:rows], rows, rows * DIFF_LINES_PER_ROW)
         text_bytes = len(template.render(values, rows=rows, media=Media(0)).encode())
         if text_bytes <= LIMIT_BYTES // 2:
             break

@@ -7,6 +7,7 @@ from behaviordiff.model.failure import Failure
 from behaviordiff.model.report import Report
 from behaviordiff.model.signals import CATEGORIES, Section
 from behaviordiff.report.content import tables
+from behaviordiff.report.content.coverage import CoverageSummary, summarise_coverage
 from behaviordiff.report.content.entries import Entry, Line, list_entries
 from behaviordiff.report.content.overview import survey
 from behaviordiff.report.content.trends import trends_table
@@ -24,15 +25,17 @@ class CommentLimits:
     rows: int
     details: int
     characters: int
+    places: int
+    """Line ranges of one file, or files with one reason."""
 
 
 LIMITS = [
-    CommentLimits(1000, 6, 500),
-    CommentLimits(200, 5, 300),
-    CommentLimits(60, 4, 240),
-    CommentLimits(20, 2, 200),
-    CommentLimits(6, 1, 160),
-    CommentLimits(2, 0, 100),
+    CommentLimits(1000, 6, 500, 12),
+    CommentLimits(200, 5, 300, 10),
+    CommentLimits(60, 4, 240, 8),
+    CommentLimits(20, 2, 200, 6),
+    CommentLimits(6, 1, 160, 4),
+    CommentLimits(2, 0, 100, 2),
 ]
 
 
@@ -41,6 +44,7 @@ def render_comment(report: Report, delivery: Delivery, limit: int = 65000) -> st
     entries = list_entries(report)
     overview = survey(report, entries)
     summary = _summary(entries)
+    coverage = summarise_coverage(report, delivery.source_url)
     lines = [(entry, line) for entry in entries for line in entry.lines]
 
     def among(section: Section) -> list[tuple[Entry, Line]]:
@@ -49,6 +53,7 @@ def render_comment(report: Report, delivery: Delivery, limit: int = 65000) -> st
     values = {
         "report": report,
         "overview": overview,
+        "coverage": coverage,
         "delivery": delivery,
         "links": [link for link in delivery.links if address(link.url)],
         "summary": summary,
@@ -72,8 +77,9 @@ def render_comment(report: Report, delivery: Delivery, limit: int = 65000) -> st
         "has_videos": any(flow.videos for flow in report.flows) or any(finding.videos for finding in report.findings),
         "has_diffs": any(finding.regions for finding in report.findings),
     }
-    for room in LIMITS:
-        if len(comment := _render("comment.md.j2", **values, room=room)) <= limit:
+    for index, room in enumerate(LIMITS):
+        left = _render_left(coverage, LIMITS[index:], limit // 3)
+        if len(comment := _render("comment.md.j2", **values, room=room, left=left)) <= limit:
             return comment
     return _render("headline.md.j2", **values)[:limit]
 
@@ -86,6 +92,14 @@ def render_failure(failure: Failure, delivery: Delivery) -> str:
 
 def _render(template: str, **values: object) -> str:
     return templates().get_template(template).render(values).strip() + "\n"
+
+
+def _render_left(coverage: CoverageSummary, rooms: list[CommentLimits], limit: int) -> str:
+    """What did not run shrinks to a limit of its own, so that a large diff does not cost the findings their details."""
+    for room in rooms:
+        if len(section := _render("coverage.md.j2", coverage=coverage, room=room)) <= limit:
+            break
+    return section
 
 
 def _summary(entries: list[Entry]) -> list[Entry]:

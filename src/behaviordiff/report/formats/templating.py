@@ -21,6 +21,7 @@ def templates() -> Environment:
     environment.filters |= {
         "plain": escaping.plain,
         "lines": escaping.lines,
+        "indented": escaping.indented,
         "prose": escaping.prose,
         "code": escaping.code,
         "fenced": escaping.fenced,

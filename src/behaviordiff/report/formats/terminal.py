@@ -2,6 +2,7 @@
 
 from behaviordiff.model.failure import Failure
 from behaviordiff.model.report import Report
+from behaviordiff.report.content.coverage import summarise_coverage
 from behaviordiff.report.content.entries import list_entries
 from behaviordiff.report.content.overview import survey
 from behaviordiff.report.escaping import without_commands
@@ -10,7 +11,8 @@ from behaviordiff.report.formats.templating import templates
 
 def render_terminal(report: Report) -> str:
     entries = list_entries(report)
-    return _render("terminal.txt.j2", report=report, entries=entries, overview=survey(report, entries))
+    overview, coverage = survey(report, entries), summarise_coverage(report)
+    return _render("terminal.txt.j2", report=report, entries=entries, overview=overview, coverage=coverage)
 
 
 def render_terminal_failure(failure: Failure) -> str:

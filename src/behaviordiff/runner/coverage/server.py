@@ -10,7 +10,7 @@ from pathlib import Path
 
 from behaviordiff.model.coverage import ScriptCoverage
 
-TAKE_SECONDS = 2.0
+TAKE_SECONDS = 5.0
 MAX_ANSWER_BYTES = 100_000_000
 MAX_SOCKET_PATH_BYTES = 100
 """The limit is 104 on macOS and 108 on Linux."""

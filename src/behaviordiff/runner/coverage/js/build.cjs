@@ -46,7 +46,7 @@ function withAngularMaps(exports) {
   exports.normalizeSourceMaps = (setting) => {
     const own = normalize(setting);
     // Styles are left out: those of components lie in the scripts, and their maps would too.
-    return own.scripts || own.styles ? own : { ...own, scripts: true, hidden: true };
+    return own.scripts || own.styles ? own : { ...own, scripts: true, hidden: true, sourcesContent: true };
   };
   return exports;
 }

@@ -3,8 +3,10 @@
 
 const fs = require("node:fs");
 
-const PACKAGE_MANAGER =
-  /\/node_modules\/(npm|pnpm|yarn|corepack)\/(bin|dist|lib)\/|\/((npm|npx)-cli|pnpm|pnpx|yarn(pkg|-[\w.-]+)?|corepack)\.[cm]?js$/;
+const PACKAGE_MANAGERS = [
+  /\/node_modules\/(npm|pnpm|yarn|corepack)\/(bin|dist|lib)\//,
+  /\/((npm|npx)-cli|pnpm|pnpx|yarn(pkg|-\d[\w.-]*)?|corepack)\.[cm]?js$/,
+];
 
 function entryScript() {
   try {
@@ -15,7 +17,8 @@ function entryScript() {
 }
 
 function isPackageManager() {
-  return PACKAGE_MANAGER.test(entryScript());
+  const script = entryScript();
+  return PACKAGE_MANAGERS.some((pattern) => pattern.test(script));
 }
 
 module.exports = { entryScript, isPackageManager };

@@ -5,7 +5,7 @@ const fs = require("node:fs");
 const path = require("node:path");
 const { isMainThread } = require("node:worker_threads");
 
-const COMMENT = /\n{0,2}(?:\/\/# sourceMappingURL=(\S+\.map)|\/\*# sourceMappingURL=(\S+\.map) ?\*\/)\n?$/;
+const COMMENT = /(?:\n{0,2}\/\/# sourceMappingURL=(\S+\.map)|\n?\/\*# sourceMappingURL=(\S+\.map) ?\*\/)\n?$/;
 
 const staticFolders = new Set();
 

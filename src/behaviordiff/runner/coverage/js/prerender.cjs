@@ -10,11 +10,12 @@ let coverage;
 
 function measureNextWorker(exports) {
   if (!process.env.BEHAVIORDIFF_COVERAGE) return exports;
-  const entries = Object.entries(exports).map(([name, task]) => [name, typeof task === "function" ? measured(task) : task]);
+  const entries = Object.entries(exports).map(([name, task]) => [name, measured(task)]);
   return { __esModule: true, ...Object.fromEntries(entries) };
 }
 
 function measured(task) {
+  if (typeof task !== "function") return task;
   return async function (...values) {
     start();
     try {

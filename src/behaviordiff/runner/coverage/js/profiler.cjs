@@ -22,7 +22,8 @@ function startCoverage({ root, saved }) {
       for (const script of answer?.result ?? []) {
         if (!known.has(script.scriptId)) known.set(script.scriptId, ownFile(script, root));
         const file = known.get(script.scriptId);
-        if (file) scripts.push({ id: `${thread}:${script.scriptId}`, ...file, functions: script.functions.map(ranges) });
+        if (!file) continue;
+        scripts.push({ id: `${thread}:${script.scriptId}`, ...file, functions: script.functions.map(ranges) });
       }
     });
     return `${JSON.stringify(scripts)}\n`;
@@ -49,7 +50,8 @@ function ownFile({ url, functions }, root) {
     const added = functions[0].ranges[0].endOffset - text.length;
     const withoutMark = text.startsWith("\uFEFF") && added === -1;
     // Node's own type stripping keeps every offset, and adds one comment.
-    const stripped = /\.[cm]?ts$/.test(file) && [url, file].some((name) => added === `\n\n//# sourceURL=${name}`.length);
+    const commented = [url, file].some((name) => added === `\n\n//# sourceURL=${name}`.length);
+    const stripped = commented && /\.[cm]?ts$/.test(file);
     return added === 0 || withoutMark || stripped ? { url: file, size: bytes.length } : null;
   } catch {
     return null;

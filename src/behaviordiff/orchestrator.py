@@ -2,19 +2,20 @@
 
 import asyncio
 import tempfile
-import time
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 from behaviordiff.analysis.assembly import build_report
+from behaviordiff.capture.coverage.meter import CoverageMeter
 from behaviordiff.capture.driver.browser import launch
 from behaviordiff.capture.driver.sides import check_selectors, open_browser_sides
 from behaviordiff.capture.flows.script import check_script, unmatched_warnings
-from behaviordiff.capture.flows.workers import Workers, open_workers
+from behaviordiff.capture.flows.workers import open_workers
+from behaviordiff.changes.tracker import Tracker
 from behaviordiff.config.settings import FailOn, Page
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.model.failure import RunError
@@ -22,15 +23,14 @@ from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.report import Report
 from behaviordiff.model.run import Build, Run, Server, Shard
 from behaviordiff.report.files import write_report
+from behaviordiff.runner.checkout.changes import track_changes
 from behaviordiff.runner.checkout.sides import Checkout, Checkouts, check_out
-from behaviordiff.runner.discovery.pages import find_pages
+from behaviordiff.runner.coverage.lines import ServerLines
+from behaviordiff.runner.discovery.pages import find_pages, listed_pages
 from behaviordiff.runner.environment import inherited_environment
 from behaviordiff.runner.serving.servers import RunningServers, serve
-from behaviordiff.sampling.explore.pages import explore_pages
-from behaviordiff.sampling.flows import sample_flows, sign_in
-from behaviordiff.sampling.pages import sample_pages
+from behaviordiff.sampling.phases import Leads, phase, sample_run
 from behaviordiff.sampling.session import Session
-from behaviordiff.sampling.timing import time_pages
 
 Progress = Callable[[str], None]
 
@@ -54,11 +54,12 @@ async def compare_sides(request: RunRequest, progress: Progress) -> Report:
     with tempfile.TemporaryDirectory(prefix="behaviordiff-", ignore_cleanup_errors=True) as work:
         started = datetime.now().astimezone()
         seconds: dict[str, float] = {}
-        with _phase(seconds, "checkout"):
+        with phase(seconds, "checkout"):
             checkouts = check_out(request.base, request.pr, request.cwd, Path(work), request.config)
         run = await _capture(request, checkouts, started, seconds, progress)
         folder.save_run(run)
-        with _phase(seconds, "report"):
+        seconds = dict(run.seconds)
+        with phase(seconds, "report"):
             report = publish(folder, checkouts.config_folder, progress)
         folder.save_run(run.model_copy(update={"seconds": seconds}))
         return report
@@ -83,14 +84,17 @@ async def _capture(
 ) -> Run:
     folder = RunFolder(request.out)
     config = checkouts.config.model_copy(update=request.overrides)
+    if request.pages and config.follow:
+        config = config.model_copy(update={"follow": config.follow.model_copy(update={"pages": 0})})
     script = await check_script(config, checkouts.config_folder, inherited_environment())
+    tracker = await asyncio.to_thread(track_changes, checkouts)
+    has_code = bool(tracker and any(file.has_code for file in tracker.files))
     async with launch() as browser:
         await check_selectors(browser, config)
         async with (
-            serve(checkouts, request.out / "logs", progress) as running,
+            serve(checkouts, request.out / "logs", progress, measure=has_code) as running,
             open_workers(script, browser, config) as workers,
         ):
-            seconds |= running.seconds
             pages, warnings = await find_pages(config, running.servers)
             warnings += unmatched_warnings(workers.script, config, pages, workers.exports) if workers else []
             config = config.model_copy(update={"pages": _chosen(pages, request.pages)})
@@ -105,42 +109,31 @@ async def _capture(
                 started=started,
                 # On the minute, so that a page which shows the minute shows the same one throughout a capture.
                 clock_start=datetime.now(UTC).replace(second=0, microsecond=0),
+                seconds=seconds | running.seconds,
                 warnings=[*running.warnings, *warnings],
                 shard=request.shard,
             )
+            leads = await _leads(tracker, running, checkouts) if tracker else None
             async with open_browser_sides(browser, running.servers, config, run.clock_start) as sides:
                 session = Session(sides, config, folder, DiffContext.of(run, folder.picture), progress)
-                missing: dict[str, str] = {}
-                await _while_serving(running, _sample(session, workers, run.pages, seconds, missing))
-    return run.model_copy(update={"seconds": seconds, "missing": missing})
+                return await _while_serving(running, sample_run(session, run, workers, leads))
 
 
-async def _sample(
-    session: Session, workers: Workers | None, pages: list[Page], seconds: dict[str, float], missing: dict[str, str]
-) -> None:
-    if workers:
-        with _phase(seconds, "setup"):
-            missing |= await sign_in(session, workers, pages)
-        pages = [page for page in pages if page.name not in missing]
-    with _phase(seconds, "capture"):
-        loaded = await sample_pages(session, pages)
-    with _phase(seconds, "timing"):
-        await time_pages(session, pages, loaded)
-    # What follows may change what the servers hold, so the pages are compared first.
-    if workers:
-        with _phase(seconds, "flows"):
-            await sample_flows(session, workers, pages)
-    if session.config.explore:
-        with _phase(seconds, "explore"):
-            await explore_pages(session, pages, loaded)
+async def _leads(tracker: Tracker, running: RunningServers, checkouts: Checkouts) -> Leads:
+    listed = partial(listed_pages, running.servers["pr"])
+    if not (coverage := running.server_coverage) or not checkouts.pr.root:
+        return Leads(CoverageMeter(tracker), listed)
+    tracker.sees_server = coverage.active
+    server = ServerLines(tracker, coverage, checkouts.pr.root)
+    return Leads(CoverageMeter(tracker, server.take), listed, await server.prerendered())
 
 
-async def _while_serving(running: RunningServers, work: Awaitable[None]) -> None:
+async def _while_serving(running: RunningServers, work: Awaitable[Run]) -> Run:
     """A server that dies ends the run at once, since every later capture would blame the pages."""
     try:
         async with asyncio.TaskGroup() as group:
             watch = group.create_task(running.watch())
-            await work
+            run = await work
             watch.cancel()
     except ExceptionGroup as errors:
         error: BaseException = errors.subgroup(RunError) or errors
@@ -148,6 +141,7 @@ async def _while_serving(running: RunningServers, work: Awaitable[None]) -> None
             error = error.exceptions[0]
         raise error from None
     running.check()
+    return run
 
 
 def _chosen(pages: list[Page], wanted: list[str]) -> list[Page]:
@@ -166,10 +160,3 @@ def _chosen(pages: list[Page], wanted: list[str]) -> list[Page]:
 def _build(checkout: Checkout, server: Server) -> Build:
     port = server.address[1] if server.address else None
     return Build(label=checkout.label, commit=checkout.commit, origin=server.origin, port=port)
-
-
-@contextmanager
-def _phase(seconds: dict[str, float], name: str) -> Iterator[None]:
-    start = time.monotonic()
-    yield
-    seconds[name] = round(time.monotonic() - start, 2)

@@ -5,18 +5,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from behaviordiff.analysis.assembly import build_report
-from behaviordiff.analysis.exploration import stored_exploration
+from behaviordiff.analysis.exploration import stored_explorations
 from behaviordiff.capture.driver.browser import launch
 from behaviordiff.capture.driver.sides import open_browser_sides
 from behaviordiff.capture.flows.script import check_script
 from behaviordiff.capture.flows.workers import open_workers
 from behaviordiff.capture.world.request_guard import guard_requests
-from behaviordiff.config.settings import Explore, Page
+from behaviordiff.config.settings import Page
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.run import Run
-from behaviordiff.model.scenario import StoredWitness
+from behaviordiff.model.scenario import ExplorationLog, StoredWitness
 from behaviordiff.orchestrator import Progress, RunRequest
 from behaviordiff.runner.checkout.sides import check_out
 from behaviordiff.runner.environment import inherited_environment
@@ -31,7 +31,7 @@ from behaviordiff.scenarios.wording import in_words
 async def replay_witness(request: RunRequest, finding_id: str, headed: bool, progress: Progress) -> list[str]:
     """Return the lines to print. `request.out` is the earlier run's folder, and the sides default to its own."""
     run = RunFolder(request.out).run()
-    page, case = _find_case(RunFolder(request.out), run, finding_id)
+    page, log, case = _find_case(RunFolder(request.out), run, finding_id)
     base = request.base or run.base.commit or run.base.label
     pr = request.pr or ("." if run.pr.label == "working tree" else run.pr.commit or run.pr.label)
     with tempfile.TemporaryDirectory(prefix="behaviordiff-", ignore_cleanup_errors=True) as work:
@@ -40,7 +40,8 @@ async def replay_witness(request: RunRequest, finding_id: str, headed: bool, pro
         checkouts = check_out(base, pr, request.cwd, copies, request.config)
         # A run folder may have been downloaded, so what may be run or written to is for the config to say.
         blocked = {"third_party": "block"} if run.config.third_party == "block" else {}
-        config = checkouts.config.model_copy(update={"viewports": run.config.viewports[:1]} | blocked)
+        viewports = [one for one in run.config.viewports if one.name == log.viewport]
+        config = checkouts.config.model_copy(update={"viewports": viewports} | blocked)
         script = await check_script(config, checkouts.config_folder, inherited_environment()) if config.setup else None
         async with (
             launch(headed) as browser,
@@ -51,11 +52,11 @@ async def replay_witness(request: RunRequest, finding_id: str, headed: bool, pro
             ) as sides,
         ):
             session = Session(sides, config, folder, DiffContext.of(run, folder.picture), progress)
+            for side in sides.values():
+                side.styling = log.styling
             if workers and (missing := await sign_in(session, workers, [page])):
                 raise RunError(f"The witness cannot be played: {missing[page.name]}.")
-            async with guard_requests(
-                browser, running.servers.values(), (config.explore or Explore()).allow_writes
-            ) as guard:
+            async with guard_requests(browser, running.servers.values(), config.explore) as guard:
                 tabs = TabPair(session, page, config.viewports[0], guard)
                 runs = range(1, config.confirmation_runs + 1)
                 outcomes = [await tabs.replay(case.actions, number, watched=headed) for number in runs]
@@ -63,13 +64,13 @@ async def replay_witness(request: RunRequest, finding_id: str, headed: bool, pro
         return await _judge(case, outcomes, session)
 
 
-def _find_case(folder: RunFolder, run: Run, finding_id: str) -> tuple[Page, StoredWitness]:
+def _find_case(folder: RunFolder, run: Run, finding_id: str) -> tuple[Page, ExplorationLog, StoredWitness]:
     witnesses = [finding for finding in build_report(folder, run).findings if finding.witness]
     chosen = [finding for finding in witnesses if finding_id and finding.id.startswith(finding_id)]
-    if len(chosen) == 1 and (witness := chosen[0].witness) and (log := stored_exploration(folder, chosen[0].page)):
+    if len(chosen) == 1 and (witness := chosen[0].witness):
         page = next(page for page in run.pages if page.name == chosen[0].page)
-        alike = (case for case in log.cases if list(map(in_words, case.actions)) == witness.steps)
-        return page, next(alike)
+        stored = ((log, case) for log in stored_explorations(folder, page.name) for case in log.cases)
+        return page, *next((log, case) for log, case in stored if list(map(in_words, case.actions)) == witness.steps)
     known = "; ".join(f"{finding.id} ({finding.title})" for finding in witnesses[:10])
     advice = f"Its witnesses are: {known}" if known else "It has no witnesses. Name another run's folder with --out."
     raise RunError(f"{finding_id} does not name one witness in {folder.root}.", advice=advice)

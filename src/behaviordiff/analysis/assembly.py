@@ -3,6 +3,7 @@
 from collections import Counter
 
 from behaviordiff.analysis.causes.verdict import judge
+from behaviordiff.analysis.coverage import summarize
 from behaviordiff.analysis.exploration import compare_explorations
 from behaviordiff.analysis.finding_set import FindingSet
 from behaviordiff.analysis.flows import compare_flows
@@ -20,6 +21,7 @@ def build_report(folder: RunFolder, run: Run) -> Report:
     pages = [compare_page(folder, run, page, context, found, hidden) for page in run.pages]
     flows = compare_flows(folder, run, context, found)
     explorations = compare_explorations(folder, run, context, found)
+    log = folder.coverage()
     comparison = Comparison(
         findings=found.findings(),
         unstable=found.remarks("unstable"),
@@ -29,5 +31,7 @@ def build_report(folder: RunFolder, run: Run) -> Report:
         pages=pages,
         flows=flows,
         explorations=explorations,
+        coverage=log and summarize(log, run),
+        diffs=[file.diff for file in log.files if file.diff and not file.not_measured] if log else [],
     )
     return judge(comparison, run)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from behaviordiff.analysis.finding_set import FindingSet
-from behaviordiff.config.settings import Page
+from behaviordiff.config.settings import Explore, Page
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.steps.trace import Divergence, diff_traces
@@ -24,38 +24,37 @@ MOST_DETAILS = 10
 
 def compare_explorations(folder: RunFolder, run: Run, context: DiffContext, found: FindingSet) -> list[Exploration]:
     """Call it once the pages' findings are gathered, so that a link to a changed page is no witness."""
-    if not run.config.explore:
-        return []
     told = [finding for finding in found.findings() if not finding.flow]
     explorations = []
     for page in run.pages:
-        if not (log := stored_exploration(folder, page.name)):
-            if page.name not in run.missing:
-                lost = Remark(category="interaction", text="its exploration is missing from the run folder")
-                found.add(Result(not_compared=[lost]), page.name, run.config.viewports[0].name)
-            continue
-        result = Result(_witnesses(log, page, run, context, told))
-        result.set_aside("interaction", log.unstable)
-        if log.problem:
-            result.not_compared = [Remark(category="interaction", text=f"Exploration stopped: {log.problem}")]
-        found.add(result, page.name, log.viewport)
-        explorations.append(
-            Exploration(
-                page=page.name,
-                seed=run.config.explore.seed,
-                scenarios=len(log.scenarios),
-                states=log.states,
-                controls=log.controls,
-                skipped=log.skipped,
-                time_limit_hit=log.time_limit_hit,
+        lacks_own = not exploration_file(folder, page.name).is_file()
+        if run.config.explore and lacks_own and page.name not in run.missing and page not in run.added.pages:
+            lost = Remark(category="interaction", text="its exploration is missing from the run folder")
+            found.add(Result(not_compared=[lost]), page.name, run.config.viewports[0].name)
+        for log in stored_explorations(folder, page.name):
+            result = Result(_witnesses(log, page, run, context, told))
+            result.set_aside("interaction", log.unstable)
+            if log.problem:
+                result.not_compared = [Remark(category="interaction", text=f"Exploration stopped: {log.problem}")]
+            found.add(result, page.name, log.viewport)
+            explorations.append(
+                Exploration(
+                    page=page.name,
+                    seed=(run.config.explore or Explore()).seed,
+                    scenarios=len(log.scenarios),
+                    states=log.states,
+                    controls=log.controls,
+                    skipped=log.skipped,
+                    time_limit_hit=log.time_limit_hit,
+                )
             )
-        )
     return explorations
 
 
-def stored_exploration(folder: RunFolder, page: str) -> ExplorationLog | None:
-    file = exploration_file(folder, page)
-    return folder.load(file, ExplorationLog) if file.is_file() else None
+def stored_explorations(folder: RunFolder, page: str) -> list[ExplorationLog]:
+    """The one that the config asked for, and then those of following the diff."""
+    files = exploration_file(folder, page).parent.glob("exploration*.json")
+    return [folder.load(file, ExplorationLog) for file in sorted(files, key=lambda file: (len(file.name), file.name))]
 
 
 def witness_key(stored: StoredWitness) -> str:
@@ -120,6 +119,7 @@ def _witness(stored: StoredWitness, shown: list[Divergence], page: Page, viewpor
         details=details,
         url=lead.url,
         source=lead.source,
+        changed_lines=next((step.ran for step in reversed(stored.pr[0].steps) if step.ran), []),
         videos=[
             Video(viewport=viewport, side=side, path=trace.video, step_seconds=trace.step_seconds)
             for side, trace in filmed

@@ -29,6 +29,7 @@ def compare_flows(folder: RunFolder, run: Run, context: DiffContext, found: Find
             if base and pr:
                 known = _known(at_load, run, page, viewport, pr)
                 result = diff_flow(base, pr, known, viewport, context, run.config.confirmation_runs)
+                result.findings = [_with_lines(finding, pr[0]) for finding in result.findings]
             else:
                 result = Result(not_compared=[Remark(text="its runs are missing from the run folder")])
             own = _videos(base, pr, viewport, result)
@@ -62,6 +63,12 @@ def _known(at_load: list[Finding], run: Run, page: Page, viewport: str, plays: l
         if viewport in finding.viewports
         and (finding.page == page.name or (finding.page in others and finding.category != "page"))
     ]
+
+
+def _with_lines(finding: Finding, first: FlowRun) -> Finding:
+    steps = first.trace.steps[finding.step or 0 :][:1]
+    ran = [lines for step in steps for lines in step.ran] or first.end.ran
+    return finding.model_copy(update={"changed_lines": ran})
 
 
 def _steps(base: Sequence[FlowRun], pr: Sequence[FlowRun]) -> list[str]:

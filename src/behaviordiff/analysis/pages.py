@@ -26,7 +26,7 @@ def compare_page(
     metrics: list[Metric] = []
     totals: list[Totals | None] = [None, None]
     url = page.url
-    for viewport in run.config.viewports:
+    for viewport in run.viewports_of(page):
         places = [folder.place(side, page.name, viewport.name) for side in SIDES]
         base, pr = map(folder.samples, places)
         if not base or not pr:
@@ -34,6 +34,7 @@ def compare_page(
             found.add(Result(not_compared=[Remark(category="page", text=f"{url}: {reason}")]), page.name, viewport.name)
             continue
         result = diff_view(base, pr, viewport.name, context)
+        result.findings = [one.model_copy(update={"changed_lines": pr[0].ran}) for one in result.findings]
         old, new = map(folder.timings, places)
         if old and new:
             result += diff_timings(old, new, context.thresholds)
@@ -51,7 +52,7 @@ def compare_page(
         name=page.name,
         url=url,
         viewports=compared,
-        compared=len(compared) == len(run.config.viewports),
+        compared=len(compared) == len(run.viewports_of(page)),
         shots=shots,
         metrics=metrics,
         base=totals[0],

@@ -3,6 +3,9 @@
 import shutil
 from pathlib import Path
 
+from behaviordiff.analysis.coverage import merge_logs
+from behaviordiff.config.settings import Page
+from behaviordiff.model.coverage import Added, AddedViewport
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.run import Run, Shard
@@ -28,13 +31,18 @@ def read_shards(folders: list[Path]) -> dict[Path, Run]:
 
 def join_shards(runs: dict[Path, Run], out: RunFolder) -> None:
     for folder in runs:
+        # Two shards may both have followed the diff to one page, and their samples must not be mixed.
+        taken = {view for view in (out.root / "samples").glob("*/*") if view.is_dir()}
         for part in ("samples", "videos"):
             for file in (folder / part).rglob("*"):
                 # A shard's folder is written by the pull request's job, so no link in it is followed.
                 if file.is_file() and file.resolve() == folder.resolve() / file.relative_to(folder):
                     target = out.root / file.relative_to(folder)
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(file, target)
+                    if taken.isdisjoint(target.parents):
+                        target.parent.mkdir(parents=True, exist_ok=True)
+                        shutil.copyfile(file, target)
+    if logs := [log for folder in runs if (log := RunFolder(folder).coverage())]:
+        out.save_coverage(merge_logs(logs))
     first = next(iter(runs.values()))
     count = first.shard.count if first.shard else 1
     pages = list({page.name: page for run in runs.values() for page in run.config.pages}.values())
@@ -53,6 +61,7 @@ def join_shards(runs: dict[Path, Run], out: RunFolder) -> None:
     warnings += [f"Shard {index} of {count} is missing." for index in absent]
     merged = {
         "shard": None,
+        "added": _all_added(list(runs.values()), pages),
         "missing": missing,
         "config": first.config.model_copy(update={"pages": pages}),
         "warnings": list(dict.fromkeys(warnings)),
@@ -62,3 +71,12 @@ def join_shards(runs: dict[Path, Run], out: RunFolder) -> None:
         "seconds": {phase: max(run.seconds.get(phase, 0) for run in runs.values()) for phase in first.seconds},
     }
     out.save_run(first.model_copy(update=merged))
+
+
+def _all_added(runs: list[Run], listed: list[Page]) -> Added:
+    pages = {page.name: page for run in runs for page in run.added.pages}
+    viewports: dict[str, list[AddedViewport]] = {}
+    for name, own in (item for run in runs for item in run.added.viewports.items()):
+        viewports[name] = list({one.name: one for one in (*own, *viewports.get(name, []))}.values())
+    names = {page.name for page in listed}
+    return Added(pages=[page for name, page in pages.items() if name not in names], viewports=viewports)

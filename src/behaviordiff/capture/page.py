@@ -8,6 +8,7 @@ from playwright.async_api import Error
 
 from behaviordiff.capture.collectors.console import MOST_MESSAGES
 from behaviordiff.capture.collectors.ignore_rules import apply_rules
+from behaviordiff.capture.collectors.late_timers import has_late_timers
 from behaviordiff.capture.collectors.network import MOST_REQUESTS
 from behaviordiff.capture.collectors.open_page import OpenPage
 from behaviordiff.capture.collectors.snapshot import take_screenshot, take_snapshot
@@ -28,13 +29,16 @@ async def capture_page(
     browser_side: BrowserSide, page: Page, viewport: Viewport, number: int, signals: Iterable[Signal]
 ) -> tuple[Sample, bytes | None]:
     """Return the sample and its screenshot. Whatever goes wrong with the page is the sample's outcome."""
-    async with open_visit(browser_side, viewport, number, signed_in=page.signed_in) as visit:
+    async with open_visit(browser_side, viewport, number, signed_in=page.signed_in, measure=number == 1) as visit:
         try:
             async with asyncio.timeout(DEADLINE_SECONDS):
                 loaded = await load_page(visit, page)
                 if loaded.outcome == "ok":
                     loaded.notes += await scroll_through(visit)
                     return await observe(visit, page, loaded, signals)
+                # The line that leaves a page blank has run.
+                ran = await visit.changed_lines(page=page.name) if loaded.outcome != "hung" else []
+                return (await describe(visit, page, loaded)).model_copy(update={"ran": ran}), None
         except (TimeoutError, Error, ScriptError) as error:
             loaded = LoadResult.after(error, visit)
         return await describe(visit, page, loaded), None
@@ -73,6 +77,11 @@ async def observe(
     await visit.inspect("still", seconds=30)
     taken = await take_snapshot(visit, page.selector)
     sample = await describe(visit, page, loaded)
+    # Before the screenshot, which passes through other widths.
+    sample = sample.model_copy(update={"ran": await visit.changed_lines(taken.snapshot, page.name)})
+    if (meter := visit.browser_side.meter) and not await has_late_timers(visit):
+        # Counting would slow axe down.
+        await meter.stop(visit)
     open_page = OpenPage(visit, page, taken, [*taken.notes])
     png = await open_page.attempt("The screenshot", "visual", take_screenshot(visit, taken))
     for signal in signals:

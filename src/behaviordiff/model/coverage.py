@@ -1,7 +1,9 @@
 """Which changed lines ran: as V8 tells it, and as the report does."""
 
 from dataclasses import dataclass
+from typing import Literal
 
+from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.model.record import Record
 
 Range = tuple[int, int, int]
@@ -87,3 +89,40 @@ class FileDiff(Record):
     hunks: list[list[DiffLine]] = []
     cut: bool = False
     """Whether hunks were left out for their size."""
+
+
+class AddedViewport(Viewport):
+    """A viewport that a changed rule asked for."""
+
+    prints: bool = False
+    reduced_motion: bool = False
+
+
+class MeasuredFile(Record):
+    """A changed file, piece by piece, so that one shard may run half of a line and another the rest."""
+
+    path: str
+    lines: list[int] = []
+    """The line of each changed piece."""
+    ran: list[int] = []
+    """Places in `lines`."""
+    advice: str = ""
+    not_measured: str = ""
+    """The reason. Empty for a file that was measured, or that has no lines and was loaded."""
+    diff: FileDiff | None = None
+
+
+class CoverageLog(Record):
+    """Stored as coverage.json."""
+
+    format_version: Literal[1] = 1
+    files: list[MeasuredFile] = []
+    time_limit_hit: bool = False
+
+
+class Added(Record):
+    """What following the diff compared, besides what the config names."""
+
+    pages: list[Page] = []
+    viewports: dict[str, list[AddedViewport]] = {}
+    """By page name."""

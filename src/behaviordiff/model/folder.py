@@ -9,13 +9,25 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
+from behaviordiff.model.coverage import CoverageLog
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.record import Record, Side
 from behaviordiff.model.run import Run
 from behaviordiff.model.sample import Sample, Timings
 
 R = TypeVar("R", bound=Record)
-OUTPUTS = ("samples", "diffs", "videos", "logs", "report.json", "report.md", "report.html", "run.json", "error.json")
+OUTPUTS = (
+    "samples",
+    "diffs",
+    "videos",
+    "logs",
+    "report.json",
+    "report.md",
+    "report.html",
+    "run.json",
+    "error.json",
+    "coverage.json",
+)
 IGNORE_ALL = "# BehaviorDiff's output\n*\n"
 
 
@@ -54,6 +66,12 @@ class RunFolder:
         if not (self.root / "run.json").is_file():
             raise RunError(f"{self.root} has no run.json.", advice="Name the output folder of a finished run.")
         return self.load(self.root / "run.json", Run)
+
+    def save_coverage(self, log: CoverageLog) -> None:
+        self.save(self.root / "coverage.json", log)
+
+    def coverage(self) -> CoverageLog | None:
+        return self.load(file, CoverageLog) if (file := self.root / "coverage.json").is_file() else None
 
     def save_sample(self, place: Path, number: int, sample: Sample, png: bytes | None) -> Sample:
         """Store a sample and its screenshot, and return it with the screenshot's path filled in."""

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from behaviordiff.config.settings import Config, Page
+from behaviordiff.config.settings import Config, Page, Viewport
+from behaviordiff.model.coverage import Added
 from behaviordiff.model.record import Record, Side
 
 
@@ -51,11 +52,15 @@ class Run(Record):
     shard: Shard | None = None
     missing: dict[str, str] = {}
     """The pages that were not captured, because `setup` failed or no shard brought them, each with the reason."""
+    added: Added = Added()
 
     @property
     def pages(self) -> list[Page]:
-        """The pages that this run is to compare."""
-        return self.shard.share(self.config.pages) if self.shard else self.config.pages
+        """The pages that this run compares, with those that following added."""
+        return [*(self.shard.share(self.config.pages) if self.shard else self.config.pages), *self.added.pages]
+
+    def viewports_of(self, page: Page) -> list[Viewport]:
+        return [*self.config.viewports, *self.added.viewports.get(page.name, [])]
 
 
 @dataclass(frozen=True)

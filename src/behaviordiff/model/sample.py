@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from behaviordiff.model.coverage import LineRange
 from behaviordiff.model.finding import Remark, Source
 from behaviordiff.model.record import Record
 
@@ -110,6 +111,8 @@ class Sample(Record):
     walk: KeyboardWalk | None = None
     late_text: list[str] = []
     """The lines that long timers add to the page, each after `+`, and take from it, each after `-`."""
+    ran: list[LineRange] = []
+    """The changed lines that ran. Only the pull request's first sample has them."""
     records: dict[str, dict[str, Any]] = {}
     """By signal, what its collector returned, where the signal has a record of its own."""
     notes: list[Remark] = []

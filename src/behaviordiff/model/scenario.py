@@ -9,7 +9,7 @@ from behaviordiff.model.record import Record
 from behaviordiff.model.trace import Trace
 
 ActionKind = Literal[
-    "click", "dblclick", "toggle", "hover", "type", "select", "enter", "escape", "back", "reload", "wait"
+    "click", "dblclick", "toggle", "hover", "focus", "type", "select", "enter", "escape", "back", "reload", "wait"
 ]
 PICKED_TYPES = frozenset(("date", "time", "datetime-local", "month", "week", "range", "color"))
 """Inputs whose value is set as a whole, as their picker would set it."""
@@ -67,6 +67,12 @@ class Control(Record):
     href: str = ""
     leaves: bool = False
     """Whether it is a link to another page."""
+    listeners: list[str] = []
+    """The start of each listener's source. Like `owners`, it is listed only where changed lines are measured."""
+    owners: list[str] = []
+    """The start of the source of each React component around it, the nearest first."""
+    pull: float = 0
+    """How near it is to the changed lines, from 0 to 1."""
     point: tuple[float, float] | None = None
     """Where a click reaches it. None if it has to be scrolled to."""
 
@@ -128,11 +134,20 @@ class StoredWitness(Record):
     """Other actions that showed the same divergence."""
 
 
+class Styling(Record):
+    """Says that scenarios compare computed styles, since the pull request changes some."""
+
+    hover: list[str] = []
+    """Selectors of elements that a changed rule wants hovered."""
+    focus: list[str] = []
+
+
 class ExplorationLog(Record):
     """What exploring one page tried and found. Stored as exploration.json among the page's samples."""
 
     format_version: Literal[1] = 1
     viewport: str
+    styling: Styling | None = None
     scenarios: list[Scenario] = []
     states: int = 0
     controls: int = 0
@@ -144,5 +159,6 @@ class ExplorationLog(Record):
     cases: list[StoredWitness] = []
 
 
-def exploration_file(folder: RunFolder, page: str) -> Path:
-    return folder.root / "samples" / file_name(page) / "exploration.json"
+def exploration_file(folder: RunFolder, page: str, name: str = "") -> Path:
+    """Following the diff may explore a page several times, each under a name of its own."""
+    return folder.root / "samples" / file_name(page) / f"exploration{name and '.'}{name}.json"

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from behaviordiff.model.coverage import LineRange
 from behaviordiff.model.finding import Remark, Source
 from behaviordiff.model.record import Record
 from behaviordiff.model.sample import Exchange, Message, Snapshot
@@ -24,6 +25,8 @@ class Step(Record):
     requests: list[Exchange] = []
     emitted: list[str] = []
     """The script's own values, as JSON."""
+    ran: list[LineRange] = []
+    """The changed lines that ran since the step before. Only the pull request's first trace has them."""
     reach: dict[str, bool] = {}
     """In exploration, whether the mouse gets to each control in view, such as `button "Pay" at 8,40,60,21`."""
 

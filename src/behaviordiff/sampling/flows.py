@@ -99,7 +99,9 @@ async def _sample_flow(session: Session, workers: Workers, name: str, page: Page
     async def take(number: int) -> Round:
         async def play(browser_side: BrowserSide) -> FlowRun:
             side = browser_side.server.side
-            visiting = open_visit(browser_side, viewport, number, signed_in=signed_in, hold=False, weigh=False)
+            visiting = open_visit(
+                browser_side, viewport, number, signed_in=signed_in, hold=False, weigh=False, measure=number == 1
+            )
             # The script's routes live in the worker, which is therefore kept until the page has closed.
             async with workers.borrow() as worker, visiting as visit:
                 player = FlowPlayer(visit, worker, page, hurried=hurried)

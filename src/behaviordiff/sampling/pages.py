@@ -62,6 +62,8 @@ async def sample_view(session: Session, page: Page, viewport: Viewport) -> tuple
         return Assessment(result, bool(result.findings), max(result.samples_wanted, (len(rounds) + 1) * cold), spoilt)
 
     rounds, result = await confirm(take, compare, session.config.confirmation_runs)
+    session.differing |= {page.name} if result.findings else set()
+    session.sign_in_pages += [page.url] * (rounds[-1]["pr"].password_form and bool(result.not_compared))
     return result, len(rounds)
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 import psutil
@@ -31,6 +31,10 @@ class Session:
     folder: RunFolder
     context: DiffContext
     progress: Callable[[str], None]
+    differing: set[str] = field(default_factory=set)
+    """The names of the pages whose load has a finding."""
+    sign_in_pages: list[str] = field(default_factory=list)
+    """The addresses that led to a password form."""
 
     async def on_both(self, work: Callable[[BrowserSide], Awaitable[T]]) -> dict[Side, T]:
         return dict(zip(self.sides, await _each(self.sides.values(), work, len(self.sides)), strict=True))

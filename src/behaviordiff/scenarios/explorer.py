@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from itertools import takewhile
 
 from behaviordiff.model.scenario import Action, Effect, PageControls, Target
@@ -27,8 +27,9 @@ class Explorer:
     Call `begin` for each scenario, then `choose` and `learn` for each of its steps.
     """
 
-    def __init__(self, seed: str, most_steps: int) -> None:
-        self.most_steps = most_steps
+    def __init__(self, seed: str, most_steps: int, inputs: Sequence[str] = ()) -> None:
+        """`inputs` are values to type, besides those that each field suggests."""
+        self.most_steps, self.inputs = most_steps, inputs
         self.states: dict[Hashable, list[Move]] = {}
         self.tried = TriedMoves()
         self.follow_ups = FollowUps()
@@ -112,7 +113,7 @@ class Explorer:
 
     def _visit(self, page_controls: PageControls) -> Hashable:
         state = state_of(page_controls)
-        self.states[state] = self.follow_ups.with_accepting(list_moves(page_controls))
+        self.states[state] = self.follow_ups.with_accepting(list_moves(page_controls, self.inputs))
         self._seen |= {kind_of(control.target): control.target for control in page_controls.controls if control.uses}
         return state
 

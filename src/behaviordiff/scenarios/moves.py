@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from behaviordiff.model.scenario import PICKED_TYPES, Action, Control, FieldRules, PageControls
 from behaviordiff.scenarios.targets import family, kind_of, without_numbers
-from behaviordiff.scenarios.values import edge_values, option_values, ordinary_values
+from behaviordiff.scenarios.values import edge_values, fitting_values, option_values, ordinary_values
 
 WEIGHTS = {
     "back": 0.5,
@@ -20,6 +20,7 @@ WEIGHTS = {
     "escape": 0.2,
 }
 """How much a sort of move is worth, beside a click on a button."""
+MOST_PULL = 15
 RETREAT = re.compile(r"\b(back|previous|cancel|reset|clear|close)\b", re.IGNORECASE)
 
 
@@ -47,6 +48,11 @@ class Move:
         return self.control.entry if self.control and self.action.use in ("type", "select") else None
 
     @property
+    def urgency(self) -> float:
+        """By how much it is preferred for being near the changed lines."""
+        return 1 + MOST_PULL * self.control.pull**2 if self.control else 1
+
+    @property
     def selector(self) -> str:
         return self.control.target.selector if self.control else ""
 
@@ -62,8 +68,9 @@ class Move:
         return self.action.use in ("back", "reload") or bool(self.control and self.control.leaves)
 
 
-def list_moves(page_controls: PageControls) -> list[Move]:
-    moves = [move for control in page_controls.controls for move in _moves_of(control)]
+def list_moves(page_controls: PageControls, inputs: Sequence[str] = ()) -> list[Move]:
+    """`inputs` are further values to type."""
+    moves = [move for control in page_controls.controls for move in _moves_of(control, inputs)]
     moves.append(Move(Action(use="escape"), "escape", weight=WEIGHTS["escape"]))
     moves.append(Move(Action(use="reload"), "reload", weight=WEIGHTS["reload"]))
     return moves + [Move(Action(use="back"), "back", weight=WEIGHTS["back"])] * page_controls.can_go_back
@@ -98,11 +105,11 @@ def next_filling(entered: list[Move], button: Move, moves: list[Move]) -> Move |
     return next((move for move in empty if move.usual and move.selector not in done), None)
 
 
-def _moves_of(control: Control) -> Iterator[Move]:
+def _moves_of(control: Control, inputs: Sequence[str]) -> Iterator[Move]:
     for use in control.uses + control.guesses:
         action = Action(use=use, target=control.target)
         if use == "type" and control.entry:
-            yield from _typing(action, control, control.entry)
+            yield from _typing(action, control, control.entry, inputs)
         elif use == "select" and control.entry:
             for value in option_values(control.entry):
                 if value != control.entry.value:
@@ -111,10 +118,12 @@ def _moves_of(control: Control) -> Iterator[Move]:
             guessed = use in control.guesses
             weight = WEIGHTS.get("guess" if guessed else "link" if control.leaves else use, 1.0)
             variant = control.checked, control.target.nth > 0
-            yield Move(action, family(action), variant, weight, doubtful=guessed or use == "hover", control=control)
+            yield Move(
+                action, family(action), variant, weight, doubtful=guessed or use in ("hover", "focus"), control=control
+            )
 
 
-def _typing(action: Action, control: Control, entry: FieldRules) -> Iterator[Move]:
+def _typing(action: Action, control: Control, entry: FieldRules, inputs: Sequence[str]) -> Iterator[Move]:
     enter = entry.takes_enter and control.target.input_type not in PICKED_TYPES
     ordinary = ordinary_values(control.target, entry)
     fresh = next((value for value in ordinary if value != entry.value), ordinary[0])
@@ -129,7 +138,11 @@ def _typing(action: Action, control: Control, entry: FieldRules) -> Iterator[Mov
     if enter:
         # Rows with different texts show which of them an action has touched.
         yield from (typed(value, True, True) for value in ordinary if value != entry.value)
-    yield from (typed(value, enter, False) for value in dict.fromkeys(edge_values(control.target, entry)))
+    given = fitting_values(control.target, inputs)
+    yield from (replace(typed(value, enter, False), weight=1.5) for value in given)
+    yield from (
+        typed(value, enter, False) for value in dict.fromkeys(edge_values(control.target, entry)) if value not in given
+    )
 
 
 def _filling(control: Control) -> str:

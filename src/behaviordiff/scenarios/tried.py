@@ -59,6 +59,9 @@ class TriedMoves:
 
     def gain(self, state: Hashable, move: Move) -> float:
         """Whatever came before it."""
+        return self._novelty(state, move) * move.urgency
+
+    def _novelty(self, state: Hashable, move: Move) -> float:
         if not self._tries[move.family] and move.usual:
             # The fiftieth card of a catalogue has less to teach than the first.
             siblings = self._siblings[move.action.target.shape] if move.action.target else 0

@@ -2,10 +2,11 @@
 
 import math
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 
-from behaviordiff.model.scenario import FieldRules, Target
+from behaviordiff.model.scenario import PICKED_TYPES, FieldRules, Target
 
 LONG = 300
 MOST_LENGTH = 2000
@@ -66,6 +67,13 @@ def edge_values(target: Target, entry: FieldRules) -> list[str]:
     filler = "1234567890" if usual.isdigit() else "abcdefghij"
     sized = [(filler * MOST_LENGTH)[:length] for length in lengths]
     return ["", "  ", f" {usual} ", *sized, OTHER_SCRIPTS, MARKUP, *["0", "-1", "1.5"] * usual.isdigit()]
+
+
+def fitting_values(target: Target, values: Sequence[str]) -> list[str]:
+    """Those that can be typed into the field."""
+    if target.input_type in PICKED_TYPES:
+        return []
+    return [value for value in values if target.input_type != "number" or _number(value) is not None]
 
 
 def option_values(entry: FieldRules) -> list[str]:

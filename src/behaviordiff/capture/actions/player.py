@@ -32,7 +32,7 @@ class ScenarioPlayer:
 
     def __init__(self, visit: Visit, page: Page, guard: RequestGuard, watched: bool = False) -> None:
         self.visit, self.page, self.guard, self.watched = visit, page, guard, watched
-        self.recorder = StepRecorder(visit, page.selector)
+        self.recorder = StepRecorder(visit, page.selector, styled=visit.browser_side.styling is not None)
         self.offer: PageControls | None = None
         """What can be done next. None once the scenario cannot go on."""
         self.ending: TraceEnding = "done"
@@ -48,7 +48,8 @@ class ScenarioPlayer:
 
     async def load(self, video: Path | None = None) -> None:
         try:
-            loaded = await load_page(self.visit, self.page)
+            with self.guard.loading(await self.visit.frame_id()):
+                loaded = await load_page(self.visit, self.page)
             if loaded.outcome == "ok":
                 await self.recorder.observe("Load the page", wait=False)
                 if video:
@@ -130,8 +131,8 @@ class ScenarioPlayer:
         """That a request failed is no fault of the page when the request guard held it back."""
         address = self.visit.address
         origin = self.visit.browser_side.server.origin
-        urls = [(call.method, address(call.url).replace("{origin}", origin)) for call in step.requests]
-        if all(self.guard.objection(method, url) is None for method, url in urls):
+        urls = [(call.method, address(call.url).replace("{origin}", origin), call.body) for call in step.requests]
+        if all(self.guard.objection(*request) is None for request in urls):
             return step
         messages = [message for message in step.messages if not _REQUEST_FAILED.search(message.text)]
         return step.model_copy(update={"messages": messages})
@@ -175,9 +176,9 @@ class Tab:
     @asynccontextmanager
     async def _open(self, number: int) -> AsyncIterator[Visit]:
         async with open_visit(
-            self.browser_side, self.viewport, number, signed_in=self.page.signed_in, weigh=False
+            self.browser_side, self.viewport, number, signed_in=self.page.signed_in, weigh=False, measure=number == 1
         ) as visit:
-            await self.guard.guard_sockets(visit.context)
+            await self.guard.guard_sockets(visit.context, await visit.frame_id())
             # With a listener, no file picker opens.
             visit.page.on("filechooser", lambda _: None)
             yield visit
@@ -192,6 +193,9 @@ class Tab:
         try:
             async with asyncio.timeout(CAP_SECONDS):
                 await wipe_tab(visit)
+                if meter := self.browser_side.meter:
+                    # What ran as the page was left is compared with nothing.
+                    await meter.look(visit)
         except PAGE_ERRORS:
             return False
         return True

@@ -27,8 +27,9 @@ class StepRecorder:
     Call `observe` once the page has loaded, then `begin` before and `observe` after each action, then `trace`.
     """
 
-    def __init__(self, visit: Visit, selector: str | None = None, horizon_ms: int = HORIZON_MS) -> None:
-        self.visit, self.selector, self.horizon_ms = visit, selector, horizon_ms
+    def __init__(self, visit: Visit, selector: str | None = None, styled: bool = False) -> None:
+        """With `styled`, snapshots have computed styles."""
+        self.visit, self.selector, self.styled = visit, selector, styled
         self.tab = visit
         """The tab that was last observed."""
         self.steps: list[Step] = []
@@ -42,7 +43,7 @@ class StepRecorder:
         """Restart the timers' horizon. `page` is the tab that the action is for, if not the visit's own."""
         self._acted_on = page or self.visit.page
         if not self._acted_on.is_closed():
-            await (await self._tab_of(self._acted_on)).activity("begin", self.horizon_ms)
+            await (await self._tab_of(self._acted_on)).activity("begin", HORIZON_MS)
 
     async def observe(
         self, action: str, source: Source | None = None, emitted: Sequence[str] = (), *, wait: bool = True
@@ -59,7 +60,8 @@ class StepRecorder:
             self._ends.append((len(self.visit.console.lines), len(self.visit.traffic.entries)))
             url = self.visit.scrubber.url(self.tab.page.url)
             self.steps.append(Step(action=action, source=source, url=url, snapshot=snapshot, emitted=list(emitted)))
-        self.steps[-1] = await self._with_events(len(self.steps) - 1)
+        ran = await self.visit.changed_lines(snapshot if self.tab is self.visit else None)
+        self.steps[-1] = (await self._with_events(len(self.steps) - 1)).model_copy(update={"ran": ran})
         return self.steps[-1]
 
     def skip(self, action: str, source: Source | None = None, emitted: Sequence[str] = ()) -> None:
@@ -93,7 +95,7 @@ class StepRecorder:
                     await settle(self.tab, quiet=QUIET_SECONDS, cap=CAP_SECONDS)
                 if any(other not in self._tabs for other in self.visit.context.pages) and attempt < ATTEMPTS:
                     continue
-                taken = await take_snapshot(self.tab, self.selector, looks=False)
+                taken = await take_snapshot(self.tab, self.selector, looks=False, styled=self.styled)
             except (Error, ScriptError):
                 # Otherwise the tab closed, or a navigation took the document away.
                 if self.tab.crashed or attempt == ATTEMPTS:

@@ -2,7 +2,7 @@
 
 from behaviordiff.capture.collectors.open_page import OpenPage
 from behaviordiff.capture.driver.settle import settle
-from behaviordiff.capture.driver.visit import HORIZON_MS
+from behaviordiff.capture.driver.visit import HORIZON_MS, Visit
 from behaviordiff.model.sample import Sample
 
 LONGEST_MS = 10_000
@@ -13,12 +13,15 @@ async def collect_late_effects(page: OpenPage) -> Sample:
     """Comes last in a capture, as it changes the page."""
     visit, selector = page.visit, page.page.selector
     await visit.activity("begin", HORIZON_MS)
-    if not await visit.activity("late", {"withinMs": LONGEST_MS, "fire": False}):
+    if not await has_late_timers(visit):
         return Sample()
     options = {"selector": selector, "ignore": visit.browser_side.config.ignore.selectors}
     await settle(visit, quiet=0.04, cap=3)
     before = dict.fromkeys(await visit.inspect("lines", options))
     messages, requests = len(visit.console.lines), len(visit.traffic.entries)
+    if meter := visit.browser_side.meter:
+        # What the keyboard walk ran is compared with nothing.
+        await meter.look(visit)
     await visit.activity("late", {"withinMs": LONGEST_MS, "fire": True})
     await settle(visit, cap=5)
     after = dict.fromkeys(await visit.inspect("lines", options))
@@ -29,4 +32,9 @@ async def collect_late_effects(page: OpenPage) -> Sample:
         messages=[visit.console.message(line) for line in errors],
         requests=await visit.traffic.exchanges(requests),
         late_text=[visit.scrubber.text(line)[:200] for line in lines],
+        ran=await visit.changed_lines(page=page.page.name),
     )
+
+
+async def has_late_timers(visit: Visit) -> bool:
+    return bool(await visit.activity("late", {"withinMs": LONGEST_MS, "fire": False}))

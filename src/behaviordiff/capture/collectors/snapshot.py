@@ -30,11 +30,14 @@ class SnapshotResult:
     """How many elements the user's rules ignore or mask."""
 
 
-async def take_snapshot(visit: Visit, selector: str | None = None, *, looks: bool = True) -> SnapshotResult:
-    """With `looks`, it has styles and boxes, and `take_screenshot` must follow."""
+async def take_snapshot(
+    visit: Visit, selector: str | None = None, *, looks: bool = True, styled: bool = False
+) -> SnapshotResult:
+    """With `looks`, it has styles and boxes, and `take_screenshot` must follow. `styled` adds styles alone."""
     config = visit.browser_side.config
     options = {
         "looks": looks,
+        "styled": styled,
         "selector": selector,
         "ignore": config.ignore.selectors,
         "mask": config.mask,

@@ -17,6 +17,8 @@ class PausedRequest:
     url: str
     resource_type: str
     """As the DevTools protocol names it, such as "Document" or "XHR"."""
+    frame: str
+    body: str | None
 
 
 @asynccontextmanager
@@ -30,7 +32,8 @@ async def intercept_requests(
         request, which = paused["request"], {"requestId": paused["requestId"]}
         # The page may have gone meanwhile, and its request with it.
         with suppress(Error):
-            if allows(PausedRequest(request["method"], request["url"], paused["resourceType"])):
+            about = paused["resourceType"], paused.get("frameId", ""), request.get("postData")
+            if allows(PausedRequest(request["method"], request["url"], *about)):
                 await cdp.send("Fetch.continueRequest", which)
             else:
                 await cdp.send("Fetch.failRequest", which | {"errorReason": "Aborted"})

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page, Response, StorageState
 
@@ -18,7 +18,13 @@ from behaviordiff.capture.collectors.sourcemaps import SourceMaps
 from behaviordiff.capture.driver import scripts
 from behaviordiff.capture.scrubber import Scrubber
 from behaviordiff.config.settings import Config, Viewport
+from behaviordiff.model.coverage import AddedViewport, LineRange
 from behaviordiff.model.run import Server
+from behaviordiff.model.sample import Snapshot
+from behaviordiff.model.scenario import Styling
+
+if TYPE_CHECKING:
+    from behaviordiff.capture.coverage.meter import CoverageMeter
 
 HORIZON_MS = 2000
 """Timers that are due within this time are waited for."""
@@ -52,6 +58,9 @@ class BrowserSide:
     """The session that `setup` made."""
     prepare_session: Callable[[BrowserContext], Awaitable[None]] | None = None
     """Restores what a storage state cannot hold."""
+    meter: "CoverageMeter | None" = None
+    """On the pull request's side, if it has changed lines."""
+    styling: Styling | None = None
 
 
 class Visit:
@@ -94,6 +103,14 @@ class Visit:
     async def goto(self, path: str) -> None:
         await self.page.goto(self.address(path), wait_until="commit", timeout=30_000)
 
+    async def changed_lines(self, snapshot: Snapshot | None = None, page: str | None = None) -> list[LineRange]:
+        """Counts the changed lines that ran since the last call, for a state that is going to be compared."""
+        return await meter.count(self, snapshot, page) if (meter := self.browser_side.meter) else []
+
+    async def frame_id(self) -> str:
+        self._frame_id = self._frame_id or (await self.cdp.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
+        return self._frame_id
+
     async def learn_cookies(self) -> None:
         for cookie in await self.context.cookies():
             self.scrubber.learn_named("cookie" if cookie.get("httpOnly") else cookie["name"], cookie["value"])
@@ -104,9 +121,7 @@ class Visit:
 
     async def evaluate(self, expression: str, *, frame: str = "", seconds: float = 0) -> Any:
         async with asyncio.timeout(seconds or ANSWER_SECONDS):
-            if not self._frame_id:
-                self._frame_id = (await self.cdp.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
-            where = {"frameId": frame or self._frame_id, "worldName": "behaviordiff"}
+            where = {"frameId": frame or await self.frame_id(), "worldName": "behaviordiff"}
             world = (await self.cdp.send("Page.createIsolatedWorld", where))["executionContextId"]
             # One JSON string crosses the protocol many times faster than the objects would.
             code = f"{scripts.library()}; Promise.resolve({expression}).then((value) => JSON.stringify(value ?? null))"
@@ -147,15 +162,18 @@ async def open_visit(
     signed_in: bool = True,
     hold: bool = True,
     weigh: bool = True,
+    measure: bool = False,
 ) -> AsyncIterator[Visit]:
     """Open a blank page. Visits with the same `number` get the same clock and random values on both sides.
 
     From one number to the next these differ, so that whatever depends on them shows up as unstable.
-    `hold` stops long and endless timers; see world/js/activity.js.
+    `hold` stops long and endless timers; see world/js/activity.js. `measure` counts the changed lines that run.
     """
+    added = viewport if isinstance(viewport, AddedViewport) else None
     context = await browser_side.browser.new_context(
         viewport={"width": viewport.width, "height": viewport.height},
         color_scheme=viewport.color_scheme,
+        reduced_motion="reduce" if added and added.reduced_motion else None,
         locale="en-US",
         timezone_id="UTC",
         base_url=browser_side.server.origin + browser_side.server.prefix + "/",
@@ -177,6 +195,10 @@ async def open_visit(
             await browser_side.prepare_session(context)
         page = await context.new_page()
         visit = Visit(browser_side, context, page, await context.new_cdp_session(page), weigh)
+        if added and added.prints:
+            await page.emulate_media(media="print")
+        if measure and browser_side.meter:
+            await browser_side.meter.start(visit)
         yield visit
     finally:
         if visit:

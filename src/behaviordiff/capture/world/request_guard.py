@@ -1,14 +1,16 @@
 """Keeps exploration on the app's origin, and its writing requests on the servers that the run started."""
 
+import json
 import re
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from playwright.async_api import Browser, BrowserContext, WebSocketRoute
 
 from behaviordiff.capture.driver.interception import PausedRequest, intercept_requests
+from behaviordiff.config.settings import Explore
 from behaviordiff.model.run import Server
 
 READING = ("GET", "HEAD", "OPTIONS")
@@ -25,45 +27,84 @@ class RequestGuard:
     """Hosts, with or without a port."""
     held: dict[str, set[str]] = field(default_factory=dict)
     """By reason, the hosts for which something was held back."""
+    reads_only: bool = False
+    """For exploration that the config did not ask for. It sends GraphQL queries, and whatever a page's load sends."""
+    _loading: set[str] = field(default_factory=set)
 
-    def objection(self, method: str, url: str, is_document: bool = False) -> str | None:
+    @contextmanager
+    def loading(self, frame: str) -> Iterator[None]:
+        self._loading.add(frame)
+        try:
+            yield
+        finally:
+            self._loading.discard(frame)
+
+    def objection(self, method: str, url: str, body: str | None = None, is_document: bool = False) -> str | None:
         parts = urlsplit(url)
-        if method not in READING and not {parts.netloc, parts.hostname} & self.writable:
+        reads = method in READING or (self.reads_only and method == "POST" and _is_graphql_query(body))
+        if not reads and not {parts.netloc, parts.hostname} & self.writable:
             return "write"
         return "leave" if is_document and f"{parts.scheme}://{parts.netloc}" not in self.origins else None
 
     def allows(self, request: PausedRequest) -> bool:
         """A request that is not allowed is noted as held back."""
-        if reason := self.objection(request.method, request.url, request.resource_type == "Document"):
+        if self.reads_only and request.frame in self._loading:
+            return True
+        if reason := self.objection(request.method, request.url, request.body, request.resource_type == "Document"):
             self.hold(reason, request.url)
         return reason is None
 
     def hold(self, reason: str, url: str) -> None:
         self.held.setdefault(reason, set()).add(urlsplit(url).netloc.rpartition("@")[2])
 
-    async def guard_sockets(self, context: BrowserContext) -> None:
+    async def guard_sockets(self, context: BrowserContext, frame: str) -> None:
         """Any message on a socket may be a write. A routed socket that is never connected sends nothing."""
         hosts = "|".join(re.escape(host) + ("" if re.search(r":\d+$", host) else r"(:\d+)?") for host in self.writable)
 
         def hold(socket: WebSocketRoute) -> None:
-            self.hold("write", socket.url)
+            if not self.reads_only:
+                return self.hold("write", socket.url)
+            server = socket.connect_to_server()
+            socket.on_message(
+                lambda text: server.send(text) if frame in self._loading else self.hold("write", socket.url)
+            )
+            return None
 
         await context.route_web_socket(re.compile(f"^(?!wss?://({hosts})/)"), hold)
 
 
 @asynccontextmanager
 async def guard_requests(
-    browser: Browser, servers: Iterable[Server], allowed: list[str]
+    browser: Browser, servers: Iterable[Server], explore: Explore | None
 ) -> AsyncIterator[RequestGuard]:
-    """Guard the requests of the whole browser. `allowed` names further hosts that may be written to."""
+    """Guard the requests of the whole browser. Without `explore` in the config, nothing may be written to."""
     servers = list(servers)
     started = {urlsplit(server.origin).netloc for server in servers if server.address}
     # Were one side to write and the other not, they would differ for no fault of the pull request.
     started = started if all(server.address for server in servers) else set()
-    guard = RequestGuard({server.origin for server in servers}, started | {_host(name) for name in allowed})
+    writable = started | {_host(name) for name in explore.allow_writes} if explore else set()
+    guard = RequestGuard({server.origin for server in servers}, writable, reads_only=explore is None)
     async with intercept_requests(browser, WATCHED_TYPES, guard.allows):
         yield guard
 
 
 def _host(name: str) -> str:
     return urlsplit(name if "://" in name else f"//{name}").netloc.lower()
+
+
+def _is_graphql_query(body: str | None) -> bool:
+    """A persisted operation has no text, and so may be a mutation."""
+    try:
+        calls = json.loads(body or "")
+    except (ValueError, RecursionError):
+        return False
+    texts = [
+        call.get("query") if isinstance(call, dict) else None
+        for call in (calls if isinstance(calls, list) else [calls])
+    ]
+    return bool(texts) and all(
+        isinstance(text, str)
+        and re.match(r"(\s|#.*\n)*(\{\s*\w|(query|fragment)\b[^{]*\{)", text)
+        and not re.search(r"\b(mutation|subscription)\b", text)
+        for text in texts
+    )

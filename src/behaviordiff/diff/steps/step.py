@@ -20,8 +20,10 @@ from behaviordiff.diff.noise.build import BuildNoise, without_busters
 from behaviordiff.diff.noise.words import differs, excerpts, readable, stable_text
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.titles import title_of
-from behaviordiff.model.evidence import ElementChange, StepChange
-from behaviordiff.model.finding import Finding
+from behaviordiff.diff.visual.explanations import masked, restyle_changes
+from behaviordiff.diff.visual.styles import find_restyles
+from behaviordiff.model.evidence import ElementChange, Restyling, StepChange
+from behaviordiff.model.finding import Finding, Shots
 from behaviordiff.model.trace import Step
 
 MOST_GROUPS = 200
@@ -59,16 +61,19 @@ def diff_step(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, known
     found += _events(base, pr, noise, result.rest)
     snapshots = [[step.snapshot for step in side if step.snapshot] for side in (base, pr)]
     seen: set[Hashable] = set()
+    restyled: list[Difference] = []
     if all(snapshots) and any(snapshot != snapshots[0][0] for side in snapshots for snapshot in side):
         trees = TreePair.of(snapshots[0], snapshots[1], noise)
         found += _content(trees, known, seen, result.rest)
         found += _focus(trees, [[snapshot.focus for snapshot in side] for side in snapshots], result.rest)
+        restyled = list(_styles(trees))
     result.found = [one for one in found if not one.parts or not one.parts <= known]
-    # Whatever else is new, such as a dialog that stays open, explains what it covers.
+    # Whatever else is new explains these: a class explains a style, and a dialog that stays open what it covers.
     covered = list(_reach(base, pr))
+    result.found = result.found or [one for one in restyled if not one.parts <= known]
     result.found = result.found or [one for one in covered if not one.parts <= known][:1]
     result.found.sort(key=lambda one: one.finding.kind != "regression")
-    known.update(seen, *(one.parts for one in found + covered))
+    known.update(seen, *(one.parts for one in found + restyled + covered))
     return result
 
 
@@ -263,6 +268,21 @@ def _visibility(trees: TreePair, key: str, nodes: list[Node], hiding: list[Edit]
     )
     said = [f"shows {subject}", f"hides {subject}"]
     return Difference(key, frozenset(), finding.model_copy(update=fields), said[shown], said[not shown])
+
+
+def _styles(trees: TreePair) -> Iterator[Difference]:
+    """Snapshots have styles only where the pull request changes a style sheet."""
+    shown = [one for one in find_restyles(trees) if one.base.shown and one.pr.shown and not masked(one.pr)]
+    for change in restyle_changes(trees, shown)[:MOST_GROUPS]:
+        seen = change.evidence
+        assert isinstance(seen, Restyling)
+        finding = change.finding(trees.pr.tree, Shots(viewport="")).model_copy(update={"shots": []})
+        before, after = (
+            f"gives {seen.subject} " + ", ".join(f"{one.name} {getattr(one, side)}" for one in seen.properties)
+            for side in ("before", "after")
+        )
+        key = "style " + " ".join(one.name for one in seen.properties)
+        yield Difference(key, frozenset(seen.properties), finding, before, after)
 
 
 def _focus(trees: TreePair, focus: list[list[int | None]], rest: Result) -> Iterator[Difference]:

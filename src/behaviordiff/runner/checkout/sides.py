@@ -190,7 +190,7 @@ def _changed_files(old: SideSource, new: SideSource, before: Checkout, after: Ch
         differing = tree(old.repository, old.commit).items() ^ tree(new.repository, new.commit).items()
         paths = {path for path, _ in differing} | {*old.uncommitted, *new.uncommitted}
     elif before.folder and after.folder:
-        every = _files(before.folder) | _files(after.folder)
+        every = list_files(before.folder) | list_files(after.folder)
         paths = every - set(filecmp.cmpfiles(before.folder, after.folder, every, shallow=False)[0])
     else:
         paths = set()
@@ -198,7 +198,7 @@ def _changed_files(old: SideSource, new: SideSource, before: Checkout, after: Ch
     return sorted(os.fsencode(path).decode(errors="replace") for path in paths)
 
 
-def _files(folder: Path) -> set[str]:
+def list_files(folder: Path) -> set[str]:
     found: set[str] = set()
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if name not in (".git", "node_modules")]

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from urllib.parse import quote, unquote
 
@@ -15,6 +16,7 @@ from behaviordiff.runner.discovery.patterns import identity, sample
 from behaviordiff.runner.serving.health import connect
 
 SEARCH_SECONDS = 120
+LISTING_SECONDS = 10
 MIN_LINK_BUDGET = 200
 MAX_NAMED_PATTERNS = 5
 
@@ -38,6 +40,17 @@ async def find_pages(config: Config, servers: dict[Side, Server]) -> Found:
     searches = (_search(server, config.pages, discover) for server in servers.values())
     listings = dict(zip(servers, await asyncio.gather(*searches), strict=True))
     return _site_pages(listings, config.pages if "pages" in config.model_fields_set else listed, discover)
+
+
+async def listed_pages(server: Server) -> list[Page]:
+    """Every page in a side's sitemap and every story, for following the diff to choose from."""
+    found = Listing()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(LISTING_SECONDS), connect(server) as client:
+            if stories := await read_stories(client, server):
+                return _story_pages({server.side: stories}, [], Discover(limit=5000))[0]
+            await read_sitemap(client, server, found)
+    return [Page(url=path, name=_printable(page_name(path))) for path in sorted(found.paths)]
 
 
 async def _stories(servers: dict[Side, Server]) -> dict[Side, list[Story]]:

@@ -3,11 +3,12 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 from behaviordiff.capture.world.request_guard import RequestGuard, guard_requests
-from behaviordiff.config.settings import Explore, Page
-from behaviordiff.model.scenario import WAIT_MS, ExplorationLog, Scenario, exploration_file
+from behaviordiff.config.settings import Explore, Page, Viewport
+from behaviordiff.model.scenario import WAIT_MS, Control, ExplorationLog, PageControls, Scenario, exploration_file
 from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
 from behaviordiff.sampling.explore.witnesses import WitnessFinder
 from behaviordiff.sampling.session import Session, count_workers
@@ -43,6 +44,20 @@ REASONS = {
 Skipped = set[tuple[str, str]]
 
 
+@dataclass(frozen=True)
+class Goal:
+    """What an exploration is after. By default, that is everything that the page does."""
+
+    name: str = ""
+    """Sets its files apart from those of the page's other explorations."""
+    explorer: Explorer | None = None
+    """One that knows the page already."""
+    pull: Callable[[Control], float] = lambda control: 0
+    reached: Callable[[int], bool] = lambda witnesses: False
+    """Asked before each scenario, with the number of witnesses so far."""
+    most_witnesses: int = MOST_WITNESSES
+
+
 async def explore_pages(
     session: Session, pages: list[Page], loaded: set[tuple[str, str]], most_witnesses: int = MOST_WITNESSES
 ) -> None:
@@ -51,33 +66,34 @@ async def explore_pages(
         return
     viewport = session.config.viewports[0].name
     servers = [browser_side.server for browser_side in session.sides.values()]
-    async with guard_requests(session.sides["base"].browser, servers, settings.allow_writes) as guard:
+    async with guard_requests(session.sides["base"].browser, servers, settings) as guard:
         for done, page in enumerate(pages, 1):
             log = ExplorationLog(viewport=viewport, skipped=["everything: the sides do not show the same page"])
             if (page.name, viewport) in loaded:
                 session.progress(f"Exploring {page.name} [{done}/{len(pages)}]")
-                log = await _explore(session, page, settings, guard, most_witnesses)
+                log = await explore_page(
+                    session, page, session.config.viewports[0], settings, guard, Goal(most_witnesses=most_witnesses)
+                )
                 session.progress(f"Explored {page.name}: {len(log.scenarios)} scenarios [{done}/{len(pages)}]")
             session.folder.save(exploration_file(session.folder, page.name), log)
 
 
-async def _explore(
-    session: Session, page: Page, settings: Explore, guard: RequestGuard, most_witnesses: int
+async def explore_page(
+    session: Session, page: Page, viewport: Viewport, settings: Explore, guard: RequestGuard, goal: Goal
 ) -> ExplorationLog:
-    viewport, *other_viewports = session.config.viewports
     deadline = time.monotonic() + settings.time_limit
     tab_pairs = [TabPair(session, page, viewport, guard) for _ in range(count_workers() // 2)]
-    explorer = Explorer(f"{settings.seed} {page.name}", settings.max_steps)
-    finder = WitnessFinder(session, page, tab_pairs, deadline, most_witnesses)
+    explorer = goal.explorer or Explorer(f"{settings.seed} {page.name}", settings.max_steps)
+    finder = WitnessFinder(session, page, tab_pairs, deadline, goal.most_witnesses, goal.name)
     scenarios: list[Scenario] = []
-    skipped: Skipped = {("viewport", other.name) for other in other_viewports}
+    skipped: Skipped = {("viewport", other.name) for other in session.config.viewports if other != viewport}
     failed_loads, problem = 0, ""
     guard.held.clear()
     try:
         while len(scenarios) < settings.scenario_budget and not explorer.exhausted and not finder.is_full:
-            if time.monotonic() >= deadline or failed_loads >= MOST_FAILED_LOADS:
+            if time.monotonic() >= deadline or failed_loads >= MOST_FAILED_LOADS or goal.reached(len(finder.witnesses)):
                 break
-            outcome = await _generate(tab_pairs[0], explorer, deadline, skipped)
+            outcome = await _generate(tab_pairs[0], explorer, goal, deadline, skipped)
             problem = outcome.problem
             failed_loads = failed_loads + 1 if problem else 0
             if not problem:
@@ -92,13 +108,14 @@ async def _explore(
     skipped |= {("unused", name) for name in explorer.unused} | explorer.follow_ups.skipped
     lines = _in_words(skipped)
     if finder.is_full:
-        lines.append(f"the rest, after {most_witnesses} divergences")
+        lines.append(f"the rest, after {goal.most_witnesses} divergences")
     elif finder.passed_over:
         lines.append(f"further differences {'at the time limit' if late else 'behind a reported one'}")
     if problem and "write" in guard.held:
         problem += "; writing requests were held back, which explore.allowWrites can change"
     return ExplorationLog(
         viewport=viewport.name,
+        styling=session.sides["pr"].styling,
         scenarios=scenarios,
         states=len(explorer.states),
         controls=len(explorer.tried.used),
@@ -110,16 +127,20 @@ async def _explore(
     )
 
 
-async def _generate(tabs: TabPair, explorer: Explorer, deadline: float, skipped: Skipped) -> PairedTraces:
+async def _generate(tabs: TabPair, explorer: Explorer, goal: Goal, deadline: float, skipped: Skipped) -> PairedTraces:
+    def steered(listed: PageControls) -> PageControls:
+        controls = [one.model_copy(update={"pull": max(one.pull, goal.pull(one))}) for one in listed.controls]
+        return listed.model_copy(update={"controls": controls})
+
     async with tabs.paired_play() as paired_play:
         if paired_play.offer:
             explorer.begin()
         refusals = 0
         while paired_play.offer and refusals < MOST_REFUSALS and time.monotonic() < deadline:
-            if not (action := explorer.choose(paired_play.offer)):
+            if not (action := explorer.choose(steered(paired_play.offer))):
                 break
             if await paired_play.step(action):
-                explorer.learn(paired_play.offer, paired_play.effect)
+                explorer.learn(paired_play.offer and steered(paired_play.offer), paired_play.effect)
             else:
                 explorer.refuse()
                 refusals += 1

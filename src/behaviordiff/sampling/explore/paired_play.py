@@ -108,7 +108,9 @@ class PairedPlay:
             lone = [control for index, control in enumerate(offer.controls) if index not in paired]
             self.skipped |= {(side, label(control.target)) for control in lone if control.uses and control.point}
             self.skipped |= set(offer.skipped)
-        controls = [old.controls[index] for index in pairs]
+        # The changed lines are the pull request's, so its code says how near a control is to them.
+        twins = ((old.controls[own], new.controls[twin]) for own, twin in pairs.items())
+        controls = [own.model_copy(update={"listeners": twin.listeners, "owners": twin.owners}) for own, twin in twins]
         self.skipped |= {("options", label(one.target)) for one in controls if one.entry and is_long(one.entry)}
         both = {"controls": controls, "can_go_back": old.can_go_back and new.can_go_back}
         self.offer = old.model_copy(update=both | {"delays": old.delays + new.delays, "asked": old.asked or new.asked})

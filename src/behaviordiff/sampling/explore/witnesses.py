@@ -31,10 +31,17 @@ class WitnessFinder:
     """Keeps the witnesses of one page, and what was set aside on the way to them."""
 
     def __init__(
-        self, session: Session, page: Page, tab_pairs: list[TabPair], deadline: float, most_witnesses: int
+        self,
+        session: Session,
+        page: Page,
+        tab_pairs: list[TabPair],
+        deadline: float,
+        most_witnesses: int,
+        name: str = "",
     ) -> None:
         self.session, self.page, self.tab_pairs = session, page, tab_pairs
         self.deadline, self.most_witnesses = deadline, most_witnesses
+        self._name = name
         self.witnesses: list[StoredWitness] = []
         self.unstable: dict[str, str] = {}
         """By the divergence's key."""
@@ -118,7 +125,9 @@ class WitnessFinder:
 
     async def _store_if_confirmed(self, scenario: Scenario, wanted: ActionDivergence, minimal: bool) -> bool:
         """Only new plays count, because the earlier ones were picked for showing a difference."""
-        folder = Path("videos", file_name(self.page.name), f"witness.{len(self.witnesses) + 1}")
+        folder = Path(
+            "videos", file_name(self.page.name), f"witness.{self._name}{self._name and '.'}{len(self.witnesses) + 1}"
+        )
         videos = {side: folder / f"{side}.mp4" for side in SIDES}
         files = {side: self.session.folder.root / path for side, path in videos.items()}
 

@@ -1,5 +1,5 @@
 // Lists the controls that a user can reach, through open shadow roots, and says which are never to be used.
-({ avoid, selector, mostControls }, { listenersOf, roleOf, usesOf, hoverable, reach }) => {
+({ avoid, selector, mostControls, hover, focus, withCode }, { listenersOf, roleOf, usesOf, hoverable, reach, codeOf }) => {
   const SIGN_OUT = /(log|sign)[\s_-]?(out|off)\b|abmelden|d[ée]connex|d[ée]connecter|cerrar sesi|ログアウト|退出登录/i;
   const FILE = /\.(pdf|zip|gz|tgz|tar|rar|7z|dmg|exe|msi|apk|deb|csv|ics|docx?|xlsx?|pptx?|epub|mp[34]|webm)$/i;
   const parentOf = (element) => element.assignedSlot ?? element.parentElement ?? element.getRootNode().host;
@@ -91,7 +91,10 @@
   const found = [];
   const sorts = new Set();
   const skipped = [];
-  const hovered = hoverable(document);
+  const matching = (selectors) => selectors.filter((one) => CSS.supports(`selector(${one})`)).flatMap((one) => [...document.querySelectorAll(one)]);
+  const restyled = new Set(matching(hover));
+  const hovered = new Set([...hoverable(document), ...restyled]);
+  const focused = new Set(matching(focus).flatMap((element) => [element, ...element.querySelectorAll("*")].find((one) => one.tabIndex >= 0) ?? []));
   const start = (selector && document.querySelector(selector)) || document.body;
   const tops = [window, document, ...lineage(start).slice(1)];
   const heard = new Set(tops.flatMap((top) => [...usesOf(top, listenersOf, { heard: new Set() }).heard]));
@@ -109,6 +112,7 @@
     sorts.add([element.localName, ...[...element.classList].filter(steady).sort(), element.ariaExpanded, element.ariaSelected].join());
     if (element.localName === "iframe") skipped.push(["frame", cut(element.title, 40)]);
     if (hovered.has(element) && !state.uses.includes("hover")) state.uses.push("hover");
+    if (focused.has(element)) state.uses.push("focus");
     if (state.uses.length || state.guesses.length) found.push({ element, ...state, ...roleOf(element) });
   }
 
@@ -159,6 +163,8 @@
       checked: toggled,
       href: href ? href.pathname + href.hash : "",
       leaves: href?.protocol.startsWith("http") ? href.pathname !== location.pathname || !href.href.includes("#") : false,
+      pull: Number(focused.has(element) || restyled.has(element)),
+      ...(withCode && codeOf(element, listenersOf)),
       point: point === "away" ? null : point,
     });
   }

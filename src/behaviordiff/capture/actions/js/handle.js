@@ -8,7 +8,7 @@
     const point = listed.reach(element);
     return point === "away" ? null : point;
   }
-  element.focus();
+  element.focus(task === "tab" ? { focusVisible: true } : {});
   if (task === "clear") {
     if (element.select) element.select();
     else getSelection().selectAllChildren(element);

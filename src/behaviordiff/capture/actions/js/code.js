@@ -1,0 +1,18 @@
+// The start of the source of a control's listeners and of the React components around it, by which they are found in a build.
+(element, listenersOf) => {
+  const start = (code) => Function.prototype.toString.call(code).slice(0, 100).toWellFormed();
+  const own = (holder, prefix) => holder[Object.keys(holder).find((key) => key.startsWith(prefix))];
+  const listeners = [];
+  for (const holder of [element, element.form].filter(Boolean)) {
+    const props = Object.entries(own(holder, "__reactProps$") ?? {}).filter(([name]) => name.startsWith("on"));
+    // Vue keeps the true handler on its own listener.
+    const added = Object.values(listenersOf(holder)).flat().map(({ listener }) => listener.value ?? listener);
+    listeners.push(...props.map(([, handler]) => handler), ...added);
+  }
+  const owners = [];
+  for (let fiber = own(element, "__reactFiber$"); fiber && owners.length < 25; fiber = fiber.return) {
+    const component = fiber.type?.render ?? fiber.type;
+    if (typeof component === "function") owners.push(component);
+  }
+  return { listeners: listeners.filter((one) => typeof one === "function").slice(0, 8).map(start), owners: owners.map(start) };
+}

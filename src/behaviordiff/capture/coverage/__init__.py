@@ -1,0 +1,1 @@
+"""Watches which changed lines run on the pull request's side."""

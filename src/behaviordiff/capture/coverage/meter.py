@@ -1,0 +1,103 @@
+"""Reads V8's coverage, the style sheets and the markup of the pull request's pages, and tells the tracker."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from urllib.parse import urlsplit
+from weakref import WeakKeyDictionary
+
+from playwright.async_api import CDPSession, Error
+
+from behaviordiff.capture.driver.profiler import Profiler
+from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit
+from behaviordiff.capture.world.relay import is_third_party
+from behaviordiff.changes.tokens import Rule
+from behaviordiff.changes.tracker import LoadedScript, RuleState, Seen, Tracker
+from behaviordiff.model.coverage import LineRange, ScriptCoverage
+from behaviordiff.model.sample import Snapshot
+
+
+@dataclass
+class PageLook:
+    """What loading a page showed."""
+
+    seen: Seen = field(default_factory=Seen)
+    links: list[str] = field(default_factory=list)
+
+
+class CoverageMeter:
+    """A visit is measured only after `start`. For any other, every method does nothing."""
+
+    def __init__(self, tracker: Tracker, server: Callable[[], Awaitable[Seen]] | None = None) -> None:
+        """`server` gives what ran in the pull request's server since it was last asked."""
+        self.tracker, self._server = tracker, server
+        self.looks: dict[str, PageLook] = defaultdict(PageLook)
+        """By page name."""
+        self.secrets: set[str] = set()
+        """Those that the measured pages gave away. The diff may hold them too."""
+        self._profilers: WeakKeyDictionary[CDPSession, Profiler] = WeakKeyDictionary()
+        self._scripts: dict[str, LoadedScript] = {}
+        self._loading = asyncio.Lock()
+
+    async def start(self, visit: Visit) -> None:
+        self._profilers[visit.cdp] = profiler = Profiler(visit.cdp)
+        await profiler.start()
+
+    async def stop(self, visit: Visit) -> None:
+        if profiler := self._profilers.pop(visit.cdp, None):
+            with suppress(*PAGE_ERRORS):
+                await profiler.stop()
+
+    async def count(self, visit: Visit, snapshot: Snapshot | None = None, page: str | None = None) -> list[LineRange]:
+        """Like `look`, for something that is compared with the base. Returns the changed lines that ran."""
+        seen = await self.look(visit, snapshot, page)
+        self.tracker.total |= seen
+        return seen.lines
+
+    async def look(self, visit: Visit, snapshot: Snapshot | None = None, page: str | None = None) -> Seen:
+        """What ran since the last look, and what the snapshot shows. With `page`, it is kept as that page's."""
+        seen = Seen()
+        if not (profiler := self._profilers.get(visit.cdp)):
+            return seen
+        self.secrets |= visit.scrubber.secrets
+        seen |= await self.look_at_server()
+        # What cannot be read is not counted, and the page's own trouble is for others to report.
+        with suppress(*PAGE_ERRORS):
+            for script in await profiler.take():
+                if loaded := await self._load(script, profiler, visit):
+                    seen |= self.tracker.in_script(loaded, script.functions)
+            if snapshot:
+                # A rule counts only where styles are compared.
+                rules = await self._rules(visit) if snapshot.styles else {}
+                requested = [entry.request.url for entry in visit.traffic.entries.values()]
+                seen |= self.tracker.on_page(visit.scrubber.url(visit.page.url), snapshot.xml, rules, requested)
+            if page and snapshot:
+                self.looks[page].links += map(visit.scrubber.url, await visit.inspect("links"))
+        if page:
+            self.looks[page].seen |= seen
+        return seen
+
+    async def look_at_server(self) -> Seen:
+        return await self._server() if self._server else Seen()
+
+    async def _rules(self, visit: Visit) -> dict[Rule, RuleState]:
+        rules = self.tracker.rules
+        states = await visit.inspect("rules", [asdict(rule) for rule in rules]) if rules else []
+        return {rule: state for rule, state in zip(rules, states, strict=True) if state}
+
+    async def _load(self, script: ScriptCoverage, profiler: Profiler, visit: Visit) -> LoadedScript | None:
+        side, address = visit.browser_side, urlsplit(script.url)
+        if address.scheme.startswith("http") and is_third_party(address.hostname or "", side.server):
+            return None
+        async with self._loading:
+            if script.id not in self._scripts:
+                try:
+                    source, link = await profiler.source(script)
+                except Error:
+                    return None
+                as_is = not link and self.tracker.project.has_script(address.path.rpartition("/")[2], source)
+                source_map = None if as_is else await side.source_maps.map_of(script.url, visit.context.request, link)
+                self._scripts[script.id] = await asyncio.to_thread(self.tracker.load, script.url, source, source_map)
+        return self._scripts[script.id]

@@ -1,0 +1,91 @@
+"""Writes down which changed lines ran, and for the others why not."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from behaviordiff.changes.files import ChangedFile
+from behaviordiff.changes.routes import relevance
+from behaviordiff.changes.tokens import Code, Rule
+from behaviordiff.changes.tracker import Tracker
+from behaviordiff.model.coverage import CoverageLog, FileDiff, MeasuredFile
+
+_SERVER_CODE = re.compile(r"""(from |require\()["'](node:\w+|https?|fs|express|fastify|koa|hono)["']""")
+
+
+@dataclass
+class Obstacles:
+    """What following met with on its way."""
+
+    turned_off: bool = False
+    time_limit_hit: bool = False
+    page_limit_hit: bool = False
+    sign_in_pages: list[str] = field(default_factory=list)
+    """The addresses that led to a password form."""
+    held_writes: set[ChangedFile] = field(default_factory=set)
+    """The files in search of which a writing request was held back."""
+    explored: dict[ChangedFile, str] = field(default_factory=dict)
+    """The first page that was explored for each file."""
+
+
+def write_log(tracker: Tracker, obstacles: Obstacles, scrub: Callable[[str], str]) -> CoverageLog:
+    files = []
+    for file in tracker.files:
+        ran = sorted(place for place in tracker.total.ran.get(file, ()) if place < len(file.changed))
+        measured = MeasuredFile(
+            path=file.path,
+            lines=[file.line_of(place) for place in range(len(file.changed))],
+            ran=ran,
+            advice=_advice(file, tracker, obstacles) if len(ran) < len(file.changed) else "",
+            not_measured="" if ran or file in tracker.total.nearness else _why_unmeasured(file, tracker),
+            diff=file.diff and _scrubbed(file.diff, scrub),
+        )
+        files.append(measured)
+    return CoverageLog(files=files, time_limit_hit=obstacles.time_limit_hit and tracker.lines_left > 0)
+
+
+def _why_unmeasured(file: ChangedFile, tracker: Tracker) -> str:
+    if file.unmeasurable:
+        return file.unmeasurable
+    if not tracker.is_of_the_app(file):
+        return "It lies outside the app's folder, and the app was not seen to use it."
+    if file in tracker.mismatched:
+        return "The build's source map for it is broken, or holds another text than the file."
+    if file.kind == "style" and not file.sample_rules:
+        return "It has only variables or mixins, which apply to no element themselves."
+    if file.kind == "script" and _SERVER_CODE.search(file.text.value) and not tracker.sees_server:
+        return "It is server code, and the start command runs no Node process that can be measured."
+    if file.has_code and tracker.has_unmapped_bundles and not tracker.has_maps:
+        return "The build has no usable source maps, so what ran cannot be traced to this file."
+    return ""
+
+
+def _advice(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
+    if obstacles.turned_off:
+        return "Following is off (follow: false). Turn it on, or add a page or a flow that reaches them."
+    left = [file.changed[place].proof for place in tracker.left(file)]
+    loaded = file in tracker.total.nearness
+    guarded = sorted(obstacles.sign_in_pages, key=lambda url: -relevance(url, file.path, tracker.project))
+    if guarded and (not loaded or relevance(guarded[0], file.path, tracker.project) > 0.25):
+        return f"A sign-in page stopped the search at {guarded[0]}. Set the key setup to a flow that signs in."
+    if file in obstacles.held_writes and any(isinstance(proof, Code) for proof in left):
+        return (
+            "A request that writes was held back, so what follows it could not run. The key explore in the config lets it "
+            "reach the servers that the run started, and explore.allowWrites other hosts."
+        )
+    if not loaded and obstacles.page_limit_hit:
+        return "The search added as many pages as follow.pages allows. Raise it, or list the page under the key pages."
+    if not loaded:
+        return "No page that was found loads this file. If one does, list it under the key pages."
+    states = {tracker.total.rules.get(proof) for proof in left if isinstance(proof, Rule)}
+    if "other-media" in states:
+        return "Its media query held in no viewport that was tried. Add one under the key viewports."
+    if states:
+        return "Its selector matched no element on any page or in any state that was reached. A flow could get there."
+    where = f"Exploring {obstacles.explored[file]} did not reach" if file in obstacles.explored else "Nothing reached"
+    return f"{where} these lines, though the file was loaded. A flow that gets there would run them."
+
+
+def _scrubbed(diff: FileDiff, scrub: Callable[[str], str]) -> FileDiff:
+    hunks = [[line.model_copy(update={"text": scrub(line.text)}) for line in hunk] for hunk in diff.hunks]
+    return diff.model_copy(update={"hunks": hunks})

@@ -1,0 +1,182 @@
+"""Works out which pieces of each changed file a run has to see."""
+
+import bisect
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from behaviordiff.changes.hunks import Hunk, find_hunks, unified_diff
+from behaviordiff.changes.kinds import Kind, kind_of
+from behaviordiff.changes.markup import read_markup
+from behaviordiff.changes.scripts import Script
+from behaviordiff.changes.styles import style_tokens
+from behaviordiff.changes.tokens import Code, Markup, Rule, Text, Token
+from behaviordiff.model.coverage import FileDiff
+
+MOST_BYTES = 1_000_000
+MOST_TOTAL_BYTES = 5_000_000
+MINIFIED_LINE = 1000
+"""The mean length of a line above which a file is taken for minified."""
+MOST_RENAME_CANDIDATES = 40_000
+REASONS: dict[Kind, str] = {
+    "build": "It decides how the app is built, so its effect was seen only on what was tested.",
+    "other": "Only scripts, style sheets and markup can be measured.",
+    "asset": "No tested page was seen to load it.",
+}
+
+Versions = tuple[bytes | None, bytes | None]
+"""A file on the base and on the pull request. None where a side does not have it."""
+
+
+@dataclass(eq=False)
+class ChangedFile:
+    """A file of the pull request, with what changed in it."""
+
+    path: str
+    kind: Kind
+    text: Text = field(default_factory=lambda: Text(""))
+    tokens: list[Token] = field(default_factory=list)
+    """Everything in the pull request's version that can run."""
+    changed: list[Token] = field(default_factory=list)
+    """Those that are new, and those that stand for a place where something was removed."""
+    removed: list[Token] = field(default_factory=list)
+    """Of the base's version."""
+    scripts: list[Script] = field(default_factory=list)
+    diff: FileDiff | None = None
+    unmeasurable: str = ""
+    """Why nothing can be said of it."""
+
+    @cached_property
+    def wanted(self) -> list[Token]:
+        """The changed tokens, and then the uses of a changed constant, since to declare one shows nothing of it."""
+        names = {token.proof.declares for token in self.changed if isinstance(token.proof, Code)} - {""}
+        inside = (token for token in self.tokens if isinstance(token.proof, Code) and not token.proof.at_top)
+        changed = set(self.changed)
+        return self.changed + [token for token in inside if token.text in names and token not in changed]
+
+    @cached_property
+    def has_code(self) -> bool:
+        return any(isinstance(token.proof, Code) for token in self.changed)
+
+    @cached_property
+    def only_declares(self) -> bool:
+        """Whether it has no function and no branch."""
+        return all(isinstance(token.proof, Code) and token.proof.at_top for token in self.tokens)
+
+    @cached_property
+    def sample_rules(self) -> list[Token]:
+        """A few of its rules, if any of its styles changed."""
+        rules = list(
+            {one.proof: one for one in self.tokens if isinstance(one.proof, Rule) and one.proof.selectors}.values()
+        )
+        return rules[:: len(rules) // 20 + 1] * any(isinstance(token.proof, Rule) for token in self.changed)
+
+    def line_of(self, place: int) -> int:
+        return self.text.line_at(self.wanted[place].start)
+
+
+def read_changes(versions: Mapping[str, Versions], markdown_is_content: bool = False) -> list[ChangedFile]:
+    """The files with a change that can show. A renamed file is compared with what it was."""
+    origins = _renames(versions)
+    files, room = [], MOST_TOTAL_BYTES
+    for path, (old, new) in sorted(versions.items()):
+        kind = kind_of(path, markdown_is_content)
+        old = versions[origins[path]][0] if path in origins else old
+        if kind == "inert" or old == new or (new is None and kind not in ("build", "other")):
+            continue
+        size = len(new or b"")
+        if kind in REASONS:
+            files.append(ChangedFile(path, kind, unmeasurable=REASONS[kind]))
+        elif size > MOST_BYTES or size > MINIFIED_LINE * ((new or b"").count(b"\n") + 2):
+            files.append(ChangedFile(path, kind, unmeasurable="It is minified, or larger than 1 MB."))
+        elif (room := room - size) < 0:
+            files.append(ChangedFile(path, kind, unmeasurable="Only the first 5 MB of changed files are read."))
+        elif (file := _compare(path, kind, old or b"", new or b"")).changed:
+            files.append(file)
+    return files
+
+
+def _renames(versions: Mapping[str, Versions]) -> dict[str, str]:
+    """For each new file that shares half its lines with a deleted one, that file."""
+    gone = {path: set(old.splitlines()) for path, (old, new) in versions.items() if old and new is None}
+    came = {path: set(new.splitlines()) for path, (old, new) in versions.items() if new and old is None}
+    few = len(gone) * len(came) <= MOST_RENAME_CANDIDATES
+    origins = {}
+    for path, lines in came.items():
+        near = [other for other in gone if few or PurePosixPath(other).name == PurePosixPath(path).name]
+        shares = {other: len(lines & gone[other]) / max(len(lines), len(gone[other])) for other in near}
+        if shares and shares[best := max(shares, key=shares.__getitem__)] >= 0.5:
+            origins[path] = best
+            del gone[best]
+    return origins
+
+
+def _compare(path: str, kind: Kind, old: bytes, new: bytes) -> ChangedFile:
+    sources = [data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n") for data in (old, new)]
+    before, after = (_read(path, kind, source) for source in sources)
+    hunks = find_hunks(*([line.strip() for line in side.text.lines] for side in (before, after)))
+    # Lines come first, so that no token is paired with one far away. Tokens then tell what in them changed.
+    for lines in _joined(hunks):
+        gone, came = _tokens_in(before, lines.old), _tokens_in(after, lines.new)
+        for hunk in find_hunks(
+            *([side.tokens[at].text for at in span] for side, span in ((before, gone), (after, came)))
+        ):
+            lost = [before.tokens[gone[at]] for at in hunk.old]
+            fresh = [after.tokens[came[at]] for at in hunk.new]
+            after.removed += lost
+            if major := [token for token in fresh if not token.minor]:
+                after.changed += major
+            else:
+                after.changed += _stand_ins(after, came.start + hunk.new.start, lines.new, lost + fresh)
+    after.changed = sorted(set(after.changed), key=lambda token: (token.start, token.text))
+    old_lines, new_lines = (source.removesuffix("\n").split("\n") if source else [] for source in sources)
+    after.diff = unified_diff(path, old_lines, new_lines, find_hunks(old_lines, new_lines))
+    return after
+
+
+def _read(path: str, kind: Kind, source: str) -> ChangedFile:
+    file, suffix = ChangedFile(path, kind, Text(source)), PurePosixPath(path).suffix.lower()
+    if kind == "script":
+        file.scripts = [Script(file.text.value, jsx=not suffix.endswith("ts"))]
+        file.tokens = file.scripts[0].tokens
+    elif kind == "style":
+        file.tokens = style_tokens(file.text.value, preprocessed=suffix != ".css")
+    else:
+        file.tokens, file.scripts = read_markup(file.text.value, suffix)
+    return file
+
+
+def _joined(hunks: list[Hunk]) -> list[Hunk]:
+    """A blank line or a lone bracket that happens to match must not cut one edit in two."""
+    joined: list[Hunk] = []
+    for hunk in hunks:
+        if joined and hunk.new.start - joined[-1].new.stop <= 1 and joined[-1].old and hunk.old:
+            last = joined.pop()
+            hunk = Hunk(range(last.old.start, hunk.old.stop), range(last.new.start, hunk.new.stop))
+        joined.append(hunk)
+    return joined
+
+
+def _tokens_in(file: ChangedFile, lines: range) -> range:
+    first, last = (_offset(file, line) for line in (lines.start, lines.stop))
+    return range(*(bisect.bisect_left(file.tokens, at, key=lambda token: token.start) for at in (first, last)))
+
+
+def _offset(file: ChangedFile, line: int) -> int:
+    return file.text.starts[line] if line < len(file.text.starts) else len(file.text.value)
+
+
+def _stand_ins(file: ChangedFile, place: int, lines: range, lost: list[Token]) -> Iterator[Token]:
+    """For what was removed before the token at `place`."""
+    following = file.tokens[place].start if place < len(file.tokens) else len(file.text.value)
+    gap = min(following, max(_offset(file, lines.start), _offset(file, lines.stop) - 1))
+    at = min(gap, max(0, len(file.text.value) - 1))
+    for rule in dict.fromkeys(token.proof for token in lost if isinstance(token.proof, Rule)):
+        yield Token(str(rule), at, replace(rule, removed=True))
+    script = next((script for script in file.scripts if script.start <= gap <= script.end), None)
+    if script and any(isinstance(token.proof, Code) for token in lost):
+        yield from filter(None, [script.place_of_gap(gap)])
+    elif not all(isinstance(token.proof, Rule) for token in lost):
+        beside = (*file.tokens[place : place + 20], *reversed(file.tokens[:place]))
+        yield Token("", at, next((one.proof for one in beside if isinstance(one.proof, Markup)), Markup(())))

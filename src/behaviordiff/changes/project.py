@@ -1,0 +1,88 @@
+"""The pull request's files, and which of them import which."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from os.path import commonpath
+from pathlib import PurePosixPath
+
+from behaviordiff.changes.kinds import kind_of
+
+MOST_SOURCES = 20_000
+_REFERENCE = re.compile(
+    r"""(?:\b(?:from|import|require|include|extends|render|use|url|URL)\s*\(?\s*|\bsrc=|<link\b[^>]*href=)"""
+    r"""["']([^"'\s?#]{1,200})"""
+)
+_ALIAS = re.compile(r"^(?:[@~#]/?|\$|/)+")
+
+
+class Project:
+    """Paths start at the repository's root. Files are read only when something asks about them."""
+
+    def __init__(
+        self, paths: list[str], read: Callable[[str], str], app_folder: str = "", deleted: Sequence[str] = ()
+    ) -> None:
+        self.paths, self.read, self.deleted = paths, read, deleted
+        self.app_folder = f"{app_folder}/" if app_folder else ""
+        self._distances: dict[str, dict[str, int]] = {}
+
+    @cached_property
+    def sources(self) -> dict[str, str]:
+        """The text of each script, style sheet and template. The app's own come first, in case there are too many."""
+        own = (path for path in self.paths if kind_of(path) in ("script", "style", "markup"))
+        nearest = sorted(own, key=lambda path: not path.startswith(self.app_folder))[:MOST_SOURCES]
+        return {path: self.read(path) for path in nearest}
+
+    def has_script(self, name: str, text: str) -> bool:
+        """Whether a served script is one of the files, and not made by a build."""
+        alike = (path for path in self.paths if path.rpartition("/")[2] == name)
+        return any(self.read(path).split()[:20] == text.removeprefix("\ufeff").split()[:20] for path in alike)
+
+    def distances(self, path: str) -> dict[str, int]:
+        """The file, and every file that leads to it, each with the number of imports between them."""
+        if path not in self._distances:
+            found, queue = {path: 0}, [path]
+            for current in queue:
+                fresh = sorted(self._importers[current] - found.keys())
+                found |= dict.fromkeys(fresh, found[current] + 1)
+                queue += fresh
+            self._distances[path] = found
+        return self._distances[path]
+
+    @cached_property
+    def _importers(self) -> dict[str, set[str]]:
+        importers = defaultdict(set)
+        for path, text in self.sources.items():
+            for name in set(_REFERENCE.findall(text)):
+                if target := self._resolve(name, path):
+                    importers[target].add(path)
+        return importers
+
+    def _resolve(self, name: str, importer: str) -> str | None:
+        """An alias is not looked up. It leads to the nearest file whose path ends as it does."""
+        if "//" in name or not re.search(r"[./$]", name):
+            return None
+        relative = name.startswith(".")
+        wanted = posixpath.normpath(posixpath.join(posixpath.dirname(importer), name)) if relative else name
+        wanted = _ALIAS.sub("", wanted)
+        for spelling in (wanted, re.sub(r"\.[cm]?js$", "", wanted)):
+            candidates = [
+                path
+                for form, path in self._by_name[spelling.rpartition("/")[2]]
+                if form == spelling or (not relative and form.endswith(f"/{spelling}"))
+            ]
+            if candidates:
+                return max(candidates, key=lambda path: len(commonpath([path, importer])))
+        return None
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[tuple[str, str]]]:
+        """Each way to spell a file, with the file, by the spelling's last part."""
+        index = defaultdict(list)
+        for path in self.paths:
+            bare = path.removesuffix(PurePosixPath(path).suffix)
+            for form in {path, bare, bare.removesuffix("/index")}:
+                index[form.rpartition("/")[2]].append((form, path))
+        return index

@@ -1,0 +1,77 @@
+"""Guesses from the source which pages there are, and which of them show a file."""
+
+import re
+from urllib.parse import unquote
+
+from behaviordiff.changes.project import Project
+
+_FILE_ROUTES = (
+    r"(?:^|/)app/(?P<route>(?:.*/)?)(?:page|(?P<layout>layout|template|loading|error))\.(?:[jt]sx?|mdx)$",
+    r"(?:^|/)routes/(?P<route>(?:.*/)?)\+(?:page|(?P<layout>layout|error))[^/]*$",
+    r"(?:^|/)routes/(?P<route>(?:.*[/.])?)(?P<layout>route|__root)\.[jt]sx$",
+    r"(?:^|/)routes/(?P<route>.*?)(?:\.lazy)?\.[jt]sx$",
+    r"(?:^|/)pages/(?!api/|_)(?P<route>.*)\.(?:[jt]sx?|vue|astro|mdx?)$",
+)
+"""Next.js's app folder, SvelteKit, TanStack Router and Remix, and the pages folder of Next.js, Nuxt and Astro."""
+_STATIC_ROOT = re.compile(r"^(public|www|site|static|docs|src|dist)/")
+_PATH_IN_SOURCE = re.compile(
+    r"""(?:\b(?:path|to|href|link|route|redirect)["']?\s*[:=]\s*\{?|\b(?:navigate|goto|push|redirect|Route)\(|"""
+    r"""Href\W[^;\n]{0,80}=>|\btitle:[^{}]{0,80}\burl:)\s*["'`](#?/(?!/|api\b)[\w/:#.-]*)["'`]"""
+)
+_NAMES_NOTHING = {
+    "src", "app", "index", "page", "route", "component", "feature", "lib", "view", "html", "ui", "main", "layout",
+    "tsx", "jsx", "ts", "js", "vue", "svelte", "css", "iframe", "id", "mode", "story", "storie",
+}  # fmt: skip
+PARAMETER = "*"
+
+
+def route_of(path: str, project: Project) -> str | None:
+    """The URL that a file stands for. A parameter is `*`, and a layout's URL ends in `/**`."""
+    if not path.startswith(project.app_folder):
+        return None
+    path = path.removeprefix(project.app_folder)
+    if path.endswith((".html", ".htm")):
+        is_partial = re.search(r"(^|/)(_?(includes|layouts|partials|templates|components)/|app\.html$)", path)
+        return None if is_partial else "/" + _STATIC_ROOT.sub("", path).removesuffix("index.html")
+    found = next(filter(None, (re.search(pattern, path) for pattern in _FILE_ROUTES)), None)
+    if not found:
+        return None
+    parts = re.split(r"[/.]", re.sub(r"\[[^/]*\]|\$\w*", PARAMETER, found["route"]))
+    named = [part.rstrip("_") for part in parts if part not in ("", "index") and not re.match(r"[_(@]", part)]
+    return "/" + "/".join(named + ["**"] * bool(found.groupdict().get("layout")))
+
+
+def paths_in_source(project: Project) -> list[str]:
+    """File-based routes, and the paths that routers and links name. Those with a parameter are left to real links."""
+    own = {path: text for path, text in project.sources.items() if path.startswith(project.app_folder)}
+    routes = [route.removesuffix("/**") or "/" for path in own if (route := route_of(path, project))]
+    named = [found for text in own.values() for found in _PATH_IN_SOURCE.findall(text)]
+    return [f"/{url.lstrip('/')}" for url in dict.fromkeys(routes + named) if not re.search(r"[*:]", url)]
+
+
+def relevance(url: str, path: str, project: Project) -> float:
+    """How likely a page is to show a file: up to 3 if its route imports the file, up to 1 if only names agree."""
+    page_words, best = words_of(url), 0.0
+    for importer, distance in project.distances(path).items():
+        score = len(page_words & words_of(importer.removeprefix(project.app_folder))) / max(1, len(page_words))
+        if (route := route_of(importer, project)) and is_route_of(route, url):
+            # The page at the root of a single-page app imports everything.
+            score += (
+                0.1 if route == "/**" or (route == "/" and importer.endswith("html")) else 1 if "**" in route else 3
+            )
+        best = max(best, score / (1 + distance / 2))
+    return best
+
+
+def is_route_of(route: str, url: str) -> bool:
+    pattern = re.escape(_bare(route)).replace(r"/\*\*", "(/.*)?").replace(r"\*", "[^/]+")
+    return bool(re.fullmatch(pattern, _bare(unquote(url).partition("?")[0])))
+
+
+def words_of(text: str) -> set[str]:
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", unquote(text))
+    return {word.lower().removesuffix("s") for word in words if len(word) > 1} - _NAMES_NOTHING - {"j", "t", "cs"}
+
+
+def _bare(url: str) -> str:
+    return re.sub(r"(/index)?\.html?$", "", url).rstrip("/")

@@ -1,0 +1,104 @@
+"""Tells exploration which controls are near the changed lines, and what to type."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from posixpath import dirname
+
+from behaviordiff.changes.files import ChangedFile
+from behaviordiff.changes.placement import sources_of
+from behaviordiff.changes.routes import relevance, words_of
+from behaviordiff.changes.tokens import Token
+from behaviordiff.changes.tracker import LoadedScript, Tracker
+from behaviordiff.model.scenario import Control
+
+IMPORTER, NEIGHBOUR = 0.35, 0.2
+"""How near the files are that import a changed one, and those in its folder. Its own lines range from 0.4 to 1."""
+MOST_FILES = 30
+MOST_INPUTS = 12
+MOST_LENGTH = 300
+
+
+class Steering:
+    """Aims at some pieces of some changed files, given as places in each file's `wanted`."""
+
+    def __init__(self, tracker: Tracker, aims: Mapping[ChangedFile, list[int]]) -> None:
+        self._tracker, self._project = tracker, tracker.project
+        self._aims = dict(list(aims.items())[:MOST_FILES])
+        self._lines = {file.path: {file.line_of(place) for place in places} for file, places in self._aims.items()}
+        self._around: dict[str, float] = {}
+        for path in self._lines:
+            near = {other: NEIGHBOUR for other in self._project.sources if dirname(other) == dirname(path)}
+            near |= {other: IMPORTER / far for other, far in self._project.distances(path).items() if 0 < far <= 2}
+            self._around |= {other: max(share, self._around.get(other, 0)) for other, share in near.items()}
+        self._words = {word for path in self._lines for word in words_of(path.rpartition("/")[2])}
+        self._by_code: dict[str, float] = {}
+        self._by_name: dict[str, float] = {}
+
+    def pull(self, control: Control) -> float:
+        """From 0 to 1: by where its listeners and its component lie, and by where the source names it."""
+        target = control.target
+        hook = re.search(r"[#.]([\w-]{3,})$", target.shape)
+        listened = max(map(self._of_code, control.listeners), default=0)
+        drawn = max((min(0.6, self._of_code(code)) * 0.97**up for up, code in enumerate(control.owners)), default=0)
+        named = max(self._of_name(target.name), self._of_name(hook[1]) if hook else 0)
+        pulls = [listened, drawn, named, 0.5 * bool(self._words & words_of(target.name))]
+        if control.leaves:
+            pulls = [min(0.5, max(relevance(control.href, path, self._project) for path in self._lines))]
+        return min(1, max(pulls) + (sum(pulls) - max(pulls)) / 5)
+
+    @property
+    def inputs(self) -> list[str]:
+        """The strings and numbers on the changed lines, old and new. Numbers bring their neighbours, as lengths too."""
+        values: list[str] = []
+        for file, places in self._aims.items():
+            beside = [token for token in file.tokens if file.text.line_at(token.start) in self._lines[file.path]]
+            for token in (*(file.wanted[place] for place in places), *file.removed[:20], *beside[:200]):
+                values += _values(token)
+        return list(dict.fromkeys(values))[:MOST_INPUTS]
+
+    def _of_line(self, path: str, line: int) -> float:
+        if path not in self._lines:
+            return self._around.get(path, 0)
+        return 0.4 + 0.6 / (1 + min(abs(line - aim) for aim in self._lines[path]) / 4)
+
+    def _of_name(self, name: str) -> float:
+        if len(name) > 2 and name not in self._by_name:
+            pattern = re.compile(rf"""(?:["'`>#.]|^)\s*({re.escape(name)})\s*(?:["'`<{{]|$)""", re.M)
+            texts = ((path, self._project.sources.get(path, "")) for path in {*self._lines, *self._around})
+            places = ((path, text, found) for path, text in texts if name in text for found in pattern.finditer(text))
+            lines = (self._of_line(path, text.count("\n", 0, found.start(1)) + 1) for path, text, found in places)
+            self._by_name[name] = max(lines, default=0)
+        return self._by_name.get(name, 0)
+
+    def _of_code(self, code: str) -> float:
+        """For the start of a function's text. One that stands in a script twice could be from anywhere."""
+        if code not in self._by_code:
+            found = (script for script in self._tracker.scripts if script.text.value.count(code) == 1)
+            self._by_code[code] = max((self._at(script, script.text.value.find(code)) for script in found), default=0)
+        return self._by_code[code]
+
+    def _at(self, script: LoadedScript, offset: int) -> float:
+        if source_map := script.source_map:
+            line = script.text.line_at(offset)
+            if source := source_map.original(line, offset - script.text.starts[line - 1] + 1):
+                index = source_map.sources.index(source.file)
+                alike = (path for path in {*self._lines, *self._around} if path.endswith(source.file[-8:]))
+                paths = (path for path in alike if index in sources_of(path, source_map))
+                return max((self._of_line(path, source.line or 0) for path in paths), default=0)
+        for file, placement in script.placements.items():
+            nearest = int(abs(placement.generated - offset).argmin())
+            if abs(placement.generated[nearest] - offset) < 20:
+                return self._of_line(file.path, file.text.line_at(int(placement.original[nearest])))
+        return 0
+
+
+def _values(token: Token) -> list[str]:
+    if re.fullmatch(r'"[^"\\]{1,60}"', token.text):
+        return [token.text[1:-1]]
+    with suppress(ValueError, OverflowError):
+        if token.text[:1].isdigit() and (number := float(token.text.replace("_", ""))) < 1e15:
+            near = [number, number - 1, number + 1]
+            lengths = ["a" * int(one) for one in near if one.is_integer() and 1 < one <= MOST_LENGTH]
+            return [f"{one:.15g}" for one in near] + lengths
+    return []

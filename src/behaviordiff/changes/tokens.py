@@ -1,0 +1,74 @@
+"""The pieces of a source file that can run or apply."""
+
+import bisect
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Code:
+    """A piece of a script. It has run when V8 says so of the code that it was compiled to."""
+
+    spans: tuple[Span, ...]
+    """Its own span and then those around it, for a piece that the build left no trace of."""
+    at_top: bool = False
+    """Whether it stands outside every function and branch, and so runs when its module does."""
+    declares: str = ""
+    """At the top, the name of the variable that it is part of."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A piece of a style sheet. It has run when its rule applied to an element."""
+
+    selectors: tuple[str, ...] = ()
+    """With nesting resolved. A piece with none, such as a Sass variable, has run when any rule of its file has."""
+    media: tuple[str, ...] = ()
+    removed: bool = False
+    """Whether it is the base's, which the pull request's style sheets no longer have."""
+
+
+@dataclass(frozen=True)
+class Markup:
+    """A piece of a page or a template. It has run when what it writes was on a captured page."""
+
+    texts: tuple[str, ...]
+    """What must be on the page: its own text or value, or for a tag or an expression those of its neighbours."""
+
+
+@dataclass(frozen=True)
+class Token:
+    text: str
+    start: int
+    proof: Code | Rule | Markup
+    """How it is known to have run."""
+    minor: bool = False
+    """True for punctuation, whose change counts at the place where it stands."""
+
+
+class Text:
+    """A file or a script whose offsets count UTF-16 units, as those of V8 and of source maps do."""
+
+    def __init__(self, text: str) -> None:
+        self.value = re.sub("[\U00010000-\U0010ffff]", _two_units, text)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.value.split("\n")
+
+    @cached_property
+    def starts(self) -> list[int]:
+        return [0, *(found.end() for found in re.finditer("\n", self.value))]
+
+    def line_at(self, offset: int) -> int:
+        """From 1."""
+        return bisect.bisect_right(self.starts, offset)
+
+
+def _two_units(found: re.Match[str]) -> str:
+    # Private-use characters in place of surrogates, which cannot be encoded.
+    high, low = divmod(ord(found[0]) - 0x10000, 0x400)
+    return chr(0xE400 + high) + chr(0xE800 + low)

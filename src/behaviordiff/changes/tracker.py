@@ -1,0 +1,211 @@
+"""Keeps count of which changed lines have run."""
+
+import html
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Literal
+from urllib.parse import urlsplit
+
+import numpy as np
+
+from behaviordiff.changes.files import ChangedFile
+from behaviordiff.changes.markup import TEMPLATE_SYNTAX
+from behaviordiff.changes.placement import Placement, place_as_is, place_by_map, sources_of
+from behaviordiff.changes.project import Project
+from behaviordiff.changes.routes import is_route_of, route_of
+from behaviordiff.changes.sourcemaps import SourceMap
+from behaviordiff.changes.tokens import Code, Markup, Rule, Text
+from behaviordiff.model.coverage import LineRange, Range
+
+RuleState = Literal["applied", "other-media", "other-state", "loaded"]
+"""A rule applies, or would under its media query, or would once something is hovered or opened, or is only there."""
+SAME_PAGE = 0.8
+"""The share of an HTML file's texts that a page must have to be taken for that file."""
+MOST_SAMPLED_TEXTS = 200
+MOST_RANGES = 30
+
+
+@dataclass
+class Seen:
+    """What one look at a page, or at the server, showed of the changed files."""
+
+    ran: dict[ChangedFile, set[int]] = field(default_factory=lambda: defaultdict(set))
+    """Places in each file's `wanted`."""
+    nearness: dict[ChangedFile, float] = field(default_factory=dict)
+    """For each file that was there, about how much of it was in use, from 0 to 1."""
+    rules: dict[Rule, RuleState] = field(default_factory=dict)
+
+    def __ior__(self, other: "Seen") -> "Seen":
+        for file, places in other.ran.items():
+            self.ran[file] |= places
+        self.nearness |= {file: max(share, self.nearness.get(file, 0)) for file, share in other.nearness.items()}
+        self.rules |= other.rules
+        return self
+
+    @property
+    def lines(self) -> list[LineRange]:
+        ranges: list[LineRange] = []
+        for file, places in self.ran.items():
+            for line in sorted({file.line_of(place) for place in places if place < len(file.changed)}):
+                joins = bool(ranges) and (ranges[-1].path, ranges[-1].last) == (file.path, line - 1)
+                ranges.append(LineRange(path=file.path, first=ranges.pop().first if joins else line, last=line))
+        return ranges[:MOST_RANGES]
+
+
+@dataclass
+class LoadedScript:
+    """A script that ran, with the changed files in it."""
+
+    text: Text
+    source_map: SourceMap | None
+    placements: dict[ChangedFile, Placement]
+    folded_in: list[ChangedFile]
+    """Files of constants and re-exports that it imports. A bundler may leave no code of theirs."""
+    functions: set[tuple[int, int]] = field(default_factory=set)
+
+
+class Tracker:
+    """Judges what V8 and the pages show. What counts as run is added to `total` by whoever compares it."""
+
+    def __init__(self, files: list[ChangedFile], project: Project) -> None:
+        self.files, self.project = files, project
+        self.total = Seen()
+        """All that was seen while the sides were compared."""
+        self.scripts: list[LoadedScript] = []
+        self.has_maps = self.has_unmapped_bundles = self.sees_server = False
+        self.mismatched: set[ChangedFile] = set()
+        """Files that a source map names, but with another text."""
+
+    def left(self, file: ChangedFile, with_uses: bool = False) -> list[int]:
+        ran = self.total.ran.get(file, ())
+        return [place for place in range(len(file.wanted if with_uses else file.changed)) if place not in ran]
+
+    def is_of_the_app(self, file: ChangedFile) -> bool:
+        """False for a file elsewhere in a monorepo that the app neither imports nor has loaded."""
+        folder = self.project.app_folder
+        if file.path.startswith(folder) or file in self.total.nearness:
+            return True
+        return any(path.startswith(folder) for path in self.project.distances(file.path))
+
+    def prerendered_for(self, url: str, prerendered: Seen) -> Seen:
+        """Of what the build ran, that in the files which this page's route imports."""
+        seen = Seen()
+        for file, places in prerendered.ran.items():
+            routes = (route_of(path, self.project) for path in self.project.distances(file.path))
+            if any(route and is_route_of(route, url) for route in routes):
+                seen.ran[file], seen.nearness[file] = set(places), prerendered.nearness[file]
+        return seen
+
+    @property
+    def lines_left(self) -> int:
+        return sum(len({file.line_of(place) for place in self.left(file)}) for file in self.files)
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        """Those to look for on a page: the changed ones, and a few more that show whether their file is loaded."""
+        tokens = (token for file in self.files for token in (*file.changed, *file.sample_rules))
+        return list(dict.fromkeys(one.proof for one in tokens if isinstance(one.proof, Rule) and one.proof.selectors))
+
+    def load(self, url: str, source: str, source_map: SourceMap | None) -> LoadedScript:
+        script = LoadedScript(Text(source), source_map, {}, [])
+        for file in self.files:
+            if not file.has_code:
+                continue
+            placement = source_map and place_by_map(file, script.text, source_map)
+            if placement := placement or place_as_is(file, url, script.text):
+                script.placements[file] = placement
+            elif source_map and file.only_declares:
+                near = (path for path, distance in self.project.distances(file.path).items() if distance <= 1)
+                script.folded_in += [file] * any(sources_of(path, source_map) for path in near)
+            elif source_map and sources_of(file.path, source_map):
+                self.mismatched.add(file)
+        name = PurePosixPath(urlsplit(url).path).name
+        self.has_maps |= source_map is not None
+        if not source_map and re.search(r"\.[cm]?js$", name) and not script.placements:
+            self.has_unmapped_bundles |= not self.project.has_script(name, source)
+        self.scripts.append(script)
+        return script
+
+    def in_script(self, script: LoadedScript, functions: list[list[Range]]) -> Seen:
+        seen = Seen()
+        for file in script.folded_in:
+            seen.ran[file], seen.nearness[file] = set(range(len(file.wanted))), 1
+        if not script.placements:
+            return seen
+        # V8 leaves out a function that was not called when the one around it was not called either, only resumed.
+        reported = {ranges[0][:2] for ranges in functions}
+        ranges = [(*span, 0) for span in script.functions - reported] + [one for own in functions for one in own]
+        script.functions |= reported
+        for file, placement in script.placements.items():
+            if not (ran := placement.ran(ranges)).any():
+                continue
+            seen.nearness[file] = float(np.mean(ran))
+            for place, token in enumerate(file.wanted):
+                if isinstance(token.proof, Code):
+                    points = placement.points_of(token)
+                    if ran[points].any() or (token.proof.at_top and points.start == points.stop):
+                        seen.ran[file].add(place)
+        return seen
+
+    def on_page(self, url: str, xml: str, rules: Mapping[Rule, RuleState], requested: Iterable[str]) -> Seen:
+        """`xml` is the page's snapshot, so that only what is compared counts."""
+        seen = Seen(rules=dict(rules))
+        names = [PurePosixPath(urlsplit(address).path) for address in requested]
+        page = Text(" ".join(html.unescape(xml).split())).value if self._texts else ""
+        for file in self.files:
+            if file.kind == "asset" and any(_is_named_after(name, PurePosixPath(file.path)) for name in names):
+                seen.nearness[file] = 1
+            if file in self._texts:
+                seen |= self._markup(file, url, page)
+            proofs = (one.proof for one in (*file.changed, *file.sample_rules) if isinstance(one.proof, Rule))
+            if states := [rules[proof] for proof in proofs if proof in rules]:
+                seen.nearness[file] = max(0.3 if state == "other-state" else 0.1 for state in states)
+                for place, token in enumerate(file.changed):
+                    if isinstance(rule := token.proof, Rule):
+                        applied = rules.get(rule) == "applied" if rule.selectors else "applied" in states
+                        seen.ran[file] |= {place} if applied else set()
+        return seen
+
+    def _markup(self, file: ChangedFile, url: str, page: str) -> Seen:
+        seen, texts = Seen(), self._texts[file]
+        share = sum(text in page for text in texts) / len(texts) if texts else 0
+        is_document = file.path.endswith((".html", ".htm")) and self._is_whole_page(file)
+        route = route_of(file.path, self.project)
+        at_its_url = is_document and route is not None and is_route_of(route, url) and share > 0
+        if not at_its_url and share < (SAME_PAGE if is_document else 0.25):
+            return seen
+        seen.nearness[file] = share
+        for place, token in enumerate(file.changed):
+            if isinstance(token.proof, Markup) and (at_its_url or all(text in page for text in token.proof.texts)):
+                seen.ran[file].add(place)
+        return seen
+
+    @staticmethod
+    def _is_whole_page(file: ChangedFile) -> bool:
+        """Whether it is a page as it stands, and no template."""
+        outside_scripts = re.sub(r"<script.*?</script", "", file.text.value, flags=re.S | re.I)
+        is_page = re.search(r"<html|<!doctype|<title", outside_scripts, re.I)
+        return bool(is_page) and not re.search(TEMPLATE_SYNTAX, outside_scripts)
+
+    @cached_property
+    def _texts(self) -> dict[ChangedFile, list[str]]:
+        """For each file with changed markup, texts by which a page is known to be made from it."""
+        texts = {}
+        for file in self.files:
+            if any(isinstance(token.proof, Markup) for token in file.changed):
+                own = [
+                    *dict.fromkeys(t for one in file.tokens if isinstance(one.proof, Markup) for t in one.proof.texts)
+                ]
+                texts[file] = own[:: len(own) // MOST_SAMPLED_TEXTS + 1]
+        return texts
+
+
+def _is_named_after(served: PurePosixPath, file: PurePosixPath) -> bool:
+    """A bundler adds a hash to an asset's name."""
+    return served.suffix == file.suffix and bool(
+        re.fullmatch(rf"{re.escape(file.stem)}([.-][\w-]{{6,}})?", served.stem)
+    )

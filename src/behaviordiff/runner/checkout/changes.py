@@ -1,0 +1,46 @@
+"""Reads what a pull request changes, before any build has touched the two copies."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from behaviordiff.changes.files import MOST_BYTES, read_changes
+from behaviordiff.changes.project import Project
+from behaviordiff.changes.tracker import Tracker
+from behaviordiff.runner.checkout.sides import Checkouts, list_files
+from behaviordiff.runner.project.recipe import write_recipe
+
+_SITES_FROM_DOCS = ("Docusaurus", "Eleventy")
+
+
+def track_changes(checkouts: Checkouts) -> Tracker | None:
+    """None where a side is a URL, and so has no source."""
+    base, root, folder = checkouts.base.root, checkouts.pr.root, checkouts.pr.folder
+    if not (base and root and folder):
+        return None
+    config = checkouts.config
+    # Flows and reporters run beside the app, and are no part of it.
+    ours = {checkouts.config_folder / name for name in (config.interactions, *config.reporters) if name}
+    versions = {
+        path: (_content(base, path), _content(root, path))
+        for path in checkouts.changed_files
+        if root / path not in ours
+    }
+    framework = write_recipe(root, folder, config).project.framework
+    project = Project(
+        sorted(list_files(root)),
+        lambda path: (_content(root, path) or b"").decode("utf-8-sig", errors="replace"),
+        "/".join(folder.relative_to(root).parts),
+        [path for path, (old, new) in versions.items() if old and new is None],
+    )
+    return Tracker(read_changes(versions, bool(framework and framework.name in _SITES_FROM_DOCS)), project)
+
+
+def _content(root: Path, path: str) -> bytes | None:
+    """A link is not followed, since it could lead to any file of the machine. Two huge files never count as equal."""
+    file = root / path
+    with suppress(OSError, RuntimeError):
+        if file.resolve() == file and file.is_file():
+            with file.open("rb") as stream:
+                head = stream.read(MOST_BYTES + 1)
+            return head + f"{file}".encode() * (len(head) > MOST_BYTES)
+    return None

@@ -1,0 +1,87 @@
+"""The pages that following could try, in the order in which they are worth trying."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from behaviordiff.changes.project import Project
+from behaviordiff.changes.routes import relevance
+from behaviordiff.config.settings import Page, app_path, page_name
+
+MOST_ALIKE = 2
+"""Pages whose paths differ only in their last part, such as a blog's posts, that are tried before all others are."""
+MOST_CANDIDATES = 2000
+MOST_RANKED_FILES = 50
+_NO_PAGE = re.compile(r"\.(?!html?$|php$)[a-z][a-z0-9]{1,4}$|^/api(/|$)", re.IGNORECASE)
+_MAY_WRITE = re.compile(
+    r"(?<![a-z])((log|sign)[-_]?(out|off)|delete|remove|destroy|unsubscribe)(?![a-z])", re.IGNORECASE
+)
+
+
+class Candidates:
+    def __init__(self, project: Project, known: list[Page]) -> None:
+        self._project = project
+        self._waiting: list[Page] = []
+        self._places = {place_of(page.url) for page in known}
+        self._names = {page.name for page in known}
+        self._tried: Counter[str] = Counter()
+        self._scores: dict[tuple[str, str], float] = {}
+
+    def __len__(self) -> int:
+        return len(self._waiting)
+
+    def offer(self, found: Iterable[Page | str]) -> None:
+        """A link that signs out or deletes is never opened, though it is only a GET."""
+        for one in found:
+            url = one if isinstance(one, str) else one.url
+            unfit = not url.startswith("/") or _NO_PAGE.search(urlsplit(url).path) or "[hidden]" in url
+            if unfit or place_of(url) in self._places or len(self._places) >= MOST_CANDIDATES:
+                continue
+            with suppress(ValueError):
+                if not isinstance(one, str):
+                    self._add(one)
+                elif not _MAY_WRITE.search(url):
+                    path = app_path(re.sub(r"#(?!!?/).*", "", url))
+                    self._add(Page(url=path, name=page_name(path)[:200]))
+
+    def relevance(self, page: Page, path: str) -> float:
+        if (page.url, path) not in self._scores:
+            self._scores[page.url, path] = relevance(page.url, path, self._project)
+        return self._scores[page.url, path]
+
+    def take(self, paths: list[str], count: int, least: float = 0) -> list[Page]:
+        """The likeliest to show any of these files, if they are at least so relevant. Ties keep their order."""
+        taken = []
+        for _ in range(count):
+            scores = [
+                max((self.relevance(page, path) for path in paths[:MOST_RANKED_FILES]), default=0)
+                - (self._tried[_family(page.url)] >= MOST_ALIKE)
+                for page in self._waiting
+            ]
+            if not scores or (least and max(scores) < least):
+                break
+            taken.append(self._waiting.pop(scores.index(max(scores))))
+            self._tried[_family(taken[-1].url)] += 1
+        return taken
+
+    def _add(self, page: Page) -> None:
+        self._places.add(place_of(page.url))
+        name = "".join(char if char.isprintable() else "?" for char in page.name)
+        name = page.url if name in self._names else name
+        self._names.add(name)
+        self._waiting.append(page.model_copy(update={"name": name}))
+
+
+def place_of(url: str) -> str:
+    """Equal for the spellings of one page. Of a query only a story's id counts, since queries have no end."""
+    parts = urlsplit(url)
+    route = parts.fragment.partition("?")[0].rstrip("/") if parts.fragment.startswith(("/", "!/")) else ""
+    names = parts.query if "viewMode=story" in parts.query else re.sub(r"=[^&]*", "", parts.query)
+    return f"{re.sub(r'(/index)?[.]html?$', '', parts.path).rstrip('/')}?{names}#{route}"
+
+
+def _family(url: str) -> str:
+    folder, _, name = re.sub(r"\d+", "0", urlsplit(url).path.rstrip("/")).rpartition("/")
+    return f"{folder}/*" if folder and (len(name) > 15 or "0" in name) else url

@@ -1,0 +1,53 @@
+"""The order in which following tries things: the cheapest first, and nothing once no line is left."""
+
+from collections.abc import Awaitable, Callable
+
+from behaviordiff.changes.files import ChangedFile
+from behaviordiff.changes.routes import paths_in_source
+from behaviordiff.changes.tokens import Code
+from behaviordiff.config.settings import Page
+from behaviordiff.sampling.follow.pages import compare_gone_pages, find_pages, find_viewports
+from behaviordiff.sampling.follow.scenarios import ScenarioSearch
+from behaviordiff.sampling.follow.search import Aims, Search
+
+
+async def follow_pages(search: Search, listed: Callable[[], Awaitable[list[Page]]]) -> None:
+    """`listed` gives the pages of the sitemap and the stories."""
+    with search.timed():
+        await compare_gone_pages(search)
+        await find_viewports(search)
+        if search.aims() and search.settings.pages:
+            search.say("looking for pages")
+            search.candidates.offer(link for look in search.meter.looks.values() for link in look.links)
+            search.candidates.offer(paths_in_source(search.meter.tracker.project))
+            search.candidates.offer(await listed())
+            await find_pages(search, only_likely=True)
+            await find_viewports(search)
+
+
+async def follow_scenarios(search: Search, settled: set[ChangedFile], label: str) -> None:
+    """`settled` holds the files whose changes all ran as the configured pages loaded."""
+    scenarios = ScenarioSearch(search, label)
+    with search.timed():
+        await scenarios.take_turn(search.aims(), share=0.8 if search.candidates else 1)
+        await find_pages(search, only_likely=False)
+        await find_viewports(search)
+        while await scenarios.take_turn(search.aims()):
+            pass
+        cut = search.obstacles.time_limit_hit
+        while aims := _unproven(search, settled | scenarios.probed):
+            if not await scenarios.take_turn(aims):
+                break
+        search.obstacles.time_limit_hit = cut
+
+
+def _unproven(search: Search, done: set[ChangedFile]) -> Aims:
+    """Code that ran and showed no difference, but may with another input."""
+    tracker = search.meter.tracker
+    differing = [search.meter.looks[name].seen for name in search.session.differing]
+    aims = {
+        file: [place for place in sorted(places) if isinstance(file.wanted[place].proof, Code)]
+        for file, places in tracker.total.ran.items()
+        if file not in done and not any(seen.ran.get(file) for seen in differing)
+    }
+    return {file: places for file, places in aims.items() if places}

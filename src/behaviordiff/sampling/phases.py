@@ -1,0 +1,110 @@
+"""The order of everything that a run does in the browser."""
+
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from behaviordiff.capture.coverage.meter import CoverageMeter
+from behaviordiff.capture.flows.workers import Workers
+from behaviordiff.capture.scrubber import Scrubber
+from behaviordiff.changes.advice import Obstacles, write_log
+from behaviordiff.changes.conditions import styling_of
+from behaviordiff.changes.tracker import Seen
+from behaviordiff.config.settings import Follow, Page
+from behaviordiff.model.coverage import Added
+from behaviordiff.model.run import Run
+from behaviordiff.sampling.explore.pages import explore_pages
+from behaviordiff.sampling.flows import sample_flows, sign_in
+from behaviordiff.sampling.follow.candidates import Candidates
+from behaviordiff.sampling.follow.follower import follow_pages, follow_scenarios
+from behaviordiff.sampling.follow.search import Search
+from behaviordiff.sampling.pages import sample_pages
+from behaviordiff.sampling.session import Session
+from behaviordiff.sampling.timing import time_pages
+
+
+async def _nothing_listed() -> list[Page]:
+    return []
+
+
+@dataclass(frozen=True)
+class Leads:
+    """What following the diff starts from."""
+
+    meter: CoverageMeter
+    listed: Callable[[], Awaitable[list[Page]]] = _nothing_listed
+    """Gives the pages of the sitemap, and the stories."""
+    prerendered: Seen = field(default_factory=Seen)
+
+
+async def sample_run(session: Session, run: Run, workers: Workers | None, leads: Leads | None) -> Run:
+    """Returns the run with what was missed, what was added, and the time that each phase took."""
+    config, pages, seconds, missing = session.config, run.pages, dict(run.seconds), {}
+    if workers:
+        with phase(seconds, "setup"):
+            missing = await sign_in(session, workers, pages)
+        pages = [page for page in pages if page.name not in missing]
+    if leads and leads.meter.tracker.files:
+        await _start_measuring(session, leads.meter)
+    with phase(seconds, "capture"):
+        loaded = await sample_pages(session, pages)
+    search = leads and _open_search(session, leads, pages, loaded)
+    at_load = {file for file in search.meter.tracker.files if file not in search.aims()} if search else set()
+    with phase(seconds, "timing"):
+        await time_pages(session, pages, loaded)
+    # What follows may change what the servers hold, so the pages are compared first.
+    if workers:
+        with phase(seconds, "flows"):
+            await sample_flows(session, workers, pages)
+    # Without its session, following would find only sign-in forms.
+    follows = config.follow and not missing
+    if leads and search and follows:
+        with phase(seconds, "follow"):
+            await follow_pages(search, leads.listed)
+    if config.explore:
+        with phase(seconds, "explore"):
+            await explore_pages(session, pages, loaded)
+    if search and follows:
+        with phase(seconds, "follow"):
+            await follow_scenarios(search, at_load, f"{run.shard.index}-" if run.shard else "")
+    added = Added()
+    if search:
+        added = Added(pages=search.added_pages, viewports=search.added_viewports)
+        side = session.sides["pr"]
+        scrubber = Scrubber(side.server, False, side.secrets | search.meter.secrets)
+        session.folder.save_coverage(write_log(search.meter.tracker, search.obstacles, scrubber.text))
+    return run.model_copy(update={"seconds": seconds, "missing": missing, "added": added})
+
+
+@contextmanager
+def phase(seconds: dict[str, float], name: str) -> Iterator[None]:
+    start = time.monotonic()
+    yield
+    seconds[name] = round(seconds.get(name, 0) + time.monotonic() - start, 2)
+
+
+async def _start_measuring(session: Session, meter: CoverageMeter) -> None:
+    # The health check, discovery and `setup` were compared with nothing.
+    await meter.look_at_server()
+    session.sides["pr"].meter = meter
+    for side in session.sides.values():
+        side.styling = styling_of(meter.tracker.files)
+
+
+def _open_search(session: Session, leads: Leads, pages: list[Page], loaded: set[tuple[str, str]]) -> Search:
+    config = session.config
+    search = Search(
+        session,
+        leads.meter,
+        config.follow or Follow(),
+        Candidates(leads.meter.tracker.project, config.pages),
+        shown=[page for page in pages if (page.name, config.viewports[0].name) in loaded],
+        loaded=set(loaded),
+        compared={page.name for page in pages},
+        prerendered=leads.prerendered,
+        obstacles=Obstacles(turned_off=not config.follow, sign_in_pages=list(session.sign_in_pages)),
+    )
+    for page in search.shown:
+        search.count_prerendered(page)
+    return search

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -120,6 +120,7 @@ async def _capture(
 
 
 async def _leads(tracker: Tracker, running: RunningServers, checkouts: Checkouts) -> Leads:
+    tracker.built = cache(running.built_sources)
     listed = partial(listed_pages, running.servers["pr"])
     if not (coverage := running.server_coverage) or not checkouts.pr.root:
         return Leads(CoverageMeter(tracker), listed)

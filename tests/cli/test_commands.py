@@ -7,14 +7,13 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import get_args
 
 import jsonschema
 import psutil
 import pytest
 from shop import SMALL, page
 
-from behaviordiff.model.signals import Category
+from behaviordiff.model.signals import CATEGORIES
 
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "behaviordiff"]
@@ -52,7 +51,7 @@ def demo(tmp_path_factory):
 def test_demo_shows_every_category(demo):
     report = report_in(demo)
     jsonschema.validate(report, json.loads((ROOT / "docs/report.schema.json").read_text(encoding="utf-8")))
-    assert {finding["category"] for finding in report["findings"]} == set(get_args(Category))
+    assert {finding["category"] for finding in report["findings"]} == set(CATEGORIES)
     assert len({finding["id"] for finding in report["findings"]}) == len(report["findings"])
 
 

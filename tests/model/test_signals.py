@@ -7,13 +7,13 @@ from types import SimpleNamespace
 
 import pytest
 from pydantic import ValidationError
+from shop import compare, page
 
 from behaviordiff.diff.result import Result
 from behaviordiff.model import signals
 from behaviordiff.model.finding import Finding
 from behaviordiff.model.record import Record
 from behaviordiff.model.signals import Signal
-from shop import compare, page
 
 
 @pytest.mark.parametrize("signal", signals.SIGNALS, ids=lambda signal: signal.name)

@@ -53,8 +53,8 @@ def _why_unmeasured(file: ChangedFile, tracker: Tracker) -> str:
         return "The build's source map for it is broken, or holds another text than the file."
     if file.kind == "style" and not file.sample_rules:
         return "It has only variables or mixins, which apply to no element themselves."
-    if file.kind == "script" and _SERVER_CODE.search(file.text.value) and not tracker.sees_server:
-        return "It is server code, and the start command runs no Node process that can be measured."
+    if file.kind == "script" and _SERVER_CODE.search(file.text.value):
+        return "It is server code, and no Node process that could be measured was seen to load it."
     if file.has_code and tracker.has_unmapped_bundles and not tracker.has_maps:
         return "The build has no usable source maps, so what ran cannot be traced to this file."
     return ""
@@ -63,6 +63,8 @@ def _why_unmeasured(file: ChangedFile, tracker: Tracker) -> str:
 def _advice(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
     if obstacles.turned_off:
         return "Following is off (follow: false). Turn it on, or add a page or a flow that reaches them."
+    if tracker.is_left_out(file):
+        return "The build leaves this file out, since the app uses nothing in it."
     left = [file.changed[place].proof for place in tracker.left(file)]
     loaded = file in tracker.total.nearness
     guarded = sorted(obstacles.sign_in_pages, key=lambda url: -relevance(url, file.path, tracker.project))
@@ -70,7 +72,7 @@ def _advice(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
         return f"A sign-in page stopped the search at {guarded[0]}. Set the key setup to a flow that signs in."
     if file in obstacles.held_writes and any(isinstance(proof, Code) for proof in left):
         return (
-            "A request that writes was held back, so what follows it could not run. The key explore in the config lets it "
+            "A request that writes was held back, so what follows it could not run. The key explore lets it "
             "reach the servers that the run started, and explore.allowWrites other hosts."
         )
     if not loaded and obstacles.page_limit_hit:

@@ -35,6 +35,13 @@ class Project:
         nearest = sorted(own, key=lambda path: not path.startswith(self.app_folder))[:MOST_SOURCES]
         return {path: self.read(path) for path in nearest}
 
+    @cached_property
+    def manifest(self) -> str:
+        """The text of the app's package.json, and of the repository's."""
+        return "".join(
+            self.read(path) for path in {f"{self.app_folder}package.json", "package.json"} if path in self.paths
+        )
+
     def has_script(self, name: str, text: str) -> bool:
         """Whether a served script is one of the files, and not made by a build."""
         alike = (path for path in self.paths if path.rpartition("/")[2] == name)

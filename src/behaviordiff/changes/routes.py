@@ -5,19 +5,24 @@ from urllib.parse import unquote
 
 from behaviordiff.changes.project import Project
 
+_ROUTERS = r"@tanstack/\w+-(router|start)|@remix-run/|@react-router/dev"
 _FILE_ROUTES = (
-    r"(?:^|/)app/(?P<route>(?:.*/)?)(?:page|(?P<layout>layout|template|loading|error))\.(?:[jt]sx?|mdx)$",
-    r"(?:^|/)routes/(?P<route>(?:.*/)?)\+(?:page|(?P<layout>layout|error))[^/]*$",
-    r"(?:^|/)routes/(?P<route>(?:.*[/.])?)(?P<layout>route|__root)\.[jt]sx$",
-    r"(?:^|/)routes/(?P<route>.*?)(?:\.lazy)?\.[jt]sx$",
-    r"(?:^|/)pages/(?!api/|_)(?P<route>.*)\.(?:[jt]sx?|vue|astro|mdx?)$",
+    ('"next"', r"(?:^|/)app/(?P<route>(?:.*/)?)(?:page|(?P<layout>layout|template|loading|error))\.(?:[jt]sx?|mdx)$"),
+    ("@sveltejs/kit", r"(?:^|/)routes/(?P<route>(?:.*/)?)\+(?:page|(?P<layout>layout|error))[^/]*$"),
+    (_ROUTERS, r"(?:^|/)routes/(?P<route>(?:.*[/.])?)(?P<layout>route|__root)\.[jt]sx$"),
+    (_ROUTERS, r"(?:^|/)routes/(?P<route>.*?)(?:\.lazy)?\.[jt]sx$"),
+    (
+        r'"(next|nuxt|astro|gatsby|@docusaurus/core|vite-plugin-pages|unplugin-vue-router)"',
+        r"(?:^|/)pages/(?!api/|_)(?P<route>.*)\.(?:[jt]sx?|vue|astro|mdx?)$",
+    ),
 )
-"""Next.js's app folder, SvelteKit, TanStack Router and Remix, and the pages folder of Next.js, Nuxt and Astro."""
+"""What package.json must name, and the path of a route's file. Other apps have folders of these names too."""
 _STATIC_ROOT = re.compile(r"^(public|www|site|static|docs|src|dist)/")
 _PATH_IN_SOURCE = re.compile(
     r"""(?:\b(?:path|to|href|link|route|redirect)["']?\s*[:=]\s*\{?|\b(?:navigate|goto|push|redirect|Route)\(|"""
     r"""Href\W[^;\n]{0,80}=>|\btitle:[^{}]{0,80}\burl:)\s*["'`](#?/(?!/|api\b)[\w/:#.-]*)["'`]"""
 )
+_HASH_ROUTER = re.compile(r"createWebHashHistory\(|createHash(Router|History)\(|<HashRouter|withHashLocation\(")
 _NAMES_NOTHING = {
     "src", "app", "index", "page", "route", "component", "feature", "lib", "view", "html", "ui", "main", "layout",
     "tsx", "jsx", "ts", "js", "vue", "svelte", "css", "iframe", "id", "mode", "story", "storie",
@@ -33,7 +38,8 @@ def route_of(path: str, project: Project) -> str | None:
     if path.endswith((".html", ".htm")):
         is_partial = re.search(r"(^|/)(_?(includes|layouts|partials|templates|components)/|app\.html$)", path)
         return None if is_partial else "/" + _STATIC_ROOT.sub("", path).removesuffix("index.html")
-    found = next(filter(None, (re.search(pattern, path) for pattern in _FILE_ROUTES)), None)
+    matches = ((needs, re.search(pattern, path)) for needs, pattern in _FILE_ROUTES)
+    found = next((match for needs, match in matches if match and re.search(needs, project.manifest)), None)
     if not found:
         return None
     parts = re.split(r"[/.]", re.sub(r"\[[^/]*\]|\$\w*", PARAMETER, found["route"]))
@@ -46,6 +52,9 @@ def paths_in_source(project: Project) -> list[str]:
     own = {path: text for path, text in project.sources.items() if path.startswith(project.app_folder)}
     routes = [route.removesuffix("/**") or "/" for path in own if (route := route_of(path, project))]
     named = [found for text in own.values() for found in _PATH_IN_SOURCE.findall(text)]
+    # A router that keeps its path after `#` is given those paths without it.
+    start = "/#/" if any(_HASH_ROUTER.search(text) for text in own.values()) else "/"
+    named = [url if url == "/" or "#" in url else start + url[1:] for url in named]
     return [f"/{url.lstrip('/')}" for url in dict.fromkeys(routes + named) if not re.search(r"[*:]", url)]
 
 

@@ -3,7 +3,7 @@
 import html
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -77,6 +77,8 @@ class Tracker:
         """All that was seen while the sides were compared."""
         self.scripts: list[LoadedScript] = []
         self.has_maps = self.has_unmapped_bundles = self.sees_server = False
+        self.built: Callable[[], set[str]] = set
+        """Gives the files that the build's source maps name, which takes reading them all."""
         self.mismatched: set[ChangedFile] = set()
         """Files that a source map names, but with another text."""
 
@@ -90,6 +92,14 @@ class Tracker:
         if file.path.startswith(folder) or file in self.total.nearness:
             return True
         return any(path.startswith(folder) for path in self.project.distances(file.path))
+
+    def is_left_out(self, file: ChangedFile) -> bool:
+        """Whether the build's source maps show that it has none of this script."""
+        as_is = re.search(r"(^|/)(public|static)/", file.path)
+        if file.kind != "script" or file.only_declares or as_is or file in self.total.nearness:
+            return False
+        server_may_load = self.sees_server and len(self.project.distances(file.path)) > 1
+        return not server_may_load and bool(built := self.built()) and file.path not in built
 
     def prerendered_for(self, url: str, prerendered: Seen) -> Seen:
         """Of what the build ran, that in the files which this page's route imports."""

@@ -150,11 +150,11 @@ def _meaning(path: KeyPath, value: Any) -> Any:
             return "" if empty or switch == "false" else value
         case ("env", _, *_):
             return "" if empty else value
-        case ("explore",) | ("discover",) | ("follow",) if empty or switch in ("true", "on", "yes"):
+        case ("explore",) | ("discover",) | ("follow",) | ("timing",) if empty or switch in ("true", "on", "yes"):
             return {}
         case ("explore",) | ("discover",) if switch in ("false", "off", "no"):
             return None
-        case ("follow",) if switch in ("false", "off", "no"):
+        case ("follow",) | ("timing",) if switch in ("false", "off", "no"):
             return False
     return None if empty else value
 

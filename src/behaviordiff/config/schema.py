@@ -16,7 +16,7 @@ def config_schema() -> Schema:
     sections["Page"]["required"] = ["url"]
     keys["pages"]["items"] = {"anyOf": [{"type": "string"}, keys["pages"]["items"]]}
     keys["discover"]["anyOf"] += [{"enum": sections["Discover"]["properties"]["source"]["enum"]}, {"type": "boolean"}]
-    for switch in ("explore", "follow"):
+    for switch in ("explore", "follow", "timing"):
         keys[switch]["anyOf"].append({"type": "boolean"})
     (name,) = keys["env"].pop("patternProperties")
     keys["env"]["propertyNames"] = {"pattern": name}

@@ -239,8 +239,8 @@ class Config(Section):
     """The path under which the app lives. Pages and the health check are relative to it."""
     thresholds: Thresholds = Thresholds()
     """By how much a figure may grow before that is a regression."""
-    timing: Timing = Timing()
-    """Where, and under which network, pages are timed."""
+    timing: Timing | None = Timing()
+    """Where, and under which network, pages are timed. With `false`, none is."""
     interactions: Text | None = None
     """The TypeScript file with the flows, relative to this file."""
     setup: Text | None = None
@@ -271,7 +271,7 @@ class Config(Section):
     def _quoted_version(cls, given: Any) -> Any:
         return 1 if given == "1" else given
 
-    @field_validator("follow", mode="before")
+    @field_validator("follow", "timing", mode="before")
     @classmethod
     def _switched_off(cls, given: Any) -> Any:
         return None if given is False else given
@@ -286,7 +286,7 @@ class Config(Section):
         viewports = [viewport.name for viewport in self.viewports]
         _require_unique("pages", [page.name for page in self.pages])
         _require_unique("viewports", viewports)
-        for index, name in enumerate(self.timing.viewports):
+        for index, name in enumerate(self.timing.viewports if self.timing else []):
             if name not in viewports:
                 known = ", ".join(viewports)
                 raise SettingError(f"is {name!r}, but the viewports are {known}", "timing", "viewports", index)

@@ -11,8 +11,10 @@ MOST_FAILED_PAIRS = 3
 
 
 async def time_pages(session: Session, pages: list[Page], loaded: set[tuple[str, str]]) -> None:
+    if not (settings := session.config.timing):
+        return
     viewports = session.config.viewports
-    timed = [viewport for viewport in viewports if viewport.name in session.config.timing.viewports] or viewports[:1]
+    timed = [viewport for viewport in viewports if viewport.name in settings.viewports] or viewports[:1]
     views = [(page, viewport) for page in pages for viewport in timed if (page.name, viewport.name) in loaded]
     for done, (page, viewport) in enumerate(views, 1):
         if page.selector:

@@ -166,7 +166,7 @@ def examined(folder, base, pr, *scenarios):
         finder = WitnessFinder(session, page, [tabs], deadline=float("inf"), most_witnesses=10)
         for number, scenario in enumerate(scenarios, 1):
             await finder.examine(await clicked(tabs, scenario), number)
-        log = ExplorationLog(viewport="small", cases=finder.cases)
+        log = ExplorationLog(viewport="small", cases=finder.witnesses)
         session.folder.save(exploration_file(session.folder, page.name), log)
         witnesses.extend(build_report(session.folder, session.folder.run()).findings)
 
@@ -222,7 +222,7 @@ def test_at_the_time_limit_one_divergence_is_confirmed_unshrunk_and_the_next_pas
         outcome = await clicked(tabs, ("Idle", "First", "Second"))
         finder = WitnessFinder(session, session.config.pages[0], [tabs], deadline=0, most_witnesses=10)
         await finder.examine(outcome, 1)
-        (case,) = finder.cases
+        (case,) = finder.witnesses
         assert ([action.target.name for action in case.actions], case.minimal) == (["Idle", "First"], False)
         assert ["No water" in key for key in finder.passed_over] == [True]
 

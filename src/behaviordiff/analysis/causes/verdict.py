@@ -42,9 +42,9 @@ def judge(comparison: Comparison, run: Run) -> Report:
         blocking=blocking,
         base=run.base,
         pr=run.pr,
-        throttle=THROTTLES[run.config.timing.throttle],
+        throttle=THROTTLES[run.config.timing.throttle] if run.config.timing else "",
         config_edited=run.config_edited,
-        warnings=run.warnings,
+        warnings=run.warnings + ["No page was timed (timing: false)."] * (not run.config.timing),
         shard=run.shard,
     )
 

@@ -8,6 +8,7 @@ from playwright.async_api import Error, Page
 from behaviordiff.capture.collectors.ignore_rules import apply_rules
 from behaviordiff.capture.collectors.snapshot import take_snapshot
 from behaviordiff.capture.driver.settle import settle
+from behaviordiff.capture.driver.visit import HORIZON_MS as LOAD_HORIZON_MS
 from behaviordiff.capture.driver.visit import ScriptError, Visit
 from behaviordiff.capture.page import messages
 from behaviordiff.model.finding import Remark, Source
@@ -43,7 +44,9 @@ class StepRecorder:
         """Restart the timers' horizon. `page` is the tab that the action is for, if not the visit's own."""
         self._acted_on = page or self.visit.page
         if not self._acted_on.is_closed():
-            await (await self._tab_of(self._acted_on)).activity("begin", HORIZON_MS)
+            # A mock API in a service worker delays its answers with the page's own timers.
+            horizon_ms = LOAD_HORIZON_MS if self.visit.context.service_workers else HORIZON_MS
+            await (await self._tab_of(self._acted_on)).activity("begin", horizon_ms)
 
     async def observe(
         self, action: str, source: Source | None = None, emitted: Sequence[str] = (), *, wait: bool = True

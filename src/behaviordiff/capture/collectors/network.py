@@ -118,6 +118,7 @@ class Traffic:
     def _answer(self, response: Response) -> None:
         if entry := self.entries.get(response.request):
             entry.status = response.status
+            entry.third_party &= not response.from_service_worker
             if response.status >= 400:
                 self._last_failed = entry
             if "event-stream" in response.headers.get("content-type", ""):

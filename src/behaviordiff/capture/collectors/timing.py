@@ -9,7 +9,7 @@ from playwright.async_api import Error, Request
 from behaviordiff.capture.driver import devtools
 from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import BrowserSide, ScriptError, Visit, open_visit
-from behaviordiff.config.settings import Page, Throttle, Viewport
+from behaviordiff.config.settings import Page, Throttle, Timing, Viewport
 from behaviordiff.model.sample import Load
 
 THROTTLES: dict[Throttle, tuple[float, int]] = {"broadband": (10, 40), "slow-4g": (1.6, 150)}
@@ -30,7 +30,7 @@ async def time_load(browser_side: BrowserSide, page: Page, viewport: Viewport, n
     async with open_visit(browser_side, viewport, number, signed_in=page.signed_in, weigh=False) as visit:
         try:
             async with asyncio.timeout(DEADLINE_SECONDS):
-                if throttle := THROTTLES.get(browser_side.config.timing.throttle):
+                if throttle := THROTTLES.get((browser_side.config.timing or Timing()).throttle):
                     await devtools.throttle(visit, *throttle)
                 await devtools.start_script_timer(visit)
                 await visit.goto(page.url)

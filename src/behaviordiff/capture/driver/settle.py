@@ -61,6 +61,7 @@ async def settle(
         work += ["timers"] * bool(page.get("timers")) + ["animations"] * (
             document["animations"] or page.get("animating", 0)
         )
+        work += ["the service worker"] * bool(page.get("worker"))
         if work:
             busy_at = working_at = now
         working_at = max(working_at, visit.traffic.active_at)

@@ -26,9 +26,11 @@ def diff_visual(pair: SamplePair) -> Result:
     result = Result()
     restyles = find_restyles(trees)
     changes = list(find_breakage(trees, base, pr))
-    out_of_view = [restyle for restyle in restyles if _out_of_view(restyle)]
+    out_of_view = [restyle for restyle in restyles if _out_of_view(restyle) and not restyle.shows_only_in_use]
     changes += restyle_changes(trees, out_of_view, out_of_view=True)
     changes += _repainted_out_of_view(trees)
+    changes += restyle_changes(trees, [one for one in restyles if one.shows_only_in_use and not masked(one.pr)])
+    restyles = [one for one in restyles if not one.shows_only_in_use]
     left_out = 0
     agree = {sample.screenshot_digest for sample in base} & {sample.screenshot_digest for sample in pr}
     if not agree and base[0].screenshot and pr[0].screenshot:

@@ -12,12 +12,14 @@ from behaviordiff.model.evidence import StyleValue
 INHERITED = {
     "color", "visibility", "font-family", "font-size", "font-weight", "font-style", "letter-spacing",
     "word-spacing", "text-align", "text-transform", "text-indent", "text-shadow", "white-space", "list-style-type",
-    "fill", "stroke", "stroke-width", "accent-color", "direction", "line-height",
+    "fill", "stroke", "stroke-width", "accent-color", "direction", "line-height", "cursor", "pointer-events",
+    "user-select", "scrollbar-color",
 }  # fmt: skip
 _MOVES_ONLY = re.compile(
     r"display|position|float|box-sizing|(min-|max-)?(width|height)|margin.*|padding.*|top|right|bottom|left|flex.*|gap"
     r"|order|justify-content|align-.*|grid-.*|aspect-ratio|line-height|text-align|text-indent|white-space|vertical-align"
 )
+_NOT_IN_A_STILL = re.compile(r"cursor|pointer-events|user-select|resize|scroll.*|transition-.*|animation-.*")
 EDGES = ("top", "right", "bottom", "left")
 _PIXELS = re.compile(r"-?[\d.]+(?=px)")
 _COLOR = re.compile(r"rgb\((\d+), (\d+), (\d+)\)")
@@ -38,6 +40,11 @@ class StyleChange:
     def moves_only(self) -> bool:
         """Whether it can show in nothing but sizes and positions."""
         return all(_MOVES_ONLY.fullmatch(name) for name, _, _ in self.changes)
+
+    @property
+    def shows_only_in_use(self) -> bool:
+        """Whether a visitor meets it, though no screenshot does."""
+        return self.pr.shown and all(_NOT_IN_A_STILL.fullmatch(name) for name, _, _ in self.changes)
 
     @property
     def values(self) -> tuple[StyleValue, ...]:

@@ -44,7 +44,7 @@ class Candidates:
                     self._add(one)
                 elif not _MAY_WRITE.search(url):
                     path = app_path(re.sub(r"#(?!!?/).*", "", url))
-                    self._add(Page(url=path, name=page_name(path)[:200]))
+                    self._add(Page(url=path, name=page_name(path.replace("/#/", "/"))[:200]))
 
     def relevance(self, page: Page, path: str) -> float:
         if (page.url, path) not in self._scores:

@@ -59,7 +59,8 @@ class Search:
     def aims(self) -> Aims:
         """What is left, in the files that this app could load. A picture or a font is left until it is loaded."""
         tracker = self.meter.tracker
-        left = {file: tracker.left(file, with_uses=True) for file in tracker.files if tracker.is_of_the_app(file)}
+        files = (file for file in tracker.files if tracker.is_of_the_app(file) and not tracker.is_left_out(file))
+        left = {file: tracker.left(file, with_uses=True) for file in files}
         unloaded = [file for file in left if file.kind == "asset" and file not in tracker.total.nearness]
         named = {file for file in unloaded if len(tracker.project.distances(file.path)) > 1}
         return {file: places for file, places in left.items() if places or file in named}

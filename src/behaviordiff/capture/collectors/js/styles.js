@@ -5,7 +5,9 @@
     font-size font-weight font-style letter-spacing word-spacing text-align text-decoration-line text-transform
     text-indent text-shadow text-overflow white-space vertical-align list-style-type flex-direction flex-wrap flex
     justify-content align-items align-self order gap grid-area aspect-ratio object-fit filter clip-path fill stroke
-    stroke-width accent-color direction rotate scale translate content`.split(/\s+/);
+    stroke-width accent-color direction rotate scale translate content cursor pointer-events user-select resize
+    scroll-behavior scrollbar-color transition-duration transition-timing-function animation-duration
+    animation-timing-function`.split(/\s+/);
   const LINES = ["border-top", "border-right", "border-bottom", "border-left", "outline"];
   // getComputedStyle gives these in pixels after layout, which would make every effect look like a cause.
   const SPECIFIED = `width height min-width min-height max-width max-height margin-top margin-right margin-bottom

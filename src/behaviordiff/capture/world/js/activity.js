@@ -55,6 +55,36 @@
   after(window, "fetch", () => acted("polling"));
   after(XMLHttpRequest.prototype, "send", () => acted("polling"));
 
+  // A page may wait for its service worker before it draws, and nothing else shows that it does.
+  const WORKER_START_MS = 10000;
+  const WORKER_REPLY_MS = 1000;
+  let startingUntil = 0;
+  let replyUntil = 0;
+  if (window.ServiceWorkerContainer) {
+    const started = () => {
+      startingUntil = 0;
+      changedAt = now();
+    };
+    for (const name of ["register", "getRegistrations"]) {
+      after(ServiceWorkerContainer.prototype, name, (promise) => {
+        startingUntil = now() + WORKER_START_MS;
+        promise.then((registration) => {
+          const worker = registration.installing ?? (registration.active?.state === "activating" && registration.active);
+          if (worker) worker.addEventListener("statechange", () => /^(activated|redundant)$/.test(worker.state) && started());
+          else started();
+        }, started);
+      });
+    }
+    after(ServiceWorker.prototype, "postMessage", () => (replyUntil = turn ? 0 : now() + WORKER_REPLY_MS));
+    try {
+      navigator.serviceWorker.addEventListener("message", () => {
+        if (replyUntil > now()) replyUntil = now() + 100;
+      });
+    } catch {
+      // A sandboxed document has no service workers.
+    }
+  }
+
   const schedule = (name, repeats) => (callback, delay, ...args) => {
     if (typeof callback !== "function") return apply(native[name], window, [callback, delay]);
     const period = +delay > 4 ? +delay : 4;
@@ -154,6 +184,7 @@
     state() {
       const state = { timers: 0, animating: false, looping: false, stopped, changed, sinceChangeMs: now() - changedAt };
       for (const id in timers) if (timers[id].due <= horizonMs && !timers[id].held) state.timers++;
+      state.worker = now() < startingUntil || now() < replyUntil;
       // On a slow machine, a few frames can take as long as a loop would.
       const endless = now() - loopStart > (loopFrames > 30 ? framesMs : framesMs * 2);
       for (const _ in frames) state[endless ? "looping" : "animating"] = true;

@@ -1,0 +1,74 @@
+"""Which pages the source suggests, and which of them a changed file leads to."""
+
+import pytest
+
+from behaviordiff.changes.project import Project
+from behaviordiff.changes.routes import paths_in_source, relevance, route_of
+from behaviordiff.config.settings import Page
+from behaviordiff.sampling.follow.candidates import Candidates
+
+
+def project(files, packages='"next" "@sveltejs/kit" "@remix-run/react"'):
+    files = files | {"web/package.json": packages}
+    return Project(list(files), files.__getitem__, "web")
+
+
+@pytest.mark.parametrize(
+    ("path", "route"),
+    [
+        ("web/app/(shop)/cart/page.tsx", "/cart"),
+        ("web/src/app/page.tsx", "/"),
+        ("web/app/blog/[slug]/page.tsx", "/blog/*"),
+        ("web/app/blog/layout.tsx", "/blog/**"),
+        ("web/src/routes/users/[id]/+page.svelte", "/users/*"),
+        ("web/src/routes/_auth/tasks/index.tsx", "/tasks"),
+        ("web/app/routes/posts.$id.tsx", "/posts/*"),
+        ("web/pages/about.vue", "/about"),
+        ("web/pages/api/cart.ts", None),
+        ("web/public/care/index.html", "/care/"),
+        ("web/src/cart.ts", None),
+        ("other/pages/about.tsx", None),
+    ],
+)
+def test_the_route_of_a_file(path, route):
+    assert route_of(path, project({})) == route
+
+
+def test_a_folder_named_routes_is_no_router():
+    assert route_of("web/src/routes/landing.tsx", project({}, '"react-router"')) is None
+
+
+def test_a_hash_router_gets_its_paths_after_the_hash():
+    assert paths_in_source(project({"web/router.js": "createWebHashHistory(); [{ path: '/a' }]"})) == ["/#/a"]
+
+
+def test_routers_and_links_name_paths_and_requests_do_not():
+    source = (
+        """[{ path: "/orders" }, { path: "/orders/:id" }]; <Link to="/help" />; fetch("/users"); api.get("/cart")"""
+    )
+    assert paths_in_source(project({"web/src/router.tsx": source})) == ["/orders", "/help"]
+
+
+SHOP = project(
+    {
+        "web/src/lib/price.ts": "",
+        "web/src/parts/total.tsx": 'import { price } from "@/lib/price";',
+        "web/src/app/cart/[id]/page.tsx": 'import Total from "../../../parts/total";',
+        "web/src/app/about/page.tsx": "",
+    }
+)
+
+
+def test_the_page_that_imports_a_file_comes_first_with_a_parameter_from_a_link():
+    candidates = Candidates(SHOP, [Page(url="/", name="home")])
+    candidates.offer([*paths_in_source(SHOP), "/cart/17#top", "/index.html"])
+    assert [page.url for page in candidates.take(["web/src/lib/price.ts"], 5)] == ["/cart/17", "/about"]
+    assert relevance("/about", "web/src/lib/price.ts", SHOP) == 0
+
+
+def test_links_that_may_write_or_are_no_pages_are_never_opened():
+    candidates = Candidates(SHOP, [])
+    candidates.offer(
+        ["/logout", "/posts/1/delete", "/a.pdf", "/api/me", "https://example.com/", "/catalog-offers.html"]
+    )
+    assert [page.url for page in candidates.take([], 9)] == ["/catalog-offers.html"]

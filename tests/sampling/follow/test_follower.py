@@ -1,0 +1,180 @@
+"""Following the diff in a real browser, from two folders to the report."""
+
+import asyncio
+import json
+import subprocess
+import sys
+
+import pytest
+from shop import SMALL, open_session, page, reply
+
+from behaviordiff.analysis.assembly import build_report
+from behaviordiff.capture.coverage.meter import CoverageMeter
+from behaviordiff.model.folder import RunFolder
+from behaviordiff.runner.checkout.changes import track_changes
+from behaviordiff.runner.checkout.sides import check_out
+from behaviordiff.sampling.phases import Leads, sample_run
+
+pytestmark = pytest.mark.slow
+SCRIPT = '<script src="/app.js"></script>'
+
+
+def write_sides(folder, files):
+    """In a file's text, `«old|new»` stands for what differs. None on a side leaves the file out."""
+    sides = [{}, {}]
+    for index, side in enumerate(("base", "pr")):
+        for name, text in files.items():
+            if isinstance(text, tuple):
+                text = text[index]
+            else:
+                first, *rest = text.split("«")
+                text = first + "".join(one.split("»")[0].split("|")[index] + one.split("»")[1] for one in rest)
+            if text is not None:
+                (folder / side / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / side / name).write_text(text)
+                sides[index]["/" + name.removesuffix("index.html")] = text
+    return sides
+
+
+def follow(folder, files, routes=None, **settings):
+    base, pr = (side | (routes or {}) for side in write_sides(folder, files))
+    (folder / "work").mkdir()
+    tracker = track_changes(check_out("base", "pr", folder, folder / "work", None))
+
+    async def sample():
+        async with open_session(folder / "out", base, pr, confirmationRuns=2, **settings) as (session, run):
+            return await sample_run(session, run, None, Leads(CoverageMeter(tracker)))
+
+    return build_report(RunFolder(folder / "out"), asyncio.run(sample()))
+
+
+def lines(report):
+    return {file.path: (file.ran, file.not_run) for file in report.coverage.files}
+
+
+def titles(report):
+    return "\n".join(f"{finding.page} {finding.viewports}: {finding.title}" for finding in report.findings)
+
+
+def test_what_ran_is_told_from_what_did_not(tmp_path):
+    script = """const fee = (express) => (express ? «9|90» : 4);
+const tax = (flat) => (flat ? 1 : «2|1 + 1»);
+(async () => {
+  await new Promise((done) => setTimeout(done, 30));
+  window.later = () => console.log(«1|2»);
+  fee(false) + tax(false);
+  setTimeout(() => «String|Number»(1), 5000);
+})();
+debugger;"""
+    styles = """h1 { «margin: 0|margin: 0px» }
+.absent { top: «1px|2px» }
+@media (max-width: 300px) {
+  h1 { top: «1px|2px» }
+}"""
+    home = page(f'{SCRIPT}<p «|id="new"»>Hi</p>', head='<link rel="stylesheet" href="/a.css">', js="«void 0|void 1»")
+    other = "<title>Other</title>\n<p>«One|Two»</p>"
+    files = {"index.html": home, "app.js": script, "a.css": styles, "other.html": other, "tax.rb": "«1|2»"}
+    report = follow(tmp_path, files, follow=False)
+    found = lines(report)
+    assert (len(found.pop("index.html")[0]), report.coverage.ran_lines) == (2, 5)
+    assert found == {"app.js": ([2, 7], [1, 5]), "a.css": ([1], [2, 4]), "other.html": ([], [2])}
+    assert [file.path for file in report.coverage.not_measured] == ["tax.rb"]
+    assert "follow: false" in report.coverage.files[0].advice
+
+
+def test_pages_and_conditions_are_found_from_the_diff(tmp_path):
+    styles = """@media (min-width: 800px) and (max-width: 900px) { h1 { font-size: «30|10»px } }
+@media print { h1 { color: «red|blue» } }"""
+    links = '<a href="/care.html">Care</a> <a href="/broken.html">Broken</a> <a href="/logout">Leave</a>'
+    files = {
+        "index.html": page(links, head='<link rel="stylesheet" href="/a.css">'),
+        "a.css": styles,
+        "care.html": page(f"<p id=tip></p>{SCRIPT}"),
+        "app.js": 'document.querySelector("#tip").textContent = "Every " + «7|window.days» + " days";',
+        "old.html": (page("<p>Old</p>"), None),
+    }
+    signed_out = []
+    routes = {"/broken.html": reply("No", 500), "/logout": lambda hits: signed_out.append(hits) or "Bye"}
+    report = follow(tmp_path, files, routes)
+    said = titles(report)
+    assert "home ['850px']: " in said and "font-size 30px → 10px" in said and "home ['print']: " in said
+    assert "Every undefined days" in said and "old.html ['small']: The page is gone" in said
+    assert (report.coverage.complete, report.not_compared, signed_out) == (True, [], [])
+    assert report.coverage.added_pages == ["old.html", "care.html"]
+    care = next(finding for finding in report.findings if finding.page == "care.html")
+    assert [(one.path, one.first) for one in care.changed_lines] == [("app.js", 1)]
+
+
+def test_a_write_is_compared_and_held_but_the_load_and_a_query_are_sent(tmp_path):
+    script = """fetch("/visit", { method: "POST" });
+document.querySelector("#order").onclick = async () => {
+  await fetch("/graphql", { method: "POST", body: JSON.stringify({ query: "query Stock { stock }" }) });
+  await fetch("/order", { method: "POST", body: JSON.stringify({ count: «1|11» }) });
+  console.log("«Ordered|Done»");
+};"""
+    sent = []
+    routes = {path: lambda hits, path=path: sent.append(path) or "{}" for path in ("/visit", "/graphql", "/order")}
+    files = {"index.html": page(f'<button id="order">Order</button>{SCRIPT}'), "app.js": script}
+    report = follow(tmp_path, files, routes, follow={"timeLimit": 20})
+    (finding,) = report.findings
+    assert (finding.witness.steps, "count: 1 → 11" in finding.title) == (['Click button "Order"'], True)
+    assert set(sent) == {"/visit", "/graphql"}
+    assert lines(report) == {"app.js": ([4], [5])}
+    assert "held back" in report.coverage.files[0].advice
+
+
+def test_a_number_in_the_changed_code_is_typed_and_a_state_rule_is_compared(tmp_path):
+    script = """document.querySelector("input").oninput = ({ target }) => {
+  if (target.value === "4711")
+    document.querySelector("p[id]").textContent = «"Coupon"|"Cupon"» + 4711;
+};"""
+    files = {
+        "index.html": page(
+            f'<input aria-label="Code"><p id="note"></p>{SCRIPT}', css="input:focus { padding: «2|9»px }"
+        ),
+        "app.js": script,
+    }
+    report = follow(tmp_path, files)
+    assert "Cupon4711" in titles(report) and "padding 2px → 9px" in titles(report)
+    assert report.coverage.complete
+
+
+def test_a_sign_in_page_and_the_time_limit_are_named(tmp_path):
+    files = {
+        "index.html": page('<a href="/orders.html">Orders</a>'),
+        "orders.html": page(SCRIPT),
+        "login.html": page('<input type="password" aria-label="Password">'),
+        "app.js": "«one|two»()",
+    }
+    routes = {"/orders.html": reply(status=302, headers={"Location": "/login.html"})}
+    report = follow(tmp_path / "guarded", files, routes)
+    assert "sign-in page stopped the search at /orders.html" in report.coverage.files[0].advice
+    assert (report.verdict, report.coverage.time_limit_hit) == ("equivalent", False)
+    assert follow(tmp_path / "hurried", files, routes, follow={"timeLimit": 0.001}).coverage.time_limit_hit
+
+
+SERVER = """const price = (url) => (url === "/b" ? «5|6» : url === "/never" ? «1|2» : 3);
+require("node:http").createServer((request, response) => {
+  response.setHeader("content-type", "text/html");
+  response.end(`<title>Shop</title><link rel=icon href=data:,><p>${price(request.url)}</p>`);
+  if (request.url === "/a") «String|Number»(1);
+  if (request.url === "/b") «String|Number»(2);
+}).listen(process.env.PORT);
+"""
+
+
+def test_shards_merge_what_their_node_servers_ran_and_min_coverage_gates(tmp_path):
+    config = {"pages": ["/a", "/b"], "viewports": SMALL, "commands": {"start": "node server.js"}, "minCoverage": 80}
+    config |= {"follow": False, "confirmationRuns": 1}
+    write_sides(tmp_path, {"server.js": SERVER, "behaviordiff.config.yml": json.dumps(config)})
+
+    def run(*words):
+        command = [sys.executable, "-m", "behaviordiff", *words]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=200)
+
+    for index in "12":
+        assert run("run", "--base", "base", "--pr", "pr", "--shard", f"{index}/2", "--out", index).returncode == 0
+    merged = run("merge", "1", "2", "--out", "whole")
+    (file,) = json.loads((tmp_path / "whole/report.json").read_text())["coverage"]["files"]
+    assert (file["ran"], file["notRun"]) == ([5, 6], [1])
+    assert (merged.returncode, "minCoverage" in merged.stdout) == (1, True)

@@ -84,6 +84,13 @@ def test_what_cannot_be_measured_says_why(path, content, reason):
     assert reason in file.unmeasurable
 
 
+def test_the_uses_of_a_constant_are_sought_too():
+    old, new = (f'const hint = "Too {word}";\nconst show = () => alert(hint);'.encode() for word in ("long", "short"))
+    (file,) = read_changes({"a.js": (old, new)})
+    mention, text = file.wanted[len(file.changed) :]
+    assert (file.text.line_at(mention.start), text.proof.texts) == (2, ("short",))
+
+
 def test_a_renamed_file_counts_only_its_edits():
     old = "".join(f"step({number});\n" for number in range(10)).encode()
     assert read_changes({"a.js": (old, None), "b.js": (None, old)}) == []

@@ -2,8 +2,9 @@
 
 import pytest
 
+from behaviordiff.changes.files import read_changes
 from behaviordiff.changes.project import Project
-from behaviordiff.changes.routes import paths_in_source, relevance, route_of
+from behaviordiff.changes.routes import paths_in_source, relevance, route_of, routes_declared_at
 from behaviordiff.config.settings import Page
 from behaviordiff.sampling.follow.candidates import Candidates
 
@@ -39,14 +40,23 @@ def test_a_folder_named_routes_is_no_router():
 
 
 def test_a_hash_router_gets_its_paths_after_the_hash():
-    assert paths_in_source(project({"web/router.js": "createWebHashHistory(); [{ path: '/a' }]"})) == ["/#/a"]
+    assert paths_in_source(project({"web/router.js": "createWebHashHistory(); [{ path: '/a' }]"})) == [
+        "/#/a",
+        "/#/not-found",
+    ]
 
 
 def test_routers_and_links_name_paths_and_requests_do_not():
     source = (
         """[{ path: "/orders" }, { path: "/orders/:id" }]; <Link to="/help" />; fetch("/users"); api.get("/cart")"""
     )
-    assert paths_in_source(project({"web/src/router.tsx": source})) == ["/orders", "/help"]
+    assert paths_in_source(project({"web/src/router.tsx": source})) == ["/orders", "/help", "/not-found"]
+
+
+def test_a_changed_entry_of_a_router_names_its_page():
+    old, new = (f'const routes = [{{ path: "/a" }}, {{ meta: {{ title: "{name}" }}, path: "/b" }}];' for name in "XY")
+    (file,) = read_changes({"web/router.js": (old.encode(), new.encode())})
+    assert routes_declared_at(file, project({})) == ["/b"]
 
 
 SHOP = project(
@@ -62,7 +72,7 @@ SHOP = project(
 def test_the_page_that_imports_a_file_comes_first_with_a_parameter_from_a_link():
     candidates = Candidates(SHOP, [Page(url="/", name="home")])
     candidates.offer([*paths_in_source(SHOP), "/cart/17#top", "/index.html"])
-    assert [page.url for page in candidates.take(["web/src/lib/price.ts"], 5)] == ["/cart/17", "/about"]
+    assert [page.url for page in candidates.take(["web/src/lib/price.ts"], 5)] == ["/cart/17", "/about", "/not-found"]
     assert relevance("/about", "web/src/lib/price.ts", SHOP) == 0
 
 

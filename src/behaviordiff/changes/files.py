@@ -12,6 +12,7 @@ from behaviordiff.changes.markup import read_markup
 from behaviordiff.changes.scripts import Script
 from behaviordiff.changes.styles import style_tokens
 from behaviordiff.changes.tokens import Code, Markup, Rule, Text, Token
+from behaviordiff.changes.uses import uses_of
 from behaviordiff.model.coverage import FileDiff
 
 MOST_BYTES = 1_000_000
@@ -49,11 +50,8 @@ class ChangedFile:
 
     @cached_property
     def wanted(self) -> list[Token]:
-        """The changed tokens, and then the uses of a changed constant, since to declare one shows nothing of it."""
-        names = {token.proof.declares for token in self.changed if isinstance(token.proof, Code)} - {""}
-        inside = (token for token in self.tokens if isinstance(token.proof, Code) and not token.proof.at_top)
-        changed = set(self.changed)
-        return self.changed + [token for token in inside if token.text in names and token not in changed]
+        """The changed tokens, and then their uses. These are sought like lines, but are not reported."""
+        return self.changed + list(uses_of(self.changed, self.removed, self.tokens))
 
     @cached_property
     def has_code(self) -> bool:

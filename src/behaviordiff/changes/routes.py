@@ -3,7 +3,9 @@
 import re
 from urllib.parse import unquote
 
+from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.project import Project
+from behaviordiff.changes.tokens import Code
 
 _ROUTERS = r"@tanstack/\w+-(router|start)|@remix-run/|@react-router/dev"
 _FILE_ROUTES = (
@@ -22,12 +24,15 @@ _PATH_IN_SOURCE = re.compile(
     r"""(?:\b(?:path|to|href|link|route|redirect)["']?\s*[:=]\s*\{?|\b(?:navigate|goto|push|redirect|Route)\(|"""
     r"""Href\W[^;\n]{0,80}=>|\btitle:[^{}]{0,80}\burl:)\s*["'`](#?/(?!/|api\b)[\w/:#.-]*)["'`]"""
 )
+_ROUTE_ENTRY = re.compile(r"""\bpath:\s*["'](/[\w/-]*)["']""")
 _HASH_ROUTER = re.compile(r"createWebHashHistory\(|createHash(Router|History)\(|<HashRouter|withHashLocation\(")
 _NAMES_NOTHING = {
     "src", "app", "index", "page", "route", "component", "feature", "lib", "view", "html", "ui", "main", "layout",
     "tsx", "jsx", "ts", "js", "vue", "svelte", "css", "iframe", "id", "mode", "story", "storie",
 }  # fmt: skip
 PARAMETER = "*"
+NO_SUCH_PAGE = "/not-found"
+"""What brings out a single-page app's page for unknown addresses."""
 
 
 def route_of(path: str, project: Project) -> str | None:
@@ -52,10 +57,25 @@ def paths_in_source(project: Project) -> list[str]:
     own = {path: text for path, text in project.sources.items() if path.startswith(project.app_folder)}
     routes = [route.removesuffix("/**") or "/" for path in own if (route := route_of(path, project))]
     named = [found for text in own.values() for found in _PATH_IN_SOURCE.findall(text)]
-    # A router that keeps its path after `#` is given those paths without it.
-    start = "/#/" if any(_HASH_ROUTER.search(text) for text in own.values()) else "/"
-    named = [url if url == "/" or "#" in url else start + url[1:] for url in named]
-    return [f"/{url.lstrip('/')}" for url in dict.fromkeys(routes + named) if not re.search(r"[*:]", url)]
+    return [url for url in dict.fromkeys(routes + _addresses([*named, NO_SUCH_PAGE], project)) if "*" not in url]
+
+
+def routes_declared_at(file: ChangedFile, project: Project) -> list[str]:
+    """The routes whose entries in a router changed. The whole table runs on every page, which proves nothing."""
+    paths = [(found.start(), found[1]) for found in _ROUTE_ENTRY.finditer(file.text.value)]
+    entries = []
+    for token in file.changed if paths else ():
+        spans = token.proof.spans if isinstance(token.proof, Code) and token.proof.at_top else ()
+        inside = ([path for at, path in paths if start <= at < end] for start, end in spans)
+        entries += found if len(found := next(filter(None, inside), [])) == 1 else []
+    return _addresses(list(dict.fromkeys(entries)), project)
+
+
+def _addresses(paths: list[str], project: Project) -> list[str]:
+    """A router that keeps its path after `#` is given its paths without it."""
+    sources = (text for path, text in project.sources.items() if path.startswith(project.app_folder))
+    start = "/#/" if paths and any(map(_HASH_ROUTER.search, sources)) else "/"
+    return [("/" if url == "/" or "#" in url else start) + url.lstrip("/") for url in paths if ":" not in url]
 
 
 def relevance(url: str, path: str, project: Project) -> float:
@@ -66,7 +86,11 @@ def relevance(url: str, path: str, project: Project) -> float:
         if (route := route_of(importer, project)) and is_route_of(route, url):
             # The page at the root of a single-page app imports everything.
             score += (
-                0.1 if route == "/**" or (route == "/" and importer.endswith("html")) else 1 if "**" in route else 3
+                0.1
+                if route == "/**" or (route == "/" and importer.endswith("html") and distance > 1)
+                else 1
+                if "**" in route
+                else 3
             )
         best = max(best, score / (1 + distance / 2))
     return best

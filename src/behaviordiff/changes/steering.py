@@ -36,15 +36,19 @@ class Steering:
         self._by_name: dict[str, float] = {}
 
     def pull(self, control: Control) -> float:
-        """From 0 to 1: by where its listeners and its component lie, and by where the source names it."""
+        """Up to 1, by where its listeners and its component lie, and by where the source names it.
+
+        A link to a page that has nothing to do with the lines is below 0.
+        """
         target = control.target
         hook = re.search(r"[#.]([\w-]{3,})$", target.shape)
         listened = max(map(self._of_code, control.listeners), default=0)
         drawn = max((min(0.6, self._of_code(code)) * 0.97**up for up, code in enumerate(control.owners)), default=0)
         named = max(self._of_name(target.name), self._of_name(hook[1]) if hook else 0)
         pulls = [listened, drawn, named, 0.5 * bool(self._words & words_of(target.name))]
-        if control.leaves:
-            pulls = [min(0.5, max(relevance(control.href, path, self._project) for path in self._lines))]
+        if control.leaves or "#/" in control.href:
+            likely = min(0.5, max(relevance(control.href, path, self._project) for path in self._lines))
+            return max(likely, listened) or -1
         return min(1, max(pulls) + (sum(pulls) - max(pulls)) / 5)
 
     @property

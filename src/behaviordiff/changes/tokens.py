@@ -29,6 +29,8 @@ class Rule:
     media: tuple[str, ...] = ()
     removed: bool = False
     """Whether it is the base's, which the pull request's style sheets no longer have."""
+    reads: str = ""
+    """In place of selectors, a custom property. It then stands for any rule that uses it."""
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,14 @@ class Tracker:
 
     def left(self, file: ChangedFile, with_uses: bool = False) -> list[int]:
         ran = self.total.ran.get(file, ())
-        return [place for place in range(len(file.wanted if with_uses else file.changed)) if place not in ran]
+        places = [place for place in range(len(file.wanted if with_uses else file.changed)) if place not in ran]
+        # A variable that no rule reads has no use to look for.
+        proofs = ((place, file.wanted[place].proof) for place in places)
+        return [
+            at
+            for at, proof in proofs
+            if not (isinstance(proof, Rule) and proof.reads and proof not in self.total.rules)
+        ]
 
     def is_of_the_app(self, file: ChangedFile) -> bool:
         """False for a file elsewhere in a monorepo that the app neither imports nor has loaded."""
@@ -117,8 +124,9 @@ class Tracker:
     @cached_property
     def rules(self) -> list[Rule]:
         """Those to look for on a page: the changed ones, and a few more that show whether their file is loaded."""
-        tokens = (token for file in self.files for token in (*file.changed, *file.sample_rules))
-        return list(dict.fromkeys(one.proof for one in tokens if isinstance(one.proof, Rule) and one.proof.selectors))
+        tokens = (token for file in self.files for token in (*file.wanted, *file.sample_rules))
+        rules = dict.fromkeys(one.proof for one in tokens if isinstance(one.proof, Rule))
+        return [rule for rule in rules if rule.selectors or rule.reads]
 
     def load(self, url: str, source: str, source_map: SourceMap | None) -> LoadedScript:
         script = LoadedScript(Text(source), source_map, {}, [])
@@ -143,7 +151,7 @@ class Tracker:
     def in_script(self, script: LoadedScript, functions: list[list[Range]]) -> Seen:
         seen = Seen()
         for file in script.folded_in:
-            seen.ran[file], seen.nearness[file] = set(range(len(file.wanted))), 1
+            seen.ran[file], seen.nearness[file] = set(range(len(file.changed))), 1
         if not script.placements:
             return seen
         # V8 leaves out a function that was not called when the one around it was not called either, only resumed.
@@ -151,10 +159,9 @@ class Tracker:
         ranges = [(*span, 0) for span in script.functions - reported] + [one for own in functions for one in own]
         script.functions |= reported
         for file, placement in script.placements.items():
-            if not (ran := placement.ran(ranges)).any():
-                continue
+            ran = placement.ran(ranges)
             seen.nearness[file] = float(np.mean(ran))
-            for place, token in enumerate(file.wanted):
+            for place, token in enumerate(file.wanted if ran.any() else ()):
                 if isinstance(token.proof, Code):
                     points = placement.points_of(token)
                     if ran[points].any() or (token.proof.at_top and points.start == points.stop):
@@ -165,18 +172,20 @@ class Tracker:
         """`xml` is the page's snapshot, so that only what is compared counts."""
         seen = Seen(rules=dict(rules))
         names = [PurePosixPath(urlsplit(address).path) for address in requested]
-        page = Text(" ".join(html.unescape(xml).split())).value if self._texts else ""
+        page = Text(" ".join(html.unescape(xml).split())).value if self._looks_for_text else ""
         for file in self.files:
             if file.kind == "asset" and any(_is_named_after(name, PurePosixPath(file.path)) for name in names):
                 seen.nearness[file] = 1
             if file in self._texts:
                 seen |= self._markup(file, url, page)
-            proofs = (one.proof for one in (*file.changed, *file.sample_rules) if isinstance(one.proof, Rule))
+            for place, use in enumerate(file.wanted[len(file.changed) :], len(file.changed)):
+                seen.ran[file] |= {place} if isinstance(use.proof, Markup) and use.proof.texts[0] in page else set()
+            proofs = (one.proof for one in (*file.wanted, *file.sample_rules) if isinstance(one.proof, Rule))
             if states := [rules[proof] for proof in proofs if proof in rules]:
-                seen.nearness[file] = max(0.3 if state == "other-state" else 0.1 for state in states)
-                for place, token in enumerate(file.changed):
+                seen.nearness[file] = max(0.7 if state == "other-state" else 0.1 for state in states)
+                for place, token in enumerate(file.wanted):
                     if isinstance(rule := token.proof, Rule):
-                        applied = rules.get(rule) == "applied" if rule.selectors else "applied" in states
+                        applied = rules.get(rule) == "applied" if rule.selectors or rule.reads else "applied" in states
                         seen.ran[file] |= {place} if applied else set()
         return seen
 
@@ -200,6 +209,10 @@ class Tracker:
         outside_scripts = re.sub(r"<script.*?</script", "", file.text.value, flags=re.S | re.I)
         is_page = re.search(r"<html|<!doctype|<title", outside_scripts, re.I)
         return bool(is_page) and not re.search(TEMPLATE_SYNTAX, outside_scripts)
+
+    @cached_property
+    def _looks_for_text(self) -> bool:
+        return any(isinstance(token.proof, Markup) for file in self.files for token in file.wanted)
 
     @cached_property
     def _texts(self) -> dict[ChangedFile, list[str]]:

@@ -72,7 +72,7 @@ class Control(Record):
     owners: list[str] = []
     """The start of the source of each React component around it, the nearest first."""
     pull: float = 0
-    """How near it is to the changed lines, from 0 to 1."""
+    """How near it is to the changed lines, up to 1. Below 0 it leads away from them."""
     point: tuple[float, float] | None = None
     """Where a click reaches it. None if it has to be scrolled to."""
 

@@ -20,7 +20,7 @@ WEIGHTS = {
     "escape": 0.2,
 }
 """How much a sort of move is worth, beside a click on a button."""
-MOST_PULL = 15
+MOST_PULL, ASTRAY = 15, 0.2
 RETREAT = re.compile(r"\b(back|previous|cancel|reset|clear|close)\b", re.IGNORECASE)
 
 
@@ -50,7 +50,8 @@ class Move:
     @property
     def urgency(self) -> float:
         """By how much it is preferred for being near the changed lines."""
-        return 1 + MOST_PULL * self.control.pull**2 if self.control else 1
+        pull = self.control.pull if self.control else 0
+        return 1 + MOST_PULL * pull**2 if pull >= 0 else ASTRAY
 
     @property
     def selector(self) -> str:

@@ -129,7 +129,7 @@ async def explore_page(
 
 async def _generate(tabs: TabPair, explorer: Explorer, goal: Goal, deadline: float, skipped: Skipped) -> PairedTraces:
     def steered(listed: PageControls) -> PageControls:
-        controls = [one.model_copy(update={"pull": max(one.pull, goal.pull(one))}) for one in listed.controls]
+        controls = [one.model_copy(update={"pull": one.pull or goal.pull(one)}) for one in listed.controls]
         return listed.model_copy(update={"controls": controls})
 
     async with tabs.paired_play() as paired_play:

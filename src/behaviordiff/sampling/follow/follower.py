@@ -6,7 +6,7 @@ from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.routes import paths_in_source
 from behaviordiff.changes.tokens import Code
 from behaviordiff.config.settings import Page
-from behaviordiff.sampling.follow.pages import compare_gone_pages, find_pages, find_viewports
+from behaviordiff.sampling.follow.pages import compare_named_pages, find_pages, find_viewports
 from behaviordiff.sampling.follow.scenarios import ScenarioSearch
 from behaviordiff.sampling.follow.search import Aims, Search
 
@@ -14,7 +14,7 @@ from behaviordiff.sampling.follow.search import Aims, Search
 async def follow_pages(search: Search, listed: Callable[[], Awaitable[list[Page]]]) -> None:
     """`listed` gives the pages of the sitemap and the stories."""
     with search.timed():
-        await compare_gone_pages(search)
+        await compare_named_pages(search)
         await find_viewports(search)
         if search.aims() and search.settings.pages:
             search.say("looking for pages")
@@ -35,7 +35,7 @@ async def follow_scenarios(search: Search, settled: set[ChangedFile], label: str
         while await scenarios.take_turn(search.aims()):
             pass
         cut = search.obstacles.time_limit_hit
-        while aims := _unproven(search, settled | scenarios.probed):
+        while aims := _unproven(search, settled | scenarios.probed | search.explained):
             if not await scenarios.take_turn(aims):
                 break
         search.obstacles.time_limit_hit = cut
@@ -44,10 +44,9 @@ async def follow_scenarios(search: Search, settled: set[ChangedFile], label: str
 def _unproven(search: Search, done: set[ChangedFile]) -> Aims:
     """Code that ran and showed no difference, but may with another input."""
     tracker = search.meter.tracker
-    differing = [search.meter.looks[name].seen for name in search.session.differing]
     aims = {
         file: [place for place in sorted(places) if isinstance(file.wanted[place].proof, Code)]
         for file, places in tracker.total.ran.items()
-        if file not in done and not any(seen.ran.get(file) for seen in differing)
+        if file not in done
     }
     return {file: places for file, places in aims.items() if places}

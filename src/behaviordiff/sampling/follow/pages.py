@@ -1,7 +1,9 @@
 """Finds the pages, and the viewports, in which changed lines run."""
 
+import re
+
 from behaviordiff.changes.conditions import queries_in_code, viewport_for, viewports_between
-from behaviordiff.changes.routes import route_of
+from behaviordiff.changes.routes import route_of, routes_declared_at
 from behaviordiff.changes.tokens import Rule
 from behaviordiff.changes.tracker import Seen
 from behaviordiff.config.settings import Page
@@ -18,11 +20,12 @@ FEW_PAGES = 6
 MOST_ADDED_VIEWPORTS = 20
 
 
-async def compare_gone_pages(search: Search) -> None:
-    """A deleted file leaves no line to run, but it may leave an address that no longer works."""
+async def compare_named_pages(search: Search) -> None:
+    """Those whose file was deleted, or whose entry in a router changed. No line that is left would lead to them."""
     project = search.meter.tracker.project
     routes = (route for path in project.deleted if (route := route_of(path, project)) and "*" not in route)
     search.candidates.offer(routes)
+    search.candidates.offer(url for file in search.meter.tracker.files for url in routes_declared_at(file, project))
     for page in search.candidates.take([], len(search.candidates)):
         if search.may_go_on() and _shows_itself(await scout(search.session.sides["base"], page)):
             await search.compare(page)
@@ -64,6 +67,14 @@ async def find_viewports(search: Search) -> None:
         for place, rule in rules.items():
             if place in tracker.left(file) and (page := _page_with(search, [rule], ("other-media",))):
                 await _compare_in(search, page, viewport_for(rule.media, usual))
+            # A theme's class usually follows the visitor's colour scheme.
+            is_dark = any(re.search(r"\bdark\b", selector) for selector in rule.selectors)
+            if (
+                is_dark
+                and place in tracker.left(file)
+                and (page := _page_with(search, [rule], ("loaded", "other-state")))
+            ):
+                await _compare_in(search, page, viewport_for([*rule.media, "(prefers-color-scheme: dark)"], usual))
         nearest = max(search.shown, key=lambda one: _seen_on(search, one).nearness.get(file, 0), default=None)
         for query in queries_in_code(file):
             if nearest and tracker.left(file) and file in _seen_on(search, nearest).nearness:

@@ -79,7 +79,9 @@ class ScenarioSearch:
 
         def reached(witnesses: int) -> bool:
             nonlocal extra
-            if any(set(tracker.left(file, with_uses=True)).intersection(places) for file, places in aims.items()):
+            if any(
+                set(tracker.left(file, with_uses=not witnesses)).intersection(places) for file, places in aims.items()
+            ):
                 return False
             extra += 1
             return witnesses > 0 or extra > FEW_SCENARIOS
@@ -99,7 +101,8 @@ class ScenarioSearch:
             search.obstacles.held_writes.update(aims)
         if not log.time_limit_hit:
             self._turns[view] = MOST_TURNS
-        self.probed.update(file for file in aims if extra or log.cases)
+        self.probed.update(aims if extra else ())
+        search.witnessed.update(aims if log.cases else ())
         search.obstacles.explored.update(dict.fromkeys(aims.keys() - search.obstacles.explored.keys(), page.name))
         # Nobody asked for this page to be explored, so to stop early leaves lines unrun and nothing uncompared.
         skipped = log.skipped + [f"the rest: {log.problem}"] * bool(log.problem)

@@ -35,6 +35,7 @@ class Search:
     prerendered: Seen = field(default_factory=Seen)
     added_pages: list[Page] = field(default_factory=list)
     added_viewports: dict[str, list[AddedViewport]] = field(default_factory=dict)
+    witnessed: set[ChangedFile] = field(default_factory=set)
     obstacles: Obstacles = field(default_factory=Obstacles)
     _spent: float = 0
     _deadline: float = 0
@@ -56,11 +57,18 @@ class Search:
         self.obstacles.time_limit_hit |= self.seconds_left <= 0
         return self.seconds_left > 0
 
+    @property
+    def explained(self) -> set[ChangedFile]:
+        """The files that ran where the sides differ. Their lines are still sought, but nothing more of them."""
+        differing = [self.meter.looks[name].seen.ran for name in self.session.differing]
+        return self.witnessed | {file for ran in differing for file, places in ran.items() if places}
+
     def aims(self) -> Aims:
         """What is left, in the files that this app could load. A picture or a font is left until it is loaded."""
         tracker = self.meter.tracker
+        explained = self.explained
         files = (file for file in tracker.files if tracker.is_of_the_app(file) and not tracker.is_left_out(file))
-        left = {file: tracker.left(file, with_uses=True) for file in files}
+        left = {file: tracker.left(file, with_uses=file not in explained) for file in files}
         unloaded = [file for file in left if file.kind == "asset" and file not in tracker.total.nearness]
         named = {file for file in unloaded if len(tracker.project.distances(file.path)) > 1}
         return {file: places for file, places in left.items() if places or file in named}

@@ -11,13 +11,15 @@
   const sameWord = (own, built) => own === built || (/^[.#]/.test(own) && built[0] === own[0] && `_${built.slice(1)}_`.includes(`_${own.slice(1)}_`) && /_.*_/.test(built));
   const split = (list) => list.split(/,(?![^()]*\)|[^[\]]*\])/).map((one) => one.trim());
   const holds = (query) => /[$@#]|\(--|theme\(|screen\(/.test(query) || matchMedia(query).matches;
-  const finds = (root, selector) => {
+  const find = (root, selector) => {
     try {
-      return Boolean(root.querySelector(selector.replace(PSEUDO_ELEMENT, ":is(*)")));
+      return [...root.querySelectorAll(selector.replace(PSEUDO_ELEMENT, ":is(*)"))];
     } catch {
-      return false;
+      return [];
     }
   };
+  // No style is compared inside an element that is not displayed.
+  const isCompared = (element) => element.checkVisibility() || (element.parentElement?.checkVisibility() ?? true);
 
   const bySize = new Map();
   const read = (root, holder, parents, media) => {
@@ -36,7 +38,7 @@
       for (const selector of (rule.style && selectors) || []) {
         const words = wordsOf(selector);
         if (!bySize.has(words.length)) bySize.set(words.length, []);
-        bySize.get(words.length).push({ root, selector, words, media });
+        bySize.get(words.length).push({ root, selector, words, media, style: rule.style });
       }
       if (rule.styleSheet || rule.cssRules?.length) read(root, rule.styleSheet ?? rule, selectors, media);
     }
@@ -44,22 +46,36 @@
   const roots = bd.roots();
   for (const root of roots) for (const sheet of [...root.styleSheets, ...root.adoptedStyleSheets]) read(root, sheet, null, []);
 
-  const ORDER = [null, "loaded", "other-state", "other-media", "applied"];
-  return wanted.map(({ selectors, media, removed }) => {
-    let best = 0;
-    for (const selector of selectors) {
-      const words = wordsOf(selector);
-      const built = (bySize.get(words.length) ?? []).filter((one) => words.every((word) => one.words.some((other) => sameWord(word, other))));
-      const candidates = built.filter((one) => removed || !media.length || one.media.length);
-      // What was removed is in no sheet, and would have applied wherever its selector matches.
-      if (removed) candidates.push(...roots.map((root) => ({ root, selector, media: [], gone: true })));
-      for (const one of candidates) {
-        let state = one.gone ? 0 : 1;
-        if (finds(one.root, one.selector)) state = [...media, ...one.media].every(holds) ? 4 : 3;
-        else if (finds(one.root, one.selector.replace(STATE, ":is(*)"))) state = 2;
-        best = Math.max(best, state);
+  const readersOf = (name) => {
+    const all = [...bySize.values()].flat();
+    const names = new Set([name]);
+    const readers = [];
+    for (const variable of names) {
+      const read = new RegExp(`([\\w-]+):[^;]*var\\(${variable}[,)\\s]`, "g");
+      for (const one of all) {
+        for (const [, property] of (one.text ??= one.style.cssText).matchAll(read)) {
+          if (property.startsWith("--")) names.add(property);
+          else readers.push(one);
+        }
       }
     }
-    return ORDER[best];
+    return readers;
+  };
+  const builtFrom = (selector, { media, removed }) => {
+    const words = wordsOf(selector);
+    const built = (bySize.get(words.length) ?? []).filter((one) => words.every((word) => one.words.some((other) => sameWord(word, other))));
+    // What was removed is in no sheet, and would have applied wherever its selector matches.
+    if (removed) return [...built, ...roots.map((root) => ({ root, selector, media: [], gone: true }))];
+    return built.filter((one) => !media.length || one.media.length);
+  };
+
+  const STATES = [null, "loaded", "other-state", "other-media", "applied"];
+  const stateOf = ({ root, selector, media, gone }, sourceMedia) => {
+    if (find(root, selector).some(isCompared)) return [...sourceMedia, ...media].every(holds) ? 4 : 3;
+    return find(root, selector.replace(STATE, ":is(*)")).length ? 2 : gone ? 0 : 1;
+  };
+  return wanted.map((rule) => {
+    const built = rule.reads ? readersOf(rule.reads) : rule.selectors.flatMap((selector) => builtFrom(selector, rule));
+    return STATES[built.reduce((best, one) => (best === 4 ? best : Math.max(best, stateOf(one, rule.media))), 0)];
   });
 }

@@ -1,0 +1,30 @@
+"""Finds where a changed constant is used, since to run its declaration shows nothing of it."""
+
+import re
+from collections.abc import Iterator
+
+from behaviordiff.changes.tokens import Code, Markup, Rule, Token
+
+MOST_VALUES = 50
+
+
+def uses_of(changed: list[Token], removed: list[Token], tokens: list[Token]) -> Iterator[Token]:
+    """A top-level variable's mentions in functions, its new text on a page, and the readers of a CSS variable."""
+    declared = [
+        (token, token.proof.declares) for token in changed if isinstance(token.proof, Code) and token.proof.declares
+    ]
+    names, own = {name for _, name in declared}, set(changed)
+    for token in tokens:
+        if token.text in names and isinstance(token.proof, Code) and not token.proof.at_top and token not in own:
+            yield token
+    old_words = {word for token in removed for word in _words(token)}
+    for token, _ in declared[:MOST_VALUES] if old_words else ():
+        if fresh := [word for word in _words(token) if word not in old_words]:
+            yield Token(token.text, token.start, Markup((max(fresh, key=len),)))
+    for token in changed[:MOST_VALUES]:
+        if isinstance(token.proof, Rule) and (name := re.match(r"--[\w-]+(?=:)", token.text)):
+            yield Token(name[0], token.start, Rule(reads=name[0]))
+
+
+def _words(token: Token) -> list[str]:
+    return token.text[1:-1].split() if token.text.startswith('"') and "\\" not in token.text else []

@@ -12,8 +12,11 @@ from behaviordiff.changes.tokens import Token
 from behaviordiff.changes.tracker import LoadedScript, Tracker
 from behaviordiff.model.scenario import Control
 
-IMPORTER, NEIGHBOUR = 0.35, 0.2
-"""How near the files are that import a changed one, and those in its folder. Its own lines range from 0.4 to 1."""
+IMPORTER, NEIGHBOUR, MENTION = 0.3, 0.15, 0.45
+"""How near a file is that imports a changed one, lies in its folder, or does either and has a string that names it.
+
+A changed file's own lines range from 0.6 to 1.
+"""
 MOST_FILES = 30
 MOST_INPUTS = 12
 MOST_LENGTH = 300
@@ -27,11 +30,17 @@ class Steering:
         self._aims = dict(list(aims.items())[:MOST_FILES])
         self._lines = {file.path: {file.line_of(place) for place in places} for file, places in self._aims.items()}
         self._around: dict[str, float] = {}
+        self._words: set[str] = set()
         for path in self._lines:
             near = {other: NEIGHBOUR for other in self._project.sources if dirname(other) == dirname(path)}
             near |= {other: IMPORTER / far for other, far in self._project.distances(path).items() if 0 < far <= 2}
+            # `users/delete-dialog.tsx` is opened by whatever says "delete".
+            folder, _, name = path.rpartition("/")
+            siblings = [words_of(other.rpartition("/")[2]) for other in near if dirname(other) == folder]
+            own = {word for word in words_of(name) - words_of(folder) if sum(word in one for one in siblings) <= 2}
+            self._words |= own
+            near |= {other: MENTION for other in near if own and _says(self._project.sources[other], own)}
             self._around |= {other: max(share, self._around.get(other, 0)) for other, share in near.items()}
-        self._words = {word for path in self._lines for word in words_of(path.rpartition("/")[2])}
         self._by_code: dict[str, float] = {}
         self._by_name: dict[str, float] = {}
 
@@ -43,9 +52,9 @@ class Steering:
         target = control.target
         hook = re.search(r"[#.]([\w-]{3,})$", target.shape)
         listened = max(map(self._of_code, control.listeners), default=0)
-        drawn = max((min(0.6, self._of_code(code)) * 0.97**up for up, code in enumerate(control.owners)), default=0)
+        drawn = max((min(0.65, self._of_code(code)) * 0.99**up for up, code in enumerate(control.owners)), default=0)
         named = max(self._of_name(target.name), self._of_name(hook[1]) if hook else 0)
-        pulls = [listened, drawn, named, 0.5 * bool(self._words & words_of(target.name))]
+        pulls = [listened, drawn, named, 0.6 * bool(self._words & words_of(target.name))]
         if control.leaves or "#/" in control.href:
             likely = min(0.5, max(relevance(control.href, path, self._project) for path in self._lines))
             return max(likely, listened) or -1
@@ -64,7 +73,7 @@ class Steering:
     def _of_line(self, path: str, line: int) -> float:
         if path not in self._lines:
             return self._around.get(path, 0)
-        return 0.4 + 0.6 / (1 + min(abs(line - aim) for aim in self._lines[path]) / 4)
+        return 0.6 + 0.4 / (1 + min(abs(line - aim) for aim in self._lines[path]) / 4)
 
     def _of_name(self, name: str) -> float:
         if len(name) > 2 and name not in self._by_name:
@@ -95,6 +104,11 @@ class Steering:
             if abs(placement.generated[nearest] - offset) < 20:
                 return self._of_line(file.path, file.text.line_at(int(placement.original[nearest])))
         return 0
+
+
+def _says(source: str, words: set[str]) -> bool:
+    any_word = "|".join(words)
+    return bool(re.search(rf"""(["'>]|^)\s*({any_word})s?\s*(["'<]|$)""", source, re.IGNORECASE | re.MULTILINE))
 
 
 def _values(token: Token) -> list[str]:

@@ -27,6 +27,7 @@ SAME_PAGE = 0.8
 """The share of an HTML file's texts that a page must have to be taken for that file."""
 MOST_SAMPLED_TEXTS = 200
 MOST_RANGES = 30
+MOST_FILES_WITH_IMPORTERS, MOST_IMPORTERS = 30, 5
 
 
 @dataclass
@@ -37,12 +38,15 @@ class Seen:
     """Places in each file's `wanted`."""
     nearness: dict[ChangedFile, float] = field(default_factory=dict)
     """For each file that was there, about how much of it was in use, from 0 to 1."""
+    around: dict[ChangedFile, float] = field(default_factory=dict)
+    """The same for the files that import each, since a dialog is closed where the page around it runs."""
     rules: dict[Rule, RuleState] = field(default_factory=dict)
 
     def __ior__(self, other: "Seen") -> "Seen":
         for file, places in other.ran.items():
             self.ran[file] |= places
-        self.nearness |= {file: max(share, self.nearness.get(file, 0)) for file, share in other.nearness.items()}
+        for own, theirs in ((self.nearness, other.nearness), (self.around, other.around)):
+            own |= {file: max(share, own.get(file, 0)) for file, share in theirs.items()}
         self.rules |= other.rules
         return self
 
@@ -65,6 +69,8 @@ class LoadedScript:
     placements: dict[ChangedFile, Placement]
     folded_in: list[ChangedFile]
     """Files of constants and re-exports that it imports. A bundler may leave no code of theirs."""
+    importers: list[tuple[ChangedFile, Placement]] = field(default_factory=list)
+    """For a changed file, where a file that imports it lies."""
     functions: set[tuple[int, int]] = field(default_factory=set)
 
 
@@ -133,6 +139,9 @@ class Tracker:
         for file in self.files:
             if not file.has_code:
                 continue
+            for importer in self._importers(file) if source_map else ():
+                if source_map and (found := place_by_map(importer, script.text, source_map)):
+                    script.importers.append((file, found))
             placement = source_map and place_by_map(file, script.text, source_map)
             if placement := placement or place_as_is(file, url, script.text):
                 script.placements[file] = placement
@@ -152,12 +161,14 @@ class Tracker:
         seen = Seen()
         for file in script.folded_in:
             seen.ran[file], seen.nearness[file] = set(range(len(file.changed))), 1
-        if not script.placements:
+        if not script.placements and not script.importers:
             return seen
         # V8 leaves out a function that was not called when the one around it was not called either, only resumed.
         reported = {ranges[0][:2] for ranges in functions}
         ranges = [(*span, 0) for span in script.functions - reported] + [one for own in functions for one in own]
         script.functions |= reported
+        for file, placement in script.importers:
+            seen.around[file] = max(seen.around.get(file, 0), float(np.mean(placement.ran(ranges))))
         for file, placement in script.placements.items():
             ran = placement.ran(ranges)
             seen.nearness[file] = float(np.mean(ran))
@@ -188,6 +199,13 @@ class Tracker:
                         applied = rules.get(rule) == "applied" if rule.selectors or rule.reads else "applied" in states
                         seen.ran[file] |= {place} if applied else set()
         return seen
+
+    def _importers(self, file: ChangedFile) -> list[ChangedFile]:
+        """Bounded, since each costs time at every step."""
+        if len(self.files) > MOST_FILES_WITH_IMPORTERS:
+            return []
+        paths = [path for path, distance in self.project.distances(file.path).items() if distance == 1][:MOST_IMPORTERS]
+        return [ChangedFile(path, "script", Text(self.project.sources[path].replace("\r\n", "\n"))) for path in paths]
 
     def _markup(self, file: ChangedFile, url: str, page: str) -> Seen:
         seen, texts = Seen(), self._texts[file]

@@ -71,8 +71,8 @@ class Control(Record):
     """The start of each listener's source. Like `owners`, it is listed only where changed lines are measured."""
     owners: list[str] = []
     """The start of the source of each React component around it, the nearest first."""
-    pull: float = 0
-    """How near it is to the changed lines, up to 1. Below 0 it leads away from them."""
+    pull: float | None = None
+    """How near it is to the changed lines, up to 1. Below 0 it leads away. None if no lines are aimed at."""
     point: tuple[float, float] | None = None
     """Where a click reaches it. None if it has to be scrolled to."""
 

@@ -132,6 +132,10 @@ class Explorer:
             # A step is cheap beside a load, so a scenario with nothing to aim for goes on at random.
             idling = AIMLESS * (move.usual and not move.loads and self.tried.effects[move.family] > 0)
             score = self.tried.gain_after(before, state, move) + idling
+            if last and move.action.use == "escape" and last.state != state and appeared:
+                # What has just opened may be further from the changed lines than what it covers.
+                behind = (one for one in self._open_moves(last.state) if one.urgency > 1)
+                score = max([score, *(self.tried.gain(last.state, one) * DISCOUNT for one in behind)])
             if move.family in appeared and last:
                 score *= 0.7 if last.move.loads else 1.5
             score *= self._dice.uniform(0.6, 1)
@@ -146,7 +150,7 @@ class Explorer:
 
     def _count_on(self, moves: list[Move]) -> Move | None:
         """A limit shows only at the end of a run of one click, so each counter is run as far as steps allow."""
-        if not self._trail or not (last := self._trail[-1]).counts:
+        if not self._trail or not (last := self._trail[-1]).counts or last.move.is_far:
             self._running = False
             return None
         reach = self.most_steps - len(self._trail) + 1

@@ -20,7 +20,8 @@ WEIGHTS = {
     "escape": 0.2,
 }
 """How much a sort of move is worth, beside a click on a button."""
-MOST_PULL, ASTRAY = 15, 0.2
+MOST_PULL, NEAR = 25, 0.4
+FAR_ENTRY, ASTRAY = 0.5, 0.2
 RETREAT = re.compile(r"\b(back|previous|cancel|reset|clear|close)\b", re.IGNORECASE)
 
 
@@ -50,8 +51,17 @@ class Move:
     @property
     def urgency(self) -> float:
         """By how much it is preferred for being near the changed lines."""
-        pull = self.control.pull if self.control else 0
-        return 1 + MOST_PULL * pull**2 if pull >= 0 else ASTRAY
+        if not self.control or self.control.pull is None:
+            return 1
+        # Far from the lines, what opens something is worth more than what is typed.
+        if self.is_far and (self.entry or self.doubtful or self.action.use == "enter"):
+            return FAR_ENTRY if self.usual else FAR_ENTRY / 5
+        return 1 + MOST_PULL * self.control.pull**3 if self.control.pull >= 0 else ASTRAY
+
+    @property
+    def is_far(self) -> bool:
+        """Whether changed lines are aimed at, and its control has no part in them."""
+        return self.control is not None and self.control.pull is not None and self.control.pull < NEAR
 
     @property
     def selector(self) -> str:

@@ -52,7 +52,7 @@ class Goal:
     """Sets its files apart from those of the page's other explorations."""
     explorer: Explorer | None = None
     """One that knows the page already."""
-    pull: Callable[[Control], float] = lambda control: 0
+    pull: Callable[[Control], float | None] = lambda control: None
     reached: Callable[[int], bool] = lambda witnesses: False
     """Asked before each scenario, with the number of witnesses so far."""
     most_witnesses: int = MOST_WITNESSES

@@ -29,7 +29,8 @@ async def follow_scenarios(search: Search, settled: set[ChangedFile], label: str
     """`settled` holds the files whose changes all ran as the configured pages loaded."""
     scenarios = ScenarioSearch(search, label)
     with search.timed():
-        await scenarios.take_turn(search.aims(), share=0.8 if search.candidates else 1)
+        sure = not search.candidates or scenarios.has_good_pages(search.aims())
+        await scenarios.take_turn(search.aims(), share=1 if sure else 0.4)
         await find_pages(search, only_likely=False)
         await find_viewports(search)
         while await scenarios.take_turn(search.aims()):

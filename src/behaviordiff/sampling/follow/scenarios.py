@@ -15,7 +15,10 @@ from behaviordiff.scenarios.explorer import Explorer
 FEW_SCENARIOS = 4
 """For lines that have run and shown no difference, which another input may still bring out."""
 MOST_PAGES_FOR_A_FILE = 3
-MOST_TURNS = 2
+MOST_TURNS = 3
+GOOD_FIT = 1.0
+MOST_STEPS = 12
+"""More than usual, since a load takes as long as five steps."""
 SHORTEST_TURN_SECONDS = 25
 
 View = tuple[Page, Viewport]
@@ -41,11 +44,17 @@ class ScenarioSearch:
         (view, (score, own)), *others = ranked
         self._turns[view] += 1
         if await self.search.compare(view[0]) and (view[0].name, view[1].name) in self.search.loaded:
-            share *= max(0.3, score / (score + sum(other[1][0] for other in others[:2])))
+            # A page for other files needs its time more than a second page for these.
+            rivals = sum(worth * (0.25 if theirs.keys() <= own.keys() else 1) for _, (worth, theirs) in others[:3])
+            share *= max(0.3, score / (score + rivals))
             await self._explore(view, own, max(SHORTEST_TURN_SECONDS, share * self.search.seconds_left))
         else:
             self._turns[view] = MOST_TURNS
         return True
+
+    def has_good_pages(self, aims: Aims) -> bool:
+        """Whether each file has a page that is unlikely to be bettered."""
+        return all(any(self._fit(page, file) >= GOOD_FIT for page in self.search.shown) for file in aims)
 
     def _rank(self, aims: Aims) -> list[tuple[View, tuple[float, Aims]]]:
         search = self.search
@@ -61,13 +70,14 @@ class ScenarioSearch:
             ]
             for page, viewport, fit in views:
                 if places and fit and fits[page] >= fits[best[0]] / 2 and self._turns[page, viewport] < MOST_TURNS:
-                    scores[page, viewport] += fit / (1 + 2 * self._turns[page, viewport])
+                    scores[page, viewport] += fit / (1 + self._turns[page, viewport] / 3)
                     own[page, viewport][file] = places
         return [(view, (scores[view], own[view])) for view in sorted(scores, key=scores.__getitem__, reverse=True)]
 
     def _fit(self, page: Page, file: ChangedFile) -> float:
-        nearness = self.search.meter.looks[page.name].seen.nearness.get(file)
-        relevance = self.search.candidates.relevance(page, file.path)
+        seen = self.search.meter.looks[page.name].seen
+        nearness = seen.nearness.get(file)
+        relevance = self.search.candidates.relevance(page, file.path) / 2 + 2 * seen.around.get(file, 0)
         # A file that the page has not loaded may be one that a click loads.
         fit = 0.1 + 3 * nearness + relevance if nearness is not None else relevance
         return fit * (1.1 if page.name in self.search.compared else 1)
@@ -86,7 +96,7 @@ class ScenarioSearch:
             extra += 1
             return witnesses > 0 or extra > FEW_SCENARIOS
 
-        settings = session.config.explore or Explore()
+        settings = session.config.explore or Explore(max_steps=MOST_STEPS)
         settings = settings.model_copy(update={"time_limit": min(seconds, search.seconds_left)})
         explorer = self._explorers.setdefault(view, Explorer(f"{settings.seed} {page.name}", settings.max_steps))
         explorer.inputs = steering.inputs

@@ -163,7 +163,7 @@
       checked: toggled,
       href: href ? href.pathname + href.hash : "",
       leaves: href?.protocol.startsWith("http") ? href.pathname !== location.pathname || !href.href.includes("#") : false,
-      pull: Number(focused.has(element) || restyled.has(element)),
+      pull: focused.has(element) || restyled.has(element) ? 1 : null,
       ...(withCode && codeOf(element, listenersOf)),
       point: point === "away" ? null : point,
     });

@@ -53,7 +53,7 @@ async def replay_witness(request: RunRequest, finding_id: str, headed: bool, pro
         ):
             session = Session(sides, config, folder, DiffContext.of(run, folder.picture), progress)
             for side in sides.values():
-                side.styling = log.styling
+                side.extras = log.extras
             if workers and (missing := await sign_in(session, workers, [page])):
                 raise RunError(f"The witness cannot be played: {missing[page.name]}.")
             async with guard_requests(browser, running.servers.values(), config.explore) as guard:

@@ -1,15 +1,16 @@
-"""Works out the viewport, and the hovering or focusing, that a changed CSS rule asks for."""
+"""Works out the viewport, and the hovering or focusing, that the changed lines ask for."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.tokens import Rule
 from behaviordiff.config.settings import Viewport
 from behaviordiff.model.coverage import AddedViewport
-from behaviordiff.model.scenario import Styling
+from behaviordiff.model.scenario import Extras
 
 SMALLEST, LARGEST = 200, 4000
+_STORAGE = re.compile(r"[cC]ookie|(local|session)Storage|\bpersist\(")
 _LENGTH = r"([\d.]*\d)(px|r?em)"
 
 
@@ -46,15 +47,15 @@ def queries_in_code(file: ChangedFile) -> list[str]:
     )
 
 
-def styling_of(files: Iterable[ChangedFile]) -> Styling | None:
-    """None if no style changed."""
+def extras_for(files: Sequence[ChangedFile]) -> Extras:
     rules = [(file, one.proof) for file in files for one in file.changed if isinstance(one.proof, Rule)]
 
     def holders(state: str) -> list[str]:
         found = ((file, re.match(rf"(.*?[^\s>+~(]):{state}", one)) for file, rule in rules for one in rule.selectors)
         return list(dict.fromkeys(_as_built(match[1], file) for file, match in found if match))
 
-    return Styling(hover=holders("hover"), focus=holders("focus")) if rules else None
+    stores = any(file.has_code and _STORAGE.search(file.text.value) for file in files)
+    return Extras(styles=bool(rules), storage=stores, hover=holders("hover"), focus=holders("focus"))
 
 
 def _as_built(selector: str, file: ChangedFile) -> str:

@@ -1,6 +1,7 @@
 """Works out which pieces of each changed file a run has to see."""
 
 import bisect
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -43,6 +44,8 @@ class ChangedFile:
     """Those that are new, and those that stand for a place where something was removed."""
     removed: list[Token] = field(default_factory=list)
     """Of the base's version."""
+    alters_logic: bool = False
+    """Whether an operator or a value in a function was swapped for another, or code was only removed from one."""
     scripts: list[Script] = field(default_factory=list)
     diff: FileDiff | None = None
     unmeasurable: str = ""
@@ -123,6 +126,7 @@ def _compare(path: str, kind: Kind, old: bytes, new: bytes) -> ChangedFile:
             lost = [before.tokens[gone[at]] for at in hunk.old]
             fresh = [after.tokens[came[at]] for at in hunk.new]
             after.removed += lost
+            after.alters_logic |= _alters_logic(lost, fresh, only_removed=not lines.new and len(hunks) == 1)
             if major := [token for token in fresh if not token.minor]:
                 after.changed += major
             else:
@@ -131,6 +135,14 @@ def _compare(path: str, kind: Kind, old: bytes, new: bytes) -> ChangedFile:
     old_lines, new_lines = (source.removesuffix("\n").split("\n") if source else [] for source in sources)
     after.diff = unified_diff(path, old_lines, new_lines, find_hunks(old_lines, new_lines))
     return after
+
+
+def _alters_logic(lost: list[Token], fresh: list[Token], only_removed: bool) -> bool:
+    """A refactoring renames and moves. It seldom does this."""
+    if not lost or not all(isinstance(token.proof, Code) and not token.proof.at_top for token in lost + fresh):
+        return False
+    is_swap = len(lost) == len(fresh) == 1 and not lost[0].minor
+    return only_removed or (is_swap and not re.fullmatch(r"(?!true$|false$)[A-Za-z_$][\w$]*", fresh[0].text))
 
 
 def _read(path: str, kind: Kind, source: str) -> ChangedFile:

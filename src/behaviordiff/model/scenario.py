@@ -134,9 +134,11 @@ class StoredWitness(Record):
     """Other actions that showed the same divergence."""
 
 
-class Styling(Record):
-    """Says that scenarios compare computed styles, since the pull request changes some."""
+class Extras(Record):
+    """What is compared only where the changed lines call for it, since it costs time at every step."""
 
+    styles: bool = False
+    storage: bool = False
     hover: list[str] = []
     """Selectors of elements that a changed rule wants hovered."""
     focus: list[str] = []
@@ -147,7 +149,7 @@ class ExplorationLog(Record):
 
     format_version: Literal[1] = 1
     viewport: str
-    styling: Styling | None = None
+    extras: Extras = Extras()
     scenarios: list[Scenario] = []
     states: int = 0
     controls: int = 0

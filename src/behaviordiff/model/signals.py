@@ -130,6 +130,9 @@ SIGNALS = (
         section="Accessibility",
         audience=("user-facing", "It affects people with disabilities."),
     ),
+    Signal(
+        "storage", "storage", "storage:diff_page_storage", "storage:collect_stored", "storage:Stored", part_of="dom"
+    ),
     Signal("keyboard", "keyboard", "keyboard:diff_keyboard", "keyboard:collect_walk", costly=True, part_of="a11y"),
     Signal("late-text", "late text", "late_text:diff_late_text", "late_timers:collect_late_effects", part_of="dom"),
 )

@@ -6,6 +6,7 @@ from behaviordiff.model.coverage import LineRange
 from behaviordiff.model.finding import Remark, Source
 from behaviordiff.model.record import Record
 from behaviordiff.model.sample import Exchange, Message, Snapshot
+from behaviordiff.model.storage import Stored
 
 TraceEnding = Literal["done", "failed", "hung", "crashed", "unloaded"]
 
@@ -25,6 +26,7 @@ class Step(Record):
     requests: list[Exchange] = []
     emitted: list[str] = []
     """The script's own values, as JSON."""
+    stored: Stored = Stored()
     ran: list[LineRange] = []
     """The changed lines that ran since the step before. Only the pull request's first trace has them."""
     reach: dict[str, bool] = {}

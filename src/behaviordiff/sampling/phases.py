@@ -9,7 +9,7 @@ from behaviordiff.capture.coverage.meter import CoverageMeter
 from behaviordiff.capture.flows.workers import Workers
 from behaviordiff.capture.scrubber import Scrubber
 from behaviordiff.changes.advice import Obstacles, write_log
-from behaviordiff.changes.conditions import styling_of
+from behaviordiff.changes.conditions import extras_for
 from behaviordiff.changes.tracker import Seen
 from behaviordiff.config.settings import Follow, Page
 from behaviordiff.model.coverage import Added
@@ -50,7 +50,10 @@ async def sample_run(session: Session, run: Run, workers: Workers | None, leads:
     with phase(seconds, "capture"):
         loaded = await sample_pages(session, pages)
     search = leads and _open_search(session, leads, pages, loaded)
-    at_load = {file for file in search.meter.tracker.files if file not in search.aims()} if search else set()
+    left = search.aims() if search else {}
+    at_load = (
+        {file for file in search.meter.tracker.files if file not in left and not file.alters_logic} if search else set()
+    )
     with phase(seconds, "timing"):
         await time_pages(session, pages, loaded)
     # What follows may change what the servers hold, so the pages are compared first.
@@ -89,7 +92,7 @@ async def _start_measuring(session: Session, meter: CoverageMeter) -> None:
     await meter.look_at_server()
     session.sides["pr"].meter = meter
     for side in session.sides.values():
-        side.styling = styling_of(meter.tracker.files)
+        side.extras = extras_for(meter.tracker.files)
 
 
 def _open_search(session: Session, leads: Leads, pages: list[Page], loaded: set[tuple[str, str]]) -> Search:

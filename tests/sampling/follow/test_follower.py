@@ -97,7 +97,7 @@ def test_pages_and_conditions_are_found_from_the_diff(tmp_path):
     routes = {"/broken.html": reply("No", 500), "/logout": lambda hits: signed_out.append(hits) or "Bye"}
     report = follow(tmp_path, files, routes)
     said = titles(report)
-    assert "home ['850px']: " in said and "font-size 30px → 10px" in said and "home ['print']: " in said
+    assert "home ['850px']: " in said and "font-size 30px → 10px" in said and "['print']: " in said
     assert "Every undefined days" in said and "old.html ['small']: The page is gone" in said
     assert (report.coverage.complete, report.not_compared, signed_out) == (True, [], [])
     assert report.coverage.added_pages == ["old.html", "care.html"]
@@ -137,6 +137,19 @@ def test_a_number_in_the_changed_code_is_typed_and_a_state_rule_is_compared(tmp_
     report = follow(tmp_path, files)
     assert "Cupon4711" in titles(report) and "padding 2px → 9px" in titles(report)
     assert report.coverage.complete
+
+
+def test_what_changed_code_stores_is_compared_without_its_secrets(tmp_path):
+    script = """localStorage.basket = JSON.stringify({ count: «1|2», at: Date.now(), token: "tiny" });
+document.querySelector("#dark").onclick = () => {
+  «document.cookie = "theme=dark";|»
+};"""
+    report = follow(tmp_path, {"index.html": page(f'<button id="dark">Dark</button>{SCRIPT}'), "app.js": script})
+    assert sorted(finding.title for finding in report.findings) == [
+        'Click button "Dark": cookie theme: "dark" removed',
+        'localStorage basket.count: "1" → "2"',
+    ]
+    assert not any("tiny" in file.read_text() for file in (tmp_path / "out/samples").rglob("*.json"))
 
 
 def test_a_sign_in_page_and_the_time_limit_are_named(tmp_path):

@@ -8,6 +8,7 @@ AudienceAnswer = tuple[Audience, str]
 
 BY_RULE: dict[tuple[str, str], AudienceAnswer] = {
     ("dom", "class"): ("safe", "No computed style changed with these classes."),
+    ("dom", "storage"): ("unknown", "It does not show now, but a later visit may read it."),
     ("console", "log"): ("safe", "It shows only in the developer console."),
     ("interaction", "emitted"): ("unknown", "Only the flow's author knows what this value means."),
 }
@@ -46,7 +47,7 @@ def with_audiences(findings: list[Finding], links: dict[str, CauseLink], notes: 
 
 def _answer(finding: Finding, pixels_in_doubt: bool) -> AudienceAnswer:
     default = BY_RULE.get((finding.category, finding.rule), CATEGORIES[finding.category].audience)
-    if finding.category != "dom" or finding.rule == "class":
+    if finding.category != "dom" or finding.rule in ("class", "storage"):
         return default
     if finding.flow:
         default = ("unknown", "The page differs after this step. Pixels are compared only where a flow ends.")

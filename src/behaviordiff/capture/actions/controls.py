@@ -9,7 +9,7 @@ from playwright.async_api import Error
 from behaviordiff.capture.driver import scripts
 from behaviordiff.capture.driver.input import OFF_THE_PAGE, Point, click, move_mouse, press_key, type_text
 from behaviordiff.capture.driver.visit import ScriptError, Visit
-from behaviordiff.model.scenario import PICKED_TYPES, WAIT_MS, Action, PageControls, Styling
+from behaviordiff.model.scenario import PICKED_TYPES, WAIT_MS, Action, PageControls
 
 MOST_CONTROLS = 300
 HELPERS = {"roleOf": "role", "usesOf": "uses", "hoverable": "hoverable", "reach": "reach", "codeOf": "code"}
@@ -18,8 +18,8 @@ HELPERS = {"roleOf": "role", "usesOf": "uses", "hoverable": "hoverable", "reach"
 async def list_controls(visit: Visit, selector: str | None) -> PageControls:
     config = visit.browser_side.config
     avoid = [*config.ignore.selectors, *(config.explore.avoid if config.explore else [])]
-    styling = (visit.browser_side.styling or Styling()).model_dump() | {"withCode": bool(visit.browser_side.meter)}
-    options = json.dumps({"avoid": avoid, "selector": selector, "mostControls": MOST_CONTROLS, **styling})
+    extras = visit.browser_side.extras.model_dump() | {"withCode": bool(visit.browser_side.meter)}
+    options = json.dumps({"avoid": avoid, "selector": selector, "mostControls": MOST_CONTROLS, **extras})
     helpers = ",".join(f"{name}: ({scripts.source(file)})" for name, file in HELPERS.items())
     call = f"({scripts.source('controls')})({options}, {{listenersOf: getEventListeners, {helpers}}})"
     listed = PageControls.model_validate_json(await visit.evaluate_in_page(call))

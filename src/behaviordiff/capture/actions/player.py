@@ -32,7 +32,7 @@ class ScenarioPlayer:
 
     def __init__(self, visit: Visit, page: Page, guard: RequestGuard, watched: bool = False) -> None:
         self.visit, self.page, self.guard, self.watched = visit, page, guard, watched
-        self.recorder = StepRecorder(visit, page.selector, styled=visit.browser_side.styling is not None)
+        self.recorder = StepRecorder(visit, page.selector, styled=visit.browser_side.extras.styles)
         self.offer: PageControls | None = None
         """What can be done next. None once the scenario cannot go on."""
         self.ending: TraceEnding = "done"

@@ -2,17 +2,20 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 
 from playwright.async_api import Error, Page
 
 from behaviordiff.capture.collectors.ignore_rules import apply_rules
 from behaviordiff.capture.collectors.snapshot import take_snapshot
+from behaviordiff.capture.collectors.storage import read_stored
 from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import HORIZON_MS as LOAD_HORIZON_MS
 from behaviordiff.capture.driver.visit import ScriptError, Visit
 from behaviordiff.capture.page import messages
 from behaviordiff.model.finding import Remark, Source
 from behaviordiff.model.sample import Sample, Snapshot
+from behaviordiff.model.storage import Stored
 from behaviordiff.model.trace import Step, Trace, TraceEnding
 
 HORIZON_MS = 800
@@ -63,8 +66,13 @@ class StepRecorder:
             self._ends.append((len(self.visit.console.lines), len(self.visit.traffic.entries)))
             url = self.visit.scrubber.url(self.tab.page.url)
             self.steps.append(Step(action=action, source=source, url=url, snapshot=snapshot, emitted=list(emitted)))
+        stored = Stored()
+        with suppress(Error, ScriptError):
+            stored = await read_stored(self.tab) if snapshot else stored
         ran = await self.visit.changed_lines(snapshot if self.tab is self.visit else None)
-        self.steps[-1] = (await self._with_events(len(self.steps) - 1)).model_copy(update={"ran": ran})
+        self.steps[-1] = (await self._with_events(len(self.steps) - 1)).model_copy(
+            update={"ran": ran, "stored": stored}
+        )
         return self.steps[-1]
 
     def skip(self, action: str, source: Source | None = None, emitted: Sequence[str] = ()) -> None:
@@ -81,6 +89,7 @@ class StepRecorder:
             scrubbed = {
                 "action": scrubber.text(step.action),
                 "url": scrubber.url(step.url),
+                "stored": Stored(values={name: scrubber.text(text) for name, text in step.stored.values.items()}),
                 "emitted": [scrubber.text(value) for value in step.emitted],
                 "snapshot": step.snapshot and step.snapshot.model_copy(update={"xml": scrubber.xml(step.snapshot.xml)}),
             }

@@ -21,7 +21,7 @@ from behaviordiff.config.settings import Config, Viewport
 from behaviordiff.model.coverage import AddedViewport, LineRange
 from behaviordiff.model.run import Server
 from behaviordiff.model.sample import Snapshot
-from behaviordiff.model.scenario import Styling
+from behaviordiff.model.scenario import Extras
 
 if TYPE_CHECKING:
     from behaviordiff.capture.coverage.meter import CoverageMeter
@@ -60,7 +60,9 @@ class BrowserSide:
     """Restores what a storage state cannot hold."""
     meter: "CoverageMeter | None" = None
     """On the pull request's side, if it has changed lines."""
-    styling: Styling | None = None
+    extras: Extras = field(default_factory=Extras)
+    session_values: set[tuple[str, str]] = field(default_factory=set)
+    """The stored fields that `setup` left."""
 
 
 class Visit:
@@ -196,7 +198,9 @@ async def open_visit(
         page = await context.new_page()
         visit = Visit(browser_side, context, page, await context.new_cdp_session(page), weigh)
         if added and added.prints:
+            # Each session restores its own setting after a navigation, so both must have it.
             await page.emulate_media(media="print")
+            await visit.cdp.send("Emulation.setEmulatedMedia", {"media": "print"})
         if measure and browser_side.meter:
             await browser_side.meter.start(visit)
         yield visit

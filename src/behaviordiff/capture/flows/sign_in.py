@@ -7,8 +7,9 @@ from contextlib import suppress
 
 from playwright.async_api import BrowserContext, Error
 
+from behaviordiff.capture.collectors.storage import stored_fields
 from behaviordiff.capture.driver import scripts
-from behaviordiff.capture.driver.visit import Visit
+from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit
 
 # A theme or a user's name is stored too, and is no secret. A token has digits, and is neither address nor date.
 _TOKEN = re.compile(r"(?!\d{4}-\d\d-\d\d|https?:|/)(?=.*\d)(?=.*[A-Za-z])[^\s@{\[]{12,}")
@@ -16,6 +17,8 @@ _TOKEN = re.compile(r"(?!\d{4}-\d\d-\d\d|https?:|/)(?=.*\d)(?=.*[A-Za-z])[^\s@{\
 
 async def keep_session(visit: Visit) -> None:
     browser_side, scrubber = visit.browser_side, visit.scrubber
+    with suppress(*PAGE_ERRORS):
+        browser_side.session_values = set(await stored_fields(visit))
     storage = await visit.context.storage_state(indexed_db=True)
     items: dict[str, list[list[str]]] = {}
     for page in visit.context.pages:

@@ -19,6 +19,7 @@ from behaviordiff.diff.network import diff_network
 from behaviordiff.diff.noise.build import BuildNoise, without_busters
 from behaviordiff.diff.noise.words import differs, excerpts, readable, stable_text
 from behaviordiff.diff.result import Result
+from behaviordiff.diff.storage import diff_storage
 from behaviordiff.diff.titles import title_of
 from behaviordiff.diff.visual.explanations import masked, restyle_changes
 from behaviordiff.diff.visual.styles import find_restyles
@@ -61,19 +62,19 @@ def diff_step(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, known
     found += _events(base, pr, noise, result.rest)
     snapshots = [[step.snapshot for step in side if step.snapshot] for side in (base, pr)]
     seen: set[Hashable] = set()
-    restyled: list[Difference] = []
+    lesser = list(_storage(base, pr, noise))
     if all(snapshots) and any(snapshot != snapshots[0][0] for side in snapshots for snapshot in side):
         trees = TreePair.of(snapshots[0], snapshots[1], noise)
         found += _content(trees, known, seen, result.rest)
         found += _focus(trees, [[snapshot.focus for snapshot in side] for side in snapshots], result.rest)
-        restyled = list(_styles(trees))
+        lesser += _styles(trees)
     result.found = [one for one in found if not one.parts or not one.parts <= known]
     # Whatever else is new explains these: a class explains a style, and a dialog that stays open what it covers.
     covered = list(_reach(base, pr))
-    result.found = result.found or [one for one in restyled if not one.parts <= known]
+    result.found = result.found or [one for one in lesser if not one.parts <= known]
     result.found = result.found or [one for one in covered if not one.parts <= known][:1]
     result.found.sort(key=lambda one: one.finding.kind != "regression")
-    known.update(seen, *(one.parts for one in found + restyled + covered))
+    known.update(seen, *(one.parts for one in found + lesser + covered))
     return result
 
 
@@ -268,6 +269,15 @@ def _visibility(trees: TreePair, key: str, nodes: list[Node], hiding: list[Edit]
     )
     said = [f"shows {subject}", f"hides {subject}"]
     return Difference(key, frozenset(), finding.model_copy(update=fields), said[shown], said[not shown])
+
+
+def _storage(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise) -> Iterator[Difference]:
+    for finding in diff_storage([step.stored for step in base], [step.stored for step in pr], noise).findings:
+        said = (
+            f"keeps no {finding.key}" if text is None else f'keeps "{text}" in {finding.key}'
+            for text in (finding.before, finding.after)
+        )
+        yield Difference(f"storage {finding.key}", frozenset([("storage", finding.key)]), finding, *said)
 
 
 def _styles(trees: TreePair) -> Iterator[Difference]:

@@ -115,7 +115,7 @@ async def explore_page(
         problem += "; writing requests were held back, which explore.allowWrites can change"
     return ExplorationLog(
         viewport=viewport.name,
-        styling=session.sides["pr"].styling,
+        extras=session.sides["pr"].extras,
         scenarios=scenarios,
         states=len(explorer.states),
         controls=len(explorer.tried.used),

@@ -26,7 +26,7 @@ async def follow_pages(search: Search, listed: Callable[[], Awaitable[list[Page]
 
 
 async def follow_scenarios(search: Search, settled: set[ChangedFile], label: str) -> None:
-    """`settled` holds the files whose changes all ran as the configured pages loaded."""
+    """`settled` holds the files whose changes all ran as the configured pages loaded, and look like a refactoring."""
     scenarios = ScenarioSearch(search, label)
     with search.timed():
         sure = not search.candidates or scenarios.has_good_pages(search.aims())

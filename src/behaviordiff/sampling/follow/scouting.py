@@ -33,7 +33,7 @@ async def scout(side: BrowserSide, page: Page) -> Scouted:
                 if side.meter and loaded.outcome == "ok":
                     await scroll_through(visit)
                     snapshot = (
-                        await take_snapshot(visit, page.selector, looks=False, styled=bool(side.styling))
+                        await take_snapshot(visit, page.selector, looks=False, styled=side.extras.styles)
                     ).snapshot
                 if side.meter:
                     await side.meter.look(visit, snapshot, page.name)

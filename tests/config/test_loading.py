@@ -184,3 +184,14 @@ def test_manual_gives_the_defaults_of_the_models():
 def test_examples_in_the_manual_load_and_fit_the_schema(load, example):
     assert load(example) != Config()
     jsonschema.validate(yaml.safe_load(example), config_schema())
+
+
+@pytest.mark.parametrize("key", ["follow", "timing"])
+@pytest.mark.parametrize(("value", "on"), [("false", False), ("Off", False), ("true", True), ("", True)])
+def test_what_is_on_by_default_can_be_turned_off(load, key, value, on):
+    assert getattr(load(f"{key}: {value}"), key) == (getattr(Config(), key) if on else None)
+
+
+@pytest.mark.parametrize("value", ["80", "80%", "'80 %'", "80.0"])
+def test_min_coverage_is_a_percentage(load, value):
+    assert load(f"minCoverage: {value}").min_coverage == 80

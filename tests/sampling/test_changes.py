@@ -170,6 +170,10 @@ CASES = {
         scripted("", "", 'setTimeout(() => $("h1").textContent = "Sign up now", 6000)'),
         ['dom change: text "Sign up now" now shows a few seconds after the load'],
     ),
+    "cursor": (
+        tuple(page("<button>Buy</button>", css=f"button {{ cursor: {name} }}") for name in ("pointer", "default")),
+        ['visual change: button "Buy": cursor pointer → default'],
+    ),
     "staged-text": (
         scripted("", STAGED.format("In stock"), STAGED.format("Sold out")),
         ['dom change: text "Sold out" now shows', 'dom change: text "In stock" no longer shows'],

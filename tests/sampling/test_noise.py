@@ -72,7 +72,23 @@ RESPONSIVE = (
     "h1 { transition: all 1s linear } @media (max-width: 300px) { h1 { margin-left: 300px; transition: none } }"
 )
 COLD = page('<p id="stock"></p>', js='fetch("/cold").then((r) => r.ok || console.error("no stock list"));')
+
+
+def after_its_worker():
+    """A page that draws only once its service worker has started and answered, as with a mock API."""
+    script = """navigator.serviceWorker.onmessage = ({ data }) => (document.body.innerHTML = `<main>${data}</main>`);
+        navigator.serviceWorker.register("/worker.js").then(() => navigator.serviceWorker.ready)
+        .then(({ active }) => active.postMessage("Ready?"));"""
+    worker = """oninstall = (event) => event.waitUntil(new Promise((done) => setTimeout(done, 700)));
+        onmessage = ({ source }) => setTimeout(() => source.postMessage("Ready"), 400);"""
+    return {"/": f'<title>Shop</title><link rel="icon" href="data:,"><script>{script}</script>', "/worker.js": worker}
+
+
 CASES = {
+    "service-worker": both(after_its_worker()),
+    "minified-class": tuple(
+        page(js=f"class {name} {{}}; console.log('Handler:', new {name}())") for name in ("Ur", "$r")
+    ),
     "server-values": both(fresh('<p data-visit="$id">Printed $time for <b>$count</b> readers</p>')),
     "growing-advert": both(fresh('<div style="height:calc(mod($count, 83) * 1px);background:#ddd"></div>')),
     "logged-numbers": both(fresh("", js='console.error("request $count took too long"); fetch("/visit/$count");')),

@@ -18,6 +18,14 @@
     }
     return text;
   };
+  // The console shows an instance as its class's name, and a minifier picks that anew in each build.
+  const hasMinifiedName = (value) => {
+    try {
+      return typeof value === "object" && !(value instanceof Failure) && /^(?!Map|Set|URL)[\w$]{1,3}$/.test(value.constructor.name);
+    } catch {
+      return false;
+    }
+  };
   for (const method of ["log", "info", "debug", "warn", "error", "trace", "dir", "table"]) {
     const texts = create(null);
     const shapes = create(null);
@@ -41,6 +49,7 @@
       texts[text] = (texts[text] ?? 0) + 1;
       shapes[shape] = (shapes[shape] ?? 0) + 1;
       passed++;
+      for (let i = 0; i < args.length; i++) if (hasMinifiedName(args[i])) args[i] = "[object]";
       // The browser would name this wrapper as the source, so the caller travels with the message.
       if (method === "error" || method === "warn") args[args.length] = stackMark + new Failure().stack;
       apply(native[method], console, args);

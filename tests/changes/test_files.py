@@ -6,6 +6,7 @@ import time
 import pytest
 
 from behaviordiff.changes.files import read_changes
+from behaviordiff.changes.project import Project
 
 
 def counted(path, old, new):
@@ -27,6 +28,16 @@ CASES = {
     "lone bracket": ("a.js", "", "function f() {\n  g();\n}\n", [1, 2]),
     "deletion": ("a.js", "function f() {\n  a();\n  b();\n  c();\n}\n", "function f() {\n  a();\n  c();\n}\n", [3]),
     "last deleted": ("a.js", "function f() {\n  a();\n  b();\n}\nf();\n", "function f() {\n  a();\n}\nf();\n", [2]),
+    "array hole": ("a.js", "const [, b] = g();", "const [b] = g();", [1]),
+    "empty body": ("a.js", "if (a) g();", "if (a); g();", [1]),
+    "jsx space": ("a.jsx", "<p>Hi <b>you</b></p>;", "<p>Hi<b>you</b></p>;", [1]),
+    "jsx closing tag": ("a.jsx", "<p><b>Hi</b> you</p>;", "<p><b>Hi you</b></p>;", [1]),
+    "in a long text": ("a.jsx", "<p>\n  One\n  two\n  three\n</p>;", "<p>\n  One\n  too\n  three\n</p>;", [3]),
+    "in a long template": ("a.js", "f(`\n  one\n  two\n`);", "f(`\n  one\n    two\n`);", [3]),
+    "in a long value": ("a.css", "a {\n  margin: 1px\n    2px;\n}", "a {\n  margin: 1px\n    3px;\n}", [2]),
+    "interpolation": ("a.scss", "a { top: calc(1px - #{$a}) }", "a { top: calc(1px - #{$b}) }", [1]),
+    "closing tag": ("a.html", "<form>\n<button>A</button>\n</form>", "<form>\n</form>\n<button>A</button>", [2, 3]),
+    "scoped": ("a.vue", "<style scoped>\na { top: 0 }\n</style>", "<style>\na { top: 0 }\n</style>", [1]),
     "brackets": ("a.js", "x = a * b + c;\n", "x = a * (b + c);\n", [1]),
     "after an emoji": ("a.js", 'a("🌿🌿🌿🌿");\nb(1);\nc();\n', 'a("🌿🌿🌿🌿");\nb(2);\nc();\n', [2]),
     "one emoji for another": ("a.js", 'a("🌿");\n', 'a("🌵");\n', [1]),
@@ -89,6 +100,51 @@ def test_the_uses_of_a_constant_are_sought_too():
     (file,) = read_changes({"a.js": (old, new)})
     mention, text = file.wanted[len(file.changed) :]
     assert (file.text.line_at(mention.start), text.proof.texts) == (2, ("short",))
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["src/pages/test/index.tsx", "src/lib/ab-test.ts", "app/.server/db.ts", "src/data/authors.json", "public/llms.txt"],
+)
+def test_the_app_may_have_files_with_such_names(path):
+    assert len(read_changes({path: (b"one()", b"two()")})) == 1
+
+
+def test_what_the_app_imports_or_still_asks_for_counts():
+    files = {"src/a.js": 'import terms from "./terms.md?raw"; fetch("/data/gone.json")', "src/terms.md": "Two"}
+    versions = {"src/terms.md": (b"One", b"Two"), "data/gone.json": (b"{}", None), "src/old.js": (b"f()", None)}
+    found = read_changes(versions, Project(list(files), files.__getitem__))
+    assert [(file.path, bool(file.unmeasurable)) for file in found] == [
+        ("data/gone.json", True),
+        ("src/terms.md", False),
+    ]
+
+
+def test_an_expression_is_vouched_for_only_by_its_own_branch():
+    old, new = (
+        f"{{% if a %}}<p>Total due: {{{{ {n} }}}}</p>{{% endif %}}<p>Bye</p>".encode() for n in ("net", "gross")
+    )
+    (file,) = read_changes({"a.njk": (old, new)})
+    assert [token.proof.texts for token in file.changed] == [("Total due:",)]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("a.astro", "", '<script src="a.js" />' + '<a href="x" class="y">y</a>\n' * 500),
+        ("a.css", "", "a{b:" + "(\n" * 3000),
+        (
+            "a.js",
+            "function f() {\n" + "a();\nb();\nc();\n" * 2500 + "}",
+            "function f() {\n" + "a();\nc();\n" * 2500 + "}",
+        ),
+    ],
+    ids=["unclosed script", "deep brackets", "many deletions"],
+)
+def test_awkward_files_are_read_in_seconds(path, old, new):
+    began = time.process_time()
+    (file,) = read_changes({path: (old.encode(), new.encode())})
+    assert (file.changed or file.unmeasurable) and time.process_time() - began < 10
 
 
 def test_a_renamed_file_counts_only_its_edits():

@@ -79,6 +79,15 @@ def test_the_page_that_imports_a_file_comes_first_with_a_parameter_from_a_link()
 def test_links_that_may_write_or_are_no_pages_are_never_opened():
     candidates = Candidates(SHOP, [])
     candidates.offer(
-        ["/logout", "/posts/1/delete", "/a.pdf", "/api/me", "https://example.com/", "/catalog-offers.html"]
+        [
+            "/logoutAll",
+            "/deleteUser?id=1",
+            "//[x",
+            "/posts/1/delete",
+            "/a.pdf",
+            "/api/me",
+            "https://example.com/",
+            "/catalog-offers.html",
+        ]
     )
     assert [page.url for page in candidates.take([], 9)] == ["/catalog-offers.html"]

@@ -10,6 +10,9 @@ from behaviordiff.changes.tokens import Code, Rule
 from behaviordiff.changes.tracker import Tracker
 from behaviordiff.model.coverage import CoverageLog, FileDiff, MeasuredFile
 
+_SECRET_VALUE = re.compile(
+    r"""(?i)((?:secret|passw(?:or)?d|token|(?:api|private|access)_?key)["']?\s*[:=]\s*["'`])[^"'`]+"""
+)
 _SERVER_CODE = re.compile(r"""(from |require\()["'](node:\w+|https?|fs|express|fastify|koa|hono)["']""")
 
 
@@ -89,5 +92,8 @@ def _advice(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
 
 
 def _scrubbed(diff: FileDiff, scrub: Callable[[str], str]) -> FileDiff:
-    hunks = [[line.model_copy(update={"text": scrub(line.text)}) for line in hunk] for hunk in diff.hunks]
+    hunks = [
+        [line.model_copy(update={"text": scrub(_SECRET_VALUE.sub(r"\1[hidden]", line.text))}) for line in hunk]
+        for hunk in diff.hunks
+    ]
     return diff.model_copy(update={"hunks": hunks})

@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from behaviordiff.changes.hunks import Hunk, find_hunks, unified_diff
 from behaviordiff.changes.kinds import Kind, kind_of
 from behaviordiff.changes.markup import read_markup
+from behaviordiff.changes.project import Project
 from behaviordiff.changes.scripts import Script
 from behaviordiff.changes.styles import style_tokens
 from behaviordiff.changes.tokens import Code, Markup, Rule, Text, Token
@@ -26,6 +27,8 @@ REASONS: dict[Kind, str] = {
     "other": "Only scripts, style sheets and markup can be measured.",
     "asset": "No tested page was seen to load it.",
 }
+
+GONE = "It was deleted or moved, and its address may still be asked for."
 
 Versions = tuple[bytes | None, bytes | None]
 """A file on the base and on the pull request. None where a side does not have it."""
@@ -77,13 +80,18 @@ class ChangedFile:
         return self.text.line_at(self.wanted[place].start)
 
 
-def read_changes(versions: Mapping[str, Versions], markdown_is_content: bool = False) -> list[ChangedFile]:
+def read_changes(
+    versions: Mapping[str, Versions], project: Project | None = None, markdown_is_content: bool = False
+) -> list[ChangedFile]:
     """The files with a change that can show. A renamed file is compared with what it was."""
     origins = _renames(versions)
     files, room = [], MOST_TOTAL_BYTES
     for path, (old, new) in sorted(versions.items()):
-        kind = kind_of(path, markdown_is_content)
+        if (kind := kind_of(path, markdown_is_content)) == "inert" and project and len(project.distances(path)) > 1:
+            kind = kind_of(path, markdown_is_content, imported=True)
         old = versions[origins[path]][0] if path in origins else old
+        if new is None and kind not in ("inert", "build", "other"):
+            files += [ChangedFile(path, "other", unmeasurable=GONE)] * _may_be_missed(path, project)
         if kind == "inert" or old == new or (new is None and kind not in ("build", "other")):
             continue
         size = len(new or b"")
@@ -93,9 +101,21 @@ def read_changes(versions: Mapping[str, Versions], markdown_is_content: bool = F
             files.append(ChangedFile(path, kind, unmeasurable="It is minified, or larger than 1 MB."))
         elif (room := room - size) < 0:
             files.append(ChangedFile(path, kind, unmeasurable="Only the first 5 MB of changed files are read."))
-        elif (file := _compare(path, kind, old or b"", new or b"")).changed:
-            files.append(file)
+        else:
+            try:
+                files += filter(lambda file: file.changed, [_compare(path, kind, old or b"", new or b"")])
+            except RecursionError:
+                files.append(ChangedFile(path, kind, unmeasurable="It is nested too deeply to be read."))
     return files
+
+
+def _may_be_missed(path: str, project: Project | None) -> bool:
+    """A build fails for a module that is gone, but not for a file that is asked for by its address."""
+    if path.endswith((".html", ".htm")):
+        return False
+    name = re.compile(rf"[/\"']{re.escape(PurePosixPath(path).name)}[?#\"')]")
+    is_named = bool(project and any(map(name.search, project.sources.values())))
+    return is_named or bool(re.search(r"(^|/)(pages/api|public|static)/|(^|/)(route|\+server)\.\w+$", path))
 
 
 def _renames(versions: Mapping[str, Versions]) -> dict[str, str]:
@@ -116,7 +136,7 @@ def _renames(versions: Mapping[str, Versions]) -> dict[str, str]:
 def _compare(path: str, kind: Kind, old: bytes, new: bytes) -> ChangedFile:
     sources = [data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n") for data in (old, new)]
     before, after = (_read(path, kind, source) for source in sources)
-    hunks = find_hunks(*([line.strip() for line in side.text.lines] for side in (before, after)))
+    hunks = find_hunks(*(side.text.lines for side in (before, after)))
     # Lines come first, so that no token is paired with one far away. Tokens then tell what in them changed.
     for lines in _joined(hunks):
         gone, came = _tokens_in(before, lines.old), _tokens_in(after, lines.new)
@@ -169,8 +189,13 @@ def _joined(hunks: list[Hunk]) -> list[Hunk]:
 
 
 def _tokens_in(file: ChangedFile, lines: range) -> range:
-    first, last = (_offset(file, line) for line in (lines.start, lines.stop))
-    return range(*(bisect.bisect_left(file.tokens, at, key=lambda token: token.start) for at in (first, last)))
+    """With those that start last before these lines, since they may reach into them."""
+
+    def place(offset: int) -> int:
+        return bisect.bisect_left(file.tokens, offset, key=lambda token: token.start)
+
+    first = place(_offset(file, lines.start))
+    return range(first and place(file.tokens[first - 1].start), place(_offset(file, lines.stop)))
 
 
 def _offset(file: ChangedFile, line: int) -> int:
@@ -188,5 +213,5 @@ def _stand_ins(file: ChangedFile, place: int, lines: range, lost: list[Token]) -
     if script and any(isinstance(token.proof, Code) for token in lost):
         yield from filter(None, [script.place_of_gap(gap)])
     elif not all(isinstance(token.proof, Rule) for token in lost):
-        beside = (*file.tokens[place : place + 20], *reversed(file.tokens[:place]))
+        beside = (*file.tokens[place : place + 20], *reversed(file.tokens[max(0, place - 200) : place]))
         yield Token("", at, next((one.proof for one in beside if isinstance(one.proof, Markup)), Markup(())))

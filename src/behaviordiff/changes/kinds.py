@@ -14,17 +14,18 @@ MARKUP = (".html", ".htm", ".vue", ".svelte", ".astro", ".mdx", ".ejs", ".njk", 
 _ASSET = re.compile(
     r"\.(png|jpe?g|gif|webp|avif|svg|ico|woff2?|[ot]tf|mp[34]|webm|json|webmanifest|wasm|csv|xml)$", re.I
 )
-_TESTS = re.compile(
-    r"(^|/)(tests?|__tests__|__mocks__|__snapshots__|e2e|cypress|spec)/|[._-](test|spec|cy)\.\w+$|(^|/)test_\w+\.py$"
-)
+_TEST_FILE = re.compile(r"\.(test|spec|cy)\.[cm]?[jt]sx?$|(^|/)test_\w+\.py$|_(test|spec)\.\w+$|(^|/)__\w+__/")
+_TEST_FOLDER = re.compile(r"(^|/)(tests?|e2e|cypress|spec)/")
+_SERVED = re.compile(r"(^|/)(public|static|pages|routes|content)/|(^|/)(page|route)\.\w+$")
+"""Where a file is part of the site, whatever it is called."""
 _DOCS = re.compile(
     r"\.(md|markdown|rst|adoc|map)$|\.d\.[cm]?ts$|(^|/)(?!robots)[^/]*\.txt$|^docs?/.*\.(png|jpe?g|gif|svg)$", re.I
 )
 _ABOUT_THE_PROJECT = re.compile(
-    r"(^|/)(readme|changelog|contributing|licen[cs]e|notice|authors|codeowners)(\.\w+)?$", re.I
+    r"(^|/)(readme|changelog|contributing|licen[cs]e|notice|authors|codeowners)(\.(md|mdx|txt|rst))?$", re.I
 )
 _TOOLING = re.compile(
-    r"(^|/)(\.(?!env|babelrc|browserslistrc|nvmrc|node-version|npmrc|htaccess|well-known|storybook|eleventy)[^/]+(/|$)"
+    r"(^|/)(\.(?!env|babelrc|browserslistrc|nvmrc|node-version|npmrc|htaccess|well-known|storybook|eleventy|server|client|vitepress)[^/]+(/|$)"
     r"|(behaviordiff|eslint|prettier|stylelint|jest|vitest|playwright|cypress|knip|commitlint)\.[^/]*$"
     r"|(biome|renovate)\.json\w?$|\.env\.(example|sample))"
 )
@@ -36,20 +37,20 @@ _BUILD = re.compile(
 _CONTENT = re.compile(r"(^|/)(content|_?posts|blog|pages|routes)/.*\.md$")
 
 
-def kind_of(path: str, markdown_is_content: bool = False) -> Kind:
-    """`markdown_is_content` is for a site that is generated from its docs."""
+def kind_of(path: str, markdown_is_content: bool = False, imported: bool = False) -> Kind:
+    """`markdown_is_content` is for a site that is generated from its docs. What the app imports is never inert."""
     suffix = PurePosixPath(path).suffix.lower()
-    is_route = re.search(r"(^|/)(\+?page|route)\.\w+$", path)
-    if _ABOUT_THE_PROJECT.search(path) and suffix not in (*SCRIPTS, *MARKUP, *STYLES):
+    used = imported or bool(_SERVED.search(path))
+    if not imported and (_TEST_FILE.search(path) or _TOOLING.search(path) or path.endswith((".d.ts", ".map"))):
         return "inert"
-    if (_TESTS.search(path) and not is_route) or _TOOLING.search(path):
+    if not used and (_TEST_FOLDER.search(path) or _ABOUT_THE_PROJECT.search(path)):
         return "inert"
     if _BUILD.search(path):
         return "build"
-    if suffix in MARKUP or _CONTENT.search(path) or (markdown_is_content and suffix == ".md"):
-        return "markup"
-    if _DOCS.search(path):
+    if suffix in MARKUP or (suffix == ".md" and (markdown_is_content or imported or _CONTENT.search(path))):
+        return "inert" if path.lower().endswith("readme.md") and not imported else "markup"
+    if _DOCS.search(path) and not (used and suffix != ".md"):
         return "inert"
-    return (
-        "script" if suffix in SCRIPTS else "style" if suffix in STYLES else "asset" if _ASSET.search(path) else "other"
-    )
+    if suffix in SCRIPTS:
+        return "inert" if path.endswith(".d.ts") else "script"
+    return "style" if suffix in STYLES else "asset" if _ASSET.search(path) else "other"

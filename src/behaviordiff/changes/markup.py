@@ -13,12 +13,13 @@ COMPONENTS = (".vue", ".svelte", ".astro")
 """Files whose expressions are compiled to scripts that have source maps."""
 TEMPLATE_SYNTAX = r"\{\{.*?\}\}\}?|\{%.*?%\}|<%.*?%>|<\?.*?\?>"
 _BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
-_COMMENT = r"<!--.*?-->|\{#\s.*?#\}|\{\{!.*?\}\}|<%#.*?%>|<!doctype[^>]*>"
-_BLOCK = r"<(?P<tag>script|style)\b(?P<attributes>(?:\"[^\"]*\"|[^>])*)>(?P<body>.*?)</(?P=tag)\s*>"
-_TAG = re.compile(r"</[^<>]*>|<([A-Za-z][\w.:-]*)((?:\"[^\"]*\"|'[^']*'|[^<>\"'])*+)>")
+_COMMENT = r"<!--.*?-->|\{#\s.*?#\}|\{\{!.*?\}\}|<%#.*?%>"
+_BLOCK = r"<(?P<tag>script|style)\b(?P<attributes>(?:\"[^\"]*\"|[^>\"])*+)(?<!/)>(?P<body>.*?)</(?P=tag)\s*>"
+_TAG = re.compile(r"<[/!][^<>]*>|<([A-Za-z][\w.:-]*)((?:\"[^\"]*\"|'[^']*'|[^<>\"'])*+)>")
 _ATTRIBUTE = re.compile(r"([^\s=/\"']+)(?:\s*=\s*(\"[^\"]*\"|'[^']*'|\S+))?")
 _REWRITTEN = ("src", "srcset", "style", "lang", "type", "rel", "charset", "key", "ref", "slot")
 """Attributes that a build or the browser spells anew, or that say nothing of where they stand."""
+_CONTROL = re.compile(r"\{%|\{\{\s*([#/^]|else|if|end|range)|<%(?![=-])|<\?(?!=)|\{[#:/]")
 _GAP = "\x01"
 
 
@@ -27,6 +28,9 @@ def read_markup(source: str, suffix: str) -> tuple[list[Token], list[Script]]:
     scripts: list[Script] = []
     pieces: list[tuple[int, str, str]] = []
     """Start, spelling, and the text that it puts on the page, if that is known."""
+
+    branches: list[int] = []
+    """Where a template's conditions and loops begin and end."""
 
     def cut_block(found: re.Match[str]) -> str:
         if not found["tag"]:
@@ -50,6 +54,7 @@ def read_markup(source: str, suffix: str) -> tuple[list[Token], list[Script]]:
 
     def cut_expression(found: re.Match[str]) -> str:
         add_expression(found.start(), found[0], found.span())
+        branches.extend([found.end()] * bool(_CONTROL.match(found[0])))
         return _GAP * len(found[0])
 
     if front := re.match(r"---\n(.*?)\n---", source, re.S):
@@ -66,6 +71,7 @@ def read_markup(source: str, suffix: str) -> tuple[list[Token], list[Script]]:
         pieces += _texts(source[end : tag.start()], end, suffix)
         end = tag.end()
         if not tag[1] or (suffix in COMPONENTS and tag[1] in ("script", "style")):
+            pieces += [(tag.start(), tag[0].lower(), "")] * (tag[1] != "script")
             continue
         pieces.append((tag.start(), f"<{tag[1]}", ""))
         is_component = suffix in COMPONENTS and not re.fullmatch(r"[a-z][a-z0-9]*", tag[1])
@@ -80,7 +86,7 @@ def read_markup(source: str, suffix: str) -> tuple[list[Token], list[Script]]:
                 shows = not is_component and name not in _REWRITTEN and re.fullmatch(r"[a-z-]+", name)
                 pieces.append((start, f"{name}={value.replace(_GAP, '')}", _longest(value) if shows else ""))
     pieces += _texts(source[end:], end, suffix)
-    tokens += _with_neighbours(sorted(pieces))
+    tokens += _with_neighbours(sorted(pieces), branches)
     tokens += (token for script in scripts for token in script.tokens)
     return sorted(tokens, key=lambda token: token.start), scripts
 
@@ -97,10 +103,11 @@ def _longest(text: str) -> str:
     return max((" ".join(html.unescape(part).split()) for part in text.split(_GAP)), key=len)
 
 
-def _with_neighbours(pieces: list[tuple[int, str, str]]) -> Iterator[Token]:
-    """A short text, a tag or an expression could stand anywhere, so what comes beside it must show as well."""
+def _with_neighbours(pieces: list[tuple[int, str, str]], branches: list[int]) -> Iterator[Token]:
+    """A short text, a tag or an expression could stand anywhere, so a neighbour in its branch must show as well."""
     known = [(start, shown) for start, _, shown in pieces if shown]
     for start, spelling, shown in pieces:
-        place = bisect.bisect_right(known, start, key=lambda piece: piece[0])
-        beside = [text for _, text in known[place : place + 1] or known[max(0, place - 2) : place][:1]]
-        yield Token(spelling, start, Markup(tuple(filter(None, [shown, *beside * (len(shown) < 12)]))))
+        place, branch = bisect.bisect_right(known, start, key=lambda piece: piece[0]), bisect.bisect(branches, start)
+        near = [*known[place : place + 1], *(one for one in known[max(0, place - 2) : place][::-1] if one[0] != start)]
+        beside = [text for at, text in near if bisect.bisect(branches, at) == branch] or [text for _, text in near]
+        yield Token(spelling, start, Markup(tuple(filter(None, [shown, *beside[:1] * (len(shown) < 12)]))))

@@ -1,5 +1,7 @@
 """Reads JavaScript and TypeScript, leaving out comments and types."""
 
+import bisect
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -11,7 +13,7 @@ from behaviordiff.changes.tokens import Code, Span, Token
 _TYPESCRIPT = Language(tree_sitter_typescript.language_typescript())
 _WITH_JSX = Language(tree_sitter_typescript.language_tsx())
 _ERASED = {
-    "comment", "html_comment", "hash_bang_line", "jsx_closing_element", "empty_statement", "type_annotation",
+    "comment", "html_comment", "hash_bang_line", "type_annotation",
     "type_alias_declaration", "interface_declaration", "ambient_declaration", "type_arguments", "type_parameters",
     "function_signature", "method_signature", "abstract_method_signature", "index_signature", "implements_clause",
     "accessibility_modifier", "override_modifier", "asserts_annotation", "type_predicate_annotation",
@@ -24,8 +26,22 @@ _BRANCHES = {
     "if_statement", "switch_statement", "ternary_expression", "catch_clause", "while_statement", "for_statement",
     "for_in_statement",
 }  # fmt: skip
-_WHOLE = {"string", "regex", "jsx_text"}
-_PUNCTUATION = {*"{}()[],;:?.`<>", "${", "/>", "=>", "else", "try", "catch", "finally", "case", "default", "do"}
+_WHOLE = {"string", "regex", "jsx_text", "jsx_closing_element", "empty_statement"}
+_PUNCTUATION = {
+    *"{}()[],;:?.`<>",
+    "jsx_closing_element",
+    "empty_statement",
+    "${",
+    "/>",
+    "=>",
+    "else",
+    "try",
+    "catch",
+    "finally",
+    "case",
+    "default",
+    "do",
+}
 _DISSOLVED = {
     "return_statement",
     "break_statement",
@@ -41,12 +57,13 @@ class Script:
 
     def __init__(self, source: str, offset: int = 0, jsx: bool = True) -> None:
         self._source, self.start, self.end = source, offset, offset + len(source)
+        self._neighbours: dict[int, list[int]] = {}
         parser = Parser(_WITH_JSX if jsx else _TYPESCRIPT)
         self._root = parser.parse(source.encode("utf-16-le"), encoding="utf16le").root_node
 
     @cached_property
     def tokens(self) -> list[Token]:
-        found = []
+        found: list[Token] = []
         pending = [(self._root, tuple[Span, ...](), True, "")]
         while pending:
             node, around, at_top, declares = pending.pop()
@@ -59,38 +76,48 @@ class Script:
                 declares = self._text(name)
             if node.child_count and kind not in _WHOLE:
                 pending += ((child, spans, at_top, declares) for child in reversed(list(_running_children(node))))
-            elif node is not self._root and (text := self._spelling(node)):
+            elif node is not self._root:
                 minor = kind in _PUNCTUATION and not (node.parent and node.parent.type == "binary_expression")
-                start = span[0] + (len(self._text(node)) - len(self._text(node).lstrip())) * (kind == "jsx_text")
-                found.append(Token(text, start, Code(spans, at_top, declares * at_top), minor))
+                proof = Code(spans, at_top, declares * at_top)
+                found += (Token(text, span[0] + shift, proof, minor) for shift, text in self._spellings(node))
         return found
 
     def place_of_gap(self, offset: int) -> Token | None:
         """What stands for the place that removed code left: the start of a neighbour within the same block."""
         at = 2 * (offset - self.start)
-        holder = self._root
-        while inner := next((child for child in holder.children if child.start_byte < at < child.end_byte), None):
-            holder = inner
+        holder = self._root.descendant_for_byte_range(max(0, at - 1), at + 1) or self._root
         if holder == self._root:
             return Token("", min(offset, max(self.start, self.end - 1)), Code((), at_top=True))
-        beside = [child for child in _running_children(holder) if child.is_named and child.type not in _FUNCTIONS]
-        after = [child for child in beside if child.start_byte >= at]
-        start = self._span((after[:1] or beside[-1:] or [holder])[0])[0]
-        return (
-            next((token for token in self.tokens if token.start >= start and not token.minor), None)
-            if beside
-            else (Token("", offset, Code((self._span(holder),))))
-        )
+        if holder.id not in self._neighbours:
+            beside = (child for child in _running_children(holder) if child.is_named and child.type not in _FUNCTIONS)
+            self._neighbours[holder.id] = [self._span(one)[0] for one in beside if one.type not in _PUNCTUATION]
+        if not (starts := self._neighbours[holder.id]):
+            return Token("", offset, Code((self._span(holder),)))
+        start = starts[min(bisect.bisect_left(starts, offset), len(starts) - 1)]
+        first = bisect.bisect_left(self.tokens, start, key=lambda token: token.start)
+        return next((token for token in self.tokens[first : first + 50] if not token.minor), None)
 
     def _may_dissolve(self, statement: Node) -> bool:
         return statement.type in _DISSOLVED and (statement.type != "return_statement" or not statement.named_children)
 
-    def _spelling(self, node: Node) -> str:
-        """Without what a formatter changes: the sort of quotes, semicolons, and where text wraps."""
-        text = self._text(node)
-        if node.type == "string":
-            return f'"{text[1:-1]}"'
-        return " ".join(text.split()) if node.type == "jsx_text" else "" if text in (";", ",") else text
+    def _spellings(self, node: Node) -> list[tuple[int, str]]:
+        """Each with its offset in the node. The sort of quotes, semicolons, last commas and line wraps do not count."""
+        text, after = self._text(node), node.next_sibling
+        match node.type:
+            case "string":
+                return [(0, f'"{text[1:-1]}"')]
+            case "jsx_text":
+                # A space beside a tag shows, unless the line ends there.
+                return [
+                    (word.start(), word[0].strip() or " ") for word in re.finditer(r"\S+|^ (?=\S)|(?<=\S) \Z", text)
+                ]
+            case "string_fragment":
+                return [(line.start(), line[0]) for line in re.finditer(r".+\n?|\n", text)]
+            case "," if after and after.type in ")]}" and node.prev_sibling and node.prev_sibling.is_named:
+                return []
+            case "empty_statement" if node.parent and node.parent.type in ("program", "statement_block"):
+                return []
+        return [] if node.type == ";" or not text else [(0, text)]
 
     def _text(self, node: Node) -> str:
         return self._source[node.start_byte // 2 : node.end_byte // 2]

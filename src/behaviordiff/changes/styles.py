@@ -16,7 +16,8 @@ _UNSELECTED = ("keyframes", "-webkit-keyframes", "font-face", "mixin", "function
 def style_tokens(source: str, offset: int = 0, preprocessed: bool = False) -> list[Token]:
     """One token for each selector, condition and declaration. A token's text has its rule, so a move is a change."""
     if preprocessed:
-        source = re.sub(r"(?<![:(\"'\w])//.*|#\{[^{}]*\}", lambda found: " " * len(found[0]), source)
+        source = re.sub(r"(?<![:(\"'\w])//.*", lambda found: " " * len(found[0]), source)
+        source = re.sub(r"#\{([^{}]*)\}", r"#(\1)", source)
     starts = Text(source).starts
 
     def read(content: Any, rule: Rule, selects: bool, depth: int) -> Iterator[Token]:

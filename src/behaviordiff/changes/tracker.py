@@ -159,7 +159,7 @@ class Tracker:
 
     def in_script(self, script: LoadedScript, functions: list[list[Range]]) -> Seen:
         seen = Seen()
-        for file in script.folded_in:
+        for file in script.folded_in if any(ranges[0][2] for ranges in functions) else ():
             seen.ran[file], seen.nearness[file] = set(range(len(file.changed))), 1
         if not script.placements and not script.importers:
             return seen
@@ -216,8 +216,10 @@ class Tracker:
         if not at_its_url and share < (SAME_PAGE if is_document else 0.25):
             return seen
         seen.nearness[file] = share
+        inert = [found.span() for found in re.finditer(r"(?is)<(template|noscript)\b.*?</\1", file.text.value)]
         for place, token in enumerate(file.changed):
-            if isinstance(token.proof, Markup) and (at_its_url or all(text in page for text in token.proof.texts)):
+            was_there = at_its_url and not any(start < token.start < end for start, end in inert)
+            if isinstance(token.proof, Markup) and (was_there or all(text in page for text in token.proof.texts)):
                 seen.ran[file].add(place)
         return seen
 
@@ -246,7 +248,9 @@ class Tracker:
 
 
 def _is_named_after(served: PurePosixPath, file: PurePosixPath) -> bool:
-    """A bundler adds a hash to an asset's name."""
+    """A bundler adds a hash to an asset's name. A file that is served as it is keeps its folders too."""
+    if served.name == file.name or re.search(r"(^|/)(public|static)/", str(file)):
+        return f"/{file}".endswith(str(served)) or str(served).endswith(re.sub(r".*(public|static)/", "/", f"/{file}"))
     return served.suffix == file.suffix and bool(
         re.fullmatch(rf"{re.escape(file.stem)}([.-][\w-]{{6,}})?", served.stem)
     )

@@ -14,6 +14,9 @@ from behaviordiff.config.settings import Explore
 from behaviordiff.model.run import Server
 
 READING = ("GET", "HEAD", "OPTIONS")
+_WRITING_WORD = re.compile(
+    r"(?<![a-z])((log|sign)[-_]?(out|off)|delete|remove|destroy|unsubscribe|cancel|revoke)(?![a-z])"
+)
 WATCHED_TYPES = ("Document", "XHR", "Fetch", "Ping", "Other")
 """No other sort of request can write, and so no other pays for being looked at."""
 
@@ -41,7 +44,9 @@ class RequestGuard:
 
     def objection(self, method: str, url: str, body: str | None = None, is_document: bool = False) -> str | None:
         parts = urlsplit(url)
-        reads = method in READING or (self.reads_only and method == "POST" and _is_graphql_query(body))
+        reads = method in READING
+        if self.reads_only:
+            reads = (reads and not looks_like_a_write(url)) or (method == "POST" and _is_graphql_query(body))
         if not reads and not {parts.netloc, parts.hostname} & self.writable:
             return "write"
         return "leave" if is_document and f"{parts.scheme}://{parts.netloc}" not in self.origins else None
@@ -86,6 +91,13 @@ async def guard_requests(
     guard = RequestGuard({server.origin for server in servers}, writable, reads_only=explore is None)
     async with intercept_requests(browser, WATCHED_TYPES, guard.allows):
         yield guard
+
+
+def looks_like_a_write(url: str) -> bool:
+    """Whether its address says that a GET signs out or deletes."""
+    path = re.sub(r"^\w+://[^/]*", "", url)
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", path).lower()
+    return bool(_WRITING_WORD.search(words)) and not re.search(r"\.(svg|png|json|m?js|css)$", words)
 
 
 def _host(name: str) -> str:

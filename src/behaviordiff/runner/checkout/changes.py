@@ -32,7 +32,7 @@ def track_changes(checkouts: Checkouts) -> Tracker | None:
         "/".join(folder.relative_to(root).parts),
         [path for path, (old, new) in versions.items() if old and new is None],
     )
-    return Tracker(read_changes(versions, bool(framework and framework.name in _SITES_FROM_DOCS)), project)
+    return Tracker(read_changes(versions, project, bool(framework and framework.name in _SITES_FROM_DOCS)), project)
 
 
 def _content(root: Path, path: str) -> bytes | None:

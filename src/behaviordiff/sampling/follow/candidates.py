@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from urllib.parse import urlsplit
 
+from behaviordiff.capture.world.request_guard import looks_like_a_write
 from behaviordiff.changes.project import Project
 from behaviordiff.changes.routes import relevance
 from behaviordiff.config.settings import Page, app_path, page_name
@@ -15,9 +16,6 @@ MOST_ALIKE = 2
 MOST_CANDIDATES = 2000
 MOST_RANKED_FILES = 50
 _NO_PAGE = re.compile(r"\.(?!html?$|php$)[a-z][a-z0-9]{1,4}$|^/api(/|$)", re.IGNORECASE)
-_MAY_WRITE = re.compile(
-    r"(?<![a-z])((log|sign)[-_]?(out|off)|delete|remove|destroy|unsubscribe)(?![a-z])", re.IGNORECASE
-)
 
 
 class Candidates:
@@ -36,13 +34,13 @@ class Candidates:
         """A link that signs out or deletes is never opened, though it is only a GET."""
         for one in found:
             url = one if isinstance(one, str) else one.url
-            unfit = not url.startswith("/") or _NO_PAGE.search(urlsplit(url).path) or "[hidden]" in url
+            unfit = not re.match(r"/(?!/)", url) or _NO_PAGE.search(urlsplit(url).path) or "[hidden]" in url
             if unfit or place_of(url) in self._places or len(self._places) >= MOST_CANDIDATES:
                 continue
             with suppress(ValueError):
                 if not isinstance(one, str):
                     self._add(one)
-                elif not _MAY_WRITE.search(url):
+                elif not looks_like_a_write(url):
                     path = app_path(re.sub(r"#(?!!?/).*", "", url))
                     self._add(Page(url=path, name=page_name(path.replace("/#/", "/"))[:200]))
 

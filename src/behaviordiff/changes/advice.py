@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.routes import relevance
-from behaviordiff.changes.tokens import Code, Rule
+from behaviordiff.changes.syntax.tokens import Code, Rule
 from behaviordiff.changes.tracker import Tracker
 from behaviordiff.model.coverage import CoverageLog, FileDiff, MeasuredFile
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from behaviordiff.changes.files import ChangedFile
-from behaviordiff.changes.tokens import Rule
+from behaviordiff.changes.syntax.tokens import Rule
 from behaviordiff.config.settings import Viewport
 from behaviordiff.model.coverage import AddedViewport
 from behaviordiff.model.scenario import Extras

@@ -9,11 +9,11 @@ from pathlib import PurePosixPath
 
 from behaviordiff.changes.hunks import Hunk, find_hunks, unified_diff
 from behaviordiff.changes.kinds import Kind, kind_of
-from behaviordiff.changes.markup import read_markup
 from behaviordiff.changes.project import Project
-from behaviordiff.changes.scripts import Script
-from behaviordiff.changes.styles import style_tokens
-from behaviordiff.changes.tokens import Code, Markup, Rule, Text, Token
+from behaviordiff.changes.syntax.markup import read_markup
+from behaviordiff.changes.syntax.scripts import Script
+from behaviordiff.changes.syntax.styles import style_tokens
+from behaviordiff.changes.syntax.tokens import Code, Markup, Rule, Text, Token
 from behaviordiff.changes.uses import uses_of
 from behaviordiff.model.coverage import FileDiff
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.hunks import find_hunks
 from behaviordiff.changes.sourcemaps import Numbers, SourceMap
-from behaviordiff.changes.tokens import Code, Text, Token
+from behaviordiff.changes.syntax.tokens import Code, Text, Token
 from behaviordiff.model.coverage import Range
 
 SAME_SCRIPT = 0.7

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.project import Project
-from behaviordiff.changes.tokens import Code
+from behaviordiff.changes.syntax.tokens import Code
 
 _ROUTERS = r"@tanstack/\w+-(router|start)|@remix-run/|@react-router/dev"
 _FILE_ROUTES = (

@@ -8,7 +8,7 @@ from posixpath import dirname
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.placement import sources_of
 from behaviordiff.changes.routes import relevance, words_of
-from behaviordiff.changes.tokens import Token
+from behaviordiff.changes.syntax.tokens import Token
 from behaviordiff.changes.tracker import LoadedScript, Tracker
 from behaviordiff.model.scenario import Control
 

@@ -13,19 +13,16 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from behaviordiff.changes.files import ChangedFile
-from behaviordiff.changes.markup import TEMPLATE_SYNTAX
 from behaviordiff.changes.placement import Placement, place_as_is, place_by_map, sources_of
 from behaviordiff.changes.project import Project
+from behaviordiff.changes.rendered import RenderedMarkup
 from behaviordiff.changes.routes import is_route_of, route_of
 from behaviordiff.changes.sourcemaps import SourceMap
-from behaviordiff.changes.tokens import Code, Markup, Rule, Text
+from behaviordiff.changes.syntax.tokens import Code, Markup, Rule, Text
 from behaviordiff.model.coverage import LineRange, Range
 
 RuleState = Literal["applied", "other-media", "other-state", "loaded"]
 """A rule applies, or would under its media query, or would once something is hovered or opened, or is only there."""
-SAME_PAGE = 0.8
-"""The share of an HTML file's texts that a page must have to be taken for that file."""
-MOST_SAMPLED_TEXTS = 200
 MOST_RANGES = 30
 MOST_FILES_WITH_IMPORTERS, MOST_IMPORTERS = 30, 5
 
@@ -187,8 +184,8 @@ class Tracker:
         for file in self.files:
             if file.kind == "asset" and any(_is_named_after(name, PurePosixPath(file.path)) for name in names):
                 seen.nearness[file] = 1
-            if file in self._texts:
-                seen |= self._markup(file, url, page)
+            if file in self._markup and (found := self._markup[file].on(url, page)):
+                seen.nearness[file], seen.ran[file] = found
             for place, use in enumerate(file.wanted[len(file.changed) :], len(file.changed)):
                 seen.ran[file] |= {place} if isinstance(use.proof, Markup) and use.proof.texts[0] in page else set()
             proofs = (one.proof for one in (*file.wanted, *file.sample_rules) if isinstance(one.proof, Rule))
@@ -207,44 +204,14 @@ class Tracker:
         paths = [path for path, distance in self.project.distances(file.path).items() if distance == 1][:MOST_IMPORTERS]
         return [ChangedFile(path, "script", Text(self.project.sources[path].replace("\r\n", "\n"))) for path in paths]
 
-    def _markup(self, file: ChangedFile, url: str, page: str) -> Seen:
-        seen, texts = Seen(), self._texts[file]
-        share = sum(text in page for text in texts) / len(texts) if texts else 0
-        is_document = file.path.endswith((".html", ".htm")) and self._is_whole_page(file)
-        route = route_of(file.path, self.project)
-        at_its_url = is_document and route is not None and is_route_of(route, url) and share > 0
-        if not at_its_url and share < (SAME_PAGE if is_document else 0.25):
-            return seen
-        seen.nearness[file] = share
-        inert = [found.span() for found in re.finditer(r"(?is)<(template|noscript)\b.*?</\1", file.text.value)]
-        for place, token in enumerate(file.changed):
-            was_there = at_its_url and not any(start < token.start < end for start, end in inert)
-            if isinstance(token.proof, Markup) and (was_there or all(text in page for text in token.proof.texts)):
-                seen.ran[file].add(place)
-        return seen
-
-    @staticmethod
-    def _is_whole_page(file: ChangedFile) -> bool:
-        """Whether it is a page as it stands, and no template."""
-        outside_scripts = re.sub(r"<script.*?</script", "", file.text.value, flags=re.S | re.I)
-        is_page = re.search(r"<html|<!doctype|<title", outside_scripts, re.I)
-        return bool(is_page) and not re.search(TEMPLATE_SYNTAX, outside_scripts)
-
     @cached_property
     def _looks_for_text(self) -> bool:
         return any(isinstance(token.proof, Markup) for file in self.files for token in file.wanted)
 
     @cached_property
-    def _texts(self) -> dict[ChangedFile, list[str]]:
-        """For each file with changed markup, texts by which a page is known to be made from it."""
-        texts = {}
-        for file in self.files:
-            if any(isinstance(token.proof, Markup) for token in file.changed):
-                own = [
-                    *dict.fromkeys(t for one in file.tokens if isinstance(one.proof, Markup) for t in one.proof.texts)
-                ]
-                texts[file] = own[:: len(own) // MOST_SAMPLED_TEXTS + 1]
-        return texts
+    def _markup(self) -> dict[ChangedFile, RenderedMarkup]:
+        files = (file for file in self.files if any(isinstance(token.proof, Markup) for token in file.changed))
+        return {file: RenderedMarkup(file, self.project) for file in files}
 
 
 def _is_named_after(served: PurePosixPath, file: PurePosixPath) -> bool:

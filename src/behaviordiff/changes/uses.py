@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from behaviordiff.changes.tokens import Code, Markup, Rule, Token
+from behaviordiff.changes.syntax.tokens import Code, Markup, Rule, Token
 
 MOST_VALUES = 50
 

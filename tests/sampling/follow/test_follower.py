@@ -10,6 +10,7 @@ from shop import SMALL, open_session, page, reply
 
 from behaviordiff.analysis.assembly import build_report
 from behaviordiff.capture.coverage.meter import CoverageMeter
+from behaviordiff.capture.flows.packages import install_packages
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.runner.checkout.changes import track_changes
 from behaviordiff.runner.checkout.sides import check_out
@@ -36,13 +37,17 @@ def write_sides(folder, files):
     return sides
 
 
-def follow(folder, files, routes=None, **settings):
+def follow(folder, files, routes=None, build=None, **settings):
     base, pr = (side | (routes or {}) for side in write_sides(folder, files))
+    base, pr = (side | (build(folder / name) if build else {}) for name, side in (("base", base), ("pr", pr)))
     (folder / "work").mkdir()
     tracker = track_changes(check_out("base", "pr", folder, folder / "work", None))
 
     async def sample():
-        async with open_session(folder / "out", base, pr, confirmationRuns=2, **settings) as (session, run):
+        async with open_session(folder / "out", base, pr, confirmationRuns=2, timing=False, **settings) as (
+            session,
+            run,
+        ):
             return await sample_run(session, run, None, Leads(CoverageMeter(tracker)))
 
     return build_report(RunFolder(folder / "out"), asyncio.run(sample()))
@@ -80,6 +85,46 @@ debugger;"""
     assert found == {"app.js": ([2, 7], [1, 5]), "a.css": ([1], [2, 4]), "other.html": ([], [2])}
     assert [file.path for file in report.coverage.not_measured] == ["tax.rb"]
     assert "follow: false" in report.coverage.files[0].advice
+
+
+@pytest.mark.parametrize("broken", [False, True], ids=["source map", "broken map"])
+def test_a_minified_bundle_is_traced_through_its_map(tmp_path, broken):
+    main = """import { LIMIT } from "./limits";
+const fee = (express: boolean): number =>
+  express
+    ? «9|90»
+    : «4|Number("4")»;
+export function unused() {
+  return «1|2»;
+}
+document.querySelector("p")!.textContent = `${fee(location.hash === "#express")} of ${Math.min(LIMIT, 1)}`;"""
+
+    def build(folder):
+        words = ["main.ts", "--bundle", "--minify", "--sourcemap=external", f"--outfile={tmp_path}/app.js"]
+        subprocess.run([install_packages() / "node_modules/.bin/esbuild", *words], cwd=folder / "src", check=True)
+        text = (tmp_path / "app.js.map").read_text().replace(f'"{folder.name}/', '"')
+        return {"/app.js": (tmp_path / "app.js").read_text(), "/app.js.map": text[:50] if broken else text}
+
+    files = {
+        "index.html": page(f"<p></p>{SCRIPT}"),
+        "src/main.ts": main,
+        "src/limits.ts": "export const LIMIT = «5|6»;",
+    }
+    report = follow(tmp_path, files, build=build, follow=False)
+    if broken:
+        assert lines(report) == {}
+        assert ["no usable source maps" in file.reason for file in report.coverage.not_measured] == [True, True]
+    else:
+        assert lines(report) == {"src/limits.ts": ([1], []), "src/main.ts": ([5], [4, 7])}
+
+
+def test_a_handler_that_leaves_the_page_is_seen_to_run(tmp_path):
+    script = (
+        'document.querySelector("button").onclick = () => {\n  «location.href =|location.assign(» "/b.html"«|)»;\n};'
+    )
+    files = {"index.html": page(f"<button>Next</button>{SCRIPT}"), "b.html": page(), "app.js": script}
+    report = follow(tmp_path, files, follow={"timeLimit": 15})
+    assert (lines(report), report.findings) == ({"app.js": ([2], [])}, [])
 
 
 def test_pages_and_conditions_are_found_from_the_diff(tmp_path):
@@ -178,7 +223,7 @@ require("node:http").createServer((request, response) => {
 
 def test_shards_merge_what_their_node_servers_ran_and_min_coverage_gates(tmp_path):
     config = {"pages": ["/a", "/b"], "viewports": SMALL, "commands": {"start": "node server.js"}, "minCoverage": 80}
-    config |= {"follow": False, "confirmationRuns": 1}
+    config |= {"follow": False, "confirmationRuns": 1, "timing": False}
     write_sides(tmp_path, {"server.js": SERVER, "behaviordiff.config.yml": json.dumps(config)})
 
     def run(*words):

@@ -13,7 +13,7 @@ from playwright.async_api import CDPSession, Error
 from behaviordiff.capture.driver.profiler import Profiler
 from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit
 from behaviordiff.capture.world.relay import is_third_party
-from behaviordiff.changes.tokens import Rule
+from behaviordiff.changes.syntax.tokens import Rule
 from behaviordiff.changes.tracker import LoadedScript, RuleState, Seen, Tracker
 from behaviordiff.model.coverage import LineRange, ScriptCoverage
 from behaviordiff.model.sample import Snapshot

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from behaviordiff.changes.sourcemaps import MOST_MAP_BYTES, SourceMap, parse
-from behaviordiff.changes.tokens import Code
+from behaviordiff.changes.syntax.tokens import Code
 from behaviordiff.changes.tracker import LoadedScript, Seen, Tracker
 from behaviordiff.model.coverage import ScriptCoverage
 from behaviordiff.runner.coverage.server import ServerCoverage

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.routes import paths_in_source
-from behaviordiff.changes.tokens import Code
+from behaviordiff.changes.syntax.tokens import Code
 from behaviordiff.config.settings import Page
 from behaviordiff.sampling.follow.pages import compare_named_pages, find_pages, find_viewports
 from behaviordiff.sampling.follow.scenarios import ScenarioSearch

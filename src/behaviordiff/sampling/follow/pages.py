@@ -4,7 +4,7 @@ import re
 
 from behaviordiff.changes.conditions import queries_in_code, viewport_for, viewports_between
 from behaviordiff.changes.routes import route_of, routes_declared_at
-from behaviordiff.changes.tokens import Rule
+from behaviordiff.changes.syntax.tokens import Rule
 from behaviordiff.changes.tracker import Seen
 from behaviordiff.config.settings import Page
 from behaviordiff.diff.page import MISSING

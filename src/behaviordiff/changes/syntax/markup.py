@@ -5,9 +5,9 @@ import html
 import re
 from collections.abc import Iterator
 
-from behaviordiff.changes.scripts import Script
-from behaviordiff.changes.styles import style_tokens
-from behaviordiff.changes.tokens import Code, Markup, Span, Token
+from behaviordiff.changes.syntax.scripts import Script
+from behaviordiff.changes.syntax.styles import style_tokens
+from behaviordiff.changes.syntax.tokens import Code, Markup, Span, Token
 
 COMPONENTS = (".vue", ".svelte", ".astro")
 """Files whose expressions are compiled to scripts that have source maps."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import tinycss2
 
-from behaviordiff.changes.tokens import Rule, Text, Token
+from behaviordiff.changes.syntax.tokens import Rule, Text, Token
 
 MOST_SELECTORS = 50
 MOST_DEPTH = 20

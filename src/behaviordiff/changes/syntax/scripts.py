@@ -8,7 +8,7 @@ from functools import cached_property
 import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser
 
-from behaviordiff.changes.tokens import Code, Span, Token
+from behaviordiff.changes.syntax.tokens import Code, Span, Token
 
 _TYPESCRIPT = Language(tree_sitter_typescript.language_typescript())
 _WITH_JSX = Language(tree_sitter_typescript.language_tsx())

@@ -1,0 +1,1 @@
+"""Cuts each sort of source file into the pieces that can run."""

@@ -42,6 +42,7 @@ _PUNCTUATION = {
     "default",
     "do",
 }
+MOST_SPANS = 30
 _DISSOLVED = {
     "return_statement",
     "break_statement",
@@ -64,18 +65,24 @@ class Script:
     @cached_property
     def tokens(self) -> list[Token]:
         found: list[Token] = []
-        pending = [(self._root, tuple[Span, ...](), True, "")]
+        pending = [(self._root, tuple[Span, ...](), True, "", False)]
         while pending:
-            node, around, at_top, declares = pending.pop()
+            node, around, at_top, declares, is_branch = pending.pop()
             span, kind = self._span(node), node.type
             if kind in _FUNCTIONS or kind in _BRANCHES:
                 at_top = False
             ends_search = kind in _FUNCTIONS or (kind.endswith("statement") and not self._may_dissolve(node))
-            spans = (span,) if ends_search else (span, *around[:6])
+            # That the code around a branch ran says nothing of the branch.
+            ends_search |= is_branch
+            spans = (span,) if ends_search else (span, *around[:MOST_SPANS])
+            at_top &= not is_branch
             if at_top and kind == "variable_declarator" and (name := node.child_by_field_name("name")):
                 declares = self._text(name)
             if node.child_count and kind not in _WHOLE:
-                pending += ((child, spans, at_top, declares) for child in reversed(list(_running_children(node))))
+                pending += (
+                    (child, spans, at_top, declares, _is_branch(child, node))
+                    for child in reversed(list(_running_children(node)))
+                )
             elif node is not self._root:
                 minor = kind in _PUNCTUATION and not (node.parent and node.parent.type == "binary_expression")
                 proof = Code(spans, at_top, declares * at_top)
@@ -124,6 +131,14 @@ class Script:
 
     def _span(self, node: Node) -> Span:
         return self.start + node.start_byte // 2, self.start + node.end_byte // 2
+
+
+def _is_branch(node: Node, parent: Node) -> bool:
+    """Whether it is the part of an expression that runs only sometimes."""
+    if not node.is_named or node.start_byte == parent.start_byte:
+        return False
+    operator = parent.child_by_field_name("operator") if parent.type == "binary_expression" else None
+    return parent.type == "ternary_expression" or bool(operator and operator.type in ("&&", "||", "??"))
 
 
 def _running_children(node: Node) -> Iterator[Node]:

@@ -38,7 +38,9 @@ class ScenarioSearch:
 
     async def take_turn(self, aims: Aims, share: float = 1) -> bool:
         """False if there is no page left to explore for these aims. `share` is how much of the time it may use."""
-        ranked = self._rank(aims)
+        # A page that is added this late would be compared and then not explored.
+        late = self.search.seconds_left < SHORTEST_TURN_SECONDS and self._turns.total() > 0
+        ranked = [one for one in self._rank(aims) if not late or one[0][0].name in self.search.compared]
         if not ranked or not self.search.may_go_on():
             return False
         (view, (score, own)), *others = ranked

@@ -31,24 +31,29 @@ def compare_explorations(folder: RunFolder, run: Run, context: DiffContext, foun
         if run.config.explore and lacks_own and page.name not in run.missing and page not in run.added.pages:
             lost = Remark(category="interaction", text="its exploration is missing from the run folder")
             found.add(Result(not_compared=[lost]), page.name, run.config.viewports[0].name)
-        for log in stored_explorations(folder, page.name):
+        logs = stored_explorations(folder, page.name)
+        for log in logs:
             result = Result(_witnesses(log, page, run, context, told))
             result.set_aside("interaction", log.unstable)
             if log.problem:
                 result.not_compared = [Remark(category="interaction", text=f"Exploration stopped: {log.problem}")]
             found.add(result, page.name, log.viewport)
-            explorations.append(
-                Exploration(
-                    page=page.name,
-                    seed=(run.config.explore or Explore()).seed,
-                    scenarios=len(log.scenarios),
-                    states=log.states,
-                    controls=log.controls,
-                    skipped=log.skipped,
-                    time_limit_hit=log.time_limit_hit,
-                )
-            )
+        if logs:
+            explorations.append(_summary(page, logs, (run.config.explore or Explore()).seed))
     return explorations
+
+
+def _summary(page: Page, logs: list[ExplorationLog], seed: int) -> Exploration:
+    """One for each page, however often it was explored. A later exploration meets the same states again."""
+    return Exploration(
+        page=page.name,
+        seed=seed,
+        scenarios=sum(len(log.scenarios) for log in logs),
+        states=max(log.states for log in logs),
+        controls=max(log.controls for log in logs),
+        skipped=list(dict.fromkeys(line for log in logs for line in log.skipped)),
+        time_limit_hit=any(log.time_limit_hit for log in logs),
+    )
 
 
 def stored_explorations(folder: RunFolder, page: str) -> list[ExplorationLog]:

@@ -49,6 +49,7 @@ class FindingSet:
 
 
 def _joined(known: Finding, again: Finding, viewport: str) -> Finding:
+    filmed = {video.viewport for video in known.videos}
     return known.model_copy(
         update={
             "viewports": list(dict.fromkeys([*known.viewports, viewport])),
@@ -56,6 +57,7 @@ def _joined(known: Finding, again: Finding, viewport: str) -> Finding:
             "regions": [*known.regions, *again.regions],
             "counterparts": [*known.counterparts, *again.counterparts],
             "shots": [*known.shots, *again.shots],
-            "videos": [*known.videos, *again.videos],
+            # Two explorations of one page may come upon the same difference.
+            "videos": [*known.videos, *(video for video in again.videos if video.viewport not in filmed)],
         }
     )

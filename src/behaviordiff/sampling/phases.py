@@ -67,7 +67,9 @@ async def sample_run(session: Session, run: Run, workers: Workers | None, leads:
             await follow_pages(search, leads.listed)
     if config.explore:
         with phase(seconds, "explore"):
-            await explore_pages(session, pages, loaded)
+            witnesses = await explore_pages(session, pages, loaded)
+        if search:
+            search.count_witnesses(witnesses)
     if search and follows:
         with phase(seconds, "follow"):
             await follow_scenarios(search, at_load, f"{run.shard.index}-" if run.shard else "")

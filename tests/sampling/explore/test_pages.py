@@ -10,8 +10,9 @@ import pytest
 from shop import SMALL, open_session, reply, serving
 
 from behaviordiff.analysis.assembly import build_report
-from behaviordiff.analysis.exploration import stored_exploration
+from behaviordiff.analysis.exploration import stored_explorations
 from behaviordiff.capture.world.request_guard import guard_requests
+from behaviordiff.config.settings import Explore
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.scenario import Action, ExplorationLog, exploration_file
 from behaviordiff.sampling.explore.pages import explore_pages
@@ -42,7 +43,7 @@ def explore(folder, base, pr, **explore):
 
     report = build_report(RunFolder(folder), asyncio.run(sample()))
     stopped = [remark.text for remark in report.not_compared if remark.category == "interaction"]
-    return report, stopped, stored_exploration(RunFolder(folder), "home")
+    return report, stopped, stored_explorations(RunFolder(folder), "home")[0]
 
 
 def in_lane(folder, html, work, pr=None, **settings):
@@ -50,7 +51,7 @@ def in_lane(folder, html, work, pr=None, **settings):
         async with open_session(folder, html, pr or html, **settings) as (session, run):
             sides = session.sides.values()
             async with guard_requests(
-                session.sides["base"].browser, [browser_side.server for browser_side in sides], []
+                session.sides["base"].browser, [browser_side.server for browser_side in sides], Explore()
             ) as guard:
                 tabs = TabPair(session, run.pages[0], run.config.viewports[0], guard)
                 try:

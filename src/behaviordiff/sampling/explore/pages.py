@@ -8,7 +8,15 @@ from dataclasses import dataclass
 
 from behaviordiff.capture.world.request_guard import RequestGuard, guard_requests
 from behaviordiff.config.settings import Explore, Page, Viewport
-from behaviordiff.model.scenario import WAIT_MS, Control, ExplorationLog, PageControls, Scenario, exploration_file
+from behaviordiff.model.scenario import (
+    WAIT_MS,
+    Control,
+    ExplorationLog,
+    PageControls,
+    Scenario,
+    StoredWitness,
+    exploration_file,
+)
 from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
 from behaviordiff.sampling.explore.witnesses import WitnessFinder
 from behaviordiff.sampling.session import Session, count_workers
@@ -60,10 +68,11 @@ class Goal:
 
 async def explore_pages(
     session: Session, pages: list[Page], loaded: set[tuple[str, str]], most_witnesses: int = MOST_WITNESSES
-) -> None:
+) -> list[StoredWitness]:
     """One page after the other, since what a scenario leaves on the server shows on every page."""
     if not (settings := session.config.explore):
-        return
+        return []
+    witnesses: list[StoredWitness] = []
     viewport = session.config.viewports[0].name
     servers = [browser_side.server for browser_side in session.sides.values()]
     async with guard_requests(session.sides["base"].browser, servers, settings) as guard:
@@ -76,6 +85,8 @@ async def explore_pages(
                 )
                 session.progress(f"Explored {page.name}: {len(log.scenarios)} scenarios [{done}/{len(pages)}]")
             session.folder.save(exploration_file(session.folder, page.name), log)
+            witnesses += log.cases
+    return witnesses
 
 
 async def explore_page(

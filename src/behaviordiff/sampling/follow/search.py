@@ -11,6 +11,7 @@ from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.tracker import Seen
 from behaviordiff.config.settings import Follow, Page
 from behaviordiff.model.coverage import AddedViewport
+from behaviordiff.model.scenario import StoredWitness
 from behaviordiff.sampling.follow.candidates import Candidates
 from behaviordiff.sampling.pages import sample_pages
 from behaviordiff.sampling.session import Session
@@ -76,6 +77,11 @@ class Search:
     def count_prerendered(self, page: Page) -> None:
         """What the build ran for a page counts once that page is compared."""
         self.meter.tracker.total |= self.meter.tracker.prerendered_for(page.url, self.prerendered)
+
+    def count_witnesses(self, witnesses: list[StoredWitness]) -> None:
+        """A file that ran on the way to a difference which the config's exploration found needs no second proof."""
+        paths = {lines.path for witness in witnesses for step in witness.pr[0].steps for lines in step.ran}
+        self.witnessed.update(file for file in self.meter.tracker.files if file.path in paths)
 
     async def compare(self, page: Page) -> bool:
         """Adds the page to the run, if there is room. True if both sides show it."""

@@ -236,3 +236,16 @@ def test_shards_merge_what_their_node_servers_ran_and_min_coverage_gates(tmp_pat
     (file,) = json.loads((tmp_path / "whole/report.json").read_text())["coverage"]["files"]
     assert (file["ran"], file["notRun"]) == ([5, 6], [1])
     assert (merged.returncode, "minCoverage" in merged.stdout) == (1, True)
+
+
+def test_a_page_that_only_a_scenario_arrives_at_has_its_pixels_compared(tmp_path):
+    script = """const button = document.querySelector("button");
+function route() {
+  if (!location.hash) return;
+  const pen = document.querySelector("canvas").getContext("2d");
+  pen.fillRect(0, 0, «20|200», 100);
+}
+button.onclick = () => (location.hash = String.fromCharCode(47) + button.textContent.toLowerCase());
+onhashchange = onload = route;"""
+    report = follow(tmp_path, {"index.html": page(f"<button>Chart</button><canvas></canvas>{SCRIPT}"), "app.js": script})
+    assert {(finding.page, finding.category) for finding in report.findings} == {("chart", "visual")}

@@ -13,6 +13,7 @@ from playwright.async_api import CDPSession, Error
 from behaviordiff.capture.driver.profiler import Profiler
 from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit
 from behaviordiff.capture.world.relay import is_third_party
+from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.syntax.tokens import Rule
 from behaviordiff.changes.tracker import LoadedScript, RuleState, Seen, Tracker
 from behaviordiff.model.coverage import LineRange, ScriptCoverage
@@ -35,6 +36,8 @@ class CoverageMeter:
         self.tracker, self._server = tracker, server
         self.looks: dict[str, PageLook] = defaultdict(PageLook)
         """By page name."""
+        self.first_run_at: dict[str, set[ChangedFile]] = defaultdict(set)
+        """By URL, the files of which a step ran lines that nothing had run before."""
         self.secrets: set[str] = set()
         """Those that the measured pages gave away. The diff may hold them too."""
         self._profilers: WeakKeyDictionary[CDPSession, Profiler] = WeakKeyDictionary()
@@ -53,6 +56,9 @@ class CoverageMeter:
     async def count(self, visit: Visit, snapshot: Snapshot | None = None, page: str | None = None) -> list[LineRange]:
         """Like `look`, for something that is compared with the base. Returns the changed lines that ran."""
         seen = await self.look(visit, snapshot, page)
+        fresh = {file for file, places in seen.ran.items() if places - self.tracker.total.ran.get(file, set())}
+        if fresh and not page:
+            self.first_run_at[visit.scrubber.url(visit.page.url)] |= fresh
         self.tracker.total |= seen
         return seen.lines
 

@@ -64,6 +64,14 @@ class Candidates:
             self._tried[_family(taken[-1].url)] += 1
         return taken
 
+    def take_at(self, url: str) -> Page | None:
+        """The page at this address, unless it has been tried."""
+        self.offer([url])
+        page = next((one for one in self._waiting if place_of(one.url) == place_of(url)), None)
+        if page:
+            self._waiting.remove(page)
+        return page
+
     def _add(self, page: Page) -> None:
         self._places.add(place_of(page.url))
         name = "".join(char if char.isprintable() else "?" for char in page.name)

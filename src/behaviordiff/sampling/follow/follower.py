@@ -6,7 +6,7 @@ from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.routes import paths_in_source
 from behaviordiff.changes.syntax.tokens import Code
 from behaviordiff.config.settings import Page
-from behaviordiff.sampling.follow.pages import compare_named_pages, find_pages, find_viewports
+from behaviordiff.sampling.follow.pages import compare_named_pages, compare_pages_reached, find_pages, find_viewports
 from behaviordiff.sampling.follow.scenarios import ScenarioSearch
 from behaviordiff.sampling.follow.search import Aims, Search
 
@@ -28,6 +28,7 @@ async def follow_pages(search: Search, listed: Callable[[], Awaitable[list[Page]
 async def follow_scenarios(search: Search, settled: set[ChangedFile], label: str) -> None:
     """`settled` holds the files whose changes all ran as the configured pages loaded, and look like a refactoring."""
     scenarios = ScenarioSearch(search, label)
+    search.meter.first_run_at.clear()
     with search.timed():
         sure = not search.candidates or scenarios.has_good_pages(search.aims())
         await scenarios.take_turn(search.aims(), share=1 if sure else 0.4)
@@ -35,6 +36,7 @@ async def follow_scenarios(search: Search, settled: set[ChangedFile], label: str
         await find_viewports(search)
         while await scenarios.take_turn(search.aims()):
             pass
+        await compare_pages_reached(search)
         cut = search.obstacles.time_limit_hit
         while aims := _unproven(search, settled | scenarios.probed | search.explained):
             if not await scenarios.take_turn(aims):

@@ -57,6 +57,18 @@ async def find_pages(search: Search, only_likely: bool) -> None:
             await _consider(search, page, result)
 
 
+async def compare_pages_reached(search: Search) -> None:
+    """Those on which a scenario ran changed lines and saw no difference. A step compares no pixels, and a page does."""
+    sides = search.session.sides
+    for url, files in list(search.meter.first_run_at.items()):
+        page = search.candidates.take_at(url) if files - search.explained and search.settings.pages else None
+        if page and search.may_go_on() and _shows_itself(await scout(sides["pr"], page)):
+            runs_on_load = any(_seen_on(search, page).ran.get(file) for file in files)
+            # The address may hold an id that only the pull request's server knows.
+            if runs_on_load and _shows_itself(await scout(sides["base"], page)):
+                await search.compare(page)
+
+
 async def find_viewports(search: Search) -> None:
     usual, tracker = search.session.config.viewports[0], search.meter.tracker
     for file in tracker.files:

@@ -247,5 +247,7 @@ function route() {
 }
 button.onclick = () => (location.hash = String.fromCharCode(47) + button.textContent.toLowerCase());
 onhashchange = onload = route;"""
-    report = follow(tmp_path, {"index.html": page(f"<button>Chart</button><canvas></canvas>{SCRIPT}"), "app.js": script})
+    report = follow(
+        tmp_path, {"index.html": page(f"<button>Chart</button><canvas></canvas>{SCRIPT}"), "app.js": script}
+    )
     assert {(finding.page, finding.category) for finding in report.findings} == {("chart", "visual")}

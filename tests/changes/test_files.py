@@ -191,3 +191,9 @@ def test_five_thousand_lines_are_read_in_seconds():
     began = time.process_time()
     assert len(counted("a.ts", old, new)) == 5000
     assert time.process_time() - began < 10
+
+
+def test_a_changed_entry_of_a_table_is_sought_by_its_label():
+    menu = 'export const menu = [{ title: "Sign in", url: "/in" }, { title: "Not found", url: "/%s" }];'
+    (file,) = read_changes({"menu.ts": ((menu % 404).encode(), (menu % 404).replace('url: "/4', 'to: "/4').encode())})
+    assert [use.proof.texts for use in file.wanted[len(file.changed) :]] == [("Not found",)]

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
 from xml.sax.saxutils import escape
 
@@ -23,6 +24,7 @@ _TOKEN = re.compile(
     r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|(?<=Bearer )(?=[\w.~+/=-]*[\d._-])[\w.~+/=-]{8,}"
     r"|(?<=://)[^/\s:@\"<]+:[^/\s@\"<]+(?=@)|\b(?:gh[pousr]_|github_pat_|[sr]k_live_)\w{16,}"
 )
+_XML_VALUE = re.compile(r'(<a k="[^"]*" v="|<t(?: [^>]*)?>)((?<=")[^"]+|(?<=>)[^<]+)')
 
 
 class Scrubber:
@@ -54,14 +56,11 @@ class Scrubber:
 
     def xml(self, xml: str) -> str:
         """Scrub a snapshot's text and attribute values, and leave its structure alone."""
-
-        def scrub(match: re.Match[str]) -> str:
-            return match[1] + self._even(self._hide(match[2]))
-
-        if self._even(self._hide(xml)) == xml:
-            return xml
-        xml = re.sub(r'(<a k="[^"]*" v=")([^"]+)', scrub, xml)
-        return re.sub(r"(<t(?: [^>]*)?>)([^<]+)", scrub, xml)
+        values = {value for _, value in _XML_VALUE.findall(xml)}
+        if self._even(xml) == xml and not any(secret in xml for secret in self.secrets):
+            values = {value for value in values if _hide_by_shape(value) != value}
+        scrubbed = {value: self._even(self._hide(value)) for value in values}
+        return _XML_VALUE.sub(lambda match: match[1] + scrubbed.get(match[2], match[2]), xml) if values else xml
 
     def url(self, url: str) -> str:
         """A URL for the report: a path, where it is on the app's own origin."""
@@ -75,7 +74,7 @@ class Scrubber:
         text = text.encode(errors="replace").decode()
         for secret in sorted(self.secrets, key=len, reverse=True):
             text = text.replace(secret, HIDDEN)
-        return _TOKEN.sub(HIDDEN, _LOOSE_FIELD.sub(_hide_value, _PARAMETER.sub(_hide_value, text)))
+        return _hide_by_shape(text)
 
     def _even(self, text: str) -> str:
         if self.even_origin:
@@ -97,6 +96,12 @@ def is_secret(name: str, value: str) -> bool:
         return False
     # These names are as often a sort key or an error code, so the value has to look the part.
     return bool(_SECRET_NAME.search(name)) or (name.lower() in ("key", "code", "ticket") and len(value) >= 16)
+
+
+@lru_cache(maxsize=20_000)
+def _hide_by_shape(text: str) -> str:
+    """Cached, since each step of a scenario brings nearly the same values again."""
+    return _TOKEN.sub(HIDDEN, _LOOSE_FIELD.sub(_hide_value, _PARAMETER.sub(_hide_value, text)))
 
 
 def _hide_value(match: re.Match[str]) -> str:

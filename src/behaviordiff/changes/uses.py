@@ -1,15 +1,18 @@
 """Finds where a changed constant is used, since to run its declaration shows nothing of it."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from behaviordiff.changes.syntax.tokens import Code, Markup, Rule, Token
 
 MOST_VALUES = 50
+ENTRY_DEPTH = 4
+_LABEL = re.compile(r'"[A-Z][a-z]+( \w+){0,5}"')
 
 
 def uses_of(changed: list[Token], removed: list[Token], tokens: list[Token]) -> Iterator[Token]:
-    """A top-level variable's mentions in functions, its new text on a page, and the readers of a CSS variable."""
+    """A top-level variable's mentions in functions, its text on a page, and the readers of a CSS variable."""
     declared = [
         (token, token.proof.declares) for token in changed if isinstance(token.proof, Code) and token.proof.declares
     ]
@@ -18,12 +21,27 @@ def uses_of(changed: list[Token], removed: list[Token], tokens: list[Token]) -> 
         if token.text in names and isinstance(token.proof, Code) and not token.proof.at_top and token not in own:
             yield token
     old_words = {word for token in removed for word in _words(token)}
-    for token, _ in declared[:MOST_VALUES] if old_words else ():
-        if fresh := [word for word in _words(token) if word not in old_words]:
+    for token, _ in declared[:MOST_VALUES] if removed else ():
+        if old_words and (fresh := [word for word in _words(token) if word not in old_words]):
             yield Token(token.text, token.start, Markup((max(fresh, key=len),)))
+        elif label := _label_of_entry(token, tokens):
+            yield Token(token.text, token.start, Markup((label,)))
     for token in changed[:MOST_VALUES]:
         if isinstance(token.proof, Rule) and (name := re.match(r"--[\w-]+(?=:)", token.text)):
             yield Token(name[0], token.start, Rule(reads=name[0]))
+
+
+def _label_of_entry(token: Token, tokens: list[Token]) -> str | None:
+    """An entry of a table, such as a menu's, shows what changed in it only where its label is on the page."""
+    for start, end in token.proof.spans[:ENTRY_DEPTH] if isinstance(token.proof, Code) else ():
+        inside = tokens[bisect_left(tokens, start, key=_start) : bisect_left(tokens, end, key=_start)]
+        if inside and inside[0].text == "{":
+            return next((one.text[1:-1] for one in inside if _LABEL.fullmatch(one.text)), None)
+    return None
+
+
+def _start(token: Token) -> int:
+    return token.start
 
 
 def _words(token: Token) -> list[str]:

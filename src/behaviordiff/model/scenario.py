@@ -51,6 +51,8 @@ class FieldRules(Record):
     options: list[str] = []
     """The labels of a drop-down's options."""
     form: int | None = None
+    asks_for: list[str] = []
+    """What a dialog with no other field quotes or stresses, as in: type "DELETE" to confirm."""
     takes_enter: bool = True
     """False where Enter makes a new line, or would press a button that is never used."""
 
@@ -138,6 +140,8 @@ class Extras(Record):
     """What is compared only where the changed lines call for it, since it costs time at every step."""
 
     styles: bool = False
+    properties: list[str] = []
+    """The CSS properties and pseudo-elements that changed rules name, to be read besides the usual ones."""
     storage: bool = False
     hover: list[str] = []
     """Selectors of elements that a changed rule wants hovered."""

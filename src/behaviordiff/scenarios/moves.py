@@ -103,8 +103,7 @@ def button_after(entered: Move, moves: list[Move]) -> Move | None:
     clicks = ((move, move.action.target) for move in moves[place:] if move.action.use == "click")
     buttons = [(move, target) for move, target in clicks if target and target.role == "button"][:3]
     # A Back or a Cancel may come before the button that sends the form.
-    sending = (move for move, target in buttons if not RETREAT.search(target.name))
-    return next(sending, buttons[0][0] if buttons else None)
+    return next((move for move, target in buttons if not RETREAT.search(target.name)), None)
 
 
 def next_filling(entered: list[Move], button: Move, moves: list[Move]) -> Move | None:

@@ -42,6 +42,8 @@ def ordinary_values(target: Target, entry: FieldRules) -> list[str]:
         return [_spell(number) for number in inside[:2] or [start]]
     if target.input_type in PICKED:
         return [min(max(value, entry.min), entry.max or value) for value in PICKED[target.input_type]]
+    if entry.asks_for:
+        return [*entry.asks_for, WORDS[0]]
     hint = f"{target.input_type} {entry.hint} {target.name}".lower()
     values = next((values for pattern, values in BY_HINT.items() if re.search(pattern, hint)), WORDS)
     least = min(entry.min_length or 0, MOST_LENGTH)

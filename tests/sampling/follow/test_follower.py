@@ -251,3 +251,20 @@ onhashchange = onload = route;"""
         tmp_path, {"index.html": page(f"<button>Chart</button><canvas></canvas>{SCRIPT}"), "app.js": script}
     )
     assert {(finding.page, finding.category) for finding in report.findings} == {("chart", "visual")}
+
+
+def test_what_a_dialog_asks_for_is_typed_and_the_styles_that_the_diff_names_are_read(tmp_path):
+    dialog = """<dialog open><p>Type <b>fern-7</b> to go on.</p><input aria-label="Name">
+        <button>Cancel</button><button id="go" disabled>Remove</button></dialog>"""
+    script = """const go = document.querySelector("#go");
+document.querySelector("input").oninput = ({ target }) => {
+  go.disabled = target.value !== document.querySelector("dialog b").textContent;
+};
+go.onclick = () => {
+  go.textContent = "«Removed|Kept»";
+};"""
+    styles = "body::-webkit-scrollbar-track { background: «red|blue» }\nh1 { scroll-margin-top: «4|40»px }"
+    home = page(dialog + SCRIPT, head='<link rel="stylesheet" href="/a.css">')
+    said = titles(follow(tmp_path, {"index.html": home, "app.js": script, "a.css": styles}))
+    assert '"Removed" → "Kept"' in said and "scroll-margin-top 4px → 40px" in said
+    assert "::-webkit-scrollbar-track background: red → background: blue" in said

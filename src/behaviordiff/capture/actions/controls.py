@@ -1,6 +1,7 @@
 """Lists a page's controls, and uses them with real mouse and key events."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -9,10 +10,17 @@ from playwright.async_api import Error
 from behaviordiff.capture.driver import scripts
 from behaviordiff.capture.driver.input import OFF_THE_PAGE, Point, click, move_mouse, press_key, type_text
 from behaviordiff.capture.driver.visit import ScriptError, Visit
-from behaviordiff.model.scenario import PICKED_TYPES, WAIT_MS, Action, PageControls
+from behaviordiff.model.scenario import PICKED_TYPES, WAIT_MS, Action, FieldRules, PageControls
 
 MOST_CONTROLS = 300
-HELPERS = {"roleOf": "role", "usesOf": "uses", "hoverable": "hoverable", "reach": "reach", "codeOf": "code"}
+HELPERS = {
+    "roleOf": "role",
+    "usesOf": "uses",
+    "hoverable": "hoverable",
+    "reach": "reach",
+    "codeOf": "code",
+    "askedOf": "asked",
+}
 
 
 async def list_controls(visit: Visit, selector: str | None) -> PageControls:
@@ -29,6 +37,7 @@ async def list_controls(visit: Visit, selector: str | None) -> PageControls:
         control.model_copy(
             update={
                 "href": visit.scrubber.url(visit.browser_side.server.origin + control.href) if control.href else "",
+                "entry": control.entry and _without_secrets(control.entry, scrub),
                 "target": control.target.model_copy(
                     update={"name": scrub(control.target.name), "row": scrub(control.target.row)}
                 ),
@@ -81,6 +90,11 @@ async def end_stale_hover(visit: Visit) -> None:
     with suppress(Error, ScriptError):
         if point := await visit.evaluate_in_page(scripts.call("stale")):
             await move_mouse(visit, point, OFF_THE_PAGE)
+
+
+def _without_secrets(entry: FieldRules, scrub: Callable[[str], str]) -> FieldRules:
+    """What is typed reaches the report."""
+    return entry.model_copy(update={"asks_for": [text for text in entry.asks_for if scrub(text) == text]})
 
 
 async def _handle(visit: Visit, index: int, task: str, value: str = "") -> Any:

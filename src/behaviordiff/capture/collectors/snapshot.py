@@ -38,6 +38,7 @@ async def take_snapshot(
     options = {
         "looks": looks,
         "styled": styled,
+        "properties": visit.browser_side.extras.properties,
         "selector": selector,
         "ignore": config.ignore.selectors,
         "mask": config.mask,

@@ -19,7 +19,11 @@ _MOVES_ONLY = re.compile(
     r"display|position|float|box-sizing|(min-|max-)?(width|height)|margin.*|padding.*|top|right|bottom|left|flex.*|gap"
     r"|order|justify-content|align-.*|grid-.*|aspect-ratio|line-height|text-align|text-indent|white-space|vertical-align"
 )
-_NOT_IN_A_STILL = re.compile(r"cursor|pointer-events|user-select|resize|scroll.*|transition-.*|animation-.*")
+_NOT_IN_A_STILL = re.compile(
+    r"cursor|pointer-events|user-select|resize|touch-action|caret-.*|(over)?scroll.*|transition-.*|animation-.*"
+    r"|::(selection|-webkit-scrollbar[\w-]*)"
+)
+_MAY_INHERIT = re.compile(r"(font|text|list|caret|word|overflow-wrap|hyphens|tab-size|color-scheme|stroke|fill|::).*")
 EDGES = ("top", "right", "bottom", "left")
 _PIXELS = re.compile(r"-?[\d.]+(?=px)")
 _COLOR = re.compile(r"rgb\((\d+), (\d+), (\d+)\)")
@@ -92,7 +96,8 @@ def _own_changes(trees: TreePair, base: Node, pr: Node, part: str) -> list[Prope
         after = new.get(name, before)
         if before == after or f"style:{name}" in unstable or trees.noise.same(before, after):
             continue
-        inherited = name in INHERITED and (above[0].get(name), above[1].get(name)) == (before, after)
+        inherits = name in INHERITED or _MAY_INHERIT.fullmatch(name)
+        inherited = inherits and (above[0].get(name), above[1].get(name)) == (before, after)
         from_color = name != "color" and before.replace(old["color"], new["color"]) == after
         fonts = [above if name == "font-size" else (old, new)] + [roots] * (pr.parent is not None)
         from_font = any(_scales_with(before, after, *pair) for pair in fonts)

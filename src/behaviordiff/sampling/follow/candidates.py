@@ -34,7 +34,7 @@ class Candidates:
         """A link that signs out or deletes is never opened, though it is only a GET."""
         for one in found:
             url = one if isinstance(one, str) else one.url
-            unfit = not re.match(r"/(?!/)", url) or _NO_PAGE.search(urlsplit(url).path) or "[hidden]" in url
+            unfit = not re.match(r"/(?!/)", url) or _NO_PAGE.search(url.partition("?")[0]) or "[hidden]" in url
             if unfit or place_of(url) in self._places or len(self._places) >= MOST_CANDIDATES:
                 continue
             with suppress(ValueError):

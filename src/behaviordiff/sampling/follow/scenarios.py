@@ -114,7 +114,7 @@ class ScenarioSearch:
         if not log.time_limit_hit:
             self._turns[view] = MOST_TURNS
         self.probed.update(aims if extra else ())
-        search.witnessed.update(aims if log.cases else ())
+        search.count_witnesses(log.cases, aims)
         search.obstacles.explored.update(dict.fromkeys(aims.keys() - search.obstacles.explored.keys(), page.name))
         # Nobody asked for this page to be explored, so to stop early leaves lines unrun and nothing uncompared.
         skipped = log.skipped + [f"the rest: {log.problem}"] * bool(log.problem)

@@ -1,7 +1,7 @@
 """What the parts of following share: the lines that are left, the pages that are known, and the time."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -78,10 +78,12 @@ class Search:
         """What the build ran for a page counts once that page is compared."""
         self.meter.tracker.total |= self.meter.tracker.prerendered_for(page.url, self.prerendered)
 
-    def count_witnesses(self, witnesses: list[StoredWitness]) -> None:
-        """A file that ran on the way to a difference which the config's exploration found needs no second proof."""
+    def count_witnesses(self, witnesses: list[StoredWitness], sought: Iterable[ChangedFile] = ()) -> None:
+        """A file that was sought, or that ran, on the way to a difference needs no second proof."""
         paths = {lines.path for witness in witnesses for step in witness.pr[0].steps for lines in step.ran}
-        self.witnessed.update(file for file in self.meter.tracker.files if file.path in paths)
+        self.witnessed.update(
+            sought if witnesses else (), (one for one in self.meter.tracker.files if one.path in paths)
+        )
 
     async def compare(self, page: Page) -> bool:
         """Adds the page to the run, if there is room. True if both sides show it."""

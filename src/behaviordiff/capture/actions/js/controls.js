@@ -1,5 +1,5 @@
 // Lists the controls that a user can reach, through open shadow roots, and says which are never to be used.
-({ avoid, selector, mostControls, hover, focus, withCode }, { listenersOf, roleOf, usesOf, hoverable, reach, codeOf }) => {
+({ avoid, selector, mostControls, hover, focus, withCode }, { listenersOf, roleOf, usesOf, hoverable, reach, codeOf, askedOf }) => {
   const SIGN_OUT = /(log|sign)[\s_-]?(out|off)\b|abmelden|d[ée]connex|d[ée]connecter|cerrar sesi|ログアウト|退出登录/i;
   const FILE = /\.(pdf|zip|gz|tgz|tar|rar|7z|dmg|exe|msi|apk|deb|csv|ics|docx?|xlsx?|pptx?|epub|mp[34]|webm)$/i;
   const parentOf = (element) => element.assignedSlot ?? element.parentElement ?? element.getRootNode().host;
@@ -84,6 +84,7 @@
       maxLength: limit(element.maxLength),
       options: options.map((option) => option.label.toWellFormed()),
       form: element.form ? [...document.forms].indexOf(element.form) : null,
+      asksFor: askedOf(element),
       takesEnter: element.localName === "input" && (!element.form || isSafeToSend(element.form)),
     };
   };

@@ -1,5 +1,5 @@
-// Reads the computed styles that decide how an element looks.
-() => {
+// Reads the computed styles that decide how an element looks, and the properties and pseudo-elements that are `named`.
+(named) => {
   const PLAIN = `display position float z-index overflow visibility opacity box-sizing color background-color
     background-image background-size background-position background-repeat border-radius box-shadow font-family
     font-size font-weight font-style letter-spacing word-spacing text-align text-decoration-line text-transform
@@ -15,12 +15,26 @@
     grid-template-columns grid-template-rows transform`.split(/\s+/);
   const AFTER_LAYOUT = /^(top|right|bottom|left)$/;
 
+  const usual = [...PLAIN, ...LINES, ...SPECIFIED];
+  const longhands = (name) => {
+    const { style } = document.createElementNS("http://www.w3.org/1999/xhtml", "p");
+    style.setProperty(name, "inherit");
+    return [...style];
+  };
+  // Logical properties and the origins are other names for what is read already, or follow from the layout.
+  const DERIVED = /(^|-)(inline|block|start|end)(-|$)|^(transform|perspective)-origin$/;
+  const known = new Set(usual.flatMap(longhands));
+  const more = [...new Set(named.flatMap(longhands))].filter((name) => !known.has(name) && !DERIVED.test(name));
+  const pseudos = named.filter((name) => name.startsWith("::"));
+  const declarers = pseudos.map(bd.pseudo);
+
   const table = new Map();
   return {
-    properties: [...PLAIN, ...LINES, ...SPECIFIED],
+    properties: [...usual, ...more, ...pseudos],
     table,
-    // Returns the style's place in the table. A pseudo-element has no style map.
-    read(style, map) {
+    // Returns the style's place in the table. A pseudo-element has no `element`.
+    read(style, element) {
+      const map = element?.computedStyleMap();
       let text = "";
       for (const name of PLAIN) text += style.getPropertyValue(name) + "\n";
       for (const name of LINES) {
@@ -30,6 +44,8 @@
       for (const name of SPECIFIED) {
         text += (map ? map.get(name) : AFTER_LAYOUT.test(name) ? "" : style.getPropertyValue(name)) + "\n";
       }
+      for (const name of more) text += style.getPropertyValue(name) + "\n";
+      for (const declared of declarers) text += (element ? declared(element) : "") + "\n";
       if (!table.has(text)) table.set(text, table.size);
       return table.get(text);
     },

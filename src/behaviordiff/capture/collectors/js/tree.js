@@ -51,7 +51,7 @@
       node.rendered = style.display !== "none" && !folded;
       node.transparent = parent?.transparent || style.opacity === "0";
       node.shown = node.rendered && !node.transparent && style.visibility === "visible";
-      if (styles) node.style = styles.read(style, element.computedStyleMap());
+      if (styles) node.style = styles.read(style, element);
       for (const pseudo of styles && node.rendered ? ["before", "after", "placeholder"] : []) {
         if (pseudo === "placeholder" && !element.placeholder) continue;
         const inner = node.view.getComputedStyle(element, "::" + pseudo);

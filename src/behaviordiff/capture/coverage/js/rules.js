@@ -9,7 +9,6 @@
     selector.replace(SCOPING, " ").replace(/::/g, ":").replace(/\(even\)/g, "(2n)").replace(/\(odd\)/g, "(2n+1)").match(/[.#:]?(\\.|[\w-])+/g) ?? [];
   // A CSS module writes `_name_hash` or `File_name__hash`.
   const sameWord = (own, built) => own === built || (/^[.#]/.test(own) && built[0] === own[0] && `_${built.slice(1)}_`.includes(`_${own.slice(1)}_`) && /_.*_/.test(built));
-  const split = (list) => list.split(/,(?![^()]*\)|[^[\]]*\])/).map((one) => one.trim());
   const holds = (query) => /[$@#]|\(--|theme\(|screen\(/.test(query) || matchMedia(query).matches;
   const find = (root, selector) => {
     try {
@@ -21,33 +20,11 @@
   // No style is compared inside an element that is not displayed.
   const isCompared = (element) => element.checkVisibility() || (element.parentElement?.checkVisibility() ?? true);
 
-  const bySize = new Map();
-  const read = (root, holder, parents, media) => {
-    let rules = [];
-    try {
-      rules = holder.cssRules ?? [];
-    } catch {
-      // A sheet from another origin cannot be read.
-    }
-    if (holder.media?.length) media = [...media, holder.media.mediaText];
-    for (const rule of rules) {
-      let selectors = parents;
-      if (rule.selectorText) {
-        selectors = split(rule.selectorText).flatMap((one) => (parents ? parents.map((above) => one.replaceAll("&", above)) : [one])).slice(0, 200);
-      }
-      for (const selector of (rule.style && selectors) || []) {
-        const words = wordsOf(selector);
-        if (!bySize.has(words.length)) bySize.set(words.length, []);
-        bySize.get(words.length).push({ root, selector, words, media, style: rule.style });
-      }
-      if (rule.styleSheet || rule.cssRules?.length) read(root, rule.styleSheet ?? rule, selectors, media);
-    }
-  };
   const roots = bd.roots();
-  for (const root of roots) for (const sheet of [...root.styleSheets, ...root.adoptedStyleSheets]) read(root, sheet, null, []);
+  const all = roots.flatMap(bd.sheets).map((rule) => ({ ...rule, words: wordsOf(rule.selector) }));
+  const bySize = Map.groupBy(all, (rule) => rule.words.length);
 
   const readersOf = (name) => {
-    const all = [...bySize.values()].flat();
     const names = new Set([name]);
     const readers = [];
     for (const variable of names) {

@@ -3,9 +3,11 @@
 import asyncio
 import threading
 import time
+from base64 import b64encode
 from collections import Counter
 from contextlib import asynccontextmanager, contextmanager
 from datetime import UTC, datetime
+from hashlib import sha1
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from mimetypes import guess_type
 from pathlib import Path
@@ -46,6 +48,12 @@ def serving(routes):
             self.rfile.read(int(self.headers.get("Content-Length", 0)))
             path = self.path.partition("?")[0]
             hits[path] += 1
+            if key := self.headers.get("Sec-WebSocket-Key"):
+                accept = b64encode(sha1(f"{key}258EAFA5-E914-47DA-95CA-C5AB0DC85B11".encode()).digest())
+                self.wfile.write(b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n")
+                self.wfile.write(b"Sec-WebSocket-Accept: %s\r\n\r\n" % accept)
+                self.rfile.read()
+                return
             route = routes.get(path, reply("Not found", 404))
             route = route(hits[path]) if callable(route) else route
             route = route if isinstance(route, dict) else reply(route)

@@ -91,6 +91,10 @@ async def _capture(
     has_code = bool(tracker and any(file.has_code for file in tracker.files))
     async with launch() as browser:
         await check_selectors(browser, config)
+        if not config.discover:
+            _chosen(config.pages, request.pages)
+        # Not before the inputs are known to be good.
+        folder.clear()
         async with (
             serve(checkouts, request.out / "logs", progress, measure=has_code) as running,
             open_workers(script, browser, config) as workers,

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from behaviordiff.capture.scrubber import Scrubber
@@ -23,7 +25,23 @@ PREVIEW = Server("pr", "https://pr-7.example", None, "/docs")
     ],
 )
 def test_text(text, scrubbed):
-    assert Scrubber(STARTED, even_origin=False).text(text) == scrubbed
+    assert re.sub(r"\[hidden:\w{8}]", "[hidden]", Scrubber(STARTED, even_origin=False).text(text)) == scrubbed
+
+
+def test_a_hidden_value_still_shows_whether_it_changed():
+    first, again, other = (
+        Scrubber(STARTED, False).text(f"/pay?apiKey={key}") for key in ("k-4471", "k-4471", "k-9013")
+    )
+    assert first == again != other and "4471" not in first
+
+
+def test_what_comes_with_a_sides_own_session_has_no_digest():
+    assert Scrubber(STARTED, False, signed_in=True).text("/me?access_token=abc123") == "/me?access_token=[hidden]"
+
+
+def test_a_field_about_a_secret_is_none():
+    body = '{"sessionTitle":"Ferns for shade","tokenCount":"12","apiKey":"undefined"}'
+    assert Scrubber(STARTED, False).text(body) == body
 
 
 def test_a_known_secret_is_hidden_in_any_encoding():

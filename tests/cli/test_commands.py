@@ -139,7 +139,7 @@ http.server.ThreadingHTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler)
     assert (failure["side"], "out of ink" in failure["logTail"]) == ("pr", True)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 @pytest.mark.slow
 def test_a_signal_ends_every_process(tmp_path, number):
     files = {"index.html": page(js="for (;;) {}")}
@@ -149,9 +149,12 @@ def test_a_signal_ends_every_process(tmp_path, number):
     while process.poll() is None and not (log.exists() and log.read_text().count("GET / ") > 1):
         time.sleep(0.1)
     children = process.children(recursive=True)
+    if number == signal.SIGINT:
+        second = behaviordiff(*run, cwd=tmp_path)
+        assert (second.returncode, "Another run" in second.stderr, log.exists()) == (2, True, True), second.stderr
     process.send_signal(number)
-    assert "interrupted" in process.communicate(timeout=20)[1]
-    assert process.returncode == 2
+    printed = process.communicate(timeout=20)[1]
+    assert number == signal.SIGKILL or (process.returncode, "interrupted" in printed) == (2, True)
     alive = psutil.wait_procs(children, timeout=5)[1]
     assert len(children) > 3
     assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
@@ -169,12 +172,16 @@ def test_somebody_elses_files_are_not_cleared(tmp_path):
     ("config", "words", "message"),
     [
         ({"mask": ["p:nope("]}, [], "not valid CSS: p:nope("),
+        ({}, ["--config", "behavoirdiff.yml"], "behavoirdiff.yml"),
         ({}, ["--shard", "4/3"], "--shard 4/3"),
         ({}, ["--page", "hom"], "no page named hom"),
     ],
 )
 @pytest.mark.slow
-def test_bad_input_is_exit_2(tmp_path, config, words, message):
+def test_bad_input_is_exit_2_and_keeps_the_last_run(tmp_path, config, words, message):
     run = make_sides(tmp_path, {"index.html": page()}, {"index.html": page()}, **config)
+    last = shutil.copytree(ROOT / "fixtures/run-v1", tmp_path / "behaviordiff-out")
+    files = set(last.rglob("*"))
     done = behaviordiff(*run, *words, cwd=tmp_path)
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+    assert files <= set(last.rglob("*"))

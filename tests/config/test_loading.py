@@ -195,3 +195,10 @@ def test_what_is_on_by_default_can_be_turned_off(load, key, value, on):
 @pytest.mark.parametrize("value", ["80", "80%", "'80 %'", "80.0"])
 def test_min_coverage_is_a_percentage(load, value):
     assert load(f"minCoverage: {value}").min_coverage == 80
+
+
+def test_a_selector_that_yaml_reads_as_a_comment_is_named(tmp_path):
+    (file := tmp_path / "behaviordiff.config.yml").write_text("mask: #map\npages: # the usual ones\n  - /\n")
+    warnings = []
+    assert load_config(file, warn=warnings.append).mask == []
+    assert ["reads #map as a comment" in warning for warning in warnings] == [True]

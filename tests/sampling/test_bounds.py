@@ -83,8 +83,9 @@ def test_one_finding(report, name, start):
 
 
 def test_pages_that_were_not_seen_say_why(report):
-    assert {remark.page for remark in report.not_compared} == {"login", "shell", "unmounted"}
+    assert {remark.page for remark in report.not_compared} == {"login", "shell", "unmounted", "flood"}
     assert "password form at /sign-in" in remarks(report.not_compared, "login")
+    assert "flooded" in remarks(report.not_compared, "flood")
     assert "https://cdn.example/app.js did not load (blocked" in remarks(report.not_compared, "shell")
 
 
@@ -92,7 +93,6 @@ def test_cuts_are_stated(report):
     assert said(report, "endless") == said(report, "refreshes") == []
     assert remarks(report.notes, "refreshes") == ""
     assert "keeps growing" in remarks(report.notes, "endless")
-    assert "flooded" in remarks(report.notes, "flood")
     assert "flat list" in remarks(report.notes, "deep")
 
 
@@ -121,6 +121,13 @@ def test_rules_hide_and_are_counted(tmp_path):
     report = compare(tmp_path, side("a "), side("bb "), ignore=ignore, mask=["canvas"])
     assert said(report) == []
     assert report.hidden == {"elements": 3, "messages": 1, "requests": 1}
+
+
+def test_what_lies_under_an_ignored_layer_is_compared(tmp_path):
+    body = '<canvas width=200 height=40></canvas><div id=consent style="position:fixed;inset:0;background:#888"></div>'
+    sides = (page(body, js=f'$("canvas").getContext("2d").fillRect(0, 0, {width}, 40)') for width in (50, 90))
+    report = compare(tmp_path, *sides, ignore={"selectors": ["#consent"]}, confirmationRuns=1)
+    assert said(report) == ["visual change: canvas: its pixels changed"]
 
 
 def test_dark_viewport_sees_dark_styles(tmp_path):

@@ -54,6 +54,29 @@ def flaky(hits):
     return reply("0" if hits % 2 else "1")
 
 
+def out_of_sight(robots, flags, room, count):
+    js = f"""const room = localStorage.room = "{room}", post = (url, body) => fetch(url, {{method: "POST", body}});
+        navigator.sendBeacon("/event", new Blob([JSON.stringify({{room}})]));
+        new WebSocket(`ws://${{location.host}}/live`).onopen = ({{target}}) => target.send(room);
+        new EventSource("/feed").onmessage = ({{target}}) => target.close();
+        post("/line", '{{"sku":"ink","count":{count}}}'); post("/line", '{{"sku":"pen","count":{10 - count}}}');
+        post("/pay", JSON.stringify({{apiKey: "key-4471-" + room, sessionTitle: room}}));"""
+    return {
+        "/": reply(page(js=js), headers={"X-Robots-Tag": robots, "Set-Cookie": f"sid=4f9a1c77e2b8{flags}"}),
+        "/feed": reply(f"data: {room}\n\n", headers={"Content-Type": "text/event-stream"}),
+    } | dict.fromkeys(["/event", "/line", "/pay"], "{}")
+
+
+def scrolling(css, state):
+    """A header, a list that holds only the row in view, and a section that fades out again."""
+    body = """<header>Offers</header><div id=list tabindex=0 style="height:60px;overflow:auto">
+        <div style="height:600px"><p style="position:sticky;top:0">Order 0</p></div></div>
+        <div style="height:900px"></div><section class=fades style="opacity:0"><p>Loved</p></section>"""
+    js = f"""list.onscroll = () => $("#list p").textContent = list.scrollTop > 500 ? "Order 9: {state}" : "Order 0";
+        new IntersectionObserver(([seen]) => seen.target.style.opacity = +seen.isIntersecting).observe($(".fades"));"""
+    return page(body, css=css, js=js)
+
+
 COLUMNS = """<div style="display:flex"><aside aria-label="Sizes" style="width:150px">A4<br>A5<br>A6</aside>
     <div>{}<p>Plain</p><p>Dotted</p></div></div>"""
 SPLASH = """<!doctype html><html lang="en"><title>Shop</title><main><h1>Wait</h1></main>
@@ -89,9 +112,27 @@ CASES = {
         ['dom change: paragraph: "Total …" → "Total NaN"', "visual change"],
     ),
     "canvas-below-noise": ((below_advert(50), below_advert(90)), ["visual change: canvas: its pixels changed"]),
-    "meaningful-class": (
-        (page('<p class="state-paused">Plan</p>'), page('<p class="state-active">Plan</p>')),
-        ['dom change: paragraph "Plan": class state-paused → state-active, with no effect on style'],
+    "out-of-sight": (
+        (out_of_sight("index", "; HttpOnly", "stock", 1), out_of_sight("noindex", "", "staff", 9)),
+        [
+            "network change: .*X-Robots-Tag.*noindex",
+            "dom change: .*sid.*HttpOnly",
+            "dom change: .*room.*staff",
+            "network change: /event: .*staff",
+            "network change: .*/live.*staff",
+            "network change: .*/feed.*staff",
+            "network change: /line",
+            "network change: /pay: .*apiKey",
+            "network change: /pay: .*sessionTitle.*staff",
+        ],
+    ),
+    "while-scrolling": (
+        (scrolling("header { position: sticky; top: 0 }", "packed"), scrolling(".fades p { color: #800 }", "lost")),
+        ["visual change: .*sticky", "visual change: .*#880000", "dom change: .*lost", "dom change: .*packed"],
+    ),
+    "no-scrolling": (
+        styled('<div style="height:900px"></div>', "", "body { overflow: hidden }"),
+        ["visual regression: .*no longer scrolls"],
     ),
     "inherited-color": (
         styled("<div class=box><p>One</p><p>Two <b>more</b></p></div>", "", ".box { color: #800 }"),

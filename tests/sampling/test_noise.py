@@ -84,7 +84,27 @@ def after_its_worker():
     return {"/": f'<title>Shop</title><link rel="icon" href="data:,"><script>{script}</script>', "/worker.js": worker}
 
 
+SPELT_OUT = """<form method="GET"><button disabled="disabled" style="color:red;margin:0px">Buy</button></form>
+    <a href="/" rel="noopener noreferrer" class="is-old">More</a> <b></b>
+    <svg width=9 height=9 aria-hidden=true><path d="M 0 0 L 9 9"/></svg>"""
+MINIFIED = """<form method="get"><button disabled style="margin:0;color:#f00">Buy</button></form>
+    <a href="/" rel="noreferrer noopener" class="is-new">More</a> <b></b>
+    <svg width=9 height=9 aria-hidden=true><path d="M0 0l9 9"/></svg>"""
+TOAST = "<p id=toast>Saved</p>"
+
 CASES = {
+    "spelling": (
+        page(SPELT_OUT, js='$("b").append("Yvette Taylor-Avery")'),
+        page(MINIFIED, js='$("b").append("Yvette", " ", "Taylor-Avery")'),
+    ),
+    "timer-becomes-animation": (
+        page(TOAST, js="setTimeout(() => toast.remove(), 4000)"),
+        page(
+            TOAST,
+            css="#toast { animation: stay 4s } @keyframes stay { 99% { opacity: 1 } to { opacity: 0 } }",
+            js="toast.onanimationend = () => toast.remove()",
+        ),
+    ),
     "service-worker": both(after_its_worker()),
     "minified-class": tuple(
         page(js=f"class {name} {{}}; console.log('Handler:', new {name}())") for name in ("Ur", "$r")
@@ -143,3 +163,8 @@ def test_the_screenshot_does_not_disturb_the_page(report):
 def test_a_part_that_never_rests_is_named(report):
     notes = [note.text for note in report.notes if note.page in ("slides", "unread-answer")]
     assert notes == ["Never settled: changes to p#dice."]
+
+
+def test_a_class_without_effect_is_counted_in_a_note(report):
+    (note,) = (note.text for note in report.notes if note.page == "spelling")
+    assert "is-old" in note and "is-new" in note

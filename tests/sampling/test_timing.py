@@ -32,3 +32,13 @@ def test_a_part_of_a_page_is_compared_alone_and_not_timed(tmp_path):
     report = compare(tmp_path, page(), changed, timed=True, pages=[{"url": "/", "name": "home", "selector": ".last"}])
     assert (said(report), report.pages[0].metrics) == ([], [])
     assert [note.category for note in report.notes] == ["performance"]
+
+
+def test_layout_shifts_count_beyond_the_browsers_buffer(tmp_path):
+    js = """let frames = 0;
+        requestAnimationFrame(function move() {
+            $("h1").style.marginLeft = ++frames % 2 * 4 + "px";
+            if (frames < 165) requestAnimationFrame(move); else $("main").style.paddingTop = "250px";
+        });"""
+    report = compare(tmp_path, page(js=js), page(js=js), timed=True)
+    assert next(metric for metric in report.pages[0].metrics if metric.name == "CLS").pr > 0.1

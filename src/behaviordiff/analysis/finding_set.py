@@ -1,6 +1,7 @@
 """Collects the differs' results, with what several viewports show as one entry."""
 
 import hashlib
+import re
 from collections import Counter
 from typing import Literal
 
@@ -9,6 +10,7 @@ from behaviordiff.diff.titles import title_of
 from behaviordiff.model.finding import Finding, Remark
 
 Lists = Literal["unstable", "not_compared", "notes"]
+_DIGEST = re.compile(r"(?<=\[hidden):\w*")
 
 
 class FindingSet:
@@ -21,6 +23,8 @@ class FindingSet:
     def add(self, result: Result, page: str, viewport: str) -> None:
         repeats: Counter[tuple[object, ...]] = Counter()
         for finding in result.findings:
+            # A secret's digest is made with a new key in each run.
+            finding = finding.model_copy(update={"key": _DIGEST.sub("", finding.key)})
             # Users keep ids, so this must hash as it did in release 1. The title is no part of it.
             identity = (page, finding.flow, finding.step, finding.category, finding.kind, finding.rule, finding.key)
             repeats[identity] += 1

@@ -6,7 +6,7 @@ from behaviordiff.analysis.finding_set import FindingSet
 from behaviordiff.config.settings import Page
 from behaviordiff.diff.bundle import scripts
 from behaviordiff.diff.page import usable
-from behaviordiff.diff.pair import DiffContext
+from behaviordiff.diff.pair import DiffContext, SamplePair
 from behaviordiff.diff.performance import diff_timings, measure
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.view import diff_view
@@ -37,10 +37,12 @@ def compare_page(
         result.findings = [one.model_copy(update={"changed_lines": pr[0].ran}) for one in result.findings]
         old, new = map(folder.timings, places)
         if old and new:
-            result += diff_timings(old, new, context.thresholds)
+            result += diff_timings(
+                old, new, context.thresholds, SamplePair(usable(base), usable(pr), viewport.name, context)
+            )
             metrics = metrics or measure(old.loads, new.loads, context.thresholds)
         found.add(result, page.name, viewport.name)
-        if not result.not_compared:
+        if result.loads:
             firsts = [next(iter(usable(side)), None) for side in (base, pr)]
             if not compared:
                 totals = [_totals(first) if first else None for first in firsts]

@@ -34,7 +34,7 @@ async def capture_page(
             async with asyncio.timeout(DEADLINE_SECONDS):
                 loaded = await load_page(visit, page)
                 if loaded.outcome == "ok":
-                    loaded.notes += await scroll_through(visit)
+                    loaded.notes += await scroll_through(visit, page)
                     return await observe(visit, page, loaded, signals)
                 # The line that leaves a page blank has run.
                 ran = await visit.changed_lines(page=page.name) if loaded.outcome != "hung" else []
@@ -44,28 +44,34 @@ async def capture_page(
         return await describe(visit, page, loaded), None
 
 
-async def scroll_through(visit: Visit) -> list[str]:
+async def scroll_through(visit: Visit, page: Page) -> list[str]:
     visit.traffic.loading = False
-    await visit.activity("begin", HORIZON_MS)
+    await visit.begin(HORIZON_MS)
     notes = []
     for done in range(SCROLL_ROUNDS + 1):
         if done == SCROLL_ROUNDS:
             notes.append(f"The page keeps growing as it is scrolled; its end was reached {SCROLL_ROUNDS} times.")
-        elif await _scroll_to_the_end(visit):
+        elif await _scroll_to_the_end(visit, page):
             await settle(visit, quiet=0.06, cap=5)
             continue
         if done:
             await visit.inspect("scroll", {"back": True})
             await settle(visit, quiet=0.04, cap=5)
+            await visit.evaluate("bd.watching?.stop()")
         break
     return notes
 
 
-async def _scroll_to_the_end(visit: Visit) -> bool:
+async def _scroll_to_the_end(visit: Visit, page: Page) -> bool:
     """False if there was nothing to scroll."""
     states = ["underway"]
+    options = {
+        "mostPixels": MOST_SCROLL_PIXELS,
+        "selector": page.selector,
+        "ignore": visit.browser_side.config.ignore.selectors,
+    }
     while states[-1] == "underway":
-        states.append(await visit.inspect("scroll", {"mostPixels": MOST_SCROLL_PIXELS}))
+        states.append(await visit.inspect("scroll", options))
     return states != ["underway", "still"]
 
 
@@ -88,7 +94,12 @@ async def observe(
         if signal.collector:
             collect = resolve_name(f"behaviordiff.capture.collectors.{signal.collector}")
             sample = sample.with_record(signal.name, await collect(open_page))
-    seen = {"snapshot": taken.snapshot, "notes": sample.notes + open_page.notes, "hidden": {"elements": taken.hidden}}
+    seen = {
+        "snapshot": taken.snapshot,
+        "dropped": sample.dropped + taken.dropped,
+        "notes": sample.notes + open_page.notes,
+        "hidden": {"elements": taken.hidden},
+    }
     return apply_rules(sample.model_copy(update=seen), visit.browser_side.config.ignore), png
 
 
@@ -96,11 +107,6 @@ async def describe(visit: Visit, page: Page, loaded: LoadResult) -> Sample:
     """What is known of a visit without asking the page, which may have hung."""
     await visit.learn_cookies()
     notes = [Remark(text=text) for text in loaded.notes]
-    if visit.console.cut:
-        text = f"The console was flooded: like messages were thinned, and at most {MOST_MESSAGES:,} of a level kept."
-        notes.append(Remark(category="console", text=text))
-    if visit.traffic.cut:
-        notes.append(Remark(category="network", text=f"Only the first {MOST_REQUESTS:,} requests were compared."))
     sample = Sample(
         outcome=loaded.outcome,
         problem=visit.scrubber.text(loaded.problem),
@@ -113,9 +119,17 @@ async def describe(visit: Visit, page: Page, loaded: LoadResult) -> Sample:
         requests=await visit.traffic.exchanges(),
         messages=await messages(visit),
         notes=notes,
+        dropped=dropped(visit),
     )
     # `observe` applies the rules once it has added the violations.
     return sample if loaded.outcome == "ok" else apply_rules(sample, visit.browser_side.config.ignore)
+
+
+def dropped(visit: Visit) -> list[Remark]:
+    flood = f"The console was flooded: like messages were thinned, and at most {MOST_MESSAGES:,} of a level kept."
+    requests = f"Only the first {MOST_REQUESTS:,} requests were compared."
+    remarks = [Remark(category="console", text=f"{flood} The key ignore.messages can leave a flood out.")]
+    return remarks * visit.console.cut + [Remark(category="network", text=requests)] * visit.traffic.cut
 
 
 async def messages(visit: Visit, start: int = 0) -> list[Message]:

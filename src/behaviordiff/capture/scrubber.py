@@ -1,7 +1,10 @@
 """Takes secrets, and whatever only tells the two servers apart, out of text from a page."""
 
+import hmac
 import json
+import os
 import re
+import zlib
 from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
@@ -15,6 +18,12 @@ SECRET_NAME = (
     r"|(api|access|private|secret)[-_]?key|(^|[-_.])(auth|sig|sid|pwd|pass|otp)($|[-_.])"
 )
 SHORTEST_SECRET = 6
+_KEY = os.urandom(32)
+"""Never stored, so a digest says whether two secrets are equal and nothing else."""
+_OF_A_SESSION = re.compile(r"token|signature|sess|sid|csrf|xsrf|jwt|auth|cookie|ticket", re.I)
+_ABOUT_A_SECRET = re.compile(
+    r"(token|credential|signature|session|cookie)s?[-_.]?(?!s?$|id|key|token|secret|value)[a-z]", re.I
+)
 _SECRET_NAME = re.compile(SECRET_NAME, re.I)
 _PARAMETER = re.compile(r"((?:^|[?&#;])([\w.%\[\]-]{1,60})=)([^&#\s\"'<>)]+)")
 _JSON_FIELD = re.compile(r'("([\w.-]{1,60})"\s*:\s*")((?:[^"\\]|\\.)+)')
@@ -28,37 +37,45 @@ _XML_VALUE = re.compile(r'(<a k="[^"]*" v="|<t(?: [^>]*)?>)((?<=")[^"]+|(?<=>)[^
 
 
 class Scrubber:
-    def __init__(self, server: Server, even_origin: bool, secrets: Iterable[str] = ()) -> None:
-        self.server = server
-        self.even_origin = even_origin
-        self.secrets: set[str] = set()
+    """A secret becomes a keyed digest, so that a change still shows. Those of a side's own session get none."""
+
+    def __init__(self, server: Server, even_origin: bool, secrets: Iterable[str] = (), signed_in: bool = False) -> None:
+        self.server, self.even_origin, self.signed_in = server, even_origin, signed_in
+        self.secrets: dict[str, str] = {}
+        """Each spelling of a secret, with what stands for it."""
         for secret in secrets:
             self.learn(secret)
 
-    def learn(self, secret: str) -> None:
+    def learn(self, secret: str, mark: str = HIDDEN) -> None:
         """Hide this value from now on, however it is encoded."""
-        if len(secret) >= SHORTEST_SECRET and secret != HIDDEN:
-            self.secrets |= {secret, unquote(secret), quote(secret, safe=""), quote_plus(secret)}
-            self.secrets |= {escape(secret, {'"': "&quot;"}), json.dumps(secret)[1:-1]}
+        if len(secret) >= SHORTEST_SECRET and not is_hidden(secret):
+            spellings = [secret, unquote(secret), quote(secret, safe=""), quote_plus(secret)]
+            spellings += [escape(secret, {'"': "&quot;"}), json.dumps(secret)[1:-1]]
+            self.secrets = dict.fromkeys(spellings, mark) | self.secrets
+
+    def mark(self, name: str, value: str) -> str:
+        """What stands for a secret of this name."""
+        return self.secrets.get(value) or _mark(name, value, self.signed_in)
 
     def learn_named(self, name: str, value: str) -> None:
         """Learn the value of a header, cookie, parameter or stored item, if it is a secret."""
         # A plain word, such as "default", would be struck from the page's own text.
         if is_secret(name, value) and not re.fullmatch(r"[A-Za-z][a-z]{0,11}", value):
-            self.learn(value.removeprefix("Bearer ").removeprefix("Basic "))
+            bare = value.removeprefix("Bearer ").removeprefix("Basic ")
+            self.learn(bare, self.mark(name, bare))
 
     def learn_url(self, url: str) -> None:
         for name, value in parse_qsl(url.partition("?")[2].replace("#", "&")):
             self.learn_named(name, value)
 
     def text(self, text: str) -> str:
-        return self._even(_JSON_FIELD.sub(_hide_value, self._hide(text)))
+        return self._even(_JSON_FIELD.sub(lambda match: _hide_value(match, self.signed_in), self._hide(text)))
 
     def xml(self, xml: str) -> str:
         """Scrub a snapshot's text and attribute values, and leave its structure alone."""
         values = {value for _, value in _XML_VALUE.findall(xml)}
         if self._even(xml) == xml and not any(secret in xml for secret in self.secrets):
-            values = {value for value in values if _hide_by_shape(value) != value}
+            values = {value for value in values if _hide_by_shape(value, self.signed_in) != value}
         scrubbed = {value: self._even(self._hide(value)) for value in values}
         return _XML_VALUE.sub(lambda match: match[1] + scrubbed.get(match[2], match[2]), xml) if values else xml
 
@@ -73,8 +90,8 @@ class Scrubber:
     def _hide(self, text: str) -> str:
         text = text.encode(errors="replace").decode()
         for secret in sorted(self.secrets, key=len, reverse=True):
-            text = text.replace(secret, HIDDEN)
-        return _hide_by_shape(text)
+            text = text.replace(secret, self.secrets[secret])
+        return _hide_by_shape(text, self.signed_in)
 
     def _even(self, text: str) -> str:
         if self.even_origin:
@@ -94,15 +111,40 @@ class Scrubber:
 def is_secret(name: str, value: str) -> bool:
     if name.lower() in ("session", "cookie", "signature") and re.fullmatch(r"[a-z]{1,12}", value):
         return False
+    # `sessionTitle` and `tokenCount` say something about a secret, unless their value looks like one.
+    if _ABOUT_A_SECRET.search(name) and not _SECRET_NAME.search(_ABOUT_A_SECRET.sub("", name, count=1)):
+        return bool(re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])\S{8,}|\S{20,}", value))
     # These names are as often a sort key or an error code, so the value has to look the part.
     return bool(_SECRET_NAME.search(name)) or (name.lower() in ("key", "code", "ticket") and len(value) >= 16)
 
 
+def is_hidden(text: str) -> bool:
+    return HIDDEN[:-1] in text
+
+
+def shortened(text: str, most: int) -> str:
+    """The checksum keeps a change in the part that is cut from going unseen."""
+    return text if len(text) <= most else f"{text[:most]}… (checksum {zlib.crc32(text.encode())})"
+
+
 @lru_cache(maxsize=20_000)
-def _hide_by_shape(text: str) -> str:
+def _hide_by_shape(text: str, signed_in: bool) -> str:
     """Cached, since each step of a scenario brings nearly the same values again."""
-    return _TOKEN.sub(HIDDEN, _LOOSE_FIELD.sub(_hide_value, _PARAMETER.sub(_hide_value, text)))
+    for pattern in (_PARAMETER, _LOOSE_FIELD):
+        text = pattern.sub(lambda match: _hide_value(match, signed_in), text)
+    return _TOKEN.sub(lambda match: _mark("token", match[0], signed_in), text)
 
 
-def _hide_value(match: re.Match[str]) -> str:
-    return match[1] + HIDDEN if is_secret(match[2], match[3]) else match[0]
+def _hide_value(match: re.Match[str], signed_in: bool) -> str:
+    is_left = re.fullmatch(r"\[hidden(:\w+)?]", match[3]) or not is_secret(match[2], match[3])
+    return match[0] if is_left else match[1] + _mark(match[2], match[3], signed_in)
+
+
+def _mark(name: str, value: str, signed_in: bool) -> str:
+    # Each side signs in by itself, so what comes with a session differs for no fault of the pull request.
+    if signed_in and _OF_A_SESSION.search(name):
+        return HIDDEN
+    # What a missing secret turns into is no secret, and says more than a digest.
+    if value in ("undefined", "null"):
+        return value
+    return f"[hidden:{hmac.new(_KEY, unquote(value).encode(errors='replace'), 'sha256').hexdigest()[:8]}]"

@@ -10,11 +10,9 @@ from behaviordiff.model.coverage import AddedViewport
 from behaviordiff.model.scenario import Extras
 
 SMALLEST, LARGEST = 200, 4000
-_STORAGE = re.compile(r"[cC]ookie|(local|session)Storage|\bpersist\(")
 MOST_PROPERTIES = 30
 _PROPERTY = re.compile(r"-?[a-z][a-z-]+(?=:)")
 _UNREAD_PSEUDO = re.compile(r"::(?!before|after|placeholder|v-|deep|part|slotted|-moz|-ms)[a-z-]+")
-_CLASS_LIKE = re.compile(r'^(class|className|classList)\b|^"(.*[\s:])?[a-z]+-[\w[]')
 _LENGTH = r"([\d.]*\d)(px|r?em)"
 
 
@@ -58,14 +56,12 @@ def extras_for(files: Sequence[ChangedFile]) -> Extras:
         found = ((file, re.match(rf"(.*?[^\s>+~(]):{state}", one)) for file, rule in rules for one in rule.selectors)
         return list(dict.fromkeys(_as_built(match[1], file) for file, match in found if match))
 
-    stores = any(file.has_code and _STORAGE.search(file.text.value) for file in files)
     changed = [one for file in files for one in (*file.changed, *file.removed)]
     declared = [name[0] for one in changed if isinstance(one.proof, Rule) and (name := _PROPERTY.match(one.text))]
     pseudos = [name for _, rule in rules for one in rule.selectors for name in _UNREAD_PSEUDO.findall(one)]
     return Extras(
-        styles=bool(rules) or any(_CLASS_LIKE.search(one.text) for one in changed),
+        styles=bool(rules),
         properties=list(dict.fromkeys(pseudos + declared))[:MOST_PROPERTIES],
-        storage=stores,
         hover=holders("hover"),
         focus=holders("focus"),
     )

@@ -88,7 +88,10 @@ def demo(out: Out = DEFAULT_OUT, form: Format = "text", show: Open = False) -> N
 def compare(folder: Path, fail_on: Gate = None, form: Format = "text", show: Open = False) -> None:
     """Rebuild a run's report from its saved captures, with no browser."""
     with _failures(None):
-        report = orchestrator.publish(RunFolder(folder), None, _progress, fail_on)
+        # Read first, so that a mistyped name makes no folder.
+        RunFolder(folder).run()
+        with RunFolder(folder).claim():
+            report = orchestrator.publish(RunFolder(folder), None, _progress, fail_on)
     _finish(report, folder, form, show)
 
 
@@ -100,9 +103,10 @@ def merge(
     with _failures(None):
         if out.resolve() in [folder.resolve() for folder in folders]:
             raise RunError(f"{out} is one of the shards.", advice="Choose another --out.")
+    with _failures(None), RunFolder(out).claim(), _failures(out):
+        shards = read_shards(folders)
         RunFolder(out).clear()
-    with _failures(out):
-        join_shards(read_shards(folders), RunFolder(out))
+        join_shards(shards, RunFolder(out))
         report = orchestrator.publish(RunFolder(out), None, _progress, fail_on)
     _finish(report, out, form, show)
 
@@ -139,9 +143,7 @@ def install() -> None:
 
 
 def _carry_out(request: orchestrator.RunRequest, form: str, show: bool) -> NoReturn:
-    with _failures(None):
-        RunFolder(request.out).clear()
-    with _failures(request.out):
+    with _failures(None), RunFolder(request.out).claim(), _failures(request.out):
         report = _until_signalled(orchestrator.compare_sides(request, _progress))
     _finish(report, request.out, form, show)
 
@@ -189,7 +191,8 @@ def _failures(out: Path | None) -> Iterator[None]:
     except Exception as error:
         failure = _explained(error, out).failure
         print(render_terminal_failure(failure), file=sys.stderr)
-        if out:
+        # An earlier run's report stays whole if this one never got as far as replacing it.
+        if out and not (out / "report.json").exists():
             with suppress(OSError):
                 RunFolder(out).save(out / "error.json", failure, indent=2)
         raise typer.Exit(2) from None

@@ -1,6 +1,7 @@
 """Reads behaviordiff.config.yml, and says where a wrong one is wrong."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Callable, Collection
 from functools import cache
 from pathlib import Path
 from typing import Any, get_args
@@ -17,6 +18,7 @@ MAX_VALUES = 100_000
 """Aliases let a few lines of YAML stand for billions of values."""
 MAX_DEPTH = 20
 MAX_FAULTS = 10
+SELECTOR_KEYS = frozenset(("mask", "selectors", "selector", "waitFor", "avoid"))
 
 KeyPath = tuple[str | int, ...]
 
@@ -36,11 +38,17 @@ _WORDING = {
 }
 
 
-def load_config(path: Path | None, *, shown_as: str | None = None, only: Collection[str] | None = None) -> Config:
+def load_config(
+    path: Path | None,
+    *,
+    shown_as: str | None = None,
+    only: Collection[str] | None = None,
+    warn: Callable[[str], None] = lambda text: None,
+) -> Config:
     """The settings in the file, or the defaults. Errors call the file `shown_as`; `only` picks top-level keys."""
     if path is None:
         return Config()
-    document = _Document(path, shown_as or str(path))
+    document = _Document(path, shown_as or str(path), warn)
     values = {key: value for key, value in document.read().items() if only is None or key in only}
     try:
         return Config.model_validate(values, by_alias=True, by_name=False)
@@ -55,7 +63,8 @@ def find_config(folder: Path) -> Path | None:
 class _Document:
     """A YAML file as plain values, with the line of each."""
 
-    def __init__(self, path: Path, name: str) -> None:
+    def __init__(self, path: Path, name: str, warn: Callable[[str], None]) -> None:
+        self._warn = warn
         self._path = path
         self._name = name
         self._lines: dict[KeyPath, int] = {(): 1}
@@ -99,8 +108,20 @@ class _Document:
             return self._mapping(node, path)
         if isinstance(node, yaml.SequenceNode):
             return self._sequence(node, path)
+        self._warn_of_comment(node, path)
         # Scalars stay text until the model says what they are: a page may be called 404, no or 1.10.
         return None if node.tag.endswith(":null") else node.value
+
+    def _warn_of_comment(self, node: yaml.Node, path: KeyPath) -> None:
+        """`mask: #map` is an empty key and a comment."""
+        rest = (node.end_mark.buffer or "")[node.end_mark.pointer :]
+        is_plain = isinstance(node, yaml.ScalarNode) and not node.style
+        if is_plain and SELECTOR_KEYS.intersection(path) and (comment := re.match(r" +(#[A-Za-z_][^\r\n\0]*)", rest)):
+            effect = f"is only {node.value}" if node.value else "is empty"
+            self._warn(
+                f"{self._name}, line {node.end_mark.line + 1}: `{_dotted(path)}` {effect}, since YAML reads "
+                f"{comment[1].strip()[:80]} as a comment. Put quotes around a selector that holds #."
+            )
 
     def _sequence(self, node: yaml.SequenceNode, path: KeyPath) -> list[Any]:
         items = []

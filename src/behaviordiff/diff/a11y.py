@@ -31,6 +31,18 @@ def diff_a11y(pair: SamplePair) -> Result:
             gone.remove(same)
             came.remove(failing)
 
+    # A violation is not mended by its element going away, or by axe no longer being able to tell.
+    undecided = {
+        (one.rule, trees.pr.element(number, one.element))
+        for number, sample in enumerate(pr)
+        for one in sample.undecided
+    }
+    gone = [
+        (rule, node)
+        for rule, node in gone
+        if (twin := partner.get(node)) and twin.shown >= node.shown and (rule, twin) not in undecided
+    ]
+
     result = Result()
     examples = {violation.rule: violation for sample in (*base, *pr) for violation in sample.violations or []}
     totals = [Counter(rule for rule, _ in tally) for tally in (old, new)]

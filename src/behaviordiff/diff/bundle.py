@@ -1,6 +1,6 @@
 """Compares the size of the scripts that a page loads."""
 
-from behaviordiff.diff.noise.build import BuildNoise
+from behaviordiff.diff.noise.hashes import same_files
 from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result
 from behaviordiff.model.evidence import MetricChange
@@ -20,7 +20,7 @@ def diff_bundle(pair: SamplePair) -> Result:
     allowed = old[0] * threshold_percent / 100
     if abs(delta) < SMALLEST_CHANGE_BYTES or abs(delta) <= allowed:
         return Result()
-    files = _changed_files(scripts(base[0]), scripts(pr[0]), pair.context.noise)
+    files = _changed_files(scripts(base[0]), scripts(pr[0]))
     packed = [sum(script.gzip_bytes for script in scripts(side[0]).values()) for side in (base, pr)]
     details = [
         f"{url}: {size(before) if before else 'new'} → {size(after) if after else 'gone'}"
@@ -55,13 +55,13 @@ def size(count: float) -> str:
     return f"{count:.0f} B" if count < 1000 else f"{count / 1000:.1f} kB" if count < 1e6 else f"{count / 1e6:.2f} MB"
 
 
-def _changed_files(old: dict[str, Exchange], new: dict[str, Exchange], noise: BuildNoise) -> list[tuple[str, int, int]]:
+def _changed_files(old: dict[str, Exchange], new: dict[str, Exchange]) -> list[tuple[str, int, int]]:
     """URL, size before and size after, the largest change first."""
     gone = {url: script.raw_bytes for url, script in old.items() if url not in new}
     files = []
     for url, script in sorted(new.items(), key=lambda item: -item[1].raw_bytes):
         # A dozen chunks may share a name once their hashes are gone, so the nearest in size is the same file.
-        twins = [other for other in gone if noise.same(other, url)] if url not in old else []
+        twins = [other for other in gone if same_files(other, url)] if url not in old else []
         twin = min(twins, key=lambda other: abs(gone[other] - script.raw_bytes), default=None)
         before = gone.pop(twin) if twin else old[url].raw_bytes if url in old else 0
         files.append((url.partition("?")[0], before, script.raw_bytes))

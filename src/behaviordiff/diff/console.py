@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from behaviordiff.diff.noise.build import ASSET, BuildNoise
+from behaviordiff.diff.noise.build import BuildNoise
+from behaviordiff.diff.noise.hashes import names_a_file, same_files
 from behaviordiff.diff.noise.presence import is_intermittent, samples_to_judge, stable_names
 from behaviordiff.diff.noise.words import readable
 from behaviordiff.diff.pair import SamplePair
@@ -13,10 +14,11 @@ from behaviordiff.model.evidence import ConsoleChange
 from behaviordiff.model.finding import Finding, Kind
 from behaviordiff.model.sample import Message
 
-# A minifier's names, a duration and a policy's hash differ between builds of the same code.
+# A minifier's names, a place in a script, a duration and a policy's hash differ between builds of the same code.
 _INCIDENTAL = re.compile(
     r"(?<![\w$.])[\w$]{1,2}(?=(\.[\w$.]+)? is not (a function|a constructor|defined|iterable))"
     r"|(?<=access ')[\w$]{1,2}(?=' before)|\b\d+(\.\d+)? ?ms\b|(?<='sha256-)[^']+|(?<='nonce-)[^']+"
+    r"|(?<=\.js):\d+(?::\d+)?"
 )
 
 
@@ -35,8 +37,8 @@ def diff_console(base: Sequence[Sequence[Message]], pr: Sequence[Sequence[Messag
     examples = {names[key]: message for side in keyed for sample in reversed(side) for key, message in sample.items()}
     gone = [name for name in old if name not in new]
     came = [name for name in new if name not in old]
-    for name in [name for name in came if ASSET.search(name)][:100]:
-        if renamed := next((other for other in gone if noise.same(other, name)), None):
+    for name in [name for name in came if names_a_file(name)][:100]:
+        if renamed := next((other for other in gone if same_files(other, name)), None):
             came.remove(name)
             gone.remove(renamed)
 

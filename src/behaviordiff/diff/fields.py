@@ -6,17 +6,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from urllib.parse import parse_qsl
 
-from behaviordiff.diff.noise.build import BUILD_VALUE, BuildNoise, same_but_for_hashes
+from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.noise.words import differs, excerpts, readable, stable_text
 
 Fields = list[tuple[str, str]]
-# Names under which frameworks and libraries send a value that only defeats a cache.
-_BUSTERS = frozenset(("_", "_rsc", "_t", "cb", "cachebust", "cachebuster", "nocache", "dpl"))
+# Names under which Next.js sends its build's own ids.
+_BUILD_IDS = frozenset(("_rsc", "dpl"))
 
 
 def query_fields(url: str) -> Fields:
     pairs = parse_qsl(url.partition("?")[2], keep_blank_values=True)
-    return [(name, "" if name in _BUSTERS else value) for name, value in pairs]
+    return [(name, "" if name in _BUILD_IDS else value) for name, value in pairs]
 
 
 def body_fields(body: str | None) -> Fields:
@@ -24,7 +24,9 @@ def body_fields(body: str | None) -> Fields:
         return []
     try:
         # JSON can spell half a surrogate pair, which no file can hold.
-        return [(_whole(name), _whole(value)) for name, value in _flatten("", json.loads(body))]
+        return [
+            (_whole(name), _whole(value)) for name, value in _flatten("", json.loads(body)) if "$ACTION_" not in name
+        ]
     except (ValueError, RecursionError):
         return parse_qsl(body, keep_blank_values=True) if re.fullmatch(r"[\w%.\[\]-]+=\S*", body) else [("body", body)]
 
@@ -39,9 +41,27 @@ def changed_fields(base: Sequence[Fields], pr: Sequence[Fields], noise: BuildNoi
             continue
         if name not in old or name not in new:
             changes.append(f"{readable(name)}={readable(before or after, 40)} {'removed' if name in old else 'added'}")
-        elif differs(before, after, noise) and not (BUILD_VALUE.search(name) and same_but_for_hashes(before, after)):
+        elif differs(before, after, noise):
             changes.append("{}: {} → {}".format(readable(name), *excerpts(before, after, 40)))
     return changes
+
+
+def changed_pairing(base: Sequence[list[Fields]], pr: Sequence[list[Fields]]) -> str | None:
+    """Takes the fields of each request in each sample. Says how the same values are shared out in another way."""
+    samples = [*base, *pr]
+    merged = [{field for request in sample for field in request} for sample in samples]
+    varying = {name for name, _ in set.union(*merged) - set.intersection(*merged)}
+
+    def pairing(sample: list[Fields]) -> frozenset[str]:
+        steady = ([f"{name}={value}" for name, value in sorted(one) if name not in varying] for one in sample)
+        return frozenset(map(", ".join, steady))
+
+    old, new = ({pairing(sample) for sample in side} for side in (base, pr))
+    if len(old) > 1 or len(new) > 1 or old == new or any(len(set(map(len, side))) > 1 for side in (base, pr)):
+        return None
+    before, after = old.pop(), new.pop()
+    shown = excerpts(min(before - after, default=""), min(after - before, default=""), 60)
+    return "values are paired in another way: {} → {}".format(*shown)
 
 
 def _stable_fields(samples: Sequence[Fields]) -> dict[str, str | None]:

@@ -31,6 +31,7 @@ _ELEMENTS: dict[ElementEvent, str] = {
     "clipped": "{subject} {be}{no_longer} cut off{first}",
     "overflows": "The page now scrolls sideways by {distance}: {subject} overflows it",
     "shifted": "{subject}: moved {distance}",
+    "locked": "{subject} no longer scrolls",
     "repainted": "{subject}: {its} pixels changed",
     "repainted-out-of-view": "{subject}: pixels changed (scrolled out of view)",
     "text-redrawn": "{subject}: {its} text is drawn differently, in the same style",
@@ -43,6 +44,7 @@ _ELEMENTS: dict[ElementEvent, str] = {
 _REVERSED: dict[ElementEvent, str] = {
     "shown": "{subject} {be} hidden, but shown on base",
     "overflows": "The page no longer scrolls sideways: {subject} overflowed it",
+    "locked": "{subject} now scrolls",
     "unreachable": "The keyboard can now reach {subject}",
     "invisible-on-focus": "{subject} now shows on focus",
     "no-focus-indicator": "A focus indicator now marks {subject}",

@@ -3,20 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from behaviordiff.diff.fields import Fields, body_fields, changed_fields, query_fields
+from behaviordiff.diff.fields import Fields, body_fields, changed_fields, changed_pairing, query_fields
 from behaviordiff.diff.keys import key_of
-from behaviordiff.diff.noise.build import BuildNoise, has_hash, without_busters
+from behaviordiff.diff.noise.build import BuildNoise
+from behaviordiff.diff.noise.hashes import is_built_file, same_files, without_busters
 from behaviordiff.diff.noise.presence import is_intermittent, samples_to_judge, stable_names
 from behaviordiff.diff.noise.words import readable
 from behaviordiff.diff.pair import SamplePair
-from behaviordiff.diff.result import Result, capped
+from behaviordiff.diff.result import NOISY_SAMPLES, Result, capped
 from behaviordiff.model.evidence import RequestChange, ValueChange
 from behaviordiff.model.finding import Finding, Kind
 from behaviordiff.model.sample import Exchange
 
 Calls = list[list[Exchange]]
 """One endpoint's requests in each of a side's samples."""
-BUNDLER_FOLDERS = ("/_next/static/", "/_nuxt/", "/_app/immutable/", "/_astro/")
 API_TYPES = frozenset(("fetch", "xhr", "ping", "eventsource", "document"))
 
 
@@ -32,7 +32,7 @@ def diff_network(base: Sequence[Sequence[Exchange]], pr: Sequence[Sequence[Excha
     old, new = (_by_endpoint(side, names) for side in keyed)
     gone = [name for name in old if name not in new]
     for name in [name for name in new if name not in old][:500]:
-        if renamed := next((other for other in gone if noise.same(other, name)), None):
+        if renamed := next((other for other in gone if same_files(other, name)), None):
             gone.remove(renamed)
             old[name] = old.pop(renamed)
 
@@ -45,6 +45,10 @@ def diff_network(base: Sequence[Sequence[Exchange]], pr: Sequence[Sequence[Excha
         if 0 < failures < len(pr) and not any(map(_fails, before)) and not is_intermittent(failures, len(pr)):
             result.samples_wanted = max(result.samples_wanted, samples_to_judge(failures, len(pr)))
         findings += (found := list(_compare(name, before, after, noise)))
+        if found and any(
+            len({(one.url, one.body) for calls in side for one in calls[:1]}) > 1 for side in (before, after)
+        ):
+            result.samples_wanted = max(result.samples_wanted, NOISY_SAMPLES)
         if not found and any(len({(len(calls), _fails(calls)) for calls in side}) > 1 for side in (before, after)):
             unstable.append(f"requests to {_short(name)}")
     result.findings = capped(findings, "network changes")
@@ -57,7 +61,7 @@ def _compare(name: str, before: Calls, after: Calls, noise: BuildNoise) -> Itera
     short, api = _short(name), example.type in API_TYPES
 
     def finding(rule: str, seen: RequestChange | ValueChange, kind: Kind = "change", **fields: object) -> Finding:
-        subjects = [f"url:{example.url.partition('?')[0]}"]
+        subjects = [f"url:{example.url.partition('?')[0]}", f"type:{example.type}"]
         found = Finding(
             category="network",
             kind=kind,
@@ -106,20 +110,32 @@ def _compare(name: str, before: Calls, after: Calls, noise: BuildNoise) -> Itera
         eager = [{any(request.at_load for request in calls) for calls in side} for side in (before, after)]
         if len(eager[0]) == len(eager[1]) == 1 and eager[0] != eager[1]:
             yield finding("count", RequestChange(endpoint=short, change="eager" if True in eager[1] else "lazy"))
-        for rule in ("query", "body") if api or not noise.same(before[0][0].url, after[0][0].url) else ():
-            sides = [[_fields(calls, rule) for calls in side] for side in (before, after)]
-            if changes := changed_fields(sides[0], sides[1], noise):
-                fields = readable("; ".join(changes), 160)
-                seen = RequestChange(endpoint=short, change="fields", part=rule, fields=fields)
-                yield finding(rule, seen, details=changes[:30])
+        if api or not same_files(before[0][0].url, after[0][0].url):
+            for part, changes in _changed_parts(before, after, noise).items():
+                seen = RequestChange(
+                    endpoint=short, change="fields", part=part, fields=readable("; ".join(changes), 160)
+                )
+                yield finding(part, seen, details=changes[:30])
 
 
-def _fields(calls: list[Exchange], part: str) -> Fields:
+def _changed_parts(before: Calls, after: Calls, noise: BuildNoise) -> dict[str, list[str]]:
+    """What differs in the query and in the body."""
     # The last of a run of polls may carry a counter.
-    calls = calls[:1] if calls[0].polled else calls
-    if part == "body":
-        return [field for request in calls for field in body_fields(request.body)]
-    return [field for request in calls for field in query_fields(without_busters(request.url))]
+    sides = [[calls[:1] if calls[0].polled else calls for calls in side] for side in (before, after)]
+    found = {}
+    for part in ("query", "body"):
+        old, new = ([[field for one in calls for field in _fields(one, part)] for calls in side] for side in sides)
+        if changes := changed_fields(old, new, noise):
+            found[part] = changes
+    if found or max(len(side[0]) for side in sides) < 2:
+        return found
+    base, pr = ([[_fields(one, "query") + _fields(one, "body") for one in calls] for calls in side] for side in sides)
+    pairing = changed_pairing(base, pr)
+    return {"body" if after[0][0].body else "query": [pairing]} if pairing else {}
+
+
+def _fields(request: Exchange, part: str) -> Fields:
+    return body_fields(request.body) if part == "body" else query_fields(without_busters(request.url))
 
 
 def _by_endpoint(samples: list[list[tuple[str, Exchange]]], names: dict[str, str]) -> dict[str, Calls]:
@@ -142,8 +158,7 @@ def _short(name: str) -> str:
 def _is_chunk(request: Exchange) -> bool:
     """How a bundler splits code is its own affair. The bundle differ weighs the sum."""
     path = request.url.partition("?")[0]
-    built = has_hash(path) or any(folder in path for folder in BUNDLER_FOLDERS)
-    return request.type in ("script", "stylesheet") and path.startswith("/") and built
+    return request.type in ("script", "stylesheet") and path.startswith("/") and is_built_file(path)
 
 
 def _fails(calls: list[Exchange]) -> bool:

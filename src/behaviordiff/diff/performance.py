@@ -6,6 +6,9 @@ from statistics import median, mode
 
 from behaviordiff.config.settings import Thresholds
 from behaviordiff.diff.bundle import size
+from behaviordiff.diff.dom import names
+from behaviordiff.diff.dom.stable import TreePair
+from behaviordiff.diff.dom.tree import Node, Tree
 from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result
 from behaviordiff.model.evidence import MetricChange
@@ -92,13 +95,14 @@ def direction(metric: Metric) -> int:
     return -1 if metric.delta < -metric.threshold and metric.high < -bar else 0
 
 
-def diff_timings(base: Timings, pr: Timings, thresholds: Thresholds) -> Result:
+def diff_timings(base: Timings, pr: Timings, thresholds: Thresholds, pair: SamplePair | None = None) -> Result:
+    """With the page's samples, a metric is tied to its element."""
     result = Result()
     if problem := base.problem or pr.problem:
         result.notes.append(Remark(category="performance", text=problem))
     for metric in measure(base.loads, pr.loads, thresholds):
         if sign := direction(metric):
-            result.findings.append(_timing_finding(metric, sign, base, pr))
+            result.findings.append(_timing_finding(metric, sign, base, pr, pair.trees if pair else None))
         elif metric.threshold is not None and metric.low is not None and abs(metric.delta) > metric.threshold:
             result.set_aside(
                 "performance", [f"{metric.name} {_signed(metric, metric.delta)}, too noisy to judge: {_spread(metric)}"]
@@ -132,10 +136,12 @@ def _pairs(base: Sequence[Load], pr: Sequence[Load], field: str) -> list[tuple[f
     return [pair for pair in pairs if None not in pair]
 
 
-def _timing_finding(metric: Metric, sign: int, base: Timings, pr: Timings) -> Finding:
+def _timing_finding(metric: Metric, sign: int, base: Timings, pr: Timings, trees: TreePair | None) -> Finding:
     rule = {"DOMContentLoaded": "domContentLoaded", "Script time": "scriptTime"}.get(metric.name, metric.name.lower())
     details: list[str] = []
     element = None
+    old, new = (_node(trees.base.tree, base, metric), _node(trees.pr.tree, pr, metric)) if trees else (None, None)
+    partner = trees.matching.partner if trees else {}
     if metric.name in SCRIPT_WORK and base.calls is not None and pr.calls is not None:
         details.append(f"Function calls in one load: {base.calls:,} → {pr.calls:,}")
     if metric.name == "CLS":
@@ -143,10 +149,27 @@ def _timing_finding(metric: Metric, sign: int, base: Timings, pr: Timings) -> Fi
         details += [f"Largest shift: {element}"] if element else []
     if metric.name == "LCP":
         was, element = (mode(load.lcp_element for load in side.loads) for side in (base, pr))
-        details += [f"Largest element: {was} → {element}"] if was != element else []
-        element = element if was != element else None
-    fields = {"details": details, "element": element and Element(label=element, selector=element.partition(" ")[0])}
+        same = partner.get(old) is new if old and new else was == element
+        details += [] if same else [f"Largest element: {was} → {element}"]
+        element = None if same else element
+    node = old if metric.name == "CLS" and sign < 0 else new
+    fields = {
+        "subjects": names.subjects([node] if node else []),
+        "details": details,
+        "element": element and Element(label=element, selector=element.partition(" ")[0]),
+    }
     return _finding(metric, rule, sign).model_copy(update=fields)
+
+
+def _node(tree: Tree, timings: Timings, metric: Metric) -> Node | None:
+    """The element that most loads name for the metric."""
+    path = mode(tuple(load.paths.get(metric.name, ())) for load in timings.loads)
+    node = tree.root
+    for tag, place in path:
+        if not (alike := [child for child in node.children if child.tag == tag][place : place + 1]):
+            return None
+        node = alike[0]
+    return node if path else None
 
 
 def _finding(metric: Metric, rule: str, sign: float) -> Finding:

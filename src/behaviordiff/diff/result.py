@@ -11,6 +11,8 @@ MOST_FINDINGS = 40
 RACE_SAMPLES = 8
 """Samples a side for a difference that may be a race. Two coins then differ throughout once in 32,768 times."""
 INTERMITTENT_SAMPLES = 12
+NOISY_SAMPLES = 5
+"""Samples a side for a difference beside something unstable, as it may be more of the same."""
 
 
 @dataclass
@@ -34,6 +36,11 @@ class Result:
         self.signals |= other.signals
         self.samples_wanted = max(self.samples_wanted, other.samples_wanted)
         return self
+
+    @property
+    def loads(self) -> bool:
+        """False for a page that neither side shows."""
+        return all(remark.category != "page" for remark in self.not_compared)
 
     def set_aside(self, category: Category, texts: list[str]) -> None:
         distinct = list(dict.fromkeys(texts))

@@ -43,6 +43,7 @@ ELEMENTS: dict[ElementEvent, str] = {
     "clipped": "{subject} {be}{no_longer} cut off{first}",
     "overflows": "The page now scrolls sideways by {distance}: {subject} overflows it",
     "shifted": "{subject}: moved {distance}",
+    "locked": "{subject} no longer scrolls",
     "repainted": "{subject}: {its} pixels changed",
     "repainted-out-of-view": "{subject}: pixels changed (scrolled out of view)",
     "text-redrawn": "{subject}: {its} text is drawn differently, in the same style",
@@ -55,6 +56,7 @@ ELEMENTS: dict[ElementEvent, str] = {
 REVERSED: dict[ElementEvent, str] = {
     "shown": "{subject} {be} hidden, but shown on base",
     "overflows": "The page no longer scrolls sideways: {subject} overflowed it",
+    "locked": "{subject} now scrolls",
     "unreachable": "The keyboard can now reach {subject}",
     "invisible-on-focus": "{subject} now show{s} on focus",
     "no-focus-indicator": "A focus indicator now marks {subject}",
@@ -76,7 +78,11 @@ def describe(seen: Evidence) -> str:
             values = ", ".join(f"{one.name} {one.before} → {one.after}" for one in seen.properties)
             subject = f"{seen.subject} now {seen.now}" if seen.now else seen.subject
             more = f" and {seen.more} more" if seen.more else ""
-            return f"{subject}: {values}{more}" + " (scrolled out of view)" * seen.out_of_view
+            where = (
+                " (scrolled out of view)" * seen.out_of_view
+                + ", which changes what sticks on scrolling" * seen.on_scroll
+            )
+            return f"{subject}: {values}{more}{where}"
         case InertClasses():
             what = describe_values(seen.only) if seen.only else f"{seen.count} class changes"
             return f"{seen.subject}: {what}, with no effect on style"

@@ -7,6 +7,7 @@ from behaviordiff.diff.page import diff_page, usable, with_blanks
 from behaviordiff.diff.pair import DiffContext, SamplePair
 from behaviordiff.diff.result import Result
 from behaviordiff.model import signals
+from behaviordiff.model.finding import Remark
 from behaviordiff.model.sample import Sample
 
 
@@ -18,7 +19,12 @@ def diff_view(base: Sequence[Sample], pr: Sequence[Sample], viewport: str, conte
     base, pr = usable(base), usable(pr)
     result += _diff_signals(SamplePair(base, pr, viewport, context), signals.SIGNALS)
     result.notes += {note.text: note for sample in (base[0], pr[0]) for note in sample.notes}.values()
+    result.not_compared += dropped_from(base, pr)
     return result
+
+
+def dropped_from(base: Sequence[Sample], pr: Sequence[Sample]) -> list[Remark]:
+    return list({one.text: one for sample in (base[0], pr[0]) for one in sample.dropped}.values())
 
 
 def diff_state(base: Sequence[Sample], pr: Sequence[Sample], viewport: str, context: DiffContext) -> Result:

@@ -29,7 +29,7 @@ class ValueChange(Record):
 
 ElementEvent = Literal[
     "added", "removed", "moved", "wrapped", "unwrapped", "shown", "shown-late", "hidden-late",
-    "covered", "covered-by", "unclickable", "offscreen", "clipped", "overflows", "shifted",
+    "covered", "covered-by", "unclickable", "offscreen", "clipped", "overflows", "shifted", "locked",
     "repainted", "repainted-out-of-view", "text-redrawn",
     "traps-focus", "unreachable", "invisible-on-focus", "no-focus-indicator", "earlier-in-tab-order",
 ]  # fmt: skip
@@ -71,10 +71,12 @@ class Restyling(Record):
     """How many other properties changed."""
     now: Literal["shown", "hidden"] | None = None
     out_of_view: bool = False
+    on_scroll: bool = False
+    """Whether it shows only once the page is scrolled."""
 
 
 class InertClasses(Record):
-    """Class changes that have no effect on style."""
+    """Class changes that have no effect on style. Only reports of earlier releases have these."""
 
     type: Literal["classes"] = "classes"
     subject: str

@@ -1,8 +1,12 @@
 """Where each record lives in the run folder."""
 
+import fcntl
 import hashlib
+import os
 import re
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -35,26 +39,42 @@ IGNORE_ALL = "# BehaviorDiff's output\n*\n"
 class RunFolder:
     root: Path
 
-    def clear(self) -> None:
-        """Make the folder ready for a run. An earlier run's files go, and nobody else's."""
+    @contextmanager
+    def claim(self) -> Iterator[None]:
+        """Keep other commands out of the folder. The system lets go of it however this process ends."""
         try:
             self.root.mkdir(parents=True, exist_ok=True)
-            if not any(self.root.iterdir()):
-                (self.root / ".gitignore").write_text(IGNORE_ALL, encoding="utf-8")
-            present = [self.root / name for name in OUTPUTS if (self.root / name).exists()]
-            marks = [
-                self.root / name for name in ("run.json", "error.json", ".gitignore") if (self.root / name).is_file()
-            ]
-            if present and not any(
-                re.search(rb"formatVersion|BehaviorDiff's output", mark.read_bytes()) for mark in marks
-            ):
-                raise RunError(
-                    f"{present[0]} is in the way, and is not from an earlier run.", advice="Choose another --out."
-                )
-            for path in present:
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
+            handle = os.open(self.root, os.O_RDONLY)
         except OSError as error:
             raise RunError(f"Cannot write to {self.root}: {error.strerror}.") from None
+        try:
+            try:
+                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                advice = "Wait for it to end, or choose another --out."
+                raise RunError(f"Another run is writing to {self.root}.", advice=advice) from None
+            if not any(self.root.iterdir()):
+                (self.root / ".gitignore").write_text(IGNORE_ALL, encoding="utf-8")
+            self._refuse_strangers()
+            yield
+        finally:
+            os.close(handle)
+
+    def clear(self) -> None:
+        """Remove an earlier run's files from a folder that has been claimed."""
+        for path in self._outputs():
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    def _outputs(self) -> list[Path]:
+        return [self.root / name for name in OUTPUTS if (self.root / name).exists()]
+
+    def _refuse_strangers(self) -> None:
+        marks = [self.root / name for name in ("run.json", "error.json", ".gitignore") if (self.root / name).is_file()]
+        is_ours = any(re.search(rb"formatVersion|BehaviorDiff's output", mark.read_bytes()) for mark in marks)
+        if (present := self._outputs()) and not is_ours:
+            raise RunError(
+                f"{present[0]} is in the way, and is not from an earlier run.", advice="Choose another --out."
+            )
 
     def place(self, side: Side, page: str, viewport: str) -> Path:
         return self.root / "samples" / file_name(page) / file_name(viewport) / side

@@ -80,6 +80,8 @@ class Snapshot(Record):
     properties: list[str] = []
     styles: list[str] = []
     """The distinct computed styles, each as one line a property."""
+    classes: dict[str, tuple[int, int]] | None = None
+    """For each class that a rule names, checksums of all that is declared for it, and of what does not apply now."""
     viewport_width: int = 0
     scroll_width: int = 0
     """How far the user can scroll sideways."""
@@ -108,6 +110,8 @@ class Sample(Record):
     requests: list[Exchange] = []
     violations: list[Violation] | None = None
     """None if axe did not run."""
+    undecided: list[Violation] = []
+    """Where axe could not tell whether a rule is met."""
     walk: KeyboardWalk | None = None
     late_text: list[str] = []
     """The lines that long timers add to the page, each after `+`, and take from it, each after `-`."""
@@ -116,6 +120,8 @@ class Sample(Record):
     records: dict[str, dict[str, Any]] = {}
     """By signal, what its collector returned, where the signal has a record of its own."""
     notes: list[Remark] = []
+    dropped: list[Remark] = []
+    """What a limit left out, which may have differed."""
     hidden: dict[str, int] = {}
 
     def with_record(self, signal: str, record: Record) -> "Sample":
@@ -143,6 +149,8 @@ class Load(Record):
     navigation: dict[str, float] = {}
     lcp_element: str | None = None
     shifted_element: str | None = None
+    paths: dict[str, list[tuple[str, int]]] = {}
+    """By metric, the way from the root to that element: each tag, with its place among the like siblings."""
 
 
 class Timings(Record):

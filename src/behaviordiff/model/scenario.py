@@ -142,7 +142,6 @@ class Extras(Record):
     styles: bool = False
     properties: list[str] = []
     """The CSS properties and pseudo-elements that changed rules name, to be read besides the usual ones."""
-    storage: bool = False
     hover: list[str] = []
     """Selectors of elements that a changed rule wants hovered."""
     focus: list[str] = []

@@ -133,6 +133,25 @@ SIGNALS = (
     Signal(
         "storage", "storage", "storage:diff_page_storage", "storage:collect_stored", "storage:Stored", part_of="dom"
     ),
+    Signal(
+        "headers", "headers", "headers:diff_headers", "headers:collect_headers", "headers:Headers", part_of="network"
+    ),
+    Signal(
+        "streams",
+        "streams",
+        "streams:diff_page_streams",
+        "streams:collect_streams",
+        "streams:Streams",
+        part_of="network",
+    ),
+    Signal(
+        "passing-text",
+        "text while scrolling",
+        "passing_text:diff_passing_text",
+        "passing_text:collect_passing_text",
+        "passing_text:PassingText",
+        part_of="dom",
+    ),
     Signal("keyboard", "keyboard", "keyboard:diff_keyboard", "keyboard:collect_walk", costly=True, part_of="a11y"),
     Signal("late-text", "late text", "late_text:diff_late_text", "late_timers:collect_late_effects", part_of="dom"),
 )

@@ -7,6 +7,7 @@ from behaviordiff.model.finding import Remark, Source
 from behaviordiff.model.record import Record
 from behaviordiff.model.sample import Exchange, Message, Snapshot
 from behaviordiff.model.storage import Stored
+from behaviordiff.model.streams import Streams
 
 TraceEnding = Literal["done", "failed", "hung", "crashed", "unloaded"]
 
@@ -27,6 +28,8 @@ class Step(Record):
     emitted: list[str] = []
     """The script's own values, as JSON."""
     stored: Stored = Stored()
+    streams: Streams = Streams()
+    """What the page sent. What arrives does so in its own time, and not with a step."""
     ran: list[LineRange] = []
     """The changed lines that ran since the step before. Only the pull request's first trace has them."""
     reach: dict[str, bool] = {}

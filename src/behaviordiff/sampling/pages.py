@@ -32,7 +32,7 @@ async def sample_pages(session: Session, pages: list[Page]) -> set[tuple[str, st
         session.progress(
             f"Captured {view[0].name} ({view[1].name}){f', {rounds} times' * (rounds > 1)} [{done}/{len(views)}]"
         )
-        return not result.not_compared and all(finding.category != "page" for finding in result.findings)
+        return result.loads and all(finding.category != "page" for finding in result.findings)
 
     loaded = await session.for_each(views, sample)
     return {(page.name, viewport.name) for (page, viewport), fine in zip(views, loaded, strict=True) if fine}
@@ -56,14 +56,14 @@ async def sample_view(session: Session, page: Page, viewport: Viewport) -> tuple
         result = await asyncio.to_thread(diff_view, base, pr, viewport.name, session.context)
         if not any(side[0].failed_requests or not usable(side[:1]) for side in (base, pr)):
             wanted = [signal for signal in signals.SIGNALS if not signal.costly or signal.name in result.signals]
-        cold = not result.not_compared and (_may_be_cold(base) or _may_be_cold(pr))
+        cold = result.loads and (_may_be_cold(base) or _may_be_cold(pr))
         loads = all(finding.category != "page" for finding in result.findings)
         spoilt = len(rounds) - min(len(usable(base)), len(usable(pr))) if loads else 0
         return Assessment(result, bool(result.findings), max(result.samples_wanted, (len(rounds) + 1) * cold), spoilt)
 
     rounds, result = await confirm(take, compare, session.config.confirmation_runs)
     session.differing |= {page.name} if result.findings else set()
-    session.sign_in_pages += [page.url] * (rounds[-1]["pr"].password_form and bool(result.not_compared))
+    session.sign_in_pages += [page.url] * (rounds[-1]["pr"].password_form and not result.loads)
     return result, len(rounds)
 
 

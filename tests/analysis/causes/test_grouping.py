@@ -87,9 +87,11 @@ def test_a_probable_effect_does_not_make_its_cause_user_facing():
     assert (cause.audience, cause.audience_reason) == ("unknown", "It probably leads to a change that users meet.")
 
 
-def test_different_inert_classes_on_several_pages_get_a_title_that_is_true_of_all():
-    classes = [finding("dom class", f"class {name}", page=name, key="inert", count=2) for name in "ab"]
-    assert outline(*classes) == {"Classes changed on 4 elements, with no effect on style": []}
+def test_nothing_improves_because_a_fault_took_it_away():
+    findings = [RAISED, finding("dom removed"), finding("bundle size", kind="improvement")]
+    assert outline(*findings) == {"console exception": ["dom removed?", "bundle size?"]}
+    assert [one.kind for one in judged(*findings).findings if one.category == "bundle"] == ["change"]
+    assert [one.kind for one in judged(*findings[1:]).findings if one.category == "bundle"] == ["improvement"]
 
 
 def test_a_smaller_bundle_does_not_explain_a_slower_page():
@@ -120,10 +122,10 @@ def test_a_visual_finding_about_two_elements_does_not_merge_their_edits():
 
 def test_an_edit_explains_a_style_only_if_it_can():
     style = finding("visual style", subjects=["node:1"])
-    assert len(outline(finding("dom attribute", subjects=["node:1", "attribute:class"]), style)) == 1
+    assert outline(finding("dom attribute", subjects=["node:1", "attribute:class"]), style) == {"visual style": []}
     assert len(outline(finding("dom attribute", subjects=["node:1", "attribute:alt"]), style)) == 2
     many = finding("visual style", subjects=["node:1", "node:2"])
-    assert len(outline(finding("dom attribute", subjects=["node:1", "attribute:class"]), many)) == 2
+    assert len(outline(finding("dom attribute", subjects=["node:1", "attribute:width"]), many)) == 2
 
 
 def test_a_fault_after_the_diverging_step_does_not_explain_it():

@@ -55,7 +55,6 @@ def test_risk_orders_findings_and_causes():
         finding("visual style"),
         finding("network added"),
         FIX,
-        finding("dom class"),
     ]
     report = judged(*reversed(ordered))
     assert [item.id for item in report.findings] == [item.id for item in ordered]
@@ -88,7 +87,6 @@ def test_changed_file_is_named_only_when_it_is_certain(file, changed, expected):
 @pytest.mark.parametrize(
     ("findings", "audience"),
     [
-        ([finding("dom class")], "safe"),
         ([finding("dom wrapped")], "safe"),
         ([finding("dom wrapped"), finding("visual layout")], "unknown"),
         ([finding("dom attribute", subjects=["attribute:alt"])], "user-facing"),

@@ -6,7 +6,8 @@ import pytest
 
 from behaviordiff.analysis.shards import join_shards
 from behaviordiff.config.settings import Config
-from behaviordiff.diff.noise.build import BuildNoise, same_but_for_hashes
+from behaviordiff.diff.noise.build import BuildNoise
+from behaviordiff.diff.noise.hashes import is_built_file, same_but_for_hashes, same_files
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.run import Build, Run, Shard
 
@@ -26,15 +27,21 @@ NOISE = BuildNoise(("4f2a9c1d" * 5, "b7e03d55" * 5), ((START, timedelta(minutes=
         ("/_app/immutable/chunks/Bq1x_9Zk.js", "/_app/immutable/chunks/C-7hGfTa.js"),
         ("/logo.svg?v=4.1.3", "/logo.svg?v=4.1.4"),
         ("/a.4fe9c2d1.png 1x, /b.99ab01cd.png 2x", "/a.0c1d2e3f.png 1x, /b.7f7e6d5c.png 2x"),
-        ("/terms-3f2a1b9c.pdf", "/terms-77d0e4aa.pdf"),
-        ("radix-_r_0_", "radix-_r_1a_"),
-        ("Built from 4f2a9c1", "Built from b7e03d5"),
-        ("Built 2026-03-01T14:30:41.120Z", "Built 2026-03-01T14:31:02.993Z"),
-        ("at /app.js:10:4", "at /app.js:31:17"),
     ],
 )
-def test_made_up_names_are_the_same(base, pr):
-    assert NOISE.same(base, pr)
+def test_made_up_names_are_the_same_as_files_and_differ_as_text(base, pr):
+    assert same_files(base, pr) and not NOISE.same(base, pr)
+
+
+def test_a_sides_own_commit_and_build_time_are_the_same_anywhere():
+    assert NOISE.same("Built from 4f2a9c1", "Built from b7e03d5")
+    assert NOISE.same("Built 2026-03-01T14:30:41.120Z", "Built 2026-03-01T14:31:02.993Z")
+    assert not NOISE.same("Built from 4f2a9c1", "Built from 9c1e07a")
+
+
+def test_a_name_with_a_digit_is_not_a_bundlers():
+    assert is_built_file("/assets/index-B7x9Qk2p.js") and is_built_file("/main.3f2a1b9c.css")
+    assert not any(map(is_built_file, ["/js/html2canvas.js", "/js/jquery.html2canvas.min.js", "/js/i18next.js"]))
 
 
 @pytest.mark.parametrize(
@@ -42,6 +49,10 @@ def test_made_up_names_are_the_same(base, pr):
     [
         ("/api/v1/orders", "/api/v2/orders"),
         ("/orders/1001", "/orders/1002"),
+        ("/terms-3f2a1b9c.pdf", "/terms-77d0e4aa.pdf"),
+        ("/docs/iphone15pro.pdf", "/docs/galaxy24ultra.pdf"),
+        ("/orders/0b1f6c1e-8d0a-4c56-9a43-2f5d7e9b1a01", "/orders/7c9e2d44-31b7-4f08-b6e2-90aa4c3d5f72"),
+        ("scope:read:all", "scope:remove:all"),
         ("/img/summer-sale.png", "/img/winter-sale.png"),
         ("/img/hero-1080p.jpg", "/img/hero-2160p.jpg"),
         ("/img/photo-20260101.jpg", "/img/photo-20260102.jpg"),
@@ -57,7 +68,7 @@ def test_made_up_names_are_the_same(base, pr):
     ],
 )
 def test_meaningful_names_differ(base, pr):
-    assert not NOISE.same(base, pr)
+    assert not NOISE.same(base, pr) and not same_files(base, pr)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +90,7 @@ def test_meaningful_classes_differ(base, pr):
 def test_nearly_all_random_hashes_are_recognised(pattern, alphabet, length):
     dice = random.Random(1)
     names = [pattern.format("".join(dice.choices(alphabet, k=length))) for _ in range(2000)]
-    missed = [pair for pair in zip(names[::2], names[1::2], strict=True) if not NOISE.same(*pair)]
+    missed = [pair for pair in zip(names[::2], names[1::2], strict=True) if not same_files(*pair)]
     assert len(missed) <= 5, missed[:10]
 
 

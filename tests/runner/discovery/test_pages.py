@@ -104,7 +104,8 @@ def test_links_are_followed_within_the_side(find, host):
     base = {
         "/": links("docs", "/gone?x=1#y", "/broken", "/away", outside, "mailto:a@b", "/a.pdf", "/logout", "http://["),
         "/docs": ("http://localhost:3000/docs/",),
-        "/docs/": links("intro", "../index.html"),
+        "/docs/": links("intro", "../index.html", "/catalog-offers.html"),
+        "/catalog-offers.html": "",
         "/index.html": "",
         "/docs/intro": "",
         "/away": (outside,),
@@ -112,7 +113,11 @@ def test_links_are_followed_within_the_side(find, host):
         "/logout": "",
     }
     pages, warnings = find(base | {"/gone": ""}, base, discover="links")
-    assert (urls(pages), warnings, stranger.asked) == (["/", "/docs/", "/docs/intro", "/gone"], [], [])
+    assert (urls(pages), warnings, stranger.asked) == (
+        ["/", "/catalog-offers.html", "/docs/", "/docs/intro", "/gone"],
+        [],
+        [],
+    )
 
 
 def test_endless_links_are_cut(find, monkeypatch):

@@ -10,7 +10,7 @@ from runner.projects import CONFIG, PYTHON, SERVER, START, get, sides, write
 
 from behaviordiff.model.failure import RunError
 from behaviordiff.runner.checkout.sides import check_out
-from behaviordiff.runner.serving.processes import is_alive
+from behaviordiff.runner.serving.descendants import is_alive
 from behaviordiff.runner.serving.servers import serve
 
 pytestmark = pytest.mark.slow

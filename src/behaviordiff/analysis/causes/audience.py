@@ -1,14 +1,16 @@
 """Says of each finding whether users meet it, and why."""
 
-from behaviordiff.analysis.causes.links import CauseLink, chain, named
+from behaviordiff.analysis.causes.links import CauseLink, chain
+from behaviordiff.analysis.causes.rules import named
 from behaviordiff.model.finding import Finding, Remark
 from behaviordiff.model.signals import CATEGORIES, Audience
 
 AudienceAnswer = tuple[Audience, str]
 
 BY_RULE: dict[tuple[str, str], AudienceAnswer] = {
-    ("dom", "class"): ("safe", "No computed style changed with these classes."),
     ("dom", "storage"): ("unknown", "It does not show now, but a later visit may read it."),
+    ("dom", "scrolled-text"): ("user-facing", "It shows to whoever scrolls there."),
+    ("network", "header"): ("unknown", "Browsers, caches or search engines act on it."),
     ("console", "log"): ("safe", "It shows only in the developer console."),
     ("interaction", "emitted"): ("unknown", "Only the flow's author knows what this value means."),
 }
@@ -47,7 +49,7 @@ def with_audiences(findings: list[Finding], links: dict[str, CauseLink], notes: 
 
 def _answer(finding: Finding, pixels_in_doubt: bool) -> AudienceAnswer:
     default = BY_RULE.get((finding.category, finding.rule), CATEGORIES[finding.category].audience)
-    if finding.category != "dom" or finding.rule in ("class", "storage"):
+    if finding.category != "dom" or finding.rule in ("storage", "scrolled-text"):
         return default
     if finding.flow:
         default = ("unknown", "The page differs after this step. Pixels are compared only where a flow ends.")

@@ -34,7 +34,7 @@ def _cause(family: list[Finding], links: dict[str, CauseLink]) -> Cause:
     # A cause that only probably reaches users keeps its own words, which say so.
     speaker = own[0] if own[0].audience == "unknown" and widest not in own else widest
     return Cause(
-        title=_title(own),
+        title=own[0].title,
         findings=[finding.id for finding in own],
         effects=[finding.id for effect in effects for finding in effect],
         consequences=[_consequence(effect, links) for effect in effects],
@@ -53,13 +53,6 @@ def _consequence(findings: list[Finding], links: dict[str, CauseLink]) -> Conseq
         evidence=link.evidence,
         probable=link.probable,
     )
-
-
-def _title(own: list[Finding]) -> str:
-    """Classes with no effect share one entry, whichever they are, so no page's title speaks for the others."""
-    if own[0].rule == "class" and len({finding.evidence for finding in own}) > 1:
-        return f"Classes changed on {sum(finding.count for finding in own)} elements, with no effect on style"
-    return own[0].title
 
 
 def _size(finding: Finding) -> float:

@@ -1,14 +1,11 @@
-"""The rules that tie a finding to the one that explains it."""
+"""Applies the rules that tie findings together, and follows the links that they make."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 
-from behaviordiff.model.evidence import AfterAction, ConsoleChange, MetricChange
+from behaviordiff.analysis.causes.rules import FOUND_TWICE, RULES, LinkRule, is_fault
 from behaviordiff.model.finding import Finding
 
-Test = Callable[[Finding], bool]
 Identity = tuple[str, str, str, str, str | None]
 
 
@@ -23,18 +20,6 @@ class CauseLink:
     probable: bool = False
 
 
-@dataclass(frozen=True)
-class LinkRule:
-    """A sort of cause, a sort of effect, and the test that ties the two."""
-
-    cause: Test
-    effect: Test
-    holds: Callable[[Finding, Finding], bool]
-    evidence: str
-    same_edit: bool = False
-    probable: bool = False
-
-
 def find_links(findings: list[Finding]) -> dict[str, CauseLink]:
     """Map the id of each finding that another explains to that other. The links form no loop."""
     groups: dict[tuple[str | None, ...], list[Finding]] = defaultdict(list)
@@ -44,7 +29,7 @@ def find_links(findings: list[Finding]) -> dict[str, CauseLink]:
     for group in groups.values():
         for rule in RULES:
             _apply(rule, group, links)
-    _apply(_FOUND_TWICE, findings, links)
+    _apply(FOUND_TWICE, findings, links)
     return _without_coincidences(findings, links)
 
 
@@ -61,13 +46,20 @@ def chain(finding: Finding, links: dict[str, CauseLink]) -> list[Finding]:
     return found
 
 
-def named(finding: Finding, prefix: str) -> set[str]:
-    """The finding's subjects of one sort, without their prefix."""
-    return {subject.removeprefix(prefix) for subject in finding.subjects if subject.startswith(prefix)}
+def without_false_improvements(findings: list[Finding], links: dict[str, CauseLink]) -> list[Finding]:
+    """What got better only because a fault took something away has merely changed."""
+    return [
+        one.model_copy(update={"kind": "change"}) if one.kind == "improvement" and _after_a_fault(one, links) else one
+        for one in findings
+    ]
+
+
+def _after_a_fault(finding: Finding, links: dict[str, CauseLink]) -> bool:
+    return is_fault(chain(finding, links)[-1])
 
 
 def _apply(rule: LinkRule, group: list[Finding], links: dict[str, CauseLink]) -> None:
-    causes = [finding for finding in group if rule.cause(finding)]
+    causes = [one for one in group if rule.cause(one) and (not rule.after_a_fault or _after_a_fault(one, links))]
     for effect in group:
         if effect.id in links or not rule.effect(effect):
             continue
@@ -99,198 +91,8 @@ def _without_coincidences(findings: list[Finding], links: dict[str, CauseLink]) 
     }
 
 
-def _is(category: str, *rules: str) -> Test:
-    return lambda finding: finding.category == category and (not rules or finding.rule in rules)
-
-
-def _new(category: str, *rules: str) -> Test:
-    return lambda finding: finding.kind == "regression" and _is(category, *rules)(finding)
-
-
-def _either(*tests: Test) -> Test:
-    return lambda finding: any(test(finding) for test in tests)
-
-
 def _share_viewport(cause: Finding, effect: Finding) -> bool:
     # Timing and sizes are taken in one viewport only.
     if cause.metric or not cause.viewports or not effect.viewports:
         return True
     return not set(cause.viewports).isdisjoint(effect.viewports)
-
-
-def _share_node(cause: Finding, effect: Finding) -> bool:
-    return bool(named(cause, "node:") & named(effect, "node:"))
-
-
-def _share_node_and_rule(cause: Finding, effect: Finding) -> bool:
-    return cause.rule == effect.rule and _share_node(cause, effect)
-
-
-def _covers_nodes(cause: Finding, effect: Finding) -> bool:
-    """An edit to one element does not explain a change to eleven."""
-    nodes = named(effect, "node:")
-    return bool(nodes) and nodes <= named(cause, "node:")
-
-
-def _holds_nodes(cause: Finding, effect: Finding) -> bool:
-    """Whether the effect lies wholly on or inside the cause's elements. A node is named by its path."""
-    paths = tuple(f"{node} > " for node in named(cause, "node:"))
-    nodes = named(effect, "node:")
-    return bool(nodes) and all(f"{node} > ".startswith(paths) for node in nodes)
-
-
-def _same_tag(cause: Finding, effect: Finding) -> bool:
-    return _tag(cause) == _tag(effect) != ""
-
-
-def _share_url(cause: Finding, effect: Finding) -> bool:
-    return bool(named(cause, "url:") & named(effect, "url:"))
-
-
-def _is_main_file(cause: Finding, effect: Finding) -> bool:
-    """Whether the cause loads the only file that differs, or the one that makes up most of the difference."""
-    files = named(effect, "url:")
-    if len(files) > 1:
-        files &= {effect.evidence.main_file} if isinstance(effect.evidence, MetricChange) else set()
-    return bool(named(cause, "url:") & files)
-
-
-def _came_after(cause: Finding, effect: Finding) -> bool:
-    return bool(named(cause, "url:") & named(effect, "after:url:"))
-
-
-def _same_direction(cause: Finding, effect: Finding) -> bool:
-    shrinks = cause.rule == "removed" or cause.kind == "improvement"
-    return shrinks == (effect.kind == "improvement")
-
-
-def _not_later(cause: Finding, effect: Finding) -> bool:
-    return cause.step is None or effect.step is None or cause.step <= effect.step
-
-
-def _tells_the_same(scripted: Finding, explored: Finding) -> bool:
-    """Whether exploration saw, after its last action, what the flow saw."""
-    witnessed = explored.evidence
-    return scripted.page == explored.page and isinstance(witnessed, AfterAction) and witnessed.seen == scripted.evidence
-
-
-def _is_drawn(finding: Finding) -> bool:
-    """Whether a DOM edit is of a sort that can change how its element looks."""
-    attributes = named(finding, "attribute:")
-    return _EDIT(finding) and not (attributes and attributes <= {"alt", "title", "href", "rel", "target", "aria-label"})
-
-
-def _misses_something(finding: Finding) -> bool:
-    """Whether an exception is what code throws when an element or a script that it needs is gone."""
-    text = finding.evidence.text if isinstance(finding.evidence, ConsoleChange) else ""
-    return _new("console", "exception")(finding) and bool(re.search(r"of null|is not defined", text))
-
-
-def _stops_scripts(finding: Finding) -> bool:
-    """A picture or a font that fails takes nothing else with it."""
-    if _new("network")(finding):
-        return not any(_DECORATION.search(url) for url in named(finding, "url:"))
-    return _new("console", "exception")(finding)
-
-
-def _vanished(finding: Finding) -> bool:
-    """Whether content is missing. A tag that loads something is removed by an author, not by a fault."""
-    removed = _is("dom", "removed")(finding) or _is("visual", "removed", "hidden")(finding)
-    return removed and _tag(finding) not in ("script", "link", "meta", "style")
-
-
-def _tag(finding: Finding) -> str:
-    return re.split("[.#:]", finding.element.selector.split(" ")[-1])[0] if finding.element else ""
-
-
-_DECORATION = re.compile(r"\.(avif|gif|ico|jpe?g|png|svg|webp|woff2?|[ot]tf|mp[34]|webm)$", re.IGNORECASE)
-_EDIT = _is("dom", "text", "attribute", "added", "removed", "moved", "wrapped", "unwrapped", "tag", "value")
-_SEEN_EDIT = _is("visual", "text", "added", "removed", "moved")
-_TRAFFIC = _is("network", "added", "removed", "count")
-_FOUND_TWICE = LinkRule(
-    lambda finding: bool(finding.flow),
-    lambda finding: bool(finding.witness),
-    _tells_the_same,
-    "Exploration finds the same.",
-)
-
-# In order of strength: a finding keeps the first link that it gets.
-RULES = [
-    LinkRule(_EDIT, _SEEN_EDIT, _share_node_and_rule, "It is the same edit.", same_edit=True),
-    LinkRule(_is_drawn, _SEEN_EDIT, _share_node, "It is the same edit.", same_edit=True),
-    LinkRule(_EDIT, _is("network"), _share_url, "The edited element asks for this URL."),
-    LinkRule(_is("network", "failed", "status", "fixed"), _is("console"), _share_url, "It is about that request."),
-    LinkRule(_new("network"), _is("console"), _came_after, "It came after that request failed."),
-    LinkRule(_is("network", "added"), _is("console"), _share_url, "It comes from the new script."),
-    LinkRule(_either(_TRAFFIC, _EDIT), _is("bundle"), _is_main_file, "That script is most of the difference."),
-    LinkRule(_is("bundle"), _either(_TRAFFIC, _EDIT), _share_url, "It is one of the files that differ."),
-    LinkRule(_is_drawn, _is("visual"), _covers_nodes, "It is on the edited element."),
-    LinkRule(
-        _is("visual", "style"),
-        _either(_new("visual"), _is("a11y", "color-contrast", "link-in-text-block", "target-size")),
-        _covers_nodes,
-        "It is on the restyled element.",
-    ),
-    LinkRule(
-        _either(_is("visual", "hidden", "shown"), _is("dom", "added", "removed")),
-        _is("a11y"),
-        _holds_nodes,
-        "It came or went with that element.",
-    ),
-    LinkRule(_EDIT, _is("a11y"), _covers_nodes, "It is on the edited element."),
-    LinkRule(
-        _either(_is_drawn, _is("visual")),
-        _is("performance", "cls", "lcp"),
-        _share_node,
-        "The browser names that element for this metric.",
-    ),
-    LinkRule(
-        _is("visual", "added", "shown"),
-        _new("performance", "lcp"),
-        _same_tag,
-        "The largest element is now one of this sort.",
-        probable=True,
-    ),
-    LinkRule(
-        _is("visual", "added", "shown"),
-        _new("performance", "cls"),
-        _not_later,
-        "Nothing else appeared on the page.",
-        probable=True,
-    ),
-    LinkRule(
-        _is("bundle"),
-        _is("performance", "tbt", "tti", "scriptTime", "bytes", "domContentLoaded", "fcp", "lcp"),
-        _same_direction,
-        "The page's scripts changed size in the same direction.",
-        probable=True,
-    ),
-    LinkRule(
-        _TRAFFIC,
-        _is("performance", "requests", "bytes"),
-        _same_direction,
-        "No other request was added or removed.",
-        probable=True,
-    ),
-    LinkRule(
-        _is("dom", "removed"),
-        _misses_something,
-        _not_later,
-        "The code misses something, and nothing else was removed.",
-        probable=True,
-    ),
-    LinkRule(
-        lambda finding: _stops_scripts(finding) and not _misses_something(finding),
-        _vanished,
-        _not_later,
-        "It went missing on a page with no other new fault.",
-        probable=True,
-    ),
-    LinkRule(
-        _stops_scripts,
-        _is("interaction", "broken", "diverged"),
-        _not_later,
-        "The flow has no other new fault up to that step.",
-        probable=True,
-    ),
-]

@@ -2,7 +2,7 @@
 
 from behaviordiff.analysis.causes.audience import with_audiences
 from behaviordiff.analysis.causes.grouping import find_causes
-from behaviordiff.analysis.causes.links import find_links
+from behaviordiff.analysis.causes.links import find_links, without_false_improvements
 from behaviordiff.analysis.causes.risk import rank
 from behaviordiff.analysis.causes.sources import with_changed_file
 from behaviordiff.config.settings import FailOn, Throttle
@@ -22,7 +22,7 @@ def judge(comparison: Comparison, run: Run) -> Report:
     """Interpret a comparison whose findings have distinct ids."""
     findings = [with_changed_file(finding, run.changed_files) for finding in comparison.findings]
     links = find_links(findings)
-    findings = sorted(with_audiences(findings, links, comparison.notes), key=rank)
+    findings = sorted(with_audiences(without_false_improvements(findings, links), links, comparison.notes), key=rank)
     causes = find_causes(findings, links)
     incomplete = bool(comparison.not_compared)
     fail_on = run.config.fail_on

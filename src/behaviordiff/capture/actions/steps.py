@@ -16,6 +16,7 @@ from behaviordiff.capture.page import messages
 from behaviordiff.model.finding import Remark, Source
 from behaviordiff.model.sample import Sample, Snapshot
 from behaviordiff.model.storage import Stored
+from behaviordiff.model.streams import Streams
 from behaviordiff.model.trace import Step, Trace, TraceEnding
 
 HORIZON_MS = 800
@@ -49,7 +50,7 @@ class StepRecorder:
         if not self._acted_on.is_closed():
             # A mock API in a service worker delays its answers with the page's own timers.
             horizon_ms = LOAD_HORIZON_MS if self.visit.context.service_workers else HORIZON_MS
-            await (await self._tab_of(self._acted_on)).activity("begin", horizon_ms)
+            await (await self._tab_of(self._acted_on)).begin(horizon_ms)
 
     async def observe(
         self, action: str, source: Source | None = None, emitted: Sequence[str] = (), *, wait: bool = True
@@ -71,7 +72,7 @@ class StepRecorder:
             stored = await read_stored(self.tab) if snapshot else stored
         ran = await self.visit.changed_lines(snapshot if self.tab is self.visit else None)
         self.steps[-1] = (await self._with_events(len(self.steps) - 1)).model_copy(
-            update={"ran": ran, "stored": stored}
+            update={"ran": ran, "stored": stored, "streams": Streams(sent=self.visit.payloads.take().sent)}
         )
         return self.steps[-1]
 
@@ -114,7 +115,7 @@ class StepRecorder:
                     raise
                 await asyncio.sleep(0.05)
             else:
-                self._notes |= {note.text: note for note in taken.notes}
+                self._notes |= {note.text: note for note in taken.notes + taken.dropped}
                 return taken.snapshot
         return None
 

@@ -12,7 +12,7 @@ from behaviordiff.capture.collectors.open_page import OpenPage
 from behaviordiff.capture.driver import devtools
 from behaviordiff.capture.driver.visit import ScriptError, Visit
 from behaviordiff.model.finding import Remark
-from behaviordiff.model.sample import Sample, Violation
+from behaviordiff.model.sample import Sample
 
 HUGE_ELEMENTS = 10_000
 COSTLY_RULES = ["color-contrast", "region"]
@@ -20,40 +20,41 @@ COSTLY_RULES = ["color-contrast", "region"]
 MOST_FRAMES = 10
 MOST_REMEMBERED = 64
 
-_results: OrderedDict[bytes, list[Violation]] = OrderedDict()
+_results: OrderedDict[bytes, Sample] = OrderedDict()
 """axe costs more than the rest of a capture, and says the same of the same DOM, styles and layout."""
 _locks: WeakValueDictionary[bytes, asyncio.Lock] = WeakValueDictionary()
 
 
 async def collect_violations(page: OpenPage) -> Sample:
     huge = page.snapshot.elements > HUGE_ELEMENTS
-    violations = await page.attempt("axe", "a11y", _audit(page, COSTLY_RULES * huge))
+    if not (found := await page.attempt("axe", "a11y", _audit(page, COSTLY_RULES * huge))):
+        return Sample()
     text = f"Contrast and landmarks were not checked: the page has over {HUGE_ELEMENTS:,} elements."
-    return Sample(violations=violations, notes=[Remark(category="a11y", text=text)] * (huge and violations is not None))
+    return found.model_copy(update={"notes": [Remark(category="a11y", text=text)] * huge})
 
 
-async def _audit(page: OpenPage, disabled: list[str]) -> list[Violation]:
+async def _audit(page: OpenPage, disabled: list[str]) -> Sample:
     snapshot = page.snapshot.snapshot
     key = hashlib.sha256("".join([snapshot.xml, *snapshot.styles]).encode()).digest()
     async with _locks.setdefault(key, asyncio.Lock()):
         if key not in _results:
             _results[key] = await _run_axe(page.visit, page.page.selector, disabled)
-        violations = _results[key]
+        found = _results[key]
     if len(_results) > MOST_REMEMBERED:
         _results.popitem(last=False)
-    return violations
+    return found
 
 
-async def _run_axe(visit: Visit, selector: str | None, disabled: list[str]) -> list[Violation]:
-    async def run(frame: str, seconds: float) -> list[Violation]:
+async def _run_axe(visit: Visit, selector: str | None, disabled: list[str]) -> Sample:
+    async def run(frame: str, seconds: float) -> Sample:
         await visit.evaluate(f"void function () {{ {AXE_SCRIPT}\n}}.call(window)", frame=frame, seconds=seconds)
         found = await visit.inspect("axe", {"selector": selector, "disabled": disabled}, frame=frame, seconds=seconds)
-        return [Violation.model_validate(violation) for violation in found]
+        return Sample.model_validate(found)
 
-    violations = await run("", 60)
+    found = await run("", 60)
     for frame in (await devtools.own_frames(visit))[:MOST_FRAMES]:
         # A sandboxed frame runs no script, and its content is in no snapshot either.
         with suppress(TimeoutError, ScriptError):
             if await visit.evaluate("top.bd.indexOf.has(document.body)", frame=frame, seconds=2):
-                violations += await run(frame, 10)
-    return violations
+                found = found.with_record("a11y", await run(frame, 10))
+    return found

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from playwright.async_api import BrowserContext, ConsoleMessage, WebError
 
+from behaviordiff.capture.collectors import payloads
 from behaviordiff.capture.collectors.network import Traffic
 from behaviordiff.capture.scrubber import Scrubber
 from behaviordiff.model.finding import Source
@@ -56,7 +57,12 @@ class Console:
         text, _, stack = message.text.partition(STACK_MARK)
         if stack.startswith("cut "):
             self.cut = True
-        elif not BROWSER_CHATTER.match(text) and message.type not in ("endGroup", "timeEnd", "clear", "verbose"):
+        elif not (BROWSER_CHATTER.match(text) or text.startswith(payloads.MARK)) and message.type not in (
+            "endGroup",
+            "timeEnd",
+            "clear",
+            "verbose",
+        ):
             # A logged error's own stack says more than the place where it was logged.
             text, _, own_stack = text.partition("\n    at ")
             self._add(LEVELS.get(message.type, "log"), text.strip(), own_stack + stack)

@@ -10,7 +10,7 @@ MOST_PRESSES = 300
 
 
 async def collect_walk(page: OpenPage) -> Sample:
-    await page.visit.activity("begin", HORIZON_MS)
+    await page.visit.begin(HORIZON_MS)
     walk = await page.attempt("The keyboard walk", "a11y", _walk(page.visit))
     cut = Remark(category="a11y", text=f"The keyboard walk stopped after {MOST_PRESSES} presses of Tab.")
     return Sample(walk=walk, notes=[cut] if walk and walk.end == "cut" else [])

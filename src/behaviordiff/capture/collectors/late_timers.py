@@ -12,7 +12,7 @@ MOST_LINES = 20
 async def collect_late_effects(page: OpenPage) -> Sample:
     """Comes last in a capture, as it changes the page."""
     visit, selector = page.visit, page.page.selector
-    await visit.activity("begin", HORIZON_MS)
+    await visit.begin(HORIZON_MS)
     if not await has_late_timers(visit):
         return Sample()
     options = {"selector": selector, "ignore": visit.browser_side.config.ignore.selectors}
@@ -23,6 +23,7 @@ async def collect_late_effects(page: OpenPage) -> Sample:
         # What the keyboard walk ran is compared with nothing.
         await meter.look(visit)
     await visit.activity("late", {"withinMs": LONGEST_MS, "fire": True})
+    await visit.inspect("late", {"fire": True})
     await settle(visit, cap=5)
     after = dict.fromkeys(await visit.inspect("lines", options))
     lines = [f"+{line}" for line in after if line not in before][:MOST_LINES]
@@ -37,4 +38,5 @@ async def collect_late_effects(page: OpenPage) -> Sample:
 
 
 async def has_late_timers(visit: Visit) -> bool:
-    return bool(await visit.activity("late", {"withinMs": LONGEST_MS, "fire": False}))
+    options = {"withinMs": LONGEST_MS, "fire": False}
+    return bool(await visit.activity("late", options) or await visit.inspect("late", options))

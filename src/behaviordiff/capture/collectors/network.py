@@ -5,14 +5,14 @@ import json
 import re
 import time
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import parse_qs, urlsplit
 
 from playwright.async_api import BrowserContext, Error, Request, Response
 
-from behaviordiff.capture.scrubber import Scrubber
+from behaviordiff.capture.scrubber import Scrubber, shortened
 from behaviordiff.capture.world.relay import is_third_party
 from behaviordiff.model.sample import Exchange
 
@@ -48,6 +48,8 @@ class Traffic:
         """`scripts` is shared by a side's visits, so that each script is read once. With None, nothing is weighed."""
         self.scrubber, self.block, self.scripts = scrubber, block, scripts
         self.entries: dict[Request, TrackedRequest] = {}
+        self.told_bodies: dict[str, list[str]] = defaultdict(list)
+        """By URL, the bodies that the page itself has told of, since the browser keeps those of Blobs to itself."""
         self.loading = True
         self.cut = False
         self.began = self.active_at = time.monotonic()
@@ -155,10 +157,16 @@ class Traffic:
                     scripts[key] = (len(body), len(await asyncio.to_thread(zlib.compress, body, 6, 31)))
                 entry.sizes = scripts.get(key, (0, 0))
 
+    def _told_body(self, request: Request) -> str | None:
+        if not (told := self.told_bodies.get(request.url)):
+            return None
+        lacking = [one for one in self.entries if one.url == request.url and one.method != "GET" and not _body(one)]
+        return dict(zip(lacking, told, strict=False)).get(request)
+
     def _exchange(self, entry: TrackedRequest) -> Exchange:
         request, headers = entry.request, entry.request.headers
         prefetch = "next-router-prefetch" in headers or "prefetch" in headers.get("sec-purpose", "")
-        body = _body(request)
+        body = self._told_body(request) or _body(request)
         waited = (entry.ended or time.monotonic()) - entry.started
         unanswered = not entry.ended and not entry.status and waited >= entry.patience == PATIENCE_SECONDS
         return Exchange(
@@ -171,7 +179,7 @@ class Traffic:
             at_load=entry.at_load,
             polled=entry.endpoint in self._polls,
             operation=entry.operation and self.scrubber.text(entry.operation),
-            body=body and self.scrubber.text(body)[:MOST_BODY_CHARACTERS],
+            body=body and shortened(self.scrubber.text(body), MOST_BODY_CHARACTERS),
             bytes=entry.bytes,
             raw_bytes=entry.sizes[0],
             gzip_bytes=entry.sizes[1],

@@ -1,10 +1,11 @@
 """Takes the DOM snapshot and the screenshot that goes with it."""
 
 from dataclasses import dataclass
+from xml.sax.saxutils import escape
 
 from behaviordiff.capture.driver import devtools
 from behaviordiff.capture.driver.visit import Visit
-from behaviordiff.capture.scrubber import SECRET_NAME
+from behaviordiff.capture.scrubber import SECRET_NAME, is_secret
 from behaviordiff.model.finding import Remark
 from behaviordiff.model.sample import Snapshot
 
@@ -26,6 +27,7 @@ class SnapshotResult:
     elements: int
     area: dict[str, int] | None
     notes: list[Remark]
+    dropped: list[Remark]
     hidden: int
     """How many elements the user's rules ignore or mask."""
 
@@ -50,19 +52,27 @@ async def take_snapshot(
         "mostCharacters": 50_000,
     }
     taken = await visit.inspect("snapshot", options, seconds=90)
-    for secret in taken["secrets"]:
-        visit.scrubber.learn_named("password", secret)
+    xml = taken["xml"]
+    for place, (name, value) in enumerate(taken["secrets"]):
+        visit.scrubber.learn_named(name, value)
+        shown = visit.scrubber.mark(name, value) if is_secret(name, value) else escape(value, {'"': "&quot;"})
+        xml = xml.replace(f'v="[hidden#{place}]"', 'v="' + "".join(filter(str.isprintable, shown)) + '"')
     await visit.learn_cookies()
     snapshot = Snapshot(
-        xml=visit.scrubber.xml(taken["xml"]),
+        xml=visit.scrubber.xml(xml),
         properties=taken["properties"],
         styles=[visit.scrubber.text(style) if '"' in style else style for style in taken["styles"]],
+        classes=taken["classes"],
         viewport_width=taken["viewportWidth"],
         scroll_width=taken["scrollWidth"],
         focus=taken["focus"],
     )
-    notes = [Remark(category="dom" if cut in ("nodes", "depth") else "visual", text=CUTS[cut]) for cut in taken["cuts"]]
-    return SnapshotResult(snapshot, taken["elements"], taken["area"], notes, taken["ignored"] + taken["masked"])
+    cuts = {
+        cut: Remark(category="dom" if cut in ("nodes", "depth") else "visual", text=CUTS[cut]) for cut in taken["cuts"]
+    }
+    notes = [cuts.pop("depth")] if "depth" in cuts else []
+    hidden = taken["ignored"] + taken["masked"]
+    return SnapshotResult(snapshot, taken["elements"], taken["area"], notes, [*cuts.values()], hidden)
 
 
 async def take_screenshot(visit: Visit, taken: SnapshotResult) -> bytes:

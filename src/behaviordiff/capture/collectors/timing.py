@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 from dataclasses import dataclass
+from typing import TypeVar
 
 from playwright.async_api import Error, Request
 
@@ -16,6 +17,7 @@ THROTTLES: dict[Throttle, tuple[float, int]] = {"broadband": (10, 40), "slow-4g"
 """Megabits a second, and milliseconds of latency."""
 QUIET_SECONDS = 0.5
 DEADLINE_SECONDS = 90
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ async def time_load(browser_side: BrowserSide, page: Page, viewport: Viewport, n
                 if throttle := THROTTLES.get((browser_side.config.timing or Timing()).throttle):
                     await devtools.throttle(visit, *throttle)
                 await devtools.start_script_timer(visit)
+                await devtools.run_at_each_load(visit, "observe")
                 await visit.goto(page.url)
                 await settle(visit, quiet=QUIET_SECONDS, cap=45, wait_for=page.wait_for, hurry=False)
                 script_time_ms = await devtools.script_time_ms(visit)
@@ -45,6 +48,7 @@ async def time_load(browser_side: BrowserSide, page: Page, viewport: Viewport, n
     loaded = entries["navigation"]["domContentLoadedEventEnd"] or None
     tti, tbt = interactivity(entries["fcp"], loaded, entries["longTasks"])
     cls, shifted = worst_shift_window(entries["shifts"])
+    largest = entries["lcpElement"]
     load = Load(
         fcp=entries["fcp"],
         lcp=entries["lcp"],
@@ -54,8 +58,9 @@ async def time_load(browser_side: BrowserSide, page: Page, viewport: Viewport, n
         dom_content_loaded=loaded,
         script_time=script_time_ms,
         navigation=entries["navigation"],
-        lcp_element=entries["lcpElement"] and visit.scrubber.text(entries["lcpElement"]),
-        shifted_element=shifted and visit.scrubber.text(shifted),
+        lcp_element=largest and visit.scrubber.text(largest[0]),
+        shifted_element=shifted and visit.scrubber.text(shifted[0]),
+        paths={name: element[1] for name, element in (("LCP", largest), ("CLS", shifted)) if element},
     )
     return TimedLoad(load, answers)
 
@@ -105,9 +110,9 @@ def interactivity(
     return tti, sum(max(0.0, duration - 50) for _, duration in tasks)
 
 
-def worst_shift_window(shifts: list[tuple[float, float, str | None]]) -> tuple[float, str | None]:
+def worst_shift_window(shifts: list[tuple[float, float, T | None]]) -> tuple[float, T | None]:
     """CLS, and the element of the largest shift in it. A window ends after a gap of 1 s, or after 5 s."""
-    windows: list[list[tuple[float, float, str | None]]] = []
+    windows: list[list[tuple[float, float, T | None]]] = []
     for shift in shifts:
         if windows and shift[0] - windows[-1][-1][0] < 1000 and shift[0] - windows[-1][0][0] < 5000:
             windows[-1].append(shift)

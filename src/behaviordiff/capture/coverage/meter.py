@@ -67,7 +67,7 @@ class CoverageMeter:
         seen = Seen()
         if not (profiler := self._profilers.get(visit.cdp)):
             return seen
-        self.secrets |= visit.scrubber.secrets
+        self.secrets |= visit.scrubber.secrets.keys()
         seen |= await self.look_at_server()
         # What cannot be read is not counted, and the page's own trouble is for others to report.
         with suppress(*PAGE_ERRORS):

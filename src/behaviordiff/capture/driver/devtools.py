@@ -4,7 +4,8 @@ import asyncio
 import base64
 from typing import Any
 
-from behaviordiff.capture.driver.visit import ANSWER_SECONDS, Visit
+from behaviordiff.capture.driver import scripts
+from behaviordiff.capture.driver.visit import ANSWER_SECONDS, WORLD, Visit
 
 _TAB = {"type": "rawKeyDown", "key": "Tab", "code": "Tab", "windowsVirtualKeyCode": 9}
 
@@ -46,6 +47,12 @@ async def throttle(visit: Visit, megabits: float, latency_ms: int) -> None:
     link = {"offline": False, "latency": latency_ms, "downloadThroughput": rate, "uploadThroughput": rate}
     await visit.cdp.send("Network.enable")
     await visit.cdp.send("Network.emulateNetworkConditions", link)
+
+
+async def run_at_each_load(visit: Visit, name: str) -> None:
+    """Run a script from js/ before the page's own, in the world that `inspect` uses."""
+    await visit.cdp.send("Page.enable")
+    await visit.cdp.send("Page.addScriptToEvaluateOnNewDocument", {"source": scripts.call(name), "worldName": WORLD})
 
 
 async def start_script_timer(visit: Visit) -> None:

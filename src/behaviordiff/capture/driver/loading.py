@@ -58,7 +58,7 @@ async def load_page(visit: Visit, page: Page) -> LoadResult:
     if settled.missing:
         return LoadResult("blank", f"never shows {page.wait_for or page.selector}", content["password"])
     if _is_sparse(content) and not page.selector:
-        await visit.activity("begin", SPLASH_MS)
+        await visit.begin(SPLASH_MS)
         settled = await settle(visit)
         content = await visit.inspect("content", {"selector": None})
     if not content["characters"] and not content["things"]:

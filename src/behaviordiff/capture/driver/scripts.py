@@ -18,5 +18,19 @@ def call(name: str, argument: object = None) -> str:
 @cache
 def library() -> str:
     """Makes the functions that several scripts share available as `bd`."""
-    names = ("roots", "animations", "focused", "sheets", "pseudo", "styles", "tree", "covered", "unfold", "measure")
+    names = (
+        "roots",
+        "animations",
+        "focused",
+        "sheets",
+        "pseudo",
+        "classes",
+        "styles",
+        "tree",
+        "covered",
+        "scrollers",
+        "watch",
+        "unfold",
+        "measure",
+    )
     return "globalThis.bd ??= {" + ",".join(f"{name}: ({source(name)})" for name in names) + "}"

@@ -42,7 +42,7 @@ async def settle(
     settled = Settled(["the page kept navigating"])
     while time.monotonic() - start < cap and visit.documents - documents < MOST_DOCUMENTS:
         try:
-            document = await visit.inspect("idle", {"hurry": hurry, "waitFor": wait_for})
+            document = await visit.inspect("idle", {"hurry": hurry, "waitFor": wait_for, "horizonMs": visit.horizon_ms})
             page = await visit.activity("state") or {}
         except (Error, ScriptError):
             if visit.crashed or visit.page.is_closed():
@@ -54,7 +54,7 @@ async def settle(
         if document["missing"] and not (released or page.get("timers") or visit.traffic.pending()):
             # What the user waits for may be behind a timer that is being held back.
             released = True
-            await visit.activity("begin", cap * 1000)
+            await visit.begin(cap * 1000)
         now = time.monotonic()
         work = [f"the request to {visit.scrubber.url(entry.request.url)}" for entry in visit.traffic.pending()[:3]]
         work += ["the HTML"] * document["parsing"] + [f"{wait_for} to appear"] * document["missing"]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page, Response, StorageState
 
-from behaviordiff.capture.collectors import console
+from behaviordiff.capture.collectors import console, payloads
 from behaviordiff.capture.collectors.network import ScriptSizes, Traffic
 from behaviordiff.capture.collectors.sourcemaps import SourceMaps
 from behaviordiff.capture.driver import scripts
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 HORIZON_MS = 2000
 """Timers that are due within this time are waited for."""
+WORLD = "behaviordiff"
 ANSWER_SECONDS = 15
 """A page that does not answer for so long has hung."""
 
@@ -72,14 +73,21 @@ class Visit:
         self, browser_side: BrowserSide, context: BrowserContext, page: Page, cdp: CDPSession, weigh: bool
     ) -> None:
         self.browser_side, self.context, self.page, self.cdp = browser_side, context, page, cdp
-        self.scrubber = Scrubber(browser_side.server, browser_side.even_origin, browser_side.secrets)
+        self.scrubber = Scrubber(
+            browser_side.server, browser_side.even_origin, browser_side.secrets, bool(browser_side.storage)
+        )
         block = browser_side.config.third_party == "block"
         self.traffic = Traffic(context, self.scrubber, block, browser_side.script_sizes if weigh else None)
+        self.payloads = payloads.Payloads(context, self.scrubber, self.traffic)
         self.console = console.Console(context, self.scrubber, self.traffic)
         self.status: int | None = None
+        self.headers: dict[str, str] = {}
+        """Of the last document's answer."""
         self.documents = 0
         self.crashed = False
         self.has_sockets = False
+        self.horizon_ms = HORIZON_MS
+        """Timers and animations that end within this time are waited for."""
         self.dom_never_settles = False
         """Whether the DOM has been seen to change without end, so that nobody waits for it again."""
         self._frame_id = ""
@@ -123,7 +131,7 @@ class Visit:
 
     async def evaluate(self, expression: str, *, frame: str = "", seconds: float = 0) -> Any:
         async with asyncio.timeout(seconds or ANSWER_SECONDS):
-            where = {"frameId": frame or await self.frame_id(), "worldName": "behaviordiff"}
+            where = {"frameId": frame or await self.frame_id(), "worldName": WORLD}
             world = (await self.cdp.send("Page.createIsolatedWorld", where))["executionContextId"]
             # One JSON string crosses the protocol many times faster than the objects would.
             code = f"{scripts.library()}; Promise.resolve({expression}).then((value) => JSON.stringify(value ?? null))"
@@ -139,6 +147,11 @@ class Visit:
         async with asyncio.timeout(ANSWER_SECONDS):
             return await self._run({"expression": f"window.__behaviordiff?.{method}({json.dumps(argument)})"})
 
+    async def begin(self, horizon_ms: float) -> None:
+        """Start the count of what is waited for anew, and let the page go on if it was frozen."""
+        self.horizon_ms = round(horizon_ms)
+        await self.activity("begin", horizon_ms)
+
     async def _run(self, parameters: dict[str, object]) -> Any:
         reply = await self.cdp.send("Runtime.evaluate", parameters | {"returnByValue": True})
         if thrown := reply.get("exceptionDetails"):
@@ -151,7 +164,7 @@ class Visit:
             return
         with suppress(Error):
             if request.frame == self.page.main_frame:
-                self.status = response.status
+                self.status, self.headers = response.status, response.headers
                 self.documents += 1
 
 
@@ -189,7 +202,8 @@ async def open_visit(
         world = [
             scripts.call("clock", {"offsetMs": offset_ms}),
             scripts.call("random", {"seed": number}),
-            scripts.call("console", console.OPTIONS),
+            scripts.call("payloads", payloads.OPTIONS),
+            scripts.call("console", console.OPTIONS | {"ignore": browser_side.config.ignore.messages}),
             scripts.call("activity", {"hold": hold, "horizonMs": HORIZON_MS, "framesMs": HORIZON_MS + number * 137}),
         ]
         await context.add_init_script(";\n".join(world))

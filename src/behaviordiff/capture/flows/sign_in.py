@@ -37,7 +37,7 @@ async def keep_session(visit: Visit) -> None:
     stored += [(name, value) for entries in items.values() for name, value in entries]
     for name, value in _values("", [*({name: value} for name, value in stored), storage["origins"]]):
         scrubber.learn_named("token" if _TOKEN.fullmatch(value) else name, value)
-    browser_side.secrets |= scrubber.secrets
+    browser_side.secrets |= scrubber.secrets.keys()
 
 
 def _values(name: str, value: object) -> Iterator[tuple[str, str]]:

@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from behaviordiff.diff.dom.spelling import same_meaning
 from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.dom.tree import Node, Tree
-from behaviordiff.diff.noise.build import (
-    BUILD_VALUE,
+from behaviordiff.diff.noise.hashes import (
     COUNTED_ID,
     GENERATED_CLASS,
     has_hash,
     looks_random,
     same_but_for_hashes,
+    same_files,
     unhashed_class,
+    without_react_ids,
 )
 from behaviordiff.diff.noise.words import differs
 
@@ -23,6 +25,12 @@ REFERENCES = {
     "for", "form", "list", "headers", "popovertarget", "aria-labelledby", "aria-describedby", "aria-controls",
     "aria-owns", "aria-activedescendant", "aria-errormessage", "aria-details",
 }  # fmt: skip
+# What a visitor reads, follows or sends. A link tag's `href` is none of these.
+_VISITORS = {
+    "href", "action", "formaction", "cite", "download", "content", "title", "alt", "aria-label", "placeholder", "label",
+    "value", ":value",
+}  # fmt: skip
+_BUILD_ID = re.compile(r"build|revision|commit|release", re.I)
 _FRAGMENT = re.compile(r"^#([^\s/!]+)$|url\(\"?#([^\")]+)")
 # An island's own bookkeeping, which a build writes anew.
 _HYDRATION = {"astro-island": ("uid", "props", "prefix", "server-render-time", "client-render-time")}
@@ -82,7 +90,10 @@ def _changes(trees: TreePair, base: Node, pr: Node) -> Iterator[Edit]:
         yield Edit("tag", base, pr, before=base.tag, after=pr.tag)
     if base.text != pr.text and differs(base.text, pr.text, trees.noise):
         yield Edit("text", base, pr, before=base.text, after=pr.text)
-    if base.attributes == pr.attributes:
+    # The fields by which Next.js tells its server actions apart hold the build's ids.
+    if base.attributes == pr.attributes or all(
+        one.attributes.get("name", "").startswith("$ACTION_") for one in (base, pr)
+    ):
         return
     for name in sorted(base.attributes.keys() | pr.attributes.keys()):
         before, after = base.attributes.get(name), pr.attributes.get(name)
@@ -98,7 +109,9 @@ def _changes(trees: TreePair, base: Node, pr: Node) -> Iterator[Edit]:
         elif name.lstrip(":") == "value" and _is_typed_in(pr) and before and after and before.split() == after.split():
             # In a field, spaces are data and not formatting.
             yield Edit("value", base, pr, "value", before.replace(" ", "␣"), after.replace(" ", "␣"))
-        elif before and after and _holds_build_value(pr, name) and same_but_for_hashes(before, after):
+        elif same_meaning(pr.tag, name, before, after) or (
+            before and after and _is_the_builds(pr, name, before, after)
+        ):
             continue
         elif before is None or after is None or not _same_value(trees, name, before, after):
             yield Edit("value" if name.startswith(":") else "attribute", base, pr, name.lstrip(":"), before, after)
@@ -108,8 +121,13 @@ def _is_typed_in(node: Node) -> bool:
     return node.tag == "input" and node.attributes.get("type", "text") in ("text", "search", "email", "tel", "url")
 
 
-def _holds_build_value(node: Node, name: str) -> bool:
-    return bool(BUILD_VALUE.search(node.attributes.get("name", name) if name in ("content", "value") else name))
+def _is_the_builds(node: Node, name: str, before: str, after: str) -> bool:
+    """Whether an attribute differs only in the build's own id, or in those of its files and elements."""
+    if _BUILD_ID.search(node.attributes.get("name", "") if (node.tag, name) == ("meta", "content") else name):
+        return same_but_for_hashes(before, after)
+    if name in REFERENCES or (name in _VISITORS and node.tag not in ("link", "use", "image")):
+        return False
+    return same_files(without_react_ids(before), without_react_ids(after))
 
 
 def _class_changes(before: str, after: str, unstable: frozenset[str]) -> tuple[list[str], list[str]]:
@@ -154,8 +172,10 @@ def _same_value(trees: TreePair, name: str, before: str, after: str) -> bool:
 
 
 def _same_id(trees: TreePair, before: str, after: str) -> bool:
-    if not differs(before, after, trees.noise) or (
-        has_hash(before + "/" + after) and same_but_for_hashes(before, after)
+    if (
+        without_react_ids(before) == without_react_ids(after)
+        or not differs(before, after, trees.noise)
+        or (has_hash(before + "/" + after) and same_but_for_hashes(before, after))
     ):
         return True
     if re.sub(r"\d+", "0", before) != re.sub(r"\d+", "0", after):

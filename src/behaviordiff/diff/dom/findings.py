@@ -4,32 +4,29 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 from behaviordiff.diff.dom import names
+from behaviordiff.diff.dom.classes import inert_note, is_inert
 from behaviordiff.diff.dom.edits import Edit
 from behaviordiff.diff.dom.stable import TreePair
-from behaviordiff.diff.dom.tree import PSEUDOS, Tree
+from behaviordiff.diff.dom.tree import Tree
 from behaviordiff.diff.keys import key_of
 from behaviordiff.diff.noise.words import excerpts, readable, varies
 from behaviordiff.diff.pair import SamplePair
-from behaviordiff.diff.result import MOST_FINDINGS, RACE_SAMPLES, Result, and_more
-from behaviordiff.diff.titles import describe_values
-from behaviordiff.model.evidence import ElementChange, InertClasses, ValueChange
+from behaviordiff.diff.result import MOST_FINDINGS, NOISY_SAMPLES, RACE_SAMPLES, Result, and_more
+from behaviordiff.model.evidence import ElementChange, ValueChange
 from behaviordiff.model.finding import Finding
-
-NOISY_SAMPLES = 5
-"""Samples a side for an edit on a page that has unstable parts, as it may be one more of them."""
 
 
 def diff_page_dom(pair: SamplePair) -> Result:
     return diff_dom(pair.trees, pair.edits) if pair.trees else Result()
 
 
-def diff_dom(trees: TreePair, edits: list[Edit]) -> Result:
-    inert = {edit for edit in edits if edit.rule == "class" and not _restyles(trees, edit)}
-    groups = like_edits([edit for edit in edits if edit not in inert])
+def diff_dom(trees: TreePair, given: list[Edit]) -> Result:
+    groups = like_edits(edits := [edit for edit in given if not is_inert(trees, edit)])
     result = Result([edit_finding(trees, group) for group in groups[:MOST_FINDINGS]])
     result.findings += and_more("dom", sum(map(len, groups[MOST_FINDINGS:])), "DOM changes")
-    if inert:
-        result.findings.append(_inert_classes(trees, [edit for edit in edits if edit in inert]))
+    if len(edits) < len(given):
+        kept = set(edits)
+        result.notes.append(inert_note(trees, [edit for edit in given if edit not in kept]))
     unstable = _unstable(trees.base.tree) + _unstable(trees.pr.tree)
     result.set_aside("dom", unstable)
     if edits and unstable:
@@ -64,7 +61,11 @@ def edit_finding(trees: TreePair, group: list[Edit]) -> Finding:
         rule="attribute" if edit.rule == "class" else edit.rule,
         evidence=seen,
         key=f"{edit.name}: {edit.before} → {edit.after}"[:400] if edit.before or edit.after else key_of(seen),
-        subjects=names.subjects(nodes) + [f"attribute:{edit.name}"] * bool(edit.name),
+        subjects=[
+            *names.subjects(nodes),
+            *[f"attribute:{edit.name}"] * bool(edit.name),
+            *names.surroundings(tree, nodes),
+        ],
         element=names.describe(tree, edit.node),
         before=edit.before and readable(edit.before, 500),
         after=edit.after and readable(edit.after, 500),
@@ -110,34 +111,6 @@ def edit_evidence(tree: Tree, group: list[Edit]) -> ValueChange | ElementChange:
 def _class_change(subject: str, edit: Edit) -> ValueChange:
     before, after = (readable(classes or "") or None for classes in (edit.before, edit.after))
     return ValueChange(subject=subject, property="class", before=before, after=after)
-
-
-def _inert_classes(trees: TreePair, edits: list[Edit]) -> Finding:
-    nodes = [edit.node for edit in edits]
-    subject = names.subject_of(trees.pr.tree, nodes)
-    changes = list(dict.fromkeys(_class_change(subject, edit) for edit in edits))
-    return Finding(
-        category="dom",
-        kind="change",
-        rule="class",
-        evidence=InertClasses(subject=subject, count=len(changes), only=changes[0] if len(changes) == 1 else None),
-        key="inert classes",
-        element=names.describe(trees.pr.tree, nodes[0]),
-        count=len(edits),
-        details=[describe_values(change) for change in changes[:30]] if len(changes) > 1 else [],
-    )
-
-
-def _restyles(trees: TreePair, edit: Edit) -> bool:
-    """False only if the styles were seen, and are the same in the element, its content and what follows it."""
-    base, pr = trees.base.tree, trees.pr.tree
-    if not edit.node.shown or not pr.style(edit.node):
-        return True
-    for node in pr.nodes[edit.node.place : edit.node.place + min(edit.node.size + 1, 300)]:
-        twin = trees.matching.partner.get(node)
-        if twin and any(pr.style(node, part) != base.style(twin, part) for part in ("style", *PSEUDOS)):
-            return True
-    return False
 
 
 def _same_things_in_another_order(edits: list[Edit]) -> bool:

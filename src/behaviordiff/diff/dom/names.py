@@ -6,7 +6,7 @@ These names are part of many keys, so rewording one changes ids.
 import re
 
 from behaviordiff.diff.dom.tree import TEXT, Node, Tree
-from behaviordiff.diff.noise.build import COUNTED_ID, GENERATED_CLASS, has_hash
+from behaviordiff.diff.noise.hashes import COUNTED_ID, GENERATED_CLASS, has_hash
 from behaviordiff.diff.noise.words import readable
 from behaviordiff.model.finding import Element
 
@@ -88,9 +88,21 @@ def subjects(nodes: list[Node]) -> list[str]:
     found = []
     for node in nodes[:50]:
         found.append(f"node:{selector(node.twin if node.on_base and node.twin else node, whole=True)}")
-        if address := node.attributes.get("href" if node.tag == "link" else "src", "").partition("?")[0]:
-            found += [f"url:{address if '//' in address else '/' + address.lstrip('./')}"] * (len(address) < 500)
+        found += _loaded_by(node)
     return list(dict.fromkeys(found))
+
+
+def surroundings(tree: Tree, nodes: list[Node]) -> list[str]:
+    """Further subjects of an edit: what holds the nodes, and the files that their content loads."""
+    parents = (node.parent for node in nodes[:50] if node.parent)
+    found = [f"within:{selector(one.twin if one.on_base and one.twin else one, whole=True)}" for one in parents]
+    lone = (inner for node in nodes[:50] if not node.twin for inner in tree.subtree(node, 200)[1:])
+    return list(dict.fromkeys(found + [url for inner in lone for url in _loaded_by(inner)]))[:50]
+
+
+def _loaded_by(node: Node) -> list[str]:
+    address = node.attributes.get("href" if node.tag == "link" else "src", "").partition("?")[0]
+    return [f"url:{address if '//' in address else '/' + address.lstrip('./')}"] * (0 < len(address) < 500)
 
 
 def selector(node: Node, *, whole: bool = False) -> str:

@@ -33,10 +33,13 @@ class StableTree:
                 self.repeats.append((other, matching := match(self.tree, other)))
                 self._mark(other, matching)
         for (node, name), values in self._values.items():
+            first = node.attributes[name] if name else node.text
+            # Only the captures that differ from the first have left a value.
+            stable = stable_text([first, *values, *[first] * (len(snapshots) - 1 - len(values))])
             if name:
-                node.attributes[name] = stable_text([node.attributes[name], *values])
+                node.attributes[name] = stable
             else:
-                node.text = stable_text([node.text, *values])
+                node.text = stable
 
     def element(self, sample: int, index: int) -> Node | None:
         """The reference's node for an element of one of the snapshots."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from behaviordiff.diff.noise.build import GENERATED_ATTRIBUTE
+from behaviordiff.diff.noise.hashes import GENERATED_ATTRIBUTE, unhashed_class
 from behaviordiff.model.sample import Snapshot
 
 TEXT = "#text"
@@ -140,6 +140,10 @@ class Tree:
     @cached_property
     def digests(self) -> set[int]:
         return {node.exact for node in self.nodes}
+
+    @cached_property
+    def unhashed_classes(self) -> dict[str, tuple[int, int]]:
+        return {unhashed_class(name): sums for name, sums in (self.snapshot.classes or {}).items()}
 
     @cached_property
     def ids(self) -> dict[str, Node]:

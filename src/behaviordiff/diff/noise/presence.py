@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from behaviordiff.diff.noise.build import looks_random
+from behaviordiff.diff.noise.hashes import looks_random
 from behaviordiff.diff.result import INTERMITTENT_SAMPLES
 
 RECURRENCES = 3

@@ -14,6 +14,15 @@ NUMBER = "\ue001"
 _WORD = re.compile(r"\s*(?:(?:[^\s,;(){}\[\]\"=&?/\ue000\ue001\u2e80-\u9fff\u0e00-\u0e7f]|(?<=\d),(?=\d))+|\S)")
 
 
+_BROKEN = re.compile(r"\b(?:undefined|null|NaN|Infinity|Invalid Date)\b|\[object \w+]")
+
+
+class _Varying(str):
+    """A text with wildcards, which remembers the values that it stands for."""
+
+    values: Sequence[str]
+
+
 def stable_text(values: Sequence[str]) -> str:
     """The first value, with a wildcard for each word that another value does not share."""
     words = _WORD.findall(values[0])
@@ -35,7 +44,9 @@ def stable_text(values: Sequence[str]) -> str:
     # Any two sentences share a few words by chance. Between wildcards, so few of them mean nothing.
     if len(wild) > 1 and (len(words) - len(wild)) * 2 < max(len(_WORD.findall(value)) for value in values):
         words[wild[0] + 1 : wild[-1] + 1] = []
-    return "".join(words)
+    text = _Varying("".join(words))
+    text.values = values
+    return text
 
 
 def varies(text: str) -> bool:
@@ -46,6 +57,8 @@ def differs(base: str, pr: str, noise: BuildNoise) -> bool:
     """Whether two stable texts differ in a word that is neither unstable nor build noise."""
     if not varies(base) and not varies(pr):
         return not noise.same(base, pr)
+    if _has_another_shape(base, pr) or _has_another_shape(pr, base):
+        return True
     if ANY in (base.strip(), pr.strip()):
         return False
     base_words, pr_words = _WORD.findall(base), _WORD.findall(pr)
@@ -71,6 +84,14 @@ def excerpts(before: str, after: str, most: int = 70) -> tuple[str, str]:
             start = before.find(" ", same - 30, same) + 1 or same - 20
             before, after = "…" + before[start:], "…" + after[start:]
     return readable(before, most), readable(after, most)
+
+
+def _has_another_shape(text: str, varying: str) -> bool:
+    """What is new in every capture has not merely varied when it stands still, and nor has what turns `undefined`."""
+    if not isinstance(varying, _Varying) or text in varying.values:
+        return False
+    stands_still = not varies(text) and len(set(varying.values)) == len(varying.values)
+    return stands_still or not set(_BROKEN.findall(text)) <= set(_BROKEN.findall(" ".join(varying.values)))
 
 
 def _covers(wild: str, other: str) -> bool:

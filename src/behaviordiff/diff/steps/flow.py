@@ -8,7 +8,7 @@ from behaviordiff.diff.noise.presence import is_intermittent, samples_to_judge
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import RACE_SAMPLES, Result
 from behaviordiff.diff.steps.trace import diff_traces, step_words, stuck_divergence, trouble
-from behaviordiff.diff.view import diff_state
+from behaviordiff.diff.view import diff_state, dropped_from
 from behaviordiff.model.finding import Finding, Remark, Shots
 from behaviordiff.model.flow_runs import FlowRun
 from behaviordiff.model.sample import Sample
@@ -123,7 +123,9 @@ def _passes_on_both(
         last = {"step": len(pr[0].trace.steps) - 1, "action": step_words(pr[0].trace.steps[-1])}
         unstable = [remark for remark in end.unstable if remark.category != "dom"]
         findings = [finding.model_copy(update=last) for finding in fresh]
-        result += Result(findings, unstable, end.notes, samples_wanted=end.samples_wanted * bool(fresh))
+        result += Result(
+            findings, unstable, end.notes, dropped_from(old, new), samples_wanted=end.samples_wanted * bool(fresh)
+        )
     return result
 
 

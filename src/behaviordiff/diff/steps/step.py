@@ -9,6 +9,7 @@ from rapidfuzz.distance import Indel
 
 from behaviordiff.diff.console import diff_console, is_dialog
 from behaviordiff.diff.dom import names
+from behaviordiff.diff.dom.classes import is_inert
 from behaviordiff.diff.dom.edits import Edit, find_edits
 from behaviordiff.diff.dom.findings import diff_dom, edit_finding, like_edits
 from behaviordiff.diff.dom.stable import StableTree, TreePair
@@ -16,10 +17,11 @@ from behaviordiff.diff.dom.tree import TEXT, Node
 from behaviordiff.diff.fields import body_fields, changed_fields
 from behaviordiff.diff.keys import key_of
 from behaviordiff.diff.network import diff_network
-from behaviordiff.diff.noise.build import BuildNoise, without_busters
+from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.noise.words import differs, excerpts, readable, stable_text
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.storage import diff_storage
+from behaviordiff.diff.streams import diff_streams
 from behaviordiff.diff.titles import title_of
 from behaviordiff.diff.visual.explanations import masked, restyle_changes
 from behaviordiff.diff.visual.styles import find_restyles
@@ -60,6 +62,7 @@ def diff_step(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, known
     result = Differences()
     found = [*_emitted(base, pr, noise, result.rest), *_url(base, pr, noise, result.rest)]
     found += _events(base, pr, noise, result.rest)
+    found += _streams(base, pr, noise, result.rest)
     snapshots = [[step.snapshot for step in side if step.snapshot] for side in (base, pr)]
     seen: set[Hashable] = set()
     lesser = list(_storage(base, pr, noise))
@@ -89,7 +92,7 @@ def _emitted(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: 
             rest.set_aside("interaction", [f"the emitted value {readable(stable_text(old + new))}"])
         fields = [[sorted(body_fields(one)) for one in side] for side in (old, new)]
         changes = changed_fields(fields[0], fields[1], noise)
-        # A value that the user asked for counts even if it looks like a build's hash.
+        # A value that the user asked for counts even if it is a commit or a time.
         if changes or (len(set(old)) == len(set(new)) == 1 and fields[0][0] != fields[1][0]):
             before, after = excerpts(old[0], new[0])
             fielded = changes and old[0][0] in "[{" and new[0][0] in "[{"
@@ -103,7 +106,7 @@ def _emitted(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: 
 
 
 def _url(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: Result) -> Iterator[Difference]:
-    old, new = ([without_busters(step.url) for step in side] for side in (base, pr))
+    old, new = ([step.url for step in side] for side in (base, pr))
     before, after = stable_text(old), stable_text(new)
     rest.set_aside("interaction", [f"the URL {readable(url)}" for url in (before, after) if url not in old + new])
     if differs(before, after, noise):
@@ -136,6 +139,16 @@ def _events(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: R
             yield Difference(key, parts, finding, _calls(base[0], path), _calls(pr[0], path))
 
 
+def _streams(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: Result) -> Iterator[Difference]:
+    result = diff_streams([step.streams for step in base], [step.streams for step in pr], noise)
+    rest += Result(unstable=result.unstable, samples_wanted=result.samples_wanted)
+    for finding in result.findings:
+        said = (f"sends {text or 'no such message'} to {finding.url}" for text in (finding.before, finding.after))
+        yield Difference(
+            f"stream {finding.key}", frozenset([(finding.key, finding.before, finding.after)]), finding, *said
+        )
+
+
 def _calls(step: Step, path: str) -> str:
     calls = [request for request in step.requests if request.url.partition("?")[0] == path]
     if not calls:
@@ -148,7 +161,7 @@ def _calls(step: Step, path: str) -> str:
 
 def _content(trees: TreePair, known: set[Hashable], seen: set[Hashable], rest: Result) -> list[Difference]:
     """The new differences in the DOM. The parts of all, new or not, go into `seen`."""
-    edits = find_edits(trees)
+    edits = [edit for edit in find_edits(trees) if not is_inert(trees, edit)]
     lone: dict[str, list[Node]] = defaultdict(list)
     fresh = set()
     for edit in edits:

@@ -4,11 +4,10 @@ import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
-from behaviordiff.diff.dom.findings import NOISY_SAMPLES
 from behaviordiff.diff.keys import key_of
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.noise.words import readable
-from behaviordiff.diff.result import MOST_FINDINGS, RACE_SAMPLES, Result, and_more
+from behaviordiff.diff.result import MOST_FINDINGS, NOISY_SAMPLES, RACE_SAMPLES, Result, and_more
 from behaviordiff.diff.steps.step import Difference, diff_step
 from behaviordiff.diff.titles import title_of
 from behaviordiff.model.evidence import StepChange

@@ -70,7 +70,9 @@ def explain(
     return explained
 
 
-def restyle_changes(trees: TreePair, restyles: list[StyleChange], out_of_view: bool = False) -> list[VisualChange]:
+def restyle_changes(
+    trees: TreePair, restyles: list[StyleChange], out_of_view: bool = False, on_scroll: bool = False
+) -> list[VisualChange]:
     groups: dict[tuple[Visibility, tuple[StyleValue, ...], int], list[StyleChange]] = defaultdict(list)
     for restyle in restyles:
         now: Visibility = None if restyle.base.shown == restyle.pr.shown else "shown" if restyle.pr.shown else "hidden"
@@ -81,7 +83,9 @@ def restyle_changes(trees: TreePair, restyles: list[StyleChange], out_of_view: b
         tree = trees.base.tree if now == "hidden" else trees.pr.tree
         nodes = [restyle.base if now == "hidden" else restyle.pr for restyle in group]
         subject = names.subject_of(tree, nodes, with_text=now is not None)
-        seen = Restyling(subject=subject, properties=values, more=more, now=now, out_of_view=out_of_view)
+        seen = Restyling(
+            subject=subject, properties=values, more=more, now=now, out_of_view=out_of_view, on_scroll=on_scroll
+        )
         boxes = [box for node in nodes[:50] if (box := visible_place(tree, node))]
         changes.append(VisualChange(now or "style", seen, "base" if now == "hidden" else "pr", nodes, boxes))
     return changes

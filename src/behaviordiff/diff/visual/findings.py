@@ -15,7 +15,7 @@ from behaviordiff.diff.visual.layout import find_breakage
 from behaviordiff.diff.visual.noisy_areas import flickering, noise_box, noise_moves_things, noisy_nodes
 from behaviordiff.diff.visual.repaints import DRAWN, Rendering, find_repaints
 from behaviordiff.diff.visual.styles import StyleChange, find_restyles
-from behaviordiff.model.evidence import ElementChange
+from behaviordiff.model.evidence import ElementChange, Restyling
 from behaviordiff.model.finding import Shots
 
 
@@ -52,6 +52,9 @@ def diff_visual(pair: SamplePair) -> Result:
             seen = displacement(trees, old, new, old_skip + new_skip)
         changes += seen
         left_out = explained.left_out
+    told = {node for change in changes if isinstance(change.evidence, Restyling) for node in change.nodes}
+    unseen = [one for one in restyles if not {one.base, one.pr} & told and one.pr.shown and not masked(one.pr)]
+    changes += restyle_changes(trees, [one for one in unseen if _changes_sticking(trees, one)], on_scroll=True)
     shots = Shots(viewport=pair.viewport, base=base[0].screenshot, pr=pr[0].screenshot)
     findings = [
         change.finding(trees.pr.tree if change.side == "pr" else trees.base.tree, shots) for change in changes[:200]
@@ -60,6 +63,20 @@ def diff_visual(pair: SamplePair) -> Result:
     if len(findings) == len(result.findings) and all(finding.rule != "more" for finding in result.findings):
         result.findings += and_more("visual", left_out, "visual changes")
     return result
+
+
+def _changes_sticking(trees: TreePair, restyle: StyleChange) -> bool:
+    """A box sticks by its own position and offsets, within the nearest ancestor that hides its overflow."""
+    tree, changed = trees.pr.tree, {name: {before, after} for name, before, after in restyle.changes}
+    if changed.get("position", set()) & {"sticky", "fixed"}:
+        return True
+    if tree.style(restyle.pr).get("position") == "sticky" and changed.keys() & {"top", "bottom", "left", "right"}:
+        return True
+    contains = {
+        value not in ("visible", "clip", "clip visible", "visible clip") for value in changed.get("overflow", ())
+    }
+    inside = (tree.style(node).get("position") for node in tree.subtree(restyle.pr)[1:] if node.shown)
+    return len(contains) > 1 and restyle.pr.tag not in ("html", "body") and "sticky" in inside
 
 
 def _out_of_view(restyle: StyleChange) -> bool:

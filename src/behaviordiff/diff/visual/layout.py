@@ -55,13 +55,15 @@ def _broken(
         stable.element(0, stop.element) for stop in (samples[0].walk.stops if samples[0].walk else []) if stop.visible
     }
     covered: dict[Node, list[Node]] = defaultdict(list)
-    offscreen, clipped = [], []
+    offscreen, clipped, locked = [], [], []
     for node in tree.nodes:
         if not (twin := partner.get(node)) or not node.shown or not twin.shown:
             continue
         unstable = node.unstable | twin.unstable
         if "cover" in node.facts and "cover" not in twin.facts and "flag:cover" not in unstable:
             covered[tree.elements[int(node.facts["cover"])]].append(node)
+        if node.flagged("l") and twin.flagged("s") and not {"flag:l", "flag:s"} & unstable:
+            locked.append(node)
         if node.tag == TEXT and node.flagged("k") and not (twin.flagged("k") or twin.flagged("x") or unstable):
             clipped.append(node.element)
         # A link that comes on screen when it gets the focus is off it by design.
@@ -84,6 +86,11 @@ def _broken(
         else:
             seen = evidence(nodes, "covered-by", names.label(tree, cover))
         yield change("covered", [*nodes, cover], seen, serious=not dialog)
+    for node in locked:
+        # A dialog holds the page still on purpose.
+        dialog = not node.parent and any(one.shown and names.role(one).endswith("dialog") for one in tree.elements)
+        subject = names.label(tree, node) if node.parent else "The page"
+        yield change("locked", [node], ElementChange(subject=subject, change="locked", reverse=not new), not dialog)
     if offscreen:
         yield change("offscreen", offscreen, evidence(offscreen, "offscreen"))
     if clipped:

@@ -16,7 +16,7 @@ NoisyNodes = tuple[list[Node], list[Node]]
 """The base's nodes, and the pull request's."""
 # What only moves is compared where it stands, and markup that changes a look changes a style too.
 _UNDRAWN = ("size", "place", "attribute:", "class:")
-_SCRUBBED = re.compile(r"\{origin}|\{port}|\[hidden]")
+_SCRUBBED = re.compile(r"\{origin}|\{port}|\[hidden")
 
 
 def noisy_nodes(trees: TreePair, edits: list[Edit]) -> NoisyNodes:
@@ -41,6 +41,9 @@ def noisy_nodes(trees: TreePair, edits: list[Edit]) -> NoisyNodes:
 def noise_box(rendering: Rendering, node: Node) -> Box | None:
     # A large element that only gains and loses children stays where it is, and those are compared on their own.
     if node.unstable and node.size > 20 and all(mark.startswith(("extra:", *_UNDRAWN)) for mark in node.unstable):
+        return None
+    # What the config leaves out is invisible in the screenshot, so what lies under it is compared.
+    if node.flagged("i"):
         return None
     box = node.seen if node.tag == IGNORED else rendering.tree.extent(node)
     return box and rendering.reach(node, box)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.dom.tree import PSEUDOS, TEXT, Node
-from behaviordiff.diff.noise.build import same_but_for_hashes
+from behaviordiff.diff.noise.hashes import same_but_for_hashes, same_files
 from behaviordiff.diff.noise.words import readable
 from behaviordiff.model.evidence import StyleValue
 
@@ -91,10 +91,11 @@ def _own_changes(trees: TreePair, base: Node, pr: Node, part: str) -> list[Prope
     else:
         above = {}, {}
     roots = trees.base.tree.style(trees.base.tree.root), trees.pr.tree.style(trees.pr.tree.root)
+    durations = old.get("animation-duration"), new.get("animation-duration")
     changes = []
     for name, before in old.items():
         after = new.get(name, before)
-        if before == after or f"style:{name}" in unstable or trees.noise.same(before, after):
+        if before == after or f"style:{name}" in unstable or same_files(*map(trees.noise.canonical, (before, after))):
             continue
         inherits = name in INHERITED or _MAY_INHERIT.fullmatch(name)
         inherited = inherits and (above[0].get(name), above[1].get(name)) == (before, after)
@@ -102,10 +103,12 @@ def _own_changes(trees: TreePair, base: Node, pr: Node, part: str) -> list[Prope
         fonts = [above if name == "font-size" else (old, new)] + [roots] * (pr.parent is not None)
         from_font = any(_scales_with(before, after, *pair) for pair in fonts)
         blockified = name == "display" and "none" not in (before, after) and above[0].get(name) != above[1].get(name)
-        renamed = name == "font-family" and same_but_for_hashes(before, after)
+        renamed = name in ("font-family", "animation-name") and same_but_for_hashes(before, after)
         # A pseudo-element's size is known only after layout, where its content or its element's size decides it.
         measured = bool(prefix) and name in ("width", "height") and _sized_by_others(base, pr, old, new)
-        if not (inherited or from_color or from_font or blockified or renamed or measured):
+        # An animation that takes a timer's place is compared by what it brings about.
+        is_timer = name.startswith("animation-") and base.flagged("t") != pr.flagged("t") and "0s" in durations
+        if not (inherited or from_color or from_font or blockified or renamed or measured or is_timer):
             changes.append((prefix + name, before, after))
     return changes
 

@@ -86,7 +86,8 @@ def check_out(base: str | None, pr: str | None, cwd: Path, work: Path, config: P
     base_file = _own_config(before, old, named, cwd, repository)
     pr_file = _own_config(after, new, named, cwd, repository)
     file = pr_file or _local_config(new, named, cwd, repository)
-    settings = load_config(file.path, shown_as=file.name) if file else Config()
+    doubts: list[str] = []
+    settings = load_config(file.path, shown_as=file.name, warn=doubts.append) if file else Config()
     if file:
         _check_paths(settings, file)
     if named and not pr_file:
@@ -99,7 +100,7 @@ def check_out(base: str | None, pr: str | None, cwd: Path, work: Path, config: P
         config_folder=file.path.parent if file else after.folder or cwd,
         config_edited=bool(before.root and after.root) and _content(base_file) != _content(pr_file),
         changed_files=_changed_files(old, new, before, after),
-        warnings=warnings,
+        warnings=doubts + warnings,
     )
 
 

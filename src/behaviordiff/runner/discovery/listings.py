@@ -24,7 +24,7 @@ REQUEST_SECONDS = 15
 AT_ONCE = 6
 
 _SITEMAPS = ("/sitemap.xml", "/sitemap-index.xml", "/sitemap_index.xml")
-_SIGN_OUT = re.compile(r"(log|sign)[-_]?(out|off)", re.IGNORECASE)
+_SIGN_OUT = re.compile(r"((?<![a-z])(?i:log|sign)[-_]|(?i:log|sign))(?i:out|off)(?![a-z])")
 
 
 @dataclass

@@ -17,9 +17,10 @@ from behaviordiff.model.run import Server
 from behaviordiff.runner.checkout.sides import Checkout
 from behaviordiff.runner.project.recipe import find_output, is_dev_server, tool_command
 from behaviordiff.runner.serving.builder import Builder
+from behaviordiff.runner.serving.descendants import is_alive
 from behaviordiff.runner.serving.health import Health
 from behaviordiff.runner.serving.ports import Listener, answering_hosts, listeners, reserve_port
-from behaviordiff.runner.serving.processes import POLL_SECONDS, Command, describe_exit, is_alive, stop
+from behaviordiff.runner.serving.processes import POLL_SECONDS, Command, describe_exit, stop
 from behaviordiff.runner.serving.site import Site
 
 _CONTAINER_CLIENTS = {"docker", "docker-compose", "podman", "podman-compose"}

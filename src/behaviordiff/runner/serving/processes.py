@@ -13,6 +13,9 @@ from pathlib import Path
 
 import psutil
 
+from behaviordiff.runner.serving import watchdog
+from behaviordiff.runner.serving.descendants import MARK, find_descendants, in_session, is_alive
+
 POLL_SECONDS = 0.025
 GRACE_SECONDS = 1.0
 KILL_SECONDS = 1.0
@@ -21,8 +24,6 @@ MAX_LOG_BYTES = 10_000_000
 MAX_LINE_BYTES = 1_000_000
 TAIL_LINES = 40
 TAIL_LINE_LENGTH = 500
-
-_MARK = "BEHAVIORDIFF_JOB"
 
 
 class Command:
@@ -38,12 +39,13 @@ class Command:
             line,
             shell=True,
             cwd=folder,
-            env=env | {_MARK: self._mark, "PWD": str(folder)},
+            env=env | {MARK: self._mark, "PWD": str(folder)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
+        watchdog.watch(self._mark, self._shell.pid)
         self._reader = threading.Thread(target=self._keep_log, args=(log, scrub), daemon=True)
         self._reader.start()
 
@@ -64,6 +66,8 @@ class Command:
             # A process that forks and exits can slip through one search.
             self._seen = self._search() or self._search()
             self._over = ended and not self._seen
+            if self._over:
+                watchdog.release(self._mark)
         return set(self._seen)
 
     def log_tail(self) -> str:
@@ -75,24 +79,8 @@ class Command:
         self._reader.join(max(0, deadline - time.monotonic()))
 
     def _search(self) -> set[psutil.Process]:
-        """A daemon leaves its parent and session but keeps its environment; `env -i` does the opposite."""
-        children: dict[int, list[psutil.Process]] = {}
-        found = []
-        for pid in psutil.pids():
-            with suppress(psutil.Error, OSError):
-                process = psutil.Process(pid)
-                children.setdefault(process.ppid(), []).append(process)
-                if process in self._seen or self._in_session(pid) or process.environ().get(_MARK) == self._mark:
-                    found.append(process)
-        for process in found:
-            found.extend(children.pop(process.pid, []))
-        return set(filter(is_alive, found))
-
-    def _in_session(self, pid: int) -> bool:
-        if os.getsid(pid) != self._shell.pid:
-            return False
-        # Once the shell is gone and its session empty, the number may go to a stranger.
-        return self._shell.returncode is None or not psutil.pid_exists(self._shell.pid)
+        shell, runs = self._shell.pid, self._shell.returncode is None
+        return find_descendants(self._mark, lambda process: process in self._seen or in_session(process, shell, runs))
 
     def _keep_log(self, log: Path, scrub: Callable[[str], str]) -> None:
         assert self._shell.stdout
@@ -135,13 +123,6 @@ def _whole_lines(pipe: int) -> Iterator[bytes]:
         yield pending[:end]
         pending = pending[end:]
     yield pending
-
-
-def is_alive(process: psutil.Process) -> bool:
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
 
 
 def describe_exit(status: int) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from urllib.parse import urlsplit
 
+from behaviordiff.capture.scrubber import is_hidden
 from behaviordiff.capture.world.request_guard import looks_like_a_write
 from behaviordiff.changes.project import Project
 from behaviordiff.changes.routes import relevance
@@ -34,7 +35,7 @@ class Candidates:
         """A link that signs out or deletes is never opened, though it is only a GET."""
         for one in found:
             url = one if isinstance(one, str) else one.url
-            unfit = not re.match(r"/(?!/)", url) or _NO_PAGE.search(url.partition("?")[0]) or "[hidden]" in url
+            unfit = not re.match(r"/(?!/)", url) or _NO_PAGE.search(url.partition("?")[0]) or is_hidden(url)
             if unfit or place_of(url) in self._places or len(self._places) >= MOST_CANDIDATES:
                 continue
             with suppress(ValueError):

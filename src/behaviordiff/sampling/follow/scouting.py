@@ -31,7 +31,7 @@ async def scout(side: BrowserSide, page: Page) -> Scouted:
             async with asyncio.timeout(MOST_SECONDS):
                 loaded, snapshot = await load_page(visit, page), None
                 if side.meter and loaded.outcome == "ok":
-                    await scroll_through(visit)
+                    await scroll_through(visit, page)
                     snapshot = (
                         await take_snapshot(visit, page.selector, looks=False, styled=side.extras.styles)
                     ).snapshot

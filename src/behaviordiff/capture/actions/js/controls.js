@@ -1,6 +1,6 @@
 // Lists the controls that a user can reach, through open shadow roots, and says which are never to be used.
 ({ avoid, selector, mostControls, hover, focus, withCode }, { listenersOf, roleOf, usesOf, hoverable, reach, codeOf, askedOf }) => {
-  const SIGN_OUT = /(log|sign)[\s_-]?(out|off)\b|abmelden|d[ée]connex|d[ée]connecter|cerrar sesi|ログアウト|退出登录/i;
+  const SIGN_OUT = /((?<![a-z])(log|sign)[\s_-]|log|sign)(out|off)(?![a-z])|abmelden|d[ée]connex|d[ée]connecter|cerrar sesi|ログアウト|退出登录/i;
   const FILE = /\.(pdf|zip|gz|tgz|tar|rar|7z|dmg|exe|msi|apk|deb|csv|ics|docx?|xlsx?|pptx?|epub|mp[34]|webm)$/i;
   const parentOf = (element) => element.assignedSlot ?? element.parentElement ?? element.getRootNode().host;
   const lineage = (element) => (element ? [element, ...lineage(parentOf(element))] : []);
@@ -174,6 +174,7 @@
   let outline = 0;
   for (const character of [...sorts].sort().join()) outline = (Math.imul(outline, 31) + character.charCodeAt(0)) | 0;
   const canGoBack = Boolean(navigation.entries()[navigation.currentEntry?.index - 1]?.url?.startsWith("http"));
-  const delays = (window.__behaviordiff?.delays() ?? []).filter(Number.isFinite);
+  const held = document.getAnimations().filter(({ id, playState }) => id === "behaviordiff-held" && playState === "paused");
+  const delays = [...(window.__behaviordiff?.delays() ?? []), ...held.map(({ effect }) => effect.getComputedTiming().endTime)].filter(Number.isFinite);
   return JSON.stringify({ path: location.pathname, outline: String(outline), controls, canGoBack, skipped, reach: reached, delays });
 }

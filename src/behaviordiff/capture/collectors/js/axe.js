@@ -4,13 +4,15 @@ async ({ selector, disabled }) => {
   const rules = Object.fromEntries(disabled.map((id) => [id, { enabled: false }]));
   const context = (window === top && selector && document.querySelector(selector)) || document;
   // Without `preload: false`, axe would fetch the page's style sheets and media again.
-  const options = { iframes: false, elementRef: true, selectors: false, resultTypes: ["violations"], preload: false, rules };
+  const options = { iframes: false, elementRef: true, selectors: false, resultTypes: ["violations", "incomplete"], preload: false, rules };
   // A frame is part of a page, so rules about a whole page do not hold for it.
-  const { violations } = await axe.run(window === top ? context : document.body, options);
-  return violations
-    .filter(({ id }) => window === top || id !== "region")
-    .flatMap(({ id, help, nodes }) =>
-      nodes.map(({ impact, element }) => ({ rule: id, help, impact: impact ?? "minor", element: indexOf.get(element) })),
-    )
-    .filter(({ element }) => element !== undefined);
+  const { violations, incomplete } = await axe.run(window === top ? context : document.body, options);
+  const listed = (results) =>
+    results
+      .filter(({ id }) => window === top || id !== "region")
+      .flatMap(({ id, help, nodes }) =>
+        nodes.map(({ impact, element }) => ({ rule: id, help, impact: impact ?? "minor", element: indexOf.get(element) })),
+      )
+      .filter(({ element }) => element !== undefined);
+  return { violations: listed(violations), undecided: listed(incomplete) };
 }

@@ -1,5 +1,5 @@
 // Thins a flood of console calls, which would swamp the browser's connection, and keeps what is new in it.
-({ stackMark, repeats, alike, distinct }) => {
+({ stackMark, repeats, alike, distinct, ignore }) => {
   const { apply } = Reflect;
   const { create, keys, getOwnPropertyDescriptor } = Object;
   const replace = String.prototype.replace;
@@ -26,6 +26,8 @@
       return false;
     }
   };
+  const patterns = ignore.map((one) => new RegExp(one.split("*").map((part) => part.replace(/[\\^$.+?()[\]{}|]/g, "\\$&").replace(/ /g, " ?")).join(".*"), "s"));
+  let ignored = 0;
   for (const method of ["log", "info", "debug", "warn", "error", "trace", "dir", "table"]) {
     const texts = create(null);
     const shapes = create(null);
@@ -41,6 +43,8 @@
       }
       if (text && texts[text] >= repeats) return;
       const shape = apply(replace, text, [/\d+/g, "0"]);
+      // A flood that the config ignores is no loss.
+      if (ignore.length && patterns.some((pattern) => pattern.test(text)) && ignored++ >= alike) return;
       if (passed >= distinct || shapes[shape] >= alike) {
         if (!cut) native.debug(stackMark + "cut " + method);
         cut = true;

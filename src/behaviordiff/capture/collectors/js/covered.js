@@ -1,14 +1,15 @@
 // Finds controls that a click cannot reach because something else lies on top.
-(tree, indexOf) => {
+(tree, indexOf, ignore) => {
   const CONTROLS = "a[href], button, input, select, textarea, summary, [role=button], [role=link]";
   const MOST_CONTROLS = 400;
   const { scrollX, scrollY } = window;
 
+  const counts = (element) => !ignore.some((one) => element.closest(one));
   const coverOf = (element) => {
     const box = element.getClientRects()[0];
     let cover = null;
     for (const [across, down] of [[0.5, 0.5], [0.2, 0.25], [0.8, 0.25], [0.2, 0.75], [0.8, 0.75]]) {
-      const stack = element.getRootNode().elementsFromPoint(box.x + box.width * across, box.y + box.height * down);
+      const stack = element.getRootNode().elementsFromPoint(box.x + box.width * across, box.y + box.height * down).filter(counts);
       const [hit] = stack;
       if (!hit || element.contains(hit) || hit.closest("label")?.control === element) return null;
       // What is not under the point at all is clipped, and not covered.

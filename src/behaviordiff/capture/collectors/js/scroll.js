@@ -1,6 +1,6 @@
 // Scrolls the page and its panels to their ends, a screen at a time, so that lazy content loads.
 // It returns after a few seconds in any case, which tells a long page from one that hangs.
-async ({ mostPixels, back }) => {
+async ({ mostPixels, back, selector, ignore }) => {
   const frame = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
   const seen = (bd.scrolled ??= new Map());
   if (back) {
@@ -24,6 +24,7 @@ async ({ mostPixels, back }) => {
     const end = Math.min(scroller.scrollHeight, mostPixels) - scroller.clientHeight;
     const { start, reached } = seen.get(scroller) ?? { start: scroller === page ? 0 : scroller.scrollTop, reached: 0 };
     if (end <= reached) continue;
+    bd.watching ??= bd.watch({ selector, ignore });
     if (scroller !== page) scroller.scrollIntoView({ block: "nearest", behavior: "instant" });
     if (!seen.has(page)) seen.set(page, { start: 0, reached: 0 });
     for (let top = reached; top < end; ) {

@@ -5,13 +5,16 @@
   const tree = bd.tree(options, styles);
   bd.indexOf = new Map(tree.elements.map((node) => [node.element, node.index]));
 
+  const classes = bd.classes(tree.elements, Boolean(styles));
+
   const page = document.scrollingElement ?? document.documentElement;
   const locked = [document.documentElement, document.body].some((box) => box && /hidden|clip/.test(getComputedStyle(box).overflowX));
   const scrollWidth = locked ? innerWidth : Math.max(innerWidth, page.scrollWidth);
   let area = null;
   if (looks) {
-    bd.covered(tree, bd.indexOf);
-    bd.refold = bd.unfold(tree);
+    bd.covered(tree, bd.indexOf, options.ignore);
+    bd.scrollers(tree);
+    bd.refold = bd.unfold(tree, [...options.ignore, ...options.mask]);
     bd.measure(tree);
     area = { x: 0, y: 0, width: scrollWidth, height: Math.max(innerHeight, page.scrollHeight) };
     const boxes = selector ? tree.nodes.map((node) => node.seen).filter((box) => box?.right > box?.left && box.bottom > box.top) : [];
@@ -70,13 +73,14 @@
     xml,
     properties: styles?.properties ?? [],
     styles: [...(styles?.table.keys() ?? [])].map((style) => style.split("\n").map(shorten).join("\n").toWellFormed()),
+    classes,
     viewportWidth: innerWidth,
     scrollWidth,
     focus: bd.indexOf.get(bd.focused()) ?? null,
     elements: tree.elements.length,
     area,
     cuts: [...tree.cuts],
-    secrets: tree.secrets.map((secret) => secret.toWellFormed()),
+    secrets: tree.secrets.map((pair) => pair.map((text) => text.toWellFormed())),
     ignored: tree.ignored,
     masked: tree.masked,
   };

@@ -1,8 +1,20 @@
 // Brings CSS and SVG animation and video to a state that does not depend on when we looked.
 async () => {
   const seeking = [];
+  // A held animation shows its end, unless that is to hide something. The page hears of it with the late timers.
+  const end = (animation) => {
+    const { currentTime, effect, animationName } = animation;
+    (bd.late ??= []).push([effect.target, animationName]);
+    animation.finish();
+    if (effect.target.checkVisibility({ opacityProperty: true, visibilityProperty: true })) return;
+    const copy = new Animation(new KeyframeEffect(effect));
+    copy.pause();
+    copy.currentTime = currentTime;
+    bd.late.at(-1).push(copy);
+  };
   for (const root of bd.roots()) {
     for (const animation of root.getAnimations()) {
+      if (animation.id === "behaviordiff-held" && animation.playState === "paused") end(animation);
       if (animation.timeline?.constructor.name !== "DocumentTimeline" || animation.playState !== "running") continue;
       const endless = animation.effect?.getComputedTiming().endTime === Infinity || !animation.playbackRate;
       if (endless) animation.cancel();

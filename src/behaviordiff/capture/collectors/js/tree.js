@@ -8,6 +8,8 @@
     /^(style|noscript|template|next-route-announcer)$/.test(element.localName) ||
     (element.localName === "script" && !element.hasAttribute("src") && element.type !== "application/ld+json");
 
+  const timed = new Set([...bd.animations(Infinity).filter(({ id }) => id === "behaviordiff-held").map(({ effect }) => effect.target), ...(bd.late ?? []).map(([target]) => target)]);
+
   const attributesOf = (element) => {
     const attributes = new Map(element.getAttributeNames().map((name) => [name, element.getAttribute(name) ?? ""]));
     if (attributes.has("style")) attributes.set("style", element.style?.cssText ?? "");
@@ -20,8 +22,8 @@
     if (element.type === "password" || (named && (element.type === "hidden" || element.localName === "meta"))) {
       for (const name of ["value", ":value", "content"]) {
         if (!attributes.get(name)) continue;
-        tree.secrets.push(attributes.get(name));
-        attributes.set(name, "[hidden]");
+        const place = tree.secrets.push([element.type === "password" ? "password" : attributes.get("name"), attributes.get(name)]);
+        attributes.set(name, `[hidden#${place - 1}]`);
       }
     }
     return attributes;
@@ -36,13 +38,15 @@
     if (matches(element, ignore)) {
       tree.ignored++;
       node.tag = "#ignored";
+      node.flags = "i";
       node.rendered = true;
       return null;
     }
     if (matches(element, mask)) {
       tree.masked++;
-      node.flags += "m";
+      node.flags += "mi";
     }
+    if (timed.has(element)) node.flags += "t";
     node.attributes = attributesOf(element);
     if (!parent || parent.rendered) {
       const style = node.view.getComputedStyle(element);

@@ -1,5 +1,5 @@
 // Lays the page out for its screenshot, and returns the function that undoes that.
-(tree) => {
+(tree, leftOut) => {
   const saved = new Map();
   const force = (element, styles) => {
     if (!saved.has(element)) saved.set(element, element.getAttribute("style"));
@@ -17,7 +17,8 @@
   const sheets = bd.roots().map((root) => {
     const sheet = new (root.defaultView ?? root.ownerDocument.defaultView).CSSStyleSheet();
     sheet.replaceSync(`*, ::before, ::after {
-      transition: none !important; animation-duration: 0s !important; animation-delay: 0s !important }`);
+      transition: none !important; animation-duration: 0s !important; animation-delay: 0s !important }
+      ${leftOut.map((one) => `:is(${one}), :is(${one}) *, :is(${one})::backdrop, :is(${one}) ::backdrop { opacity: 0 !important }`).join("")}`);
     root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
     return [root, sheet];
   });
@@ -26,6 +27,10 @@
     if (computed?.contentVisibility === "auto") force(element, { "content-visibility": "visible" });
     if (element.matches(":focus")) force(element, { "caret-color": "transparent" });
   }
+
+  // Each piece of a text is placed on its own, a fraction of a pixel from where the whole would be.
+  const pieces = tree.nodes.filter(({ texts }) => texts?.length > 1).map(({ texts }) => [texts, texts.map(({ data }) => data)]);
+  for (const [texts, data] of pieces) texts.forEach((text, place) => (text.data = place ? "" : data.join("")));
 
   // An app that scrolls inside a box gets a taller box. A taller viewport would change what `vh` means.
   const page = document.scrollingElement ?? document.documentElement;
@@ -54,6 +59,7 @@
       element.style.cssText = style ?? "";
       if (style === null) element.removeAttribute("style");
     }
+    for (const [texts, data] of pieces) texts.forEach((text, place) => (text.data = data[place]));
     if (main) main.element.scrollTop = scrolled;
     for (const [root, sheet] of sheets) root.adoptedStyleSheets = root.adoptedStyleSheets.filter((other) => other !== sheet);
   };

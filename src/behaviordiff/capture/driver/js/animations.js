@@ -1,6 +1,6 @@
-// The running animations that end by themselves within a time. Those that scrolling drives never do.
+// The running or held animations that end by themselves within a time. Those that scrolling drives never do.
 (withinMs) =>
   document.getAnimations().filter((animation) => {
-    const timed = animation.playState === "running" && animation.timeline === document.timeline && animation.playbackRate;
-    return timed && animation.effect?.getComputedTiming().endTime <= withinMs;
+    const underway = animation.playState === "running" || (animation.playState === "paused" && animation.id === "behaviordiff-held");
+    return underway && animation.timeline === document.timeline && animation.playbackRate && animation.effect?.getComputedTiming().endTime <= withinMs;
   })

@@ -1,0 +1,75 @@
+// Tells of what the browser's own record of requests lacks: bodies given as a Blob, and the messages of streams.
+({ mark, mostMessages, mostCharacters }) => {
+  const { debug } = console;
+  const { stringify } = JSON;
+  const { apply, construct } = Reflect;
+  const { addEventListener: listen } = EventTarget.prototype;
+  const tell = (kind, url, text) => debug(mark + stringify([kind, String(new URL(url, location.href)), text.slice(0, mostCharacters).toWellFormed()]));
+  const textOf = async (data) => {
+    if (data instanceof FormData) return stringify(Object.fromEntries(await Promise.all([...data].map(async ([name, value]) => [name, await textOf(value)]))));
+    return typeof data === "string" ? data : (data instanceof Blob ? data : new Blob([data])).slice(0, mostCharacters).text();
+  };
+  const read = (kind, url, data) => {
+    try {
+      if (typeof data === "string") tell(kind, url, data);
+      else textOf(data).then((text) => tell(kind, url, text)).catch(() => {});
+    } catch {
+      // The page's own call says what is wrong with it.
+    }
+  };
+  const before = (owner, name, then) => {
+    owner[name] = new Proxy(owner[name], {
+      apply(target, self, args) {
+        then(self, args);
+        return apply(target, self, args);
+      },
+    });
+  };
+
+  const body = (url, data) => {
+    if (data instanceof Blob || (data instanceof FormData && [...data.values()].some((value) => value instanceof Blob))) read("body", url, data);
+  };
+  const opened = new WeakMap();
+  before(Navigator.prototype, "sendBeacon", (_, [url, data]) => body(url, data));
+  before(XMLHttpRequest.prototype, "open", (request, [, url]) => opened.set(request, url));
+  before(XMLHttpRequest.prototype, "send", (request, [data]) => body(opened.get(request), data));
+  before(window, "fetch", (_, [resource, options]) => {
+    const isRequest = resource instanceof Request;
+    if (options?.body) body(isRequest ? resource.url : resource, options.body);
+    else if (isRequest && resource.body && !resource.bodyUsed) resource.clone().blob().then((blob) => body(resource.url, blob), () => {});
+  });
+
+  const counts = new Map();
+  const message = (kind, { url }, data) => {
+    if (counts.set(kind + url, (counts.get(kind + url) ?? 0) + 1).get(kind + url) <= mostMessages) read(kind, url, data);
+  };
+  const watched = (Stream, start) =>
+    new Proxy(Stream, {
+      construct(target, args, derived) {
+        const stream = construct(target, args, derived);
+        start(stream);
+        return stream;
+      },
+    });
+  const heard = new WeakMap();
+  const hear = (stream, type) => {
+    if (!heard.has(stream)) heard.set(stream, new Set(["open", "error"]));
+    if (heard.get(stream).has(type)) return;
+    heard.get(stream).add(type);
+    apply(listen, stream, [type, ({ data }) => message("received", stream, type === "message" ? data : `${type}: ${data}`)]);
+  };
+  window.EventSource = watched(EventSource, (stream) => hear(stream, "message"));
+  before(EventSource.prototype, "addEventListener", (stream, [type]) => hear(stream, type));
+  const watchedSocket = (Socket) => {
+    if (Object.hasOwn(Socket.prototype, "send")) before(Socket.prototype, "send", (socket, [data]) => message("sent", socket, data));
+    return watched(Socket, (socket) => hear(socket, "message"));
+  };
+  // Playwright puts a class of its own here where sockets are guarded.
+  let Socket = watchedSocket(WebSocket);
+  const given = new WeakSet([Socket]);
+  Object.defineProperty(window, "WebSocket", {
+    configurable: true,
+    get: () => Socket,
+    set: (Other) => given.add((Socket = given.has(Other) || !Other?.prototype ? Other : watchedSocket(Other)) ?? given),
+  });
+}

@@ -1,0 +1,39 @@
+"""Takes in what js/payloads.js tells of a visit's Blob bodies and stream messages."""
+
+import json
+import re
+from contextlib import suppress
+
+from playwright.async_api import BrowserContext, ConsoleMessage
+
+from behaviordiff.capture.collectors.network import MOST_BODY_CHARACTERS, Traffic
+from behaviordiff.capture.scrubber import Scrubber, shortened
+from behaviordiff.model.streams import Streams
+
+MARK = "\u2063behaviordiff-payload:"
+OPTIONS = {"mark": MARK, "mostMessages": 100, "mostCharacters": 200_000}
+
+
+class Payloads:
+    def __init__(self, context: BrowserContext, scrubber: Scrubber, traffic: Traffic) -> None:
+        self._scrubber, self._traffic = scrubber, traffic
+        self._messages: list[tuple[str, str, str]] = []
+        context.on("console", self._note)
+
+    def take(self) -> Streams:
+        """The messages since the last take."""
+        found: dict[str, dict[str, list[str]]] = {"sent": {}, "received": {}}
+        for kind, url, text in self._messages:
+            address = self._scrubber.url(re.sub("^ws", "http", url).partition("?")[0])
+            found[kind].setdefault(address, []).append(shortened(self._scrubber.text(text), MOST_BODY_CHARACTERS))
+        self._messages = []
+        return Streams(sent=found["sent"], received=found["received"])
+
+    def _note(self, message: ConsoleMessage) -> None:
+        # The page could write such a line itself.
+        with suppress(ValueError, RecursionError):
+            match json.loads(message.text.removeprefix(MARK)) if message.text.startswith(MARK) else None:
+                case ["body", str(url), str(text)]:
+                    self._traffic.told_bodies[url].append(text)
+                case [("sent" | "received") as kind, str(url), str(text)]:
+                    self._messages.append((kind, url, text))

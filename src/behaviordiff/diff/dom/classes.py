@@ -1,0 +1,47 @@
+"""Tells the class edits that change a style from those that only spell it in another way."""
+
+from behaviordiff.diff.dom import names
+from behaviordiff.diff.dom.edits import Edit
+from behaviordiff.diff.dom.stable import TreePair
+from behaviordiff.diff.dom.tree import PSEUDOS, Tree
+from behaviordiff.diff.noise.words import readable
+from behaviordiff.model.finding import Remark
+
+ALL, DORMANT = 0, 1
+MOST_NODES = 300
+MOST_EXAMPLES = 3
+
+
+def is_inert(trees: TreePair, edit: Edit) -> bool:
+    """Computed styles decide where they were read. For other elements and other states, the rules do."""
+    if edit.rule != "class":
+        return False
+    base, pr = trees.base.tree, trees.pr.tree
+    knows_rules = base.snapshot.classes is not None and pr.snapshot.classes is not None
+    if not edit.node.shown or not pr.style(edit.node):
+        same_look = edit.base is not None and edit.base.shown == edit.node.shown
+        return knows_rules and same_look and _declared(base, edit.before, ALL) == _declared(pr, edit.after, ALL)
+    if knows_rules and _declared(base, edit.before, DORMANT) != _declared(pr, edit.after, DORMANT):
+        return False
+    # The element, its content and what follows it.
+    for node in pr.nodes[edit.node.place : edit.node.place + min(edit.node.size + 1, MOST_NODES)]:
+        twin = trees.matching.partner.get(node)
+        if twin and any(pr.style(node, part) != base.style(twin, part) for part in ("style", *PSEUDOS)):
+            return False
+    return True
+
+
+def inert_note(trees: TreePair, edits: list[Edit]) -> Remark:
+    subject = names.subject_of(trees.pr.tree, [edit.node for edit in edits])
+    changes = list(
+        dict.fromkeys(" → ".join(readable(one or "none", 40) for one in (edit.before, edit.after)) for edit in edits)
+    )
+    more = f"; and {len(changes) - MOST_EXAMPLES} more" * (len(changes) > MOST_EXAMPLES)
+    return Remark(
+        text=f"Classes changed on {subject}, with no effect on style: {'; '.join(changes[:MOST_EXAMPLES])}{more}."
+    )
+
+
+def _declared(tree: Tree, classes: str | None, part: int) -> int:
+    sums = tree.unhashed_classes
+    return sum(sums[name][part] for name in (classes or "").split() if name in sums)

@@ -48,14 +48,14 @@ def serving(routes):
             self.rfile.read(int(self.headers.get("Content-Length", 0)))
             path = self.path.partition("?")[0]
             hits[path] += 1
+            route = routes.get(path, reply("Not found", 404))
+            route = route(hits[path]) if callable(route) else route
             if key := self.headers.get("Sec-WebSocket-Key"):
                 accept = b64encode(sha1(f"{key}258EAFA5-E914-47DA-95CA-C5AB0DC85B11".encode()).digest())
                 self.wfile.write(b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n")
                 self.wfile.write(b"Sec-WebSocket-Accept: %s\r\n\r\n" % accept)
                 self.rfile.read()
                 return
-            route = routes.get(path, reply("Not found", 404))
-            route = route(hits[path]) if callable(route) else route
             route = route if isinstance(route, dict) else reply(route)
             time.sleep(route["delay"])
             body = route["body"].encode() if isinstance(route["body"], str) else route["body"]
@@ -66,7 +66,7 @@ def serving(routes):
             self.end_headers()
             self.wfile.write(body)
 
-        do_POST = do_GET
+        do_POST = do_OPTIONS = do_GET
 
         def log_message(self, *args):
             pass

@@ -10,13 +10,15 @@ from importlib.metadata import version
 from pathlib import Path
 
 from behaviordiff.analysis.assembly import build_report
+from behaviordiff.capture.api.playback import load_recording
 from behaviordiff.capture.coverage.meter import CoverageMeter
 from behaviordiff.capture.driver.browser import launch
 from behaviordiff.capture.driver.sides import check_selectors, open_browser_sides
 from behaviordiff.capture.flows.script import check_script, unmatched_warnings
 from behaviordiff.capture.flows.workers import open_workers
+from behaviordiff.capture.suite.project import Suite, check_suite
 from behaviordiff.changes.tracker import Tracker
-from behaviordiff.config.settings import FailOn, Page
+from behaviordiff.config.settings import Config, FailOn, Page
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.folder import RunFolder
@@ -87,6 +89,8 @@ async def _capture(
     if request.pages and config.follow:
         config = config.model_copy(update={"follow": config.follow.model_copy(update={"pages": 0})})
     script = await check_script(config, checkouts.config_folder, inherited_environment())
+    recording = await asyncio.to_thread(load_recording, config, checkouts.config_folder)
+    suite = None if request.pages else await find_suite(checkouts, config)
     tracker = await asyncio.to_thread(track_changes, checkouts)
     has_code = bool(tracker and any(file.has_code for file in tracker.files))
     async with launch() as browser:
@@ -118,9 +122,19 @@ async def _capture(
                 shard=request.shard,
             )
             leads = await _leads(tracker, running, checkouts) if tracker else None
-            async with open_browser_sides(browser, running.servers, config, run.clock_start) as sides:
+            async with open_browser_sides(browser, running.servers, config, run.clock_start, recording) as sides:
                 session = Session(sides, config, folder, DiffContext.of(run, folder.picture), progress)
-                return await _while_serving(running, sample_run(session, run, workers, leads))
+                session.state.reset = running.reset if config.commands.reset else None
+                return await _while_serving(running, sample_run(session, run, workers, leads, suite))
+
+
+async def find_suite(checkouts: Checkouts, config: Config) -> Suite | None:
+    if not config.tests:
+        return None
+    folder, root, base = checkouts.config_folder, checkouts.pr.root, checkouts.base.root
+    if not root or not folder.is_relative_to(root):
+        root, base = folder, None
+    return await asyncio.to_thread(check_suite, config.tests, folder, root, base, inherited_environment())
 
 
 async def _leads(tracker: Tracker, running: RunningServers, checkouts: Checkouts) -> Leads:

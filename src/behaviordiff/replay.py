@@ -6,11 +6,11 @@ from pathlib import Path
 
 from behaviordiff.analysis.assembly import build_report
 from behaviordiff.analysis.exploration import stored_explorations
+from behaviordiff.capture.api.playback import load_recording
 from behaviordiff.capture.driver.browser import launch
 from behaviordiff.capture.driver.sides import open_browser_sides
 from behaviordiff.capture.flows.script import check_script
 from behaviordiff.capture.flows.workers import open_workers
-from behaviordiff.capture.world.request_guard import guard_requests
 from behaviordiff.config.settings import Page
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.model.failure import RunError
@@ -43,20 +43,22 @@ async def replay_witness(request: RunRequest, finding_id: str, headed: bool, pro
         viewports = [one for one in run.config.viewports if one.name == log.viewport]
         config = checkouts.config.model_copy(update={"viewports": viewports} | blocked)
         script = await check_script(config, checkouts.config_folder, inherited_environment()) if config.setup else None
+        recording = load_recording(config, checkouts.config_folder)
         async with (
             launch(headed) as browser,
             serve(checkouts, folder.root / "logs", progress) as running,
             open_workers(script, browser, config) as workers,
             open_browser_sides(
-                browser, running.servers, config, datetime.now(UTC).replace(second=0, microsecond=0)
+                browser, running.servers, config, datetime.now(UTC).replace(second=0, microsecond=0), recording
             ) as sides,
         ):
             session = Session(sides, config, folder, DiffContext.of(run, folder.picture), progress)
+            session.state.reset = running.reset if config.commands.reset else None
             for side in sides.values():
                 side.extras = log.extras
             if workers and (missing := await sign_in(session, workers, [page])):
                 raise RunError(f"The witness cannot be played: {missing[page.name]}.")
-            async with guard_requests(browser, running.servers.values(), config.explore) as guard:
+            async with session.guarded(config.explore) as guard:
                 tabs = TabPair(session, page, config.viewports[0], guard)
                 runs = range(1, config.confirmation_runs + 1)
                 outcomes = [await tabs.replay(case.actions, number, watched=headed) for number in runs]

@@ -18,8 +18,13 @@ def built():
     return build_report(FOLDER, FOLDER.run())
 
 
+def known_ids(report):
+    """Release 1 told a flow's first divergence only as a DOM edit."""
+    return [finding.id for finding in report.findings if finding.rule != "first-divergence"]
+
+
 def test_a_run_of_release_1_keeps_its_ids():
-    assert [finding.id for finding in built().findings] == RELEASE_1_IDS
+    assert known_ids(built()) == RELEASE_1_IDS
 
 
 def test_rewording_the_titles_changes_no_id_and_no_cause(monkeypatch):
@@ -27,7 +32,7 @@ def test_rewording_the_titles_changes_no_id_and_no_cause(monkeypatch):
     monkeypatch.setattr("behaviordiff.diff.titles.describe", lambda seen: "Reworded")
     report = built()
     assert {finding.title for finding in report.findings} == {"Reworded"}
-    assert [finding.id for finding in report.findings] == RELEASE_1_IDS
+    assert known_ids(report) == RELEASE_1_IDS
     assert [(cause.findings, cause.effects) for cause in report.causes] == causes
 
 

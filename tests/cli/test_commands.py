@@ -11,32 +11,12 @@ from pathlib import Path
 import jsonschema
 import psutil
 import pytest
-from shop import SMALL, page
+from commands import COMMAND, behaviordiff, make_sides, report_in
+from shop import page
 
 from behaviordiff.model.signals import CATEGORIES
 
 ROOT = Path(__file__).parents[2]
-COMMAND = [sys.executable, "-m", "behaviordiff"]
-SERVE = f"{sys.executable} -m http.server --bind 127.0.0.1 $PORT"
-
-
-def behaviordiff(*words, cwd):
-    done = subprocess.run([*COMMAND, *map(str, words)], cwd=cwd, capture_output=True, text=True, timeout=400)
-    assert "Traceback" not in done.stderr
-    return done
-
-
-def report_in(folder):
-    return json.loads((folder / "report.json").read_text(encoding="utf-8"))
-
-
-def make_sides(folder, base, pr, **config):
-    for side, files in (("base", base), ("pr", pr)):
-        (folder / side).mkdir()
-        settings = {"viewports": SMALL, "commands": {"start": SERVE}, "thirdParty": "block"} | config
-        for name, text in (files | {"behaviordiff.config.yml": json.dumps(settings)}).items():
-            (folder / side / name).write_text(text, encoding="utf-8")
-    return ["run", "--base", "base", "--pr", "pr"]
 
 
 @pytest.fixture(scope="module")

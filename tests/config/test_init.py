@@ -11,8 +11,11 @@ from behaviordiff.model.failure import RunError
 
 
 def test_starter_files(tmp_path):
-    commit(tmp_path, {"package.json": {"dependencies": {"vite": "*"}}, "pnpm-lock.yaml": ""})
+    commit(
+        tmp_path, {"package.json": {"dependencies": {"vite": "*"}}, "pnpm-lock.yaml": "", "playwright.config.ts": ""}
+    )
     config, workflow = write_starter(tmp_path, force=False)
+    assert "# tests: ./playwright.config.ts" in config.read_text()
     assert load_config(config) == Config()
     assert "Vite with pnpm" in config.read_text()
     assert workflow == tmp_path / ".github/workflows/behaviordiff.yml"

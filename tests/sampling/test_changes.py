@@ -69,10 +69,10 @@ def out_of_sight(robots, flags, room, count):
 
 def scrolling(css, state):
     """A header, a list that holds only the row in view, and a section that fades out again."""
-    body = """<header>Offers</header><div id=list tabindex=0 style="height:60px;overflow:auto">
+    body = """<header>Offers</header><div id=list tabindex=0 style="height:200px;overflow:auto">
         <div style="height:600px"><p style="position:sticky;top:0">Order 0</p></div></div>
         <div style="height:900px"></div><section class=fades style="opacity:0"><p>Loved</p></section>"""
-    js = f"""list.onscroll = () => $("#list p").textContent = list.scrollTop > 500 ? "Order 9: {state}" : "Order 0";
+    js = f"""list.onscroll = () => $("#list p").textContent = list.scrollTop > 300 ? "Order 9: {state}" : "Order 0";
         new IntersectionObserver(([seen]) => seen.target.style.opacity = +seen.isIntersecting).observe($(".fades"));"""
     return page(body, css=css, js=js)
 
@@ -118,17 +118,16 @@ CASES = {
             "network change: .*X-Robots-Tag.*noindex",
             "dom change: .*sid.*HttpOnly",
             "dom change: .*room.*staff",
-            "network change: /event: .*staff",
+            "network change: POST /event: .*staff",
             "network change: .*/live.*staff",
             "network change: .*/feed.*staff",
-            "network change: /line",
-            "network change: /pay: .*apiKey",
-            "network change: /pay: .*sessionTitle.*staff",
+            "network change: POST /line: .*paired in another way",
+            r"network change: POST /pay: body apiKey: .\[hidden:.*sessionTitle.*staff",
         ],
     ),
     "while-scrolling": (
         (scrolling("header { position: sticky; top: 0 }", "packed"), scrolling(".fades p { color: #800 }", "lost")),
-        ["visual change: .*sticky", "visual change: .*#880000", "dom change: .*lost", "dom change: .*packed"],
+        ["visual change: .*sticky", "visual change: .*#880000", "dom change: .*packed.*lost"],
     ),
     "no-scrolling": (
         styled('<div style="height:900px"></div>', "", "body { overflow: hidden }"),

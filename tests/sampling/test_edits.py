@@ -67,4 +67,6 @@ def report(tmp_path_factory):
 @pytest.mark.parametrize("name", CASES)
 def test_every_edit_is_reported(report, name):
     found = [one for one in report.findings if one.page == name and one.category != "visual"]
-    assert sum(one.count for one in found) == EDITS, [one.title for one in found]
+    assert sum(len(one.details) if one.category == "network" else one.count for one in found) == EDITS, [
+        one.title for one in found
+    ]

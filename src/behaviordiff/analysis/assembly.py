@@ -9,6 +9,7 @@ from behaviordiff.analysis.finding_set import FindingSet
 from behaviordiff.analysis.flows import compare_flows
 from behaviordiff.analysis.pages import compare_page
 from behaviordiff.diff.pair import DiffContext
+from behaviordiff.model.finding import Remark
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.report import Comparison, Report
 from behaviordiff.model.run import Run
@@ -26,7 +27,8 @@ def build_report(folder: RunFolder, run: Run) -> Report:
         findings=found.findings(),
         unstable=found.remarks("unstable"),
         not_compared=found.remarks("not_compared"),
-        notes=found.remarks("notes"),
+        doubts=found.remarks("doubts"),
+        notes=found.remarks("notes") + [Remark(text=note) for note in run.notes],
         hidden=dict(sorted(hidden.items())),
         pages=pages,
         flows=flows,

@@ -104,6 +104,7 @@ def _witness(stored: StoredWitness, shown: list[Divergence], page: Page, viewpor
     lead, *others = [finding for one in shown for finding in one.findings]
     steps = [in_words(action) for action in stored.actions]
     last = last_action(stored.actions)
+    cause = dict.fromkeys(in_words(action) for action in stored.actions if action.fault or action is last)
     seen = lead.evidence
     assert seen and not isinstance(seen, AfterAction)
     if isinstance(seen, StepChange) and seen.change in ("broken", "mended"):
@@ -116,7 +117,7 @@ def _witness(stored: StoredWitness, shown: list[Divergence], page: Page, viewpor
         category="interaction",
         kind="regression" if any(one.kind == "regression" for one in shown) else "change",
         rule="witness",
-        evidence=AfterAction(action=in_words(last), waited=last is not stored.actions[-1], seen=seen),
+        evidence=AfterAction(action=", then ".join(cause), waited=last is not stored.actions[-1], seen=seen),
         key=witness_key(stored),
         element=lead.element,
         before=lead.before,

@@ -3,13 +3,13 @@
 import hashlib
 import re
 from collections import Counter
-from typing import Literal
+from typing import Literal, get_args
 
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.titles import title_of
 from behaviordiff.model.finding import Finding, Remark
 
-Lists = Literal["unstable", "not_compared", "notes"]
+Lists = Literal["unstable", "not_compared", "doubts", "notes"]
 _DIGEST = re.compile(r"(?<=\[hidden):\w*")
 
 
@@ -18,7 +18,7 @@ class FindingSet:
 
     def __init__(self) -> None:
         self._findings: dict[str, Finding] = {}
-        self._remarks: dict[Lists, dict[tuple[object, ...], Remark]] = {"unstable": {}, "not_compared": {}, "notes": {}}
+        self._remarks: dict[Lists, dict[tuple[object, ...], Remark]] = {kind: {} for kind in get_args(Lists)}
 
     def add(self, result: Result, page: str, viewport: str) -> None:
         repeats: Counter[tuple[object, ...]] = Counter()

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from behaviordiff.analysis.finding_set import FindingSet
-from behaviordiff.config.settings import Page
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.steps.flow import diff_flow, diff_setup
 from behaviordiff.diff.steps.trace import step_words
 from behaviordiff.model.finding import Finding, Remark, Video
-from behaviordiff.model.flow_runs import FlowRun, FlowRunFolder, stored_flow
+from behaviordiff.model.flow_runs import FlowRun, FlowRunFolder, stored_flow, stored_tests
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.record import SIDES
 from behaviordiff.model.report import FlowResult
@@ -23,20 +22,51 @@ def compare_flows(folder: RunFolder, run: Run, context: DiffContext, found: Find
     for page in run.pages:
         if not (flow := stored_flow(folder, page.name)):
             continue
-        compared, steps, videos = True, list[str](), list[Video]()
-        for viewport in (viewport.name for viewport in run.config.viewports):
-            base, pr = map(FlowRunFolder(folder, page.name, viewport).plays, SIDES)
-            if base and pr:
-                known = _known(at_load, run, page, viewport, pr)
-                result = diff_flow(base, pr, known, viewport, context, run.config.confirmation_runs)
-                result.findings = [_with_lines(finding, pr[0]) for finding in result.findings]
-            else:
-                result = Result(not_compared=[Remark(text="its runs are missing from the run folder")])
-            own = _videos(base, pr, viewport, result)
-            found.add(_of_flow(result, flow.name, own), page.name, viewport)
-            compared, steps, videos = compared and not result.not_compared, steps or _steps(base, pr), videos + own
-        results.append(FlowResult(name=flow.name, page=page.name, compared=compared, steps=steps, videos=videos))
+        stores = [FlowRunFolder(folder, page.name, viewport.name) for viewport in run.config.viewports]
+        results.append(_compare_flow(stores, page.name, flow.name, at_load, run, context, found))
+    for test in stored_tests(folder):
+        # What a page shows in any viewport is no news in a project's.
+        known = [finding.model_copy(update={"viewports": [test.project]}) for finding in at_load]
+        details = ["This pull request adds or edits this test, and its version was run on both sides."] * test.edited
+        stores = [FlowRunFolder(folder, test.owner, test.project)]
+        results.append(_compare_flow(stores, test.file, test.title, known, run, context, found, details))
     return results
+
+
+def _compare_flow(
+    stores: list[FlowRunFolder],
+    page: str,
+    name: str,
+    at_load: list[Finding],
+    run: Run,
+    context: DiffContext,
+    found: FindingSet,
+    details: Sequence[str] = (),
+) -> FlowResult:
+    compared, steps, videos = True, list[str](), list[Video]()
+    for store in stores:
+        viewport, (base, pr) = store.viewport, map(store.plays, SIDES)
+        if base and pr:
+            known = _known(at_load, run, page, viewport, pr)
+            result = diff_flow(base, pr, known, viewport, context, run.config.confirmation_runs)
+            result.findings = [
+                _with_lines(one, pr[0]).model_copy(update={"details": [*details, *one.details]})
+                for one in _with_first_divergence(result.findings)
+            ]
+        else:
+            result = Result(not_compared=[Remark(text="its runs are missing from the run folder")])
+        own = _videos(base, pr, viewport, result)
+        found.add(_of_flow(result, name, own), page, viewport)
+        compared, steps, videos = compared and not result.not_compared, steps or _steps(base, pr), videos + own
+    return FlowResult(name=name, page=page, compared=compared, steps=steps, videos=videos)
+
+
+def _with_first_divergence(findings: list[Finding]) -> list[Finding]:
+    """The step at which the sides first show something else is a finding of the interaction too."""
+    first = next((one for one in findings if one.category == "dom" and one.rule in ("text", "added", "removed")), None)
+    if not first or any(one.category == "interaction" for one in findings):
+        return findings
+    return [*findings, first.model_copy(update={"category": "interaction", "rule": "first-divergence"})]
 
 
 def _compare_setup(folder: RunFolder, run: Run, found: FindingSet) -> list[FlowResult]:
@@ -53,7 +83,7 @@ def _compare_setup(folder: RunFolder, run: Run, found: FindingSet) -> list[FlowR
     return [FlowResult(name=run.config.setup, page=page, compared=compared, steps=steps, videos=videos)]
 
 
-def _known(at_load: list[Finding], run: Run, page: Page, viewport: str, plays: list[FlowRun]) -> list[Finding]:
+def _known(at_load: list[Finding], run: Run, page: str, viewport: str, plays: list[FlowRun]) -> list[Finding]:
     """The findings of the flow's page, and of the other pages that it passes through."""
     visited = {step.url for step in plays[0].trace.steps}
     others = {other.name for other in run.pages if other.url in visited}
@@ -61,7 +91,7 @@ def _known(at_load: list[Finding], run: Run, page: Page, viewport: str, plays: l
         finding
         for finding in at_load
         if viewport in finding.viewports
-        and (finding.page == page.name or (finding.page in others and finding.category != "page"))
+        and (finding.page == page or (finding.page in others and finding.category != "page"))
     ]
 
 
@@ -92,4 +122,6 @@ def _of_flow(result: Result, name: str, videos: list[Video]) -> Result:
         return [remark.model_copy(update={"flow": name}) for remark in remarks]
 
     findings = [finding.model_copy(update={"flow": name, "videos": videos}) for finding in result.findings]
-    return Result(findings, named(result.unstable), named(result.notes), named(result.not_compared))
+    return Result(
+        findings, named(result.unstable), named(result.notes), named(result.not_compared), doubts=named(result.doubts)
+    )

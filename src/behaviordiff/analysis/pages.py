@@ -9,7 +9,7 @@ from behaviordiff.diff.page import usable
 from behaviordiff.diff.pair import DiffContext, SamplePair
 from behaviordiff.diff.performance import diff_timings, measure
 from behaviordiff.diff.result import Result
-from behaviordiff.diff.view import diff_view
+from behaviordiff.diff.view import diff_view, with_same_data
 from behaviordiff.model.finding import Metric, Remark, Shots
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.record import SIDES
@@ -34,6 +34,9 @@ def compare_page(
             found.add(Result(not_compared=[Remark(category="page", text=f"{url}: {reason}")]), page.name, viewport.name)
             continue
         result = diff_view(base, pr, viewport.name, context)
+        again = [folder.samples(folder.place(side, page.name, viewport.name, same_data=True)) for side in SIDES]
+        if all(again):
+            result = with_same_data(result, diff_view(again[0], again[1], viewport.name, context))
         result.findings = [one.model_copy(update={"changed_lines": pr[0].ran}) for one in result.findings]
         old, new = map(folder.timings, places)
         if old and new:

@@ -65,6 +65,7 @@ def join_shards(runs: dict[Path, Run], out: RunFolder) -> None:
         "missing": missing,
         "config": first.config.model_copy(update={"pages": pages}),
         "warnings": list(dict.fromkeys(warnings)),
+        "notes": list(dict.fromkeys(note for run in runs.values() for note in run.notes)),
         "started": min(run.started for run in runs.values()),
         "clock_start": max(run.clock_start for run in runs.values()),
         "shard_times": [(run.started, run.clock_start) for run in runs.values()],

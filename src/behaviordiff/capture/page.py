@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 
 from playwright.async_api import Error
 
+from behaviordiff.capture.api.live_data import Fixes, LiveData
 from behaviordiff.capture.collectors.console import MOST_MESSAGES
 from behaviordiff.capture.collectors.ignore_rules import apply_rules
 from behaviordiff.capture.collectors.late_timers import has_late_timers
@@ -26,16 +27,25 @@ MOST_SCROLL_PIXELS = 50_000
 
 
 async def capture_page(
-    browser_side: BrowserSide, page: Page, viewport: Viewport, number: int, signals: Iterable[Signal]
+    browser_side: BrowserSide,
+    page: Page,
+    viewport: Viewport,
+    number: int,
+    signals: Iterable[Signal],
+    data: LiveData,
+    fixes: Fixes,
 ) -> tuple[Sample, bytes | None]:
     """Return the sample and its screenshot. Whatever goes wrong with the page is the sample's outcome."""
     async with open_visit(browser_side, viewport, number, signed_in=page.signed_in, measure=number == 1) as visit:
+        visit.api.fixes = fixes
         try:
             async with asyncio.timeout(DEADLINE_SECONDS):
                 loaded = await load_page(visit, page)
                 if loaded.outcome == "ok":
                     loaded.notes += await scroll_through(visit, page)
-                    return await observe(visit, page, loaded, signals)
+                    observed = await observe(visit, page, loaded, signals)
+                    data.learn(browser_side.server.side, visit.traffic.data)
+                    return observed
                 # The line that leaves a page blank has run.
                 ran = await visit.changed_lines(page=page.name) if loaded.outcome != "hung" else []
                 return (await describe(visit, page, loaded)).model_copy(update={"ran": ran}), None

@@ -5,7 +5,8 @@ import json
 import os
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
 from xml.sax.saxutils import escape
@@ -49,9 +50,7 @@ class Scrubber:
     def learn(self, secret: str, mark: str = HIDDEN) -> None:
         """Hide this value from now on, however it is encoded."""
         if len(secret) >= SHORTEST_SECRET and not is_hidden(secret):
-            spellings = [secret, unquote(secret), quote(secret, safe=""), quote_plus(secret)]
-            spellings += [escape(secret, {'"': "&quot;"}), json.dumps(secret)[1:-1]]
-            self.secrets = dict.fromkeys(spellings, mark) | self.secrets
+            self.secrets = dict.fromkeys(spellings_of(secret), mark) | self.secrets
 
     def mark(self, name: str, value: str) -> str:
         """What stands for a secret of this name."""
@@ -59,8 +58,7 @@ class Scrubber:
 
     def learn_named(self, name: str, value: str) -> None:
         """Learn the value of a header, cookie, parameter or stored item, if it is a secret."""
-        # A plain word, such as "default", would be struck from the page's own text.
-        if is_secret(name, value) and not re.fullmatch(r"[A-Za-z][a-z]{0,11}", value):
+        if is_secret(name, value) and not is_plain_word(value):
             bare = value.removeprefix("Bearer ").removeprefix("Basic ")
             self.learn(bare, self.mark(name, bare))
 
@@ -116,6 +114,39 @@ def is_secret(name: str, value: str) -> bool:
         return bool(re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])\S{8,}|\S{20,}", value))
     # These names are as often a sort key or an error code, so the value has to look the part.
     return bool(_SECRET_NAME.search(name)) or (name.lower() in ("key", "code", "ticket") and len(value) >= 16)
+
+
+def is_plain_word(value: str) -> bool:
+    """Such as "default", which would be struck from the page's own text if it were learnt."""
+    return len(value) < SHORTEST_SECRET or bool(re.fullmatch(r"[A-Za-z][a-z]{0,11}", value))
+
+
+def spellings_of(secret: str) -> list[str]:
+    encoded = [unquote(secret), quote(secret, safe=""), quote_plus(secret), escape(secret, {'"': "&quot;"})]
+    return [secret, *encoded, json.dumps(secret)[1:-1]]
+
+
+def tokens_in(text: str) -> list[str]:
+    """The secrets that their shape gives away."""
+    return _TOKEN.findall(text)
+
+
+def named_strings(name: str, value: object) -> Iterator[tuple[str, str]]:
+    """Each string with the name that it is stored under, also within JSON."""
+    match value:
+        case {"name": str(own), "value": inner} | {"key": str(own), "value": inner} | {"k": str(own), "v": inner}:
+            yield from named_strings(own, inner)
+        case dict():
+            for key, inner in value.items():
+                # In a storage state, this is the name of a database or of a store.
+                yield from named_strings(key, inner) if key != "name" else ()
+        case list():
+            for inner in value:
+                yield from named_strings(name, inner)
+        case str():
+            yield name, value
+            with suppress(ValueError, RecursionError):
+                yield from named_strings(name, json.loads(value))
 
 
 def is_hidden(text: str) -> bool:

@@ -27,7 +27,7 @@ _ABOUT_THE_PROJECT = re.compile(
 _TOOLING = re.compile(
     r"(^|/)(\.(?!env|babelrc|browserslistrc|nvmrc|node-version|npmrc|htaccess|well-known|storybook|eleventy|server|client|vitepress)[^/]+(/|$)"
     r"|(behaviordiff|eslint|prettier|stylelint|jest|vitest|playwright|cypress|knip|commitlint)\.[^/]*$"
-    r"|(biome|renovate)\.json\w?$|\.env\.(example|sample))"
+    r"|(biome|renovate)\.json\w?$|\.env\.(example|sample)|[^/]*\.har(\.zip)?$)"
 )
 _BUILD = re.compile(
     r"(^|/)(package\.json|package-lock\.json|pnpm-[\w-]+\.yaml|yarn\.lock|bun\.lockb?|[jt]sconfig[\w.-]*\.json"

@@ -24,6 +24,7 @@ from behaviordiff.model.failure import RunError
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.report import Report
 from behaviordiff.model.run import Shard
+from behaviordiff.record import record_api
 from behaviordiff.replay import replay_witness
 from behaviordiff.report.escaping import plain, without_commands
 from behaviordiff.report.formats.terminal import render_terminal, render_terminal_failure
@@ -124,6 +125,23 @@ def replay(
     with _failures(None):
         request = orchestrator.RunRequest(Path.cwd(), out.resolve(), base, pr, config)
         for line in _until_signalled(replay_witness(request, finding_id, headed, _progress)):
+            print(without_commands(plain(line)))
+
+
+@app.command()
+def record(
+    source: Annotated[
+        str | None, typer.Option("--app", help="A git ref, folder or URL. Default: the working tree.")
+    ] = None,
+    har: Annotated[Path | None, typer.Option(help="The file to write. Default: api.har in the config.")] = None,
+    config: Annotated[Path | None, typer.Option(help="Default: behaviordiff.config.yml.")] = None,
+    third_party: Annotated[ThirdParty, typer.Option(help="With block, only this machine is reached.")] = "allow",
+    headed: Annotated[bool, typer.Option("--headed", help="Use the app yourself, in a window.")] = False,
+) -> None:
+    """Record the answers of the app's API, so that later runs need no backend."""
+    with _failures(None):
+        request = orchestrator.RunRequest(Path.cwd(), DEFAULT_OUT, None, source, config, {"third_party": third_party})
+        for line in _until_signalled(record_api(request, har, headed, _progress)):
             print(without_commands(plain(line)))
 
 

@@ -30,6 +30,7 @@ def write_starter(cwd: Path, force: bool) -> list[Path]:
     jinja.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=False)
     facts = {
         "recipe": write_recipe(root, cwd, Config()),
+        "playwright": next((file.name for file in sorted(cwd.glob("playwright.config.*[jt]s"))), None),
         "app": app.as_posix() if app.parts else None,
         "branch": ((default_branch(repository) if repository else None) or "main").removeprefix("origin/"),
     }

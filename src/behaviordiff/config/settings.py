@@ -119,6 +119,8 @@ class Commands(Section):
     """Makes the production build."""
     start: Shell | None = None
     """Serves that build on the port in $PORT."""
+    reset: Shell | None = None
+    """Puts a side's data back, before each play that may write."""
 
 
 class SideValues(Section):
@@ -213,6 +215,13 @@ class Follow(Section):
     """The most pages to add."""
 
 
+class Api(Section):
+    har: Text | None = None
+    """A recording that answers the requests to other hosts, relative to this file."""
+    faults: bool = True
+    """Whether following the diff tries failing, slow and empty answers."""
+
+
 class Config(Section):
     version: Literal[1] = 1
     """The version of this file's format."""
@@ -245,6 +254,10 @@ class Config(Section):
     """The TypeScript file with the flows, relative to this file."""
     setup: Text | None = None
     """An export of the interactions file that is run first on each side, such as a sign-in."""
+    tests: Text | None = None
+    """A Playwright config, or a glob of spec files, whose tests are run as flows. Relative to this file."""
+    api: Api = Api()
+    """Where the answers of the app's API come from."""
     static: Text | None = None
     """A folder to serve in place of running `commands.start`, relative to the app's folder."""
     third_party: ThirdParty = "allow"

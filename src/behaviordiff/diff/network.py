@@ -13,7 +13,7 @@ from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import NOISY_SAMPLES, Result, capped
 from behaviordiff.model.evidence import RequestChange, ValueChange
 from behaviordiff.model.finding import Finding, Kind
-from behaviordiff.model.sample import Exchange
+from behaviordiff.model.sample import Exchange, endpoint_name
 
 Calls = list[list[Exchange]]
 """One endpoint's requests in each of a side's samples."""
@@ -147,8 +147,7 @@ def _by_endpoint(samples: list[list[tuple[str, Exchange]]], names: dict[str, str
 
 
 def _endpoint(request: Exchange, noise: BuildNoise) -> str:
-    operation = f" ({request.operation})" if request.operation else ""
-    return f"{request.method} {noise.canonical(request.url.partition('?')[0].partition('#')[0])}{operation}"
+    return endpoint_name(request.method, noise.canonical(request.url), request.operation)
 
 
 def _short(name: str) -> str:

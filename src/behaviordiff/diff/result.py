@@ -25,6 +25,7 @@ class Result:
     not_compared: list[Remark] = field(default_factory=list)
     samples_wanted: int = 0
     """How many samples a side it takes to be sure, where the usual number may be too few."""
+    doubts: list[Remark] = field(default_factory=list)
     signals: set[str] = field(default_factory=set)
     """The names of the signals that the findings come from."""
 
@@ -33,6 +34,7 @@ class Result:
         self.unstable += other.unstable
         self.notes += other.notes
         self.not_compared += other.not_compared
+        self.doubts += other.doubts
         self.signals |= other.signals
         self.samples_wanted = max(self.samples_wanted, other.samples_wanted)
         return self

@@ -1,8 +1,10 @@
 """Runs every signal's differ on the samples of one page in one viewport."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pkgutil import resolve_name
 
+from behaviordiff.diff.backend import dead_api
 from behaviordiff.diff.page import diff_page, usable, with_blanks
 from behaviordiff.diff.pair import DiffContext, SamplePair
 from behaviordiff.diff.result import Result
@@ -20,7 +22,24 @@ def diff_view(base: Sequence[Sample], pr: Sequence[Sample], viewport: str, conte
     result += _diff_signals(SamplePair(base, pr, viewport, context), signals.SIGNALS)
     result.notes += {note.text: note for sample in (base[0], pr[0]) for note in sample.notes}.values()
     result.not_compared += dropped_from(base, pr)
+    result.doubts += dead_api(base, pr)
     return result
+
+
+def with_same_data(live: Result, same_data: Result) -> Result:
+    """Adds what shows once both sides get the same live data.
+
+    Not if a request then fails on one side alone, as its server may not know an id from the other's answer.
+    """
+    known = {(one.category, one.rule, one.element.selector if one.element else one.key) for one in live.findings}
+    fresh = [
+        one
+        for one in same_data.findings
+        if (one.category, one.rule, one.element.selector if one.element else one.key) not in known
+    ]
+    if not same_data.loads or any(one.category == "network" and one.kind != "change" for one in fresh):
+        return live
+    return replace(live, findings=live.findings + fresh, unstable=same_data.unstable)
 
 
 def dropped_from(base: Sequence[Sample], pr: Sequence[Sample]) -> list[Remark]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from behaviordiff.model.folder import RunFolder, file_name
 from behaviordiff.model.record import Side
 from behaviordiff.model.sample import Sample
-from behaviordiff.model.trace import Flow, Trace
+from behaviordiff.model.trace import Flow, SuiteTest, Trace
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,15 @@ def save_flow(folder: RunFolder, page: str, flow: Flow) -> None:
 
 def stored_flow(folder: RunFolder, page: str) -> Flow | None:
     return folder.load(file, Flow) if (file := _flow_file(folder, page)).is_file() else None
+
+
+def save_test(folder: RunFolder, test: SuiteTest) -> None:
+    folder.save(folder.root / "samples" / file_name(test.owner) / "test.json", test)
+
+
+def stored_tests(folder: RunFolder) -> list[SuiteTest]:
+    tests = (folder.load(file, SuiteTest) for file in folder.root.glob("samples/*/test.json"))
+    return sorted(tests, key=lambda test: (test.file, test.line, test.owner))
 
 
 def _flow_file(folder: RunFolder, page: str) -> Path:

@@ -76,8 +76,9 @@ class RunFolder:
                 f"{present[0]} is in the way, and is not from an earlier run.", advice="Choose another --out."
             )
 
-    def place(self, side: Side, page: str, viewport: str) -> Path:
-        return self.root / "samples" / file_name(page) / file_name(viewport) / side
+    def place(self, side: Side, page: str, viewport: str, same_data: bool = False) -> Path:
+        """With `same_data`, the place of the captures in which both sides got the same live data."""
+        return self.root / "samples" / file_name(page) / file_name(viewport) / side / ("same-data" * same_data)
 
     def save_run(self, run: Run) -> None:
         self.save(self.root / "run.json", run, indent=2)

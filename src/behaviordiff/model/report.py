@@ -70,6 +70,8 @@ class Comparison(Record):
     """What differed between captures of one side, and so was set aside."""
     not_compared: list[Remark] = []
     """Pages and flows that could not be compared. Any entry rules out `equivalent`."""
+    doubts: list[Remark] = []
+    """What was compared, but may hide a fault: an API that fails on both sides, or server data that drifts."""
     notes: list[Remark] = []
     """Redirects, failed collectors, cuts, and what never settled."""
     hidden: dict[str, int] = {}

@@ -49,6 +49,7 @@ class Run(Record):
     seconds: dict[str, float] = {}
     """Wall time by phase."""
     warnings: list[str] = []
+    notes: list[str] = []
     shard: Shard | None = None
     missing: dict[str, str] = {}
     """The pages that were not captured, because `setup` failed or no shard brought them, each with the reason."""

@@ -20,6 +20,11 @@ class Message(Record):
     """The URL of a request that had just failed."""
 
 
+def endpoint_name(method: str, url: str, operation: str | None) -> str:
+    """Such as `POST /graphql (Offers)`."""
+    return f"{method} {url.partition('?')[0].partition('#')[0]}" + f" ({operation})" * bool(operation)
+
+
 class Exchange(Record):
     """A request and its answer. URLs on the app's own origin are paths."""
 
@@ -31,6 +36,8 @@ class Exchange(Record):
     failure: str | None = None
     blocked: bool = False
     """Not sent, because of `thirdParty: block`."""
+    from_worker: bool = False
+    """Answered by a service worker."""
     at_load: bool = True
     """False if it took scrolling or an action to make it."""
     polled: bool = False
@@ -45,6 +52,14 @@ class Exchange(Record):
     gzip_bytes: int = 0
     start_ms: float = 0
     duration_ms: float = 0
+
+    @property
+    def endpoint(self) -> str:
+        return endpoint_name(self.method, self.url, self.operation)
+
+    @property
+    def is_data(self) -> bool:
+        return self.type in ("fetch", "xhr")
 
     @property
     def failed(self) -> bool:

@@ -9,13 +9,17 @@ from behaviordiff.model.record import Record
 from behaviordiff.model.trace import Trace
 
 ActionKind = Literal[
-    "click", "dblclick", "toggle", "hover", "focus", "type", "select", "enter", "escape", "back", "reload", "wait"
-]
+    "click", "dblclick", "toggle", "hover", "focus", "type", "select", "enter", "escape", "back", "reload", "wait",
+    "fault", "retries",
+]  # fmt: skip
+FaultKind = Literal["500", "empty", "slow", "dropped", "401"]
 PICKED_TYPES = frozenset(("date", "time", "datetime-local", "month", "week", "range", "color"))
 """Inputs whose value is set as a whole, as their picker would set it."""
 
 WAIT_MS = 3000
 """A `wait` lets the timers run that are due within this time."""
+RETRIES_MS = 10_000
+"""The step `retries` runs the timers that are due within this time at once, for as long as they lead to requests."""
 PROMPT_ANSWER = "Apple"
 
 
@@ -97,6 +101,14 @@ class PageControls(Record):
     """Whether the last step opened a `confirm` or a `prompt`."""
 
 
+class Fault(Record):
+    """What is done to the answers of one endpoint, alike on both sides."""
+
+    request: str
+    """Such as `GET /api/plants`."""
+    kind: FaultKind
+
+
 class Action(Record):
     """One step of a scenario, such as a click on a control or a reload."""
 
@@ -106,6 +118,8 @@ class Action(Record):
     then_enter: bool = False
     accepts: bool = False
     """Whether a dialog that it opens is accepted rather than dismissed."""
+    fault: Fault | None = None
+    """For the step `fault`, which loads the page again with it. It lasts to the end of the scenario."""
 
 
 Scenario = tuple[Action, ...]

@@ -32,6 +32,8 @@ class Step(Record):
     """What the page sent. What arrives does so in its own time, and not with a step."""
     ran: list[LineRange] = []
     """The changed lines that ran since the step before. Only the pull request's first trace has them."""
+    faulted: bool = False
+    """Whether a fault was in force."""
     reach: dict[str, bool] = {}
     """In exploration, whether the mouse gets to each control in view, such as `button "Pay" at 8,40,60,21`."""
 
@@ -40,6 +42,24 @@ class Flow(Record):
     """Says that a page has a flow, whether or not its traces are there."""
 
     name: str
+
+
+class SuiteTest(Record):
+    """One test of the team's own suite, in one of its projects. Stored as test.json beside its runs."""
+
+    format_version: Literal[1] = 1
+    file: str
+    """Relative to the config."""
+    line: int = 0
+    title: str
+    project: str
+    edited: bool = False
+    """Whether the pull request added or changed it."""
+
+    @property
+    def owner(self) -> str:
+        """Takes the place of a page's name in the run folder."""
+        return f"test {self.project} {self.file} {self.title}"
 
 
 class Trace(Record):

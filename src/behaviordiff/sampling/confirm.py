@@ -34,7 +34,11 @@ async def confirm(
     while True:
         rounds.append(await take(len(rounds) + 1))
         found = await compare(rounds)
-        wanted = max(found.rounds_wanted, runs + found.spoilt if found.differs else 0)
-        # One run turns confirmation off, and the bound keeps a page that never settles from going on for ever.
-        if runs == 1 or len(rounds) >= min(wanted, max(runs + 2, INTERMITTENT_SAMPLES)):
+        if len(rounds) >= rounds_wanted(found, runs):
             return rounds, found.result
+
+
+def rounds_wanted(found: Assessment[R], runs: int) -> int:
+    """One run turns confirmation off, and the bound keeps a page that never settles from going on for ever."""
+    wanted = max(found.rounds_wanted, runs + found.spoilt if found.differs else 0)
+    return 1 if runs == 1 else min(wanted, max(runs + 2, INTERMITTENT_SAMPLES))

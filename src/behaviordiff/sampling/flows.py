@@ -27,10 +27,20 @@ Round = dict[Side, FlowRun]
 
 async def sign_in(session: Session, workers: Workers, pages: list[Page]) -> dict[str, str]:
     """Give each side the session that `setup` makes. If that fails, return the pages that need it, with the reason."""
-    name, viewport = session.config.setup, session.config.viewports[0]
-    if not name or not any(page.signed_in for page in pages):
-        await workers.rest()
-        return {}
+    name, reason = session.config.setup, None
+    if name and any(page.signed_in for page in pages):
+        if session.state.reset:
+            await session.state.reset()
+        if not (reason := await _run_setup(session, workers, name, filming=True)):
+            session.progress(f"Ran {name} on both sides" if len(session.sides) > 1 else f"Ran {name}")
+            session.state.sign_in = partial(_run_setup, session, workers, name, filming=False)
+    await workers.rest()
+    return {page.name: reason for page in pages if page.signed_in and reason}
+
+
+async def _run_setup(session: Session, workers: Workers, name: str, filming: bool) -> str | None:
+    """Returns why there is no session, if there is none."""
+    viewport = session.config.viewports[0]
     start = next((page for page in session.config.pages if flow_of(page, [name])), Page(url="/", name=name))
     store = FlowRunFolder(session.folder, None, viewport.name)
     last: dict[Side, FlowRun] = {}
@@ -41,10 +51,10 @@ async def sign_in(session: Session, workers: Workers, pages: list[Page]) -> dict
             return
         async with (
             workers.borrow() as worker,
-            open_visit(browser_side, viewport, number, hold=False, weigh=False) as visit,
+            open_visit(browser_side, viewport, number, signed_in=False, hold=False, weigh=False) as visit,
         ):
             player = FlowPlayer(visit, worker, start)
-            trace = await player.play(name, store.video(side, number), must_load=False)
+            trace = await player.play(name, store.video(side, number) if filming else None, must_load=False)
             end, png = (Sample(), None) if trace.ending == "done" else await player.end_state()
             if trace.ending == "done":
                 await keep_session(visit)
@@ -57,14 +67,15 @@ async def sign_in(session: Session, workers: Workers, pages: list[Page]) -> dict
     for number in range(1, session.config.confirmation_runs + 1):
         await session.on_both(attempt)
         passed = sum(play.passed for play in last.values())
-        if passed == len(SIDES) or (not passed and number > 1):
+        if passed == len(last) or (not passed and number > 1):
             break
-    await workers.rest()
-    if passed == len(SIDES):
-        session.progress(f"Ran {name} on both sides")
-        return {}
-    reason = f"it needs the session that {name} makes, but {failure_words(last['base'].trace, last['pr'].trace)}"
-    return {page.name: reason for page in pages if page.signed_in}
+    if meter := session.sides["pr"].meter:
+        # What the server ran for it is compared with nothing.
+        await meter.look_at_server()
+    if passed == len(last):
+        return None
+    traces = [last[side].trace for side in session.sides]
+    return f"it needs the session that {name} makes, but {failure_words(traces[0], traces[-1])}"
 
 
 async def sample_flows(session: Session, workers: Workers, pages: list[Page]) -> None:
@@ -83,7 +94,8 @@ async def sample_flows(session: Session, workers: Workers, pages: list[Page]) ->
             f"Ran the flow {name} ({viewport.name}){f', {rounds} times' * (rounds > 1)} [{done}/{len(views)}]"
         )
 
-    await session.for_each(views, sample)
+    await session.for_each(views, sample, may_write=True)
+    await session.state.restore()
     await workers.rest()
 
 
@@ -109,6 +121,7 @@ async def _sample_flow(session: Session, workers: Workers, name: str, page: Page
                 end, png = await player.end_state(wanted if trace.ending == "done" else ())
             return await asyncio.to_thread(store.save, side, number, trace, end, png)
 
+        await session.state.begin_play()
         return await session.on_both(play)
 
     async def compare(rounds: list[Round]) -> Assessment[Result]:
@@ -117,7 +130,7 @@ async def _sample_flow(session: Session, workers: Workers, name: str, page: Page
         diff = partial(diff_flow, base, pr, viewport=viewport.name, context=session.context, runs=runs)
         result = await asyncio.to_thread(diff, at_load or [])
         if result.findings and at_load is None:
-            at_load = await asyncio.to_thread(_found_at_load, session, page, viewport)
+            at_load = await asyncio.to_thread(found_at_load, session, page, viewport)
             result = await asyncio.to_thread(diff, at_load) if at_load else result
         # The pauses may be what it fails of, as when it cancels a request that is under way.
         hurried |= all(not side[0].passed and len(side[0].trace.steps) > 2 for side in (base, pr))
@@ -130,6 +143,6 @@ async def _sample_flow(session: Session, workers: Workers, name: str, page: Page
     return len(rounds)
 
 
-def _found_at_load(session: Session, page: Page, viewport: Viewport) -> list[Finding]:
+def found_at_load(session: Session, page: Page, viewport: Viewport) -> list[Finding]:
     base, pr = (session.folder.samples(session.folder.place(side, page.name, viewport.name)) for side in SIDES)
     return diff_view(base, pr, viewport.name, session.context).findings if base and pr else []

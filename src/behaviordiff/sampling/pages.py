@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Sequence
 from itertools import product
 
+from behaviordiff.capture.api.live_data import Fixes, LiveData
 from behaviordiff.capture.driver.visit import BrowserSide
 from behaviordiff.capture.page import capture_page
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.diff.page import usable
 from behaviordiff.diff.result import Result
-from behaviordiff.diff.view import diff_view
+from behaviordiff.diff.view import diff_view, with_same_data
 from behaviordiff.model import signals
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Sample
@@ -40,12 +41,27 @@ async def sample_pages(session: Session, pages: list[Page]) -> set[tuple[str, st
 
 async def sample_view(session: Session, page: Page, viewport: Viewport) -> tuple[Result, int]:
     """Returns what differs, and how many rounds it took."""
+    data = LiveData()
+    result, rounds = await _confirm_view(session, page, viewport, data, {})
+    session.sign_in_pages += [page.url] * (rounds[-1]["pr"].password_form and not result.loads)
+    # What was set aside for varying with the data may hide a fault in showing it.
+    if result.unstable and (fixes := data.fixes()):
+        session.fixed_answers |= dict.fromkeys(address.partition(" ")[0] for _, address, _ in fixes)
+        same_data, more = await _confirm_view(session, page, viewport, data, fixes)
+        result, rounds = with_same_data(result, same_data), rounds + more
+    session.differing |= {page.name} if result.findings else set()
+    return result, len(rounds)
+
+
+async def _confirm_view(
+    session: Session, page: Page, viewport: Viewport, data: LiveData, fixes: Fixes
+) -> tuple[Result, list[Round]]:
     wanted: Sequence[Signal] = signals.SIGNALS
 
     async def take(number: int) -> Round:
         async def capture(browser_side: BrowserSide) -> Sample:
-            sample, png = await capture_page(browser_side, page, viewport, number, wanted)
-            place = session.folder.place(browser_side.server.side, page.name, viewport.name)
+            sample, png = await capture_page(browser_side, page, viewport, number, wanted, data, fixes)
+            place = session.folder.place(browser_side.server.side, page.name, viewport.name, same_data=bool(fixes))
             return await asyncio.to_thread(session.folder.save_sample, place, number, sample, png)
 
         return await session.on_both(capture)
@@ -62,9 +78,7 @@ async def sample_view(session: Session, page: Page, viewport: Viewport) -> tuple
         return Assessment(result, bool(result.findings), max(result.samples_wanted, (len(rounds) + 1) * cold), spoilt)
 
     rounds, result = await confirm(take, compare, session.config.confirmation_runs)
-    session.differing |= {page.name} if result.findings else set()
-    session.sign_in_pages += [page.url] * (rounds[-1]["pr"].password_form and not result.loads)
-    return result, len(rounds)
+    return result, rounds
 
 
 def _may_be_cold(samples: list[Sample]) -> bool:

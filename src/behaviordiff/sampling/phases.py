@@ -1,13 +1,14 @@
 """The order of everything that a run does in the browser."""
 
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from behaviordiff.capture.coverage.meter import CoverageMeter
 from behaviordiff.capture.flows.workers import Workers
 from behaviordiff.capture.scrubber import Scrubber
+from behaviordiff.capture.suite.project import Suite
 from behaviordiff.changes.advice import Obstacles, write_log
 from behaviordiff.changes.conditions import extras_for
 from behaviordiff.changes.tracker import Seen
@@ -21,7 +22,10 @@ from behaviordiff.sampling.follow.follower import follow_pages, follow_scenarios
 from behaviordiff.sampling.follow.search import Search
 from behaviordiff.sampling.pages import sample_pages
 from behaviordiff.sampling.session import Session
+from behaviordiff.sampling.suite import sample_tests
 from behaviordiff.sampling.timing import time_pages
+
+MOST_NAMED = 10
 
 
 async def _nothing_listed() -> list[Page]:
@@ -38,7 +42,9 @@ class Leads:
     prerendered: Seen = field(default_factory=Seen)
 
 
-async def sample_run(session: Session, run: Run, workers: Workers | None, leads: Leads | None) -> Run:
+async def sample_run(
+    session: Session, run: Run, workers: Workers | None, leads: Leads | None, suite: Suite | None = None
+) -> Run:
     """Returns the run with what was missed, what was added, and the time that each phase took."""
     config, pages, seconds, missing = session.config, run.pages, dict(run.seconds), {}
     if workers:
@@ -60,6 +66,9 @@ async def sample_run(session: Session, run: Run, workers: Workers | None, leads:
     if workers:
         with phase(seconds, "flows"):
             await sample_flows(session, workers, pages)
+    if suite:
+        with phase(seconds, "tests"):
+            await sample_tests(session, suite, pages, run.shard)
     # Without its session, following would find only sign-in forms.
     follows = config.follow and not missing
     if leads and search and follows:
@@ -79,7 +88,26 @@ async def sample_run(session: Session, run: Run, workers: Workers | None, leads:
         side = session.sides["pr"]
         scrubber = Scrubber(side.server, False, side.secrets | search.meter.secrets)
         session.folder.save_coverage(write_log(search.meter.tracker, search.obstacles, scrubber.text))
-    return run.model_copy(update={"seconds": seconds, "missing": missing, "added": added})
+    notes, warnings = _about_answers(session)
+    seen = {"seconds": seconds, "missing": missing, "added": added, "notes": notes, "warnings": run.warnings + warnings}
+    return run.model_copy(update=seen)
+
+
+def _about_answers(session: Session) -> tuple[list[str], list[str]]:
+    """Notes on the answers that were shared, and a warning about those that the recording lacks."""
+    side, router = session.sides["pr"], session.router
+    scrubber = Scrubber(side.server, False, side.secrets | session.sides["base"].secrets, signed_in=True)
+
+    def say(opening: str, urls: Iterable[str], ending: str = "") -> list[str]:
+        names = sorted({scrubber.url(url.partition("?")[0])[:200] for url in urls})
+        more = f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
+        return [f"{opening} {', '.join(names[:MOST_NAMED])}{more}.{ending}"] * bool(names)
+
+    notes = say("Both sides got the same answer, fetched once, from", router.shared.given)
+    notes += say("Pages were captured again with the same live data on both sides, from", session.fixed_answers)
+    fate = "not sent" if session.config.third_party == "block" else "sent to the real host"
+    advice = f" These requests were {fate}. The command behaviordiff record adds them."
+    return notes, say(f"The recording {session.config.api.har} lacks", router.lacking, advice)
 
 
 @contextmanager

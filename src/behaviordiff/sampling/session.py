@@ -1,17 +1,21 @@
 """What the sampling loops share."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 import psutil
 
+from behaviordiff.capture.api.router import Router
 from behaviordiff.capture.driver.visit import BrowserSide
-from behaviordiff.config.settings import Config
+from behaviordiff.capture.world.request_guard import RequestGuard
+from behaviordiff.config.settings import Config, Explore
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.record import Side
+from behaviordiff.sampling.state import ServerState
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -35,13 +39,34 @@ class Session:
     """The names of the pages whose load has a finding."""
     sign_in_pages: list[str] = field(default_factory=list)
     """The addresses that led to a password form."""
+    fixed_answers: dict[str, None] = field(default_factory=dict)
+    """The addresses of the live data of which both sides were given the same."""
+    state: ServerState = field(default_factory=ServerState)
+
+    @property
+    def router(self) -> Router:
+        return self.sides["pr"].router
+
+    @asynccontextmanager
+    async def guarded(self, explore: Explore | None) -> AsyncIterator[RequestGuard]:
+        """Guards the requests of the whole browser, for scenarios."""
+        self.router.guard = guard = RequestGuard.of(self.router.servers, explore)
+        try:
+            yield guard
+        finally:
+            self.router.guard = None
+        await self.state.restore()
+
+    def plays_at_once(self, may_write: bool) -> int:
+        """A reset for one play would pull the data from under another."""
+        return 1 if may_write and self.state.reset else count_workers() // 2
 
     async def on_both(self, work: Callable[[BrowserSide], Awaitable[T]]) -> dict[Side, T]:
         return dict(zip(self.sides, await _each(self.sides.values(), work, len(self.sides)), strict=True))
 
-    async def for_each(self, items: Iterable[T], work: Callable[[T], Awaitable[R]]) -> list[R]:
+    async def for_each(self, items: Iterable[T], work: Callable[[T], Awaitable[R]], may_write: bool = False) -> list[R]:
         """Work through items a few at a time, each of which keeps a page open on both sides."""
-        return await _each(items, work, count_workers() // 2)
+        return await _each(items, work, self.plays_at_once(may_write))
 
 
 async def _each(items: Iterable[T], work: Callable[[T], Awaitable[R]], at_once: int) -> list[R]:

@@ -71,12 +71,14 @@ def find_control(action: Action, controls: list[Control]) -> Control | None:
 
 def family(action: Action) -> str:
     """Equal for the same sort of action on the same sort of control, in any row and with any value."""
+    if action.fault:
+        return f"{action.fault.kind} {without_numbers(action.fault.request)}"
     return f"{action.use} {kind_of(action.target)}" if action.target else action.use
 
 
 def last_action(scenario: Scenario) -> Action:
     """What brought about the end of a scenario. A wait only lets it show."""
-    return next((action for action in reversed(scenario) if action.use != "wait"), scenario[-1])
+    return next((action for action in reversed(scenario) if action.use not in ("wait", "retries")), scenario[-1])
 
 
 def kind_of(target: Target) -> str:

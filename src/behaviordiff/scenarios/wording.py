@@ -4,7 +4,16 @@ import json
 import re
 
 from behaviordiff.config.settings import Page
-from behaviordiff.model.scenario import PICKED_TYPES, PROMPT_ANSWER, WAIT_MS, Action, Scenario, Target
+from behaviordiff.model.scenario import (
+    PICKED_TYPES,
+    PROMPT_ANSWER,
+    RETRIES_MS,
+    WAIT_MS,
+    Action,
+    FaultKind,
+    Scenario,
+    Target,
+)
 
 NOUNS = {
     "textbox": "text box", "searchbox": "search box", "spinbutton": "number field", "combobox": "drop-down",
@@ -14,9 +23,22 @@ ON_THE_PAGE = {
     "escape": ("Press Escape", 'page.keyboard.press("Escape")'),
     "back": ("Go back", "page.goBack()"),
     "reload": ("Reload the page", "page.reload()"),
+    "retries": ("Wait for the page's retries", f"page.waitForTimeout({RETRIES_MS})"),
     "wait": (f"Wait {WAIT_MS // 1000} seconds", f"page.waitForTimeout({WAIT_MS})"),
 }
 """The words and the call for each step that has no control."""
+FAULTS: dict[FaultKind, tuple[str, str]] = {
+    "500": ("answers 500", 'route.fulfill({ status: 500, json: { message: "Internal Server Error" } })'),
+    "401": ("answers 401", 'route.fulfill({ status: 401, json: { message: "Unauthorized" } })'),
+    "dropped": ("loses its connection", 'route.abort("connectionreset")'),
+    "slow": ("answers slowly", f"setTimeout(() => route.continue(), {WAIT_MS})"),
+    "empty": (
+        "answers with empty lists",
+        "route.fetch().then(async (real) => route.fulfill({ response: real, "
+        "json: JSON.parse(await real.text(), (_, value) => (Array.isArray(value) ? [] : value)) }))",
+    ),
+}
+"""The words and the route handler for each fault."""
 MOST_QUOTED = 60
 RESERVED = {"case", "class", "default", "delete", "export", "import", "new", "package", "private", "public", "return"}
 """Words that a page may well be called, and a function may not."""
@@ -27,6 +49,8 @@ def in_words(action: Action) -> str:
 
 
 def _action_words(action: Action) -> str:
+    if action.fault:
+        return f"{action.fault.request} {FAULTS[action.fault.kind][0]}"
     if not action.target:
         return ON_THE_PAGE[action.use][0]
     control = label(action.target)
@@ -66,6 +90,13 @@ def as_script(scenario: Scenario, page: Page) -> str:
 
 
 def _calls(action: Action) -> list[str]:
+    if fault := action.fault:
+        method, url, *operation = fault.request.split(" ", 2)
+        tests = [f"route.request().method() === {_literal(method)}"]
+        tests += [f"route.request().postData()?.includes({_literal(name.strip('()'))})" for name in operation]
+        matches = f"(url) => (url.origin + url.pathname).endsWith({_literal(url)})"
+        handler = f"(route) => {' && '.join(tests)} ? {FAULTS[fault.kind][1]} : route.fallback()"
+        return [f"page.route({matches}, {handler})", "page.reload()"]
     if not action.target:
         return [ON_THE_PAGE[action.use][1]]
     control, value = _locator(action.target), _literal(action.value)

@@ -11,7 +11,6 @@ from shop import SMALL, open_session, reply, serving
 
 from behaviordiff.analysis.assembly import build_report
 from behaviordiff.analysis.exploration import stored_explorations
-from behaviordiff.capture.world.request_guard import guard_requests
 from behaviordiff.config.settings import Explore
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.scenario import Action, ExplorationLog, exploration_file
@@ -48,16 +47,13 @@ def explore(folder, base, pr, **explore):
 
 def in_lane(folder, html, work, pr=None, **settings):
     async def play():
-        async with open_session(folder, html, pr or html, **settings) as (session, run):
-            sides = session.sides.values()
-            async with guard_requests(
-                session.sides["base"].browser, [browser_side.server for browser_side in sides], Explore()
-            ) as guard:
-                tabs = TabPair(session, run.pages[0], run.config.viewports[0], guard)
-                try:
-                    await work(tabs, session)
-                finally:
-                    await tabs.close()
+        opening = open_session(folder, html, pr or html, **settings)
+        async with opening as (session, run), session.guarded(Explore()) as guard:
+            tabs = TabPair(session, run.pages[0], run.config.viewports[0], guard)
+            try:
+                await work(tabs, session)
+            finally:
+                await tabs.close()
 
     asyncio.run(play())
 

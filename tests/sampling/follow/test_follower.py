@@ -268,3 +268,36 @@ go.onclick = () => {
     said = titles(follow(tmp_path, {"index.html": home, "app.js": script, "a.css": styles}))
     assert '"Removed" → "Kept"' in said and "scroll-margin-top 4px → 40px" in said
     assert "::-webkit-scrollbar-track background: red → background: blue" in said
+
+
+def test_faults_reach_the_error_empty_and_loading_branches(tmp_path):
+    files = {
+        "index.html": page(
+            "<p id=a></p><p id=b></p><p id=c></p>" + "".join(f"<script src=/{n}.js></script>" for n in "abc")
+        ),
+        "a.js": """const load = (tries) => fetch("/stock").then((answer) => {
+  if (answer.ok) return;
+  if (tries) return setTimeout(load, 4000, tries - 1);
+  a.textContent = «"Stock is unknown"|answer.error.message»;
+});
+load(2);""",
+        "b.js": """fetch("/offers").then((r) => r.json())
+  .then(({ all }) => b.textContent = «all.length && all[0].x|all[0].x»);""",
+        "c.js": """c.textContent = «"Loading"|"undefined"»;
+fetch("/news").then(() => c.textContent = "News");""",
+    }
+    report = follow(tmp_path, files, {"/stock": "1", "/offers": '{"all": [{"x": 1}]}', "/news": "1"})
+    assert sorted((one.kind, *one.witness.steps) for one in report.findings) == [
+        ("change", "GET /news answers slowly"),
+        ("regression", "GET /offers answers with empty lists"),
+        ("regression", "GET /stock answers 500", "Wait for the page's retries"),
+    ]
+    assert report.coverage.complete
+
+
+def test_two_sides_that_fail_alike_in_other_words_give_no_finding(tmp_path):
+    script = (
+        'fetch("/all").then((r) => r.json()).then((all) => { «const { name } = all[0]|const name = all[0].name»; });'
+    )
+    report = follow(tmp_path, {"index.html": page(SCRIPT), "app.js": script}, {"/all": '[{"name": "Fig"}]'})
+    assert not report.findings and report.explorations[0].scenarios

@@ -100,6 +100,10 @@ def _tells_the_same(scripted: Finding, explored: Finding) -> bool:
     return scripted.page == explored.page and isinstance(witnessed, AfterAction) and witnessed.seen == scripted.evidence
 
 
+def _is_told_again(cause: Finding, effect: Finding) -> bool:
+    return (cause.step, cause.evidence, cause.subjects) == (effect.step, effect.evidence, effect.subjects)
+
+
 def _is_drawn(finding: Finding) -> bool:
     """Whether a DOM edit is of a sort that can change how its element looks."""
     attributes = named(finding, "attribute:")
@@ -166,6 +170,7 @@ FOUND_TWICE = LinkRule(
 
 # In order of strength: a finding keeps the first link that it gets.
 RULES = [
+    LinkRule(_EDIT, _is("interaction", "first-divergence"), _is_told_again, "It is the same edit.", same_edit=True),
     LinkRule(_EDIT, _SEEN_EDIT, _share_node_and_rule, "It is the same edit.", same_edit=True),
     LinkRule(_is_drawn, _SEEN_EDIT, _share_node, "It is the same edit.", same_edit=True),
     # The property says more to a reviewer than the class that sets it.

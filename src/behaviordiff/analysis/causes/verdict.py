@@ -35,7 +35,7 @@ def judge(comparison: Comparison, run: Run) -> Report:
     return Report(
         **fields | {"findings": findings, "coverage": coverage},
         verdict=_verdict(findings, incomplete),
-        recommendation=_recommend(causes, incomplete, coverage),
+        recommendation=_recommend(causes, incomplete or bool(comparison.doubts), coverage),
         causes=causes,
         fail_on=fail_on,
         blocked=bool(blocking) or (incomplete and fail_on != "never") or bool(coverage and coverage.blocks),

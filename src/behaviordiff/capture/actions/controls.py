@@ -9,10 +9,12 @@ from playwright.async_api import Error
 
 from behaviordiff.capture.driver import scripts
 from behaviordiff.capture.driver.input import OFF_THE_PAGE, Point, click, move_mouse, press_key, type_text
+from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import ScriptError, Visit
-from behaviordiff.model.scenario import PICKED_TYPES, WAIT_MS, Action, FieldRules, PageControls
+from behaviordiff.model.scenario import PICKED_TYPES, RETRIES_MS, WAIT_MS, Action, FieldRules, PageControls
 
 MOST_CONTROLS = 300
+MOST_RETRIES = 5
 HELPERS = {
     "roleOf": "role",
     "usesOf": "uses",
@@ -60,12 +62,16 @@ async def aim(visit: Visit, index: int) -> Point | None:
 async def perform(visit: Visit, action: Action, index: int, point: Point) -> None:
     """`index` is the target's place in the last listing. Nothing is waited for but the page's own handlers."""
     match action.use:
-        case "back" | "reload":
+        case "retries":
+            await _run_retries(visit)
+        case "back" | "reload" | "fault":
+            visit.api.fault = action.fault or visit.api.fault
             # Playwright would wait for a commit, which a page that calls the navigation off never makes.
             await visit.evaluate_in_page("history.back()" if action.use == "back" else "location.reload()")
         case "wait":
             # The settling after each step then waits for these timers, and no longer than they take.
             await visit.activity("wait", WAIT_MS)
+            visit.release_slow_answers()
             await visit.inspect("hasten", {"withinMs": WAIT_MS})
         case "escape":
             await press_key(visit, "Escape")
@@ -83,6 +89,18 @@ async def perform(visit: Visit, action: Action, index: int, point: Point) -> Non
             await type_text(visit, action.value, then_enter=action.then_enter)
         case _:
             await _handle(visit, index, "set", action.value)
+
+
+async def _run_retries(visit: Visit) -> None:
+    """It ends once the page changes, since the timers that follow would take an error message away."""
+    options = {"selector": None, "ignore": visit.browser_side.config.ignore.selectors}
+    lines = await visit.inspect("lines", options)
+    for _ in range(MOST_RETRIES):
+        if not await visit.activity("late", {"withinMs": RETRIES_MS, "fire": True}):
+            break
+        await settle(visit, cap=5)
+        if await visit.inspect("lines", options) != lines:
+            break
 
 
 async def end_stale_hover(visit: Visit) -> None:

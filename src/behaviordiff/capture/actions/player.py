@@ -4,7 +4,7 @@ import asyncio
 import re
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -75,10 +75,11 @@ class ScenarioPlayer:
         self._step_seconds.append(round(time.monotonic() - self._video_start, 2))
         try:
             await self.recorder.begin()
-            await controls.perform(self.visit, action, index, point)
-            # Most steps are over at once, and sleeping through the quiet is cheaper than asking twice.
-            await asyncio.sleep(QUIET_SECONDS)
-            await settle(self.visit, quiet=0, cap=CAP_SECONDS)
+            with self.guard.loading(await self.visit.frame_id()) if action.fault else nullcontext():
+                await controls.perform(self.visit, action, index, point)
+                # Most steps are over at once, and sleeping through the quiet is cheaper than asking twice.
+                await asyncio.sleep(QUIET_SECONDS)
+                await settle(self.visit, quiet=0, cap=CAP_SECONDS)
             await controls.end_stale_hover(self.visit)
             await self.recorder.observe(words, wait=len(self.visit.traffic.entries) > requests)
             await self._list_controls()
@@ -132,7 +133,7 @@ class ScenarioPlayer:
         address = self.visit.address
         origin = self.visit.browser_side.server.origin
         urls = [(call.method, address(call.url).replace("{origin}", origin), call.body) for call in step.requests]
-        if all(self.guard.objection(*request) is None for request in urls):
+        if step.faulted or all(self.guard.objection(*request) is None for request in urls):
             return step
         messages = [message for message in step.messages if not _REQUEST_FAILED.search(message.text)]
         return step.model_copy(update={"messages": messages})
@@ -156,10 +157,13 @@ class Tab:
             self.page,
             self.guard,
         )
+        player.visit.api.place = self._first.api.place
+        await player.visit.route_api()
         try:
             yield player
         finally:
             context.end()
+            player.visit.api.released.set()
         if not await self._wipe(player):
             await self.close()
 

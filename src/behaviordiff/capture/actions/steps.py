@@ -72,7 +72,12 @@ class StepRecorder:
             stored = await read_stored(self.tab) if snapshot else stored
         ran = await self.visit.changed_lines(snapshot if self.tab is self.visit else None)
         self.steps[-1] = (await self._with_events(len(self.steps) - 1)).model_copy(
-            update={"ran": ran, "stored": stored, "streams": Streams(sent=self.visit.payloads.take().sent)}
+            update={
+                "ran": ran,
+                "stored": stored,
+                "streams": Streams(sent=self.visit.payloads.take().sent),
+                "faulted": bool(self.visit.api.fault),
+            }
         )
         return self.steps[-1]
 

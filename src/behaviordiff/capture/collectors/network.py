@@ -6,18 +6,22 @@ import re
 import time
 import zlib
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import urlsplit
 
 from playwright.async_api import BrowserContext, Error, Request, Response
 
+from behaviordiff.capture.api.play import ApiPlay
+from behaviordiff.capture.api.requests import RequestKey, is_read, operation_of, request_key
 from behaviordiff.capture.scrubber import Scrubber, shortened
 from behaviordiff.capture.world.relay import is_third_party
 from behaviordiff.model.sample import Exchange
 
 MOST_REQUESTS = 3000
 MOST_BODY_CHARACTERS = 20_000
+MOST_DATA_BYTES = 2_000_000
 POLL_AFTER = 10
 POLL_SECONDS = 1.5
 """An endpoint is polled once it has been called this often and for this long, each time after the last answer."""
@@ -41,12 +45,22 @@ class TrackedRequest:
     failure: str | None = None
     bytes: int = 0
     sizes: tuple[int, int] = (0, 0)
+    from_worker: bool = False
 
 
 class Traffic:
-    def __init__(self, context: BrowserContext, scrubber: Scrubber, block: bool, scripts: ScriptSizes | None) -> None:
+    def __init__(
+        self,
+        context: BrowserContext,
+        scrubber: Scrubber,
+        is_blocked: Callable[[str, str], bool],
+        scripts: ScriptSizes | None,
+        api: ApiPlay,
+    ) -> None:
         """`scripts` is shared by a side's visits, so that each script is read once. With None, nothing is weighed."""
-        self.scrubber, self.block, self.scripts = scrubber, block, scripts
+        self.scrubber, self.scripts, self._is_blocked, self._api = scrubber, scripts, is_blocked, api
+        self.data: dict[RequestKey, bytes] = {}
+        """The first answer to each request for data, where they are weighed."""
         self.entries: dict[Request, TrackedRequest] = {}
         self.told_bodies: dict[str, list[str]] = defaultdict(list)
         """By URL, the bodies that the page itself has told of, since the browser keeps those of Blobs to itself."""
@@ -67,6 +81,11 @@ class Traffic:
     def pending(self) -> list[TrackedRequest]:
         now = time.monotonic()
         return [entry for entry in self._open.values() if now - entry.started < entry.patience]
+
+    def wait_for_slow_answers(self) -> None:
+        for entry in self._open.values():
+            if self._api.is_slow(*_parts(entry.request)):
+                entry.started, entry.patience = time.monotonic(), PATIENCE_SECONDS
 
     def overdue(self) -> list[str]:
         """The URLs that were waited for in vain."""
@@ -98,7 +117,7 @@ class Traffic:
         self.scrubber.learn_url(request.url)
         for name, value in request.headers.items():
             self.scrubber.learn_named(name, value)
-        operation = _operation(request)
+        operation = operation_of(*_parts(request))
         endpoint = f"{request.method} {request.url.partition('?')[0]} {operation}"
         if all(entry.endpoint != endpoint for entry in self._open.values()):
             self._rounds[endpoint] += 1
@@ -106,7 +125,7 @@ class Traffic:
         first = self._first_called.setdefault(endpoint, time.monotonic())
         if self._rounds[endpoint] > POLL_AFTER and time.monotonic() - first > POLL_SECONDS:
             self._polls.add(endpoint)
-        if request.resource_type in ("media", "ping") or endpoint in self._polls:
+        if request.resource_type in ("media", "ping") or endpoint in self._polls or self._api.is_slow(*_parts(request)):
             patience = 0.0
         elif request.resource_type in ("font", "eventsource") or (third_party and request.resource_type == "image"):
             patience = SHORT_PATIENCE_SECONDS
@@ -120,7 +139,7 @@ class Traffic:
     def _answer(self, response: Response) -> None:
         if entry := self.entries.get(response.request):
             entry.status = response.status
-            entry.third_party &= not response.from_service_worker
+            entry.from_worker = response.from_service_worker
             if response.status >= 400:
                 self._last_failed = entry
             if "event-stream" in response.headers.get("content-type", ""):
@@ -156,6 +175,8 @@ class Traffic:
                     body = await response.body()
                     scripts[key] = (len(body), len(await asyncio.to_thread(zlib.compress, body, 6, 31)))
                 entry.sizes = scripts.get(key, (0, 0))
+            elif _is_data(entry) and (response := await request.response()):
+                self.data.setdefault(request_key(*_parts(request)), await response.body())
 
     def _told_body(self, request: Request) -> str | None:
         if not (told := self.told_bodies.get(request.url)):
@@ -175,7 +196,8 @@ class Traffic:
             type="prefetch" if prefetch else request.resource_type,
             status=entry.status,
             failure=f"no answer in {PATIENCE_SECONDS:.0f} s" if unanswered else entry.failure,
-            blocked=self.block and entry.third_party,
+            blocked=entry.third_party and not entry.from_worker and self._is_blocked(request.method, request.url),
+            from_worker=entry.from_worker,
             at_load=entry.at_load,
             polled=entry.endpoint in self._polls,
             operation=entry.operation and self.scrubber.text(entry.operation),
@@ -198,18 +220,11 @@ def _body(request: Request) -> str | None:
     return text
 
 
-def _operation(request: Request) -> str | None:
-    """The name of the GraphQL operation, or the names of a batch."""
-    calls: object = {name: values[0] for name, values in parse_qs(urlsplit(request.url).query).items()}
-    if request.method == "POST":
-        with suppress(ValueError, RecursionError):
-            calls = json.loads(request.post_data_buffer or b"")
-    names = []
-    for call in calls if isinstance(calls, list) else [calls]:
-        if isinstance(call, dict):
-            declared = re.match(
-                r"\s*(?:(?:query|mutation|subscription)\s+|(?:query\s*)?\{\s*)(\w+)", str(call.get("query"))
-            )
-            if name := call.get("operationName") or (declared and "{" in call["query"] and declared[1]):
-                names.append(str(name)[:80])
-    return ", ".join(sorted(names)) or None
+def _parts(request: Request) -> tuple[str, str, str | None]:
+    data = request.post_data_buffer
+    return request.method, request.url, data.decode(errors="replace") if data else None
+
+
+def _is_data(entry: TrackedRequest) -> bool:
+    is_answer = entry.status == 200 and entry.bytes < MOST_DATA_BYTES and not entry.from_worker
+    return entry.request.resource_type in ("fetch", "xhr") and is_answer and is_read(*_parts(entry.request))

@@ -34,6 +34,9 @@ async def time_load(browser_side: BrowserSide, page: Page, viewport: Viewport, n
             async with asyncio.timeout(DEADLINE_SECONDS):
                 if throttle := THROTTLES.get((browser_side.config.timing or Timing()).throttle):
                     await devtools.throttle(visit, *throttle)
+                # A file that came from memory would cost nothing under the throttle.
+                visit.api.shares_files = False
+                visit.name_play(f"page {page.name}")
                 await devtools.start_script_timer(visit)
                 await devtools.run_at_each_load(visit, "observe")
                 await visit.goto(page.url)

@@ -1,10 +1,13 @@
 """Finds and starts Chromium."""
 
+import asyncio
 import os
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
 
 from playwright.async_api import Browser, Error, async_playwright
 
@@ -24,6 +27,8 @@ FLAGS = [
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 ]
 INSTALL = "Install one with: python -m playwright install --with-deps --only-shell chromium"
+
+_endpoints: WeakKeyDictionary[Browser, asyncio.Task[Any]] = WeakKeyDictionary()
 
 
 @asynccontextmanager
@@ -57,7 +62,16 @@ async def launch(headed: bool = False) -> AsyncIterator[Browser]:
         finally:
             # Ctrl-C reaches Playwright's driver too, which may be gone already.
             with suppress(Exception):
+                if browser in _endpoints:
+                    await browser.unbind()
                 await browser.close()
+
+
+async def endpoint_of(browser: Browser) -> str:
+    """Where a Node process can connect to it. A browser is bound once."""
+    if browser not in _endpoints:
+        _endpoints[browser] = asyncio.create_task(browser.bind("behaviordiff"))
+    return str((await _endpoints[browser])["endpoint"])
 
 
 def executable(headed: bool = False) -> str | None:

@@ -43,6 +43,7 @@ class LoadResult:
 
 async def load_page(visit: Visit, page: Page) -> LoadResult:
     """Raises TimeoutError if the page hangs; `LoadResult.after` puts that and any other error into words."""
+    visit.name_play(f"page {page.name}")
     await visit.goto(page.url)
     settled = await settle(visit, wait_for=page.wait_for or page.selector)
     if visit.documents >= MOST_DOCUMENTS:

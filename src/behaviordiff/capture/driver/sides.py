@@ -6,8 +6,11 @@ from datetime import datetime
 
 from playwright.async_api import Browser
 
+from behaviordiff.capture.api.playback import Recording
+from behaviordiff.capture.api.router import Router
 from behaviordiff.capture.collectors.sourcemaps import SourceMaps
 from behaviordiff.capture.driver import scripts
+from behaviordiff.capture.driver.interception import intercept_requests
 from behaviordiff.capture.driver.visit import BrowserSide
 from behaviordiff.capture.world.relay import relay
 from behaviordiff.config.settings import Config
@@ -18,14 +21,23 @@ from behaviordiff.model.run import Server
 
 @asynccontextmanager
 async def open_browser_sides(
-    browser: Browser, servers: dict[Side, Server], config: Config, clock_start: datetime
+    browser: Browser,
+    servers: dict[Side, Server],
+    config: Config,
+    clock_start: datetime,
+    recording: Recording | None = None,
 ) -> AsyncIterator[dict[Side, BrowserSide]]:
     differ = len({(server.origin, server.prefix) for server in servers.values()}) > 1
     async with AsyncExitStack() as stack:
-        sides = {}
+        sides, router = {}, Router(servers.values(), recording)
+        await stack.enter_async_context(intercept_requests(browser, router.handle))
         for side, server in servers.items():
             proxy = await stack.enter_async_context(relay(server, config.third_party == "block"))
-            sides[side] = BrowserSide(browser, server, proxy, config, clock_start, differ, SourceMaps(server.origin))
+            maps, secrets = SourceMaps(server.origin), set(recording.secrets if recording else ())
+            sides[side] = BrowserSide(
+                browser, server, proxy, config, clock_start, differ, maps, router, secrets=secrets
+            )
+            router.shared.session_secrets.append(secrets)
         yield sides
 
 

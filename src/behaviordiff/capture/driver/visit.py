@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page, Response, StorageState
 
+from behaviordiff.capture.api.play import ApiPlay
+from behaviordiff.capture.api.router import Router
 from behaviordiff.capture.collectors import console, payloads
 from behaviordiff.capture.collectors.network import ScriptSizes, Traffic
 from behaviordiff.capture.collectors.sourcemaps import SourceMaps
@@ -53,6 +55,7 @@ class BrowserSide:
     even_origin: bool
     """Whether the sides have different origins."""
     source_maps: SourceMaps
+    router: Router
     script_sizes: ScriptSizes = field(default_factory=dict)
     secrets: set[str] = field(default_factory=set)
     storage: StorageState | None = None
@@ -64,20 +67,33 @@ class BrowserSide:
     extras: Extras = field(default_factory=Extras)
     session_values: set[tuple[str, str]] = field(default_factory=set)
     """The stored fields that `setup` left."""
+    signed_in_place: int = 0
+    """How far `setup` got in the recording."""
+
+    def is_blocked(self, method: str, url: str) -> bool:
+        """For a request to another host."""
+        return self.config.third_party == "block" and (method, url) not in self.router.unsent
 
 
 class Visit:
     """One open tab on one side, with the requests and console messages of its browser context."""
 
     def __init__(
-        self, browser_side: BrowserSide, context: BrowserContext, page: Page, cdp: CDPSession, weigh: bool
+        self,
+        browser_side: BrowserSide,
+        context: BrowserContext,
+        page: Page,
+        cdp: CDPSession,
+        weigh: bool,
+        number: int = 1,
     ) -> None:
         self.browser_side, self.context, self.page, self.cdp = browser_side, context, page, cdp
         self.scrubber = Scrubber(
             browser_side.server, browser_side.even_origin, browser_side.secrets, bool(browser_side.storage)
         )
-        block = browser_side.config.third_party == "block"
-        self.traffic = Traffic(context, self.scrubber, block, browser_side.script_sizes if weigh else None)
+        self.api = ApiPlay(browser_side.server.side, number, self.scrubber.url)
+        sizes = browser_side.script_sizes if weigh else None
+        self.traffic = Traffic(context, self.scrubber, browser_side.is_blocked, sizes, self.api)
         self.payloads = payloads.Payloads(context, self.scrubber, self.traffic)
         self.console = console.Console(context, self.scrubber, self.traffic)
         self.status: int | None = None
@@ -102,6 +118,24 @@ class Visit:
         tab._frame_id, tab.dom_never_settles = "", False
         page.on("crash", lambda _: setattr(tab, "crashed", True))
         return tab
+
+    async def route_api(self) -> None:
+        """From now on, this tab's requests count as this visit's."""
+        self.browser_side.router.plays[await self.frame_id()] = self.api
+
+    def name_play(self, label: str) -> None:
+        """The first name holds, so that a flow keeps its own when it loads its page."""
+        if not self.api.label:
+            self.browser_side.router.name_play(self.api, label)
+
+    def release_slow_answers(self) -> None:
+        self.traffic.wait_for_slow_answers()
+        self.api.released.set()
+
+    def close(self) -> None:
+        self.traffic.close()
+        self.api.released.set()
+        self.browser_side.router.plays.pop(self._frame_id, None)
 
     def address(self, path: str) -> str:
         return (
@@ -198,28 +232,37 @@ async def open_visit(
     )
     visit = None
     try:
-        offset_ms = round((browser_side.clock_start.timestamp() - time.time()) * 1000) + (number - 1) * 1337
-        world = [
-            scripts.call("clock", {"offsetMs": offset_ms}),
-            scripts.call("random", {"seed": number}),
-            scripts.call("payloads", payloads.OPTIONS),
-            scripts.call("console", console.OPTIONS | {"ignore": browser_side.config.ignore.messages}),
-            scripts.call("activity", {"hold": hold, "horizonMs": HORIZON_MS, "framesMs": HORIZON_MS + number * 137}),
-        ]
-        await context.add_init_script(";\n".join(world))
         if signed_in and browser_side.prepare_session:
             await browser_side.prepare_session(context)
-        page = await context.new_page()
-        visit = Visit(browser_side, context, page, await context.new_cdp_session(page), weigh)
+        visit = await begin_visit(browser_side, await context.new_page(), number, hold, weigh, measure)
+        visit.api.place = browser_side.signed_in_place * signed_in
         if added and added.prints:
             # Each session restores its own setting after a navigation, so both must have it.
-            await page.emulate_media(media="print")
+            await visit.page.emulate_media(media="print")
             await visit.cdp.send("Emulation.setEmulatedMedia", {"media": "print"})
-        if measure and browser_side.meter:
-            await browser_side.meter.start(visit)
         yield visit
     finally:
         if visit:
-            visit.traffic.close()
+            visit.close()
         with suppress(Exception):
             await asyncio.wait_for(context.close(), 10)
+
+
+async def begin_visit(
+    browser_side: BrowserSide, page: Page, number: int, hold: bool, weigh: bool, measure: bool
+) -> Visit:
+    """Gives the context of a blank page the world of that number, and starts to watch it."""
+    offset_ms = round((browser_side.clock_start.timestamp() - time.time()) * 1000) + (number - 1) * 1337
+    world = [
+        scripts.call("clock", {"offsetMs": offset_ms}),
+        scripts.call("random", {"seed": number}),
+        scripts.call("payloads", payloads.OPTIONS),
+        scripts.call("console", console.OPTIONS | {"ignore": browser_side.config.ignore.messages}),
+        scripts.call("activity", {"hold": hold, "horizonMs": HORIZON_MS, "framesMs": HORIZON_MS + number * 137}),
+    ]
+    await page.context.add_init_script(";\n".join(world))
+    visit = Visit(browser_side, page.context, page, await page.context.new_cdp_session(page), weigh, number)
+    await visit.route_api()
+    if measure and browser_side.meter:
+        await browser_side.meter.start(visit)
+    return visit

@@ -11,12 +11,18 @@ from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
+import playwright
 
 from behaviordiff.model.failure import RunError
 
 SOURCES = Path(__file__).parent / "helper"
 INSTALL_SECONDS = 600
 _NPM_CI = ["npm", "ci", "--ignore-scripts", "--include=optional", "--no-audit", "--no-fund"]
+
+
+def find_node() -> str:
+    """Playwright's own Node suits Playwright, however old the project's is."""
+    return os.environ.get("PLAYWRIGHT_NODEJS_PATH") or str(Path(playwright.__file__).parent / "driver" / "node")
 
 
 def install_packages() -> Path:

@@ -17,7 +17,7 @@ from behaviordiff.capture.actions.steps import StepRecorder
 from behaviordiff.capture.driver.devtools import stop_script
 from behaviordiff.capture.driver.loading import LoadResult, load_page
 from behaviordiff.capture.driver.visit import PAGE_ERRORS, ScriptError, Visit
-from behaviordiff.capture.flows.workers import Worker, WorkerLostError, WorkerMessage
+from behaviordiff.capture.flows.workers import Channel, WorkerLostError, WorkerMessage
 from behaviordiff.capture.page import observe
 from behaviordiff.capture.scrubber import HIDDEN, SECRET_NAME
 from behaviordiff.config.settings import Page
@@ -46,9 +46,14 @@ class _FlowEnding:
 class FlowPlayer:
     """Plays one flow on one side. Call `play`, then `end_state` if it is wanted."""
 
-    def __init__(self, visit: Visit, worker: Worker, page: Page, *, hurried: bool = False) -> None:
-        """A `hurried` script is not paused for the page to settle, and only its last step is observed."""
-        self.visit, self.worker, self.page, self.hurried = visit, worker, page, hurried
+    def __init__(
+        self, visit: Visit, worker: Channel, page: Page, *, hurried: bool = False, under_way: bool = False
+    ) -> None:
+        """A `hurried` script is not paused for the page to settle, and only its last step is observed.
+
+        One that is `under_way` has its tab already, and loads its pages itself.
+        """
+        self.visit, self.worker, self.page, self.hurried, self.under_way = visit, worker, page, hurried, under_way
         self.recorder = StepRecorder(visit, page.selector)
         self._typed: set[str] = set()
         self._passwords: set[str] = set()
@@ -59,8 +64,9 @@ class FlowPlayer:
 
     async def play(self, name: str, video: Path | None, *, must_load: bool = True) -> Trace:
         began = time.monotonic()
+        self.visit.name_play(f"flow {name}")
         try:
-            message = await self._attach(name)
+            message = WorkerMessage(kind="ready") if self.under_way else await self._attach(name)
             if video:
                 video.parent.mkdir(parents=True, exist_ok=True)
                 await self.visit.page.screencast.start(path=video, size=self.visit.page.viewport_size)
@@ -114,7 +120,7 @@ class FlowPlayer:
         )
 
     async def _follow(self, name: str, must_load: bool) -> _FlowEnding:
-        loaded = await load_page(self.visit, self.page)
+        loaded = LoadResult() if self.under_way else await load_page(self.visit, self.page)
         if loaded.outcome != "ok" and must_load:
             return _FlowEnding("unloaded", f"the page {loaded.problem}")
         await self.recorder.observe(f"open {self.page.url}", wait=False)

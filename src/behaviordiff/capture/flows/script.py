@@ -1,14 +1,11 @@
 """Compiles the interactions file, and finds which of its exports belongs to which page."""
 
 import asyncio
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-import playwright
-
-from behaviordiff.capture.flows.packages import SOURCES, install_packages
+from behaviordiff.capture.flows.packages import SOURCES, find_node, install_packages
 from behaviordiff.config.settings import Config, Page
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.finding import Source
@@ -27,9 +24,7 @@ class Script:
     env: dict[str, str]
 
     def command(self, program: str, *arguments: object) -> list[str]:
-        # Playwright's own Node suits Playwright, however old the project's is.
-        node = os.environ.get("PLAYWRIGHT_NODEJS_PATH") or Path(playwright.__file__).parent / "driver" / "node"
-        return [str(word) for word in (node, SOURCES / program, self.packages, *arguments)]
+        return [str(word) for word in (find_node(), SOURCES / program, self.packages, *arguments)]
 
 
 class _Compiled(Record):

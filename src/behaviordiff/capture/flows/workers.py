@@ -9,10 +9,11 @@ import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO, Literal, Protocol
 
-from playwright.async_api import Browser, Error
+from playwright.async_api import Browser
 
+from behaviordiff.capture.driver.browser import endpoint_of
 from behaviordiff.capture.flows.script import Script, compile_script, require_setup, script_error
 from behaviordiff.config.settings import Config
 from behaviordiff.model.finding import Source
@@ -25,9 +26,11 @@ MOST_MESSAGE_BYTES = 64_000_000
 
 
 class WorkerMessage(Record):
-    """What a worker says. See helper/worker.mjs."""
+    """What a worker says. See helper/worker.mjs and helper/suite/recorder.mjs."""
 
-    kind: Literal["exports", "ready", "pause", "action", "end"]
+    kind: Literal["exports", "ready", "test", "pause", "action", "end"]
+    marker: str = ""
+    test: str = ""
     exports: list[str] = []
     emitted: list[str] = []
     action: str = ""
@@ -45,6 +48,12 @@ class WorkerLostError(Exception):
     def __init__(self, ending: TraceEnding, problem: str) -> None:
         super().__init__(problem)
         self.ending = ending
+
+
+class Channel(Protocol):
+    """The way to a script that is being played."""
+
+    async def ask(self, **order: object) -> WorkerMessage: ...
 
 
 class Worker:
@@ -154,12 +163,10 @@ async def open_workers(script: Script | None, browser: Browser, config: Config) 
     with tempfile.TemporaryDirectory(prefix="behaviordiff-flows-") as work:
         bundle = Path(work).resolve() / "interactions.bundle.mjs"
         await compile_script(script, bundle)
-        workers = Workers(script, bundle, (await browser.bind("behaviordiff"))["endpoint"])
+        workers = Workers(script, bundle, await endpoint_of(browser))
         try:
             await workers.load()
             require_setup(script, config, workers.exports)
             yield workers
         finally:
             await workers.rest()
-            with suppress(Error):
-                await browser.unbind()

@@ -1,24 +1,17 @@
 """Keeps exploration on the app's origin, and its writing requests on the servers that the run started."""
 
-import json
 import re
-from collections.abc import AsyncIterator, Iterable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from playwright.async_api import Browser, BrowserContext, WebSocketRoute
+from playwright.async_api import BrowserContext, WebSocketRoute
 
-from behaviordiff.capture.driver.interception import PausedRequest, intercept_requests
+from behaviordiff.capture.api.requests import READING, is_read
+from behaviordiff.capture.driver.interception import FILE_TYPES, PausedRequest
 from behaviordiff.config.settings import Explore
 from behaviordiff.model.run import Server
-
-READING = ("GET", "HEAD", "OPTIONS")
-_WRITING_WORD = re.compile(
-    r"(?<![a-z])((log|sign)[-_]?(out|off)|delete|remove|destroy|unsubscribe|cancel|revoke)(?![a-z])"
-)
-WATCHED_TYPES = ("Document", "XHR", "Fetch", "Ping", "Other")
-"""No other sort of request can write, and so no other pays for being looked at."""
 
 
 @dataclass
@@ -34,6 +27,16 @@ class RequestGuard:
     """For exploration that the config did not ask for. It sends GraphQL queries, and whatever a page's load sends."""
     _loading: set[str] = field(default_factory=set)
 
+    @classmethod
+    def of(cls, servers: Iterable[Server], explore: Explore | None) -> "RequestGuard":
+        """Without `explore` in the config, nothing may be written to."""
+        servers = list(servers)
+        started = {urlsplit(server.origin).netloc for server in servers if server.address}
+        # Were one side to write and the other not, they would differ for no fault of the pull request.
+        started = started if all(server.address for server in servers) else set()
+        writable = started | {_host(name) for name in explore.allow_writes} if explore else set()
+        return cls({server.origin for server in servers}, writable, reads_only=explore is None)
+
     @contextmanager
     def loading(self, frame: str) -> Iterator[None]:
         self._loading.add(frame)
@@ -44,16 +47,14 @@ class RequestGuard:
 
     def objection(self, method: str, url: str, body: str | None = None, is_document: bool = False) -> str | None:
         parts = urlsplit(url)
-        reads = method in READING
-        if self.reads_only:
-            reads = (reads and not looks_like_a_write(url)) or (method == "POST" and _is_graphql_query(body))
+        reads = is_read(method, url, body) if self.reads_only else method in READING
         if not reads and not {parts.netloc, parts.hostname} & self.writable:
             return "write"
         return "leave" if is_document and f"{parts.scheme}://{parts.netloc}" not in self.origins else None
 
     def allows(self, request: PausedRequest) -> bool:
         """A request that is not allowed is noted as held back."""
-        if self.reads_only and request.frame in self._loading:
+        if request.resource_type in FILE_TYPES or (self.reads_only and request.frame in self._loading):
             return True
         if reason := self.objection(request.method, request.url, request.body, request.resource_type == "Document"):
             self.hold(reason, request.url)
@@ -78,45 +79,5 @@ class RequestGuard:
         await context.route_web_socket(re.compile(f"^(?!wss?://({hosts})/)"), hold)
 
 
-@asynccontextmanager
-async def guard_requests(
-    browser: Browser, servers: Iterable[Server], explore: Explore | None
-) -> AsyncIterator[RequestGuard]:
-    """Guard the requests of the whole browser. Without `explore` in the config, nothing may be written to."""
-    servers = list(servers)
-    started = {urlsplit(server.origin).netloc for server in servers if server.address}
-    # Were one side to write and the other not, they would differ for no fault of the pull request.
-    started = started if all(server.address for server in servers) else set()
-    writable = started | {_host(name) for name in explore.allow_writes} if explore else set()
-    guard = RequestGuard({server.origin for server in servers}, writable, reads_only=explore is None)
-    async with intercept_requests(browser, WATCHED_TYPES, guard.allows):
-        yield guard
-
-
-def looks_like_a_write(url: str) -> bool:
-    """Whether its address says that a GET signs out or deletes."""
-    path = re.sub(r"^\w+://[^/]*", "", url)
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", path).lower()
-    return bool(_WRITING_WORD.search(words)) and not re.search(r"\.(svg|png|json|m?js|css)$", words)
-
-
 def _host(name: str) -> str:
     return urlsplit(name if "://" in name else f"//{name}").netloc.lower()
-
-
-def _is_graphql_query(body: str | None) -> bool:
-    """A persisted operation has no text, and so may be a mutation."""
-    try:
-        calls = json.loads(body or "")
-    except (ValueError, RecursionError):
-        return False
-    texts = [
-        call.get("query") if isinstance(call, dict) else None
-        for call in (calls if isinstance(calls, list) else [calls])
-    ]
-    return bool(texts) and all(
-        isinstance(text, str)
-        and re.match(r"(\s|#.*\n)*(\{\s*\w|(query|fragment)\b[^{]*\{)", text)
-        and not re.search(r"\b(mutation|subscription)\b", text)
-        for text in texts
-    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from behaviordiff.diff.backend import drift
 from behaviordiff.diff.dom import names
 from behaviordiff.diff.dom.tree import Tree
 from behaviordiff.diff.noise.presence import is_intermittent, samples_to_judge
@@ -103,6 +104,8 @@ def _passes_on_both(
     traces = diff_traces([play.trace for play in base], [play.trace for play in pr], context.noise)
     findings = [finding for one in traces.divergences for finding in one.findings if not _is_among(finding, at_load)]
     result = Result(findings, traces.unstable, samples_wanted=traces.samples_wanted)
+    if traces.unstable:
+        result += drift([play.trace for play in base], [play.trace for play in pr])
     result.notes += {
         note.text: note for play in (base[0], pr[0]) for note in (*play.trace.notes, *play.end.notes)
     }.values()

@@ -119,7 +119,11 @@ def _events(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: R
     events = diff_console([step.messages for step in base], [step.messages for step in pr], noise)
     events += diff_network([step.requests for step in base], [step.requests for step in pr], noise)
     rest += Result(unstable=events.unstable, samples_wanted=events.samples_wanted)
+    # Under a fault, two sides that both give up have failed alike, in whatever words.
+    shared = {"exception", "error"}.intersection(*({one.level for one in step.messages} for step in (*base, *pr)))
     for finding in events.findings:
+        if pr[0].faulted and finding.category == "console" and finding.severity in shared:
+            continue
         if finding.category == "console":
             key = "console " + re.sub(r"\d+", "0", finding.key)
             verb, noun = (

@@ -12,6 +12,7 @@ from behaviordiff.report.content.entries import MARKS, Entry, Tone
 from behaviordiff.report.content.figures import counted, listed
 
 VERDICT_MARKS: dict[Verdict, str] = {"regressed": "⚠️", "changed": "🔍", "inconclusive": "❓", "equivalent": "✅"}
+DOUBTS = ("server data drifts", "data fails to load on both sides")
 TONE_NOUNS = {"regression": "regression", "change": "change", "improvement": "improvement", "safe": "safe change"}
 
 
@@ -41,18 +42,25 @@ class Overview:
     """The categories that were compared in full and have no finding."""
     cautions: list[str]
     not_compared: list[GroupedRemark]
+    doubts: list[GroupedRemark]
+    doubted: str
+    """The doubts in a few words."""
     unstable: list[GroupedRemark]
     notes: list[GroupedRemark]
 
     @property
     def headline(self) -> str:
         """Made of our own words and numbers only."""
-        return ", ".join(words for _, words in self.counts) + self.scope + (f"; {self.left}" if self.left else "")
+        return ", ".join(words for _, words in self.counts) + self.scope + self.reservations
+
+    @property
+    def reservations(self) -> str:
+        return "".join(f"; {words}" for words in (self.doubted, self.left) if words)
 
 
 def survey(report: Report, entries: list[Entry]) -> Overview:
     left = describe_left(report.coverage)
-    standing = "inconclusive" if left and report.verdict == "equivalent" else report.verdict
+    standing = "inconclusive" if (left or report.doubts) and report.verdict == "equivalent" else report.verdict
     return Overview(
         mark=VERDICT_MARKS[standing],
         standing=standing,
@@ -66,6 +74,8 @@ def survey(report: Report, entries: list[Entry]) -> Overview:
         quiet=_quiet(report),
         cautions=_cautions(report),
         not_compared=_asides(report.not_compared),
+        doubts=_asides(report.doubts),
+        doubted="; ".join(dict.fromkeys(DOUBTS[doubt.category == "network"] for doubt in report.doubts)),
         unstable=_asides(report.unstable),
         notes=_asides(report.notes),
     )
@@ -92,7 +102,7 @@ def _scope(report: Report, entries: list[Entry]) -> str:
     if not entries:
         explored = report.verdict == "equivalent" and report.explorations
         words = "equivalent within the tested domain" if explored else report.verdict
-        if report.verdict == "equivalent" and describe_left(report.coverage):
+        if report.verdict == "equivalent" and (describe_left(report.coverage) or report.doubts):
             words = "equivalent in what ran"
     if report.not_compared:
         missed = {(remark.page, remark.flow) for remark in report.not_compared}
@@ -146,7 +156,7 @@ def _describe_fail_on(report: Report, entries: list[Entry]) -> str:
 def _quiet(report: Report) -> str:
     # Where a page or a flow takes another course, what would have followed is not known to be the same.
     cut_short = any(item.category in ("page", "interaction") or item.flow for item in report.findings)
-    if report.not_compared or not report.pages or cut_short:
+    if report.not_compared or report.doubts or not report.pages or cut_short:
         return ""
     unchecked = {"page", "interaction"}
     added = report.coverage.added_pages if report.coverage else []

@@ -49,7 +49,7 @@ class Checkouts:
     config: Config
     """The pr side's, which is used for both."""
     config_folder: Path
-    """What `interactions` and `reporters` are relative to."""
+    """What the config's paths are relative to."""
     config_edited: bool = False
     changed_files: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -158,7 +158,8 @@ def _local_config(pr: SideSource, named: Path | None, cwd: Path, repository: Pat
 
 def _check_paths(config: Config, file: _ConfigFile) -> None:
     folder = file.path.parent
-    paths = [("interactions", config.interactions), *(("reporters", entry) for entry in config.reporters)]
+    paths = [("interactions", config.interactions), ("tests", config.tests), ("api.har", config.api.har)]
+    paths += [("reporters", entry) for entry in config.reporters]
     for key, path in paths:
         if path and file.within and not Path(os.path.realpath(folder / path)).is_relative_to(file.within):
             raise RunError(f"{file.name}: `{key}` leads out of the checkout: {path}.", side="pr", step="config")
@@ -179,6 +180,9 @@ def _base_settings(config: Config, file: _ConfigFile | None) -> tuple[Config, li
     except RunError as error:
         # Otherwise the pull request that mends a config could never be compared.
         return config, [f"The base is built as the pr's config says, because its own is wrong: {error}"]
+    # Were only one side reset, the two would differ for no fault of the pull request.
+    reset = config.commands.reset and (own.commands.reset or config.commands.reset)
+    own = own.model_copy(update={"commands": own.commands.model_copy(update={"reset": reset})})
     return config.model_copy(update={name: getattr(own, name) for name in _BUILD_KEYS.values()}), []
 
 

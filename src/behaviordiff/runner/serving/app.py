@@ -52,7 +52,9 @@ class App:
         self._prefix = self._config.base_path or ""
         self._recipe = self._builder.recipe
         self._start = self._recipe.start
+        self._server: Command | None = None
         self._serving: set[psutil.Process] = set()
+        self.reset = self._builder.reset
         if self._config.static:
             self._inside_checkout(self._folder / self._config.static)
         self._builder.check_tools()
@@ -82,7 +84,7 @@ class App:
             self._progress(f"{self.side}: start: {self._scrub(self._start)}")
             if self.measurement:
                 env = self.measurement.server_env(self._start, env)
-        command = self.commands.start("start", self._start, self._folder, env)
+        self._server = command = self.commands.start("start", self._start, self._folder, env)
         health = Health(self._config.health_check)
         try:
             async with asyncio.timeout(self._config.health_check.timeout):
@@ -97,7 +99,8 @@ class App:
         alive = all(map(is_alive, self._serving))
         if alive and (not thorough or answering_hosts(self.port)):
             return
-        command = self.commands.started[-1]
+        command = self._server
+        assert command
         # One worker of several may go, or be replaced, while the port stays open.
         if serving := {each.process for each in listeners(command.processes()) if each.port == self.port}:
             self._serving = serving
@@ -190,7 +193,7 @@ class App:
             if serving := {each.process for each in own if each.serves(host, self.port)}:
                 self._serving = serving
                 return host
-        theirs = other.commands.started[-1] if other and other.commands.started else None
+        theirs = other._server if other else None
         if other and theirs and any(each.port == self.port for each in listeners(theirs.processes())):
             message = f"The {other.side} server took port {self.port}, which is the {self.side} side's."
             raise other.commands.failure(message, "start", theirs, other._port_advice())

@@ -23,6 +23,7 @@ from behaviordiff.runner.serving.side_commands import SideCommands
 
 STEP_TIMEOUT_SECONDS = 1800
 """For an install or a build. It is there for the command that watches for changes and never ends."""
+RESET_TIMEOUT_SECONDS = 300
 
 
 class Builder:
@@ -67,6 +68,13 @@ class Builder:
             await self._build_with_maps(self.measurement)
         else:
             await self._run("build", recipe.build, self._folder)
+
+    async def reset(self) -> None:
+        if line := (self._config.commands.reset or "").strip():
+            command, status = await self._wait_for("reset", line, self._folder, seconds=RESET_TIMEOUT_SECONDS)
+            if status != 0:
+                how = describe_exit(status) if status else f"did not finish in {RESET_TIMEOUT_SECONDS // 60} minutes"
+                raise self.commands.failure(f"The {self.side} side's reset {how}.", "reset", command)
 
     async def _build_with_maps(self, measurement: Measurement) -> None:
         line = self.recipe.build
@@ -123,12 +131,12 @@ class Builder:
         self.seconds["install"] = time.monotonic() - began
 
     async def _wait_for(
-        self, step: str, line: str, folder: Path, env: dict[str, str] | None = None
+        self, step: str, line: str, folder: Path, env: dict[str, str] | None = None, seconds: float | None = None
     ) -> tuple[Command, int | None]:
         """The status is None if the command was stopped for taking too long."""
         command = self.commands.start(step, line, folder, env or self.env)
         with suppress(TimeoutError):
-            return command, await asyncio.wait_for(command.finish(), STEP_TIMEOUT_SECONDS)
+            return command, await asyncio.wait_for(command.finish(), seconds or STEP_TIMEOUT_SECONDS)
         stop([command])
         return command, None
 

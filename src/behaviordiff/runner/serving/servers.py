@@ -52,6 +52,11 @@ class RunningServers:
     def _measurement(self) -> Measurement | None:
         return next((app.measurement for app in self._apps if app.side == "pr"), None)
 
+    async def reset(self) -> None:
+        """Runs `commands.reset` on the sides that the run started, in turn, as they may share a database."""
+        for app in self._apps:
+            await app.reset()
+
     def check(self) -> None:
         """Raises RunError if a server that the run started is dead."""
         for app in self._apps:
@@ -67,7 +72,7 @@ class RunningServers:
 
 @asynccontextmanager
 async def serve(
-    checkouts: Checkouts, logs: Path, progress: Callable[[str], None], *, measure: bool = False
+    checkouts: Checkouts, logs: Path, progress: Callable[[str], None], *, measure: bool = False, pr_alone: bool = False
 ) -> AsyncIterator[RunningServers]:
     """Both sides, ready for the browser. Each command's log goes to `logs`/<side>-<step>.log.
 
@@ -76,7 +81,7 @@ async def serve(
     logs.mkdir(parents=True, exist_ok=True)
     ports = checkouts.config.ports
     origin = f"http://localhost:{ports.base or DEFAULT_PORT}".removesuffix(":80")
-    sides = (checkouts.base, checkouts.pr)
+    sides = (checkouts.base, checkouts.pr)[pr_alone:]
     apps: list[App] = []
     try:
         for checkout in sides:
@@ -152,4 +157,6 @@ def _warnings(checkouts: Checkouts, apps: list[App]) -> list[str]:
     warnings = [text if len(whose) > 1 else f"On the {whose[0]} side: {text}" for text, whose in sides.items()]
     if checkouts.base.url and checkouts.base.url == checkouts.pr.url:
         warnings.append("Both sides are the same URL, so the app is compared with itself.")
+    if checkouts.config.commands.reset and (checkouts.base.url or checkouts.pr.url):
+        warnings.append("commands.reset is not run for a side that is given as a URL.")
     return warnings

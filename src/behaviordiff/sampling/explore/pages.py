@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from behaviordiff.capture.world.request_guard import RequestGuard, guard_requests
+from behaviordiff.capture.world.request_guard import RequestGuard
 from behaviordiff.config.settings import Explore, Page, Viewport
 from behaviordiff.model.scenario import (
     WAIT_MS,
@@ -19,7 +19,7 @@ from behaviordiff.model.scenario import (
 )
 from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
 from behaviordiff.sampling.explore.witnesses import WitnessFinder
-from behaviordiff.sampling.session import Session, count_workers
+from behaviordiff.sampling.session import Session
 from behaviordiff.scenarios.explorer import Explorer
 
 MOST_WITNESSES = 10
@@ -64,6 +64,7 @@ class Goal:
     reached: Callable[[int], bool] = lambda witnesses: False
     """Asked before each scenario, with the number of witnesses so far."""
     most_witnesses: int = MOST_WITNESSES
+    played: Callable[[PairedTraces], None] = lambda play: None
 
 
 async def explore_pages(
@@ -74,8 +75,7 @@ async def explore_pages(
         return []
     witnesses: list[StoredWitness] = []
     viewport = session.config.viewports[0].name
-    servers = [browser_side.server for browser_side in session.sides.values()]
-    async with guard_requests(session.sides["base"].browser, servers, settings) as guard:
+    async with session.guarded(settings) as guard:
         for done, page in enumerate(pages, 1):
             log = ExplorationLog(viewport=viewport, skipped=["everything: the sides do not show the same page"])
             if (page.name, viewport) in loaded:
@@ -93,7 +93,7 @@ async def explore_page(
     session: Session, page: Page, viewport: Viewport, settings: Explore, guard: RequestGuard, goal: Goal
 ) -> ExplorationLog:
     deadline = time.monotonic() + settings.time_limit
-    tab_pairs = [TabPair(session, page, viewport, guard) for _ in range(count_workers() // 2)]
+    tab_pairs = [TabPair(session, page, viewport, guard) for _ in range(session.plays_at_once(bool(guard.writable)))]
     explorer = goal.explorer or Explorer(f"{settings.seed} {page.name}", settings.max_steps)
     finder = WitnessFinder(session, page, tab_pairs, deadline, goal.most_witnesses, goal.name)
     scenarios: list[Scenario] = []
@@ -109,6 +109,7 @@ async def explore_page(
             failed_loads = failed_loads + 1 if problem else 0
             if not problem:
                 scenarios.append(outcome.actions)
+                goal.played(outcome)
                 if step := await finder.examine(outcome, len(scenarios)):
                     explorer.shun(step)
         late = time.monotonic() >= deadline

@@ -120,6 +120,7 @@ class TabPair:
     """A tab on each side, for one scenario at a time."""
 
     def __init__(self, session: Session, page: Page, viewport: Viewport, guard: RequestGuard) -> None:
+        self._state, self._may_write = session.state, bool(guard.writable)
         self._tabs = [Tab(session.sides[side], page, viewport, guard) for side in SIDES]
 
     @asynccontextmanager
@@ -127,6 +128,8 @@ class TabPair:
         self, fresh: int = 0, videos: Mapping[Side, Path] | None = None, watched: bool = False
     ) -> AsyncIterator[PairedPlay]:
         """With `fresh`, it takes place in new contexts, in the world of that number."""
+        if self._may_write:
+            await self._state.begin_play()
         async with AsyncExitStack() as stack:
             openings = (tab.fresh_play(fresh, watched or bool(videos)) if fresh else tab.play() for tab in self._tabs)
             paired_play = PairedPlay(*await asyncio.gather(*map(stack.enter_async_context, openings)))

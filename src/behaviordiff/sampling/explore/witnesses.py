@@ -7,6 +7,7 @@ from collections.abc import Hashable, Sequence
 from pathlib import Path
 
 from behaviordiff.config.settings import Page
+from behaviordiff.diff.backend import RESET_ADVICE
 from behaviordiff.diff.result import RACE_SAMPLES
 from behaviordiff.diff.steps.trace import TraceDiff
 from behaviordiff.model.folder import file_name
@@ -67,7 +68,7 @@ class WitnessFinder:
             survivors = {(seen.step, seen.divergence.key) for seen in repeated}
             for seen in divergences:
                 if seen.step <= wanted[-1].step and (seen.step, seen.divergence.key) not in survivors:
-                    self._set_aside(seen, diff, number)
+                    self._set_aside(seen, diff, number, _writes(play))
             divergences = [seen for seen in divergences if (seen.step, seen.divergence.key) in survivors]
             for seen in divergences:
                 if self._is_wanted(seen, divergences) and self._misses[seen.shape] < MOST_MISSES:
@@ -92,7 +93,7 @@ class WitnessFinder:
             )
 
         # Probes that write would disturb each other on the server.
-        writes = any(call.method != "GET" for step in play.base.steps + play.pr.steps for call in step.requests)
+        writes = _writes(play)
         shrunk = await shrink(whole, probe, ACTIONS, 1 if writes else len(self.tab_pairs), play.idle)
         finished = time.monotonic() < self.deadline
         probed = (divergences for played, divergences in self._probes.values() if played[: len(shrunk)] == shrunk)
@@ -108,7 +109,7 @@ class WitnessFinder:
         ):
             stands_alone = self.witnesses[-1].follows is None
         else:
-            self._set_aside(seen, TraceDiff(), number)
+            self._set_aside(seen, TraceDiff(), number, writes)
         self._consequences += behind and not seen.is_regression and not stands_alone
         self._pursued_late = time.monotonic() >= self.deadline
 
@@ -168,11 +169,13 @@ class WitnessFinder:
         if family(seen.action) not in map(family, (last_action(witness.actions), *witness.also_after)):
             self.witnesses[index] = witness.model_copy(update={"also_after": [*witness.also_after, seen.action]})
 
-    def _set_aside(self, seen: ActionDivergence, diff: TraceDiff, number: int) -> None:
+    def _set_aside(self, seen: ActionDivergence, diff: TraceDiff, number: int, writes: bool) -> None:
         self._misses[seen.shape] += MOST_MISSES if seen.is_token else 1
         varying = "; ".join(remark.text for remark in diff.unstable[:2])
         what = f"varies from play to play ({varying})" if varying else "differed, and then did not repeat itself"
-        self.unstable.setdefault(seen.divergence.key, f"Scenario {number} {what} after: {in_words(seen.action)}")
+        advice = f". It writes to the server. {RESET_ADVICE}" * (writes and not self.session.state.reset)
+        text = f"Scenario {number} {what} after: {in_words(seen.action)}{advice}"
+        self.unstable.setdefault(seen.divergence.key, text)
 
     def _witness_of(self, seen: ActionDivergence) -> int | None:
         return next((index for known, index in self._known if seen.is_like(known)), None)
@@ -191,3 +194,10 @@ class WitnessFinder:
 
     async def _compare(self, plays: Sequence[PairedTraces]) -> tuple[list[ActionDivergence], TraceDiff]:
         return await compare(plays, self.session.context.noise)
+
+
+def _writes(play: PairedTraces) -> bool:
+    """A request that was held back has no status."""
+    return any(
+        call.method != "GET" and call.status for step in play.base.steps + play.pr.steps for call in step.requests
+    )

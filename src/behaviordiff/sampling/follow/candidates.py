@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from urllib.parse import urlsplit
 
+from behaviordiff.capture.api.requests import looks_like_a_write
 from behaviordiff.capture.scrubber import is_hidden
-from behaviordiff.capture.world.request_guard import looks_like_a_write
 from behaviordiff.changes.project import Project
 from behaviordiff.changes.routes import relevance
 from behaviordiff.config.settings import Page, app_path, page_name

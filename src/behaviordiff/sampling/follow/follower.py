@@ -6,6 +6,7 @@ from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.routes import paths_in_source
 from behaviordiff.changes.syntax.tokens import Code
 from behaviordiff.config.settings import Page
+from behaviordiff.sampling.follow.faults import FaultSearch
 from behaviordiff.sampling.follow.pages import compare_named_pages, compare_pages_reached, find_pages, find_viewports
 from behaviordiff.sampling.follow.scenarios import ScenarioSearch
 from behaviordiff.sampling.follow.search import Aims, Search
@@ -27,17 +28,24 @@ async def follow_pages(search: Search, listed: Callable[[], Awaitable[list[Page]
 
 async def follow_scenarios(search: Search, settled: set[ChangedFile], label: str) -> None:
     """`settled` holds the files whose changes all ran as the configured pages loaded, and look like a refactoring."""
-    scenarios = ScenarioSearch(search, label)
+    faults = FaultSearch(search, label)
+    scenarios = ScenarioSearch(search, label, faults.learn)
     search.meter.first_run_at.clear()
     with search.timed():
+        # No click reaches the lines that handle a failure, and a fault costs less than a scenario.
+        await faults.take_turn(search.aims(), only_hinted=True)
         sure = not search.candidates or scenarios.has_good_pages(search.aims())
         await scenarios.take_turn(search.aims(), share=1 if sure else 0.4)
         await find_pages(search, only_likely=False)
         await find_viewports(search)
+        await faults.take_turn(search.aims(), only_hinted=True)
         while await scenarios.take_turn(search.aims()):
-            pass
+            await faults.take_turn(search.aims(), only_hinted=True)
+        await faults.take_turn(search.aims(), only_hinted=False)
         await compare_pages_reached(search)
         cut = search.obstacles.time_limit_hit
+        # A check that was dropped leaves no line to run.
+        await faults.take_turn(_unproven(search, search.explained), only_hinted=True, context=0)
         while aims := _unproven(search, settled | scenarios.probed | search.explained):
             if not await scenarios.take_turn(aims):
                 break

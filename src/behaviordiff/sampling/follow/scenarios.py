@@ -1,14 +1,16 @@
 """Explores the pages that come nearest to the changed lines, steering toward them."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
-from behaviordiff.capture.world.request_guard import guard_requests
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.steering import Steering
 from behaviordiff.config.settings import Explore, Page, Viewport
 from behaviordiff.model.scenario import exploration_file
 from behaviordiff.sampling.explore.pages import Goal, explore_page
+from behaviordiff.sampling.explore.paired_play import PairedTraces
 from behaviordiff.sampling.follow.search import Aims, Search
 from behaviordiff.scenarios.explorer import Explorer
 
@@ -31,6 +33,7 @@ class ScenarioSearch:
     search: Search
     label: str
     """Sets this run's files apart from another shard's."""
+    played: Callable[[Page, PairedTraces], None]
     probed: set[ChangedFile] = field(default_factory=set)
     """The files that have had their few scenarios."""
     _turns: Counter[View] = field(default_factory=Counter)
@@ -104,11 +107,9 @@ class ScenarioSearch:
         explorer.inputs = steering.inputs
         name = f"{self.label}{self._turns.total()}"
         search.say(f"exploring {page.name} ({viewport.name})")
-        servers = [side.server for side in session.sides.values()]
-        async with guard_requests(session.sides["base"].browser, servers, session.config.explore) as guard:
-            log = await explore_page(
-                session, page, viewport, settings, guard, Goal(name, explorer, steering.pull, reached)
-            )
+        goal = Goal(name, explorer, steering.pull, reached, played=partial(self.played, page))
+        async with session.guarded(session.config.explore) as guard:
+            log = await explore_page(session, page, viewport, settings, guard, goal)
         if "write" in guard.held:
             search.obstacles.held_writes.update(aims)
         if not log.time_limit_hit:

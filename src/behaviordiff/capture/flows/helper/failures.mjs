@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { SourceMap } from "node:module";
 import { basename, dirname, relative, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { inspect, stripVTControlCharacters } from "node:util";
 
 const FACT = /^(Locator|Expected.*?|Received.*?|Error):\s+\S/;
@@ -35,4 +36,13 @@ export function explain(error) {
   const waited = [rest.find((line) => line.startsWith("waiting for ")), obstacle];
   const summary = [first.replace(/\.$/, ""), ...(facts.length ? facts : waited.filter(Boolean))].join("; ");
   return [summary, ...[...new Set(rest)].filter((line) => !summary.includes(line.replace(/:\s+/, ": "))).slice(0, 10)].join("\n");
+}
+
+/** The innermost line of the team's own files, in a stack that Playwright's runner has mapped. */
+export function ownLine(stack) {
+  for (const [, place, line] of String(stack).matchAll(/^\s+at (?:.*\()?(?:async )?((?:file:\/\/)?\/.*):(\d+):\d+\)?$/gm)) {
+    const path = place.startsWith("file:") ? fileURLToPath(place) : place;
+    if (!path.includes("/node_modules/") && !path.startsWith(import.meta.dirname)) return { file: relative(process.cwd(), path), line: Number(line), mapped: true };
+  }
+  return null;
 }

@@ -1,0 +1,93 @@
+"""What a request means: whether it only reads, and which other requests ask for the same."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from behaviordiff.capture.scrubber import is_secret
+
+READING = ("GET", "HEAD", "OPTIONS")
+_WRITING_WORD = re.compile(
+    r"(?<![a-z])((log|sign)[-_]?(out|off)|delete|remove|destroy|unsubscribe|cancel|revoke)(?![a-z])"
+)
+_BUSTER = re.compile(r"(_|_?ts?|_dc|cb|r|rand|timestamp|no_?cache|cache_?bust(er)?)=(\d{10,13}|0\.\d{6,})", re.I)
+
+RequestKey = tuple[str, str, str]
+"""The method, the address with its query in one spelling, and the body in one spelling."""
+
+
+def is_read(method: str, url: str, body: str | None) -> bool:
+    return (method in READING and not looks_like_a_write(url)) or (method == "POST" and _is_graphql_query(body))
+
+
+def looks_like_a_write(url: str) -> bool:
+    """Whether its address says that a GET signs out or deletes."""
+    path = re.sub(r"^\w+://[^/]*", "", url)
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", path).lower()
+    return bool(_WRITING_WORD.search(words)) and not re.search(r"\.(svg|png|json|m?js|css)$", words)
+
+
+def origin_of(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc}"
+
+
+def operation_of(method: str, url: str, body: str | None) -> str | None:
+    """The name of the GraphQL operation, or the names of a batch."""
+    names = []
+    for call in _calls(method, url, body):
+        declared = re.match(
+            r"\s*(?:(?:query|mutation|subscription)\s+|(?:query\s*)?\{\s*)(\w+)", str(call.get("query"))
+        )
+        if name := call.get("operationName") or (declared and "{" in call["query"] and declared[1]):
+            names.append(str(name)[:80])
+    return ", ".join(sorted(names)) or None
+
+
+def request_key(method: str, url: str, body: str | None, *, loose: bool = False) -> RequestKey:
+    """A `loose` key leaves out secrets and the text of a GraphQL query, which a recording does not have or hold to."""
+    address = url.partition("#")[0].partition("?")[0]
+    if loose and (operation := operation_of(method, url, body)):
+        variables = [_parsed(call.get("variables")) or {} for call in _calls(method, url, body)]
+        return method, f"{address} {operation}", json.dumps(_without_secrets(variables), sort_keys=True)
+    query = parse_qsl(urlsplit(url).query, keep_blank_values=True)
+    kept = sorted((pair for pair in query if not _BUSTER.fullmatch("=".join(pair))), key=lambda pair: pair[0])
+    sent = _parsed(body or "")
+    if loose:
+        kept, sent = [(name, _without_secrets(value, name)) for name, value in kept], _without_secrets(sent)
+    return method, f"{address} {kept}", json.dumps(sent, sort_keys=True)
+
+
+def _calls(method: str, url: str, body: str | None) -> list[dict[str, Any]]:
+    calls = _parsed(body) if method == "POST" else dict(parse_qsl(urlsplit(url).query))
+    return [call for call in (calls if isinstance(calls, list) else [calls]) if isinstance(call, dict)]
+
+
+def _parsed(text: object) -> object:
+    with suppress(ValueError, RecursionError):
+        return json.loads(text) if isinstance(text, str) else text
+    return text
+
+
+def _without_secrets(value: Any, name: str = "") -> Any:
+    match value:
+        case dict():
+            return {key: _without_secrets(inner, key) for key, inner in value.items()}
+        case list():
+            return [_without_secrets(inner, name) for inner in value]
+        case str() if is_secret(name, value) or value.startswith("hidden-"):
+            return "*"
+    return value
+
+
+def _is_graphql_query(body: str | None) -> bool:
+    """A persisted operation has no text, and so may be a mutation."""
+    texts = [call.get("query") for call in _calls("POST", "", body)]
+    return bool(texts) and all(
+        isinstance(text, str)
+        and re.match(r"(\s|#.*\n)*(\{\s*\w|(query|fragment)\b[^{]*\{)", text)
+        and not re.search(r"\b(mutation|subscription)\b", text)
+        for text in texts
+    )

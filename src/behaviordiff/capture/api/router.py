@@ -1,0 +1,100 @@
+"""Decides, for each request of the browser, where its answer comes from."""
+
+import uuid
+from collections.abc import Iterable
+from functools import partial
+
+from behaviordiff.capture.api import answers
+from behaviordiff.capture.api.har import Entry
+from behaviordiff.capture.api.live_data import fixed
+from behaviordiff.capture.api.play import ApiPlay
+from behaviordiff.capture.api.playback import Recording
+from behaviordiff.capture.api.requests import is_read, operation_of, origin_of, request_key
+from behaviordiff.capture.api.sharing import SharedAnswers
+from behaviordiff.capture.driver.interception import DATA_TYPES, FILE_TYPES, Answer, PausedRequest
+from behaviordiff.capture.world.request_guard import RequestGuard
+from behaviordiff.model.run import Server
+from behaviordiff.model.sample import endpoint_name
+
+
+class Router:
+    """In this order: a fault, the recording, the request guard, an answer that the other side got, the server."""
+
+    def __init__(self, servers: Iterable[Server], recording: Recording | None = None) -> None:
+        self.servers, self.recording = list(servers), recording
+        self.plays: dict[str, ApiPlay] = {}
+        """By frame."""
+        self.guard: RequestGuard | None = None
+        self.shared = SharedAnswers()
+        self.taped: list[Entry | None] | None = None
+        """While a recording is made, its entries in the order of their requests."""
+        self.unsent: set[tuple[str, str]] = set()
+        """The methods and URLs that were answered here."""
+        self.lacking: dict[str, None] = {}
+        """The endpoints that the recording does not have."""
+        self.seed = recording.seed if recording else uuid.uuid4().hex
+        """For the data that tests make up. It is new in each run, unless a recording holds the answers to it."""
+        self._own = {server.origin for server in self.servers} | {
+            f"http://{host}:{server.address[1]}"
+            for server in self.servers
+            for host in ("localhost", "127.0.0.1")
+            if server.address
+        }
+
+    def name_play(self, play: ApiPlay, label: str) -> None:
+        """A recording that has this page or flow is played from there."""
+        play.label = label
+        if self.recording and (place := self.recording.start_of(label)) is not None:
+            play.place, play.used = place, set()
+
+    async def handle(self, request: PausedRequest) -> None:
+        play = self.plays.setdefault(request.frame, ApiPlay())
+        is_data = request.resource_type in DATA_TYPES
+        fault = play.fault_for(request.method, request.url, request.body) if is_data else None
+        kind = fault.kind if fault else None
+        if kind in ("dropped", "500", "401"):
+            self.unsent.add((request.method, request.url))
+            if kind == "dropped":
+                return await request.abort("ConnectionReset")
+            return await request.answer(answers.allowed_for(answers.failure(int(kind)), request))
+        if kind == "slow":
+            await play.released.wait()
+        values = play.fixes.get(request_key(request.method, request.url, request.body)) if play.fixes else None
+        if answer := await self._answer_for(request, play, is_needed=kind == "empty" or bool(values)):
+            answer = answers.with_json(answer, partial(fixed, values=values)) if values else answer
+            await request.answer(answers.with_json(answer, answers.emptied) if kind == "empty" else answer)
+        return None
+
+    async def _answer_for(self, request: PausedRequest, play: ApiPlay, is_needed: bool) -> Answer | None:
+        """None if the request is left to itself."""
+        origin, is_data = origin_of(request.url), request.resource_type in DATA_TYPES
+        is_foreign = origin not in self._own and (is_data or request.resource_type in FILE_TYPES)
+        is_preflight = answers.is_preflight(request)
+        if self.recording and origin not in self._own and request.resource_type != "Document":
+            if recorded := self.recording.answer_for(request, play):
+                self.unsent.add((request.method, request.url))
+                return recorded
+            if is_foreign and not is_preflight and (is_data or origin in self.recording.origins):
+                operation = operation_of(request.method, request.url, request.body)
+                self.lacking[endpoint_name(request.method, request.url, operation)] = None
+        if self.guard and not self.guard.allows(request):
+            await request.abort()
+            return None
+        if is_preflight:
+            return None
+        if not is_read(request.method, request.url, request.body):
+            play.written.add(origin)
+        if is_foreign and self.taped is not None:
+            return await _tape(request, play, self.taped)
+        # What a play has written, it must be able to read.
+        if is_foreign and origin not in play.written and (is_data or play.shares_files):
+            return await self.shared.answer_for(request, play)
+        return await request.fetch() if is_needed else None
+
+
+async def _tape(request: PausedRequest, play: ApiPlay, taped: list[Entry | None]) -> Answer | None:
+    place = len(taped)
+    taped.append(None)
+    if answer := await request.fetch():
+        taped[place] = Entry(request.method, request.url, (*request.headers.items(),), request.body, answer, play.label)
+    return answer

@@ -1,0 +1,39 @@
+// Writes down the suite's tests and how each ended.
+const { writeFileSync } = require("node:fs");
+const { relative } = require("node:path");
+const { stripVTControlCharacters } = require("node:util");
+const { explain, ownLine } = require("../failures.mjs");
+
+module.exports = class {
+  errors = [];
+  constructor({ results }) {
+    this.results = results;
+  }
+  onBegin(_, suite) {
+    this.suite = suite;
+  }
+  onError({ message, value, location }) {
+    const where = location ? `${relative(process.cwd(), location.file)}:${location.line}: ` : "";
+    this.errors.push(where + stripVTControlCharacters(message ?? String(value)));
+  }
+  onEnd() {
+    const tests = (this.suite?.allTests() ?? []).map((test) => {
+      const [result] = test.results;
+      // After a timeout, the error that has the call log says what was waited for.
+      const error = result?.errors.find(({ message }) => message?.includes("Call log:")) ?? result?.errors[0];
+      const [, project, , ...titles] = test.titlePath();
+      return {
+        id: test.id,
+        file: relative(process.cwd(), test.location.file),
+        line: test.location.line,
+        title: titles.join(" › "),
+        project,
+        skipped: test.expectedStatus === "skipped",
+        ran: Boolean(result) && result.status !== "skipped",
+        error: test.outcome() === "unexpected" ? explain(new Error(error?.message?.replace(/^(Timeout)?Error: /, "") ?? "it was expected to fail, and passed")) : null,
+        source: ownLine(error?.stack),
+      };
+    });
+    writeFileSync(this.results, JSON.stringify({ tests, errors: this.errors }, (_, value) => value?.toWellFormed?.() ?? value));
+  }
+};

@@ -1,0 +1,1 @@
+"""Runs the team's own Playwright tests, with Playwright's runner."""

@@ -1,0 +1,81 @@
+"""Finds the team's suite, and gives each side a copy of it to run in."""
+
+import json
+import re
+import shutil
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from behaviordiff.capture.flows.packages import install_packages
+from behaviordiff.model.failure import RunError
+
+_CONFIG = re.compile(r"(?!.*(\*|\.(spec|test)\.\w+$)).*\.[cm]?[jt]s")
+_NOT_COPIED = (".git", ".next", ".venv", "behaviordiff-out")
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    """As the config gives it: a Playwright config, or a glob."""
+    folder: Path
+    """What that is relative to."""
+    root: Path
+    """The pull request's checkout, or else the config's folder."""
+    base_root: Path | None
+    packages: Path
+    env: dict[str, str]
+
+    def copy_to(self, place: Path) -> Path:
+        """Returns the config to run with. What a setup project writes must not reach the other side, or the user."""
+        links: list[Path] = []
+
+        def leave_out(parent: str, names: list[str]) -> list[str]:
+            links.extend(Path(parent, name) for name in names if name == "node_modules")
+            return [name for name in names if name in ("node_modules", *_NOT_COPIED) or Path(parent, name) == place]
+
+        shutil.copytree(self.root, place, symlinks=True, ignore=leave_out)
+        for link in links:
+            (place / link.relative_to(self.root)).symlink_to(link)
+        folder = place / self.folder.relative_to(self.root)
+        head = ""
+        if _CONFIG.fullmatch(self.name):
+            theirs = folder / self.name
+            folder, head, given = theirs.parent, f"import given from {json.dumps(f'./{theirs.name}')};\n", "given"
+        else:
+            given = json.dumps({"testMatch": self.name.removeprefix("./")})
+        config = folder / f"behaviordiff.playwright.config.{'m' * self.name.endswith(('.mjs', '.mts'))}ts"
+        config.write_text(f"{head}export default adaptForBehaviorDiff({given});\n", encoding="utf-8")
+        return config
+
+    @property
+    def tests_folder(self) -> Path:
+        """Where the runner runs, and what a test's file is relative to."""
+        return (self.folder / self.name).parent.resolve() if _CONFIG.fullmatch(self.name) else self.folder
+
+    def is_edited(self, file: str, line: int) -> bool:
+        """Whether the base lacks the text of the test that starts there."""
+        path = (self.tests_folder / file).resolve()
+        if not self.base_root or not path.is_relative_to(self.root):
+            return False
+        first, *rest = _read(path).splitlines()[line - 1 :] or [""]
+        depth = len(first) - len(first.lstrip())
+        ends = (at for at, text in enumerate(rest) if text.strip() and len(text) - len(text.lstrip()) <= depth)
+        own = "".join("".join([first, *rest[: next(ends, len(rest))]]).split())
+        return own not in "".join(_read(self.base_root / path.relative_to(self.root)).split())
+
+
+def check_suite(name: str, folder: Path, root: Path, base_root: Path | None, env: dict[str, str]) -> Suite:
+    """Raises RunError for a config that is not there, which takes no build to see."""
+    if _CONFIG.fullmatch(name) and not (folder / name).is_file():
+        raise RunError(
+            f"`tests` names {name}, and there is no such file.",
+            step="tests",
+            advice="Name a Playwright config or a glob of spec files, relative to the config file.",
+        )
+    return Suite(name, folder.resolve(), root.resolve(), base_root, install_packages().resolve(), env)
+
+
+@lru_cache(maxsize=200)
+def _read(file: Path) -> str:
+    return file.read_text(encoding="utf-8-sig", errors="replace") if file.is_file() else ""

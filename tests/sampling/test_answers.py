@@ -38,7 +38,7 @@ def report(tmp_path_factory, asked):
         cases = {
             "shared": (showing(other, "data"), showing(other, "data + 1")),
             "live": (live("/price", "data.pence / 100", unit="each"), live("/price", "data.pence / 10", unit="each")),
-            "own": tuple(live("/own", "`${data.pence} ${data.unit}`", unit=unit) for unit in ("each", "a box")),
+            "own": tuple(live("/unit", "`${data.pence} ${data.unit}`", unit=unit) for unit in ("each", "a box")),
             "down": (down, down),
         }
         return compare_cases(tmp_path_factory.mktemp("answers"), cases, confirmationRuns=2)

@@ -91,12 +91,19 @@ async def perform(visit: Visit, action: Action, index: int, point: Point) -> Non
             await _handle(visit, index, "set", action.value)
 
 
+async def late_timers(visit: Visit, fire: bool) -> int:
+    """Counts the timers that are too long to wait for, and with `fire` runs them now."""
+    await visit.activity("freeze")
+    await visit.begin(visit.horizon_ms)
+    return int(await visit.activity("late", {"withinMs": RETRIES_MS, "fire": fire}) or 0)
+
+
 async def _run_retries(visit: Visit) -> None:
     """It ends once the page changes, since the timers that follow would take an error message away."""
     options = {"selector": None, "ignore": visit.browser_side.config.ignore.selectors}
     lines = await visit.inspect("lines", options)
     for _ in range(MOST_RETRIES):
-        if not await visit.activity("late", {"withinMs": RETRIES_MS, "fire": True}):
+        if not await late_timers(visit, fire=True):
             break
         await settle(visit, cap=5)
         if await visit.inspect("lines", options) != lines:

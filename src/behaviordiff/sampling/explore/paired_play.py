@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from behaviordiff.capture.actions.controls import late_timers
 from behaviordiff.capture.actions.player import ScenarioPlayer, Tab
+from behaviordiff.capture.driver.visit import PAGE_ERRORS
 from behaviordiff.capture.world.request_guard import RequestGuard
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.model.record import SIDES, Side
@@ -80,6 +82,13 @@ class PairedPlay:
         self._actions.append(action)
         self._pair()
         return True
+
+    async def has_late_timers(self) -> bool:
+        with suppress(*PAGE_ERRORS):
+            return bool(self.offer) and any(
+                [await late_timers(play.visit, fire=False) for play in (self.base, self.pr)]
+            )
+        return False
 
     async def finish(self) -> PairedTraces:
         traces = await asyncio.gather(self.base.finish(), self.pr.finish())

@@ -17,6 +17,7 @@ from behaviordiff.scenarios.wording import in_words
 
 MOST_REQUESTS_FOR_A_FILE = 3
 KINDS: tuple[FaultKind, ...] = get_args(FaultKind)
+FAILURES: tuple[FaultKind, ...] = ("500", "dropped", "401")
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,11 @@ class FaultSearch:
             is_done = file in search.witnessed or (file in sought and not tracker.left(file))
             if not is_done and (call.page.name, fault) not in self._tried and search.may_go_on():
                 self._tried.add((call.page.name, fault))
-                await self._play(call, fault)
+                if await self._play(call, fault):
+                    # The reload runs every file of the page, so only this one's words tie it to the difference.
+                    search.witnessed |= {file} if nearness(call.endpoint, file, tracker.project) else set()
+                    alike = FAILURES if kind in FAILURES else ()
+                    self._tried |= {(call.page.name, Fault(request=call.endpoint, kind=other)) for other in alike}
 
     def _read_loads(self) -> None:
         search, viewport = self.search, self.search.session.config.viewports[0].name
@@ -85,7 +90,8 @@ class FaultSearch:
                 if not known or len(steps) < len(known.steps):
                     self._calls[page.name, one.endpoint] = _Call(page, one.endpoint, steps)
 
-    async def _play(self, call: _Call, fault: Fault) -> None:
+    async def _play(self, call: _Call, fault: Fault) -> bool:
+        """Whether it brought out a difference."""
         search, session, page = self.search, self.search.session, call.page
         first, name = Action(use="fault", fault=fault), f"{self.label}fault-{len(self._tried)}"
         search.say(f"{in_words(first)} on {page.name}")
@@ -99,14 +105,13 @@ class FaultSearch:
                         await paired_play.step(action)
                     if fault.kind == "slow":
                         await paired_play.step(Action(use="wait"))
-                    elif paired_play.offer and paired_play.offer.delays:
+                    elif await paired_play.has_late_timers():
                         await paired_play.step(Action(use="retries"))
                     play = await paired_play.finish()
                 if play.actions:
                     await finder.examine(play, 1)
             finally:
                 await tabs.close()
-        search.count_witnesses(finder.witnesses)
         log = ExplorationLog(
             viewport=viewport.name,
             extras=session.sides["pr"].extras,
@@ -115,6 +120,7 @@ class FaultSearch:
             cases=finder.witnesses,
         )
         session.folder.save(exploration_file(session.folder, page.name, name), log)
+        return bool(finder.witnesses)
 
 
 def _reads(endpoint: str) -> bool:

@@ -119,6 +119,6 @@ async def _run_tests(session: Session, suite: Suite) -> None:
             await FlowPlayer(visit, channel, Page(url="/", name="test"), under_way=True).play(titles[name], None)
 
         await session.state.begin_play()
-        outcome = await runners["pr"].run([], [], 1, f"{session.router.seed} 1 ", play)
+        outcome = await runners["pr"].run([], [], 1, session.router.seed, play)
     failed = sum(bool(test.error) for test in outcome.tests)
     session.progress(f"Recorded {len(outcome.tests)} tests" + f", of which {failed} failed" * bool(failed))

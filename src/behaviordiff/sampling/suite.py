@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import AsyncIterator
@@ -83,7 +82,8 @@ class _SuiteSampler:
     open: dict[str, _Test]
     """By id, the tests that need another run."""
     at_load: list[Finding]
-    seeds_differ: bool = False
+    seed_pattern: str = ""
+    """What the seed of the tests' made-up data depends on. Data that varies would be set aside as unstable."""
 
     async def sample(self) -> None:
         await confirm(self._take, self._compare, self.session.config.confirmation_runs)
@@ -93,11 +93,12 @@ class _SuiteSampler:
         self.session.progress(f"Running {count} test{'s' * (count != 1)}{' again' * (number > 1)} on both sides")
         await self.session.state.begin_play()
         await self.session.on_both(lambda side: self._run(side, number))
-        if number == 1 and not self.seeds_differ and any(map(_may_have_collided, self.open.values())):
-            self.seeds_differ = True
-            for test in self.open.values():
-                test.runs.clear()
-                shutil.rmtree(self.session.folder.place("pr", test.about.owner, test.about.project).parent, True)
+        refused = any(_was_refused(test.runs[side][number - 1 :]) for test in self.open.values() for side in SIDES)
+        if refused and not self.seed_pattern and not self.session.router.recording:
+            # Made-up data that the backend has seen before, from the other side or from the round before.
+            self.seed_pattern = "{number} {side}" if number == 1 else "{number}"
+            for runs in (runs for test in self.open.values() for runs in test.runs.values()):
+                del runs[number - 1 :]
             await self._take(number)
 
     async def _run(self, browser_side: BrowserSide, number: int) -> None:
@@ -110,8 +111,7 @@ class _SuiteSampler:
                 trace = await player.play(test.about.title, test.store.video(side, number) if number == 2 else None)
                 played[name] = trace, *await player.end_state(test.signals if trace.ending == "done" else ())
 
-        router = self.session.router
-        seed = f"{router.seed} {1 if router.recording else number} {side * self.seeds_differ}"
+        seed = self.session.router.seed + self.seed_pattern.format(number=number, side=side)
         files = sorted({test.about.file for test in self.open.values()}) if number > 1 else []
         runner = self.runners[side]
         outcome = await runner.run(self.options * (number == 1), files, number, seed, play)
@@ -153,8 +153,6 @@ def _with_ending(trace: Trace, ended: TestOutcome, scrubber: Scrubber) -> Trace:
     return trace.model_copy(update={"ending": "failed", "problem": problem, "problem_source": ended.source})
 
 
-def _may_have_collided(test: _Test) -> bool:
-    """Two sides that share a backend cannot both sign up with one made-up address."""
-    firsts = [play for side in SIDES for play in test.runs[side][:1]]
-    calls = (call for play in firsts if not play.passed for step in play.trace.steps for call in step.requests)
+def _was_refused(plays: list[FlowRun]) -> bool:
+    calls = (call for play in plays if not play.passed for step in play.trace.steps for call in step.requests)
     return any(call.method != "GET" and (call.status or 0) >= 400 for call in calls)

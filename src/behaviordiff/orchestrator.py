@@ -1,15 +1,16 @@
-"""The whole run: config, two servers, samples on disk, report."""
+"""The whole run: config, two builds, samples or calls on disk, report."""
 
 import asyncio
 import tempfile
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
 from behaviordiff.analysis.assembly import build_report
+from behaviordiff.calling import call_helpers, call_library
 from behaviordiff.capture.api.playback import load_recording
 from behaviordiff.capture.coverage.meter import CoverageMeter
 from behaviordiff.capture.driver.browser import launch
@@ -30,6 +31,7 @@ from behaviordiff.runner.checkout.sides import Checkout, Checkouts, check_out
 from behaviordiff.runner.coverage.lines import ServerLines
 from behaviordiff.runner.discovery.pages import find_pages, listed_pages
 from behaviordiff.runner.environment import inherited_environment
+from behaviordiff.runner.library.modules import has_nothing_to_serve
 from behaviordiff.runner.serving.servers import RunningServers, serve
 from behaviordiff.sampling.phases import Leads, phase, sample_run
 from behaviordiff.sampling.session import Session
@@ -49,6 +51,11 @@ class RunRequest:
     overrides: dict[str, object] = field(default_factory=dict)
     pages: list[str] = field(default_factory=list)
     shard: Shard | None = None
+    functions: bool = False
+    """Whether exports are called even if there are pages."""
+    only: list[str] = field(default_factory=list)
+    """The exports to call."""
+    seed: int | None = None
 
 
 async def compare_sides(request: RunRequest, progress: Progress) -> Report:
@@ -58,7 +65,8 @@ async def compare_sides(request: RunRequest, progress: Progress) -> Report:
         seconds: dict[str, float] = {}
         with phase(seconds, "checkout"):
             checkouts = check_out(request.base, request.pr, request.cwd, Path(work), request.config)
-        run = await _capture(request, checkouts, started, seconds, progress)
+        calls = request.functions or (not request.pages and has_nothing_to_serve(checkouts))
+        run = await (_call if calls else _capture)(request, checkouts, started, seconds, progress)
         folder.save_run(run)
         seconds = dict(run.seconds)
         with phase(seconds, "report"):
@@ -79,6 +87,29 @@ def publish(folder: RunFolder, config_folder: Path | None, progress: Progress, f
     for warning in write_report(report, folder.root, reporters, config_folder or folder.root):
         progress(warning)
     return report
+
+
+async def _call(
+    request: RunRequest, checkouts: Checkouts, started: datetime, seconds: dict[str, float], progress: Progress
+) -> Run:
+    folder, config = RunFolder(request.out), checkouts.config.model_copy(update=request.overrides | {"pages": []})
+    if request.seed is not None:
+        config = config.model_copy(update={"functions": config.functions.model_copy(update={"seed": request.seed})})
+    with phase(seconds, "functions"):
+        await call_library(replace(checkouts, config=config), folder, request.only, progress)
+    return Run(
+        tool_version=version("behaviordiff"),
+        base=Build(label=checkouts.base.label, commit=checkouts.base.commit),
+        pr=Build(label=checkouts.pr.label, commit=checkouts.pr.commit),
+        config=config,
+        config_edited=checkouts.config_edited,
+        changed_files=checkouts.changed_files,
+        started=started,
+        clock_start=started,
+        seconds=seconds,
+        warnings=checkouts.warnings,
+        shard=request.shard,
+    )
 
 
 async def _capture(
@@ -122,6 +153,8 @@ async def _capture(
                 shard=request.shard,
             )
             leads = await _leads(tracker, running, checkouts) if tracker else None
+            if leads and tracker:
+                leads = replace(leads, call_helpers=partial(call_helpers, checkouts, tracker, folder, progress))
             async with open_browser_sides(browser, running.servers, config, run.clock_start, recording) as sides:
                 session = Session(sides, config, folder, DiffContext.of(run, folder.picture), progress)
                 session.state.reset = running.reset if config.commands.reset else None

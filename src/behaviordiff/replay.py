@@ -6,6 +6,7 @@ from pathlib import Path
 
 from behaviordiff.analysis.assembly import build_report
 from behaviordiff.analysis.exploration import stored_explorations
+from behaviordiff.calling import replay_calls
 from behaviordiff.capture.api.playback import load_recording
 from behaviordiff.capture.driver.browser import launch
 from behaviordiff.capture.driver.sides import open_browser_sides
@@ -14,6 +15,7 @@ from behaviordiff.capture.flows.workers import open_workers
 from behaviordiff.config.settings import Page
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.model.failure import RunError
+from behaviordiff.model.finding import Finding
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.run import Run
 from behaviordiff.model.scenario import ExplorationLog, StoredWitness
@@ -31,13 +33,16 @@ from behaviordiff.scenarios.wording import in_words
 async def replay_witness(request: RunRequest, finding_id: str, headed: bool, progress: Progress) -> list[str]:
     """Return the lines to print. `request.out` is the earlier run's folder, and the sides default to its own."""
     run = RunFolder(request.out).run()
-    page, log, case = _find_case(RunFolder(request.out), run, finding_id)
+    finding = _find_witness(RunFolder(request.out), run, finding_id)
     base = request.base or run.base.commit or run.base.label
     pr = request.pr or ("." if run.pr.label == "working tree" else run.pr.commit or run.pr.label)
     with tempfile.TemporaryDirectory(prefix="behaviordiff-", ignore_cleanup_errors=True) as work:
         folder, copies = RunFolder(Path(work, "out")), Path(work, "sides")
         copies.mkdir()
         checkouts = check_out(base, pr, request.cwd, copies, request.config)
+        if finding.category == "function":
+            return await replay_calls(finding, RunFolder(request.out), run, checkouts, folder.root, progress)
+        page, log, case = _find_case(RunFolder(request.out), run, finding)
         # A run folder may have been downloaded, so what may be run or written to is for the config to say.
         blocked = {"third_party": "block"} if run.config.third_party == "block" else {}
         viewports = [one for one in run.config.viewports if one.name == log.viewport]
@@ -66,13 +71,18 @@ async def replay_witness(request: RunRequest, finding_id: str, headed: bool, pro
         return await _judge(case, outcomes, session)
 
 
-def _find_case(folder: RunFolder, run: Run, finding_id: str) -> tuple[Page, ExplorationLog, StoredWitness]:
+def _find_case(folder: RunFolder, run: Run, finding: Finding) -> tuple[Page, ExplorationLog, StoredWitness]:
+    assert finding.witness
+    page, steps = next(page for page in run.pages if page.name == finding.page), finding.witness.steps
+    stored = ((log, case) for log in stored_explorations(folder, page.name) for case in log.cases)
+    return page, *next((log, case) for log, case in stored if list(map(in_words, case.actions)) == steps)
+
+
+def _find_witness(folder: RunFolder, run: Run, finding_id: str) -> Finding:
     witnesses = [finding for finding in build_report(folder, run).findings if finding.witness]
     chosen = [finding for finding in witnesses if finding_id and finding.id.startswith(finding_id)]
-    if len(chosen) == 1 and (witness := chosen[0].witness):
-        page = next(page for page in run.pages if page.name == chosen[0].page)
-        stored = ((log, case) for log in stored_explorations(folder, page.name) for case in log.cases)
-        return page, *next((log, case) for log, case in stored if list(map(in_words, case.actions)) == witness.steps)
+    if len(chosen) == 1:
+        return chosen[0]
     known = "; ".join(f"{finding.id} ({finding.title})" for finding in witnesses[:10])
     advice = f"Its witnesses are: {known}" if known else "It has no witnesses. Name another run's folder with --out."
     raise RunError(f"{finding_id} does not name one witness in {folder.root}.", advice=advice)

@@ -7,6 +7,7 @@ from behaviordiff.analysis.coverage import summarize
 from behaviordiff.analysis.exploration import compare_explorations
 from behaviordiff.analysis.finding_set import FindingSet
 from behaviordiff.analysis.flows import compare_flows
+from behaviordiff.analysis.functions import compare_functions
 from behaviordiff.analysis.pages import compare_page
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.model.finding import Remark
@@ -22,6 +23,7 @@ def build_report(folder: RunFolder, run: Run) -> Report:
     pages = [compare_page(folder, run, page, context, found, hidden) for page in run.pages]
     flows = compare_flows(folder, run, context, found)
     explorations = compare_explorations(folder, run, context, found)
+    exports = compare_functions(folder.functions(), found)
     log = folder.coverage()
     comparison = Comparison(
         findings=found.findings(),
@@ -33,6 +35,7 @@ def build_report(folder: RunFolder, run: Run) -> Report:
         pages=pages,
         flows=flows,
         explorations=explorations,
+        exports=exports,
         coverage=log and summarize(log, run),
         diffs=[file.diff for file in log.files if file.diff and not file.not_measured] if log else [],
     )

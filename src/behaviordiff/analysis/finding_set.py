@@ -20,7 +20,8 @@ class FindingSet:
         self._findings: dict[str, Finding] = {}
         self._remarks: dict[Lists, dict[tuple[object, ...], Remark]] = {kind: {} for kind in get_args(Lists)}
 
-    def add(self, result: Result, page: str, viewport: str) -> None:
+    def add(self, result: Result, page: str, viewport: str = "") -> None:
+        """A module takes the place of a page, and has no viewport."""
         repeats: Counter[tuple[object, ...]] = Counter()
         for finding in result.findings:
             # A secret's digest is made with a new key in each run.
@@ -34,7 +35,12 @@ class FindingSet:
                 _joined(known, finding, viewport)
                 if known
                 else finding.model_copy(
-                    update={"id": name, "title": title_of(finding), "page": page, "viewports": [viewport]}
+                    update={
+                        "id": name,
+                        "title": title_of(finding),
+                        "page": page,
+                        "viewports": [viewport] * bool(viewport),
+                    }
                 )
             )
         for kind, remarks in self._remarks.items():
@@ -42,7 +48,7 @@ class FindingSet:
                 key = (page, remark.flow, remark.category, remark.text)
                 viewports = remarks[key].viewports if key in remarks else []
                 remarks[key] = remark.model_copy(
-                    update={"page": page, "viewports": list(dict.fromkeys([*viewports, viewport]))}
+                    update={"page": page, "viewports": list(dict.fromkeys(filter(None, [*viewports, viewport])))}
                 )
 
     def findings(self) -> list[Finding]:

@@ -43,6 +43,9 @@ def join_shards(runs: dict[Path, Run], out: RunFolder) -> None:
                         shutil.copyfile(file, target)
     if logs := [log for folder in runs if (log := RunFolder(folder).coverage())]:
         out.save_coverage(merge_logs(logs))
+    # Each shard makes the same calls.
+    if calls := [made for folder in runs if (made := RunFolder(folder).functions())]:
+        out.save_functions(max(calls, key=lambda log: len(log.exports)))
     first = next(iter(runs.values()))
     count = first.shard.count if first.shard else 1
     pages = list({page.name: page for run in runs.values() for page in run.config.pages}.values())

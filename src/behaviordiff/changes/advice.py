@@ -21,6 +21,8 @@ class Obstacles:
     """What following met with on its way."""
 
     turned_off: bool = False
+    only_calls: bool = False
+    """Whether the run had no pages."""
     time_limit_hit: bool = False
     page_limit_hit: bool = False
     sign_in_pages: list[str] = field(default_factory=list)
@@ -40,15 +42,17 @@ def write_log(tracker: Tracker, obstacles: Obstacles, scrub: Callable[[str], str
             lines=[file.line_of(place) for place in range(len(file.changed))],
             ran=ran,
             advice=_advice(file, tracker, obstacles) if len(ran) < len(file.changed) else "",
-            not_measured="" if ran or file in tracker.total.nearness else _why_unmeasured(file, tracker),
+            not_measured="" if ran or file in tracker.total.nearness else _why_unmeasured(file, tracker, obstacles),
             diff=file.diff and _scrubbed(file.diff, scrub),
         )
         files.append(measured)
     return CoverageLog(files=files, time_limit_hit=obstacles.time_limit_hit and tracker.lines_left > 0)
 
 
-def _why_unmeasured(file: ChangedFile, tracker: Tracker) -> str:
-    if file.unmeasurable:
+def _why_unmeasured(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
+    if obstacles.only_calls and file.kind not in ("script", "build"):
+        return "Only code is measured when functions are called."
+    if file.unmeasurable or obstacles.only_calls:
         return file.unmeasurable
     if not tracker.is_of_the_app(file):
         return "It lies outside the app's folder, and the app was not seen to use it."
@@ -64,6 +68,10 @@ def _why_unmeasured(file: ChangedFile, tracker: Tracker) -> str:
 
 
 def _advice(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
+    if obstacles.only_calls and file in tracker.total.nearness:
+        return "No generated call reached them. An example in the docs or the tests, or a narrower type, may."
+    if obstacles.only_calls:
+        return "No module that was tested loads this file. The key functions.include can name it."
     if obstacles.turned_off:
         return "Following is off (follow: false). Turn it on, or add a page or a flow that reaches them."
     if tracker.is_left_out(file):

@@ -11,6 +11,7 @@ from behaviordiff.changes.hunks import Hunk, find_hunks, unified_diff
 from behaviordiff.changes.kinds import Kind, kind_of
 from behaviordiff.changes.project import Project
 from behaviordiff.changes.syntax.markup import read_markup
+from behaviordiff.changes.syntax.python import python_tokens
 from behaviordiff.changes.syntax.scripts import Script
 from behaviordiff.changes.syntax.styles import style_tokens
 from behaviordiff.changes.syntax.tokens import Code, Markup, Rule, Text, Token
@@ -81,14 +82,22 @@ class ChangedFile:
 
 
 def read_changes(
-    versions: Mapping[str, Versions], project: Project | None = None, markdown_is_content: bool = False
+    versions: Mapping[str, Versions],
+    project: Project | None = None,
+    markdown_is_content: bool = False,
+    with_python: bool = False,
 ) -> list[ChangedFile]:
-    """The files with a change that can show. A renamed file is compared with what it was."""
+    """The files with a change that can show. A renamed file is compared with what it was.
+
+    Python is measured only where its functions are called.
+    """
     origins = _renames(versions)
     files, room = [], MOST_TOTAL_BYTES
     for path, (old, new) in sorted(versions.items()):
         if (kind := kind_of(path, markdown_is_content)) == "inert" and project and len(project.distances(path)) > 1:
             kind = kind_of(path, markdown_is_content, imported=True)
+        if with_python and kind == "other" and path.endswith(".py"):
+            kind = "script"
         old = versions[origins[path]][0] if path in origins else old
         if new is None and kind not in ("inert", "build", "other"):
             files += [ChangedFile(path, "other", unmeasurable=GONE)] * _may_be_missed(path, project)
@@ -106,6 +115,8 @@ def read_changes(
                 files += filter(lambda file: file.changed, [_compare(path, kind, old or b"", new or b"")])
             except RecursionError:
                 files.append(ChangedFile(path, kind, unmeasurable="It is nested too deeply to be read."))
+            except SyntaxError:
+                files.append(ChangedFile(path, kind, unmeasurable="One side's version is not valid Python."))
     return files
 
 
@@ -126,6 +137,7 @@ def _renames(versions: Mapping[str, Versions]) -> dict[str, str]:
     origins = {}
     for path, lines in came.items():
         near = [other for other in gone if few or PurePosixPath(other).name == PurePosixPath(path).name]
+        near = [other for other in near if other.endswith(".py") == path.endswith(".py")]
         shares = {other: len(lines & gone[other]) / max(len(lines), len(gone[other])) for other in near}
         if shares and shares[best := max(shares, key=shares.__getitem__)] >= 0.5:
             origins[path] = best
@@ -167,7 +179,9 @@ def _alters_logic(lost: list[Token], fresh: list[Token], only_removed: bool) -> 
 
 def _read(path: str, kind: Kind, source: str) -> ChangedFile:
     file, suffix = ChangedFile(path, kind, Text(source)), PurePosixPath(path).suffix.lower()
-    if kind == "script":
+    if suffix == ".py":
+        file.tokens = python_tokens(file.text)
+    elif kind == "script":
         file.scripts = [Script(file.text.value, jsx=not suffix.endswith("ts"))]
         file.tokens = file.scripts[0].tokens
     elif kind == "style":
@@ -202,6 +216,11 @@ def _offset(file: ChangedFile, line: int) -> int:
     return file.text.starts[line] if line < len(file.text.starts) else len(file.text.value)
 
 
+def _indent_at(file: ChangedFile, offset: int) -> int:
+    line = file.text.lines[file.text.line_at(offset) - 1]
+    return len(line) - len(line.lstrip())
+
+
 def _stand_ins(file: ChangedFile, place: int, lines: range, lost: list[Token]) -> Iterator[Token]:
     """For what was removed before the token at `place`."""
     following = file.tokens[place].start if place < len(file.tokens) else len(file.text.value)
@@ -210,7 +229,12 @@ def _stand_ins(file: ChangedFile, place: int, lines: range, lost: list[Token]) -
     for rule in dict.fromkeys(token.proof for token in lost if isinstance(token.proof, Rule)):
         yield Token(str(rule), at, replace(rule, removed=True))
     script = next((script for script in file.scripts if script.start <= gap <= script.end), None)
-    if script and any(isinstance(token.proof, Code) for token in lost):
+    if file.path.endswith(".py"):
+        # Of its two neighbours, the one that is indented further lies in the same block or in one inside it.
+        sides = (file.tokens[place : place + 20], file.tokens[max(0, place - 20) : place][::-1])
+        near = [token for tokens in sides for token in [one for one in tokens if not one.minor][:1]]
+        yield from sorted(near, key=lambda token: -_indent_at(file, token.start))[:1]
+    elif script and any(isinstance(token.proof, Code) for token in lost):
         yield from filter(None, [script.place_of_gap(gap)])
     elif not all(isinstance(token.proof, Rule) for token in lost):
         beside = (*file.tokens[place : place + 20], *reversed(file.tokens[max(0, place - 200) : place]))

@@ -27,12 +27,12 @@ _ABOUT_THE_PROJECT = re.compile(
 _TOOLING = re.compile(
     r"(^|/)(\.(?!env|babelrc|browserslistrc|nvmrc|node-version|npmrc|htaccess|well-known|storybook|eleventy|server|client|vitepress)[^/]+(/|$)"
     r"|(behaviordiff|eslint|prettier|stylelint|jest|vitest|playwright|cypress|knip|commitlint)\.[^/]*$"
-    r"|(biome|renovate)\.json\w?$|\.env\.(example|sample)|[^/]*\.har(\.zip)?$)"
+    r"|(biome|renovate)\.json\w?$|\.env\.(example|sample)|[^/]*\.har(\.zip)?$|[^/]*\.(dist|egg)-info/|[^/]*\.pyi$|py\.typed$)"
 )
 _BUILD = re.compile(
     r"(^|/)(package\.json|package-lock\.json|pnpm-[\w-]+\.yaml|yarn\.lock|bun\.lockb?|[jt]sconfig[\w.-]*\.json"
     r"|(vite|next|nuxt|svelte|astro|webpack|rollup|babel|postcss|tailwind|docusaurus|react-router|eleventy)\.config\.\w+"
-    r"|angular\.json|requirements[\w-]*\.txt|Dockerfile|\.[^/]+)$"
+    r"|angular\.json|pyproject\.toml|setup\.(py|cfg)|requirements[\w-]*\.txt|Dockerfile|\.[^/]+)$"
 )
 _CONTENT = re.compile(r"(^|/)(content|_?posts|blog|pages|routes)/.*\.md$")
 

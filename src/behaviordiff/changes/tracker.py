@@ -176,6 +176,18 @@ class Tracker:
                         seen.ran[file].add(place)
         return seen
 
+    def in_lines(self, ran: Mapping[str, list[int]]) -> Seen:
+        """For Python, which reports whole lines of each file."""
+        seen = Seen()
+        for file in self.files:
+            if starts := {
+                file.text.starts[line - 1] for line in ran.get(file.path, ()) if 0 < line <= len(file.text.starts)
+            }:
+                proofs = enumerate(token.proof for token in file.changed)
+                seen.ran[file] = {at for at, proof in proofs if isinstance(proof, Code) and proof.spans[0][0] in starts}
+                seen.nearness[file] = 1
+        return seen
+
     def on_page(self, url: str, xml: str, rules: Mapping[Rule, RuleState], requested: Iterable[str]) -> Seen:
         """`xml` is the page's snapshot, so that only what is compared counts."""
         seen = Seen(rules=dict(rules))

@@ -31,6 +31,7 @@ from behaviordiff.report.formats.terminal import render_terminal, render_termina
 
 T = TypeVar("T")
 DEFAULT_OUT = Path("behaviordiff-out")
+_LIBRARY = "A git ref, folder, source file, npm:NAME@VERSION or pypi:NAME==VERSION."
 Out = Annotated[Path, typer.Option(help="The folder for the report and the captures.")]
 Format = Annotated[Literal["text", "json"], typer.Option("--format", help="What to print.")]
 Open = Annotated[bool, typer.Option("--open", help="Show report.html in the browser.")]
@@ -79,6 +80,26 @@ def run(
 
 
 @app.command()
+def functions(
+    base: Annotated[str | None, typer.Option(help=f"{_LIBRARY} Default: the default branch.")] = None,
+    pr: Annotated[str | None, typer.Option(help=f"{_LIBRARY} Default: the working tree.")] = None,
+    only: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this export. May be repeated.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Decides which calls are made.")] = None,
+    config: Annotated[Path | None, typer.Option(help="Default: the pr side's behaviordiff.config.yml.")] = None,
+    out: Out = DEFAULT_OUT,
+    fail_on: Gate = None,
+    form: Format = "text",
+    show: Open = False,
+) -> None:
+    """Call the exports of two versions of a library with the same inputs."""
+    overrides: dict[str, object] = {"fail_on": fail_on} if fail_on else {}
+    request = orchestrator.RunRequest(
+        Path.cwd(), out.resolve(), base, pr, config, overrides, functions=True, only=only or [], seed=seed
+    )
+    _carry_out(request, form, show)
+
+
+@app.command()
 def demo(out: Out = DEFAULT_OUT, form: Format = "text", show: Open = False) -> None:
     """Compare two versions of a small bundled shop."""
     shop = Path(__file__).parents[1] / "demo"
@@ -121,7 +142,7 @@ def replay(
     config: Annotated[Path | None, typer.Option(help="Default: the pr side's behaviordiff.config.yml.")] = None,
     headed: Annotated[bool, typer.Option("--headed", help="Show the browser.")] = False,
 ) -> None:
-    """Play a witness from exploration again, and say whether the sides still diverge."""
+    """Play a witness again, and say whether the sides still diverge."""
     with _failures(None):
         request = orchestrator.RunRequest(Path.cwd(), out.resolve(), base, pr, config)
         for line in _until_signalled(replay_witness(request, finding_id, headed, _progress)):
@@ -155,9 +176,9 @@ def init(force: Annotated[bool, typer.Option("--force", help="Overwrite files th
 
 @app.command()
 def install() -> None:
-    """Fetch the packages that flows need. Otherwise the first run with flows does it."""
+    """Fetch the packages that flows and functions need. Otherwise the first run with either does it."""
     with _failures(None):
-        _progress(f"The packages for flows are in {install_packages()}")
+        _progress(f"The packages for flows and functions are in {install_packages()}")
 
 
 def _carry_out(request: orchestrator.RunRequest, form: str, show: bool) -> NoReturn:

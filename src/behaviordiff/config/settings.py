@@ -215,6 +215,17 @@ class Follow(Section):
     """The most pages to add."""
 
 
+class Functions(Section):
+    include: list[Text] = []
+    """The files whose exports are called, in place of the package's entries; `*` stands for any text."""
+    exclude: list[Text] = []
+    """Files whose exports are not called."""
+    seed: int = 12345
+    """The same seed gives the same calls."""
+    scenario_budget: int = Field(default=500, ge=1, le=1_000_000)
+    """Scenarios for each export. One that the diff reaches gets up to ten times as many."""
+
+
 class Api(Section):
     har: Text | None = None
     """A recording that answers the requests to other hosts, relative to this file."""
@@ -272,6 +283,8 @@ class Config(Section):
     """Tries unscripted interactions on both sides. Off unless present."""
     follow: Follow | None = Follow()
     """Looks for the pages and states in which the changed lines run. `false` turns it off."""
+    functions: Functions = Functions()
+    """Which exports are called, and how often."""
     min_coverage: Annotated[float, Field(ge=0, le=100)] | None = None
     """The run fails if a smaller percentage of the changed lines ran."""
     reporters: list[Text] = []

@@ -4,6 +4,7 @@ from typing import assert_never
 
 from behaviordiff.model.evidence import (
     AfterAction,
+    CallChange,
     ConsoleChange,
     ElementChange,
     ElementEvent,
@@ -101,6 +102,8 @@ def describe(seen: Evidence) -> str:
             return _page(seen)
         case StepChange():
             return _step(seen)
+        case CallChange():
+            return f"{seen.call} {seen.after}; on base it {seen.before}"
         case Omitted():
             return f"{seen.count} more {seen.noun}, not listed"
         case AfterAction():

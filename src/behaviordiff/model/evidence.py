@@ -171,6 +171,15 @@ class StepChange(Record):
     """For a failure, whether exploration met it, and not a flow."""
 
 
+class CallChange(Record):
+    """What a call of an export gives on each side, such as `returns 4`."""
+
+    type: Literal["call"] = "call"
+    call: str
+    before: str
+    after: str
+
+
 class Omitted(Record):
     """Changes that are counted and not listed."""
 
@@ -190,6 +199,7 @@ Observation = (
     | ViolationChange
     | PageChange
     | StepChange
+    | CallChange
     | Omitted
 )
 

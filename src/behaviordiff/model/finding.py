@@ -4,6 +4,7 @@ from typing import Literal
 
 from behaviordiff.model.coverage import LineRange
 from behaviordiff.model.evidence import Evidence
+from behaviordiff.model.functions import Language
 from behaviordiff.model.record import Record, Side
 from behaviordiff.model.signals import Audience, Category
 
@@ -86,6 +87,10 @@ class Witness(Record):
     pr: str = ""
     script: str = ""
     """The steps as a function for the interactions file."""
+    code: str = ""
+    """For calls, a program that makes them."""
+    language: Language | None = None
+    """That of `code`."""
 
 
 class Finding(Record):
@@ -95,6 +100,9 @@ class Finding(Record):
     category: Category
     kind: Kind
     page: str = ""
+    """The name of the page, or of the module."""
+    symbol: str | None = None
+    """The export that differs."""
     viewports: list[str] = []
     title: str = ""
     """Worded from `evidence` when the findings are gathered. It is for showing, and its wording may change."""
@@ -141,3 +149,5 @@ class Remark(Record):
     flow: str | None = None
     category: Category | None = None
     text: str
+    unchanged: bool = False
+    """True for an export that the diff does not reach, and which so has no bearing on the verdict."""

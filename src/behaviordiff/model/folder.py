@@ -15,6 +15,7 @@ from pydantic import ValidationError
 
 from behaviordiff.model.coverage import CoverageLog
 from behaviordiff.model.failure import RunError
+from behaviordiff.model.functions import FunctionLog
 from behaviordiff.model.record import Record, Side
 from behaviordiff.model.run import Run
 from behaviordiff.model.sample import Sample, Timings
@@ -31,6 +32,7 @@ OUTPUTS = (
     "run.json",
     "error.json",
     "coverage.json",
+    "functions.json",
 )
 IGNORE_ALL = "# BehaviorDiff's output\n*\n"
 
@@ -93,6 +95,12 @@ class RunFolder:
 
     def coverage(self) -> CoverageLog | None:
         return self.load(file, CoverageLog) if (file := self.root / "coverage.json").is_file() else None
+
+    def save_functions(self, log: FunctionLog) -> None:
+        self.save(self.root / "functions.json", log)
+
+    def functions(self) -> FunctionLog | None:
+        return self.load(file, FunctionLog) if (file := self.root / "functions.json").is_file() else None
 
     def save_sample(self, place: Path, number: int, sample: Sample, png: bytes | None) -> Sample:
         """Store a sample and its screenshot, and return it with the screenshot's path filled in."""

@@ -5,6 +5,7 @@ from typing import Literal
 from behaviordiff.config.settings import FailOn
 from behaviordiff.model.coverage import Coverage, FileDiff
 from behaviordiff.model.finding import Finding, Kind, Metric, Remark, Shots, Video
+from behaviordiff.model.functions import ExportResult
 from behaviordiff.model.record import Record
 from behaviordiff.model.run import Build, Shard
 from behaviordiff.model.signals import Audience
@@ -69,7 +70,7 @@ class Comparison(Record):
     unstable: list[Remark] = []
     """What differed between captures of one side, and so was set aside."""
     not_compared: list[Remark] = []
-    """Pages and flows that could not be compared. Any entry rules out `equivalent`."""
+    """Pages, flows and exports that could not be compared. Any entry but an `unchanged` one rules out `equivalent`."""
     doubts: list[Remark] = []
     """What was compared, but may hide a fault: an API that fails on both sides, or server data that drifts."""
     notes: list[Remark] = []
@@ -79,10 +80,16 @@ class Comparison(Record):
     pages: list[PageResult] = []
     flows: list[FlowResult] = []
     explorations: list[Exploration] = []
+    exports: list[ExportResult] = []
     coverage: Coverage | None = None
     """Null where a side is a URL, and so has no source."""
     diffs: list[FileDiff] = []
     """The diff of each file under `coverage.files`."""
+
+    @property
+    def gaps(self) -> list[Remark]:
+        """What was not compared, and may have changed."""
+        return [remark for remark in self.not_compared if not remark.unchanged]
 
 
 class Consequence(Record):

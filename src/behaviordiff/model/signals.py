@@ -17,7 +17,7 @@ Risk = Literal[
     "threshold passed",
 ]
 """How bad a regression is, worst first."""
-Section = Literal["Visual and DOM", "Interactions", "Performance", "Console", "Network", "Accessibility"]
+Section = Literal["Visual and DOM", "Interactions", "Functions", "Performance", "Console", "Network", "Accessibility"]
 """The folded parts of the comment."""
 
 
@@ -57,7 +57,7 @@ class Signal:
 
 # Collectors and differs run in this order. Collectors that change the page come last.
 SIGNALS = (
-    # Whether the page loads is judged before all others, and interactions have traces in place of samples.
+    # Whether the page loads is judged before all others, and interactions and calls have no samples.
     Signal(
         "page",
         "page",
@@ -72,6 +72,13 @@ SIGNALS = (
         risk="broken page or flow",
         section="Interactions",
         audience=("user-facing", "The same actions lead to a different result."),
+    ),
+    Signal(
+        "function",
+        "functions",
+        rank=10,
+        section="Functions",
+        audience=("user-facing", "Code that calls it gets a different result."),
     ),
     Signal("console", "console", "console:diff_page_console", rank=5, section="Console"),
     Signal(

@@ -1,4 +1,4 @@
-"""A reporter that writes JUnit XML: one test case for each page and flow, and one for `minCoverage`."""
+"""A reporter that writes JUnit XML: one test case for each page, flow and module, and one for `minCoverage`."""
 
 from lxml import etree
 
@@ -13,15 +13,16 @@ def report(report: Report) -> tuple[str, bytes]:
     """A regression, or any finding that meets `failOn`, is a failure. What was not compared is an error."""
     cases: list[tuple[str, str | None]] = [(page.name, None) for page in report.pages]
     cases += [(flow.page, flow.name) for flow in report.flows]
+    cases += [(export.module, None) for export in report.exports]
     cases += [(finding.page, finding.flow) for finding in report.findings]
-    cases += [(remark.page, remark.flow) for remark in report.not_compared]
+    cases += [(remark.page, remark.flow) for remark in report.gaps]
     suite = etree.Element("testsuite", name="BehaviorDiff")
     for page, flow in dict.fromkeys(cases):
         name = plain(f"{page}: flow {flow}" if flow else page or "run")
         case = etree.SubElement(suite, "testcase", classname="behaviordiff", name=name)
         findings = [finding for finding in report.findings if (finding.page, finding.flow) == (page, flow)]
         failing = [finding for finding in findings if finding.kind == "regression" or finding.id in report.blocking]
-        reasons = [plain(remark.text) for remark in report.not_compared if (remark.page, remark.flow) == (page, flow)]
+        reasons = [plain(remark.text) for remark in report.gaps if (remark.page, remark.flow) == (page, flow)]
         if failing:
             etree.SubElement(case, "failure", message=plain(failing[0].title)).text = _describe(failing)
         if reasons:

@@ -11,6 +11,7 @@ from behaviordiff.capture.scrubber import Scrubber
 from behaviordiff.capture.suite.project import Suite
 from behaviordiff.changes.advice import Obstacles, write_log
 from behaviordiff.changes.conditions import extras_for
+from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.tracker import Seen
 from behaviordiff.config.settings import Follow, Page
 from behaviordiff.model.coverage import Added
@@ -26,6 +27,7 @@ from behaviordiff.sampling.suite import sample_tests
 from behaviordiff.sampling.timing import time_pages
 
 MOST_NAMED = 10
+LEAST_CALLING_SECONDS = 10
 
 
 async def _nothing_listed() -> list[Page]:
@@ -40,6 +42,8 @@ class Leads:
     listed: Callable[[], Awaitable[list[Page]]] = _nothing_listed
     """Gives the pages of the sitemap, and the stories."""
     prerendered: Seen = field(default_factory=Seen)
+    call_helpers: Callable[[list[ChangedFile], float], Awaitable[None]] | None = None
+    """Calls the changed exports of these files, for so many seconds."""
 
 
 async def sample_run(
@@ -82,6 +86,9 @@ async def sample_run(
     if search and follows:
         with phase(seconds, "follow"):
             await follow_scenarios(search, at_load, f"{run.shard.index}-" if run.shard else "")
+            if leads and leads.call_helpers:
+                files = [file for file in leads.meter.tracker.files if file not in search.explained]
+                await leads.call_helpers(files, max(search.seconds_left, LEAST_CALLING_SECONDS))
     added = Added()
     if search:
         added = Added(pages=search.added_pages, viewports=search.added_viewports)

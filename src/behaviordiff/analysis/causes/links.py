@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from behaviordiff.analysis.causes.rules import FOUND_TWICE, RULES, LinkRule, is_fault
+from behaviordiff.analysis.causes.rules import FOUND_TWICE, RULES, SAME_LINES, LinkRule, directness, is_fault
 from behaviordiff.model.finding import Finding
 
 Identity = tuple[str, str, str, str, str | None]
@@ -30,6 +30,7 @@ def find_links(findings: list[Finding]) -> dict[str, CauseLink]:
         for rule in RULES:
             _apply(rule, group, links)
     _apply(FOUND_TWICE, findings, links)
+    _apply(SAME_LINES, sorted(findings, key=directness), links)
     return _without_coincidences(findings, links)
 
 

@@ -161,6 +161,16 @@ _EDIT = _is("dom", "text", "attribute", "added", "removed", "moved", "wrapped", 
 _SEEN_EDIT = _is("visual", "text", "added", "removed", "moved")
 _TRAFFIC = _is("network", "added", "removed", "count")
 _PAINTING = _is("performance", "cls", "lcp", "fcp")
+SAME_LINES = LinkRule(
+    _is("function"),
+    _is("function"),
+    lambda cause, effect: (
+        bool(cause.changed_lines)
+        and cause.changed_lines == effect.changed_lines
+        and directness(cause) < directness(effect)
+    ),
+    "It runs the same changed lines.",
+)
 FOUND_TWICE = LinkRule(
     lambda finding: bool(finding.flow),
     lambda finding: bool(finding.witness),
@@ -168,7 +178,13 @@ FOUND_TWICE = LinkRule(
     "Exploration finds the same.",
 )
 
+
 # In order of strength: a finding keeps the first link that it gets.
+def directness(finding: Finding) -> tuple[int, str]:
+    """Lower for the shorter witness."""
+    return len("".join(finding.witness.steps if finding.witness else [])), finding.id
+
+
 RULES = [
     LinkRule(_EDIT, _is("interaction", "first-divergence"), _is_told_again, "It is the same edit.", same_edit=True),
     LinkRule(_EDIT, _SEEN_EDIT, _share_node_and_rule, "It is the same edit.", same_edit=True),

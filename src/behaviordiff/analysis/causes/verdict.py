@@ -24,7 +24,7 @@ def judge(comparison: Comparison, run: Run) -> Report:
     links = find_links(findings)
     findings = sorted(with_audiences(without_false_improvements(findings, links), links, comparison.notes), key=rank)
     causes = find_causes(findings, links)
-    incomplete = bool(comparison.not_compared)
+    incomplete = bool(comparison.gaps)
     fail_on = run.config.fail_on
     blocking = [finding.id for finding in findings if _blocks(finding, fail_on)]
     coverage = comparison.coverage

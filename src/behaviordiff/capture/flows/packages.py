@@ -42,7 +42,7 @@ def install_packages() -> Path:
                 fetched.rename(folder)
     except OSError as error:
         raise RunError(
-            f"The packages for flows cannot be written to {folder.parent}: {error.strerror}.",
+            f"The packages for flows and functions cannot be written to {folder.parent}: {error.strerror}.",
             advice="Set BEHAVIORDIFF_CACHE to a folder that can be written.",
         ) from None
     return folder
@@ -50,7 +50,9 @@ def install_packages() -> Path:
 
 def _fetch(folder: Path) -> Path:
     if not shutil.which("npm"):
-        raise RunError("Flows need npm, to fetch their packages once.", advice="Install Node.js, which brings npm.")
+        raise RunError(
+            "Flows and functions need npm, to fetch their packages once.", advice="Install Node.js, which brings npm."
+        )
     folder.mkdir()
     for name in ("package.json", "package-lock.json"):
         shutil.copyfile(SOURCES / name, folder / name)
@@ -58,7 +60,7 @@ def _fetch(folder: Path) -> Path:
         subprocess.run(_NPM_CI, cwd=folder, check=True, capture_output=True, timeout=INSTALL_SECONDS)
     except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
         raise RunError(
-            "The packages for flows could not be fetched.",
+            "The packages for flows and functions could not be fetched.",
             command=" ".join(_NPM_CI),
             log_tail=(error.stderr or b"").decode(errors="replace")[-2000:],
             advice="Run `behaviordiff install` where npm reaches its registry.",

@@ -53,6 +53,10 @@ _DISSOLVED = {
 """Statements that a minifier may fold into their surroundings."""
 
 
+def parse_script(source: str) -> Node:
+    return Parser(_TYPESCRIPT).parse(source.encode(errors="replace")).root_node
+
+
 class Script:
     """A script that starts at `offset` in its file."""
 

@@ -167,7 +167,9 @@ def _where(findings: list[Finding], viewports: dict[str, list[str]]) -> str:
     if lead.flow:
         parts.append(f"flow {lead.flow}" + (f", step {lead.step}" if lead.step else ""))
         parts = parts[1:] if pages == [lead.flow] else parts
-    if lead.witness:
+    if lead.witness and lead.category == "function":
+        parts += [f"in {len(lead.witness.steps)} steps"] * (len(lead.witness.steps) > 1)
+    elif lead.witness:
         parts.append(f"found by exploring, in {counted(len(lead.witness.steps), 'step')}")
     if lead.intermittent:
         parts.append("intermittent")

@@ -88,7 +88,7 @@ def tally(entries: list[Entry]) -> str:
 def meets_fail_on(report: Report) -> bool:
     """Whether `failOn` is a reason for the block. `minCoverage` is the other."""
     if describe_shortfall(report.coverage):
-        return bool(report.blocking or (report.not_compared and report.fail_on != "never"))
+        return bool(report.blocking or (report.gaps and report.fail_on != "never"))
     return report.blocked
 
 
@@ -100,11 +100,13 @@ def _counts(entries: list[Entry]) -> list[tuple[Tone, str]]:
 def _scope(report: Report, entries: list[Entry]) -> str:
     words = ""
     if not entries:
-        explored = report.verdict == "equivalent" and report.explorations
+        explored = report.verdict == "equivalent" and (report.explorations or report.exports)
         words = "equivalent within the tested domain" if explored else report.verdict
         if report.verdict == "equivalent" and (describe_left(report.coverage) or report.doubts):
             words = "equivalent in what ran"
-    if report.not_compared:
+    if report.gaps and not report.pages and report.exports:
+        words += f" ({sum(not export.not_tested for export in report.exports)} of {len(report.exports)} compared)"
+    elif report.gaps:
         missed = {(remark.page, remark.flow) for remark in report.not_compared}
         seen: set[tuple[str, str | None]] = {(page.name, None) for page in report.pages}
         seen |= {(flow.page, flow.name) for flow in report.flows}
@@ -124,6 +126,8 @@ def _tested(report: Report) -> str:
         parts.append(counted(flows, "flow"))
     if scenarios := sum(exploration.scenarios for exploration in report.explorations):
         parts.append(counted(scenarios, "explored scenario"))
+    if called := [export.calls for export in report.exports if export.calls]:
+        parts.append(f"{counted(len(called), 'export')} with {counted(sum(called), 'call')}")
     return f"Tested {listed(parts)}" if parts else "Nothing could be tested"
 
 
@@ -148,7 +152,7 @@ def _gate(report: Report, entries: list[Entry]) -> str:
 def _describe_fail_on(report: Report, entries: list[Entry]) -> str:
     numbers = [str(entry.number) for entry in entries if entry.blocks]
     reasons = [f"{'entry' if len(numbers) == 1 else 'entries'} {listed(numbers, 8)}"] if numbers else []
-    if report.not_compared:
+    if report.gaps:
         reasons.append("what could not be compared")
     return f"The merge is blocked by {', and by '.join(reasons) or 'this report'} (failOn: {report.fail_on})."
 
@@ -156,9 +160,9 @@ def _describe_fail_on(report: Report, entries: list[Entry]) -> str:
 def _quiet(report: Report) -> str:
     # Where a page or a flow takes another course, what would have followed is not known to be the same.
     cut_short = any(item.category in ("page", "interaction") or item.flow for item in report.findings)
-    if report.not_compared or report.doubts or not report.pages or cut_short:
+    if report.gaps or report.doubts or not report.pages or cut_short:
         return ""
-    unchecked = {"page", "interaction"}
+    unchecked = {"page", "interaction", "function"}
     added = report.coverage.added_pages if report.coverage else []
     timed = [bool(page.metrics) for page in report.pages if page.name not in added]
     if not (timed and all(timed)) or any(one.category == "performance" for one in report.unstable):

@@ -138,6 +138,22 @@ def exploration_table(report: Report) -> Table:
     return Table(["Page", "Seed", "Scenarios", "States", "Controls", "Skipped"], rows)
 
 
+def exports_table(report: Report) -> Table:
+    """Those that the diff reaches come first, so that a cut takes the others."""
+    counts = Counter((finding.page, finding.symbol) for finding in report.findings)
+    rows = [
+        [
+            export.module,
+            export.name,
+            "yes" if export.changed else "no",
+            f"{export.calls:,}",
+            "differs" if counts[export.module, export.name] else "not tested" if export.not_tested else "no finding",
+        ]
+        for export in sorted(report.exports, key=lambda export: not export.changed)
+    ]
+    return Table(["Module", "Export", "Reached by the diff", "Calls", "Result"], rows)
+
+
 def _totals(report: Report) -> list[tuple[str, Totals, Totals]]:
     troubled = {finding.page for finding in report.findings}
     pages = sorted(report.pages, key=lambda page: page.name not in troubled)

@@ -48,6 +48,7 @@ def render_page(report: Report, folder: Path, delivery: Delivery) -> str:
         "violations_table": tables.violations_table(report),
         "flows_table": tables.flows_table(report),
         "exploration_table": tables.exploration_table(report),
+        "exports_table": tables.exports_table(report),
         "charts": charts(delivery.trends, report),
         "style": (assets / "page.css").read_text(encoding="utf-8"),
         "script": script,

@@ -65,6 +65,8 @@ def render_comment(report: Report, delivery: Delivery, limit: int = 65000) -> st
         "requests": among("Network"),
         "violations": among("Accessibility"),
         "interactions": among("Interactions"),
+        "functions": among("Functions"),
+        "exports_table": tables.exports_table(report),
         "pages_table": tables.pages_table(report),
         "timing_table": tables.timing_table(report),
         "metrics_table": tables.metrics_table([(item.page, item.metric) for item in report.findings if item.metric]),

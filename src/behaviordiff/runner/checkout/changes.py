@@ -12,7 +12,7 @@ from behaviordiff.runner.project.recipe import write_recipe
 _SITES_FROM_DOCS = ("Docusaurus", "Eleventy")
 
 
-def track_changes(checkouts: Checkouts) -> Tracker | None:
+def track_changes(checkouts: Checkouts, with_python: bool = False) -> Tracker | None:
     """None where a side is a URL, and so has no source."""
     base, root, folder = checkouts.base.root, checkouts.pr.root, checkouts.pr.folder
     if not (base and root and folder):
@@ -32,7 +32,8 @@ def track_changes(checkouts: Checkouts) -> Tracker | None:
         "/".join(folder.relative_to(root).parts),
         [path for path, (old, new) in versions.items() if old and new is None],
     )
-    return Tracker(read_changes(versions, project, bool(framework and framework.name in _SITES_FROM_DOCS)), project)
+    from_docs = bool(framework and framework.name in _SITES_FROM_DOCS)
+    return Tracker(read_changes(versions, project, from_docs, with_python), project)
 
 
 def _content(root: Path, path: str) -> bytes | None:

@@ -1,14 +1,16 @@
-"""Works out what --base and --pr name: a commit, the working tree, a folder or a running server."""
+"""Works out what --base and --pr name: a commit, the working tree, a folder, a file, a package or a server."""
 
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from behaviordiff.changes.kinds import SCRIPTS
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.record import Side
 from behaviordiff.runner.checkout.copies import fetch_commit
 from behaviordiff.runner.checkout.git import ask, default_branch, find_commit, parents, uncommitted
+from behaviordiff.runner.checkout.published import FORMS
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,22 @@ class ServerUrl:
     """With no default port and no trailing slash."""
 
 
-SideSource = Revision | Folder | ServerUrl
+@dataclass(frozen=True)
+class Snippet:
+    """A side that is one source file."""
+
+    label: str
+    path: Path
+
+
+@dataclass(frozen=True)
+class Published:
+    """A side that is a version of a package in a registry."""
+
+    label: str
+
+
+SideSource = Revision | Folder | ServerUrl | Snippet | Published
 
 
 def find_sources(
@@ -68,6 +85,11 @@ def _default_base(repository: Path | None) -> str:
 def _source(side: Side, name: str, cwd: Path, repository: Path | None, work: Path) -> SideSource:
     if "://" in name:
         return _address(side, name)
+    registry, _, version = name.partition(":")
+    if version and registry in FORMS:
+        if not FORMS[registry][0].fullmatch(version):
+            raise RunError(f"The {side} side, {name!r}, must be {FORMS[registry][1]}.", side=side, step="checkout")
+        return Published(name)
     # A ref wins over a folder of the same name, which can always be written ./name.
     if repository and (commit := find_commit(repository, name)):
         return Revision(name, repository, commit)
@@ -76,13 +98,15 @@ def _source(side: Side, name: str, cwd: Path, repository: Path | None, work: Pat
         return Revision("working tree", repository, head, tuple(uncommitted(repository)))
     if folder.is_dir():
         return Folder(name, folder)
+    if folder.is_file() and folder.suffix in (".py", *SCRIPTS):
+        return Snippet(name, folder)
     fetched = work / f"fetched-{side}"
     if repository and re.fullmatch(r"[0-9a-f]{40}", name) and fetch_commit(repository, name, fetched):
         return Revision(name, fetched, name)
     if repository and (commit := find_commit(repository, f"origin/{name}")):
         return Revision(f"origin/{name}", repository, commit)
     raise RunError(
-        f"The {side} side, {name!r}, is no git ref, folder or URL.",
+        f"The {side} side, {name!r}, is no git ref, folder, source file or URL.",
         side=side,
         step="checkout",
         advice="Check the spelling, or fetch the ref first. A URL begins with http:// or https://.",

@@ -2,6 +2,7 @@
 
 import filecmp
 import os
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,7 +13,8 @@ from behaviordiff.model.failure import RunError
 from behaviordiff.model.record import Side
 from behaviordiff.runner.checkout.copies import copy_commit, copy_folder, copy_working_tree
 from behaviordiff.runner.checkout.git import ask, find_repository, tree
-from behaviordiff.runner.checkout.refs import Folder, Revision, ServerUrl, SideSource, find_sources
+from behaviordiff.runner.checkout.published import fetch_package
+from behaviordiff.runner.checkout.refs import Folder, Published, Revision, ServerUrl, SideSource, Snippet, find_sources
 
 _BUILD_KEYS = {
     "commands": "commands",
@@ -38,6 +40,8 @@ class Checkout:
     url: str | None = None
     config: Config = field(default_factory=Config)
     """How this side is built and served."""
+    snippet: Path | None = None
+    """The copy of a side that is one file."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +114,19 @@ def _copy(side: Side, source: SideSource, root: Path, app: Path, work: Path) -> 
     try:
         if isinstance(source, Folder):
             copy_folder(source.path, root, work)
+            return Checkout(side, source.label, root=root, folder=root)
+        if isinstance(source, Snippet):
+            root.mkdir(parents=True)
+            return Checkout(
+                side,
+                source.label,
+                root=root,
+                folder=root,
+                snippet=shutil.copyfile(source.path, root / source.path.name),
+            )
+        if isinstance(source, Published):
+            registry, _, version = source.label.partition(":")
+            fetch_package(registry, version, root)
             return Checkout(side, source.label, root=root, folder=root)
         if source.uncommitted:
             copy_working_tree(source.repository, root)

@@ -1,4 +1,4 @@
-"""Turns what the pull request's server ran into changed lines."""
+"""Turns what the pull request's Node processes ran into changed lines."""
 
 import asyncio
 import base64
@@ -16,8 +16,8 @@ from behaviordiff.runner.coverage.server import ServerCoverage
 
 class ServerLines:
     def __init__(self, tracker: Tracker, coverage: ServerCoverage, root: Path) -> None:
-        self._tracker, self._coverage, self._root = tracker, coverage, root
-        self._scripts: dict[str, LoadedScript | None] = {}
+        self._tracker, self._coverage = tracker, coverage
+        self._judge = ScriptFiles(tracker, root).judge
         self._turn = asyncio.Lock()
 
     async def take(self) -> Seen:
@@ -32,7 +32,15 @@ class ServerLines:
     async def prerendered(self) -> Seen:
         return await asyncio.to_thread(self._judge, self._coverage.prerendered())
 
-    def _judge(self, scripts: list[ScriptCoverage]) -> Seen:
+
+class ScriptFiles:
+    """Reads the scripts that Node ran from the pull request's copy, each once."""
+
+    def __init__(self, tracker: Tracker, root: Path) -> None:
+        self._tracker, self._root = tracker, root
+        self._scripts: dict[str, LoadedScript | None] = {}
+
+    def judge(self, scripts: list[ScriptCoverage]) -> Seen:
         seen = Seen()
         for script in scripts:
             if script.url not in self._scripts:

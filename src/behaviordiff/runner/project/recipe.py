@@ -58,10 +58,10 @@ def write_recipe(root: Path, folder: Path, config: Config) -> Recipe:
 
 def _read_project(root: Path, folder: Path, config: Config) -> Project:
     has_package = (folder / "package.json").is_file()
-    package = _package(folder)
+    package = read_package(folder)
     upward = [each for each in (folder, *folder.parents) if each.is_relative_to(root)] if has_package else [folder]
     workspace = next((each for each in upward if _owns(each, folder)), folder)
-    pins = (_package(each).get("packageManager") for each in upward if each.is_relative_to(workspace))
+    pins = (read_package(each).get("packageManager") for each in upward if each.is_relative_to(workspace))
     pin = next((pin for pin in pins if isinstance(pin, str)), "")
     manager = _manager(workspace, pin)
     dependencies = _table(package, "dependencies") | _table(package, "devDependencies")
@@ -173,7 +173,7 @@ def _owns(candidate: Path, folder: Path) -> bool:
     locked = any(_lock(candidate, manager) for manager in frameworks.MANAGERS)
     if candidate == folder:
         return locked
-    return (candidate / "pnpm-workspace.yaml").is_file() or "workspaces" in _package(candidate)
+    return (candidate / "pnpm-workspace.yaml").is_file() or "workspaces" in read_package(candidate)
 
 
 def _manager(workspace: Path, pin: str) -> PackageManager:
@@ -192,7 +192,7 @@ def _lock(folder: Path, manager: PackageManager) -> Path | None:
     return next((folder / name for name in manager.locks if (folder / name).is_file()), None)
 
 
-def _package(folder: Path) -> dict[str, Any]:
+def read_package(folder: Path) -> dict[str, Any]:
     file = folder / "package.json"
     if not file.is_file():
         return {}

@@ -87,9 +87,9 @@ async def serve(
         for checkout in sides:
             if checkout.url is None:
                 apps.append(App(checkout, origin, getattr(ports, checkout.side), logs, progress, measure))
-        await _together(app.build() for app in apps)
+        await together(app.build() for app in apps)
         starting = [app.start(next((other for other in apps if other is not app), None)) for app in apps]
-        servers = await _together([*starting, *(_reach(each, each.url) for each in sides if each.url)])
+        servers = await together([*starting, *(_reach(each, each.url) for each in sides if each.url)])
         running = RunningServers(
             {server.side: server for server in sorted(servers, key=lambda server: server.side)},
             [*checkouts.warnings, *_warnings(checkouts, apps)],
@@ -115,7 +115,7 @@ async def serve(
                 app.measurement.close()
 
 
-async def _together(steps: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+async def together(steps: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     """The first failure ends the other steps, and is raised as itself."""
     try:
         async with asyncio.TaskGroup() as group:

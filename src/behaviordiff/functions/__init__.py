@@ -1,0 +1,1 @@
+"""Finds exports and calls them, in one thin worker for each language."""

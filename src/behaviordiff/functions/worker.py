@@ -1,0 +1,184 @@
+"""Runs one side's worker process, and gives up on a call that hangs or crashes it."""
+
+import asyncio
+import json
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from behaviordiff.model.failure import RunError
+from behaviordiff.model.functions import Library, Outcome, Surface
+
+HERE = Path(__file__).parent
+LOAD_SECONDS, PREPARE_SECONDS = 60, 300
+TICK_SECONDS = 0.05
+WAITING_FACTOR = 10
+"""A limit counts processor time, so that a busy machine makes no hang. A call that only waits gets this much more."""
+MOST_LINE_BYTES = 64 << 20
+_START_PYTHON = "import sys; sys.path.append(sys.argv[1]); from python_worker.main import serve; sys.path.pop()"
+_NODE_FLAGS = ("--permission", "--allow-fs-read=*", "--allow-inspector", "--max-old-space-size=1024", "--no-warnings")
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """All that it takes to start a library's worker."""
+
+    library: Library
+    scratch: Path
+    command: list[str]
+
+    @classmethod
+    async def prepare(cls, library: Library, scratch: Path, node: str, packages: Path | None) -> "Runtime":
+        """`packages` is the folder with the TypeScript compiler and esbuild."""
+        (scratch / "home").mkdir(parents=True)
+        if library.language == "python":
+            program = f"{_START_PYTHON}; serve(int(sys.argv.pop()))"
+            return cls(library, scratch, [str(library.python or sys.executable), "-BPs", "-c", program, str(HERE)])
+        runtime = cls(library, scratch, [node, *_NODE_FLAGS, str(HERE / "node_worker/main.mjs")])
+        request = runtime.description | {"packages": str(packages), "isSnippet": library.is_snippet}
+        process = await asyncio.create_subprocess_exec(
+            node, HERE / "node_worker/prepare.mjs", env=runtime.env, stdin=subprocess.PIPE, stderr=subprocess.PIPE
+        )
+        try:
+            _, log = await asyncio.wait_for(process.communicate(json.dumps(request).encode()), PREPARE_SECONDS)
+        finally:
+            with suppress(ProcessLookupError):
+                process.kill()
+        if process.returncode:
+            tail = log.decode(errors="replace")[-2000:]
+            raise RunError(f"The {library.side} side's modules cannot be read.", side=library.side, log_tail=tail)
+        return runtime
+
+    @property
+    def env(self) -> dict[str, str]:
+        """None of the job's variables, so no token."""
+        home = str(self.scratch / "home")
+        return {"HOME": home, "TMPDIR": home, "TZ": "UTC", "LANG": "C.UTF-8"} | self.library.env
+
+    @property
+    def description(self) -> Json:
+        library = self.library
+        modules = [
+            {"name": one.name, "file": str(one.file), "types": one.types and str(one.types)} for one in library.modules
+        ]
+        paths = {"root": str(library.root), "prepared": str(self.scratch / "prepared.json")}
+        return paths | {"modules": modules, "searchPath": list(map(str, library.search_path))}
+
+
+class Worker:
+    """It starts when it is first needed, and again after it was stopped."""
+
+    def __init__(self, runtime: Runtime, measure: bool = False, hash_seed: int = 0) -> None:
+        self._runtime, self._measure, self._hash_seed = runtime, measure, hash_seed
+        self._process: subprocess.Popen[bytes] | None = None
+        self._lines: list[bytes] = []
+        self._rest = b""
+        places = {runtime.library.root: "<root>", runtime.scratch: "<scratch>"}
+        self._places = {json.dumps(str(path))[1:-1].encode(): name.encode() for path, name in places.items()}
+
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None
+
+    async def describe(self) -> Surface:
+        return Surface.model_validate(await self._ask({"describe": True}))
+
+    async def coverage(self) -> Json:
+        """What ran since it was last asked, or since the start."""
+        return await self._ask({"coverage": True})
+
+    async def call(self, plays: Sequence[Sequence[Json]], seed: int, seconds: float) -> list[list[Outcome]]:
+        """The outcome of each step. The list ends with a step that took over `seconds`, or ended the process."""
+        await self._send({"call": plays, "seed": seed})
+        outcomes: list[list[Outcome]] = []
+        for steps in plays:
+            outcomes.append([])
+            for _ in steps:
+                try:
+                    outcomes[-1].append(await self._receive(seconds))
+                except (TimeoutError, EOFError) as error:
+                    outcomes[-1].append({"ended": "crash" if isinstance(error, EOFError) else "hang"})
+                    self.stop()
+                    return outcomes
+        return outcomes
+
+    def stop(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+            self._socket.close()
+            self._process, self._lines, self._rest = None, [], b""
+
+    async def _ask(self, request: Json) -> Json:
+        await self._send(request)
+        try:
+            return await self._receive(LOAD_SECONDS)
+        except (TimeoutError, EOFError) as error:
+            side, log = self._runtime.library.side, self._log.read_text(errors="replace")[-2000:]
+            how = "ended its process" if isinstance(error, EOFError) else f"took over {LOAD_SECONDS} s"
+            self.stop()
+            raise RunError(f"Loading the {side} side's modules {how}.", side=side, step="load", log_tail=log) from None
+
+    async def _send(self, request: Json) -> None:
+        if not self._process:
+            self._start()
+            await self._ask({"load": self._runtime.description | {"measure": self._measure}})
+        # If the worker is gone, the wait for its answer says so.
+        with suppress(ConnectionError):
+            await asyncio.get_running_loop().sock_sendall(self._socket, json.dumps(request).encode() + b"\n")
+
+    def _start(self) -> None:
+        runtime = self._runtime
+        self._socket, theirs = socket.socketpair()
+        self._socket.setblocking(False)
+        self._log = runtime.scratch / "worker.log"
+        with theirs, self._log.open("wb") as log:
+            self._process = subprocess.Popen(
+                [*runtime.command, str(theirs.fileno())],
+                cwd=runtime.scratch / "home",
+                env=runtime.env | {"PYTHONHASHSEED": str(self._hash_seed)},
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=log,
+            )
+
+    async def _receive(self, seconds: float) -> Json:
+        while not self._lines:
+            if not (chunk := await self._read(seconds)) or len(self._rest) > MOST_LINE_BYTES:
+                raise EOFError
+            *lines, self._rest = (self._rest + chunk).split(b"\n")
+            self._lines = lines[::-1]
+        line = self._lines.pop()
+        for path, name in self._places.items():
+            line = line.replace(path, name)
+        answer: Json = json.loads(line)
+        return answer
+
+    async def _read(self, seconds: float) -> bytes:
+        assert self._process
+        reading = asyncio.ensure_future(asyncio.get_running_loop().sock_recv(self._socket, 1 << 20))
+        began, used = time.monotonic(), None
+        try:
+            while not (await asyncio.wait([reading], timeout=TICK_SECONDS))[0]:
+                now = sum(psutil.Process(self._process.pid).cpu_times()[:2])
+                used = now if used is None else used
+                if now - used > seconds or time.monotonic() - began > seconds * WAITING_FACTOR:
+                    raise TimeoutError
+            return reading.result()
+        except ConnectionError:
+            return b""
+        finally:
+            if reading.cancel():
+                # The socket must be out of the event loop before it is closed.
+                await asyncio.wait([reading])

@@ -1,0 +1,163 @@
+"""Libraries, their exports, and what calling them gave."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from behaviordiff.model.coverage import LineRange
+from behaviordiff.model.record import Record, Side
+
+Language = Literal["python", "javascript"]
+Outcome = dict[str, Any]
+"""A worker's answer to one step. `docs/workers.md` lists its keys."""
+Aspect = Literal[
+    "ended", "stopped", "emitted", "raised", "awaited", "returned", "arguments", "state", "printed", "callbacks"
+]
+"""What about a call differs."""
+
+
+@dataclass(frozen=True)
+class Module:
+    name: str
+    """What its users import."""
+    file: Path
+    types: Path | None = None
+    """The file that declares its types, if that is another."""
+
+
+@dataclass(frozen=True)
+class Library:
+    """One side's modules, installed and ready for a worker."""
+
+    side: Side
+    language: Language
+    root: Path
+    modules: list[Module]
+    search_path: list[Path] = field(default_factory=list)
+    """For Python, the folders that hold the modules."""
+    python: Path | None = None
+    env: dict[str, str] = field(default_factory=dict)
+    is_snippet: bool = False
+    sources: list[str] = field(default_factory=list)
+    """The text of its code."""
+    docs: list[str] = field(default_factory=list)
+    """The text of its docs and tests."""
+
+
+class Type(Record):
+    """The values that a parameter takes."""
+
+    kind: str = "any"
+    of: list["Type"] = []
+    """The choices of a union, the items of a collection, or what a callback returns."""
+    fields: list["Parameter"] = []
+    """Of an object, or of an instance's constructor."""
+    value: Any = None
+    """Of a literal."""
+    module: str = ""
+    name: str = ""
+    """With `module`, the class of an instance or an enum's member. For the kind `opaque`, what it is called."""
+
+
+class Parameter(Record):
+    name: str
+    type: Type = Field(default_factory=Type)
+    optional: bool = False
+    passed: Literal["position", "name", "either", "rest"] = "position"
+    default: str = ""
+    """As source text."""
+    doc: str = ""
+
+
+Type.model_rebuild()
+
+
+class Member(Record):
+    """Something that can be called or read."""
+
+    name: str
+    kind: Literal["function", "class", "value"]
+    signatures: list[list[Parameter]] = [[]]
+    source: str = ""
+    doc: str = ""
+
+
+class Export(Member):
+    module: str
+    file: str = ""
+    """Where it is defined, from the root."""
+    own_name: str = ""
+    """What a default export calls itself."""
+    promised: bool = True
+    """False for a helper that only lacks an underscore, in a module that its package does not advertise."""
+    aliases: list[tuple[str, str]] = []
+    """The other modules and names under which it is promised."""
+
+
+class Surface(Record):
+    """A worker's answer to `describe`."""
+
+    exports: list[Export] = []
+    failures: dict[str, str] = {}
+    """The modules that do not load, each with its error."""
+
+
+class Call(Record):
+    """One step, as a worker gets it."""
+
+    code: str
+    """Source text, in which `_0`, `_1` and so on stand for the arguments."""
+    arguments: list[str] = []
+    names: dict[str, tuple[str, str]] = {}
+    """The module and the export behind each name that the source text uses."""
+    label: str = ""
+    """The name by which later steps refer to the result."""
+    receiver: str = ""
+    """The label of the object whose member it uses."""
+
+
+class CallWitness(Record):
+    """The smallest calls that tell the sides apart, with what each side gave."""
+
+    member: str = ""
+    """What the last step uses, if that is not the export itself."""
+    reads: bool = False
+    """Whether the last step reads a value, and calls nothing."""
+    steps: list[str]
+    calls: dict[Side, list[Call]]
+    outcomes: dict[Side, list[Outcome]]
+    guessed: bool = False
+    """Whether no type vouches for some argument."""
+    code: str = ""
+    changed_lines: list[LineRange] = []
+
+
+class ExportResult(Record):
+    module: str
+    name: str
+    calls: int = 0
+    """How many were compared."""
+    changed: bool = False
+    """Whether the diff reaches it."""
+    not_tested: str = ""
+    """Why it was not tested, or not for every input."""
+
+
+class TestedExport(ExportResult):
+    gone: bool = False
+    load_error: str = ""
+    """For a module that loads only on the base. It has no `name`."""
+    witnesses: list[CallWitness] = []
+
+
+class FunctionLog(Record):
+    """Stored as functions.json."""
+
+    format_version: Literal[1] = 1
+    languages: dict[Side, Language]
+    seed: int
+    exports: list[TestedExport] = []
+    notes: list[tuple[str, str]] = []
+    """Each a module, and what came, went or changed its signature there."""

@@ -1,0 +1,1 @@
+"""Finds a library's modules, and installs what they need."""

@@ -1,0 +1,1 @@
+"""Decides which exports to call, and with what."""

@@ -1,0 +1,125 @@
+"""Writes a witness as steps to read, and as a program that passes on the base."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+from behaviordiff.diff.calls import CallDifference
+from behaviordiff.diff.values import ABSENT, is_literal, show
+from behaviordiff.model.functions import Outcome
+from behaviordiff.model.literals import literal
+from behaviordiff.model.record import Side
+from behaviordiff.scenarios.calls.spelling import Names, Speller
+from behaviordiff.scenarios.calls.terms import Play, Step, within
+
+MOST_SAID = 200
+_AS_NUMBER = re.compile(r"^(-?[01](\.0)?|True|False)$|\.0$")
+
+
+def write_steps(play: Play, speller: Speller, base: list[Outcome], names: Names) -> list[str]:
+    used = {step.receiver for step in play}
+    used |= {one.term.value for step in play for one in within(step.arguments) if one.term.kind == "earlier"}
+    counts = Counter(step.label for step in play)
+    steps = []
+    for step, outcome in zip(play, base, strict=True):
+        source = _awaited(speller.source(step, names), outcome, speller, names)
+        steps.append(_assigned(step.label, source, speller, counts[step.label] > 1) if step.label in used else source)
+    return steps
+
+
+def write_program(
+    play: Play, speller: Speller, found: CallDifference, base: list[Outcome], said: Mapping[Side, str]
+) -> str:
+    is_python, names = speller.language == "python", Names()
+    lines = write_steps(play, speller, base, names)[:-1]
+    last, bound = play[-1], {found.index: "argument"} if found.aspect == "arguments" else {}
+    given = [speller.value(last.arguments[index].term, names) for index in bound]
+    lines += [_assigned("argument", text, speller) for text in given]
+    lines += [
+        f"{'#' if is_python else '//'} On {side} it {text[:MOST_SAID]}".replace("\n", " ")
+        for side, text in said.items()
+    ]
+    call = _awaited(speller.source(last, names, bound), base[-1], speller, names)
+    if raised := base[-1].get("raised"):
+        lines += _expect_error(call, raised, is_python)
+    else:
+        lines += _expect_value(call, last, found, base[-1], given, speller)
+    imports = [_import(local, *place, is_python) for local, place in sorted(names.items(), key=lambda item: item[1][1])]
+    if is_python:
+        return "\n".join([*imports, "", *lines, ""])
+    return "\n".join(['import assert from "node:assert/strict";', *imports, "", *map(_ended, lines), ""])
+
+
+def _expect_value(
+    call: str, last: Step, found: CallDifference, base: Outcome, given: list[str], speller: Speller
+) -> list[str]:
+    is_python, mismatch = speller.language == "python", found.mismatch
+    subject = {"arguments": "argument", "state": last.receiver}.get(found.aspect, call)
+    lines = [call] * (subject != call)
+    whole = base.get("returned") if subject == call else ABSENT
+    if isinstance(whole, list) and whole[1] == "iterator" and len(whole[2]) < 40:
+        subject, whole = f"list({call})" if is_python else f"[...{call}]", ["list", "list", whole[2]]
+    if last.member in ("__setitem__", "__delitem__") and subject == call:
+        return [call]
+    if found.aspect == "arguments" and str(found.index) not in base.get("arguments", {}):
+        expected = given[0]
+    elif found.aspect not in ("returned", "raised", "arguments", "state"):
+        return [call]
+    elif is_literal(whole) and len(show(whole, speller.language)) < MOST_SAID:
+        expected = show(whole, speller.language)
+    elif mismatch and is_literal(mismatch.base) and not any(part[0] == " " for part in mismatch.path):
+        subject = _enclosed(subject) + "".join(mismatch.path)
+        expected = show(mismatch.base, speller.language)
+    else:
+        return [*lines, f"print({subject})" if is_python else f"console.log({subject})"]
+    if not is_python:
+        return [*lines, f"assert.deepEqual({subject}, {expected})"]
+    # In Python 1 equals 1.0 and True, so only the text tells those apart.
+    if mismatch and len({_AS_NUMBER.sub("", show(one, "python")) for one in (mismatch.base, mismatch.pr)}) == 1:
+        return [*lines, f"assert repr({subject}) == {expected!r}"]
+    return [*lines, f"assert {_enclosed(subject)} == {expected}"]
+
+
+def _enclosed(source: str) -> str:
+    return f"({source})" if " " in source.partition("(")[0] else source
+
+
+def _expect_error(call: str, raised: Outcome, is_python: bool) -> list[str]:
+    kind, message = (literal(raised[key], "python" if is_python else "javascript") for key in ("type", "message"))
+    if is_python:
+        check = f"    assert type(error).__name__ == {kind}" + f" and str(error) == {message}" * (
+            not raised["incidental"]
+        )
+        return [
+            "try:",
+            f"    {call}",
+            "except Exception as error:",
+            check,
+            "else:",
+            "    raise AssertionError('It did not raise.')",
+        ]
+    return [f"await assert.rejects(async () => {call}, {{ message: {message} }})"]
+
+
+def _assigned(label: str, source: str, speller: Speller, is_reused: bool = False) -> str:
+    return f"{'' if speller.language == 'python' else 'var ' if is_reused else 'const '}{label} = {source}"
+
+
+def _awaited(source: str, outcome: Outcome, speller: Speller, names: Names) -> str:
+    if "awaited" not in outcome:
+        return source
+    if speller.language != "python":
+        return f"await {source}"
+    names["asyncio"] = "asyncio", ""
+    return f"asyncio.run({source})"
+
+
+def _import(local: str, module: str, name: str, is_python: bool) -> str:
+    renamed = f"{name} as {local}" if name != local else name
+    if is_python:
+        return f"from {module} import {renamed}" if name else f"import {module}"
+    return f"import {local if name == 'default' else f'{{ {renamed} }}'} from {literal(module, 'javascript')};"
+
+
+def _ended(line: str) -> str:
+    return line if line.startswith("//") else f"{line};"

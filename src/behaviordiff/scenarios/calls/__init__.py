@@ -1,0 +1,1 @@
+"""Generates, spells and simplifies calls, in any language."""

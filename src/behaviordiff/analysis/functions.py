@@ -23,7 +23,8 @@ def compare_functions(log: FunctionLog | None, found: FindingSet) -> list[Export
             result.findings.append(_lost(export))
         result.findings += filter(None, (witness_finding(export, witness, log) for witness in export.witnesses))
         if export.not_tested:
-            text = f"{export.name or 'The module'} was not tested: {export.not_tested}"
+            name = {"": "The module", "default": "The default export"}.get(export.name, export.name)
+            text = f"{name} was not tested: {export.not_tested}"
             result.not_compared.append(Remark(category="function", text=text, unchanged=not export.changed))
     for module, text in log.notes:
         results[module].notes.append(Remark(category="function", text=text))

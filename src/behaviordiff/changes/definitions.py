@@ -17,6 +17,8 @@ _COMMENTS = {
     True: re.compile(r"""(?ms)^[ \t]*(?:\#[^\n]*|r?(\"\"\"|''').*?\1)|[ \t]+\#\ [^\n'"]*$"""),
     False: re.compile(r"""(?ms)^[ \t]*(?://[^\n]*|/\*.*?\*/)|[ \t]+//\ [^\n'"`]*$"""),
 }
+VERSION = re.compile(r"\w*version(_info|_tuple)?_*", re.IGNORECASE)
+"""A constant that holds the version changes with every release, and tells a reviewer nothing."""
 _WORD = re.compile(r"[A-Za-z_$][\w$]*")
 
 
@@ -29,7 +31,8 @@ class Definitions:
         self._words: dict[str, list[str]] = {}
         for source in sources:
             for name, text in _split([line for line in self.uncommented(source).splitlines() if line.strip()]):
-                self._texts[name].append(text)
+                if not (VERSION.fullmatch(name) and re.fullmatch(r"[^\n]*=\s*[\"'(]\d[^\n]*", text)):
+                    self._texts[name].append(text)
 
     def uncommented(self, source: str) -> str:
         return _COMMENTS[self._is_python].sub("", source)

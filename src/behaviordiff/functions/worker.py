@@ -23,6 +23,8 @@ TICK_SECONDS = 0.05
 WAITING_FACTOR = 10
 """A limit counts processor time, so that a busy machine makes no hang. A call that only waits gets this much more."""
 MOST_LINE_BYTES = 64 << 20
+_WITH_LIMIT = 'ulimit -t 1200; exec "$@"'
+"""A worker whose run was killed ends as its socket closes. This ends one that is in an endless loop by then."""
 _START_PYTHON = "import sys; sys.path.append(sys.argv[1]); from python_worker.main import serve; sys.path.pop()"
 _NODE_FLAGS = ("--permission", "--allow-fs-read=*", "--allow-inspector", "--max-old-space-size=1024", "--no-warnings")
 
@@ -144,7 +146,7 @@ class Worker:
         self._log = runtime.scratch / "worker.log"
         with theirs, self._log.open("wb") as log:
             self._process = subprocess.Popen(
-                [*runtime.command, str(theirs.fileno())],
+                ["/bin/sh", "-c", _WITH_LIMIT, "worker", *runtime.command, str(theirs.fileno())],
                 cwd=runtime.scratch / "home",
                 env=runtime.env | {"PYTHONHASHSEED": str(self._hash_seed)},
                 pass_fds=[theirs.fileno()],

@@ -52,6 +52,6 @@ def test_installed_packages_need_no_npm_and_missing_ones_say_so(tmp_path, monkey
     monkeypatch.setenv("PATH", str(tmp_path))
     assert install_packages() == folder
     monkeypatch.setenv("BEHAVIORDIFF_CACHE", str(tmp_path))
-    with pytest.raises(RunError, match="Flows need npm"):
+    with pytest.raises(RunError, match="Flows and functions need npm"):
         install_packages()
     assert not list((tmp_path / "helper").iterdir())

@@ -15,7 +15,7 @@ export function prototypesOf(value) {
   if (!prototype) return [];
   if (!ownPrototypes.has(prototype)) {
     const kind = Object.hasOwn(prototype, 'constructor') && prototype.constructor;
-    const isBuiltIn = Symbol.toStringTag in prototype && /Iterator|Generator/.test(prototype[Symbol.toStringTag])
+    const isBuiltIn = /Iterator|Generator/.test(attempt(() => String(prototype[Symbol.toStringTag])))
       || (typeof kind === 'function' && (isNative(kind) || globalThis[kind.name] === kind));
     ownPrototypes.set(prototype, isBuiltIn ? [] : [prototype, ...prototypesOf(prototype)]);
   }

@@ -92,11 +92,11 @@ async def _search(
 ) -> list[TestedExport]:
     settings, told, results = request.config.functions, set[Key](), []
     budget, changed = settings.scenario_budget, sum(bool(target.changed_lines) for target in targets)
-    share = min(REACHED_FACTOR, max(1, REACHED_SHARES / max(1, changed)))
+    edited = sum(target.is_edited for target in targets)
     fewer = max(FEWEST_PLAYS, budget * PLAIN_SHARES // max(1, len(targets) - changed))
     request.progress(f"Calling {len(targets)} export{'s' * (len(targets) != 1)}; the diff reaches {changed}")
     # A class comes before the functions that return it, so that its members are reported under its own name.
-    for target in sorted(targets, key=lambda one: (not one.changed_lines, one.base.kind != "class")):
+    for target in sorted(targets, key=lambda one: (not one.is_edited, not one.changed_lines, one.base.kind != "class")):
         result = TestedExport(module=target.pr.module, name=target.pr.name, changed=bool(target.changed_lines))
         if (left := deadline - time.monotonic()) <= 0:
             results.append(result.model_copy(update={"not_tested": "the time for calls was up"}))
@@ -104,6 +104,7 @@ async def _search(
         caller = Caller({side: matching.speller(side, target.base) for side in SIDES}, settings.seed)
         witnesses = Witnesses(caller, pair, request.config.confirmation_runs)
         search = ExportSearch(result, *target.plan(pair.members, settings.seed), witnesses, request.coverage, told)
+        share = min(REACHED_FACTOR, max(1, REACHED_SHARES / max(1, edited if target.is_edited else changed)))
         plain = Budget(min(budget, fewer), min(left, PLAIN_SECONDS))
         results.append(await search.run(plain, Budget(int(budget * share), min(left, REACHED_SECONDS)), budget))
         if results[-1].witnesses:

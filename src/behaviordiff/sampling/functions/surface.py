@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from behaviordiff.changes.definitions import VERSION
 from behaviordiff.functions.worker import Worker
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.functions import Export, Library, Parameter, Surface
@@ -107,8 +108,7 @@ def _places(export: Export) -> Iterator[Place]:
 
 
 def _can_be_spelt(export: Export) -> bool:
-    """A constant that holds the version changes with every release, and tells a reviewer nothing."""
-    is_version = export.kind == "value" and re.fullmatch(r"\w*version(_info|_tuple)?", export.name, re.IGNORECASE)
+    is_version = export.kind == "value" and VERSION.fullmatch(export.name)
     return not is_version and all(re.fullmatch(r"(?!\d)[\w$]+", part) for part in export.name.split("."))
 
 

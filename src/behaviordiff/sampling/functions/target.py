@@ -70,6 +70,11 @@ class Target:
         """Of both sides, in the export and in all that it leans on."""
         return self.sources.changes_in(self._leans_on)
 
+    @cached_property
+    def is_edited(self) -> bool:
+        """Whether its own code changed, and not only what it leans on."""
+        return bool(self.changed_lines) and self.base.source != self.pr.source
+
     def plan(self, members: Mapping[Side, Mapping[str, list[Member]]], seed: int) -> tuple[Planner, Values]:
         """`members` fills as the workers describe what the export returns."""
         sources, chance = self.sources, Random(f"{seed} {self.base.module} {self.base.name}")

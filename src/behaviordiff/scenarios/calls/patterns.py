@@ -8,6 +8,7 @@ from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
 _CATEGORIES = {"DIGIT": "0123456789", "SPACE": "  \t\n", "WORD": "abzAZ019_"}
+_CATEGORIES |= {"NOT_DIGIT": "aZ -_./:é", "NOT_SPACE": "aZ0-_./:é", "NOT_WORD": " -./:"}
 _OTHERS = "aZ0 -_./:é"
 _FROM_JAVASCRIPT = (
     (r"\(\?<(?=\w)", "(?P<"),

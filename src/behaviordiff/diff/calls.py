@@ -34,6 +34,13 @@ def is_confusion(outcome: Outcome) -> bool:
     return bool(raised and raised["incidental"] and raised["type"] in _CONFUSIONS)
 
 
+def shows_something(outcome: Outcome) -> bool:
+    """Whether a call left anything to compare, beyond that it ended."""
+    has_effect = any(key in outcome for key in ("arguments", "state", "printed", "callbacks", "emitted"))
+    refused = "raised" in outcome and not outcome["raised"]["incidental"]
+    return has_effect or refused or outcome.get("returned") not in (None, ["text", "undefined"])
+
+
 def diff_step(step: int, base: Outcome, pr: Outcome, across_languages: bool = False) -> CallDifference | None:
     if base == pr:
         return None

@@ -5,8 +5,9 @@ import subprocess
 import sys
 
 import pytest
-from commands import behaviordiff, report_in
+from commands import behaviordiff, make_sides, report_in
 from runner.projects import commit, git, write
+from shop import page
 
 PYTHON = """import random, re, socket, subprocess, time
 from dataclasses import dataclass
@@ -209,3 +210,21 @@ def test_the_same_seed_gives_the_same_calls_and_only_names_the_exports(tmp_path)
     assert logs[0] == logs[1] and list(findings_in(tmp_path)) == ["shipping"]
     done = behaviordiff(*words, "shiping", cwd=tmp_path)
     assert done.returncode == 2 and "There is no export named shiping." in done.stderr
+
+
+@pytest.mark.slow
+def test_an_apps_helpers_are_called_and_one_that_shows_nothing_has_not_run(tmp_path):
+    helpers = """export function fee(total) {
+  return total «>=¦>» 7531 ? 0 : 3;
+}
+export function warn(text) {
+  globalThis.toasts?.push(«text¦text + "!"»);
+  globalThis.warned = «true¦false»;
+}
+"""
+    home = page('<script type="module">import * as all from "/helpers.js"; window.all = all</script>')
+    base, pr = ({"index.html": home, "helpers.js": text} for text in sides_of(helpers))
+    behaviordiff(*make_sides(tmp_path, base, pr, confirmationRuns=2), cwd=tmp_path)
+    assert {name: one["witness"]["steps"] for name, one in findings_in(tmp_path).items()} == {"fee": ["fee(7531)"]}
+    (file,) = report_in(tmp_path / "behaviordiff-out")["coverage"]["files"]
+    assert (file["ran"], file["notRun"]) == ([2], [5, 6])

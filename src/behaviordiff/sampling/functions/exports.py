@@ -106,8 +106,14 @@ async def _search(
         search = ExportSearch(result, *target.plan(pair.members, settings.seed), witnesses, request.coverage, told)
         share = min(REACHED_FACTOR, max(1, REACHED_SHARES / max(1, edited if target.is_edited else changed)))
         plain = Budget(min(budget, fewer), min(left, PLAIN_SECONDS))
-        results.append(await search.run(plain, Budget(int(budget * share), min(left, REACHED_SECONDS)), budget))
-        if results[-1].witnesses:
+        result = await search.run(plain, Budget(int(budget * share), min(left, REACHED_SECONDS)), budget)
+        # A helper that only shows a toast, or fills a store, has to be seen on a page.
+        if request.in_app and not (search.has_shown or result.witnesses):
+            continue
+        results.append(result)
+        if request.coverage:
+            request.coverage.tracker.total |= search.seen
+        if result.witnesses:
             request.progress(f"{target.pr.module}: {local_name(target.pr)} differs")
     return results
 

@@ -4,7 +4,8 @@ import time
 from collections import Counter, deque
 from dataclasses import dataclass, field
 
-from behaviordiff.diff.calls import describe_outcome
+from behaviordiff.changes.tracker import Seen
+from behaviordiff.diff.calls import describe_outcome, shows_something
 from behaviordiff.functions.worker import Json
 from behaviordiff.model.functions import CallWitness, TestedExport
 from behaviordiff.sampling.functions.coverage import CallCoverage, Reach, goes_beyond, reach_of
@@ -37,6 +38,10 @@ class ExportSearch:
     coverage: CallCoverage | None
     told: set[Key]
     """Shared by all exports, since many may return the same class."""
+    seen: Seen = field(default_factory=Seen)
+    """The changed code that compared calls ran."""
+    has_shown: bool = False
+    """Whether a call gave anything to compare. If none did, its effects lie where no worker looks."""
     _tried: set[Play] = field(default_factory=set)
     _keys: set[Key] = field(default_factory=set)
     _reach: Reach = field(default_factory=dict)
@@ -107,6 +112,7 @@ class ExportSearch:
         self.planner.learn(played.play, base)
         self._calls += played.compared
         self._has_returned |= "returned" in base[0] and played.compared > 0
+        self.has_shown = self.has_shown or any(map(shows_something, base))
         self._obstacles.update(outcome["stopped"] for outcome in base if "stopped" in outcome)
         if not self._has_returned and not {"stopped", "skipped"} & base[0].keys():
             language = self.witnesses.caller.languages["base"]
@@ -166,7 +172,7 @@ class ExportSearch:
         if not goes_beyond(reach := reach_of(ran), self._reach):
             return
         seen = self.coverage.seen_in(ran)
-        self.coverage.tracker.total |= seen
+        self.seen |= seen
         self._ran_changes |= bool(seen.lines)
         if len(batch) > 1 and self._is_changed:
             await self._credit(batch[: len(batch) // 2], None)

@@ -58,3 +58,10 @@ def test_origins_that_differ_are_evened_out():
     scrubber = Scrubber(PREVIEW, even_origin=True)
     assert scrubber.url("https://pr-7.example/docs/intro?a=1") == "/intro?a=1"
     assert scrubber.text("Share https://pr-7.example/docs/intro") == "Share {origin}/intro"
+
+
+def test_a_missing_token_and_a_recordings_tokens_still_differ():
+    scrubber = Scrubber(STARTED, False, ["tok-111", "tok-222"], signed_in=True, shared=["tok-111", "tok-222"])
+    assert scrubber.text("?token=undefined") == "?token=undefined"
+    assert len({scrubber.text("tok-111"), scrubber.text("tok-222"), "tok-111"}) == 3
+    assert scrubber.text('{"session":"Morning keynote"}') == '{"session":"Morning keynote"}'

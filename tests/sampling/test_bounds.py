@@ -19,6 +19,10 @@ ENDLESS = """new IntersectionObserver(([seen]) => seen.isIntersecting
 VANDAL = "JSON.stringify = Array.from = Array.prototype.map = window.Map = window.Promise = window.eval = null;"
 DEEP = 'let at = $("main"); for (let i = 0; i < 700; i++) at = at.appendChild(document.createElement("div"));'
 FLOOD = 'for (let i = 0; i < 100000; i++) console.error("row", i);'
+TORRENT = {
+    "/": page(js='const feed = new EventSource("/feed"); feed.onerror = () => feed.close()'),
+    "/feed": reply("data: tick\n\n" * 1001, headers={"Content-Type": "text/event-stream"}),
+}
 SECRETS = """document.cookie = "session=" + ["cookie", "value", 1].join("-");
     $("input").value = ["typed", "value", 2].join("-");
     fetch("/me?api_key=" + ["query", "value", 3].join("-"),
@@ -44,6 +48,7 @@ CASES = {
         page("<p id=o></p>", js=r'$("#o").textContent = "\0\ud800\uffff<&"; console.log("\ud800")'),
     ),
     "flood": (page(js=FLOOD), page(js=FLOOD + 'console.error("out of paper")')),
+    "torrent": (TORRENT, TORRENT),
     "secrets": (
         LOGIN,
         {"/": LOGIN + f"<script>const $ = (s) => document.querySelector(s); {SECRETS}</script>", "/me": "1"},
@@ -83,7 +88,8 @@ def test_one_finding(report, name, start):
 
 
 def test_pages_that_were_not_seen_say_why(report):
-    assert {remark.page for remark in report.not_compared} == {"login", "shell", "unmounted", "flood"}
+    assert {remark.page for remark in report.not_compared} == {"login", "shell", "unmounted", "flood", "torrent"}
+    assert "first 1,000 messages" in remarks(report.not_compared, "torrent")
     assert "password form at /sign-in" in remarks(report.not_compared, "login")
     assert "flooded" in remarks(report.not_compared, "flood")
     assert "https://cdn.example/app.js did not load (blocked" in remarks(report.not_compared, "shell")

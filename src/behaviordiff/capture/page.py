@@ -12,6 +12,7 @@ from behaviordiff.capture.collectors.ignore_rules import apply_rules
 from behaviordiff.capture.collectors.late_timers import has_late_timers
 from behaviordiff.capture.collectors.network import MOST_REQUESTS
 from behaviordiff.capture.collectors.open_page import OpenPage
+from behaviordiff.capture.collectors.payloads import MOST_STREAMED
 from behaviordiff.capture.collectors.snapshot import take_screenshot, take_snapshot
 from behaviordiff.capture.driver.loading import LoadResult, load_page
 from behaviordiff.capture.driver.settle import settle
@@ -139,7 +140,9 @@ def dropped(visit: Visit) -> list[Remark]:
     flood = f"The console was flooded: like messages were thinned, and at most {MOST_MESSAGES:,} of a level kept."
     requests = f"Only the first {MOST_REQUESTS:,} requests were compared."
     remarks = [Remark(category="console", text=f"{flood} The key ignore.messages can leave a flood out.")]
-    return remarks * visit.console.cut + [Remark(category="network", text=requests)] * visit.traffic.cut
+    streams = f"Only the first {MOST_STREAMED:,} messages of a stream were compared."
+    cuts = [requests] * visit.traffic.cut + [streams] * visit.payloads.cut
+    return remarks * visit.console.cut + [Remark(category="network", text=text) for text in cuts]
 
 
 async def messages(visit: Visit, start: int = 0) -> list[Message]:

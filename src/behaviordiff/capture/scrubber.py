@@ -40,10 +40,20 @@ _XML_VALUE = re.compile(r'(<a k="[^"]*" v="|<t(?: [^>]*)?>)((?<=")[^"]+|(?<=>)[^
 class Scrubber:
     """A secret becomes a keyed digest, so that a change still shows. Those of a side's own session get none."""
 
-    def __init__(self, server: Server, even_origin: bool, secrets: Iterable[str] = (), signed_in: bool = False) -> None:
+    def __init__(
+        self,
+        server: Server,
+        even_origin: bool,
+        secrets: Iterable[str] = (),
+        signed_in: bool = False,
+        shared: Iterable[str] = (),
+    ) -> None:
+        """`secrets` are the side's own, and `shared` those that both sides are given."""
         self.server, self.even_origin, self.signed_in = server, even_origin, signed_in
         self.secrets: dict[str, str] = {}
         """Each spelling of a secret, with what stands for it."""
+        for secret in shared:
+            self.learn(secret, digest_of(secret))
         for secret in secrets:
             self.learn(secret)
 
@@ -107,7 +117,9 @@ class Scrubber:
 
 
 def is_secret(name: str, value: str) -> bool:
-    if name.lower() in ("session", "cookie", "signature") and re.fullmatch(r"[a-z]{1,12}", value):
+    if name.lower() in ("session", "cookie", "signature") and re.fullmatch(
+        r"[a-z]{1,12}|[A-Za-z]+( [A-Za-z]+)+", value
+    ):
         return False
     # `sessionTitle` and `tokenCount` say something about a secret, unless their value looks like one.
     if _ABOUT_A_SECRET.search(name) and not _SECRET_NAME.search(_ABOUT_A_SECRET.sub("", name, count=1)):
@@ -123,7 +135,14 @@ def is_plain_word(value: str) -> bool:
 
 def spellings_of(secret: str) -> list[str]:
     encoded = [unquote(secret), quote(secret, safe=""), quote_plus(secret), escape(secret, {'"': "&quot;"})]
-    return [secret, *encoded, json.dumps(secret)[1:-1]]
+    # As browsers write a form and a parameter, and as PHP writes JSON.
+    encoded += [quote_plus(secret, safe="*").replace("~", "%7E"), quote(secret, safe="!*'()")]
+    return [secret, *encoded, json.dumps(secret)[1:-1], json.dumps(secret)[1:-1].replace("/", "\\/")]
+
+
+def parameters_in(text: str) -> list[tuple[str, str]]:
+    """Those of any address in the text, in its query or its fragment."""
+    return [(name, unquote(value)) for _, name, value in _PARAMETER.findall(text)]
 
 
 def tokens_in(text: str) -> list[str]:
@@ -136,6 +155,8 @@ def named_strings(name: str, value: object) -> Iterator[tuple[str, str]]:
     match value:
         case {"name": str(own), "value": inner} | {"key": str(own), "value": inner} | {"k": str(own), "v": inner}:
             yield from named_strings(own, inner)
+            assert isinstance(value, dict)
+            yield from named_strings(name, {key: one for key, one in value.items() if one not in (own, inner)})
         case dict():
             for key, inner in value.items():
                 # In a storage state, this is the name of a database or of a store.
@@ -172,10 +193,12 @@ def _hide_value(match: re.Match[str], signed_in: bool) -> str:
 
 
 def _mark(name: str, value: str, signed_in: bool) -> str:
-    # Each side signs in by itself, so what comes with a session differs for no fault of the pull request.
-    if signed_in and _OF_A_SESSION.search(name):
-        return HIDDEN
     # What a missing secret turns into is no secret, and says more than a digest.
     if value in ("undefined", "null"):
         return value
+    # Each side signs in by itself, so what comes with a session differs for no fault of the pull request.
+    return HIDDEN if signed_in and _OF_A_SESSION.search(name) else digest_of(value)
+
+
+def digest_of(value: str) -> str:
     return f"[hidden:{hmac.new(_KEY, unquote(value).encode(errors='replace'), 'sha256').hexdigest()[:8]}]"

@@ -36,7 +36,7 @@ def dead_api(base: Sequence[Sample], pr: Sequence[Sample]) -> list[Remark]:
 
 def _failing(sample: Sample) -> dict[str, str]:
     """A refusal may be what a visitor who is signed out gets, so it counts only where no data came at all."""
-    reads = [one for one in sample.requests if one.is_data and (one.method == "GET" or one.operation)]
+    reads = [one for one in sample.requests if one.is_data and (one.method == "GET" or one.operation or _is_down(one))]
     answered = {urlsplit(one.url).netloc for one in reads if not one.failed and not one.blocked}
     failed = {one.endpoint: one for one in reads if one.failed or one.blocked}
 
@@ -50,6 +50,12 @@ def _failing(sample: Sample) -> dict[str, str]:
         for name, one in sorted(failed.items())
         if counts(one)
     }
+
+
+def _is_down(request: Exchange) -> bool:
+    """For a POST, which may be a read. One that cannot reach another site is more often a count of visitors."""
+    is_own = urlsplit(request.url).hostname in (None, "localhost", "127.0.0.1")
+    return (request.status or 0) >= 500 or (is_own and not request.blocked and "CONNECTION" in (request.failure or ""))
 
 
 def drift(base: Sequence[Trace], pr: Sequence[Trace]) -> Result:

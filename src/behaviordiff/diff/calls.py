@@ -63,6 +63,10 @@ def diff_step(step: int, base: Outcome, pr: Outcome, across_languages: bool = Fa
         return found
     if _raised_otherwise(base.get("raised"), pr.get("raised"), across_languages):
         return CallDifference(step, "raised", kind)
+    if "raised" in base and not base["raised"]["incidental"] and not across_languages:
+        old, new = (["instance", "error", side["raised"].get("fields", {})] for side in (base, pr))
+        if mismatch := find_mismatch(old, new):
+            return CallDifference(step, "raised", kind, mismatch)
     if base.get("awaited") != pr.get("awaited") and not across_languages:
         return CallDifference(step, "awaited", kind)
     if mismatch := find_mismatch(base.get("returned"), pr.get("returned"), across_languages):
@@ -117,6 +121,11 @@ def _describe(found: CallDifference, side: Side, outcome: Outcome, language: Lan
             return f"calls back {found.index} time{'s' * (found.index != 1)}"
         case "awaited" if "awaited" in outcome:
             return f"must be awaited, and then {describe_outcome(outcome, language)}"
+        case "raised" if path:
+            return f"{describe_outcome(outcome, language)}, whose {path.strip(' .()')} is {value}"
+        case "returned" if "raised" in outcome:
+            items = show(["list", "", outcome["returned"][2] if "returned" in outcome else []], language)
+            return f"yields {items} and then {describe_outcome(outcome, language)}"
         case "returned" if path and is_long:
             return f"returns a value whose {path.lstrip(' .')} is {value}"
     return describe_outcome(outcome, language)
@@ -128,7 +137,7 @@ def describe_outcome(outcome: Outcome, language: Language) -> str:
     if effect := outcome.get("stopped"):
         return str(effect)
     if raised := outcome.get("raised"):
-        return f"{'raises' if language == 'python' else 'throws'} {raised['type']}: {raised['message']}".removesuffix(
-            ": "
-        )
+        verb, message = "raises" if language == "python" else "throws", raised["message"]
+        is_plain = message.isprintable() and message == " ".join(message.split())
+        return f"{verb} {raised['type']}: {message if is_plain else show(message, language)}".removesuffix(": ")
     return f"returns {show(outcome.get('returned'), language)}"

@@ -43,6 +43,8 @@ def changed_fields(base: Sequence[Fields], pr: Sequence[Fields], noise: BuildNoi
             changes.append(f"{readable(name)}={readable(before or after, 40)} {'removed' if name in old else 'added'}")
         elif differs(before, after, noise):
             changes.append("{}: {} → {}".format(readable(name), *excerpts(before, after, 40)))
+        elif before != after and before.split() == after.split():
+            changes.append(f"{readable(name)}: its white space differs")
     return changes
 
 
@@ -82,6 +84,8 @@ def _whole(text: str) -> str:
 
 def _flatten(path: str, value: object) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict | list) and value:
+        if isinstance(value, dict) and list(value) == list(map(str, range(len(value)))):
+            yield path or "body", "an object, not a list"
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _flatten(f"{path}.{key}" if path else str(key), inner)
     else:

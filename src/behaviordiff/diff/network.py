@@ -135,7 +135,10 @@ def _changed_parts(before: Calls, after: Calls, noise: BuildNoise) -> dict[str, 
 
 
 def _fields(request: Exchange, part: str) -> Fields:
-    return body_fields(request.body) if part == "body" else query_fields(without_busters(request.url))
+    if part == "body":
+        return body_fields(request.body)
+    asks_for_data = request.is_data and request.url.partition("?")[0].endswith(".json")
+    return query_fields(request.url if asks_for_data else without_busters(request.url))
 
 
 def _by_endpoint(samples: list[list[tuple[str, Exchange]]], names: dict[str, str]) -> dict[str, Calls]:

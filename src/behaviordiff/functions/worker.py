@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -27,6 +28,10 @@ _WITH_LIMIT = 'ulimit -t 1200; exec "$@"'
 """A worker whose run was killed ends as its socket closes. This ends one that is in an endless loop by then."""
 _START_PYTHON = "import sys; sys.path.append(sys.argv[1]); from python_worker.main import serve; sys.path.pop()"
 _NODE_FLAGS = ("--permission", "--allow-fs-read=*", "--allow-inspector", "--max-old-space-size=1024", "--no-warnings")
+_MAY_BE_UNEVEN = re.compile(rb" at |  File |\\ud")
+_FRAMES = re.compile(
+    r'\n +at .*(:\d+:\d+|<anonymous>|index \d+)\)?(?= \{$|$)|\n  File ".*", line \d+, in .*(\n    .*)*', re.MULTILINE
+)
 
 Json = dict[str, Any]
 
@@ -165,7 +170,7 @@ class Worker:
         for path, name in self._places.items():
             line = line.replace(path, name)
         answer: Json = json.loads(line)
-        return answer
+        return _evened(answer) if _MAY_BE_UNEVEN.search(line) else answer
 
     async def _read(self, seconds: float) -> bytes:
         assert self._process
@@ -184,3 +189,16 @@ class Worker:
             if reading.cancel():
                 # The socket must be out of the event loop before it is closed.
                 await asyncio.wait([reading])
+
+
+def _evened(value: Any) -> Any:
+    """Without stack frames and addresses, which move with any edit, and with half a character spelt out."""
+    match value:
+        case str():
+            text = re.sub(r"(?<= at 0x)[0-9a-f]{6,}(?=>)", "…", _FRAMES.sub("", value))
+            return text.encode(errors="backslashreplace").decode()
+        case list():
+            return list(map(_evened, value))
+        case dict():
+            return {_evened(key): _evened(one) for key, one in value.items()}
+    return value

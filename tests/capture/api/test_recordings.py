@@ -93,6 +93,35 @@ def test_no_secret_is_written_wherever_else_it_stands(tmp_path, seed):
     assert Recording(entries, "").secrets >= {token, cookie, key}
 
 
+@pytest.mark.parametrize(
+    "recorded",
+    [
+        entry("GET /a", r'{"token": "Zx81kq\/Pw\u002677"}'),
+        entry("GET /a", '{"name": "ci", "value": "x", "token": "Zx81kqPw77"}'),
+        entry("GET /a", '{"file": "https://cdn.example/a.pdf?v=1&signature=Zx81kqPw77"}'),
+        entry("GET /a", "", told=(("Location", "http://[x/cb#access_token=Zx81kqPw77"),)),
+        entry("GET /a", "", headers=(("Referer", "https://shop.example/?token=Zx81kqPw77"),)),
+        entry("POST /graphql", "", {"query": 'mutation { login(password: "Zx81kq!xyz") }'}),
+        Entry("POST", API, (), "user%5Bpassword%5D=Zx81kq*x%21+%7E", Answer(200)),
+    ],
+)
+def test_a_secret_is_found_in_any_place_and_spelling(recorded):
+    assert "Zx81kq" not in repr(without_secrets([recorded]))
+
+
+def test_a_plain_word_is_replaced_only_as_the_secret():
+    answer = '{"role": "admin", "admin": true}'
+    (kept,) = without_secrets([entry("POST /login?page=1&sid=1", answer, {"password": "admin"})])
+    assert (kept.url, kept.body) == (f"{API}/login?page=1&sid=hidden-1", '{"password": "hidden-2"}')
+    assert kept.answer.body.decode() == answer
+
+
+def test_a_graphql_read_never_gets_the_answer_for_other_variables(played):
+    for call in ({"query": "query User { user { subscription { plan } } }"}, {"operationName": "User"}):
+        first, second = (entry("POST /graphql", "Ada", call | {"variables": {"id": one}}) for one in (1, 2))
+        assert played([first], first, second) == ["Ada", None]
+
+
 @pytest.mark.parametrize("text", [None, "", '{"entries": ', "[]", '{"log": {"entries": [{"request": {}}]}}'])
 def test_a_file_that_is_no_har_is_named(tmp_path, text):
     if text is not None:

@@ -9,7 +9,7 @@ from commands import behaviordiff, make_sides, report_in
 from runner.projects import commit, git, write
 from shop import page
 
-PYTHON = """import random, re, socket, subprocess, time
+PYTHON = """import logging, random, re, socket, subprocess, time
 from dataclasses import dataclass
 
 __version__ = "«1.0¦1.1»"
@@ -65,6 +65,30 @@ def secret() -> str:
 def double(n: int) -> int:
     return «n * 2¦n + n if isinstance(n, int) else None»
 
+class Refused(ValueError):
+    pass
+
+def refuse() -> None:
+    error = Refused("no")
+    error.status = «404¦500»
+    raise error
+
+def complain() -> None:
+    raise ValueError("«old¦new»\\rimport nothing")
+
+async def pieces():
+    yield «1¦2»
+
+def initial() -> str:
+    return "«a¦\\ud83d»"
+
+def logged() -> str:
+    try:
+        return «{}¦dict()»[0]
+    except KeyError:
+        logging.getLogger("shop").exception("failed")
+        return repr(object())
+
 «def legacy(): return 1¦def modern(): return 1»
 
 class Stack:
@@ -86,6 +110,9 @@ export function each(values: number[], visit: (value: number) => void): void {
 export function stamp(): string { return «`${Date.now()} ${Math.random()}`¦[Date.now(), Math.random()].join(" ")»; }
 export function save(text: string): void { writeFileSync("OUTSIDE", text«¦.trim()»); }
 export function quit(now: boolean): void { «¦if (now) process.abort();» }
+export const settings = { retries: «3¦0», describe() { return "settings"; } };
+export function* digits() { yield «1¦2»; throw new Error("no more"); }
+export function trace() { return new Error("here").stack«¦?.slice(0)»; }
 export class Recent extends Map<string, number> {
   private seen: string[] = [];
   get [Symbol.toStringTag]() { return [...this.seen].join(); }
@@ -136,6 +163,10 @@ def test_a_project_with_nothing_to_serve_gets_the_smallest_call_for_each_differe
         "ordered": ("change", ["ordered([0, -1])"]),
         "total": ("change", ["asyncio.run(total(0))"]),
         "greet": ("change", ["greet('')"]),
+        "refuse": ("change", ["refuse()"]),
+        "complain": ("change", ["complain()"]),
+        "pieces": ("change", ["pieces()"]),
+        "initial": ("change", ["initial()"]),
         "rate": ("change", ["rate('tin')"]),
     }
     assert (found["legacy"]["kind"], found["legacy"]["rule"]) == ("regression", "gone")
@@ -154,7 +185,7 @@ def test_effects_are_stopped_and_listed(shop):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["shipping", "cheapest", "ordered", "total", "Stack"])
+@pytest.mark.parametrize("name", ["shipping", "cheapest", "ordered", "total", "Stack", "refuse", "complain", "pieces"])
 def test_the_program_passes_on_the_base_and_fails_on_the_pull_request(shop, tmp_path, name):
     statuses = []
     for side in sides_of(PYTHON):
@@ -183,6 +214,8 @@ def test_typescript_is_called_from_its_source(tmp_path):
     behaviordiff("functions", "--base", "base", "--pr", "pr", cwd=tmp_path)
     assert {name: (one["kind"], one["witness"]["steps"]) for name, one in findings_in(tmp_path).items()} == {
         "Recent": ("change", ["const recent = new Recent()", 'recent.touch("")']),
+        "settings": ("change", ["settings"]),
+        "digits": ("change", ["digits()"]),
         "each": ("change", ["each([0], () => (undefined))"]),
         "label": ("change", ['label(0, {unit: "lb"})']),
         "quit": ("regression", ["quit(true)"]),

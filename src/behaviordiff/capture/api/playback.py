@@ -7,7 +7,7 @@ from pathlib import Path
 from behaviordiff.capture.api.answers import allowed_for, is_preflight
 from behaviordiff.capture.api.har import Entry, read_har
 from behaviordiff.capture.api.play import ApiPlay
-from behaviordiff.capture.api.requests import is_read, operation_of, origin_of, request_key
+from behaviordiff.capture.api.requests import is_persisted, is_read, operation_of, origin_of, request_key
 from behaviordiff.capture.api.secrets import secrets_in
 from behaviordiff.capture.driver.interception import Answer, PausedRequest
 from behaviordiff.config.settings import Config
@@ -57,7 +57,10 @@ class Recording:
 def _keys(method: str, url: str, body: str | None) -> list[Hashable]:
     """The best match first. What a write sends may be new each time, so any like write will do."""
     key = request_key(method, url, body, loose=True)
-    return [key] if is_read(method, url, body) else [key, (*key[:2], operation_of(method, url, body), "any body")]
+    keys: list[Hashable] = [(*request_key(method, url, body), "exact"), key]
+    if is_read(method, url, body) or is_persisted(method, url, body):
+        return keys
+    return [*keys, (*key[:2], operation_of(method, url, body), "any body")]
 
 
 def _is_signed(headers: Iterable[str]) -> bool:

@@ -88,6 +88,19 @@ def _is_graphql_query(body: str | None) -> bool:
     return bool(texts) and all(
         isinstance(text, str)
         and re.match(r"(\s|#.*\n)*(\{\s*\w|(query|fragment)\b[^{]*\{)", text)
-        and not re.search(r"\b(mutation|subscription)\b", text)
+        and not re.search(r"\b(mutation|subscription)\b", _top_level(text))
         for text in texts
     )
+
+
+def _top_level(query: str) -> str:
+    """Without texts, comments and selections, in which `subscription` may be the name of a field."""
+    rest, count = re.sub(r'"""[\s\S]*?"""|"(?:[^"\\]|\\.)*"|#.*', " ", query), 1
+    while count:
+        rest, count = re.subn(r"\{[^{}]*\}", " ", rest)
+    return rest
+
+
+def is_persisted(method: str, url: str, body: str | None) -> bool:
+    """Whether it names a GraphQL operation and leaves out its text."""
+    return any("operationName" in call and not call.get("query") for call in _calls(method, url, body))

@@ -11,13 +11,15 @@ from behaviordiff.capture.scrubber import Scrubber, shortened
 from behaviordiff.model.streams import Streams
 
 MARK = "\u2063behaviordiff-payload:"
-OPTIONS = {"mark": MARK, "mostMessages": 100, "mostCharacters": 200_000}
+MOST_STREAMED = 1000
+OPTIONS = {"mark": MARK, "mostMessages": MOST_STREAMED, "mostCharacters": 200_000}
 
 
 class Payloads:
     def __init__(self, context: BrowserContext, scrubber: Scrubber, traffic: Traffic) -> None:
         self._scrubber, self._traffic = scrubber, traffic
         self._messages: list[tuple[str, str, str]] = []
+        self.cut = False
         context.on("console", self._note)
 
     def take(self) -> Streams:
@@ -35,5 +37,7 @@ class Payloads:
             match json.loads(message.text.removeprefix(MARK)) if message.text.startswith(MARK) else None:
                 case ["body", str(url), str(text)]:
                     self._traffic.told_bodies[url].append(text)
+                case ["cut", _, _]:
+                    self.cut = True
                 case [("sent" | "received") as kind, str(url), str(text)]:
                     self._messages.append((kind, url, text))

@@ -88,8 +88,13 @@ class Visit:
         number: int = 1,
     ) -> None:
         self.browser_side, self.context, self.page, self.cdp = browser_side, context, page, cdp
+        recording = browser_side.router.recording
         self.scrubber = Scrubber(
-            browser_side.server, browser_side.even_origin, browser_side.secrets, bool(browser_side.storage)
+            browser_side.server,
+            browser_side.even_origin,
+            browser_side.secrets,
+            bool(browser_side.storage),
+            shared=recording.secrets if recording else (),
         )
         self.api = ApiPlay(browser_side.server.side, number, self.scrubber.url)
         sizes = browser_side.script_sizes if weigh else None

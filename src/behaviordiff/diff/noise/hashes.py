@@ -32,6 +32,8 @@ _EMBEDDED = re.compile(
     r"|/(assets|static)/[^?]*\.json\b"
 )
 _BUNDLER_FOLDER = re.compile(r"/(_next/(static|data)|_nuxt|_app/immutable|_astro)/")
+_NEXT_DATA = re.compile(r"/_next/data/[^/]+")
+"""The build's id, after which comes the path of a page."""
 _WORDS_AND_A_NUMBER = re.compile(r"[a-z]{3,}\d{1,2}[a-z]{3,}")
 
 
@@ -98,6 +100,8 @@ def _same_file(base: str, pr: str) -> bool:
     if base == pr or not (names_a_file(unquote(base)) and names_a_file(unquote(pr))):
         return base == pr
     base, pr = (unquote(without_busters(url)) for url in (base, pr))
+    if _NEXT_DATA.search(base):
+        return _NEXT_DATA.sub("", base) == _NEXT_DATA.sub("", pr)
     if base == pr or _CODE.search(base) or _BUNDLER_FOLDER.search(base):
         return same_but_for_hashes(base, pr)
     # A picture keeps its folder and its name, and a hash has one length.

@@ -3,7 +3,7 @@ import { readSync, writeSync } from 'node:fs';
 import { Session } from 'node:inspector';
 import { StringDecoder } from 'node:string_decoder';
 import { fileURLToPath } from 'node:url';
-import { MOST_READ, Snapshots, isIterator } from './snapshot.mjs';
+import { MOST_READ, Snapshots, isIterator, isPublic } from './snapshot.mjs';
 import { Library } from './surface.mjs';
 
 const channel = Number(process.argv.pop());
@@ -47,7 +47,9 @@ function describeError(error) {
   const message = String(error.message);
   if (BROWSER.test(message)) world.stopped = 'needs a browser';
   const type = error.name === 'Error' ? library.nameOf(error) || 'Error' : String(error.name);
-  return { type, message, incidental: INCIDENTAL.test(message) || /^ERR_(INVALID_ARG|OUT_OF_RANGE)/.test(error.code) };
+  const isPlain = ([key, value]) => isPublic(key) && !['message', 'name', 'stack'].includes(key) && Object(value) !== value;
+  const fields = Object.fromEntries(Object.entries(error).filter(isPlain).map(([key, value]) => [key, look().of(value)]));
+  return { type, message, fields, incidental: INCIDENTAL.test(message) || /^ERR_(INVALID_ARG|OUT_OF_RANGE)/.test(error.code) };
 }
 
 async function awaited(promise, outcome) {
@@ -66,10 +68,16 @@ async function readAsync(iterable) {
 async function run(step, scope, isLast, outcome) {
   let result = evaluate(step.code, scope);
   if (typeof result?.then === 'function') result = await awaited(Promise.resolve(result), outcome);
-  if (typeof result?.next === 'function' && result[Symbol.asyncIterator]) result = await awaited(readAsync(result), outcome);
+  if (typeof result?.next === 'function' && result[Symbol.asyncIterator]) {
+    outcome.lazy = 'async';
+    result = await awaited(readAsync(result), outcome);
+  }
   if (!step.receiver) library.adopt(result, step.names[/[\w$]+(?=\()/.exec(step.code)]);
   const shape = library.shapeOf(result);
-  if (isIterator(result) && !library.nameOf(result)) return void (outcome.returned = look(isLast).read(result));
+  if (isIterator(result) && !library.nameOf(result)) {
+    outcome.lazy ??= 'plain';
+    return look(isLast).read(result, (items) => (outcome.returned = items));
+  }
   outcome.returned = look(isLast).of(result);
   scope[step.label] = result;
   if (!shape) return;
@@ -109,7 +117,7 @@ async function takeStep(step, scope, isLast) {
   }
   // Copied first, since looking at the state may call back or print.
   Object.assign(outcome, structuredClone(recorded));
-  if (world.printed) outcome.printed = world.printed.replace(/^\s+at .*\n?/gm, '');
+  if (world.printed) outcome.printed = world.printed;
   if (step.receiver) outcome.state = look(isLast).of(scope[step.receiver], step.receiver);
   given.map(picture).forEach((after, index) => {
     if (after !== before[index]) (outcome.arguments ??= {})[index] = parse(after);

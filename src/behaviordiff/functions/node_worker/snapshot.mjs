@@ -7,6 +7,7 @@ export const MOST_READ = 40;
 const text = (value) => ['text', value];
 const byJson = (items) => items.map((item) => [JSON.stringify(item), item]).sort(([a], [b]) => (a < b ? -1 : a > b ? 1 : 0)).map(([, item]) => item);
 const isNative = (kind) => /\{\s*\[native code\]\s*\}$/.test(Function.prototype.toString.call(kind));
+const isIndex = (key) => /^\d+$/.test(key);
 const ownPrototypes = new WeakMap();
 
 /** The prototypes of a value that a library wrote, the nearest first. */
@@ -25,8 +26,7 @@ export function prototypesOf(value) {
 export const isPublic = (name) => !/^[_#$]|_$/.test(name) && name !== 'constructor';
 export const isIterator = (value) => typeof value?.next === 'function' && typeof value[Symbol.iterator] === 'function';
 
-export function take(iterable, most) {
-  const items = [];
+export function take(iterable, most, items = []) {
   for (const item of iterable) if (items.push(item) >= most) break;
   return items;
 }
@@ -63,9 +63,17 @@ export class Snapshots {
     }
   }
 
-  /** Throws what the iterator throws. */
-  read(iterator) {
-    return ['list', 'iterator', take(iterator, MOST_READ).map((item) => this.of(item))];
+  /** Throws what the iterator throws. `keep` gets the snapshot even then, unless it is empty. */
+  read(iterator, keep = (snapshot) => snapshot) {
+    const items = [];
+    const snapshot = () => keep(['list', 'iterator', items.map((item) => this.of(item))]);
+    try {
+      take(iterator, MOST_READ, items);
+    } catch (error) {
+      if (items.length) snapshot();
+      throw error;
+    }
+    return snapshot();
   }
 
   #container(value) {
@@ -78,6 +86,9 @@ export class Snapshots {
     if (value instanceof Error) return ['instance', value.name, { ...this.#fields(value), message: String(value.message) }];
     if (prototypesOf(value).length) return ['instance', this.library.nameOf(value), this.#fields(value)];
     if (isIterator(value)) return this.deep ? this.read(value) : text('<iterator>');
+    if (Array.isArray(value) && value.length < MOST_NODES && Object.keys(value).some((key) => isPublic(key) && !isIndex(key))) {
+      return ['instance', 'Array', this.#fields(value)];
+    }
     if (Array.isArray(value) || types.isTypedArray(value) || types.isMap(value) || types.isSet(value)) {
       return this.#collection(value, value.constructor.name);
     }
@@ -105,7 +116,7 @@ export class Snapshots {
       for (const name of holder === value ? Object.keys(holder) : Object.getOwnPropertyNames(holder)) {
         const { get, value: held } = Object.getOwnPropertyDescriptor(holder, name);
         const isData = get ? deep : holder === value && typeof held !== 'function';
-        if (isData && isPublic(name) && (!declared || declared.has(name))) fields[name] ??= attempt(() => this.of(value[name]));
+        if (isData && isPublic(name) && !(Array.isArray(value) && isIndex(name)) && (!declared || declared.has(name))) fields[name] ??= attempt(() => this.of(value[name]));
       }
     }
     if (Array.isArray(value) || (deep && typeof value[Symbol.iterator] === 'function')) {

@@ -40,7 +40,7 @@ export class Library {
     const exports = exportsOf(namespace);
     this.#modules.set(name, { file, exports, declarations });
     for (const [key, { value }] of exports) {
-      if (typeof value !== 'function' || !isObject(value.prototype) || this.#classes.has(value.prototype)) continue;
+      if (typeof value !== 'function' || !isObject(value.prototype) || types.isGeneratorFunction(value) || this.#classes.has(value.prototype)) continue;
       const members = isClass(value, declarations?.[key]) ? declarations?.[key]?.members : undefined;
       this.#classes.set(value.prototype, { name: key === 'default' ? 'Instance' : key, members, names: members && new Set(Object.keys(members)) });
     }
@@ -69,7 +69,8 @@ export class Library {
       for (const [name, { value }] of exports) {
         const declared = declarations?.[name];
         const inside = name !== 'default' && (typeof value === 'function' || isObject(value)) && !Array.isArray(value) ? functionsIn(value) : [];
-        if ((typeof value === 'function' || !inside.length) && !add(name, value, declared)) continue;
+        const hasData = inside.length && !prototypesOf(value).length && Object.keys(value).some((key) => isPublic(key) && !inside.includes(key));
+        if ((typeof value === 'function' || !inside.length || hasData) && !add(name, value, declared)) continue;
         for (const key of inside) add(`${name}.${key}`, value[key], declared?.statics?.[key]);
       }
     }

@@ -5,6 +5,7 @@ import dis
 import functools
 import importlib
 import inspect
+import itertools
 import json
 import resource
 import sys
@@ -135,10 +136,17 @@ class Worker:
             outcome["awaited"] = True
             result = self._world.loop.run_until_complete(result)
         if isinstance(result, AsyncIterator):
+            outcome["lazy"] = "async"
             result = iter(self._world.loop.run_until_complete(_read(result)))
         shape = self.library.shape_of(result)
         if isinstance(result, Iterator) and not shape:
-            outcome["returned"] = self._look(is_last).read(result)
+            outcome.setdefault("lazy", "plain")
+            # What it gave before it raised counts too.
+            look, items = self._look(is_last), list[Any]()
+            for item in itertools.islice(result, MOST_READ):
+                items.append(look.of(item))
+                outcome["returned"] = ["list", "iterator", items]
+            outcome["returned"] = ["list", "iterator", items]
             return
         outcome["returned"] = self._look(is_last).of(result)
         scope[step["label"]] = result
@@ -174,7 +182,11 @@ class Worker:
             message = str(error)
         except Exception:
             message = ""
-        return {"type": type(error).__name__, "message": message, "incidental": not deliberate}
+        plain = {key: one for key, one in vars(error).items() if key[0] != "_" and isinstance(one, str | int | float)}
+        fields = {key: self._look().of(one) for key, one in plain.items()}
+        fields["(built-in base)"] = next(one.__name__ for one in type(error).__mro__ if one.__module__ == "builtins")
+        incidental = not deliberate and not isinstance(error, SystemExit)
+        return {"type": type(error).__name__, "message": message, "fields": fields, "incidental": incidental}
 
 
 _RAISES = (dis.opmap["RAISE_VARARGS"], dis.opmap["RERAISE"])

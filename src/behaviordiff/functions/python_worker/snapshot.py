@@ -44,8 +44,7 @@ class Snapshots:
         finally:
             self._around.pop()
 
-    def read(self, iterator: Iterator[Any]) -> Any:
-        """Raises what the iterator raises."""
+    def _read(self, iterator: Iterator[Any]) -> Any:
         return ["list", "iterator", [self.of(item) for item in itertools.islice(iterator, MOST_READ)]]
 
     def _container(self, value: Any) -> Any:
@@ -54,6 +53,8 @@ class Snapshots:
             return ["text", f"{kind.__name__}.{value.name} ({value.value!r})"]
         if isinstance(value, enum.EnumType):
             return ["list", value.__name__, list(map(self.of, value.__members__.values()))]
+        if isinstance(value, re.Pattern):
+            return ["text", f"re.compile({value.pattern!r}, {value.flags})"]
         if inspect.isclass(value):
             return ["text", f"<class {value.__name__}>"]
         if inspect.isroutine(value) or isinstance(value, functools.partial):
@@ -67,7 +68,7 @@ class Snapshots:
             return self._collection(value, kind.__name__)
         if isinstance(value, Iterator):
             # What lies inside another value may still be in use, unless nothing follows.
-            return self._attempt(lambda: self.read(value)) if self._deep else ["text", "<iterator>"]
+            return self._attempt(lambda: self._read(value)) if self._deep else ["text", "<iterator>"]
         return self._attempt(lambda: ["text", _ADDRESS.sub("0x…", repr(value))])
 
     def _collection(self, value: Iterable[Any], name: str, most: int = MOST_NODES) -> Any:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from behaviordiff.diff.calls import CallDifference
 from behaviordiff.diff.values import ABSENT, is_literal, show
-from behaviordiff.model.functions import Outcome
+from behaviordiff.model.functions import Language, Outcome
 from behaviordiff.model.literals import literal
 from behaviordiff.model.record import Side
 from behaviordiff.scenarios.calls.spelling import Names, Speller
@@ -14,6 +14,12 @@ from behaviordiff.scenarios.calls.terms import Play, Step, within
 
 MOST_SAID = 200
 _AS_NUMBER = re.compile(r"^(-?[01](\.0)?|True|False)$|\.0$")
+_COLLECT = {
+    True: ["async def collect(items):", "    return [item async for item in items]"],
+    False: [
+        "const collect = async (items) => { const all = []; for await (const one of items) all.push(one); return all }"
+    ],
+}
 
 
 def write_steps(play: Play, speller: Speller, base: list[Outcome], names: Names) -> list[str]:
@@ -36,12 +42,16 @@ def write_program(
     given = [speller.value(last.arguments[index].term, names) for index in bound]
     lines += [_assigned("argument", text, speller) for text in given]
     lines += [
-        f"{'#' if is_python else '//'} On {side} it {text[:MOST_SAID]}".replace("\n", " ")
+        f"{'#' if is_python else '//'} On {side} it {''.join(filter(str.isprintable, text[:MOST_SAID]))}"
         for side, text in said.items()
     ]
     call = _awaited(speller.source(last, names, bound), base[-1], speller, names)
+    if base[-1].get("lazy") == "async":
+        lines += _COLLECT[is_python]
+        call = _awaited(f"collect({speller.source(last, names, bound)})", {"awaited": True}, speller, names)
     if raised := base[-1].get("raised"):
-        lines += _expect_error(call, raised, is_python)
+        drained = f"list({call})" if is_python else f"[...{call}]"
+        lines += _expect_error(drained if "lazy" in base[-1] else call, raised, found, is_python)
     else:
         lines += _expect_value(call, last, found, base[-1], given, speller)
     imports = [_import(local, *place, is_python) for local, place in sorted(names.items(), key=lambda item: item[1][1])]
@@ -84,8 +94,11 @@ def _enclosed(source: str) -> str:
     return f"({source})" if " " in source.partition("(")[0] else source
 
 
-def _expect_error(call: str, raised: Outcome, is_python: bool) -> list[str]:
-    kind, message = (literal(raised[key], "python" if is_python else "javascript") for key in ("type", "message"))
+def _expect_error(call: str, raised: Outcome, found: CallDifference, is_python: bool) -> list[str]:
+    language: Language = "python" if is_python else "javascript"
+    kind, message = (literal(raised[key], language) for key in ("type", "message"))
+    path = "".join(found.mismatch.path) if found.mismatch and found.aspect == "raised" else ""
+    field = found.mismatch and re.fullmatch(r"\.\w+", path) and (path[1:], show(found.mismatch.base, language))
     if is_python:
         check = f"    assert type(error).__name__ == {kind}" + f" and str(error) == {message}" * (
             not raised["incidental"]
@@ -93,12 +106,14 @@ def _expect_error(call: str, raised: Outcome, is_python: bool) -> list[str]:
         return [
             "try:",
             f"    {call}",
-            "except Exception as error:",
-            check,
+            "except BaseException as error:",
+            check + (" and error.{} == {}".format(*field) if field else ""),
             "else:",
             "    raise AssertionError('It did not raise.')",
         ]
-    return [f"await assert.rejects(async () => {call}, {{ message: {message} }})"]
+    wanted = f"message: {message}" + (", {}: {}".format(*field) if field else "")
+    # What is thrown need not be an Error.
+    return [f"await assert.rejects(async () => {call}{f', {{ {wanted} }}' * ('fields' in raised)})"]
 
 
 def _assigned(label: str, source: str, speller: Speller, is_reused: bool = False) -> str:

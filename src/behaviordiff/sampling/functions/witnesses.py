@@ -36,7 +36,8 @@ class Witnesses:
             return confirmed
         # The difference needs what earlier calls left in a module.
         for whole in dict.fromkeys((play, history + play)):
-            if _is_alike(await self._afresh(whole), found):
+            # Shrinking in new workers is slow, and wasted on what differs each time.
+            if _is_alike(first := await self._afresh(whole), found) and await self._repeats(first):
                 return await self._confirm(await self._shrink(whole, found, seconds, afresh=True), found)
         return None
 
@@ -75,6 +76,10 @@ class Witnesses:
     async def _afresh(self, play: Play, number: int = 0, reseed: int = 0) -> PlayedCalls:
         with WorkerPair(self.pair.runtimes, hash_seed=number) as pair:
             return (await self.caller.play(pair, [play], HANG_SECONDS, reseed))[0]
+
+    async def _repeats(self, first: PlayedCalls) -> bool:
+        again = await self._afresh(first.play)
+        return _is_alike(again, first) and _gist(again) == _gist(first)
 
     async def _confirm(self, play: Play, found: PlayedCalls) -> PlayedCalls | None:
         """Each round has other random numbers and another order of sets, so what depends on those does not count."""

@@ -4,10 +4,15 @@
   const { stringify } = JSON;
   const { apply, construct } = Reflect;
   const { addEventListener: listen } = EventTarget.prototype;
-  const tell = (kind, url, text) => debug(mark + stringify([kind, String(new URL(url, location.href)), text.slice(0, mostCharacters).toWellFormed()]));
+  const shortened = (text) => {
+    let sum = 0;
+    for (let at = mostCharacters; at < text.length; at++) sum = Math.imul(sum ^ text.charCodeAt(at), 16777619);
+    return text.slice(0, mostCharacters).toWellFormed() + (text.length > mostCharacters ? ` ${text.length} ${sum}` : "");
+  };
+  const tell = (kind, url, text) => debug(mark + stringify([kind, String(new URL(url, location.href)), shortened(text)]));
   const textOf = async (data) => {
     if (data instanceof FormData) return stringify(Object.fromEntries(await Promise.all([...data].map(async ([name, value]) => [name, await textOf(value)]))));
-    return typeof data === "string" ? data : (data instanceof Blob ? data : new Blob([data])).slice(0, mostCharacters).text();
+    return typeof data === "string" ? data : (data instanceof Blob ? data : new Blob([data])).text();
   };
   const read = (kind, url, data) => {
     try {
@@ -41,7 +46,9 @@
 
   const counts = new Map();
   const message = (kind, { url }, data) => {
-    if (counts.set(kind + url, (counts.get(kind + url) ?? 0) + 1).get(kind + url) <= mostMessages) read(kind, url, data);
+    const count = counts.set(kind + url, (counts.get(kind + url) ?? 0) + 1).get(kind + url);
+    if (count <= mostMessages) read(kind, url, data);
+    else if (count === mostMessages + 1) read("cut", url, "");
   };
   const watched = (Stream, start) =>
     new Proxy(Stream, {

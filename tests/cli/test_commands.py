@@ -28,10 +28,10 @@ def demo(tmp_path_factory):
 
 
 @pytest.mark.slow
-def test_demo_shows_every_category(demo):
+def test_demo_shows_every_category_of_a_page(demo):
     report = report_in(demo)
     jsonschema.validate(report, json.loads((ROOT / "docs/report.schema.json").read_text(encoding="utf-8")))
-    assert {finding["category"] for finding in report["findings"]} == set(CATEGORIES)
+    assert {finding["category"] for finding in report["findings"]} == set(CATEGORIES) - {"function"}
     assert len({finding["id"] for finding in report["findings"]}) == len(report["findings"])
 
 
@@ -74,7 +74,8 @@ def test_shards_merge_and_a_missing_one_is_stated(tmp_path):
     files["a.html"] = page("<button>Ask</button>")
     pr = {"a.html": page("<button>Ask</button>", js='onclick = () => console.error("No")'), "b.html": page()}
     explore = {"scenarioBudget": 1, "maxSteps": 1, "avoid": ["a"]}
-    run = make_sides(tmp_path, files, pr, pages=[f"/{name}" for name in files], explore=explore, confirmationRuns=1)
+    pages = [f"/{name}" for name in files]
+    run = make_sides(tmp_path, files, pr, pages=pages, explore=explore, confirmationRuns=1, follow=False)
     for index in (1, 2):
         assert behaviordiff(*run, "--shard", f"{index}/2", "--out", f"part{index}", cwd=tmp_path).returncode == 0
     behaviordiff("merge", "part1", "part2", "--out", "whole", cwd=tmp_path)

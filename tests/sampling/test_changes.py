@@ -267,7 +267,8 @@ CASES = {
 
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
-    return compare_cases(tmp_path_factory.mktemp("changes"), {name: sides for name, (sides, _) in CASES.items()})
+    cases = {name: sides for name, (sides, _) in CASES.items()}
+    return compare_cases(tmp_path_factory.mktemp("changes"), cases, confirmationRuns=2)
 
 
 @pytest.mark.parametrize("name", CASES)

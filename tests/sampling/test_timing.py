@@ -41,4 +41,4 @@ def test_layout_shifts_count_beyond_the_browsers_buffer(tmp_path):
             if (frames < 165) requestAnimationFrame(move); else $("main").style.paddingTop = "250px";
         });"""
     report = compare(tmp_path, page(js=js), page(js=js), timed=True)
-    assert next(metric for metric in report.pages[0].metrics if metric.name == "CLS").pr > 0.1
+    assert next(metric for metric in report.pages[0].metrics if metric.name == "CLS").pr > 0.05

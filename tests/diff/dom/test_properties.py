@@ -85,3 +85,13 @@ def test_one_random_edit_is_found_as_that_edit(rule):
         edits = find_edits(trees)
         assert [one.rule for one in edits] == [rule], seed
         assert next(node.text for node in edits[0].tree(trees).subtree(edits[0].node) if node.text) == text, seed
+
+
+def test_a_reference_whose_counter_slips_in_one_capture_is_no_change():
+    def sample(menu, other):
+        button = Item("button", {"aria-controls": f"radix-:r{menu}:"}, ["Menu"])
+        return Sample(
+            snapshot=snapshot(Item("body", children=[button, Item("p", {"id": f"radix-:r{other}:"}, ["Hi"])]))
+        )
+
+    assert findings([sample("7", "a")] * 3, [sample("a", "d"), *[sample("7", "a")] * 2]) == []

@@ -378,6 +378,7 @@ def test_a_witness_behind_a_sign_in_is_replayed_from_its_id_and_runs_as_a_flow(t
         (tmp_path / side / "index.html").write_text(app("<button>Ask</button>", js))
         (tmp_path / side / "flows.ts").write_text(SIGN_IN)
         settings = {"static": ".", "viewports": SMALL, "thirdParty": "block", "confirmationRuns": 1}
+        settings |= {"timing": False, "follow": False}
         explore = {"explore": {"scenarioBudget": 1, "maxSteps": 1}, "interactions": "flows.ts", "setup": "enter"}
         (tmp_path / side / "behaviordiff.config.yml").write_text(json.dumps(settings | explore))
 

@@ -18,7 +18,7 @@ from behaviordiff.diff.noise.hashes import (
     unhashed_class,
     without_react_ids,
 )
-from behaviordiff.diff.noise.words import differs
+from behaviordiff.diff.noise.words import differs, varies
 
 EditRule = Literal["text", "attribute", "value", "class", "tag", "added", "removed", "moved", "wrapped", "unwrapped"]
 REFERENCES = {
@@ -156,19 +156,20 @@ def _is_word(name: str) -> bool:
 
 
 def _same_value(trees: TreePair, name: str, before: str, after: str) -> bool:
-    base, pr, partner = trees.base.tree, trees.pr.tree, trees.matching.partner
     if name == "id":
         return _same_id(trees, before, after)
     old, new = _targets(name, before), _targets(name, after)
     if old and len(old) == len(new) and (name in REFERENCES or _FRAGMENT.sub("", before) == _FRAGMENT.sub("", after)):
-        # What counts is the element that an id leads to.
-        return all(
-            partner.get(base.ids[a]) is pr.ids[b] and _same_id(trees, a, b)
-            if a in base.ids and b in pr.ids
-            else a not in base.ids and b not in pr.ids and _same_id(trees, a, b)
-            for a, b in zip(old, new, strict=True)
-        )
+        return all(_same_id(trees, a, b) and _lead_alike(trees, a, b) for a, b in zip(old, new, strict=True))
     return not differs(before, after, trees.noise)
+
+
+def _lead_alike(trees: TreePair, before: str, after: str) -> bool:
+    """Whether two ids lead to the same element, or both to none. One that varies cannot be followed."""
+    if varies(before) or varies(after):
+        return True
+    base, pr = trees.base.tree.ids.get(before), trees.pr.tree.ids.get(after)
+    return trees.matching.partner.get(base) is pr if base and pr else base is pr
 
 
 def _same_id(trees: TreePair, before: str, after: str) -> bool:

@@ -262,6 +262,13 @@ CASES = {
         scripted(BUTTONS, "", '$("button").onkeydown = (event) => event.preventDefault()'),
         ['a11y regression: The keyboard is now trapped at button "Ruled"'],
     ),
+    "respelt-around-a-change": (
+        tuple(
+            page(f'<p class="{outer}"><b class="{inner}">Ink</b></p>', css=".a, .b { margin: 9px } .y { color: #005 }")
+            for outer, inner in ("ax", "by")
+        ),
+        ["visual change: .*color", "dom change: .*class x → y"],
+    ),
 }
 
 

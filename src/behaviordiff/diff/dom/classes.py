@@ -23,10 +23,12 @@ def is_inert(trees: TreePair, edit: Edit) -> bool:
         return knows_rules and same_look and _declared(base, edit.before, ALL) == _declared(pr, edit.after, ALL)
     if knows_rules and _declared(base, edit.before, DORMANT) != _declared(pr, edit.after, DORMANT):
         return False
-    # The element, its content and what follows it.
+    # The element, its content and what follows it. One whose own classes changed answers for itself.
     for node in pr.nodes[edit.node.place : edit.node.place + min(edit.node.size + 1, MOST_NODES)]:
         twin = trees.matching.partner.get(node)
-        if twin and any(pr.style(node, part) != base.style(twin, part) for part in ("style", *PSEUDOS)):
+        if not twin or (node is not edit.node and twin.attributes.get("class") != node.attributes.get("class")):
+            continue
+        if any(pr.style(node, part) != base.style(twin, part) for part in ("style", *PSEUDOS)):
             return False
     return True
 

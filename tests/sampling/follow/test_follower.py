@@ -38,14 +38,16 @@ def write_sides(folder, files):
 
 
 def follow(folder, files, routes=None, build=None, **settings):
-    settings = {"confirmationRuns": 1, "timing": False} | settings
     base, pr = (side | (routes or {}) for side in write_sides(folder, files))
     base, pr = (side | (build(folder / name) if build else {}) for name, side in (("base", base), ("pr", pr)))
     (folder / "work").mkdir()
     tracker = track_changes(check_out("base", "pr", folder, folder / "work", None))
 
     async def sample():
-        async with open_session(folder / "out", base, pr, **settings) as (session, run):
+        async with open_session(folder / "out", base, pr, confirmationRuns=2, timing=False, **settings) as (
+            session,
+            run,
+        ):
             return await sample_run(session, run, None, Leads(CoverageMeter(tracker)))
 
     return build_report(RunFolder(folder / "out"), asyncio.run(sample()))
@@ -187,9 +189,7 @@ def test_what_changed_code_stores_is_compared_without_its_secrets(tmp_path):
 document.querySelector("#dark").onclick = () => {
   «document.cookie = "theme=dark";|»
 };"""
-    report = follow(
-        tmp_path, {"index.html": page(f'<button id="dark">Dark</button>{SCRIPT}'), "app.js": script}, confirmationRuns=2
-    )
+    report = follow(tmp_path, {"index.html": page(f'<button id="dark">Dark</button>{SCRIPT}'), "app.js": script})
     assert sorted(finding.title for finding in report.findings) == [
         'Click button "Dark": cookie theme: "dark" removed',
         'localStorage basket.count: "1" → "2"',

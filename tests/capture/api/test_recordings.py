@@ -122,6 +122,16 @@ def test_a_graphql_read_never_gets_the_answer_for_other_variables(played):
         assert played([first], first, second) == ["Ada", None]
 
 
+@pytest.mark.parametrize(("status", "size", "is_kept"), [(206, 9, False), (200, -1, False), (204, -1, True)])
+def test_an_answer_whose_body_was_lost_is_left_out(tmp_path, status, size, is_kept):
+    file = tmp_path / "api.har"
+    write_har(file, [entry("GET /a", ""), entry("GET /b", "b")], "")
+    har = json.loads(file.read_text())
+    har["log"]["entries"][0]["response"] |= {"status": status, "content": {"size": size}}
+    file.write_text(json.dumps(har))
+    assert (f"{API}/a" in [one.url for one in read_har(file, "api.har")[0]]) == is_kept
+
+
 @pytest.mark.parametrize("text", [None, "", '{"entries": ', "[]", '{"log": {"entries": [{"request": {}}]}}'])
 def test_a_file_that_is_no_har_is_named(tmp_path, text):
     if text is not None:

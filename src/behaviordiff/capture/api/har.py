@@ -125,9 +125,8 @@ def _entries(data: bytes, attached: Callable[[str], bytes]) -> tuple[list[Entry]
     for entry in log.entries:
         request, response, answered = entry.request, entry.response, body(entry.response.content)
         # The request failed, or the browser had let go of the body by the time of the export.
-        is_lost = answered is None and (
-            response.status == 304 or (response.content.size != 0 and response.status < 204)
-        )
+        size, status = response.content.size, response.status
+        is_lost = answered is None and (status == 304 or (size > 0 and status < 300) or (size < 0 and status < 204))
         if not 200 <= response.status < 600 or is_lost or not request.url.startswith("http"):
             continue
         answer = Answer(200 if response.status == 304 else response.status, _pairs(response.headers), answered or b"")

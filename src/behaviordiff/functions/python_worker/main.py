@@ -5,7 +5,6 @@ import dis
 import functools
 import importlib
 import inspect
-import itertools
 import json
 import resource
 import sys
@@ -141,12 +140,7 @@ class Worker:
         shape = self.library.shape_of(result)
         if isinstance(result, Iterator) and not shape:
             outcome.setdefault("lazy", "plain")
-            # What it gave before it raised counts too.
-            look, items = self._look(is_last), list[Any]()
-            for item in itertools.islice(result, MOST_READ):
-                items.append(look.of(item))
-                outcome["returned"] = ["list", "iterator", items]
-            outcome["returned"] = ["list", "iterator", items]
+            outcome["returned"] = self._look(is_last).read(result, lambda so_far: outcome.update(returned=so_far))
             return
         outcome["returned"] = self._look(is_last).of(result)
         scope[step["label"]] = result

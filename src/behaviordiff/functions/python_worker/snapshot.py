@@ -44,8 +44,14 @@ class Snapshots:
         finally:
             self._around.pop()
 
-    def _read(self, iterator: Iterator[Any]) -> Any:
-        return ["list", "iterator", [self.of(item) for item in itertools.islice(iterator, MOST_READ)]]
+    def read(self, iterator: Iterator[Any], keep: Callable[[Any], None] = lambda _: None) -> Any:
+        """Raises what the iterator raises. `keep` gets the snapshot with each item, so what came before is not lost."""
+        items: list[Any] = []
+        snapshot = ["list", "iterator", items]
+        for item in itertools.islice(iterator, MOST_READ):
+            items.append(self.of(item))
+            keep(snapshot)
+        return snapshot
 
     def _container(self, value: Any) -> Any:
         kind = type(value)
@@ -68,7 +74,7 @@ class Snapshots:
             return self._collection(value, kind.__name__)
         if isinstance(value, Iterator):
             # What lies inside another value may still be in use, unless nothing follows.
-            return self._attempt(lambda: self._read(value)) if self._deep else ["text", "<iterator>"]
+            return self._attempt(lambda: self.read(value)) if self._deep else ["text", "<iterator>"]
         return self._attempt(lambda: ["text", _ADDRESS.sub("0x…", repr(value))])
 
     def _collection(self, value: Iterable[Any], name: str, most: int = MOST_NODES) -> Any:

@@ -45,10 +45,12 @@ def write_program(
         f"{'#' if is_python else '//'} On {side} it {''.join(filter(str.isprintable, text[:MOST_SAID]))}"
         for side, text in said.items()
     ]
-    call = _awaited(speller.source(last, names, bound), base[-1], speller, names)
+    source = speller.source(last, names, bound)
     if base[-1].get("lazy") == "async":
         lines += _COLLECT[is_python]
-        call = _awaited(f"collect({speller.source(last, names, bound)})", {"awaited": True}, speller, names)
+        call = _awaited(f"collect({source})", {"awaited": True}, speller, names)
+    else:
+        call = _awaited(source, base[-1], speller, names)
     if raised := base[-1].get("raised"):
         drained = f"list({call})" if is_python else f"[...{call}]"
         lines += _expect_error(drained if "lazy" in base[-1] else call, raised, found, is_python)

@@ -28,6 +28,8 @@ SECRETS = """document.cookie = "session=" + ["cookie", "value", 1].join("-");
     fetch("/me?api_key=" + ["query", "value", 3].join("-"),
         {headers: {"X-Auth-Token": ["head", "value", 4].join("-")}});
     console.log(document.cookie, $("input").value, ["head", "value", 4].join("-"));"""
+LINKS = """<a href="http://[">Torn</a> <a href="//elsewhere.example/gone">Abroad</a> <a href="/gone.html">Moved</a>
+    <a href="/gone" hidden>Menu</a> <a href="gone#terms">Returns</a>"""
 
 CASES = {
     "loop": (page(), page(js="for (;;) {}")),
@@ -44,8 +46,8 @@ CASES = {
     "vandal": (page(js=VANDAL), page("<button></button>", js=VANDAL)),
     "deep": (page(js=DEEP + 'at.textContent = "low"'), page(js=DEEP + 'at.textContent = "lower"')),
     "odd": (
-        page("<p id=o>a</p>"),
-        page("<p id=o></p>", js=r'$("#o").textContent = "\0\ud800\uffff<&"; console.log("\ud800")'),
+        page(f"<p id=o>a</p>{LINKS}"),
+        page(f"<p id=o></p>{LINKS}", js=r'$("#o").textContent = "\0\ud800\uffff<&"; console.log("\ud800")'),
     ),
     "flood": (page(js=FLOOD), page(js=FLOOD + 'console.error("out of paper")')),
     "torrent": (TORRENT, TORRENT),
@@ -75,7 +77,7 @@ def remarks(listed, name):
     [
         ("loop", "page regression: The page now hangs"),
         ("reloads", "page regression: The page now keeps reloading"),
-        ("gone", "page regression: The page is gone: it answers 404"),
+        ("gone", 'page regression: The page is gone: /gone answers 404, but link "Returns" on odd still leads to it'),
         ("new", "page change: The page is new"),
         ("new-and-broken", "page regression: The page is new, and answers 500"),
         ("locked-out", "page regression: The page now redirects to a password form at /sign-in"),

@@ -98,7 +98,42 @@ SKIP = '<a class="skip" href="#end">Skip</a>'
 WORKER = 'new Worker(URL.createObjectURL(new Blob(["throw new Error(`ink ran out`)"])));'
 FLAKY = 'fetch("/flaky").then((r) => r.text()).then((text) => {{ if (text === "0") {}; }});'
 
+PLACES = """<table><tr><th>Tea<th>Price<th>Stock
+    <tr><td>Sencha<td>£6.50<td>«4|0»<tr><td>Oolong<td>«£9.20|£92.0»<td>«4|0»</table>
+    <h2>Pots</h2><div><div class=card><h3>«Clay|Stone»</h3><p>£20</p></div>
+    <div class=card><p>«£31|£13»</p><a href="/"><h3>Iron</h3></a><dl><dt>Weight<dd>«2 kg|3 kg»</dl></div></div>
+    <ul><li>Strainer <b>«£2|£3»</b><li>Scoop <b>£1</b></ul><p>«Ships today|Ships soon»</p>
+    <aside aria-label="Help"><p>«Call us|Write to us»</p></aside>"""
+REPEATED = "<h2>{}</h2><p>«Free returns|Paid returns»</p>"
+
+
+def both_sides(body):
+    return tuple(page(re.sub(r"«(.*?)\|(.*?)»", side, body)) for side in (r"\1", r"\2"))
+
+
 CASES = {
+    "places": (
+        both_sides(PLACES + REPEATED.format("Terms")),
+        [
+            f"{category} change: {title}"
+            for category in ("dom", "visual")
+            for title in (
+                'cell in row "Oolong", column "Price": "£9.20"',
+                '2 cells in column "Stock": "4"',
+                'heading under "Pots": "Clay"',
+                'paragraph in "Iron": "£31"',
+                'definition for "Weight" in "Iron": "2 kg"',
+                'list item text in "Strainer": "£2"',
+                'paragraph under "Pots": "Ships today"',
+                'paragraph: "Call us"',
+                'paragraph: "Free returns"',
+            )
+        ],
+    ),
+    "another-place": (
+        both_sides(REPEATED.format("Delivery")),
+        ['dom change: paragraph: "Free returns"', 'visual change: paragraph: "Free returns"'],
+    ),
     "digit": (
         (page(), page().replace("12.00", "13.00")),
         [r'dom change: paragraph: ".*£12.00" → ".*£13.00"', "visual change: paragraph"],
@@ -159,7 +194,7 @@ CASES = {
     ),
     "frame": (
         tuple({"/": FRAMED, "/terms": page(f"<p>{n} days</p>")} for n in (30, 14)),
-        ['dom change: paragraph: "30 days" → "14 days"', "visual change"],
+        ['dom change: paragraph under "Notebooks": "30 days" → "14 days"', "visual change"],
     ),
     "untrimmed-value": (
         scripted("<label>Name <input></label>", '$("input").value = "Ada"', '$("input").value = " Ada "'),
@@ -283,6 +318,14 @@ def test_change_is_found_and_nothing_else(report, name):
     found, wanted = said(report, name), CASES[name][1]
     assert [pattern for pattern in wanted if not any(re.match(pattern, line) for line in found)] == [], found
     assert len(found) == len(wanted), found
+
+
+def test_a_change_in_several_places_is_one_entry_that_lists_them(report):
+    details = {finding.id: finding.details for finding in report.findings}
+    (pages,) = (cause for cause in report.causes if "Free returns" in cause.title)
+    assert details[pages.findings[0]] == ['places: under "Terms"', 'another-place: under "Delivery"']
+    (rows,) = (cause for cause in report.causes if 'column "Stock"' in cause.title)
+    assert [re.search(r'row "(\w+)"', line)[1] for line in details[rows.findings[0]]] == ["Sencha", "Oolong"]
 
 
 def test_only_the_inserted_element_is_marked(report):

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from behaviordiff.diff.dom import names
+from behaviordiff.diff.dom import names, places
 from behaviordiff.diff.dom.stable import StableTree, TreePair
 from behaviordiff.diff.dom.tree import Node
 from behaviordiff.diff.pair import SamplePair
@@ -86,17 +86,18 @@ def _same_fault(trees: TreePair, old: Failing, new: Failing) -> bool:
 
 def _finding(stable: StableTree, nodes: list[Node], example: Violation, counts: tuple[int, int], new: bool) -> Finding:
     subject, state = names.subject_of(stable.tree, nodes), "New" if new else "Resolved"
+    seen = ViolationChange(subject=subject, rule=example.rule, impact=example.impact, help=example.help, new=new)
     return Finding(
         category="a11y",
         kind="regression" if new else "improvement",
         rule=example.rule,
-        evidence=ViolationChange(subject=subject, rule=example.rule, impact=example.impact, help=example.help, new=new),
+        evidence=places.placed(seen, stable.tree, nodes),
         key=f"{state} {example.rule} {subject}",
         subjects=names.subjects(nodes),
         element=names.describe(stable.tree, nodes[0]),
         before=str(counts[0]),
         after=str(counts[1]),
         count=len(nodes),
-        details=names.listing(stable.tree, nodes) if len(nodes) > 1 else [],
+        details=places.listing(stable.tree, nodes) if len(nodes) > 1 else [],
         severity=example.impact,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from behaviordiff.diff.dom import names
+from behaviordiff.diff.dom import names, places
 from behaviordiff.diff.dom.stable import StableTree, TreePair
 from behaviordiff.diff.dom.tree import Node, Tree
 from behaviordiff.diff.keys import key_of
@@ -140,11 +140,11 @@ def _finding(rule: str, kind: Kind, tree: Tree, nodes: list[Node], other: str = 
         category="a11y",
         kind=kind,
         rule=f"keyboard-{rule}",
-        evidence=seen,
+        evidence=places.placed(seen, tree, nodes),
         key=key_of(seen),
         subjects=names.subjects(nodes),
         element=names.describe(tree, nodes[0]),
         count=len(nodes),
-        details=names.listing(tree, nodes) if len(nodes) > 1 else [],
+        details=places.listing(tree, nodes) if len(nodes) > 1 else [],
         severity="serious",
     )

@@ -45,7 +45,7 @@ def diff_page(base: Sequence[Sample], pr: Sequence[Sample], noise: BuildNoise, v
         return Result(not_compared=[Remark(category="page", text=f"{new.asked}: {reason}")], samples_wanted=2), False
     if not _works(new):
         if new.status in MISSING:
-            return finding("gone", "regression", _failure("gone", new)), False
+            return finding("gone", "regression", PageChange(change="gone", problem=_trouble(new), url=new.asked)), False
         return finding("redirect" if new.outcome == "ok" else new.outcome, "regression", _failure("broken", new)), False
     if not _works(old):
         if old.status in MISSING:

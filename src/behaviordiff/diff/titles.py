@@ -13,6 +13,8 @@ from behaviordiff.model.evidence import (
     MetricChange,
     Omitted,
     PageChange,
+    PageLink,
+    Place,
     RequestChange,
     Restyling,
     StepChange,
@@ -72,12 +74,12 @@ def title_of(finding: Finding) -> str:
 def describe(seen: Evidence) -> str:
     match seen:
         case ValueChange():
-            return f"{seen.subject}: {describe_values(seen)}"
+            return f"{describe_place(seen.subject, seen.place)}: {describe_values(seen)}"
         case ElementChange():
             return _element(seen)
         case Restyling():
             values = ", ".join(f"{one.name} {one.before} → {one.after}" for one in seen.properties)
-            subject = f"{seen.subject} now {seen.now}" if seen.now else seen.subject
+            subject = describe_place(seen.subject, seen.place) + (f" now {seen.now}" if seen.now else "")
             more = f" and {seen.more} more" if seen.more else ""
             where = (
                 " (scrolled out of view)" * seen.out_of_view
@@ -97,7 +99,8 @@ def describe(seen: Evidence) -> str:
             return f"{METRICS.get(seen.name, seen.name)} {seen.delta} ({share}threshold: {seen.threshold}){most}"
         case ViolationChange():
             state = "New" if seen.new else "Resolved"
-            return f"{state} {seen.impact} violation on {seen.subject}: {seen.help} ({seen.rule})"
+            subject = describe_place(seen.subject, seen.place)
+            return f"{state} {seen.impact} violation on {subject}: {seen.help} ({seen.rule})"
         case PageChange():
             return _page(seen)
         case StepChange():
@@ -121,10 +124,29 @@ def describe_values(seen: ValueChange) -> str:
     return f"{what} {verb}" if what else verb
 
 
+def describe_place(subject: str, place: Place | None) -> str:
+    """Such as `cell in row "Oolong", column "Price"`."""
+    if not place:
+        return subject
+    parts = (
+        (" ", place.name),
+        (" for ", place.term),
+        (" in row ", place.row),
+        (", column " if place.row else " in column ", place.column),
+        (" in ", place.item),
+        (" under ", place.heading),
+    )
+    return subject + "".join(f'{words}"{name}"' for words, name in parts if name)
+
+
+def describe_link(link: PageLink) -> str:
+    return f'link "{link.text}" on {link.page}' if link.text else f"a link on {link.page}"
+
+
 def _element(seen: ElementChange) -> str:
     template = (seen.reverse and REVERSED.get(seen.change)) or ELEMENTS[seen.change]
     return template.format(
-        subject=seen.subject,
+        subject=describe_place(seen.subject, seen.place),
         other=seen.other,
         distance=seen.distance,
         first=f", first {seen.first}" if seen.first else "",
@@ -181,7 +203,7 @@ def _page(seen: PageChange) -> str:
         case "new-and-broken":
             return f"The page is new, and {seen.problem}"
         case "gone":
-            return f"The page is gone: it {seen.problem}"
+            return _gone(seen)
         case "broken" if seen.problem.startswith("is "):
             return f"The page is now {seen.problem.removeprefix('is ')}"
         case "broken":
@@ -193,6 +215,15 @@ def _page(seen: PageChange) -> str:
         case "redirect":
             now = "no longer redirects" if seen.after is None else f"now redirects to {seen.after}"
             return f"The page {now}" + ("" if seen.before is None else f" (on base: to {seen.before})")
+
+
+def _gone(seen: PageChange) -> str:
+    gone = f"The page is gone: {seen.url or 'it'} {seen.problem}"
+    if not seen.links:
+        return gone
+    others = len(seen.links) - 1
+    also = f", as {'does a link on 1 other page' if others == 1 else f'do links on {others} other pages'}"
+    return f"{gone}, but {describe_link(seen.links[0])} still leads to it{also * bool(others)}"
 
 
 def _step(seen: StepChange) -> str:

@@ -12,6 +12,20 @@ from pydantic import Field
 from behaviordiff.model.record import Record
 
 
+class Place(Record):
+    """Where an element is, for one whose own name does not tell. A part that does not apply is empty."""
+
+    name: str = ""
+    """The title of the row or card that the element itself is."""
+    term: str = ""
+    """What it gives the value of, as in a definition list."""
+    row: str = ""
+    column: str = ""
+    item: str = ""
+    """The title of its list item or card."""
+    heading: str = ""
+
+
 class ValueChange(Record):
     """A value that changed, was added or was removed. It suits any signal."""
 
@@ -25,6 +39,7 @@ class ValueChange(Record):
     """Absent if it was removed."""
     quoted: bool = False
     """Whether the values are free text, which is shown in quotes."""
+    place: Place | None = None
 
 
 ElementEvent = Literal[
@@ -51,6 +66,7 @@ class ElementChange(Record):
     """The element that covers it, that it wraps, or that it now precedes."""
     distance: str = ""
     """How far it overflows or has shifted."""
+    place: Place | None = None
 
 
 class StyleValue(Record):
@@ -73,6 +89,7 @@ class Restyling(Record):
     out_of_view: bool = False
     on_scroll: bool = False
     """Whether it shows only once the page is scrolled."""
+    place: Place | None = None
 
 
 class InertClasses(Record):
@@ -140,9 +157,18 @@ class ViolationChange(Record):
     impact: str
     help: str
     new: bool = True
+    place: Place | None = None
 
 
 PageEvent = Literal["new", "new-and-broken", "gone", "broken", "intermittent", "fixed", "redirect"]
+
+
+class PageLink(Record):
+    """A link on one of the pull request's pages."""
+
+    page: str
+    """The name of the page that has it."""
+    text: str = ""
 
 
 class PageChange(Record):
@@ -155,6 +181,10 @@ class PageChange(Record):
     before: str | None = None
     """Where the base redirects to."""
     after: str | None = None
+    url: str = ""
+    """That of a page that is gone."""
+    links: tuple[PageLink, ...] = ()
+    """For a page that is gone, the first link to it on each page that still has one."""
 
 
 class StepChange(Record):
@@ -188,6 +218,7 @@ class Omitted(Record):
     noun: str
 
 
+ElementObservation = ValueChange | ElementChange | Restyling | ViolationChange
 Observation = (
     ValueChange
     | ElementChange
@@ -214,6 +245,25 @@ class AfterAction(Record):
 
 
 Evidence = Annotated[Observation | AfterAction, Field(discriminator="type")]
+
+
+def place_in(evidence: Evidence | None) -> Place | None:
+    seen = evidence.seen if isinstance(evidence, AfterAction) else evidence
+    return seen.place if isinstance(seen, ElementObservation) else None
+
+
+def at_place(evidence: Evidence, place: Place | None) -> Evidence:
+    """The same evidence with another place, if it is of a sort that has one."""
+    if isinstance(evidence, AfterAction):
+        return evidence.model_copy(update={"seen": at_place(evidence.seen, place)})
+    return evidence.model_copy(update={"place": place}) if isinstance(evidence, ElementObservation) else evidence
+
+
+def shared_place(places: list[Place | None]) -> Place | None:
+    """The parts that all have in common, such as the column of cells in several rows."""
+    parts = {name: {getattr(place, name, "") for place in places} for name in Place.model_fields}
+    shared = {name: values.pop() for name, values in parts.items() if len(values) == 1}
+    return Place(**shared) if any(shared.values()) else None
 
 
 def mentions(evidence: Evidence, text: str) -> bool:

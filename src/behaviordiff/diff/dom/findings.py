@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable
 
-from behaviordiff.diff.dom import names
+from behaviordiff.diff.dom import names, places
 from behaviordiff.diff.dom.classes import inert_note, is_inert
 from behaviordiff.diff.dom.edits import Edit
 from behaviordiff.diff.dom.stable import TreePair
@@ -70,11 +70,25 @@ def edit_finding(trees: TreePair, group: list[Edit]) -> Finding:
         before=edit.before and readable(edit.before, 500),
         after=edit.after and readable(edit.after, 500),
         count=len(group),
-        details=names.listing(tree, [node.element for node in nodes]) if len(group) > 1 else [],
+        fingerprint=_contents(tree, group),
+        details=places.listing(tree, [node.element for node in nodes]) if len(group) > 1 else [],
     )
 
 
+def _contents(tree: Tree, group: list[Edit]) -> str:
+    """The whole of the new text, of which the evidence has only the start."""
+    if group[0].rule == "added":
+        nodes = [inner for edit in group for inner in tree.subtree(edit.node)]
+        return " ".join(filter(None, (node.text or node.attributes.get("href") for node in nodes)))
+    return group[0].after or ""
+
+
 def edit_evidence(tree: Tree, group: list[Edit]) -> ValueChange | ElementChange:
+    nodes = [edit.node for edit in group]
+    return places.placed(_unplaced_evidence(tree, group), tree, nodes, by_name=group[0].rule != "text")
+
+
+def _unplaced_evidence(tree: Tree, group: list[Edit]) -> ValueChange | ElementChange:
     edit, nodes, several = group[0], [edit.node for edit in group], len(group) > 1
     before, after = excerpts(edit.before or "", edit.after or "")
     match edit.rule:

@@ -45,6 +45,8 @@ def label(tree: Tree, node: Node, *, with_text: bool = False) -> str:
 def place_of(node: Node) -> str:
     """What holds a text, without quoting that text."""
     element = node.element
+    if element.tag == "dd":
+        return "definition"
     if element.tag not in INLINE | {"div"}:
         return role(element)
     landmarks = ("a", "button", "footer", "header", "nav", "label", "li", "td", "h1", "h2", "h3", "p")
@@ -75,12 +77,8 @@ def subject_of(tree: Tree, nodes: list[Node], *, with_text: bool = False) -> str
 
 
 def describe(tree: Tree, node: Node) -> Element:
-    return Element(label=label(tree, node.element), selector=selector(node))
-
-
-def listing(tree: Tree, nodes: list[Node], most: int = 10) -> list[str]:
-    lines = [f"{label(tree, node, with_text=True)} ({selector(node)})" for node in nodes[:most]]
-    return lines + [f"and {len(nodes) - most} more"] * (len(nodes) > most)
+    within = [one for above in node.lineage() for one in above.facts.get("within", "").splitlines()]
+    return Element(label=label(tree, node.element), selector=selector(node), within=list(dict.fromkeys(within)))
 
 
 def subjects(nodes: list[Node]) -> list[str]:

@@ -1,5 +1,6 @@
 """Reads a snapshot into nodes."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +13,9 @@ from behaviordiff.model.sample import Snapshot
 TEXT = "#text"
 IGNORED = "#ignored"
 PSEUDOS = ("before", "after", "placeholder")
+_RANKS = {f"h{level}": level for level in range(1, 7)} | dict.fromkeys(
+    ("legend", "summary", "figcaption", "caption"), 6
+)
 _LOADS_CODE = frozenset(("stylesheet", "preload", "modulepreload", "prefetch"))
 
 
@@ -74,6 +78,13 @@ class Node:
     @property
     def element(self) -> "Node":
         return self.parent if self.tag == TEXT and self.parent else self
+
+    @property
+    def rank(self) -> int:
+        """A heading's level, and 0 for anything else. A caption counts as the lowest heading."""
+        if self.attributes.get("role") == "heading":
+            return _RANKS.get(f"h{self.attributes.get('aria-level')}", 2)
+        return _RANKS.get(self.tag, 0)
 
     @property
     def box(self) -> Box | None:
@@ -140,6 +151,17 @@ class Tree:
     @cached_property
     def digests(self) -> set[int]:
         return {node.exact for node in self.nodes}
+
+    @cached_property
+    def by_content(self) -> dict[int, list[Node]]:
+        groups = defaultdict(list)
+        for node in self.nodes:
+            groups[node.content].append(node)
+        return groups
+
+    @cached_property
+    def headings(self) -> list[Node]:
+        return [node for node in self.nodes if node.has_text and node.rank]
 
     @cached_property
     def unhashed_classes(self) -> dict[str, tuple[int, int]]:

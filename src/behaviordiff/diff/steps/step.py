@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from rapidfuzz.distance import Indel
 
 from behaviordiff.diff.console import diff_console, is_dialog
-from behaviordiff.diff.dom import names
+from behaviordiff.diff.dom import names, places
 from behaviordiff.diff.dom.classes import is_inert
 from behaviordiff.diff.dom.edits import Edit, find_edits
 from behaviordiff.diff.dom.findings import diff_dom, edit_finding, like_edits
@@ -281,9 +281,8 @@ def _visibility(trees: TreePair, key: str, nodes: list[Node], hiding: list[Edit]
         "count": len(nodes),
         "details": [title_of(edit_finding(trees, [edit])) for edit in hiding if edit.pr in nodes][:10],
     }
-    finding = _finding(
-        "diverged", ElementChange(subject=subject, change="shown", reverse=not shown, several=len(nodes) > 1)
-    )
+    seen = ElementChange(subject=subject, change="shown", reverse=not shown, several=len(nodes) > 1)
+    finding = _finding("diverged", places.placed(seen, tree, nodes))
     said = [f"shows {subject}", f"hides {subject}"]
     return Difference(key, frozenset(), finding.model_copy(update=fields), said[shown], said[not shown])
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from behaviordiff.diff.dom import names
+from behaviordiff.diff.dom import names, places
 from behaviordiff.diff.dom.tree import Box, Node, Tree
 from behaviordiff.diff.keys import key_of
 from behaviordiff.model.evidence import ElementChange, Restyling, ValueChange
@@ -34,14 +34,14 @@ class VisualChange:
             category="visual",
             kind=self.kind,
             rule=self.rule,
-            evidence=self.evidence,
+            evidence=self.evidence if self.evidence.place else places.placed(self.evidence, tree, self.nodes),
             key=self.key or key_of(self.evidence),
             subjects=names.subjects(self.nodes),
             element=names.describe(tree, self.nodes[0]),
             before=self.before,
             after=self.after,
             count=len(elements),
-            details=names.listing(tree, elements) if len(elements) > 1 else [],
+            details=places.listing(tree, elements) if len(elements) > 1 else [],
             regions=_regions(self.boxes, self.side, shots.viewport),
             counterparts=_regions(twins, "base" if self.side == "pr" else "pr", shots.viewport),
             shots=[shots],

@@ -1,0 +1,252 @@
+"""Says where an element is, if its own name does not: in which row, item or section. No key depends on it."""
+
+import re
+from bisect import bisect_left
+from itertools import islice, pairwise
+from typing import TypeVar, cast
+
+from behaviordiff.diff.dom import names
+from behaviordiff.diff.dom.tree import TEXT, Node, Tree
+from behaviordiff.diff.noise.words import readable
+from behaviordiff.diff.titles import describe_place
+from behaviordiff.model.evidence import ElementObservation, Place, at_place, shared_place
+
+Seen = TypeVar("Seen", bound=ElementObservation)
+
+MOST_PLACED = 50
+"""A finding about more elements names no place."""
+MOST_HEADINGS = 30
+"""How many earlier headings are tried."""
+MOST_CARD_SIZE = 200
+MOST_LINE_SIZE = 40
+"""A larger item or cell is not named after its first text."""
+MOST_NAME_LENGTH = 50
+ITEMS = frozenset(("li", "listitem", "article", "figure", "fieldset", "details"))
+ROWS = frozenset(("tr", "row"))
+HEADERS = frozenset(("th", "columnheader", "rowheader"))
+CELLS = HEADERS | {"td", "cell", "gridcell"}
+LANDMARKS = frozenset((
+    "nav", "navigation", "aside", "complementary", "dialog", "alertdialog", "main", "banner", "contentinfo", "iframe",
+    "head", "body",
+))  # fmt: skip
+CONTROLS = frozenset(("button", "select", "textarea", "svg", "script", "style"))
+_WORD = re.compile(r"[^\W\d_]{3}|[^\W\d_\x00-\u024f]")
+"""Three letters, or one of a script in which a word may be that short."""
+
+
+def placed(seen: Seen, tree: Tree, nodes: list[Node], *, by_name: bool = True) -> Seen:
+    """The evidence with the place that all its nodes share. `by_name` is whether its subject quotes their name."""
+    elements = list(dict.fromkeys(node.element for node in nodes))
+    if len(elements) > MOST_PLACED or (by_name and len(elements) == 1 and _has_telling_name(tree, nodes[0])):
+        return seen
+    place = shared_place([find_place(tree, element) for element in elements])
+    return cast(Seen, at_place(seen, place))
+
+
+def listing(tree: Tree, nodes: list[Node], most: int = 10) -> list[str]:
+    """A line for each of the elements that one finding stands for."""
+    lines = []
+    for node in nodes[:most]:
+        place = None if _has_telling_name(tree, node) else find_place(tree, node.element)
+        label = describe_place(names.label(tree, node, with_text=True), place and place.model_copy(update={"name": ""}))
+        lines.append(f"{label} ({names.selector(node)})")
+    return lines + [f"and {len(nodes) - most} more"] * (len(nodes) > most)
+
+
+def find_place(tree: Tree, element: Node) -> Place | None:
+    """Walks up to the nearest row, card or heading with a name, and never out of a landmark."""
+    if name := _own_name(tree, element):
+        return Place(name=name)
+    lineage = element.lineage()
+    # A heading is not under the one before it, but under one of a higher rank.
+    below = next((above.rank for above in lineage if above.rank), 7)
+    term = column = line = ""
+    for child, holder in pairwise(lineage):
+        if _is_landmark(child):
+            break
+        term = term or _term(tree, child)
+        if _sort(holder) in ROWS:
+            column = column or _column(tree, holder, child)
+            if row := _row_name(tree, holder, child):
+                return Place(term=term or line, row=row, column=column)
+            continue
+        is_item = _is_item(holder)
+        title = _title(tree, holder) if is_item else None
+        if heading := _heading_before(tree, child, holder, below):
+            if heading is not title:
+                name = "" if line or _adds_nothing(tree, heading, element) else _text(tree, heading)
+                return _place(term=term, column=column, item=line, heading=name)
+        elif title and (title.holds(element) or title.rank >= below):
+            continue
+        if title:
+            return _place(term=term or line, column=column, item=_text(tree, title))
+        if is_item and not line and not term:
+            line = _first_words(tree, holder, element)
+    return _place(term=term, column=column, item=line)
+
+
+def _place(**parts: str) -> Place | None:
+    return Place(**parts) if any(parts.values()) else None
+
+
+def _has_telling_name(tree: Tree, node: Node) -> bool:
+    """Whether its label quotes words that no like element has. A picture's file name does not count."""
+    label = names.label(tree, node)
+    if node.tag == "img" and not (node.attributes.get("alt") or node.attributes.get("aria-label")):
+        return False
+    if not _WORD.search(label.partition('"')[2]):
+        return False
+    alike = (other for other in tree.by_content[node.content] if other is not node and other.shown)
+    return all(names.label(tree, other) != label for other in islice(alike, 20))
+
+
+def _own_name(tree: Tree, element: Node) -> str:
+    """For a row or a card that is too large for its label to quote its text."""
+    if '"' in names.label(tree, element):
+        return ""
+    if _sort(element) in ROWS:
+        return _row_name(tree, element, None)
+    title = _title(tree, element) if _is_item(element) else None
+    return _text(tree, title) if title else ""
+
+
+def _sort(node: Node) -> str:
+    """Its role if it is given one, or else its tag."""
+    return next(iter(node.attributes.get("role", "").split()), node.tag)
+
+
+def _headings(tree: Tree, start: int, end: int) -> list[Node]:
+    """Those between two positions in the document."""
+    first, last = (bisect_left(tree.headings, at, key=lambda node: node.place) for at in (start, end))
+    return tree.headings[first:last]
+
+
+def _is_landmark(node: Node) -> bool:
+    if node.tag in ("header", "footer"):
+        return not any(above.tag in ("main", "section") or _is_item(above) for above in node.lineage()[1:])
+    return _sort(node) in LANDMARKS or node.tag in LANDMARKS
+
+
+def _is_item(node: Node) -> bool:
+    """Whether it is a list item or a card: by its tag, or by a neighbour that is built alike."""
+    if _sort(node) in ITEMS or node.tag in ITEMS:
+        return True
+    if not node.parent or not (node.tag in ("div", "section", "a", "label") or "-" in node.tag):
+        return False
+    at = node.parent.children.index(node)
+    neighbours = node.parent.children[max(at - 1, 0) : at + 2]
+    return any(other is not node and other.tag == node.tag and _built_alike(node, other) for other in neighbours)
+
+
+def _built_alike(one: Node, other: Node) -> bool:
+    own, theirs = (set(node.attributes.get("class", "").split()) for node in (one, other))
+    if own and theirs:
+        return own <= theirs or theirs <= own
+    return [child.tag for child in one.children[:20]] == [child.tag for child in other.children[:20]]
+
+
+def _title(tree: Tree, item: Node) -> Node | None:
+    """The one heading of an item that outranks its others, wherever in it that stands."""
+    if item.size > MOST_CARD_SIZE:
+        return None
+    headings = [node for node in _headings(tree, item.place + 1, item.place + item.size) if _shows_in(node, item)]
+    top = [node for node in headings if node.rank == min(other.rank for other in headings)]
+    if len(top) != 1:
+        return None
+    between = (above for above in top[0].lineage()[1:] if item.holds(above) and above is not item)
+    return None if any(_sort(above) in ITEMS | LANDMARKS | {"section"} for above in between) else top[0]
+
+
+def _heading_before(tree: Tree, node: Node, holder: Node, below: int) -> Node | None:
+    """The nearest among the earlier siblings. One inside an earlier card or section heads that alone."""
+    for heading in reversed(_headings(tree, holder.place + 1, node.place)[-MOST_HEADINGS:]):
+        sibling = next(above for above in heading.lineage() if above.parent is holder)
+        if heading.rank >= below or not _shows_in(heading, node) or sibling.size > MOST_LINE_SIZE:
+            continue
+        only_wraps = all(heading.holds(inner) for inner in tree.subtree(sibling) if inner.text)
+        heads = only_wraps or sibling.tag in ("header", "hgroup")
+        if heading is sibling or (heads and not _is_item(sibling) and not _is_landmark(sibling)):
+            return heading
+    return None
+
+
+def _adds_nothing(tree: Tree, heading: Node, element: Node) -> bool:
+    """A page's only main heading says no more than the page's name. It is worth saying only for a bare figure."""
+    if heading.tag != "h1" or sum(node.tag == "h1" for node in tree.headings) > 1:
+        return False
+    text = names.text_of(tree, element)
+    return not text or bool(_WORD.search(text))
+
+
+def _term(tree: Tree, node: Node) -> str:
+    """What a definition defines."""
+    if node.tag != "dd" or not node.parent:
+        return ""
+    earlier = node.parent.children[: node.parent.children.index(node)]
+    return next((_text(tree, sibling) for sibling in reversed(earlier) if sibling.tag == "dt"), "")
+
+
+def _cells(row: Node) -> list[Node]:
+    return [child for child in row.children if _sort(child) in CELLS]
+
+
+def _row_name(tree: Tree, row: Node, own: Node | None) -> str:
+    """Its header, or its first text. A number is followed by the next words, as it may only count the rows."""
+    cells = [cell for cell in _cells(row) if cell.size <= MOST_LINE_SIZE]
+    headers = [cell for cell in cells if _sort(cell) in HEADERS]
+    if len(headers) == len(cells):
+        return ""
+    texts = [(cell, text) for cell in headers[:1] or cells if (text := _text(tree, cell))][:2]
+    if texts and (_WORD.search(texts[0][1]) or not _WORD.search(texts[-1][1])):
+        texts = texts[:1]
+    return readable(", ".join(text for cell, text in texts if cell is not own), MOST_NAME_LENGTH)
+
+
+def _column(tree: Tree, row: Node, cell: Node) -> str:
+    """The header above a cell. A row with fewer or more columns than the header's has none that is certain."""
+    table = next((above for above in row.lineage() if _sort(above) in ("table", "grid", "treegrid")), None)
+    first = next((node for node in tree.subtree(table, 500) if _sort(node) in ROWS), row) if table else row
+    headers, cells = _by_column(first), _by_column(row)
+    if first is row or len(headers) != len(cells) or cells.count(cell) != 1:
+        return ""
+    if not all(_sort(header) in HEADERS for header in headers[1:]):
+        return ""
+    header = headers[cells.index(cell)]
+    return readable(names.text_of(tree, header), MOST_NAME_LENGTH) if _sort(header) in HEADERS else ""
+
+
+def _by_column(row: Node) -> list[Node]:
+    spans = ((cell, cell.attributes.get("colspan", "")) for cell in _cells(row))
+    return [cell for cell, span in spans for _ in range(int(span) if re.fullmatch("[1-9][0-9]?", span) else 1)]
+
+
+def _first_words(tree: Tree, item: Node, element: Node) -> str:
+    """What names a small item that has no heading, unless that is the element itself or a whole sentence."""
+    if item.size > MOST_LINE_SIZE:
+        return ""
+    first = next((node for node in _texts(tree, item) if _WORD.search(node.text)), None)
+    if not first or element.holds(first) or len(first.text) > MOST_NAME_LENGTH:
+        return ""
+    return readable(first.text)
+
+
+def _text(tree: Tree, node: Node) -> str:
+    """What it reads, without its controls unless they are all that it has. Empty if all of it is unstable."""
+    own = " ".join(text.text for text in _texts(tree, node))
+    text = readable(own or (names.text_of(tree, node) if node.rank else ""), MOST_NAME_LENGTH)
+    return text if re.search(r"\w", text) else ""
+
+
+def _texts(tree: Tree, node: Node) -> list[Node]:
+    return [
+        inner
+        for inner in tree.subtree(node, MOST_LINE_SIZE)
+        if inner.tag == TEXT
+        and _shows_in(inner, node)
+        and not any(_sort(above) in CONTROLS and node.holds(above) for above in inner.lineage())
+    ]
+
+
+def _shows_in(node: Node, around: Node) -> bool:
+    """What is hidden names nothing, except within what is hidden too."""
+    return node.shown or not around.shown

@@ -1,9 +1,14 @@
 import random
+import re
 
 from report.records import finding, judged, metric
 
+from behaviordiff.analysis.causes.rules import RULES
+from behaviordiff.diff.network import diff_network
+from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.model.evidence import AfterAction, ConsoleChange, MetricChange, ValueChange
 from behaviordiff.model.finding import Element, Witness
+from behaviordiff.model.sample import Exchange
 
 FAILED = finding("network failed", kind="regression", subjects=["url:/api/cart"])
 RAISED = finding("console exception", kind="regression", subjects=["after:url:/api/cart", "url:/app.js"])
@@ -20,6 +25,21 @@ def outline(*findings):
 def test_a_failed_request_explains_its_error_and_the_section_that_vanished():
     gone = [finding("dom removed", subjects=["node:4"]), finding("visual removed", subjects=["node:4"])]
     assert outline(*gone, RAISED, FAILED) == {"network failed": ["console exception", "dom removed?"]}
+
+
+def test_a_link_claims_nothing_of_the_findings_beside_it():
+    [cause] = judged(FAILED, RAISED, finding("dom removed")).causes
+    said = "It went missing, and a script or a request that fails can leave content out."
+    assert cause.consequences[-1].evidence == said
+    assert [rule.evidence for rule in RULES if re.search(r"\b(only|other|else)\b", rule.evidence)] == []
+
+
+def test_fewer_calls_explain_fewer_requests_and_not_more():
+    calls = [[[Exchange(url="/api/cart", status=200)] * count] * 2 for count in (5, 1)]
+    [fewer] = diff_network(*calls, BuildNoise()).findings
+    fewer = finding("network count", evidence=fewer.evidence)
+    assert len(outline(fewer, finding("performance requests", kind="improvement"))) == 1
+    assert len(outline(fewer, finding("performance requests", kind="regression"))) == 2
 
 
 def test_two_unrelated_faults_explain_no_removal():

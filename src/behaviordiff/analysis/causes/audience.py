@@ -1,28 +1,30 @@
 """Says of each finding whether users meet it, and why."""
 
 from behaviordiff.analysis.causes.links import CauseLink, chain
-from behaviordiff.analysis.causes.rules import named
+from behaviordiff.analysis.causes.rules import named, tag_of
 from behaviordiff.model.finding import Finding, Remark
 from behaviordiff.model.signals import CATEGORIES, Audience
 
 AudienceAnswer = tuple[Audience, str]
 
 BY_RULE: dict[tuple[str, str], AudienceAnswer] = {
-    ("dom", "storage"): ("unknown", "It does not show now, but a later visit may read it."),
+    ("dom", "storage"): ("unknown", "The browser keeps it, and this or a later visit may read it."),
     ("dom", "scrolled-text"): ("user-facing", "It shows to whoever scrolls there."),
-    ("network", "header"): ("unknown", "Browsers, caches or search engines act on it."),
-    ("console", "log"): ("safe", "It shows only in the developer console."),
+    ("network", "header"): ("unknown", "Browsers, caches or search engines may act on it."),
+    ("console", "log"): ("safe", "It is a message for the developer console."),
     ("interaction", "emitted"): ("unknown", "Only the flow's author knows what this value means."),
 }
 BY_ATTRIBUTE: dict[str, AudienceAnswer] = {
     **dict.fromkeys(("alt", "title", "role", "lang", "for", "aria"), ("user-facing", "Screen readers use it.")),
-    **dict.fromkeys(("href", "target", "action", "method"), ("user-facing", "It changes where a click leads.")),
+    **dict.fromkeys(("href", "target", "action", "method"), ("user-facing", "It changes what a link or a form does.")),
     **dict.fromkeys(
         ("disabled", "required", "readonly", "type", "tabindex", "min", "max", "maxlength", "pattern", "autocomplete"),
         ("user-facing", "It changes how the control works."),
     ),
     **dict.fromkeys(("data-testid", "data-test", "data-cy"), ("safe", "By convention only tests read it.")),
 }
+NOT_CONTROLS = ("link", "script", "style", "meta", "source", "use", "image")
+"""Tags on which `href`, `type` and the like mean something else."""
 LEADS: AudienceAnswer = ("user-facing", "It leads to a change that users meet.")
 PROBABLY_LEADS: AudienceAnswer = ("unknown", "It probably leads to a change that users meet.")
 AUDIENCES: list[Audience] = ["user-facing", "unknown", "safe"]
@@ -54,10 +56,14 @@ def _answer(finding: Finding, pixels_in_doubt: bool) -> AudienceAnswer:
     if finding.flow:
         default = ("unknown", "The page differs after this step. Pixels are compared only where a flow ends.")
     elif finding.rule in ("wrapped", "unwrapped") and not pixels_in_doubt:
-        return "safe", "The content and the pixels are the same."
-    if finding.rule == "text" and finding.element and finding.element.selector.split(" ")[-1] == "title":
+        return "safe", "It only wraps content, and no visible change was found on the page."
+    if finding.rule == "text" and finding.element and finding.element.selector.endswith("head > title"):
         return "user-facing", "It shows in the browser's tab and in search results."
-    if finding.rule == "attribute" and (names := sorted(named(finding, "attribute:"))):
+    if (
+        finding.rule == "attribute"
+        and tag_of(finding) not in NOT_CONTROLS
+        and (names := sorted(named(finding, "attribute:")))
+    ):
         answers = [BY_ATTRIBUTE.get("aria" if name.startswith("aria-") else name, default) for name in names]
         return min(answers, key=lambda answer: AUDIENCES.index(answer[0]))
     return default

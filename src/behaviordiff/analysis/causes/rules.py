@@ -4,7 +4,15 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from behaviordiff.model.evidence import AfterAction, ConsoleChange, MetricChange
+from behaviordiff.model.evidence import (
+    AfterAction,
+    ConsoleChange,
+    Evidence,
+    MetricChange,
+    RequestChange,
+    at_place,
+    place_in,
+)
 from behaviordiff.model.finding import Finding
 
 Test = Callable[[Finding], bool]
@@ -18,6 +26,7 @@ class LinkRule:
     effect: Test
     holds: Callable[[Finding, Finding], bool]
     evidence: str
+    """What the test showed. It never says "only" or "no other": a rule sees just the findings that fit it."""
     same_edit: bool = False
     probable: bool = False
     after_a_fault: bool = False
@@ -86,7 +95,8 @@ def _came_after(cause: Finding, effect: Finding) -> bool:
 
 
 def _same_direction(cause: Finding, effect: Finding) -> bool:
-    shrinks = cause.rule == "removed" or cause.kind == "improvement"
+    fewer = isinstance(seen := cause.evidence, RequestChange) and seen.pr_count < seen.base_count
+    shrinks = fewer or cause.rule == "removed" or cause.kind == "improvement"
     return shrinks == (effect.kind == "improvement")
 
 
@@ -97,11 +107,21 @@ def _not_later(cause: Finding, effect: Finding) -> bool:
 def _tells_the_same(scripted: Finding, explored: Finding) -> bool:
     """Whether exploration saw, after its last action, what the flow saw."""
     witnessed = explored.evidence
-    return scripted.page == explored.page and isinstance(witnessed, AfterAction) and witnessed.seen == scripted.evidence
+    if scripted.page != explored.page or not isinstance(witnessed, AfterAction):
+        return False
+    return _is_alike(witnessed.seen, scripted.evidence)
 
 
 def _is_told_again(cause: Finding, effect: Finding) -> bool:
-    return (cause.step, cause.evidence, cause.subjects) == (effect.step, effect.evidence, effect.subjects)
+    return (cause.step, cause.subjects) == (effect.step, effect.subjects) and _is_alike(cause.evidence, effect.evidence)
+
+
+def _is_alike(one: Evidence | None, other: Evidence | None) -> bool:
+    """A change that several pages have may have lost its place."""
+    if not one or not other:
+        return one is other
+    places = place_in(one), place_in(other)
+    return one == other if all(places) else at_place(one, None) == at_place(other, None)
 
 
 def _is_drawn(finding: Finding) -> bool:
@@ -149,10 +169,10 @@ def _stops_scripts(finding: Finding) -> bool:
 def _vanished(finding: Finding) -> bool:
     """Whether content is missing. A tag that loads something is removed by an author, not by a fault."""
     removed = _is("dom", "removed")(finding) or _is("visual", "removed", "hidden")(finding)
-    return removed and _tag(finding) not in ("script", "link", "meta", "style")
+    return removed and tag_of(finding) not in ("script", "link", "meta", "style")
 
 
-def _tag(finding: Finding) -> str:
+def tag_of(finding: Finding) -> str:
     return re.split("[.#:]", finding.element.selector.split(" ")[-1])[0] if finding.element else ""
 
 
@@ -179,26 +199,26 @@ FOUND_TWICE = LinkRule(
 )
 
 
-# In order of strength: a finding keeps the first link that it gets.
 def directness(finding: Finding) -> tuple[int, str]:
     """Lower for the shorter witness."""
     return len("".join(finding.witness.steps if finding.witness else [])), finding.id
 
 
+# In order of strength: a finding keeps the first link that it gets.
 RULES = [
     LinkRule(_EDIT, _is("interaction", "first-divergence"), _is_told_again, "It is the same edit.", same_edit=True),
     LinkRule(_EDIT, _SEEN_EDIT, _share_node_and_rule, "It is the same edit.", same_edit=True),
     LinkRule(_is_drawn, _SEEN_EDIT, _share_node, "It is the same edit.", same_edit=True),
     # The property says more to a reviewer than the class that sets it.
     LinkRule(_is("visual", "style"), _restyles, _covers_nodes, "It is the same edit.", same_edit=True),
-    LinkRule(_EDIT, _is("network"), _share_url, "The edited element asks for this URL."),
+    LinkRule(_EDIT, _is("network"), _share_url, "The edited markup names this URL."),
     LinkRule(_is("network", "failed", "status", "fixed"), _is("console"), _share_url, "It is about that request."),
     LinkRule(_new("network"), _is("console"), _came_after, "It came after that request failed."),
-    LinkRule(_is("network", "added"), _is("console"), _share_url, "It comes from the new script."),
+    LinkRule(_is("network", "added"), _is("console"), _share_url, "It comes from that new request, or is about it."),
     LinkRule(_either(_TRAFFIC, _EDIT), _is("bundle"), _is_main_file, "That script is most of the difference."),
     LinkRule(_is("bundle"), _either(_TRAFFIC, _EDIT), _share_url, "It is one of the files that differ."),
     LinkRule(_is_drawn, _is("visual"), _covers_nodes, "It is on the edited element."),
-    LinkRule(_restyles, _is("visual", "style"), _holds_nodes, "It is inside the edited element."),
+    LinkRule(_restyles, _is("visual", "style"), _holds_nodes, "It is on or inside the edited element."),
     LinkRule(
         _is("visual", "style"),
         _either(_new("visual"), _is("a11y", "color-contrast", "link-in-text-block", "target-size")),
@@ -209,7 +229,7 @@ RULES = [
         _either(_is("visual", "hidden", "shown"), _is("dom", "added", "removed")),
         _is("a11y"),
         _holds_nodes,
-        "It came or went with that element.",
+        "It is on or inside that element.",
     ),
     LinkRule(_EDIT, _is("a11y"), _covers_nodes, "It is on the edited element."),
     LinkRule(
@@ -222,26 +242,26 @@ RULES = [
         _either(_is("dom", "added", "removed"), _is("visual", "shown")),
         _is("performance", "lcp"),
         _holds_nodes,
-        "The largest element came with it.",
+        "The element that the browser names for this metric is in it.",
     ),
     LinkRule(
         lambda finding: _is_style_sheet(finding) and finding.kind == "regression",
         _follows_from_styles,
         _not_later,
-        "The page lacks that style sheet.",
+        "That style sheet fails to load, and styles can cause this.",
     ),
     LinkRule(
         lambda finding: _is_style_sheet(finding) and finding.rule in ("added", "removed"),
         lambda finding: _follows_from_styles(finding) and not _is_style_sheet(finding),
         _not_later,
-        "No other style sheet came or went.",
+        "That style sheet came or went, and styles can cause this.",
         probable=True,
     ),
     LinkRule(
         _is("visual", "added", "shown"),
         _new("performance", "cls"),
         _not_later,
-        "Nothing else appeared on the page.",
+        "Content that appears can push the rest aside.",
         probable=True,
     ),
     LinkRule(
@@ -255,28 +275,28 @@ RULES = [
         _TRAFFIC,
         _is("performance", "requests", "bytes"),
         _same_direction,
-        "No other request was added or removed.",
+        "That request and this figure changed in the same direction.",
         probable=True,
     ),
     LinkRule(
         _is("dom", "removed"),
         _misses_something,
         _not_later,
-        "The code misses something, and nothing else was removed.",
+        "Code throws such an error when something that it needs is gone.",
         probable=True,
     ),
     LinkRule(
         lambda finding: _stops_scripts(finding) and not _misses_something(finding),
         _vanished,
         _not_later,
-        "It went missing, and this is the page's only new failure of a script or a request.",
+        "It went missing, and a script or a request that fails can leave content out.",
         probable=True,
     ),
     LinkRule(
         _vanished,
         _is("dom", "added", "text"),
         _share_parent,
-        "It took the place of what went missing.",
+        "It is in the element that lost that content.",
         probable=True,
         after_a_fault=True,
     ),
@@ -292,7 +312,7 @@ RULES = [
         _stops_scripts,
         _is("interaction", "broken", "diverged"),
         _not_later,
-        "The flow has no other new fault up to that step.",
+        "That script or request fails in the same flow.",
         probable=True,
     ),
 ]

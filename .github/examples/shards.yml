@@ -22,6 +22,7 @@ jobs:
     timeout-minutes: 30
     permissions:
       contents: read
+      pull-requests: read # what was accepted
     steps:
       - uses: behaviordiff/behaviordiff@v1
         with:

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from behaviordiff.analysis.assembly import build_report
+from behaviordiff.analysis.since import read_earlier
 from behaviordiff.calling import call_helpers, call_library
 from behaviordiff.capture.api.playback import load_recording
 from behaviordiff.capture.coverage.meter import CoverageMeter
@@ -24,10 +25,11 @@ from behaviordiff.diff.pair import DiffContext
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.report import Report
+from behaviordiff.model.review import KeptRule, SeenRun
 from behaviordiff.model.run import Build, Run, Server, Shard
 from behaviordiff.report.files import write_report
 from behaviordiff.runner.checkout.changes import track_changes
-from behaviordiff.runner.checkout.sides import Checkout, Checkouts, check_out
+from behaviordiff.runner.checkout.sides import Checkout, Checkouts, check_out, with_wider_config
 from behaviordiff.runner.coverage.lines import ServerLines
 from behaviordiff.runner.discovery.pages import find_pages, listed_pages
 from behaviordiff.runner.environment import inherited_environment
@@ -65,8 +67,10 @@ async def compare_sides(request: RunRequest, progress: Progress) -> Report:
         seconds: dict[str, float] = {}
         with phase(seconds, "checkout"):
             checkouts = check_out(request.base, request.pr, request.cwd, Path(work), request.config)
+        checkouts, earlier = with_wider_config(checkouts), read_earlier(folder)
         calls = request.functions or (not request.pages and has_nothing_to_serve(checkouts))
         run = await (_call if calls else _capture)(request, checkouts, started, seconds, progress)
+        run = run.model_copy(update={"earlier": _comparable(earlier, run, request)})
         folder.save_run(run)
         seconds = dict(run.seconds)
         with phase(seconds, "report"):
@@ -103,6 +107,7 @@ async def _call(
         pr=Build(label=checkouts.pr.label, commit=checkouts.pr.commit),
         config=config,
         config_edited=checkouts.config_edited,
+        kept_rules=_kept_rules(checkouts, request),
         changed_files=checkouts.changed_files,
         started=started,
         clock_start=started,
@@ -119,13 +124,17 @@ async def _capture(
     config = checkouts.config.model_copy(update=request.overrides)
     if request.pages and config.follow:
         config = config.model_copy(update={"follow": config.follow.model_copy(update={"pages": 0})})
-    script = await check_script(config, checkouts.config_folder, inherited_environment())
+    script = await check_script(
+        config, checkouts.folder_for("interactions"), inherited_environment(), checkouts.base_interactions
+    )
+    kept = _kept_rules(checkouts, request, script.kept if script else ())
+    watched = [rule.selector for rule in kept if rule.selector]
     recording = await asyncio.to_thread(load_recording, config, checkouts.config_folder)
     suite = None if request.pages else await find_suite(checkouts, config)
     tracker = await asyncio.to_thread(track_changes, checkouts)
     has_code = bool(tracker and any(file.has_code for file in tracker.files))
     async with launch() as browser:
-        await check_selectors(browser, config)
+        await check_selectors(browser, config, watched)
         if not config.discover:
             _chosen(config.pages, request.pages)
         # Not before the inputs are known to be good.
@@ -144,6 +153,8 @@ async def _capture(
                 pr=_build(checkouts.pr, running.servers["pr"]),
                 config=config,
                 config_edited=checkouts.config_edited,
+                kept_rules=kept,
+                discovered=[page.name for page in pages if page not in checkouts.config.pages],
                 changed_files=checkouts.changed_files,
                 started=started,
                 # On the minute, so that a page which shows the minute shows the same one throughout a capture.
@@ -156,6 +167,8 @@ async def _capture(
             if leads and tracker:
                 leads = replace(leads, call_helpers=partial(call_helpers, checkouts, tracker, folder, progress))
             async with open_browser_sides(browser, running.servers, config, run.clock_start, recording) as sides:
+                for side in sides.values():
+                    side.watched = watched
                 session = Session(sides, config, folder, DiffContext.of(run, folder.picture), progress)
                 session.state.reset = running.reset if config.commands.reset else None
                 return await _while_serving(running, sample_run(session, run, workers, leads, suite))
@@ -165,7 +178,9 @@ async def find_suite(checkouts: Checkouts, config: Config) -> Suite | None:
     if not config.tests:
         return None
     folder, root, base = checkouts.config_folder, checkouts.pr.root, checkouts.base.root
-    if not root or not folder.is_relative_to(root):
+    if base and checkouts.folder_for("tests") != folder:
+        folder, root = checkouts.folder_for("tests"), base
+    elif not root or not folder.is_relative_to(root):
         root, base = folder, None
     return await asyncio.to_thread(check_suite, config.tests, folder, root, base, inherited_environment())
 
@@ -194,6 +209,21 @@ async def _while_serving(running: RunningServers, work: Awaitable[Run]) -> Run:
         raise error from None
     running.check()
     return run
+
+
+def _kept_rules(checkouts: Checkouts, request: RunRequest, flows: tuple[str, ...] = ()) -> list[KeptRule]:
+    rules = [rule for rule in checkouts.kept_rules if not (rule.key == "failOn" and "fail_on" in request.overrides)]
+    dropped = [name for name in flows if name != checkouts.config.setup]
+    return rules + [KeptRule(key="flows", values=[name], edit=f"drops the flow {name}") for name in dropped]
+
+
+def _comparable(earlier: SeenRun | None, run: Run, request: RunRequest) -> SeenRun | None:
+    """A run of some pages, or of some exports, cannot say that a finding elsewhere is gone."""
+    if not earlier or request.only:
+        return None
+    names = {page.name for page in run.pages}
+    findings = [one for one in earlier.findings if one.page in names or not (request.pages or request.shard)]
+    return earlier.model_copy(update={"findings": findings})
 
 
 def _chosen(pages: list[Page], wanted: list[str]) -> list[Page]:

@@ -52,8 +52,8 @@ def act(start):
     return act
 
 
-def test_a_pull_request_goes_from_event_to_comment_and_saves_its_dependencies(hub, act):
-    app = configure(commands={"install": 'mkdir -p "$npm_config_cache/kept"'})
+def test_a_blocked_pull_request_is_accepted_and_stays_so_until_its_value_changes(hub, act):
+    app = configure(commands={"install": 'mkdir -p "$npm_config_cache/kept"'}, timing=False, confirmationRuns=1)
     app |= {"package.json": "{}", "package-lock.json": "{}", "index.html": page("Old prices")}
     hub.push({f"web/{name}": text for name, text in app.items()})
     run = hub.pull_request({"web/index.html": page("New prices")})
@@ -68,6 +68,29 @@ def test_a_pull_request_goes_from_event_to_comment_and_saves_its_dependencies(hu
         "data",
     ]
     assert [cache.finalized for cache in hub.storage.caches] == [True]
+
+    hub.finish(run, "failure")
+    hub.rest.roles["mia"] = "write"
+    fetches = len(hub.server.requests("git-upload-pack"))
+    act(hub.prepare(hub.say("mia", "/behaviordiff accept"), working_directory="web"), 0)
+    assert hub.rest.runs[run.summary["id"]]["run_attempt"] == 2
+    act(job := hub.prepare(run.again(), working_directory="web", fail_on="change"), 0)
+    assert len(hub.server.requests("git-upload-pack")) == fetches
+    accepted = {"by": "mia", "commit": run.summary["head_sha"]}
+    report = json.loads((job.workspace / job.outputs["report_path"]).read_text())
+    assert (report["verdict"], [one["accepted"] for one in report["findings"]]) == ("changed", [accepted] * 2)
+    said = f"mia accepted entry 1 at {accepted['commit'][:7]}"
+    assert said in hub.comments()[0]
+    assert said.encode() in hub.storage.named("behaviordiff-web-report.html").blob.content
+
+    act(hub.prepare(hub.pull_request({"README.md": "Hello"}), working_directory="web", fail_on="change"), 0)
+    assert said in hub.comments()[0]
+    assert "nothing new" in hub.comments()[0]
+
+    run = hub.pull_request({"web/index.html": page("Newer prices")})
+    act(hub.prepare(run, working_directory="web", fail_on="change"), 1)
+    assert "mia" not in hub.comments()[0]
+    assert "1 new, 1 gone" in hub.comments()[0]
 
 
 def test_a_build_gets_the_workflows_variables_but_no_token_and_no_voice(hub, act):

@@ -17,6 +17,7 @@ from loopback_github.web import Server
 
 READ = frozenset({"contents:read", "pull-requests:read", "actions:read"})
 USUAL = READ | {"pull-requests:write"}
+REVIEWING = frozenset({"pull-requests:read", "pull-requests:write", "actions:read", "actions:write"})
 _REPOSITORY = {"id": ID, "full_name": NAME, "default_branch": "main"}
 _ACTION = yaml.safe_load((Path(__file__).parents[2] / "action.yml").read_text())
 
@@ -95,6 +96,7 @@ class Hub:
         self.rest.pulls[number] = pull = {
             "number": number,
             "state": "open",
+            "user": {"login": owner},
             "base": base,
             "head": {"sha": head, "ref": branch, "label": f"{owner}:{branch}", "repo": source},
         }
@@ -105,6 +107,7 @@ class Hub:
 
     def finish(self, run: Run, conclusion: str = "success") -> Run:
         """The workflow_run event that follows a pull request's run."""
+        self.rest.runs[run.summary["id"]].update(status="completed", conclusion=conclusion, run_attempt=run.attempt)
         finished = {
             **run.summary,
             "event": run.event_name,
@@ -115,10 +118,18 @@ class Hub:
         }
         return self.start("workflow_run", {"workflow_run": finished}, str(self.repository.tip("main")))
 
+    def say(self, login: str, body: str, number: int = 1) -> Run:
+        """A person's comment on a pull request, and the run that it starts on the default branch."""
+        comment = self.rest.add_comment(number, login, body)
+        issue = {"number": number, "pull_request": {"html_url": comment["html_url"].partition("#")[0]}}
+        payload = {"action": "created", "comment": comment, "issue": issue}
+        return replace(self.start("issue_comment", payload, str(self.repository.tip("main"))), permissions=REVIEWING)
+
     def start(
         self, event_name: str, payload: Json, sha: str, ref: str = "refs/heads/main", branch: str = "main"
     ) -> Run:
         summary = {"id": next(self._ids), "head_repository_id": ID, "head_branch": branch, "head_sha": sha}
+        self.rest.runs[summary["id"]] = {"status": "in_progress", "conclusion": None, "run_attempt": 1}
         return Run(event_name, payload | {"repository": _REPOSITORY}, sha, ref, summary, USUAL)
 
     def prepare(self, run: Run, depth: int | None = None, **inputs: Any) -> Job:

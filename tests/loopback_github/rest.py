@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Callable
+from datetime import UTC, datetime
 from itertools import count
 from typing import Any
 from urllib.parse import urlencode
@@ -18,6 +19,9 @@ class Rest:
     def __init__(self, server: Server, repository: Repository, storage: Storage, tokens: dict[str, set[str]]) -> None:
         self.comments: dict[int, list[Json]] = {}
         self.pulls: dict[int, Json] = {}
+        self.runs: dict[int, Json] = {}
+        self.roles: dict[str, str] = {}
+        """By login, the permission as GitHub reports it. Anyone else may read."""
         self.login = "github-actions[bot]"
         self._server, self._git, self._storage, self._tokens = server, repository.git, storage, tokens
         self._url = f"{server.url}/api/v3/repos/{NAME}"
@@ -31,7 +35,10 @@ class Rest:
             ("GET", r"pulls/(\d+)", "pull-requests:read", lambda _, number: Reply(200, self.pulls[int(number)])),
             ("GET", "pulls", "pull-requests:read", self._list_pulls),
             ("GET", r"compare/(.+)\.\.\.(.+)", "contents:read", self._compare),
+            ("GET", r"commits/(\w+)/pulls", "pull-requests:read", self._list_pulls_of),
+            ("GET", r"collaborators/(.+)/permission", "metadata:read", self._get_permission),
             ("GET", r"actions/runs/(\d+)", "actions:read", self._get_run),
+            ("POST", r"actions/runs/(\d+)/rerun-failed-jobs", "actions:write", self._rerun),
             ("GET", r"actions(?:/runs/(\d+))?/artifacts", "actions:read", self._list_artifacts),
             ("GET", r"actions/artifacts/(\d+)/zip", "actions:read", self._download_artifact),
             ("POST", "git/(blobs|trees|commits)", "contents:write", self._create_object),
@@ -49,6 +56,7 @@ class Rest:
             "html_url": f"{self._server.url}/{NAME}/pull/{number}#issuecomment-{comment_id}",
             "user": {"login": login},
             "body": body,
+            "created_at": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         }
         self.comments.setdefault(number, []).append(comment)
         return comment
@@ -58,7 +66,7 @@ class Rest:
             token = request.headers.get("authorization", "").partition(" ")[2]
             if token not in self._tokens:
                 return Reply(401, {"message": "Bad credentials"})
-            return handle(request, *groups) if permission in self._tokens[token] else _REFUSED
+            return handle(request, *groups) if permission in {"metadata:read", *self._tokens[token]} else _REFUSED
 
         return guarded
 
@@ -100,7 +108,23 @@ class Rest:
         return Reply(200, {"merge_base_commit": {"sha": self._git("merge-base", base, head)}})
 
     def _get_run(self, _: Request, run_id: str) -> Reply:
-        return Reply(200, {"id": int(run_id), "artifacts_url": f"{self._url}/actions/runs/{run_id}/artifacts"})
+        links = {"artifacts_url": f"{self._url}/actions/runs/{run_id}/artifacts"}
+        return Reply(200, {"id": int(run_id)} | links | self.runs.get(int(run_id), {}))
+
+    def _rerun(self, _: Request, run_id: str) -> Reply:
+        run = self.runs[int(run_id)]
+        if run["status"] != "completed":
+            return Reply(403, {"message": "This workflow is already running"})
+        run.update(status="queued", conclusion=None, run_attempt=run["run_attempt"] + 1)
+        return Reply(201, {})
+
+    def _get_permission(self, _: Request, login: str) -> Reply:
+        if login.endswith("[bot]"):
+            return Reply(404, {"message": f"{login} is not a user"})
+        return Reply(200, {"permission": self.roles.get(login, "read")})
+
+    def _list_pulls_of(self, request: Request, commit: str) -> Reply:
+        return self._page(request, [pull for pull in self.pulls.values() if pull.get("merge_commit_sha") == commit])
 
     def _list_artifacts(self, request: Request, run_id: str | None) -> Reply:
         listed = [

@@ -7,11 +7,13 @@ import tempfile
 import traceback
 from pathlib import Path
 
+from behaviordiff.action.accepting import accept
 from behaviordiff.action.cancelling import interrupt_on_signals
 from behaviordiff.action.comparison import compare
 from behaviordiff.action.inputs import Inputs, read_inputs, read_job
 from behaviordiff.action.publishing import publish, report_refusal
 from behaviordiff.action.relay import relay
+from behaviordiff.action.resuming import resume
 from behaviordiff.action.sandbox import Sandbox
 from behaviordiff.action.shards import merge
 from behaviordiff.action.step import ActionContext
@@ -48,11 +50,13 @@ def _run(job: Job, inputs: Inputs) -> int:
     )
     if event.workflow_run:
         status = relay(step, event.workflow_run)
+    elif event.issue and event.comment:
+        status = accept(step, event.issue, event.comment)
+    elif resumed := resume(step):
+        status = publish(step, resumed)
     else:
         sandbox = Sandbox(step.scratch, os.environ, tokens=[inputs.github_token, job.runtime_token])
-        outcome = merge(step, sandbox) if inputs.shard == "merge" else compare(step, sandbox)
-        publish(step, outcome)
-        status = outcome.status
+        status = publish(step, merge(step, sandbox) if inputs.shard == "merge" else compare(step, sandbox))
     # Not after a cancel, which has no time for it. The folder then goes with the container.
     shutil.rmtree(step.scratch, ignore_errors=True)
     return status

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from behaviordiff.action.step import ActionContext
+from behaviordiff.analysis.since import summarise
 from behaviordiff.github import comment, pictures, workflow
 from behaviordiff.github.comment import Stamp
+from behaviordiff.github.memory import Memory, write_memory
 from behaviordiff.github.retry import GitHubError, lacks_permission
 from behaviordiff.model.delivery import Delivery, Picture
 from behaviordiff.model.failure import Failure
@@ -32,10 +34,16 @@ def post_comment(
     quiet = isinstance(result, Report) and result.verdict == "equivalent" and not result.blocked
     create = step.inputs.comment == "always" or not quiet
     try:
-        wanted = step.inputs.pictures and not step.event.from_fork
-        if wanted and folder and isinstance(result, Report) and not comment.is_superseded(step.api, number, stamp):
-            delivery += _publish_pictures(step, number, result, folder)
-        url = comment.post(step.api, number, stamp, render(result, delivery), create=create)
+        posted = comment.find(step.api, number, stamp.key)
+        memory = posted.memory if posted else Memory()
+        if isinstance(result, Report):
+            wanted = step.inputs.pictures and not step.event.from_fork
+            if wanted and folder and not comment.is_superseded(step.api, number, stamp, posted):
+                delivery += _publish_pictures(step, number, result, folder)
+            memory = memory.after(summarise(result, stamp.commit), delivery)
+        hidden = write_memory(memory)
+        text = render(result, delivery, COMMENT_CHARACTERS - len(hidden))
+        url = comment.post(step.api, number, stamp, f"{hidden}\n{text}", create=create)
     except GitHubError as error:
         return None, delivery + Delivery(notices=[_explain(step, error)])
     if url or create:

@@ -12,7 +12,7 @@ def follow_history(step: ActionContext, report: Report) -> Delivery:
     try:
         if step.event.pushes_default_branch:
             trends.store(step.job, name, report, step.scratch)
-        elif step.event.pull_request or step.event.workflow_run:
+        elif step.event.pull_request or step.event.workflow_run or step.event.comment:
             return Delivery(trends=trends.load(step.api, name, step.event.repository, report, step.scratch))
     except GitHubError as error:
         reason = "reading them needs the permission actions: read" if lacks_permission(error) else error

@@ -34,9 +34,15 @@ class CommandResult:
         """They go into report.json, so that they reach the comment by way of a merge job or a fork's relay too."""
         if not isinstance(self.result, Report) or not warnings:
             return self
-        report = self.result.model_copy(update={"warnings": list(dict.fromkeys(self.result.warnings + warnings))})
+        merged = list(dict.fromkeys(self.result.warnings + warnings))
+        return self.with_report(self.result.model_copy(update={"warnings": merged}))
+
+    def with_report(self, report: Report) -> "CommandResult":
+        if report == self.result:
+            return self
         (self.folder / "report.json").write_text(report.model_dump_json(indent=2), encoding="utf-8")
-        return replace(self, result=report)
+        is_same = isinstance(self.result, Report) and report.blocked == self.result.blocked
+        return replace(self, result=report, status=self.status if is_same else int(report.blocked))
 
 
 def run_command(sandbox: Sandbox, words: Sequence[str], folder: Path, scratch: Path) -> CommandResult:

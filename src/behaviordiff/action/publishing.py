@@ -8,6 +8,7 @@ from pathlib import Path
 from behaviordiff.action.commenting import post_comment, render
 from behaviordiff.action.history import follow_history
 from behaviordiff.action.outcome import CommandResult
+from behaviordiff.action.review import find_reviewed_pull, with_review
 from behaviordiff.action.step import ActionContext
 from behaviordiff.action.uploads import PAGE, copy_to_workspace, upload_output
 from behaviordiff.github import workflow
@@ -21,9 +22,14 @@ from behaviordiff.report.content.overview import meets_fail_on
 from behaviordiff.report.formats.html import render_page
 
 
-def publish(step: ActionContext, outcome: CommandResult) -> None:
-    job, result, pull = step.job, outcome.result, step.event.pull_request
-    delivery = Delivery(source_url=locate_source(job, result))
+def publish(step: ActionContext, outcome: CommandResult) -> int:
+    """Returns the exit status, which acceptances may change."""
+    job, pull = step.job, step.event.pull_request
+    if isinstance(report := outcome.result, Report):
+        head = pull.head.sha if pull and not step.inputs.is_shard else None
+        outcome = outcome.with_report(with_review(step, report, find_reviewed_pull(step, report), head))
+    result = outcome.result
+    delivery = Delivery(source_url=locate_source(job, result), takes_commands=bool(pull and not step.inputs.is_shard))
     if isinstance(result, Report) and not step.inputs.is_shard:
         delivery += follow_history(step, result)
     _replace_page(outcome, delivery)
@@ -46,6 +52,7 @@ def publish(step: ActionContext, outcome: CommandResult) -> None:
             "artifact_url": uploaded.links[0].url if uploaded.links else "",
         },
     )
+    return outcome.status
 
 
 def report_refusal(job: Job | None, failure: Failure) -> None:
@@ -86,6 +93,9 @@ def _replace_page(outcome: CommandResult, delivery: Delivery) -> None:
     page.unlink(missing_ok=True)
     if isinstance(outcome.result, Report):
         page.write_text(render_page(outcome.result, outcome.folder, delivery), encoding="utf-8")
+        # It was written before the acceptances were known.
+        if (text := outcome.folder / "report.md").is_file():
+            text.write_text(render(outcome.result, Delivery()), encoding="utf-8")
 
 
 def _annotate(step: ActionContext, result: Report | Failure) -> None:
@@ -94,6 +104,7 @@ def _annotate(step: ActionContext, result: Report | Failure) -> None:
         return
     # The merge job repeats every shard's findings.
     regressions = [] if step.inputs.is_shard else [item for item in result.findings if item.kind == "regression"]
+    regressions = [item for item in regressions if not item.accepted]
     for finding in list({item.key: item for item in regressions}.values())[: workflow.ANNOTATIONS_OF_A_KIND]:
         source = finding.source
         workflow.annotate(

@@ -4,6 +4,7 @@ from behaviordiff.action.commenting import post_comment, render
 from behaviordiff.action.history import follow_history
 from behaviordiff.action.outcome import MOST_REPORT_BYTES, parse_result
 from behaviordiff.action.publishing import describe, locate_source
+from behaviordiff.action.review import with_review
 from behaviordiff.action.step import ActionContext
 from behaviordiff.action.uploads import DATA, LABELS
 from behaviordiff.github import archives, artifacts, comment, workflow
@@ -37,12 +38,11 @@ def _relay_to(step: ActionContext, run: WorkflowRun, number: int) -> int:
     if posted and posted.stamp == stamp:
         workflow.log("That run has its comment already.")
         return 0
-    # A re-run of some jobs repeats names, and the highest id is the latest.
-    ids = {artifacts.original_name(name): id_ for id_, name in sorted(step.api.list_artifacts(run.id).items())}
+    ids = step.api.list_artifacts(run.id)
     if step.name(DATA) not in ids and not posted:
         workflow.log(f"That run has no artifact {step.name(DATA)}, so there is nothing to post.")
         return 0
-    result = _fetch_result(step, ids.get(step.name(DATA)))
+    result = fetch_result(step, ids.get(step.name(DATA)))
     links = [
         Link(label=label, url=artifacts.link(step.job, run.id, ids[step.name(part)]))
         for part, label in LABELS.items()
@@ -52,8 +52,10 @@ def _relay_to(step: ActionContext, run: WorkflowRun, number: int) -> int:
         links=[*links, Link(label="Workflow run", url=step.job.run_url(run.id))],
         notices=["This report and its artifacts come from a run that the pull request's author controls."],
         source_url=locate_source(step.job, result),
+        takes_commands=True,
     )
     if isinstance(result, Report):
+        result = with_review(step, result, number, run.head_sha)
         delivery += follow_history(step, result)
     url, delivered = post_comment(step, number, stamp, result, delivery)
     workflow.write_summary(step.job, render(result, delivered, workflow.SUMMARY_CHARACTERS))
@@ -62,7 +64,7 @@ def _relay_to(step: ActionContext, run: WorkflowRun, number: int) -> int:
     return 0 if delivered == delivery else 2
 
 
-def _fetch_result(step: ActionContext, artifact_id: int | None) -> Report | Failure:
+def fetch_result(step: ActionContext, artifact_id: int | None) -> Report | Failure:
     if artifact_id is not None:
         file = step.scratch / "data.zip"
         step.api.download_artifact(artifact_id, file, MOST_DOWNLOAD_BYTES)

@@ -55,10 +55,16 @@ def copy_to_workspace(step: ActionContext, folder: Path) -> Path:
     return target.relative_to(workspace)
 
 
+def list_zipped_parts(step: ActionContext) -> list[str]:
+    if step.inputs.is_shard:
+        return [f"shard-{step.inputs.shard.replace('/', '-of-')}"]
+    return [part for part in LABELS if part != PAGE]
+
+
 def _sort(step: ActionContext, folder: Path) -> dict[str, list[str]]:
     names = sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file())
     if step.inputs.is_shard:
-        return {f"shard-{step.inputs.shard.replace('/', '-of-')}": names}
+        return dict.fromkeys(list_zipped_parts(step), names)
     parts: dict[str, list[str]] = {part: [] for part in LABELS}
     for name in names:
         part = PAGE if name == PAGE else {".png": "screenshots", ".mp4": "videos"}.get(Path(name).suffix, DATA)

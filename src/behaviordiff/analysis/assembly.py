@@ -6,9 +6,13 @@ from behaviordiff.analysis.causes.verdict import judge
 from behaviordiff.analysis.coverage import summarize
 from behaviordiff.analysis.exploration import compare_explorations
 from behaviordiff.analysis.finding_set import FindingSet
+from behaviordiff.analysis.fingerprints import with_fingerprints
 from behaviordiff.analysis.flows import compare_flows
 from behaviordiff.analysis.functions import compare_functions
+from behaviordiff.analysis.kept_rules import with_hiding_rules
 from behaviordiff.analysis.pages import compare_page
+from behaviordiff.analysis.since import with_since
+from behaviordiff.analysis.whereabouts import with_links_to_lost_pages, with_shared_places
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.model.finding import Remark
 from behaviordiff.model.folder import RunFolder
@@ -26,7 +30,7 @@ def build_report(folder: RunFolder, run: Run) -> Report:
     exports = compare_functions(folder.functions(), found)
     log = folder.coverage()
     comparison = Comparison(
-        findings=found.findings(),
+        findings=with_links_to_lost_pages(with_shared_places(found.findings()), folder, run),
         unstable=found.remarks("unstable"),
         not_compared=found.remarks("not_compared"),
         doubts=found.remarks("doubts"),
@@ -39,4 +43,6 @@ def build_report(folder: RunFolder, run: Run) -> Report:
         coverage=log and summarize(log, run),
         diffs=[file.diff for file in log.files if file.diff and not file.not_measured] if log else [],
     )
-    return judge(comparison, run)
+    findings = with_fingerprints(comparison.findings, folder.picture)
+    comparison = with_hiding_rules(comparison.model_copy(update={"findings": findings}), run)
+    return with_since(judge(comparison, run), run.earlier)

@@ -120,6 +120,7 @@ def _witness(stored: StoredWitness, shown: list[Divergence], page: Page, viewpor
         evidence=AfterAction(action=", then ".join(cause), waited=last is not stored.actions[-1], seen=seen),
         key=witness_key(stored),
         element=lead.element,
+        fingerprint=lead.fingerprint,
         before=lead.before,
         after=lead.after,
         details=details,
@@ -127,7 +128,13 @@ def _witness(stored: StoredWitness, shown: list[Divergence], page: Page, viewpor
         source=lead.source,
         changed_lines=next((step.ran for step in reversed(stored.pr[0].steps) if step.ran), []),
         videos=[
-            Video(viewport=viewport, side=side, path=trace.video, step_seconds=trace.step_seconds)
+            Video(
+                viewport=viewport,
+                side=side,
+                path=trace.video,
+                step_seconds=trace.step_seconds,
+                step_points=trace.step_points,
+            )
             for side, trace in filmed
             if trace.video
         ],

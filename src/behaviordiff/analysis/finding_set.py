@@ -1,16 +1,15 @@
 """Collects the differs' results, with what several viewports show as one entry."""
 
 import hashlib
-import re
 from collections import Counter
 from typing import Literal, get_args
 
+from behaviordiff.analysis.fingerprints import without_digests
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.titles import title_of
 from behaviordiff.model.finding import Finding, Remark
 
 Lists = Literal["unstable", "not_compared", "doubts", "notes"]
-_DIGEST = re.compile(r"(?<=\[hidden):\w*")
 
 
 class FindingSet:
@@ -24,8 +23,7 @@ class FindingSet:
         """A module takes the place of a page, and has no viewport."""
         repeats: Counter[tuple[object, ...]] = Counter()
         for finding in result.findings:
-            # A secret's digest is made with a new key in each run.
-            finding = finding.model_copy(update={"key": _DIGEST.sub("", finding.key)})
+            finding = finding.model_copy(update={"key": without_digests(finding.key)})
             # Users keep ids, so this must hash as it did in release 1. The title is no part of it.
             identity = (page, finding.flow, finding.step, finding.category, finding.kind, finding.rule, finding.key)
             repeats[identity] += 1

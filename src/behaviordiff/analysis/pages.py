@@ -24,6 +24,7 @@ def compare_page(
     compared: list[str] = []
     shots: list[Shots] = []
     metrics: list[Metric] = []
+    timed_viewport = None
     totals: list[Totals | None] = [None, None]
     url = page.url
     for viewport in run.viewports_of(page):
@@ -43,7 +44,8 @@ def compare_page(
             result += diff_timings(
                 old, new, context.thresholds, SamplePair(usable(base), usable(pr), viewport.name, context)
             )
-            metrics = metrics or measure(old.loads, new.loads, context.thresholds)
+            if not metrics and (metrics := measure(old.loads, new.loads, context.thresholds)):
+                timed_viewport = viewport.name
         found.add(result, page.name, viewport.name)
         if result.loads:
             firsts = [next(iter(usable(side)), None) for side in (base, pr)]
@@ -60,6 +62,7 @@ def compare_page(
         compared=len(compared) == len(run.viewports_of(page)),
         shots=shots,
         metrics=metrics,
+        timed_viewport=timed_viewport,
         base=totals[0],
         pr=totals[1],
     )

@@ -8,6 +8,7 @@ from behaviordiff.config.settings import Page
 from behaviordiff.model.coverage import Added, AddedViewport
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.folder import RunFolder
+from behaviordiff.model.review import SeenRun
 from behaviordiff.model.run import Run, Shard
 
 
@@ -29,7 +30,7 @@ def read_shards(folders: list[Path]) -> dict[Path, Run]:
     return dict(sorted(runs.items(), key=lambda item: item[1].shard.index if item[1].shard else 0))
 
 
-def join_shards(runs: dict[Path, Run], out: RunFolder) -> None:
+def join_shards(runs: dict[Path, Run], out: RunFolder, earlier: SeenRun | None = None) -> None:
     for folder in runs:
         # Two shards may both have followed the diff to one page, and their samples must not be mixed.
         taken = {view for view in (out.root / "samples").glob("*/*") if view.is_dir()}
@@ -64,6 +65,7 @@ def join_shards(runs: dict[Path, Run], out: RunFolder) -> None:
     warnings += [f"Shard {index} of {count} is missing." for index in absent]
     merged = {
         "shard": None,
+        "earlier": earlier,
         "added": _all_added(list(runs.values()), pages),
         "missing": missing,
         "config": first.config.model_copy(update={"pages": pages}),

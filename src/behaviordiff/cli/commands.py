@@ -17,6 +17,7 @@ import typer
 
 from behaviordiff import orchestrator
 from behaviordiff.analysis.shards import join_shards, read_shards
+from behaviordiff.analysis.since import read_earlier
 from behaviordiff.capture.flows.packages import install_packages
 from behaviordiff.config.init import write_starter
 from behaviordiff.config.settings import FailOn, ThirdParty
@@ -126,9 +127,9 @@ def merge(
         if out.resolve() in [folder.resolve() for folder in folders]:
             raise RunError(f"{out} is one of the shards.", advice="Choose another --out.")
     with _failures(None), RunFolder(out).claim(), _failures(out):
-        shards = read_shards(folders)
+        shards, earlier = read_shards(folders), read_earlier(RunFolder(out))
         RunFolder(out).clear()
-        join_shards(shards, RunFolder(out))
+        join_shards(shards, RunFolder(out), earlier)
         report = orchestrator.publish(RunFolder(out), None, _progress, fail_on)
     _finish(report, out, form, show)
 
@@ -168,7 +169,7 @@ def record(
 
 @app.command()
 def init(force: Annotated[bool, typer.Option("--force", help="Overwrite files that exist.")] = False) -> None:
-    """Write a config and a workflow file for this repository."""
+    """Write a config and the workflow files for this repository."""
     with _failures(None):
         for file in write_starter(Path.cwd(), force):
             _progress(f"Wrote {file}")

@@ -1,4 +1,4 @@
-"""Writes a first config and the workflow file."""
+"""Writes a first config and the workflow files."""
 
 import json
 from importlib.resources import files
@@ -20,11 +20,16 @@ def write_starter(cwd: Path, force: bool) -> list[Path]:
     root = repository or cwd
     app = cwd.relative_to(root)
     # Each app of a monorepo has a workflow of its own.
-    workflow = root / ".github" / "workflows" / f"{'-'.join(['behaviordiff', *app.parts])}.yml"
-    templates = {find_config(cwd) or cwd / FILE_NAMES[0]: "config.yml.j2", workflow: "workflow.yml.j2"}
+    workflows, name = root / ".github" / "workflows", "-".join(["behaviordiff", *app.parts])
+    templates = {
+        find_config(cwd) or cwd / FILE_NAMES[0]: "config.yml.j2",
+        workflows / f"{name}.yml": "workflow.yml.j2",
+        # A workflow cannot wait for its own end, and this one may write what the first must not.
+        workflows / f"{name}.review.yml": "review.yml.j2",
+    }
     wanted = [path for path in templates if force or not (path.exists() or path.is_symlink())]
     if not wanted:
-        message = f"{' and '.join(str(path.relative_to(root)) for path in templates)} are already there."
+        message = f"{', '.join(str(path.relative_to(root)) for path in templates)} are already there."
         raise RunError(message, step="init", advice="Add --force to overwrite them.")
     jinja = Environment(trim_blocks=True, keep_trailing_newline=True)
     jinja.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=False)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from github.IssueComment import IssueComment
 
+from behaviordiff.github.memory import Memory, read_memory
 from behaviordiff.github.rest import Api
 from behaviordiff.github.retry import retrying
 
@@ -31,6 +32,11 @@ class PostedComment:
     comment: IssueComment
     stamp: Stamp
 
+    @property
+    def memory(self) -> Memory:
+        """Only the second line counts, since the rest quotes the pull request."""
+        return read_memory(self.comment.body.partition("\n")[2])
+
 
 def post(api: Api, number: int, stamp: Stamp, text: str, *, create: bool = True) -> str | None:
     """Write the comment and return its link, or None if this run has no place there."""
@@ -38,7 +44,7 @@ def post(api: Api, number: int, stamp: Stamp, text: str, *, create: bool = True)
 
     # A POST that fails may still have taken effect, so every try starts by looking.
     def write() -> str | None:
-        posted = _list_own(api, number, stamp.key)
+        posted = [one for one in _list_own(api, number) if one.stamp.key == stamp.key]
         if not posted:
             return api.repo.get_issue(number).create_comment(body).html_url if create else None
         if any(_is_newer(api, number, other.stamp, stamp) for other in posted):
@@ -53,21 +59,24 @@ def post(api: Api, number: int, stamp: Stamp, text: str, *, create: bool = True)
 
 
 def find(api: Api, number: int, key: str) -> PostedComment | None:
-    return next(iter(retrying(lambda: _list_own(api, number, key))), None)
+    return next((posted for posted in list_own(api, number) if posted.stamp.key == key), None)
 
 
-def is_superseded(api: Api, number: int, stamp: Stamp) -> bool:
-    posted = find(api, number, stamp.key)
+def list_own(api: Api, number: int) -> list[PostedComment]:
+    return retrying(lambda: _list_own(api, number))
+
+
+def is_superseded(api: Api, number: int, stamp: Stamp, posted: PostedComment | None) -> bool:
     return posted is not None and retrying(lambda: _is_newer(api, number, posted.stamp, stamp))
 
 
-def _list_own(api: Api, number: int, key: str) -> list[PostedComment]:
+def _list_own(api: Api, number: int) -> list[PostedComment]:
     """Anyone can write the marker, and a quoted reply repeats it, so the author counts too."""
     own = []
     for comment in api.repo.get_issue(number).get_comments():
         marker = _MARKER.match(comment.body or "")
-        if marker and marker[1] == key and comment.user is not None and comment.user.login == api.login:
-            own.append(PostedComment(comment, Stamp(key, marker[2], int(marker[3]), int(marker[4]))))
+        if marker and comment.user is not None and comment.user.login == api.login:
+            own.append(PostedComment(comment, Stamp(marker[1], marker[2], int(marker[3]), int(marker[4]))))
     return own
 
 

@@ -1,6 +1,6 @@
 """The parts of the event's payload that the action reads."""
 
-from pydantic import BaseModel, ValidationError
+from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from behaviordiff.github.job import Job, Sha
 from behaviordiff.model.failure import RunError
@@ -10,6 +10,7 @@ _PAYLOADS = {
     "pull_request_target": "pull_request",
     "merge_group": "merge_group",
     "push": "before",
+    "issue_comment": "comment",
     "workflow_run": "workflow_run",
 }
 
@@ -43,6 +44,30 @@ class MergeGroup(BaseModel):
 
     base_sha: Sha
     head_sha: Sha
+    head_ref: str = ""
+
+
+class User(BaseModel):
+    """A person or a bot."""
+
+    login: str
+
+
+class Comment(BaseModel):
+    """The comment that caused an issue_comment event."""
+
+    id: int
+    body: str
+    user: User
+    created_at: AwareDatetime
+
+
+class Issue(BaseModel):
+    """What was commented on."""
+
+    number: int
+    pull_request: dict[str, object] | None = None
+    """Present if the issue is a pull request."""
 
 
 class WorkflowRun(BaseModel):
@@ -64,6 +89,9 @@ class Event(BaseModel):
     pull_request: PullRequest | None = None
     merge_group: MergeGroup | None = None
     workflow_run: WorkflowRun | None = None
+    issue: Issue | None = None
+    comment: Comment | None = None
+    action: str = ""
     ref: str = ""
     before: Sha | None = None
     forced: bool = False

@@ -2,14 +2,24 @@
 
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from github import Auth, Github
 
 from behaviordiff.github import blobs
+from behaviordiff.github.artifacts import original_name
 from behaviordiff.github.connection import client
 from behaviordiff.github.event import WorkflowRun
 from behaviordiff.github.job import Job
 from behaviordiff.github.retry import GitHubError, check, retrying
+
+
+class RunState(NamedTuple):
+    """A workflow run's latest attempt."""
+
+    attempt: int
+    conclusion: str | None
+    """None until it has ended."""
 
 
 class Api:
@@ -67,10 +77,49 @@ class Api:
             if pull.head.sha == run.head_sha and pull.head.repo is not None and pull.head.repo.id == source.id
         ]
 
-    def list_artifacts(self, run_id: int) -> dict[int, str]:
-        """Names by id, for any run."""
+    def find_head(self, number: int) -> str:
+        return retrying(lambda: self.repo.get_pull(number).head.sha)
+
+    def find_fork_author(self, number: int) -> str | None:
+        """None for a pull request from a branch of this repository."""
+
+        def find() -> str | None:
+            pull = self.repo.get_pull(number)
+            return None if pull.head.repo is not None and pull.head.repo.id == pull.base.repo.id else pull.user.login
+
+        return retrying(find)
+
+    def find_merged_pull(self, commit: str) -> int | None:
+        pulls = retrying(lambda: list(self.repo.get_commit(commit).get_pulls()))
+        return next((pull.number for pull in pulls if pull.merge_commit_sha == commit), None)
+
+    def may_write(self, login: str) -> bool:
+        """GitHub counts the role maintain as write, and triage as read. `author_association` tells neither."""
+        try:
+            return retrying(lambda: self.repo.get_collaborator_permission(login)) in ("admin", "write")
+        except GitHubError as error:
+            # The answer for a bot.
+            if error.status == 404:
+                return False
+            raise
+
+    def look_at_run(self, run_id: int) -> RunState:
+        def look() -> RunState:
+            run = self.repo.get_workflow_run(run_id)
+            return RunState(run.run_attempt, run.conclusion if run.status == "completed" else None)
+
+        return retrying(look)
+
+    def rerun_failed_jobs(self, run_id: int) -> None:
+        # PyGithub's own method drops the reason for a refusal.
+        url = f"{self.job.api_url}/repos/{self.job.repository}/actions/runs/{run_id}/rerun-failed-jobs"
+        retrying(lambda: self._client.requester.requestJsonAndCheck("POST", url))
+
+    def list_artifacts(self, run_id: int) -> dict[str, int]:
+        """Ids by the name that was asked for. A re-run of some jobs repeats names, and the highest id is the latest."""
         run = self.repo.get_workflow_run(run_id)
-        return retrying(lambda: {artifact.id: artifact.name for artifact in run.get_artifacts()})
+        stored = retrying(lambda: sorted((one.id, one.name) for one in run.get_artifacts() if not one.expired))
+        return {original_name(name): id_ for id_, name in stored}
 
     def download_artifact(self, artifact_id: int, target: Path, most_bytes: int) -> None:
         # PyGithub has no download. The token must not follow the redirect, which leads to another host.

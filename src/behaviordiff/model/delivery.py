@@ -35,6 +35,8 @@ class Delivery(Record):
     """Sentences for the reader, such as why there are no artifacts."""
     source_url: str = ""
     """Where the pr commit's files can be read: a slash and a path from the repository's root go after it."""
+    takes_commands: bool = False
+    """Whether the report is about a pull request, on which findings can be accepted."""
 
     def __add__(self, other: "Delivery") -> "Delivery":
         return Delivery(
@@ -43,4 +45,5 @@ class Delivery(Record):
             trends=self.trends + other.trends,
             notices=self.notices + other.notices,
             source_url=self.source_url or other.source_url,
+            takes_commands=self.takes_commands or other.takes_commands,
         )

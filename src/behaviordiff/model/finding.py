@@ -6,6 +6,7 @@ from behaviordiff.model.coverage import LineRange
 from behaviordiff.model.evidence import Evidence
 from behaviordiff.model.functions import Language
 from behaviordiff.model.record import Record, Side
+from behaviordiff.model.review import Accepted
 from behaviordiff.model.signals import Audience, Category
 
 Kind = Literal["regression", "change", "improvement"]
@@ -28,6 +29,8 @@ class Element(Record):
     label: str
     """Role and name, such as `button "Buy now"`."""
     selector: str
+    within: list[str] = []
+    """The selectors of the report's `keptRules` that match it or an ancestor."""
 
 
 class Source(Record):
@@ -75,6 +78,8 @@ class Video(Record):
     path: str
     step_seconds: list[float] = []
     """When each step begins in the video."""
+    step_points: list[tuple[float, float] | None] = []
+    """Where each step's control is in the video, in pixels. Null for a step without one, and empty for a flow."""
 
 
 class Witness(Record):
@@ -139,6 +144,12 @@ class Finding(Record):
     witness: Witness | None = None
     audience: Audience = "unknown"
     audience_reason: str = ""
+    fingerprint: str = ""
+    """A hash of what was seen. It changes when the same id comes with another value."""
+    accepted: Accepted | None = None
+    """An accepted finding blocks nothing."""
+    hidden_by: str | None = None
+    """The `edit` of the kept rule that would hide it."""
 
 
 class Remark(Record):
@@ -151,3 +162,7 @@ class Remark(Record):
     text: str
     unchanged: bool = False
     """True for an export that the diff does not reach, and which so has no bearing on the verdict."""
+    hidden_by: str | None = None
+    """For what was not compared, the `edit` of the kept rule without which it would not have been tried."""
+    accepted: Accepted | None = None
+    """Only a remark with `hiddenBy` can be accepted."""

@@ -7,6 +7,7 @@ from behaviordiff.model.coverage import Coverage, FileDiff
 from behaviordiff.model.finding import Finding, Kind, Metric, Remark, Shots, Video
 from behaviordiff.model.functions import ExportResult
 from behaviordiff.model.record import Record
+from behaviordiff.model.review import KeptRule, Since
 from behaviordiff.model.run import Build, Shard
 from behaviordiff.model.signals import Audience
 
@@ -41,6 +42,8 @@ class PageResult(Record):
     """True if it was compared in every viewport."""
     shots: list[Shots] = []
     metrics: list[Metric] = []
+    timed_viewport: str | None = None
+    """The viewport of `metrics`."""
     base: Totals | None = None
     pr: Totals | None = None
 
@@ -91,6 +94,10 @@ class Comparison(Record):
         """What was not compared, and may have changed."""
         return [remark for remark in self.not_compared if not remark.unchanged]
 
+    @property
+    def open_gaps(self) -> list[Remark]:
+        return [remark for remark in self.gaps if not remark.accepted]
+
 
 class Consequence(Record):
     """One thing that follows from a cause, on any page."""
@@ -131,10 +138,13 @@ class Report(Comparison):
     blocked: bool = False
     """Whether `failOn` is met."""
     blocking: list[str] = []
-    """Ids of the findings that meet it."""
+    """Ids of the findings that meet it, and are not accepted."""
     base: Build
     pr: Build
     throttle: str = ""
     config_edited: bool = False
+    kept_rules: list[KeptRule] = []
+    since: Since | None = None
+    """Null unless there was an earlier run of the same pull request, or in the same output folder."""
     warnings: list[str] = []
     shard: Shard | None = None

@@ -7,6 +7,7 @@ from typing import Literal
 from behaviordiff.config.settings import Config, Page, Viewport
 from behaviordiff.model.coverage import Added
 from behaviordiff.model.record import Record, Side
+from behaviordiff.model.review import KeptRule, SeenRun
 
 
 class Build(Record):
@@ -41,6 +42,11 @@ class Run(Record):
     config: Config
     """The settings in force. `pages` holds every page of the run, those found by discovery and in other shards too."""
     config_edited: bool = False
+    kept_rules: list[KeptRule] = []
+    discovered: list[str] = []
+    """The names of the pages that discovery found."""
+    earlier: SeenRun | None = None
+    """What the run that had the output folder before this one found."""
     changed_files: list[str] = []
     clock_start: datetime
     started: datetime

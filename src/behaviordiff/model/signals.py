@@ -96,7 +96,7 @@ SIGNALS = (
         rank=8,
         risk="threshold passed",
         section="Performance",
-        audience=("user-facing", "Visitors download these scripts."),
+        audience=("user-facing", "It changes how much script visitors download."),
     ),
     Signal(
         "performance",
@@ -123,7 +123,7 @@ SIGNALS = (
         at_flow_end=True,
         rank=3,
         risk="broken layout",
-        audience=("user-facing", "It shows on the screen."),
+        audience=("user-facing", "Visitors can see it."),
     ),
     Signal(
         "a11y",

@@ -78,3 +78,5 @@ class Trace(Record):
     """Its path in the run folder."""
     step_seconds: list[float] = []
     """When each action begins in the video."""
+    step_points: list[tuple[float, float] | None] = []
+    """Where each explored action's control is in the video."""

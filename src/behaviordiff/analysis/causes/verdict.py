@@ -24,29 +24,43 @@ def judge(comparison: Comparison, run: Run) -> Report:
     links = find_links(findings)
     findings = sorted(with_audiences(without_false_improvements(findings, links), links, comparison.notes), key=rank)
     causes = find_causes(findings, links)
-    incomplete = bool(comparison.gaps)
-    fail_on = run.config.fail_on
-    blocking = [finding.id for finding in findings if _blocks(finding, fail_on)]
     coverage = comparison.coverage
     if coverage and run.shard:
         # The other shards' pages may run the rest, so only the merged run is held to the minimum.
         coverage = coverage.model_copy(update={"minimum": None})
     fields = {name: getattr(comparison, name) for name in Comparison.model_fields}
-    return Report(
+    report = Report(
         **fields | {"findings": findings, "coverage": coverage},
-        verdict=_verdict(findings, incomplete),
-        recommendation=_recommend(causes, incomplete or bool(comparison.doubts), coverage),
+        verdict=_verdict(findings, bool(comparison.gaps)),
+        recommendation="",
         causes=causes,
-        fail_on=fail_on,
-        blocked=bool(blocking) or (incomplete and fail_on != "never") or bool(coverage and coverage.blocks),
-        blocking=blocking,
+        fail_on=run.config.fail_on,
         base=run.base,
         pr=run.pr,
         throttle=THROTTLES[run.config.timing.throttle] if run.config.timing else "",
         config_edited=run.config_edited,
+        kept_rules=run.kept_rules,
         warnings=run.warnings + ["No page was timed (timing: false)."] * (not run.config.timing),
         shard=run.shard,
     )
+    return gate(report)
+
+
+def gate(report: Report) -> Report:
+    """Works out what blocks the merge, and what is left to do. What was accepted has no part in either."""
+    accepted = {finding.id for finding in report.findings if finding.accepted}
+    blocking = [one.id for one in report.findings if _blocks(one, report.fail_on) and not one.accepted]
+    causes = [cause for cause in report.causes if not accepted.issuperset([*cause.findings, *cause.effects])]
+    incomplete, coverage = bool(report.open_gaps), report.coverage
+    all_clear = "Nothing got worse in what was tested." if report.causes else "Nothing changed in what was tested."
+    if accepted:
+        all_clear = "Nothing else got worse in what was tested." if causes else "Every finding has been accepted."
+    judged = {
+        "recommendation": _recommend(causes, incomplete or bool(report.doubts), coverage) or all_clear,
+        "blocked": bool(blocking) or (incomplete and report.fail_on != "never") or bool(coverage and coverage.blocks),
+        "blocking": blocking,
+    }
+    return report.model_copy(update=judged)
 
 
 def _verdict(findings: list[Finding], incomplete: bool) -> Verdict:
@@ -75,9 +89,7 @@ def _recommend(causes: list[Cause], incomplete: bool, coverage: Coverage | None)
         steps.append("check by hand what could not be compared")
     if coverage and not coverage.complete:
         steps.append(f"read {_name_left(coverage)}")
-    if steps:
-        return ", then ".join(steps).capitalize() + "."
-    return "Nothing got worse in what was tested." if causes else "Nothing changed in what was tested."
+    return ", then ".join(steps).capitalize() + "." if steps else ""
 
 
 def _name_left(coverage: Coverage) -> str:

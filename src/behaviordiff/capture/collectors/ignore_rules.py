@@ -1,14 +1,13 @@
 """Applies the user's ignore rules to a sample, and counts what they hide."""
 
-import re
-
+from behaviordiff.config.patterns import contains
 from behaviordiff.config.settings import Ignore
 from behaviordiff.model.sample import Sample
 
 
 def apply_rules(sample: Sample, ignore: Ignore) -> Sample:
-    messages = [message for message in sample.messages if not _matches(message.text, ignore.messages)]
-    requests = [request for request in sample.requests if not _matches(request.url, ignore.urls)]
+    messages = [message for message in sample.messages if not contains(ignore.messages, message.text)]
+    requests = [request for request in sample.requests if not contains(ignore.urls, request.url)]
     violations = sample.violations and [found for found in sample.violations if found.rule not in ignore.rules]
     hidden = sample.hidden | {
         "messages": len(sample.messages) - len(messages),
@@ -19,7 +18,3 @@ def apply_rules(sample: Sample, ignore: Ignore) -> Sample:
     return sample.model_copy(
         update={"messages": messages, "requests": requests, "violations": violations, "hidden": hidden}
     )
-
-
-def _matches(text: str, patterns: list[str]) -> bool:
-    return any(re.search(".*".join(map(re.escape, pattern.split("*"))), text, re.S) for pattern in patterns)

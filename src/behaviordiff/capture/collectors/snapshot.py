@@ -44,6 +44,7 @@ async def take_snapshot(
         "selector": selector,
         "ignore": config.ignore.selectors,
         "mask": config.mask,
+        "watched": visit.browser_side.watched,
         "secretName": SECRET_NAME,
         "mostNodes": MOST_NODES,
         "mostDepth": MOST_DEPTH,

@@ -1,6 +1,6 @@
 """Gives each side its relay and its share of the browser."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import datetime
 
@@ -41,9 +41,9 @@ async def open_browser_sides(
         yield sides
 
 
-async def check_selectors(browser: Browser, config: Config) -> None:
+async def check_selectors(browser: Browser, config: Config, watched: Iterable[str] = ()) -> None:
     """Have the browser judge the config's selectors, before anything is built."""
-    selectors = [*config.mask, *config.ignore.selectors, *(config.explore.avoid if config.explore else [])]
+    selectors = [*watched, *config.mask, *config.ignore.selectors, *(config.explore.avoid if config.explore else [])]
     selectors += [selector for page in config.pages for selector in (page.wait_for, page.selector) if selector]
     if selectors:
         async with await browser.new_page() as page:

@@ -65,6 +65,8 @@ class BrowserSide:
     meter: "CoverageMeter | None" = None
     """On the pull request's side, if it has changed lines."""
     extras: Extras = field(default_factory=Extras)
+    watched: list[str] = field(default_factory=list)
+    """Selectors whose matches the snapshot marks."""
     session_values: set[tuple[str, str]] = field(default_factory=set)
     """The stored fields that `setup` left."""
     signed_in_place: int = 0

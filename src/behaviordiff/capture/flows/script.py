@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from behaviordiff.capture.flows.packages import SOURCES, find_node, install_packages
@@ -22,6 +22,10 @@ class Script:
     """What that is relative to, and where the flows run."""
     packages: Path
     env: dict[str, str]
+    base: Path | None = None
+    """The base's interactions file."""
+    kept: tuple[str, ...] = ()
+    """The exports that this file has dropped, and which are taken from the base's."""
 
     def command(self, program: str, *arguments: object) -> list[str]:
         return [str(word) for word in (find_node(), SOURCES / program, self.packages, *arguments)]
@@ -35,21 +39,35 @@ class _Compiled(Record):
     source: Source | None = None
 
 
-async def check_script(config: Config, folder: Path, env: dict[str, str]) -> Script | None:
+async def check_script(config: Config, folder: Path, env: dict[str, str], base: Path | None = None) -> Script | None:
     """Raises RunError for a file that does not compile, which takes no build to see."""
     if not config.interactions:
         return None
     script = Script(config.interactions, folder.resolve(), await asyncio.to_thread(install_packages), env)
     exports = await compile_script(script)
     # What a CommonJS file or a default object exports is known only once it runs.
-    if "default" not in exports:
-        require_setup(script, config, exports)
+    if "default" in exports:
+        return script
+    if base and base.read_bytes() != (folder / script.name).read_bytes():
+        script = replace(script, base=base, kept=await _dropped(script, base, config, exports))
+    require_setup(script, config, [*exports, *script.kept])
     return script
+
+
+async def _dropped(script: Script, base: Path, config: Config, exports: list[str]) -> tuple[str, ...]:
+    """The base's flows, and its `setup`, for which the pull request's file has none."""
+    try:
+        before = await compile_script(replace(script, name=base.name, folder=base.parent))
+    except RunError:
+        return ()
+    wanted = {config.setup, *(flow_of(page, before) for page in config.pages if not flow_of(page, exports))}
+    return tuple(name for name in before if name in wanted and name not in exports)
 
 
 async def compile_script(script: Script, out: Path | None = None) -> list[str]:
     """Return the names of its exports. With `out`, write it there as one module, with the packages that it imports."""
-    command = script.command("bundle.mjs", script.folder / script.name, *filter(None, [out]))
+    kept = [script.base, *script.kept] if out and script.kept else []
+    command = script.command("bundle.mjs", script.folder / script.name, *filter(None, [out]), *kept)
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
         *command, cwd=script.folder, env=script.env, stdout=pipe, stderr=pipe

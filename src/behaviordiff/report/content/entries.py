@@ -1,15 +1,18 @@
 """The numbered list of causes that every layout shows."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
 from behaviordiff.model.evidence import Evidence, ValueChange, mentions
 from behaviordiff.model.finding import Finding, Source
 from behaviordiff.model.report import Cause, Report
+from behaviordiff.model.review import Accepted
 from behaviordiff.model.signals import Audience
 from behaviordiff.report.content.figures import counted, listed
 
 Tone = Literal["regression", "change", "improvement", "safe"]
+Standing = Literal["new", "seen", "accepted"]
+"""In the order in which entries are numbered."""
 MARKS: dict[Tone, str] = {"regression": "⚠️", "change": "🔍", "improvement": "✅", "safe": "✅"}
 
 
@@ -77,6 +80,16 @@ class Entry:
     line: Line
     effects: list[Line]
     blocks: bool
+    standing: Standing = "new"
+
+    @property
+    def accepted(self) -> list[Accepted]:
+        """Who accepted any of it."""
+        return list(dict.fromkeys(finding.accepted for finding in self.findings if finding.accepted))
+
+    @property
+    def hidden_by(self) -> list[str]:
+        return list(dict.fromkeys(finding.hidden_by for finding in self.findings if finding.hidden_by))
 
     @property
     def lines(self) -> list[Line]:
@@ -108,6 +121,7 @@ def list_entries(report: Report) -> list[Entry]:
     waiting = {finding.id: finding for finding in report.findings}
     viewports = {page.name: page.viewports for page in report.pages}
     blocking = set(report.blocking)
+    new = set(report.since.new if report.since else waiting)
     strays = [Cause(title=item.title, findings=[item.id], kind=item.kind) for item in report.findings]
 
     def take(title: str, ids: list[str], evidence: str = "", probable: bool = False) -> list[Line]:
@@ -124,9 +138,11 @@ def list_entries(report: Report) -> list[Entry]:
         for effect in cause.consequences:
             lines += take(effect.title, effect.findings, effect.evidence, effect.probable)
         if lines:
-            blocks = any(finding.id in blocking for line in lines for finding in line.findings)
-            entries.append(Entry(len(entries) + 1, cause, lines[0], lines[1:], blocks))
-    return entries
+            open_ids = {finding.id for line in lines for finding in line.findings if not finding.accepted}
+            standing: Standing = "new" if open_ids & new else "seen" if open_ids else "accepted"
+            entries.append(Entry(0, cause, lines[0], lines[1:], bool(open_ids & blocking), standing))
+    entries.sort(key=lambda entry: get_args(Standing).index(entry.standing))
+    return [replace(entry, number=number) for number, entry in enumerate(entries, 1)]
 
 
 def describe_reach(audience: Audience) -> str:

@@ -10,6 +10,7 @@ from behaviordiff.model.signals import CATEGORIES
 from behaviordiff.report.content.coverage import describe_left, describe_shortfall
 from behaviordiff.report.content.entries import MARKS, Entry, Tone
 from behaviordiff.report.content.figures import counted, listed
+from behaviordiff.report.content.review import Review, describe_review, name_entries
 
 VERDICT_MARKS: dict[Verdict, str] = {"regressed": "⚠️", "changed": "🔍", "inconclusive": "❓", "equivalent": "✅"}
 DOUBTS = ("server data drifts", "data fails to load on both sides")
@@ -47,6 +48,7 @@ class Overview:
     """The doubts in a few words."""
     unstable: list[GroupedRemark]
     notes: list[GroupedRemark]
+    review: Review
 
     @property
     def headline(self) -> str:
@@ -78,6 +80,7 @@ def survey(report: Report, entries: list[Entry]) -> Overview:
         doubted="; ".join(dict.fromkeys(DOUBTS[doubt.category == "network"] for doubt in report.doubts)),
         unstable=_asides(report.unstable),
         notes=_asides(report.notes),
+        review=describe_review(report, entries),
     )
 
 
@@ -88,7 +91,7 @@ def tally(entries: list[Entry]) -> str:
 def meets_fail_on(report: Report) -> bool:
     """Whether `failOn` is a reason for the block. `minCoverage` is the other."""
     if describe_shortfall(report.coverage):
-        return bool(report.blocking or (report.gaps and report.fail_on != "never"))
+        return bool(report.blocking or (report.open_gaps and report.fail_on != "never"))
     return report.blocked
 
 
@@ -99,6 +102,8 @@ def _counts(entries: list[Entry]) -> list[tuple[Tone, str]]:
 
 def _scope(report: Report, entries: list[Entry]) -> str:
     words = ""
+    if accepted := sum(entry.standing == "accepted" for entry in entries):
+        words = f" ({'all' if accepted == len(entries) > 1 else accepted} accepted)"
     if not entries:
         explored = report.verdict == "equivalent" and (report.explorations or report.exports)
         words = "equivalent within the tested domain" if explored else report.verdict
@@ -150,9 +155,9 @@ def _gate(report: Report, entries: list[Entry]) -> str:
 
 
 def _describe_fail_on(report: Report, entries: list[Entry]) -> str:
-    numbers = [str(entry.number) for entry in entries if entry.blocks]
-    reasons = [f"{'entry' if len(numbers) == 1 else 'entries'} {listed(numbers, 8)}"] if numbers else []
-    if report.gaps:
+    blocking = [entry for entry in entries if entry.blocks]
+    reasons = [name_entries(blocking)] if blocking else []
+    if report.open_gaps:
         reasons.append("what could not be compared")
     return f"The merge is blocked by {', and by '.join(reasons) or 'this report'} (failOn: {report.fail_on})."
 
@@ -174,7 +179,7 @@ def _quiet(report: Report) -> str:
 
 def _cautions(report: Report) -> list[str]:
     cautions = []
-    if report.config_edited:
+    if report.config_edited and not report.kept_rules:
         cautions.append("This pull request edits the BehaviorDiff config, which decides what is compared.")
     if hidden := [_hidden(noun, number) for noun, number in sorted(report.hidden.items()) if number]:
         cautions.append(f"The config's rules hid {listed(hidden, 6)}.")

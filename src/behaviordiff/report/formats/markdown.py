@@ -43,7 +43,7 @@ def render_comment(report: Report, delivery: Delivery, limit: int = 65000) -> st
     """The fullest comment of at most `limit` characters. Every list that was cut says by how much."""
     entries = list_entries(report)
     overview = survey(report, entries)
-    summary = _summary(entries)
+    summary = _summary(overview.review.new)
     coverage = summarise_coverage(report, delivery.source_url)
     lines = [(entry, line) for entry in entries for line in entry.lines]
 

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from behaviordiff.config.loading import find_config, load_config
 from behaviordiff.config.settings import Config
+from behaviordiff.config.widening import widen
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.record import Side
+from behaviordiff.model.review import KeptRule
 from behaviordiff.runner.checkout.copies import copy_commit, copy_folder, copy_working_tree
 from behaviordiff.runner.checkout.git import ask, find_repository, tree
 from behaviordiff.runner.checkout.published import fetch_package
@@ -51,13 +53,22 @@ class Checkouts:
     base: Checkout
     pr: Checkout
     config: Config
-    """The pr side's, which is used for both."""
+    """The pr side's, which is used for both. After `with_wider_config`, it sees all that the base's does too."""
     config_folder: Path
     """What the config's paths are relative to."""
     config_edited: bool = False
     changed_files: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     """`serve` passes these on with its own."""
+    base_config: Path | None = None
+    """The base's own config file."""
+    base_interactions: Path | None = None
+    kept_rules: list[KeptRule] = field(default_factory=list)
+
+    def folder_for(self, key: str) -> Path:
+        """What a key's path is relative to. One that the pull request dropped names a file of the base."""
+        is_kept = any(rule.key == key for rule in self.kept_rules)
+        return self.base_config.parent if is_kept and self.base_config else self.config_folder
 
 
 @dataclass(frozen=True)
@@ -105,7 +116,23 @@ def check_out(base: str | None, pr: str | None, cwd: Path, work: Path, config: P
         config_edited=bool(before.root and after.root) and _content(base_file) != _content(pr_file),
         changed_files=_changed_files(old, new, before, after),
         warnings=doubts + warnings,
+        base_config=base_file.path if base_file else None,
     )
+
+
+def with_wider_config(checkouts: Checkouts) -> Checkouts:
+    """Keeps a pull request from narrowing what it is judged by."""
+    if not (file := checkouts.base_config) or not (root := checkouts.base.root):
+        return checkouts
+    try:
+        own = load_config(file, shown_as=(name := str(file.relative_to(root))))
+        _check_paths(own, _ConfigFile(file, name, root))
+    except RunError as error:
+        warning = f"The pr's config alone decides what is compared, because the base's is wrong: {error}"
+        return replace(checkouts, warnings=[*checkouts.warnings, warning])
+    config, rules = widen(own, checkouts.config)
+    flows = file.parent / own.interactions if own.interactions else None
+    return replace(checkouts, config=config, kept_rules=rules, base_interactions=flows)
 
 
 def _copy(side: Side, source: SideSource, root: Path, app: Path, work: Path) -> Checkout:

@@ -1,12 +1,12 @@
 """Settles which pages are compared: those that the config lists, and those found on either side."""
 
 import asyncio
-import re
 from collections.abc import Iterable
 from contextlib import suppress
-from fnmatch import fnmatchcase
-from urllib.parse import quote, unquote
+from functools import partial
+from urllib.parse import quote
 
+from behaviordiff.config.patterns import matches_page
 from behaviordiff.config.settings import Config, Discover, Page, page_name
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.record import Side
@@ -70,7 +70,7 @@ async def _search(server: Server, pages: list[Page], discover: Discover) -> List
             else:
                 starts = list(dict.fromkeys(["/", *(page.url.partition("#")[0] for page in pages)]))
                 budget = max(MIN_LINK_BUDGET, 4 * discover.limit)
-                await follow_links(client, server, found, starts, lambda path: _matches(discover.exclude, path), budget)
+                await follow_links(client, server, found, starts, partial(matches_page, discover.exclude), budget)
     except TimeoutError:
         found.complete = False
     return found
@@ -153,13 +153,7 @@ def _over_limit(count: int, discover: Discover, things: str) -> list[str]:
 
 
 def _wanted(discover: Discover, path: str) -> bool:
-    return (not discover.include or _matches(discover.include, path)) and not _matches(discover.exclude, path)
-
-
-def _matches(patterns: list[str], path: str) -> bool:
-    """Only `*` is special, and slashes at either end do not count."""
-    literal = (re.sub(r"[?\[]", r"[\g<0>]", unquote(pattern).strip("/")) for pattern in patterns)
-    return any(fnmatchcase(unquote(path).strip("/"), pattern) for pattern in literal)
+    return matches_page(discover.include or ["*"], path) and not matches_page(discover.exclude, path)
 
 
 def _printable(name: str) -> str:

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from behaviordiff.changes.files import MINIFIED_LINE, MOST_BYTES
 from behaviordiff.changes.kinds import SCRIPTS, kind_of
+from behaviordiff.config.patterns import matches_file
 from behaviordiff.config.settings import Config, Functions
 from behaviordiff.model.functions import Language, Module
 from behaviordiff.runner.checkout.sides import Checkout, Checkouts, list_files
@@ -41,11 +41,7 @@ def find_modules(folder: Path, language: Language, settings: Functions) -> tuple
 
 
 def is_included(path: str, settings: Functions) -> bool:
-    def matches(patterns: list[str]) -> bool:
-        plain = (pattern.removeprefix("./").rstrip("/") for pattern in patterns)
-        return any(fnmatchcase(path, form) for one in plain for form in (one, f"{one}/*", one.replace("**/", "")))
-
-    return (not settings.include or matches(settings.include)) and not matches(settings.exclude)
+    return matches_file(settings.include or ["*"], path) and not matches_file(settings.exclude, path)
 
 
 def read_texts(folder: Path, language: Language) -> tuple[list[str], list[str]]:

@@ -63,6 +63,7 @@
     for (const name of ["style", "before", "after", "placeholder", "cover", "paint"]) {
       if (node[name] !== undefined) common += ` ${name}="${node[name]}"`;
     }
+    if (node.watched?.length) common += ` within="${escape(node.watched.join("\n"))}"`;
     xml += `<e t="${escape(node.tag)}"${common}>`;
     for (const name of [...node.attributes.keys()].sort()) xml += `<a k="${escape(name)}" v="${escape(node.attributes.get(name))}"/>`;
     open++;

@@ -1,5 +1,5 @@
 // Lists the page's elements and text in document order, through open shadow roots and same-origin frames.
-({ selector, ignore, mask, mostNodes, mostDepth, secretName }, styles) => {
+({ selector, ignore, mask, watched, mostNodes, mostDepth, secretName }, styles) => {
   const tree = { nodes: [], elements: [], secrets: [], cuts: new Set(), ignored: 0, masked: 0 };
   const SECRET = new RegExp(secretName, "i");
   const TEXTLESS = /^(textarea|iframe|canvas|video|audio|object)$/;
@@ -46,6 +46,7 @@
       tree.masked++;
       node.flags += "mi";
     }
+    node.watched = watched.filter((one) => element.matches(one));
     if (timed.has(element)) node.flags += "t";
     node.attributes = attributesOf(element);
     if (!parent || parent.rendered) {

@@ -1,11 +1,11 @@
 // Compiles the interactions file, and prints its exports or its first error. With no `out` it only checks the file,
-// and leaves aside the project's packages, which are not installed yet.
+// and leaves aside the project's packages, which are not installed yet. `kept` are exports to take from the base's file.
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, extname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-const [packages, entry, out] = process.argv.slice(2);
+const [packages, entry, out, baseFile, ...kept] = process.argv.slice(2);
 const require = createRequire(join(packages, "package.json"));
 const esbuild = require("esbuild");
 
@@ -43,9 +43,11 @@ const ownPlace = {
   },
 };
 
+const withKept = `export * from ${JSON.stringify(entry)}; export { ${kept} } from ${JSON.stringify(baseFile)};`;
+
 try {
   const { metafile } = await esbuild.build({
-    entryPoints: [entry],
+    ...(kept.length ? { stdin: { contents: withKept, resolveDir: dirname(entry) } } : { entryPoints: [entry] }),
     outfile: out ?? "checked.mjs",
     write: Boolean(out),
     packages: out ? "bundle" : "external",

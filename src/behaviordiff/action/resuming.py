@@ -1,0 +1,34 @@
+"""Takes up the last attempt's files when a job is run again for an acceptance, so that nothing is built."""
+
+from behaviordiff.action.outcome import MOST_OUTPUT_BYTES, CommandResult, read_result
+from behaviordiff.action.review import read_acceptances
+from behaviordiff.action.step import ActionContext
+from behaviordiff.action.uploads import list_zipped_parts
+from behaviordiff.github import archives, artifacts, workflow
+from behaviordiff.github.retry import GitHubError
+from behaviordiff.model.report import Report
+
+
+def resume(step: ActionContext) -> CommandResult | None:
+    """None for any other attempt, and where the files are gone."""
+    job, pull = step.job, step.event.pull_request
+    if job.run_attempt == 1 or not pull:
+        return None
+    last = (job.run_id, job.run_attempt - 1)
+    if all((stored.run_id, stored.attempt) != last for stored in read_acceptances(step, pull.number)):
+        return None
+    folder, file = step.scratch / "resumed", step.scratch / "resumed.zip"
+    try:
+        stored = artifacts.list_newest(job)
+        for name in map(step.name, list_zipped_parts(step)):
+            if name in stored:
+                artifacts.download(job, stored[name], file, MOST_OUTPUT_BYTES)
+                archives.unpack(file, folder, MOST_OUTPUT_BYTES)
+    except (GitHubError, ValueError) as error:
+        workflow.log(f"The last attempt's files could not be read, so both sides are built again: {error}.")
+        return None
+    if not isinstance(report := read_result(folder), Report):
+        workflow.log("The last attempt's report is gone, so both sides are built again.")
+        return None
+    workflow.log("Findings have been accepted since the last attempt, whose report is used again.")
+    return CommandResult(report, int(report.blocked), folder)

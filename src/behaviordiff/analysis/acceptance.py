@@ -1,0 +1,51 @@
+"""Marks the findings that a reviewer has accepted, and works out what still blocks."""
+
+import hashlib
+from typing import TypeVar
+
+from behaviordiff.analysis.causes.verdict import gate
+from behaviordiff.model.finding import Finding, Remark
+from behaviordiff.model.report import Report
+from behaviordiff.model.review import Acceptance, Accepted
+
+Seen = TypeVar("Seen", Finding, Remark)
+
+
+def choose(report: Report, ids: list[str]) -> list[Finding | Remark]:
+    """What a command means. The id that heads an entry stands for all of that entry, and no id for everything."""
+    if not ids:
+        return [*report.findings, *(remark for remark in report.gaps if remark.hidden_by)]
+    wanted = set(ids)
+    for cause in report.causes:
+        if cause.findings and cause.findings[0] in ids:
+            wanted |= {*cause.findings, *cause.effects}
+    return [finding for finding in report.findings if finding.id in wanted]
+
+
+def marks_of(chosen: list[Finding | Remark]) -> dict[str, float]:
+    return {_mark(seen): _size(seen) for seen in chosen}
+
+
+def with_acceptances(report: Report, acceptances: list[Acceptance]) -> Report:
+    """Whatever the report itself says was accepted is dropped, since the pull request's code could have written it."""
+
+    def marked(seen: Seen) -> Seen:
+        mark, size = _mark(seen), _size(seen)
+        # A figure that comes out a little higher is the same one. One that has grown by its threshold is not.
+        leeway = (seen.metric.threshold or 0) if isinstance(seen, Finding) and seen.metric else 0
+        found = next((one for one in acceptances if mark in one.marks and size <= one.marks[mark] + leeway), None)
+        return seen.model_copy(update={"accepted": found and Accepted(by=found.by, commit=found.commit)})
+
+    findings, remarks = [marked(one) for one in report.findings], [marked(one) for one in report.not_compared]
+    if (findings, remarks) == (report.findings, report.not_compared):
+        return report
+    return gate(report.model_copy(update={"findings": findings, "not_compared": remarks}))
+
+
+def _mark(seen: Finding | Remark) -> str:
+    parts = (seen.id, seen.fingerprint) if isinstance(seen, Finding) else (seen.page, seen.flow, seen.text)
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def _size(seen: Finding | Remark) -> float:
+    return round(abs(seen.metric.delta), 4) if isinstance(seen, Finding) and seen.metric else 0

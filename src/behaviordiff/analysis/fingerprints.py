@@ -1,0 +1,47 @@
+"""Hashes what each finding saw, so that a later run can tell the same difference from another under the same id."""
+
+import hashlib
+import re
+from functools import lru_cache
+
+from behaviordiff.diff.visual.pixels import Pictures, decode
+from behaviordiff.model.evidence import at_place
+from behaviordiff.model.finding import Finding
+
+_SECRET_DIGEST = re.compile(r"(?<=\[hidden):\w*")
+
+
+def with_fingerprints(findings: list[Finding], pictures: Pictures) -> list[Finding]:
+    """A differ may have put in `fingerprint` what the finding's other fields cut short."""
+    picture = lru_cache(maxsize=4)(lambda path: decode(pictures(path)))
+
+    def fingerprint(finding: Finding) -> str:
+        digest = hashlib.sha256(without_digests(repr(_values(finding))).encode())
+        # Nothing but the pixels says what a repainted element now shows.
+        for shots in finding.shots if finding.rule == "paint" else []:
+            for box in finding.regions:
+                if shots.pr and (box.side, box.viewport) == ("pr", shots.viewport):
+                    digest.update(picture(shots.pr)[box.y : box.y + box.height, box.x : box.x + box.width].tobytes())
+        return digest.hexdigest()[:16]
+
+    return [finding.model_copy(update={"fingerprint": fingerprint(finding)}) for finding in findings]
+
+
+def without_digests(text: str) -> str:
+    """A secret's digest is made with a new key in each run."""
+    return _SECRET_DIGEST.sub("", text)
+
+
+def _values(finding: Finding) -> list[object]:
+    # A figure differs in every run, and a message's key is its text less what does.
+    if finding.metric or finding.category == "console":
+        return []
+    values: list[object] = [finding.fingerprint, finding.before, finding.after, finding.count]
+    # A heading nearby, or a link elsewhere, is no part of what changed.
+    if finding.evidence:
+        values.append(at_place(finding.evidence, None).model_dump(exclude={"links"}, exclude_defaults=True))
+    if finding.witness:
+        return [*values, finding.witness.base, finding.witness.pr]
+    # Elsewhere the details list elements by their place, or say how often something was seen.
+    has_values = finding.category == "network" or (finding.category == "dom" and not finding.element)
+    return [*values, sorted(finding.viewports), finding.details * has_values]

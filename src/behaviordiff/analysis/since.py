@@ -1,0 +1,57 @@
+"""Says which findings are new, and which are gone, since an earlier run."""
+
+from behaviordiff.model.failure import RunError
+from behaviordiff.model.folder import RunFolder
+from behaviordiff.model.report import Report
+from behaviordiff.model.review import SeenFinding, SeenRun, Since
+
+TITLE_CHARACTERS = 160
+
+
+def read_earlier(folder: RunFolder) -> SeenRun | None:
+    """What the run in an output folder found, before the next takes its place."""
+    try:
+        report = folder.load(folder.root / "report.json", Report)
+    except (OSError, RunError):
+        return None
+    return summarise(report, report.pr.commit)
+
+
+def summarise(report: Report, commit: str | None) -> SeenRun:
+    leads = {cause.findings[0] for cause in report.causes if cause.findings}
+    findings = [
+        SeenFinding(
+            id=finding.id,
+            fingerprint=finding.fingerprint,
+            page=finding.page,
+            title=finding.title[:TITLE_CHARACTERS] if finding.id in leads else "",
+        )
+        for finding in report.findings
+    ]
+    return SeenRun(commit=commit, findings=findings)
+
+
+def with_since(report: Report, earlier: SeenRun | None) -> Report:
+    if earlier is None:
+        return report.model_copy(update={"since": None})
+    known = {finding.id: finding.fingerprint for finding in earlier.findings}
+    # A report of an earlier release has no fingerprints.
+    new = [finding.id for finding in report.findings if known.get(finding.id) not in ("", finding.fingerprint)]
+    present = {finding.id for finding in report.findings}
+    gone = [one for one in earlier.findings if one.id not in present and _was_looked_for(one, report)]
+    since = Since(
+        commit=earlier.commit, new=new, gone=[one.id for one in gone], gone_entries=[one for one in gone if one.title]
+    )
+    return report.model_copy(update={"since": since})
+
+
+def _was_looked_for(finding: SeenFinding, report: Report) -> bool:
+    """Following adds a page only for lines that have not run, so once all have run, it was not needed."""
+    if any(remark.page in (finding.page, "") for remark in report.gaps):
+        return False
+    # What a page that no longer loads would show is not known.
+    if any((one.category, one.kind, one.page) == ("page", "regression", finding.page) for one in report.findings):
+        return False
+    places = {page.name for page in report.pages} | {flow.page for flow in report.flows}
+    places |= {export.module for export in report.exports}
+    return finding.page in places or bool(report.coverage and report.coverage.complete)

@@ -1,0 +1,182 @@
+"""Joins the base's config and the pull request's into one that sees all that either does."""
+
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from pydantic.alias_generators import to_camel
+
+from behaviordiff.config.settings import Config, FailOn, Page, Throttle, Viewport
+from behaviordiff.model.record import Record
+from behaviordiff.model.review import KeptRule
+
+_EXCLUDING = (
+    "mask",
+    "ignore.selectors",
+    "ignore.messages",
+    "ignore.urls",
+    "ignore.rules",
+    "discover.exclude",
+    "functions.exclude",
+)
+_BUDGETS = (
+    "min_coverage",
+    "follow.time_limit",
+    "follow.pages",
+    "explore.scenario_budget",
+    "explore.max_steps",
+    "explore.time_limit",
+    "discover.samples",
+    "discover.limit",
+    "functions.scenario_budget",
+)
+_PHASES = ("discover", "follow", "explore", "timing", "api.faults")
+_GATES: tuple[FailOn, ...] = get_args(FailOn)
+_THROTTLES: tuple[Throttle, ...] = ("none", "broadband", "slow-4g")
+
+
+def widen(base: Config, pr: Config) -> tuple[Config, list[KeptRule]]:
+    """The pull request's config less the edits that narrow it, and those edits.
+
+    What protects a backend stays as the pull request has it: `thirdParty`, `api.har`, `avoid` and `allowWrites`.
+    """
+    both = _Both(base, pr)
+    both.keep_phases()
+    both.keep_pages()
+    both.keep_viewports()
+    both.keep_lists()
+    both.keep_figures()
+    both.keep_flows()
+    return both.config, both.rules
+
+
+class _Both:
+    """The wider config, as far as it has been worked out."""
+
+    def __init__(self, base: Config, pr: Config) -> None:
+        self.base, self.config = base, pr
+        self.rules: list[KeptRule] = []
+
+    def keep_phases(self) -> None:
+        for path, old, new in self._pairs(*_PHASES):
+            if old and not new:
+                self._keep(path, old, f"turns {_key(path)} off")
+
+    def keep_pages(self) -> None:
+        base, pages = self.base, list(self.config.pages)
+        if base.discover and "pages" not in base.model_fields_set:
+            return
+
+        def identity(page: Page) -> tuple[object, ...]:
+            # A page's name chooses its flow.
+            return page.url, page.signed_in, base.interactions and page.name
+
+        for old in base.pages:
+            alike = [page for page in pages if identity(page) == identity(old)]
+            if not alike:
+                pages.append(old.model_copy(update={"name": _free_name(old.name, pages)}))
+                self._keep("pages", pages, f"drops the page {old.url}", pages[-1].name)
+            elif all(page.selector not in (None, old.selector) for page in alike):
+                pages[pages.index(alike[0])] = alike[0].model_copy(update={"selector": None})
+                name, selector = alike[0].name, str(alike[0].selector)
+                self._keep("pages", pages, f"limits the page {old.url} to {selector}", selector, name, key="selector")
+
+    def keep_viewports(self) -> None:
+        viewports, names = list(self.config.viewports), {}
+        for old in self.base.viewports:
+            same = next((new for new in viewports if new.model_copy(update={"name": old.name}) == old), None)
+            if not same:
+                viewports.append(same := old.model_copy(update={"name": _free_name(old.name, viewports)}))
+                self._keep("viewports", viewports, f"drops the viewport {_described(old)}", same.name)
+            names[old.name] = same.name
+        if self.base.timing and (timing := self.config.timing):
+            wanted = [names[name] for name in self.base.timing.viewports or [self.base.viewports[0].name]]
+            self._keep_timed(wanted, timing.viewports or [viewports[0].name])
+
+    def _keep_timed(self, wanted: list[str], timed: list[str]) -> None:
+        is_off = any(rule.key == "timing" for rule in self.rules)
+        restored = {rule.values[0] for rule in self.rules if rule.key == "viewports"}
+        both = wanted if is_off else list(dict.fromkeys(timed + wanted))
+        if both != timed:
+            self.config = _replaced(self.config, "timing.viewports", both)
+        for name in both:
+            if not is_off and name not in (*timed, *restored):
+                self._keep("timing.viewports", both, f"no longer times the viewport {name}", name)
+
+    def keep_lists(self) -> None:
+        for path, old, new in self._pairs(*_EXCLUDING):
+            for entry in dict.fromkeys(new):
+                if entry not in old:
+                    self._keep(path, [one for one in new if one in old], f"adds {entry} to {_key(path)}", entry)
+        for path, old, new in self._pairs("discover.include", "functions.include"):
+            if old and new and (lost := [entry for entry in old if entry not in new]):
+                self._keep(path, new + lost, f"drops {', '.join(lost)} from {_key(path)}", *new)
+            elif new and not old:
+                self._keep(path, ["*"], f"limits {_key(path)} to {', '.join(new)}", *new)
+            # Without patterns, the package's entries are called, and the base's files need not be among them.
+            elif old and not new and path == "functions.include":
+                self._keep(path, ["*"], f"drops {_key(path)}")
+        for path, old, new in self._pairs("discover.source"):
+            if old != new:
+                self._change(path, old, new)
+
+    def keep_figures(self) -> None:
+        for path, old, new in self._pairs(*(f"thresholds.{name}" for name, _ in self.base.thresholds)):
+            if old is not None and (new is None or new > old):
+                self._change(path, old, new)
+        for path, old, new in self._pairs(*_BUDGETS):
+            if (new or 0) < (old or 0):
+                self._change(path, old, new)
+        for name, order in (("fail_on", _GATES), ("timing.throttle", _THROTTLES)):
+            for path, old, new in self._pairs(name):
+                if order.index(new) < order.index(old):
+                    self._change(path, old, new)
+
+    def keep_flows(self) -> None:
+        """A suite cannot be joined with another, so the base's is run wherever the key differs."""
+        if self.base.tests and self.base.tests != self.config.tests:
+            self._change("tests", self.base.tests, self.config.tests)
+        if self.base.interactions and not self.config.interactions:
+            self._change("interactions", self.base.interactions, None)
+        if self.base.setup and not self.config.setup:
+            self._change("setup", self.base.setup, None)
+
+    def _pairs(self, *paths: str) -> Iterator[tuple[str, Any, Any]]:
+        """Each side's value, where both have the section that holds it."""
+        for path in paths:
+            section, _, name = path.rpartition(".")
+            old, new = (getattr(config, section) if section else config for config in (self.base, self.config))
+            if old and new:
+                yield path, getattr(old, name), getattr(new, name)
+
+    def _change(self, path: str, old: object, new: object) -> None:
+        was, now = (f"{value:g}" if isinstance(value, float) else str(value) for value in (old, new))
+        if new is None:
+            self._keep(path, old, f"drops {_key(path)}: {was}")
+        else:
+            self._keep(path, old, f"changes {_key(path)} from {was} to {now}", now)
+
+    def _keep(self, path: str, kept: object, edit: str, *values: str, key: str = "") -> None:
+        self.config = _replaced(self.config, path, kept)
+        self.rules.append(KeptRule(key=key or _key(path), values=list(values), edit=edit))
+
+
+def _replaced(config: Config, path: str, value: object) -> Config:
+    section, _, name = path.rpartition(".")
+    if section:
+        inner: Record = getattr(config, section)
+        return config.model_copy(update={section: inner.model_copy(update={name: value})})
+    return config.model_copy(update={name: value})
+
+
+def _key(path: str) -> str:
+    return ".".join(map(to_camel, path.split(".")))
+
+
+def _free_name(name: str, taken: list[Page] | list[Viewport]) -> str:
+    while any(other.name == name for other in taken):
+        name += " (base)"
+    return name
+
+
+def _described(viewport: Viewport) -> str:
+    return f"{viewport.name} ({viewport.width}x{viewport.height})"

@@ -1,0 +1,69 @@
+"""What the comment remembers for later runs, in a hidden line."""
+
+import base64
+import re
+import zlib
+from datetime import UTC, datetime
+from typing import Literal
+
+from behaviordiff.model.delivery import Delivery
+from behaviordiff.model.record import Record
+from behaviordiff.model.review import SeenRun
+
+MOST_CHARACTERS = 24_000
+MOST_BYTES = 8 * 2**20
+_LINE = re.compile(r"<!-- behaviordiff-memory (\S+) -->")
+
+
+class Memory(Record):
+    format_version: Literal[1] = 1
+    latest: SeenRun | None = None
+    """What the last run with a report found."""
+    earlier: SeenRun | None = None
+    """The same for the push before it."""
+    changed_at: datetime | None = None
+    """When the comment's findings last changed."""
+    delivery: Delivery = Delivery()
+    """The links and pictures, for writing the comment again."""
+
+    def before(self, commit: str | None) -> SeenRun | None:
+        """A second run of one commit tells the same news as the first."""
+        return self.earlier if self.latest and self.latest.commit == commit else self.latest
+
+    def after(self, run: SeenRun, delivery: Delivery) -> "Memory":
+        is_same = self.latest is not None and _without_titles(self.latest).findings == _without_titles(run).findings
+        return Memory(
+            latest=run,
+            earlier=self.before(run.commit),
+            # GitHub gives the time of a comment in whole seconds.
+            changed_at=self.changed_at if is_same else datetime.now(UTC).replace(microsecond=0),
+            delivery=delivery.model_copy(update={"trends": []}),
+        )
+
+
+def write_memory(memory: Memory) -> str:
+    """Where there is too much, the titles go first, then the earlier push, and then the findings."""
+    lines = [_pack(memory)]
+    latest, earlier = (run and _without_titles(run) for run in (memory.latest, memory.earlier))
+    for update in ({"latest": latest, "earlier": earlier}, {"earlier": None}, {"latest": None}):
+        if len(lines[-1]) > MOST_CHARACTERS:
+            lines.append(_pack(memory := memory.model_copy(update=update)))
+    return lines[-1]
+
+
+def read_memory(line: str) -> Memory:
+    if not (packed := _LINE.match(line)):
+        return Memory()
+    try:
+        return Memory.model_validate_json(zlib.decompressobj().decompress(base64.b64decode(packed[1]), MOST_BYTES))
+    except (ValueError, zlib.error):
+        return Memory()
+
+
+def _pack(memory: Memory) -> str:
+    packed = zlib.compress(memory.model_dump_json(exclude_none=True).encode(), 9)
+    return f"<!-- behaviordiff-memory {base64.b64encode(packed).decode()} -->"
+
+
+def _without_titles(run: SeenRun) -> SeenRun:
+    return run.model_copy(update={"findings": [one.model_copy(update={"title": ""}) for one in run.findings]})

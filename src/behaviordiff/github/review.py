@@ -1,0 +1,78 @@
+"""Reads the command that accepts findings, and keeps what it accepted in a reply of ours."""
+
+import re
+from dataclasses import dataclass
+
+from behaviordiff.github.rest import Api
+from behaviordiff.github.retry import retrying
+from behaviordiff.model.review import Acceptance
+
+COMMAND = "/behaviordiff accept"
+MARKS_IN_A_REPLY = 2000
+_ID = re.compile(r"\b[0-9a-f]{12}\b")
+_MARKER = re.compile(
+    r"<!-- behaviordiff-accepted:1 key=(?P<key>\S*) command=(?P<command>\d+) by=(?P<by>\S+) commit=(?P<commit>\w+) "
+    r"run=(?P<run>\d+)\.(?P<attempt>\d+) marks=(?P<marks>(?:\w+(?::\d+(?:\.\d+)?)?,?)*) -->"
+)
+
+
+@dataclass(frozen=True)
+class Command:
+    """What a comment that begins with /behaviordiff asks for."""
+
+    ids: list[str]
+    understood: bool
+
+
+@dataclass(frozen=True)
+class StoredAcceptance:
+    """An acceptance, the comment that asked for it, and the attempt of the run whose report it was about."""
+
+    acceptance: Acceptance
+    command: int
+    run_id: int
+    attempt: int
+
+
+def read_command(body: str) -> Command | None:
+    """The first line holds nothing but the command and ids, since a mistyped id must not come to mean all."""
+    first, _, rest = body.strip().lower().partition("\n")
+    words = re.findall(r"[^\s,;`]+", first.rstrip().removesuffix("."))
+    if words[:1] != COMMAND.split()[:1]:
+        return None
+    understood = words[:2] == COMMAND.split() and all(map(_ID.fullmatch, words[2:]))
+    return Command(list(dict.fromkeys(words[2:] + _ID.findall(rest))), understood)
+
+
+def list_acceptances(api: Api, number: int, key: str) -> list[StoredAcceptance]:
+    """Oldest first. One counts for as long as both our reply and the comment that asked for it are there."""
+    comments = retrying(lambda: list(api.repo.get_issue(number).get_comments()))
+    authors = {comment.id: comment.user.login for comment in comments if comment.user}
+    found = []
+    for comment in comments:
+        marker = _MARKER.match(comment.body or "")
+        if not marker or marker["key"] != key or authors.get(comment.id) != api.login:
+            continue
+        if authors.get(int(marker["command"])) == marker["by"]:
+            marks = (mark.partition(":") for mark in marker["marks"].split(",") if mark)
+            sizes = {mark: float(size or 0) for mark, _, size in marks}
+            acceptance = Acceptance(by=marker["by"], commit=marker["commit"], marks=sizes)
+            found.append(StoredAcceptance(acceptance, *map(int, marker.group("command", "run", "attempt"))))
+    return found
+
+
+def store(api: Api, number: int, key: str, stored: StoredAcceptance, text: str) -> None:
+    """A reply is never edited, so a run that rewrites the report's comment at the same moment loses nothing."""
+    given = stored.acceptance
+    marks = [f"{mark}:{size:.4f}" if size else mark for mark, size in given.marks.items()]
+    for start in range(0, len(marks) or 1, MARKS_IN_A_REPLY):
+        marker = (
+            f"<!-- behaviordiff-accepted:1 key={key} command={stored.command} by={given.by} commit={given.commit} "
+            f"run={stored.run_id}.{stored.attempt} marks={','.join(marks[start : start + MARKS_IN_A_REPLY])} -->"
+        )
+        reply(api, number, f"{marker}\n{text}")
+
+
+def reply(api: Api, number: int, body: str) -> None:
+    """A try that fails may still have taken effect, but a twin does no harm."""
+    retrying(lambda: api.repo.get_issue(number).create_comment(body))

@@ -85,6 +85,7 @@ def test_an_error_is_found_beside_noise_and_a_change_at_load(tmp_path):
     assert finding.witness.steps == ['Click button "Drop"', 'Click button "Sow"']
     assert "Sown: undefined" in finding.witness.base and "TypeError" in finding.witness.pr
     assert [(video.side, len(video.step_seconds)) for video in finding.videos] == [("base", 2), ("pr", 2)]
+    assert all(drop[0] < sow[0] for drop, sow in (video.step_points for video in finding.videos))
     assert all((tmp_path / video.path).read_bytes()[4:8] == b"ftyp" for video in finding.videos)
     assert any('Click button "Draw"' in remark.text for remark in report.unstable) and not stopped
 

@@ -39,6 +39,7 @@ class ScenarioPlayer:
         self.problem = ""
         self._video_start = 0.0
         self._step_seconds: list[float] = []
+        self._step_points: list[Point | None] = []
         self._reach: dict[int, dict[str, bool]] = {}
         """By step."""
         self._unseen: Step | None = None
@@ -66,13 +67,18 @@ class ScenarioPlayer:
     async def aim(self, index: int) -> Point | None:
         with suppress(*PAGE_ERRORS):
             if self.offer:
-                return self.offer.controls[index].point or await controls.aim(self.visit, index)
+                point = self.offer.controls[index].point
+                if not point and self._video_start and await controls.aim(self.visit, index):
+                    # The report marks the control on a frame from just before the step, which must show the scroll.
+                    await asyncio.sleep(WATCHING_SECONDS)
+                return point or await controls.aim(self.visit, index)
         return None
 
     async def act(self, action: Action, words: str, index: int, point: Point) -> None:
         steps, requests = len(self.recorder.steps), len(self.visit.traffic.entries)
         self.offer, self._accepts, self._asked = None, action.accepts, False
         self._step_seconds.append(round(time.monotonic() - self._video_start, 2))
+        self._step_points.append(point if action.target else None)
         try:
             await self.recorder.begin()
             with self.guard.loading(await self.visit.frame_id()) if action.fault else nullcontext():
@@ -111,7 +117,8 @@ class ScenarioPlayer:
             for number, (step, own) in enumerate(zip(trace.steps, self.recorder.steps, strict=True))
         ]
         steps += filter(None, [self._unseen])
-        return trace.model_copy(update={"steps": steps, "step_seconds": self._step_seconds * bool(self._video_start)})
+        filmed = {"step_seconds": self._step_seconds, "step_points": self._step_points} if self._video_start else {}
+        return trace.model_copy(update={"steps": steps, **filmed})
 
     async def _list_controls(self) -> None:
         if self.watched:

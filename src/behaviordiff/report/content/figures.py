@@ -34,6 +34,12 @@ def shift(base: float, pr: float, unit: str = "count") -> str:
     return before if before == after else f"{before} → {after}"
 
 
+def difference(metric: Metric) -> str:
+    """A timing's difference is the median of those within each pair of loads, and so need not be pr minus base."""
+    paired, apart = signed(metric.delta, metric.unit), signed(metric.pr - metric.base, metric.unit)
+    return paired if paired == apart else f"{paired} pair by pair ({apart} between the medians)"
+
+
 def interval(metric: Metric) -> str:
     """How far the difference can be trusted."""
     if metric.low is not None and metric.high is not None:

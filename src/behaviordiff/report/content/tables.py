@@ -1,24 +1,32 @@
 """The tables of figures that the comment and the page share. Cells are plain text."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from behaviordiff.model.finding import Metric
+from behaviordiff.model.finding import Kind, Metric
 from behaviordiff.model.report import PageResult, Report, Totals
 from behaviordiff.model.signals import Category
-from behaviordiff.report.content.figures import amount, counted, interval, shift, signed
+from behaviordiff.report.content.entries import Entry
+from behaviordiff.report.content.figures import amount, counted, difference, interval, shift
 
 IMPACTS = ("critical", "serious", "moderate", "minor")
+METRIC_HEADERS = ["base", "pr", "Difference", "Interval", "Threshold"]
+METRIC_RESULTS: dict[Kind, str] = {
+    "regression": "past its threshold",
+    "change": "changed",
+    "improvement": "better by more than its threshold",
+}
 
 
 @dataclass(frozen=True)
 class Table:
     headers: list[str]
     rows: list[list[str]]
+    tones: dict[int, str] = field(default_factory=dict)
+    """The rows that stand out, by index."""
 
 
 def pages_table(report: Report) -> Table:
-    """Pages with findings, or not compared, come first, so that a cut takes the quiet ones."""
     counts = Counter((finding.page, finding.category) for finding in report.findings)
     totals = Counter(finding.page for finding in report.findings)
     partial = {(note.page, note.category) for note in report.notes}
@@ -42,9 +50,20 @@ def pages_table(report: Report) -> Table:
             cell(page, "dom"),
             str(totals[page.name] - counts[page.name, "visual"] - counts[page.name, "dom"] or "none"),
         ]
-        for page in sorted(report.pages, key=lambda page: page.compared and not totals[page.name])
+        for page in _troubled_first(report)
     ]
     return Table(["Page", "URL", "Viewports", "Visual changes", "DOM changes", "Other findings"], rows)
+
+
+def pages_table_with_entries(report: Report, entries: list[Entry]) -> Table:
+    """The other columns count findings. This one counts as the headline and the filters do."""
+    table = pages_table(report)
+    counts = Counter(page for entry in entries for page in entry.pages)
+    rows = [
+        [*row[:3], str(counts[page.name] or "none"), *row[3:]]
+        for page, row in zip(_troubled_first(report), table.rows, strict=True)
+    ]
+    return Table([*table.headers[:3], "Entries", *table.headers[3:]], rows)
 
 
 def timing_table(report: Report) -> Table:
@@ -60,19 +79,28 @@ def timing_table(report: Report) -> Table:
 
 def metrics_table(metrics: list[tuple[str, Metric]]) -> Table:
     """One row for each page's name and metric."""
-    rows = [
-        [
-            page,
-            metric.name,
-            amount(metric.base, metric.unit),
-            amount(metric.pr, metric.unit),
-            signed(metric.delta, metric.unit),
-            interval(metric),
-            "" if metric.threshold is None else amount(metric.threshold, metric.unit),
-        ]
-        for page, metric in metrics
+    rows = [[page, metric.name, *_metric_cells(metric)] for page, metric in metrics]
+    return Table(["Page", "Metric", *METRIC_HEADERS], rows)
+
+
+def performance_table(report: Report) -> Table:
+    """Every metric, with how it was judged. Those past their threshold come first."""
+    judged: list[tuple[str, str, Metric, str, str]] = [
+        (item.page, "".join(item.viewports[:1]), item.metric, item.kind, METRIC_RESULTS[item.kind])
+        for item in report.findings
+        if item.metric
     ]
-    return Table(["Page", "Metric", "base", "pr", "Difference", "Interval", "Threshold"], rows)
+    found = {(page, metric) for page, _, metric, _, _ in judged}
+    judged += [
+        (page.name, page.timed_viewport or "", metric, *_without_finding(metric))
+        for page in report.pages
+        for metric in page.metrics
+        if (page.name, metric) not in found
+    ]
+    judged.sort(key=lambda row: not row[3])
+    rows = [[name, viewport, one.name, result, *_metric_cells(one)] for name, viewport, one, _, result in judged]
+    tones = {index: tone for index, (_, _, _, tone, _) in enumerate(judged) if tone}
+    return Table(["Page", "Viewport", "Metric", "Result", *METRIC_HEADERS], rows, tones)
 
 
 def console_table(report: Report) -> Table:
@@ -152,6 +180,31 @@ def exports_table(report: Report) -> Table:
         for export in sorted(report.exports, key=lambda export: not export.changed)
     ]
     return Table(["Module", "Export", "Reached by the diff", "Calls", "Result"], rows)
+
+
+def _troubled_first(report: Report) -> list[PageResult]:
+    """Pages with findings, or not compared, come first, so that a cut takes the quiet ones."""
+    troubled = {finding.page for finding in report.findings}
+    return sorted(report.pages, key=lambda page: page.compared and page.name not in troubled)
+
+
+def _metric_cells(metric: Metric) -> list[str]:
+    return [
+        amount(metric.base, metric.unit),
+        amount(metric.pr, metric.unit),
+        difference(metric),
+        interval(metric),
+        "" if metric.threshold is None else amount(metric.threshold, metric.unit),
+    ]
+
+
+def _without_finding(metric: Metric) -> tuple[str, str]:
+    """The tone and the result of a metric that is no finding."""
+    if metric.threshold is None:
+        return "", "no threshold"
+    if abs(metric.delta) <= metric.threshold:
+        return "", "within its threshold"
+    return "inconclusive", "too few loads to judge" if metric.low is None else "too noisy to judge"
 
 
 def _totals(report: Report) -> list[tuple[str, Totals, Totals]]:

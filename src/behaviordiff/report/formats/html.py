@@ -1,7 +1,6 @@
 """report.html: one file that needs no other, and no JavaScript to be read."""
 
 from base64 import b64encode
-from collections import Counter
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
@@ -11,6 +10,7 @@ from behaviordiff.model.report import Report
 from behaviordiff.report.content import tables
 from behaviordiff.report.content.coverage import mark_diff, summarise_coverage
 from behaviordiff.report.content.entries import list_entries
+from behaviordiff.report.content.left_out import list_left_out
 from behaviordiff.report.content.overview import survey
 from behaviordiff.report.content.trends import charts
 from behaviordiff.report.escaping import address
@@ -23,26 +23,32 @@ ROWS = (500, 100, 20, 4)
 """How much of each list is shown: the first number with which the text leaves half the limit to media."""
 DIFF_LINES_PER_ROW = 10
 """One file's diff may be this many times as long as a list."""
+STYLES = ("page.css", "viewer.css", "player.css")
+SCRIPTS = ("filters.js", "viewer.js", "player.js", "page.js")
+"""page.js comes last, since the others listen for what it announces."""
 
 
 def render_page(report: Report, folder: Path, delivery: Delivery) -> str:
     entries = list_entries(report)
+    overview = survey(report, entries)
     assets = files("behaviordiff.report") / "templates"
-    script = (assets / "page.js").read_text(encoding="utf-8")
+    scripts = [(assets / name).read_text(encoding="utf-8") for name in SCRIPTS]
     values = {
         "report": report,
         "entries": entries,
-        "overview": survey(report, entries),
+        "overview": overview,
         "coverage": summarise_coverage(report),
         "delivery": delivery,
         "links": [link for link in delivery.links if address(link.url)],
         "filters": {
-            "tone": Counter(entry.tone for entry in entries),
-            "category": Counter(category for entry in entries for category in entry.categories),
-            "page": Counter(page for entry in entries for page in entry.pages),
+            "tone": dict.fromkeys(entry.tone for entry in entries),
+            "category": dict.fromkeys(category for entry in entries for category in entry.categories),
+            "page": dict.fromkeys(page for entry in entries for page in entry.pages),
         },
-        "pages_table": tables.pages_table(report),
-        "metrics_table": tables.metrics_table([(page.name, each) for page in report.pages for each in page.metrics]),
+        "addresses": {page.name: page.url for page in report.pages},
+        "left_out": list_left_out(report, overview),
+        "pages_table": tables.pages_table_with_entries(report, entries),
+        "performance_table": tables.performance_table(report),
         "console_table": tables.console_table(report),
         "network_table": tables.network_table(report),
         "violations_table": tables.violations_table(report),
@@ -50,9 +56,8 @@ def render_page(report: Report, folder: Path, delivery: Delivery) -> str:
         "exploration_table": tables.exploration_table(report),
         "exports_table": tables.exports_table(report),
         "charts": charts(delivery.trends, report),
-        "style": (assets / "page.css").read_text(encoding="utf-8"),
-        "script": script,
-        "script_hash": b64encode(sha256(script.encode()).digest()).decode(),
+        "style": "\n".join((assets / name).read_text(encoding="utf-8") for name in STYLES),
+        "scripts": {b64encode(sha256(script.encode()).digest()).decode(): script for script in scripts},
     }
     template = templates().get_template("page.html.j2")
     for rows in ROWS:

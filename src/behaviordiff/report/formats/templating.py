@@ -5,7 +5,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from behaviordiff.report import escaping
-from behaviordiff.report.content import entries, figures, gauges, overview
+from behaviordiff.report.content import entries, figures, gauges, overview, replay, search
 
 
 @cache
@@ -29,9 +29,12 @@ def templates() -> Environment:
         "counted": figures.counted,
         "amount": figures.amount,
         "signed": figures.signed,
+        "difference": figures.difference,
         "interval": figures.interval,
         "gauge": gauges.gauge,
         "reach": entries.describe_reach,
         "tally": overview.tally,
+        "replay_command": replay.replay_command,
+        "search_words": search.search_words,
     }
     return environment

@@ -4,17 +4,16 @@ from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 
-from PIL import Image, ImageChops, ImageDraw
+from PIL import Image, ImageDraw
 
 from behaviordiff.model.record import Side
 from behaviordiff.model.report import Report
 from behaviordiff.report.content.entries import list_entries
 from behaviordiff.report.media.close_ups import CloseUp, SideImages, cut_close_ups, entry_close_ups
+from behaviordiff.report.media.overlay import overlay
 from behaviordiff.report.media.screenshots import Box
 
 INK = "#d6146e"
-FAINTEST = 3
-"""A channel that differs by less than this many levels is left unmarked."""
 
 
 @dataclass(frozen=True)
@@ -35,21 +34,6 @@ def crops(report: Report, folder: Path, most: int) -> list[Crop]:
     return [found[index] for index in sorted(found)]
 
 
-def difference(close_up: CloseUp, parts: SideImages) -> Image.Image | None:
-    """The pr side, faded, with the pixels that differ marked. What merely moved, outside the regions, is not."""
-    if len(parts) < 2:
-        return None
-    red, green, blue = ImageChops.difference(parts["base"], parts["pr"]).split()
-    differs = ImageChops.lighter(ImageChops.lighter(red, green), blue).point(lambda level: 255 * (level >= FAINTEST))
-    if boxes := close_up.outlines["base"] + close_up.outlines["pr"]:
-        inside = Image.new("L", differs.size)
-        for box in boxes:
-            inside.paste(255, box)
-        differs = ImageChops.darker(differs, inside)
-    faded = parts["pr"].convert("L").point(lambda level: 255 - (255 - level) * 3 // 10).convert("RGB")
-    return Image.composite(Image.blend(parts["pr"], Image.new("RGB", faded.size, INK), 0.8), faded, differs)
-
-
 def outline(image: Image.Image, boxes: list[Box]) -> Image.Image:
     """A copy with a frame just outside each box, white-edged so that it shows on any colour."""
     framed = image.copy()
@@ -65,7 +49,8 @@ def _crop(close_up: CloseUp, parts: SideImages) -> Crop:
     def framed(side: Side) -> Image.Image | None:
         return outline(parts[side], close_up.outlines[side]) if side in parts else None
 
-    return Crop(close_up.finding.id, _png(framed("base")), _png(framed("pr")), _png(difference(close_up, parts)))
+    difference = overlay(parts, close_up.outlines)
+    return Crop(close_up.finding.id, _png(framed("base")), _png(framed("pr")), _png(difference))
 
 
 def _png(image: Image.Image | None) -> bytes | None:

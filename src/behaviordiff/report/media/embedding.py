@@ -2,63 +2,87 @@
 
 from base64 import b64encode
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from io import BytesIO
 from pathlib import Path
 
 from PIL import Image
 
-from behaviordiff.model.finding import Shots, Video
+from behaviordiff.model.finding import Finding, Shots, Video
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.report import Report
 from behaviordiff.report.content.entries import Entry
 from behaviordiff.report.content.figures import counted
-from behaviordiff.report.media.close_ups import CloseUp, boxes_of, cut_close_ups, entry_close_ups, regions_by_shots
-from behaviordiff.report.media.crops import difference
+from behaviordiff.report.media.close_ups import (
+    CloseUp,
+    SideImages,
+    boxes_of,
+    cut_close_ups,
+    entry_close_ups,
+    regions_by_shots,
+)
+from behaviordiff.report.media.outlines import Outline, place_outlines
+from behaviordiff.report.media.overlay import overlay_layers
 from behaviordiff.report.media.screenshots import Box, cut, locate, measure
 
-MOST_CLOSE_UPS, MOST_PAGES, MOST_OUTLINES, MOST_STEPS = 120, 24, 60, 200
+MOST_CLOSE_UPS, MOST_PAGES, MOST_STEPS = 120, 24, 200
 PAGE_WIDTH, PAGE_HEIGHT = 2560, 8000
 LOSSLESS_BYTES = 60_000
-MARKUP_BYTES = 12_000
+MARKUP_BYTES = 8_000
 """Allowed for the elements around one piece of media."""
+OUTLINE_BYTES = 250
+LINK_BYTES = 700
+"""Allowed for an entry's link to a whole page."""
 STEP_BYTES = 1_700
 """Allowed for a step of 300 characters, all of them escaped."""
 
 
 @dataclass(frozen=True)
 class EmbeddedImage:
-    """One side's picture as a data URI, with the boxes to draw on it."""
+    """One side's picture as a data URI, with what is drawn on it."""
 
     uri: str
-    width: int
-    height: int
-    outlines: list[Box]
-    """Left, top, width, height."""
+    layer: str
+    """Its part of the overlay, as a data URI. Empty if the other side has no picture."""
+    outlines: list[Outline]
 
 
 @dataclass(frozen=True)
 class View:
-    """Both sides' pictures of a close-up or of a whole page."""
+    """Both sides' pictures of a close-up or of a whole page, in one size."""
 
     page: str
     viewport: str
+    width: int
+    height: int
     stills: dict[Side, EmbeddedImage]
-    difference: str = ""
     cropped: bool = False
 
     @property
-    def width(self) -> int:
-        return max(still.width for still in self.stills.values())
+    def outlined(self) -> dict[int, Side]:
+        """For the number of each entry that is outlined, the side that a link leads to: pr, if it has the outline."""
+        return dict(sorted({one.entry: side for side, still in self.stills.items() for one in still.outlines}.items()))
+
+
+@dataclass(frozen=True)
+class WholePageLink:
+    """Leads from an entry to a whole page."""
+
+    number: int
+    """The page's place in `Media.pages`, from 1."""
+    view: View
+    outlined: bool
 
 
 @dataclass(frozen=True)
 class EmbeddedVideo:
-    """One side's video as a data URI, with the time at which each step starts."""
+    """One side's video as a data URI, with when and where each step happens."""
 
     side: Side
     uri: str
     step_seconds: list[float]
+    step_points: list[tuple[float, float] | None]
 
 
 @dataclass(frozen=True)
@@ -80,8 +104,9 @@ class Media:
     room: int
     """Bytes still free."""
     views: dict[int, list[View]] = field(default_factory=dict)
-    """By entry number, as `films` is."""
+    """By entry number, as `films` and `page_links` are."""
     films: dict[int, list[VideoPair]] = field(default_factory=dict)
+    page_links: dict[int, list[WholePageLink]] = field(default_factory=dict)
     pages: list[View] = field(default_factory=list)
     other_films: list[VideoPair] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
@@ -112,8 +137,8 @@ def embed_media(report: Report, entries: list[Entry], folder: Path, room: int) -
             differing = [len(steps)] if finding.witness else sorted({item.step for item in alike if item.step})
             films = _video_pairs(media, finding.flow or finding.page, videos, steps, differing, folder, seen)
             media.films.setdefault(entry.number, []).extend(films)
-    _add_views(media, [(number, close_up) for number, own in close_ups.items() for close_up in own[1:]], folder)
     _add_pages(media, report, entries, folder)
+    _add_views(media, [(number, close_up) for number, own in close_ups.items() for close_up in own[1:]], folder)
     for flow in report.flows:
         media.other_films += _video_pairs(media, flow.name, flow.videos, flow.steps, [], folder, seen)
     return media
@@ -123,14 +148,9 @@ def _add_views(media: Media, numbered: list[tuple[int, CloseUp]], folder: Path) 
     media.dropped["close-up"] += len(numbered[MOST_CLOSE_UPS:])
     views: dict[int, View] = {}
     for index, parts in cut_close_ups([close_up for _, close_up in numbered[:MOST_CLOSE_UPS]], folder):
-        close_up = numbered[index][1]
-        stills = {
-            side: _embedded_image(_encode_close_up(part), part, close_up.outlines[side]) for side, part in parts.items()
-        }
-        marked = difference(close_up, parts)
-        views[index] = View(
-            close_up.finding.page, close_up.shots.viewport, stills, _encode_close_up(marked) if marked else ""
-        )
+        number, close_up = numbered[index]
+        boxes = {side: {number: close_up.outlines[side]} for side in SIDES}
+        views[index] = _view(close_up.finding.page, close_up.shots.viewport, parts, boxes, _encode_close_up)
     for index, view in sorted(views.items()):
         if media.admit(_size(view), "close-up"):
             media.views.setdefault(numbered[index][0], []).append(view)
@@ -141,25 +161,60 @@ def _add_pages(media: Media, report: Report, entries: list[Entry], folder: Path)
         if index >= MOST_PAGES or media.room < MARKUP_BYTES:
             media.dropped["whole page"] += 1
             continue
-        first = numbered[0][1]
-        stills, cropped = {}, False
-        for side in SIDES:
-            if found := _whole_page(shots, side, folder):
-                image, was_cropped = found
-                boxes = [box for _, item in numbered for box in boxes_of(item, shots.viewport, side, image.size)]
-                stills[side] = _embedded_image(_webp(image, quality=65), image, boxes)
-                cropped |= was_cropped
-        name = f"{first.page}, flow {first.flow}" if first.flow else first.page
-        view = View(name, shots.viewport, stills, cropped=cropped)
-        if stills and media.admit(_size(view), "whole page"):
+        if not (view := _whole_page(shots, numbered, folder)):
+            continue
+        first, outlined = numbered[0][1], view.outlined
+        linked = [
+            entry.number
+            for entry in entries
+            if entry.number in outlined or any(_is_on(item, first, shots.viewport) for item in entry.findings)
+        ]
+        if media.admit(_size(view) + LINK_BYTES * len(linked), "whole page"):
             media.pages.append(view)
+            for number in linked:
+                media.page_links.setdefault(number, []).append(
+                    WholePageLink(len(media.pages), view, number in outlined)
+                )
 
 
-def _whole_page(shots: Shots, side: Side, folder: Path) -> tuple[Image.Image, bool] | None:
-    if not (size := measure(folder, getattr(shots, side))):
+def _is_on(finding: Finding, other: Finding, viewport: str) -> bool:
+    """Whether the finding is about the page, or the end of the flow, that the other was seen on."""
+    return (finding.page, finding.flow) == (other.page, other.flow) and viewport in finding.viewports
+
+
+def _whole_page(shots: Shots, numbered: list[tuple[int, Finding]], folder: Path) -> View | None:
+    if not (sizes := [size for side in SIDES if (size := measure(folder, getattr(shots, side)))]):
         return None
-    [image] = cut(folder, getattr(shots, side), [(0, 0, min(size[0], PAGE_WIDTH), min(size[1], PAGE_HEIGHT))])
-    return (image, image.size != size) if image else None
+    whole = max(size[0] for size in sizes), max(size[1] for size in sizes)
+    shown = min(whole[0], PAGE_WIDTH), min(whole[1], PAGE_HEIGHT)
+    parts = {side: part for side in SIDES for part in cut(folder, getattr(shots, side), [(0, 0, *shown)]) if part}
+    if not parts:
+        return None
+    boxes: dict[Side, dict[int, list[Box]]] = {side: {} for side in SIDES}
+    for side in SIDES:
+        for number, finding in numbered:
+            boxes[side].setdefault(number, []).extend(boxes_of(finding, shots.viewport, side, shown))
+    first = numbered[0][1]
+    name = f"{first.page}, flow {first.flow}" if first.flow else first.page
+    return replace(_view(name, shots.viewport, parts, boxes, _encode_page), cropped=shown != whole)
+
+
+def _view(
+    page: str,
+    viewport: str,
+    parts: SideImages,
+    boxes: dict[Side, dict[int, list[Box]]],
+    encode: Callable[[Image.Image], str],
+) -> View:
+    """`boxes` has each side's boxes by entry number."""
+    size = next(iter(parts.values())).size
+    outlines = {side: place_outlines(boxes[side], size) for side in SIDES}
+    layers = overlay_layers(parts, {side: [one.box for one in outlines[side]] for side in SIDES})
+    stills = {
+        side: EmbeddedImage(encode(part), encode(layers[side]) if layers else "", outlines[side])
+        for side, part in parts.items()
+    }
+    return View(page, viewport, *size, stills)
 
 
 def _video_pairs(
@@ -177,7 +232,10 @@ def _video_pairs(
         if media.admit(size + STEP_BYTES * len(steps[:MOST_STEPS]), "video pair"):
             clips = [
                 EmbeddedVideo(
-                    side, _uri(f"video/{file.suffix[1:]}", file.read_bytes()), video.step_seconds[:MOST_STEPS]
+                    side,
+                    _uri(f"video/{file.suffix[1:]}", file.read_bytes()),
+                    video.step_seconds[:MOST_STEPS],
+                    video.step_points[:MOST_STEPS],
                 )
                 for side, (video, file) in sorted(pair.items())
             ]
@@ -185,13 +243,14 @@ def _video_pairs(
     return films
 
 
-def _embedded_image(uri: str, image: Image.Image, boxes: list[Box]) -> EmbeddedImage:
-    outlines = [(x - 3, y - 3, right - x + 6, bottom - y + 6) for x, y, right, bottom in boxes[:MOST_OUTLINES]]
-    return EmbeddedImage(uri, image.width, image.height, outlines)
-
-
 def _size(view: View) -> int:
-    return len(view.difference) + sum(len(still.uri) for still in view.stills.values())
+    return sum(
+        len(still.uri) + len(still.layer) + OUTLINE_BYTES * len(still.outlines) for still in view.stills.values()
+    )
+
+
+def _encode_page(image: Image.Image) -> str:
+    return _webp(image, quality=65)
 
 
 def _encode_close_up(image: Image.Image) -> str:

@@ -1,0 +1,65 @@
+"""What a run set aside or did not look at, with a sentence for each kind of which there is nothing."""
+
+from dataclasses import dataclass
+
+from behaviordiff.model.report import Report
+from behaviordiff.report.content.coverage import describe_left
+from behaviordiff.report.content.figures import counted, listed
+from behaviordiff.report.content.overview import GroupedRemark, Overview
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """One kind of thing that a run can leave out."""
+
+    title: str
+    summary: str
+    remarks: list[GroupedRemark]
+
+
+def list_left_out(report: Report, overview: Overview) -> list[LeftOut]:
+    unstable = "These differ between runs of the same build, so they were not compared."
+    kinds = [
+        _listing("Unstable", overview.unstable, unstable, "Nothing was set aside for varying within one build."),
+        _listing("Not compared", overview.not_compared, "These may have changed.", "Nothing failed to be compared."),
+        LeftOut("Changed lines", _changed_lines(report), []),
+    ]
+    if report.pages:
+        kinds += [LeftOut("Hidden by the config", _hidden(report), []), _untimed(report), _unexplored(report)]
+    return [*kinds, _listing("Notes", overview.notes, "These qualify what was compared.", "None.")]
+
+
+def _listing(title: str, remarks: list[GroupedRemark], some: str, none: str) -> LeftOut:
+    return LeftOut(title, some if remarks else none, remarks)
+
+
+def _changed_lines(report: Report) -> str:
+    if not report.coverage:
+        return "Not checked: which of them ran was not measured."
+    return f"{describe_left(report.coverage) or 'None is left that did not run'}."
+
+
+def _hidden(report: Report) -> str:
+    hidden = [counted(number, noun.removesuffix("s")) for noun, number in sorted(report.hidden.items()) if number]
+    return f"{listed(hidden, 6) or 'Nothing'}."
+
+
+def _untimed(report: Report) -> LeftOut:
+    names = [page.name for page in report.pages if not page.metrics]
+    if len(names) == len(report.pages):
+        return LeftOut("Timing", "Not checked: no page was timed.", [])
+    return LeftOut("Timing", f"Not timed: {listed(names, 8)}." if names else "Every page was timed.", [])
+
+
+def _unexplored(report: Report) -> LeftOut:
+    if not report.explorations:
+        return LeftOut("Exploration", "Not checked: no page was explored.", [])
+    remarks = [
+        GroupedRemark(scope.page, "; ".join(skipped))
+        for scope in report.explorations
+        if (skipped := scope.skipped + ["what was left at the time limit"] * scope.time_limit_hit)
+    ]
+    explored = {scope.page for scope in report.explorations}
+    if names := [page.name for page in report.pages if page.name not in explored]:
+        remarks.append(GroupedRemark(listed(names, 8), "everything"))
+    return _listing("Exploration", remarks, "It skipped these.", "It skipped nothing.")

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from behaviordiff.config.settings import Config
-from behaviordiff.runner.project import frameworks
-from behaviordiff.runner.project.frameworks import Framework, Output, PackageManager
+from behaviordiff.runner.project import frameworks, managers
+from behaviordiff.runner.project.frameworks import Framework, Output
+from behaviordiff.runner.project.managers import PackageManager, Pin
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,7 @@ class Project:
     has_dependencies: bool
     scripts: dict[str, str]
     manager: PackageManager
-    pinned: bool
-    """Whether `packageManager` names the manager's version."""
+    pin: Pin | None
     lock: Path | None
     framework: Framework | None
 
@@ -61,9 +61,8 @@ def _read_project(root: Path, folder: Path, config: Config) -> Project:
     package = read_package(folder)
     upward = [each for each in (folder, *folder.parents) if each.is_relative_to(root)] if has_package else [folder]
     workspace = next((each for each in upward if _owns(each, folder)), folder)
-    pins = (read_package(each).get("packageManager") for each in upward if each.is_relative_to(workspace))
-    pin = next((pin for pin in pins if isinstance(pin, str)), "")
-    manager = _manager(workspace, pin)
+    pin = managers.read_pin(read_package(each) for each in upward if each.is_relative_to(workspace))
+    manager = managers.choose_manager(workspace, pin)
     dependencies = _table(package, "dependencies") | _table(package, "devDependencies")
     scripts = _table(package, "scripts")
     if has_package and (folder / "server.js").is_file():
@@ -79,8 +78,8 @@ def _read_project(root: Path, folder: Path, config: Config) -> Project:
         has_dependencies=bool(dependencies or package.get("workspaces")),
         scripts=scripts,
         manager=manager,
-        pinned=pin.startswith(f"{manager.name}@"),
-        lock=_lock(workspace, manager) if has_package else None,
+        pin=pin,
+        lock=managers.find_lock(workspace, manager) if has_package else None,
         framework=framework,
     )
 
@@ -95,7 +94,7 @@ def find_output(recipe: Recipe) -> tuple[Output, Path] | None:
 
 def tool_command(project: Project, command: str) -> str:
     """Yarn's Plug'n'Play has no node_modules/.bin, so there only Yarn can find a tool."""
-    return f"yarn {command}" if project.manager is frameworks.YARN_BERRY else command
+    return f"yarn {command}" if project.manager is managers.YARN_BERRY else command
 
 
 def is_dev_server(command: str, scripts: dict[str, str]) -> bool:
@@ -170,26 +169,10 @@ def _serves_stories(folder: Path, framework: Framework | None, scripts: dict[str
 
 def _owns(candidate: Path, folder: Path) -> bool:
     """Whether the candidate's lock file is the one for the app in `folder`."""
-    locked = any(_lock(candidate, manager) for manager in frameworks.MANAGERS)
+    locked = any(managers.find_lock(candidate, manager) for manager in managers.MANAGERS)
     if candidate == folder:
         return locked
     return (candidate / "pnpm-workspace.yaml").is_file() or "workspaces" in read_package(candidate)
-
-
-def _manager(workspace: Path, pin: str) -> PackageManager:
-    name, _, version = pin.partition("@")
-    named = (each for each in frameworks.MANAGERS if each.name == name)
-    locked = (each for each in frameworks.MANAGERS if _lock(workspace, each))
-    manager = next(named, None) or next(locked, frameworks.NPM)
-    if manager is not frameworks.YARN:
-        return manager
-    lock = _lock(workspace, manager)
-    berry = not version.startswith("1.") if name == "yarn" else lock and b"\n__metadata:" in lock.read_bytes()
-    return frameworks.YARN_BERRY if berry else manager
-
-
-def _lock(folder: Path, manager: PackageManager) -> Path | None:
-    return next((folder / name for name in manager.locks if (folder / name).is_file()), None)
 
 
 def read_package(folder: Path) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
-from behaviordiff.runner.project import frameworks
+from behaviordiff.runner.project import managers
 from behaviordiff.runner.project.recipe import Project
 
 _LOCK_HEAD_BYTES = 500
@@ -27,8 +27,8 @@ def missing_program(project: Project, commands: list[str], path: str) -> tuple[s
     manager = project.manager
     if not any(command.startswith(f"{manager.name} ") for command in commands):
         return None
-    if manager is not frameworks.BUN and not shutil.which("node", path=path):
-        return "Node.js", frameworks.NODE_ADVICE
+    if manager is not managers.BUN and not shutil.which("node", path=path):
+        return "Node.js", managers.NODE_ADVICE
     if not shutil.which(manager.name, path=path):
         return manager.name, _advice(manager)
     return None
@@ -38,8 +38,8 @@ def install_advice(log: str) -> str | None:
     """For a command of the user's own whose program the shell could not find."""
     missing = set(re.findall(r"\b(\w+)\W?: (?:command not found|not found|No such file)", log))
     if missing & {"node", "npm", "npx"}:
-        return frameworks.NODE_ADVICE
-    return next((_advice(manager) for manager in frameworks.MANAGERS if manager.name in missing), None)
+        return managers.NODE_ADVICE
+    return next((_advice(manager) for manager in managers.MANAGERS if manager.name in missing), None)
 
 
 def _from_corepack(project: Project, path: str) -> str | None:
@@ -52,8 +52,8 @@ def _from_corepack(project: Project, path: str) -> str | None:
     version = next((version for mark, version in marked if re.search(mark, head)), None)
     if version is None and shutil.which(manager.name, path=path):
         return None
-    return manager.name if project.pinned else f"{manager.name}@{version or usual}"
+    return manager.name if project.pin and project.pin.name == manager.name else f"{manager.name}@{version or usual}"
 
 
-def _advice(manager: frameworks.PackageManager) -> str:
+def _advice(manager: managers.PackageManager) -> str:
     return f"Install {manager.name} with `{manager.setup}`."

@@ -143,7 +143,7 @@ async def _capture(
             serve(checkouts, request.out / "logs", progress, measure=has_code) as running,
             open_workers(script, browser, config) as workers,
         ):
-            pages, warnings = await find_pages(config, running.servers)
+            pages, warnings = await _find_pages(config, checkouts, running)
             warnings += unmatched_warnings(workers.script, config, pages, workers.exports) if workers else []
             config = config.model_copy(update={"pages": _chosen(pages, request.pages)})
             run = Run(
@@ -172,6 +172,18 @@ async def _capture(
                 session = Session(sides, config, folder, DiffContext.of(run, folder.picture), progress)
                 session.state.reset = running.reset if config.commands.reset else None
                 return await _while_serving(running, sample_run(session, run, workers, leads, suite))
+
+
+async def _find_pages(config: Config, checkouts: Checkouts, running: RunningServers) -> tuple[list[Page], list[str]]:
+    """If the base's way to discover pages finds none, the pull request that mends it must still be compared."""
+    try:
+        return await find_pages(config, running.servers)
+    except RunError as error:
+        own = checkouts.pr.config.discover
+        if error.failure.step != "discover" or own == config.discover:
+            raise
+        pages, warnings = await find_pages(config.model_copy(update={"discover": own}), running.servers)
+        return pages, [f"Pages were found as the pr's config says, because the base's finds none: {error}", *warnings]
 
 
 async def find_suite(checkouts: Checkouts, config: Config) -> Suite | None:

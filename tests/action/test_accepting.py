@@ -95,6 +95,7 @@ def test_neither_a_report_nor_a_copied_reply_can_accept(hub, push, command):
     command()
     _, _, reply = hub.rest.comments[1]
     reply["user"] = {"login": "reader"}
+    hub.rest.add_comment(1, "reader", reply["body"].partition(" -->")[0] + "a" * 60)
     claimed = CART.model_copy(update={"accepted": Accepted(by="mia", commit="0" * 40), "title": reply["body"]})
     assert not gated(claimed).blocked
     for _ in range(2):
@@ -114,9 +115,10 @@ def test_deleting_the_command_undoes_it(hub, push, command):
 @pytest.mark.parametrize(
     ("body", "answer"),
     [
-        ("/behaviordiff accept aaaa", "with their ids"),
-        ("/behaviordiff accept $(touch x) @everyone", "with their ids"),
-        ("/behaviordiff acept", "with their ids"),
+        ("/behaviordiff accept aaaa", "with the ids"),
+        ("/behaviordiff accept $(touch x) @everyone", "with the ids"),
+        (f"/behaviordiff accept\nAll but {CART.id}", "with no ids in them"),
+        ("/behaviordiff acept", "with the ids"),
         ("/behaviordiff accept\n" + "d" * 12, "no finding `dddddddddddd`"),
     ],
 )
@@ -140,6 +142,20 @@ def test_a_report_that_came_after_the_command_is_not_accepted(hub, push, command
     push(gated(CART, MENU))
     command(run=said)
     assert "The report changed after" in hub.comments()[-1]
+
+
+def test_a_report_that_the_comment_does_not_show_is_not_accepted(hub, push, command):
+    run, _ = push(gated(CART))
+    push(gated(CART, MENU), run.again(), comment="never")
+    command()
+    assert "not up to date" in hub.comments()[-1]
+
+
+def test_another_jobs_failure_is_not_run_again(hub, push, command):
+    run, _ = push(gate(make_report(CART)))
+    hub.finish(run, "failure")
+    command()
+    assert ("mia accepted" in hub.comments()[0], reruns(hub)) == (True, 0)
 
 
 def test_an_older_push_is_accepted_but_not_run_again(hub, push, command):
@@ -167,10 +183,11 @@ def test_a_check_that_cannot_be_run_again_says_so(hub, push, command):
 
 
 def test_only_the_attempt_after_an_acceptance_reuses_its_report(hub, push, command, make_step):
-    run, _ = push(gated(CART))
+    run, _ = push(gated(CART, MENU))
+    command(f"/behaviordiff accept {CART.id}")
     assert resume(make_step(hub.prepare(run.again()))) is None
     command()
-    assert resume(make_step(hub.prepare(run.again()))).result.findings == [CART]
+    assert resume(make_step(hub.prepare(run.again()))).result.findings == [CART, MENU]
     assert resume(make_step(hub.prepare(run.again().again()))) is None
     hub.storage.artifacts.clear()
     assert resume(make_step(hub.prepare(run.again()))) is None

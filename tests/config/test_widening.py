@@ -14,6 +14,7 @@ EDITS = [
     ("pages: [/, /a]", "pages: [/]", "drops the page /a"),
     ("pages: [/]", "pages: [{url: /, selector: nav}]", "limits the page / to nav"),
     (f"viewports: [{WIDE}, {PHONE}]", f"viewports: [{WIDE}]", "drops the viewport phone (375x812)"),
+    ("pages: [{url: /, waitFor: h1}]", "pages: [/]", "no longer waits for h1 on /"),
     ("mask: [.a]", "mask: [.a, .b]", "adds .b to mask"),
     ("", "ignore: {urls: [/api]}", "adds /api to ignore.urls"),
     ("", "thresholds: {bundleSize: 50}", "changes thresholds.bundleSize from 5 to 50"),
@@ -50,6 +51,11 @@ def test_an_edit_that_narrows_is_named_and_left_out(read, base, pr, edit):
 @pytest.mark.parametrize(("pr", "base", "edit"), [edit for edit in EDITS if "tests" not in edit[0]])
 def test_the_opposite_edit_applies_at_once(read, base, pr, edit):
     assert widen(read(base), read(pr)) == (read(pr), [])
+
+
+def test_listing_a_discovered_page_cannot_narrow_it(read):
+    config, rules = widen(read("discover: sitemap"), read("discover: sitemap\npages: [{url: /a, selector: footer}]"))
+    assert ([page.selector for page in config.pages], rules[0].edit) == ([None], "limits the page /a to footer")
 
 
 def test_a_name_that_now_means_something_else_keeps_both(read):

@@ -8,7 +8,8 @@ from behaviordiff.action.relay import fetch_result
 from behaviordiff.action.review import with_review
 from behaviordiff.action.step import ActionContext
 from behaviordiff.action.uploads import DATA
-from behaviordiff.analysis.acceptance import choose, marks_of
+from behaviordiff.analysis.acceptance import choose, marks_of, with_acceptances
+from behaviordiff.analysis.since import summarise
 from behaviordiff.github import comment, review, workflow
 from behaviordiff.github.comment import PostedComment
 from behaviordiff.github.event import Comment, Issue
@@ -64,11 +65,12 @@ def _answer(step: ActionContext, number: int, said: Comment, command: Command, p
     stored = StoredAcceptance(acceptance, said.id, stamp.run_id, step.api.look_at_run(stamp.run_id).attempt)
     text = f"`{said.user.login}` accepted {counted(len(chosen), 'finding')}{_name_app(step)} at {stamp.commit[:7]}."
     review.store(step.api, number, stamp.key, stored, f"{text} To undo that, delete the command and re-run the check.")
+    could_block = with_acceptances(report, []).blocked
     report = with_review(step, report, number, stamp.commit)
     delivery = posted.memory.delivery + follow_history(step, report)
     url, _ = post_comment(step, number, stamp, report, delivery)
     workflow.set_outputs(step.job, {"comment_url": url or ""})
-    if not report.blocked:
+    if could_block and not report.blocked:
         _run_again(step, number, posted)
     return 0
 
@@ -78,12 +80,16 @@ def _check(
 ) -> tuple[Report, list[str]]:
     """The report that the person saw, and those of the command's ids that it has."""
     if not command.understood:
-        raise _RefusalError(f"Write `{COMMAND}` alone for all findings, or with their ids. Put remarks on a new line.")
+        raise _RefusalError(
+            f"Write `{COMMAND}` alone, or with the ids. Put remarks on a new line, with no ids in them."
+        )
     if posted.memory.changed_at and posted.memory.changed_at > said.created_at:
         raise _RefusalError("The report changed after the command was written. Read it, and write the command again.")
     report = fetch_result(step, step.api.list_artifacts(posted.stamp.run_id).get(step.name(DATA)))
     if not isinstance(report, Report):
         raise _RefusalError("The last run left no report, or its artifacts have expired. Run the check again first.")
+    if not posted.memory.shows(summarise(report, None)):
+        raise _RefusalError("The comment is not up to date with the last run yet. Write the command once it is.")
     known = {finding.id for finding in report.findings}
     # Each app of a repository has a comment, and a job, of its own.
     others = [other.memory.latest for other in comment.list_own(step.api, number) if other.stamp.key != step.inputs.key]
@@ -99,7 +105,7 @@ def _run_again(step: ActionContext, number: int, posted: PostedComment) -> None:
     while not (run := step.api.look_at_run(run_id)).conclusion and time.monotonic() < deadline:
         time.sleep(LOOKING_EVERY_S)
     # Running an older push again would cancel the newer one, which reads the acceptance by itself.
-    if run.conclusion not in (None, "failure") or step.api.find_head(number) != posted.stamp.commit:
+    if run.conclusion == "success" or step.api.find_head(number) != posted.stamp.commit:
         return
     try:
         step.api.rerun_failed_jobs(run_id)

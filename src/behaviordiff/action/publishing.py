@@ -29,7 +29,8 @@ def publish(step: ActionContext, outcome: CommandResult) -> int:
         head = pull.head.sha if pull and not step.inputs.is_shard else None
         outcome = outcome.with_report(with_review(step, report, find_reviewed_pull(step, report), head))
     result = outcome.result
-    delivery = Delivery(source_url=locate_source(job, result), takes_commands=bool(pull and not step.inputs.is_shard))
+    has_comment = bool(pull) and not step.inputs.is_shard and step.inputs.comment != "never"
+    delivery = Delivery(source_url=locate_source(job, result), takes_commands=has_comment)
     if isinstance(result, Report) and not step.inputs.is_shard:
         delivery += follow_history(step, result)
     _replace_page(outcome, delivery)

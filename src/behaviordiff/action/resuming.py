@@ -4,6 +4,7 @@ from behaviordiff.action.outcome import MOST_OUTPUT_BYTES, CommandResult, read_r
 from behaviordiff.action.review import read_acceptances
 from behaviordiff.action.step import ActionContext
 from behaviordiff.action.uploads import list_zipped_parts
+from behaviordiff.analysis.acceptance import with_acceptances
 from behaviordiff.github import archives, artifacts, workflow
 from behaviordiff.github.retry import GitHubError
 from behaviordiff.model.report import Report
@@ -12,10 +13,10 @@ from behaviordiff.model.report import Report
 def resume(step: ActionContext) -> CommandResult | None:
     """None for any other attempt, and where the files are gone."""
     job, pull = step.job, step.event.pull_request
-    if job.run_attempt == 1 or not pull:
+    if job.run_attempt == 1 or not pull or step.inputs.shard == "merge":
         return None
-    last = (job.run_id, job.run_attempt - 1)
-    if all((stored.run_id, stored.attempt) != last for stored in read_acceptances(step, pull.number)):
+    given = read_acceptances(step, pull.number)
+    if all((one.run_id, one.attempt) != (job.run_id, job.run_attempt - 1) for one in given):
         return None
     folder, file = step.scratch / "resumed", step.scratch / "resumed.zip"
     try:
@@ -29,6 +30,9 @@ def resume(step: ActionContext) -> CommandResult | None:
         return None
     if not isinstance(report := read_result(folder), Report):
         workflow.log("The last attempt's report is gone, so both sides are built again.")
+        return None
+    # Then a person asked for this attempt, and wants another look at what still blocks.
+    if with_acceptances(report, [one.acceptance for one in given]).blocked:
         return None
     workflow.log("Findings have been accepted since the last attempt, whose report is used again.")
     return CommandResult(report, int(report.blocked), folder)

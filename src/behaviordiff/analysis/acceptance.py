@@ -43,7 +43,10 @@ def with_acceptances(report: Report, acceptances: list[Acceptance]) -> Report:
 
 
 def _mark(seen: Finding | Remark) -> str:
-    parts = (seen.id, seen.fingerprint) if isinstance(seen, Finding) else (seen.page, seen.flow, seen.text)
+    parts = (seen.page, seen.flow, seen.text) if isinstance(seen, Remark) else (seen.id, seen.fingerprint)
+    # A bundle's id holds its size in kB, which an unrelated push may tip over.
+    if isinstance(seen, Finding) and seen.metric:
+        parts = (seen.page, seen.kind, seen.metric.name)
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 

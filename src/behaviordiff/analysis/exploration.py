@@ -120,7 +120,7 @@ def _witness(stored: StoredWitness, shown: list[Divergence], page: Page, viewpor
         evidence=AfterAction(action=", then ".join(cause), waited=last is not stored.actions[-1], seen=seen),
         key=witness_key(stored),
         element=lead.element,
-        fingerprint=lead.fingerprint,
+        fingerprint=repr([(one.key, one.fingerprint) for one in (lead, *others)]),
         before=lead.before,
         after=lead.after,
         details=details,

@@ -3,12 +3,14 @@
 import hashlib
 import re
 from functools import lru_cache
+from typing import Any
 
 from behaviordiff.diff.visual.pixels import Pictures, decode
-from behaviordiff.model.evidence import at_place
 from behaviordiff.model.finding import Finding
 
 _SECRET_DIGEST = re.compile(r"(?<=\[hidden):\w*")
+_AROUND: dict[str, Any] = {"links": True, "place": {"heading"}}
+"""The parts of the evidence that an unrelated edit can change."""
 
 
 def with_fingerprints(findings: list[Finding], pictures: Pictures) -> list[Finding]:
@@ -36,10 +38,11 @@ def _values(finding: Finding) -> list[object]:
     # A figure differs in every run, and a message's key is its text less what does.
     if finding.metric or finding.category == "console":
         return []
-    values: list[object] = [finding.fingerprint, finding.before, finding.after, finding.count]
-    # A heading nearby, or a link elsewhere, is no part of what changed.
+    values: list[object] = [finding.fingerprint, finding.count]
+    # A violation's two sides are counts over the whole page.
+    values += [finding.before, finding.after] * (finding.category != "a11y")
     if finding.evidence:
-        values.append(at_place(finding.evidence, None).model_dump(exclude={"links"}, exclude_defaults=True))
+        values.append(finding.evidence.model_dump(exclude=_AROUND | {"seen": _AROUND}, exclude_defaults=True))
     if finding.witness:
         return [*values, finding.witness.base, finding.witness.pr]
     # Elsewhere the details list elements by their place, or say how often something was seen.

@@ -63,14 +63,17 @@ class _Both:
 
     def keep_pages(self) -> None:
         base, pages = self.base, list(self.config.pages)
-        if base.discover and "pages" not in base.model_fields_set:
-            return
 
         def identity(page: Page) -> tuple[object, ...]:
             # A page's name chooses its flow.
             return page.url, page.signed_in, base.interactions and page.name
 
-        for old in base.pages:
+        listed = [] if base.discover and "pages" not in base.model_fields_set else base.pages
+        # A page that the base only discovers is compared whole, unless it is a story.
+        found = [page for page in pages if page.selector and all(old.url != page.url for old in listed)]
+        if base.discover and base.discover.source != "storybook":
+            listed = [*listed, *(page.model_copy(update={"selector": None}) for page in found)]
+        for old in listed:
             alike = [page for page in pages if identity(page) == identity(old)]
             if not alike:
                 pages.append(old.model_copy(update={"name": _free_name(old.name, pages)}))
@@ -79,6 +82,10 @@ class _Both:
                 pages[pages.index(alike[0])] = alike[0].model_copy(update={"selector": None})
                 name, selector = alike[0].name, str(alike[0].selector)
                 self._keep("pages", pages, f"limits the page {old.url} to {selector}", selector, name, key="selector")
+            if old.wait_for and len(alike) == 1 and not alike[0].wait_for:
+                place = next(place for place, page in enumerate(pages) if page.name == alike[0].name)
+                pages[place] = pages[place].model_copy(update={"wait_for": old.wait_for})
+                self._keep("pages", pages, f"no longer waits for {old.wait_for} on {old.url}", key="waitFor")
 
     def keep_viewports(self) -> None:
         viewports, names = list(self.config.viewports), {}
@@ -137,8 +144,8 @@ class _Both:
             self._change("tests", self.base.tests, self.config.tests)
         if self.base.interactions and not self.config.interactions:
             self._change("interactions", self.base.interactions, None)
-        if self.base.setup and not self.config.setup:
-            self._change("setup", self.base.setup, None)
+        if self.base.setup and self.base.setup != self.config.setup:
+            self._change("setup", self.base.setup, self.config.setup)
 
     def _pairs(self, *paths: str) -> Iterator[tuple[str, Any, Any]]:
         """Each side's value, where both have the section that holds it."""

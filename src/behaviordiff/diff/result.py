@@ -1,5 +1,6 @@
 """The result that a differ returns, and the limits that all differs share."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from behaviordiff.model.evidence import Omitted
@@ -50,10 +51,10 @@ class Result:
         self.unstable += [Remark(category=category, text=text) for text in distinct[:20] + more]
 
 
-def and_more(category: Category, left_out: int, noun: str) -> list[Finding]:
+def and_more(category: Category, left_out: int, noun: str, contents: Iterable[str] = ()) -> list[Finding]:
     seen = Omitted(count=left_out, noun=noun)
     more = Finding(category=category, kind="change", rule="more", evidence=seen, key="more", count=left_out)
-    return [more] if left_out > 0 else []
+    return [more.model_copy(update={"fingerprint": repr(sorted(contents))})] if left_out > 0 else []
 
 
 def capped(findings: list[Finding], noun: str) -> list[Finding]:
@@ -61,5 +62,6 @@ def capped(findings: list[Finding], noun: str) -> list[Finding]:
     ordered = sorted(findings, key=lambda finding: finding.kind != "regression")
     if len(ordered) <= MOST_FINDINGS:
         return ordered
-    (more,) = and_more(ordered[0].category, len(ordered) - MOST_FINDINGS, noun)
-    return [*ordered[:MOST_FINDINGS], more.model_copy(update={"kind": ordered[MOST_FINDINGS].kind})]
+    rest = ordered[MOST_FINDINGS:]
+    (more,) = and_more(ordered[0].category, len(rest), noun, (one.key for one in rest))
+    return [*ordered[:MOST_FINDINGS], more.model_copy(update={"kind": rest[0].kind})]

@@ -1,6 +1,7 @@
 """What the comment remembers for later runs, in a hidden line."""
 
 import base64
+import hashlib
 import re
 import zlib
 from datetime import UTC, datetime
@@ -21,6 +22,8 @@ class Memory(Record):
     """What the last run with a report found."""
     earlier: SeenRun | None = None
     """The same for the push before it."""
+    digest: str = ""
+    """Of the findings in `latest`. It stays when they are too many to keep."""
     changed_at: datetime | None = None
     """When the comment's findings last changed."""
     delivery: Delivery = Delivery()
@@ -30,13 +33,16 @@ class Memory(Record):
         """A second run of one commit tells the same news as the first."""
         return self.earlier if self.latest and self.latest.commit == commit else self.latest
 
+    def shows(self, run: SeenRun) -> bool:
+        return self.digest == _digest(run)
+
     def after(self, run: SeenRun, delivery: Delivery) -> "Memory":
-        is_same = self.latest is not None and _without_titles(self.latest).findings == _without_titles(run).findings
         return Memory(
             latest=run,
+            digest=_digest(run),
             earlier=self.before(run.commit),
             # GitHub gives the time of a comment in whole seconds.
-            changed_at=self.changed_at if is_same else datetime.now(UTC).replace(microsecond=0),
+            changed_at=self.changed_at if self.shows(run) else datetime.now(UTC).replace(microsecond=0),
             delivery=delivery.model_copy(update={"trends": []}),
         )
 
@@ -58,6 +64,10 @@ def read_memory(line: str) -> Memory:
         return Memory.model_validate_json(zlib.decompressobj().decompress(base64.b64decode(packed[1]), MOST_BYTES))
     except (ValueError, zlib.error):
         return Memory()
+
+
+def _digest(run: SeenRun) -> str:
+    return hashlib.sha256(repr(sorted((one.id, one.fingerprint) for one in run.findings)).encode()).hexdigest()[:32]
 
 
 def _pack(memory: Memory) -> str:

@@ -12,7 +12,7 @@ MARKS_IN_A_REPLY = 2000
 _ID = re.compile(r"\b[0-9a-f]{12}\b")
 _MARKER = re.compile(
     r"<!-- behaviordiff-accepted:1 key=(?P<key>\S*) command=(?P<command>\d+) by=(?P<by>\S+) commit=(?P<commit>\w+) "
-    r"run=(?P<run>\d+)\.(?P<attempt>\d+) marks=(?P<marks>(?:\w+(?::\d+(?:\.\d+)?)?,?)*) -->"
+    r"run=(?P<run>\d+)\.(?P<attempt>\d+) marks=(?P<marks>[\w:.,]*) -->"
 )
 
 
@@ -35,13 +35,14 @@ class StoredAcceptance:
 
 
 def read_command(body: str) -> Command | None:
-    """The first line holds nothing but the command and ids, since a mistyped id must not come to mean all."""
-    first, _, rest = body.strip().lower().partition("\n")
-    words = re.findall(r"[^\s,;`]+", first.rstrip().removesuffix("."))
+    """A mistyped id must not come to mean all, and one in a remark may be named there as an exception."""
+    first, *rest = body.strip().lower().splitlines() or [""]
+    lines = [first, *(line.lstrip("-* ") for line in rest if _ID.search(line))]
+    words = [word for line in lines for word in re.findall(r"[^\s,;`]+", line.rstrip().removesuffix("."))]
     if words[:1] != COMMAND.split()[:1]:
         return None
     understood = words[:2] == COMMAND.split() and all(map(_ID.fullmatch, words[2:]))
-    return Command(list(dict.fromkeys(words[2:] + _ID.findall(rest))), understood)
+    return Command(list(dict.fromkeys(words[2:])), understood)
 
 
 def list_acceptances(api: Api, number: int, key: str) -> list[StoredAcceptance]:
@@ -50,10 +51,8 @@ def list_acceptances(api: Api, number: int, key: str) -> list[StoredAcceptance]:
     authors = {comment.id: comment.user.login for comment in comments if comment.user}
     found = []
     for comment in comments:
-        marker = _MARKER.match(comment.body or "")
-        if not marker or marker["key"] != key or authors.get(comment.id) != api.login:
-            continue
-        if authors.get(int(marker["command"])) == marker["by"]:
+        marker = _MARKER.match(comment.body or "") if authors.get(comment.id) == api.login else None
+        if marker and marker["key"] == key and authors.get(int(marker["command"])) == marker["by"]:
             marks = (mark.partition(":") for mark in marker["marks"].split(",") if mark)
             sizes = {mark: float(size or 0) for mark, _, size in marks}
             acceptance = Acceptance(by=marker["by"], commit=marker["commit"], marks=sizes)

@@ -15,6 +15,8 @@ from behaviordiff.diff.result import MOST_FINDINGS, NOISY_SAMPLES, RACE_SAMPLES,
 from behaviordiff.model.evidence import ElementChange, ValueChange
 from behaviordiff.model.finding import Finding
 
+_TELLING = ("href", "src", "action", "method", "type", "name", ":value", ":checked", "disabled", "hidden")
+
 
 def diff_page_dom(pair: SamplePair) -> Result:
     return diff_dom(pair.trees, pair.edits) if pair.trees else Result()
@@ -23,7 +25,9 @@ def diff_page_dom(pair: SamplePair) -> Result:
 def diff_dom(trees: TreePair, given: list[Edit]) -> Result:
     groups = like_edits(edits := [edit for edit in given if not is_inert(trees, edit)])
     result = Result([edit_finding(trees, group) for group in groups[:MOST_FINDINGS]])
-    result.findings += and_more("dom", sum(map(len, groups[MOST_FINDINGS:])), "DOM changes")
+    rest = groups[MOST_FINDINGS:]
+    contents = [_contents(group[0].tree(trees), group) for group in rest]
+    result.findings += and_more("dom", sum(map(len, rest)), "DOM changes", contents)
     if len(edits) < len(given):
         kept = set(edits)
         result.notes.append(inert_note(trees, [edit for edit in given if edit not in kept]))
@@ -76,11 +80,11 @@ def edit_finding(trees: TreePair, group: list[Edit]) -> Finding:
 
 
 def _contents(tree: Tree, group: list[Edit]) -> str:
-    """The whole of the new text, of which the evidence has only the start."""
-    if group[0].rule == "added":
-        nodes = [inner for edit in group for inner in tree.subtree(edit.node)]
-        return " ".join(filter(None, (node.text or node.attributes.get("href") for node in nodes)))
-    return group[0].after or ""
+    """The whole of what came, went or changed, of which the evidence has only the start."""
+    if group[0].rule not in ("added", "removed", "moved"):
+        return group[0].after or ""
+    nodes = [inner for edit in group for inner in tree.subtree(edit.node)]
+    return repr([(node.tag, node.text, *map(node.attributes.get, _TELLING)) for node in nodes])
 
 
 def edit_evidence(tree: Tree, group: list[Edit]) -> ValueChange | ElementChange:

@@ -130,6 +130,9 @@ def with_wider_config(checkouts: Checkouts) -> Checkouts:
     except RunError as error:
         warning = f"The pr's config alone decides what is compared, because the base's is wrong: {error}"
         return replace(checkouts, warnings=[*checkouts.warnings, warning])
+    # Otherwise the pull request that mends the key could never be compared.
+    if own.tests and "*" not in own.tests and not (file.parent / own.tests).exists():
+        own = own.model_copy(update={"tests": None})
     config, rules = widen(own, checkouts.config)
     flows = file.parent / own.interactions if own.interactions else None
     return replace(checkouts, config=config, kept_rules=rules, base_interactions=flows)

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 from report.records import finding, hostile_text, judged, metric, page, repainted, report_saying
 
+from behaviordiff.model.coverage import Coverage, DiffLine, FileCoverage, FileDiff
 from behaviordiff.model.delivery import Delivery
 from behaviordiff.model.finding import Region, Remark, Video, Witness
 from behaviordiff.model.report import Exploration, FlowResult
@@ -61,6 +62,18 @@ def test_past_its_limit_it_drops_the_least_useful_media_and_says_so(tmp_path, mo
     assert len(text.encode()) <= 420_000
     assert re.search(r"leaves out (\d close-ups?, )?3 whole pages", text)
     assert lxml.html.fromstring(text).xpath("//*[@id='entry-1']//img")
+
+
+def test_a_large_diff_does_not_cost_the_page_its_entries(tmp_path, monkeypatch):
+    lines = [DiffLine(sign="+", number=number, text="x" * 300) for number in range(1, 1001)]
+    report = judged(
+        *(finding("dom text", f"edit {number}") for number in range(30)),
+        coverage=Coverage(changed_lines=1000, files=[FileCoverage(path="a.js", not_run=list(range(1, 1001)))]),
+        diffs=[FileDiff(path="a.js", hunks=[lines])],
+    )
+    monkeypatch.setattr(html, "LIMIT_BYTES", 700_000)
+    root = parsed(report, tmp_path)
+    assert (len(root.find_class("entry")), len(root.find_class("not-run"))) == (30, 200)
 
 
 def test_none_left_out_reads_otherwise_than_not_checked(tmp_path):

@@ -1,15 +1,17 @@
 """report.html: one file that needs no other, and no JavaScript to be read."""
 
 from base64 import b64encode
+from collections.abc import Mapping
 from hashlib import sha256
 from importlib.resources import files
+from itertools import accumulate
 from pathlib import Path
 
 from behaviordiff.model.delivery import Delivery
 from behaviordiff.model.report import Report
 from behaviordiff.report.content import tables
-from behaviordiff.report.content.coverage import mark_diff, summarise_coverage
-from behaviordiff.report.content.entries import list_entries
+from behaviordiff.report.content.coverage import MarkedDiff, mark_diff, summarise_coverage
+from behaviordiff.report.content.entries import Entry, list_entries
 from behaviordiff.report.content.left_out import list_left_out
 from behaviordiff.report.content.overview import survey
 from behaviordiff.report.content.trends import charts
@@ -60,10 +62,25 @@ def render_page(report: Report, folder: Path, delivery: Delivery) -> str:
         "scripts": {b64encode(sha256(script.encode()).digest()).decode(): script for script in scripts},
     }
     template = templates().get_template("page.html.j2")
+    diff_rows = _diff_rows(report, entries, values)
     for rows in ROWS:
-        values["diff"] = mark_diff(report, entries[:rows], rows, rows * DIFF_LINES_PER_ROW)
+        values["diff"] = _diff(report, entries[:rows], min(rows, diff_rows))
         text_bytes = len(template.render(values, rows=rows, media=Media(0)).encode())
         if text_bytes <= LIMIT_BYTES // 2:
             break
     media = embed_media(report, entries[:rows], folder, LIMIT_BYTES - NOTICE_BYTES - text_bytes)
     return template.render(values, rows=rows, media=media)
+
+
+def _diff_rows(report: Report, entries: list[Entry], values: Mapping[str, object]) -> int:
+    """The diff shrinks to a limit of its own, so that a large one does not cost the page its entries."""
+    template = templates().get_template("coverage.html.j2")
+    for rows in ROWS:
+        pieces = template.generate(values, rows=rows, diff=_diff(report, entries, rows))
+        if all(size <= LIMIT_BYTES // 5 for size in accumulate(len(piece.encode()) for piece in pieces)):
+            break
+    return rows
+
+
+def _diff(report: Report, entries: list[Entry], rows: int) -> MarkedDiff:
+    return mark_diff(report, entries, rows, rows * DIFF_LINES_PER_ROW)

@@ -27,6 +27,8 @@ from behaviordiff.report.media.overlay import overlay_layers
 from behaviordiff.report.media.screenshots import Box, cut, locate, measure
 
 MOST_CLOSE_UPS, MOST_PAGES, MOST_STEPS = 120, 24, 200
+MOST_MISFITS = 3
+"""After so many whole pages that did not fit, no further one is tried."""
 PAGE_WIDTH, PAGE_HEIGHT = 2560, 8000
 LOSSLESS_BYTES = 60_000
 MARKUP_BYTES = 8_000
@@ -158,7 +160,8 @@ def _add_views(media: Media, numbered: list[tuple[int, CloseUp]], folder: Path) 
 
 def _add_pages(media: Media, report: Report, entries: list[Entry], folder: Path) -> None:
     for index, (shots, numbered) in enumerate(regions_by_shots(entries, report).items()):
-        if index >= MOST_PAGES or media.room < MARKUP_BYTES:
+        # A page is slow to encode, and its size is known only then.
+        if index >= MOST_PAGES or media.room < MARKUP_BYTES or media.dropped["whole page"] >= MOST_MISFITS:
             media.dropped["whole page"] += 1
             continue
         if not (view := _whole_page(shots, numbered, folder)):
@@ -211,7 +214,7 @@ def _view(
     outlines = {side: place_outlines(boxes[side], size) for side in SIDES}
     layers = overlay_layers(parts, {side: [one.box for one in outlines[side]] for side in SIDES})
     stills = {
-        side: EmbeddedImage(encode(part), encode(layers[side]) if layers else "", outlines[side])
+        side: EmbeddedImage(encode(part), _encode_layer(layers[side]) if layers else "", outlines[side])
         for side, part in parts.items()
     }
     return View(page, viewport, *size, stills)
@@ -249,19 +252,24 @@ def _size(view: View) -> int:
     )
 
 
+def _encode_layer(image: Image.Image) -> str:
+    """A little more effort than the least finds the few colours, and saves four fifths of the bytes."""
+    return _webp(image, lossless=True, quality=0, method=1)
+
+
 def _encode_page(image: Image.Image) -> str:
     return _webp(image, quality=65)
 
 
 def _encode_close_up(image: Image.Image) -> str:
     """Exact colours matter in a close-up, and cost little except in photographs."""
-    exact = _webp(image, lossless=True, quality=0)
+    # For lossless, quality and method are effort. The least is twenty times as fast, for a fifth more bytes.
+    exact = _webp(image, lossless=True, quality=0, method=0)
     return exact if len(exact) <= LOSSLESS_BYTES else min(exact, _webp(image, quality=80), key=len)
 
 
-def _webp(image: Image.Image, quality: int, lossless: bool = False) -> str:
-    # For lossless, quality and method are effort. The least is twenty times as fast, for a fifth more bytes.
-    image.save(buffer := BytesIO(), "WEBP", quality=quality, lossless=lossless, method=0 if lossless else 2)
+def _webp(image: Image.Image, quality: int, lossless: bool = False, method: int = 2) -> str:
+    image.save(buffer := BytesIO(), "WEBP", quality=quality, lossless=lossless, method=method)
     return _uri("image/webp", buffer.getvalue())
 
 

@@ -17,6 +17,8 @@ RIM = 3
 """The width of the band around a box that gives its background."""
 WASH = 24
 """The least colour that a difference gets, of 255."""
+SHADES = 3
+"""Steps from the wash to the full colour. So few keep letters smooth, and make a layer small."""
 
 
 def overlay(parts: SideImages, boxes: dict[Side, list[Box]]) -> Image.Image | None:
@@ -60,7 +62,7 @@ def _ink(image: Image.Image, box: Box) -> Image.Image:
     part = image.crop(box)
     distance = _distance(part, Image.new("RGB", part.size, background))
     strongest = max(level for level, count in enumerate(distance.histogram()) if count)
-    return distance.point(lambda level: WASH + (255 - WASH) * level // max(strongest, WASH))
+    return distance.point(lambda level: WASH + (255 - WASH) * round(SHADES * level / max(strongest, WASH)) // SHADES)
 
 
 def _distance(one: Image.Image, other: Image.Image) -> Image.Image:

@@ -16,6 +16,8 @@ _WITHHELD = re.compile(
     r"|GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|PREFIX)"
     # A port that is meant for one server cannot serve two.
     r"|PORT"
+    # Docker sets it to the container's name, and Next.js's standalone server would listen only at that address.
+    r"|HOSTNAME"
 )
 
 _UNATTENDED = {
@@ -28,6 +30,7 @@ _UNATTENDED = {
     "ASTRO_TELEMETRY_DISABLED": "1",
     "STORYBOOK_DISABLE_TELEMETRY": "1",
     "NG_CLI_ANALYTICS": "false",
+    "YARN_ENABLE_TELEMETRY": "0",
     "npm_config_update_notifier": "false",
     "npm_config_audit": "false",
     "npm_config_fund": "false",

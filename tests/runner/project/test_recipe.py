@@ -118,11 +118,83 @@ def test_what_the_user_sets_wins(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("command", "dev"),
-    [("npm start", True), ("vite --port $PORT", True), ("vite preview", False), ("node invite", False)],
+    ("tool", "start", "built", "expected"),
+    [
+        ("next", "next", ".next/BUILD_ID", "next start --port $PORT"),
+        ("nuxt", "nuxt", ".output/server/index.mjs", "node .output/server/index.mjs"),
+        ("nuxt", "nuxt", ".nuxt/dist/server/index.spa.html", "nuxt start --port $PORT"),
+        ("parcel", "parcel index.html", "dist/index.html", "folder dist"),
+        ("@angular/cli", "ng s", "dist/shop/browser/index.html", "folder dist/shop/browser"),
+        ("@angular/cli", "ng dev", "dist/shop/browser/index.html", "folder dist/shop/browser"),
+        ("webpack", "webpack s", "dist/index.html", "folder dist"),
+    ],
 )
-def test_dev_servers(command, dev):
-    assert is_dev_server(command, {"start": "pnpm run dev", "dev": "next dev && npm start"}) == dev
+def test_build_is_served_in_place_of_a_development_server(tmp_path, tool, start, built, expected):
+    assert served(recipe(tmp_path, package(tool, build="make", start=start) | {built: ""})) == expected
+
+
+SCRIPTS = {"start": "pnpm run dev", "dev": "next dev && npm start", "watch:app": "vite", "nuxt": "node app.js"}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "npm start",
+        "vite --port $PORT",
+        "vite playground",
+        "vite --mode preview",
+        "next -p $PORT",
+        "next ./web",
+        "NODE_OPTIONS='--inspect --trace-warnings' next",
+        "cross-env A=1 npx --yes next",
+        "dotenv -e .env.test -- next",
+        "doppler run -- next dev",
+        "node --inspect node_modules/.bin/next",
+        "node node_modules/vite/bin/vite.js",
+        "yarn parcel src/*.html --open",
+        "bunx --bun vite",
+        "rm -rf dist&&parcel",
+        "cd web\nnuxt",
+        'concurrently -k "node api.js" "vite"',
+        "concurrently npm:watch:*",
+        "run-p api watch:*",
+        "node --run dev",
+        "webpack-cli server --open",
+        "rspack dev",
+        "rsbuild --open",
+        "next dev --name 'unclosed",
+    ],
+)
+def test_development_server(command):
+    assert is_dev_server(command, SCRIPTS)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "",
+        "vite preview",
+        "vite --config web.js preview",
+        "vite build && node server.js",
+        "vite-node server.ts",
+        "node invite",
+        "node server.js --bundler vite",
+        "npm run build:vite && node .",
+        "next start",
+        "next-sitemap && node .",
+        "node next",
+        "cd next && node .",
+        'pm2-runtime start app.js --name "next"',
+        "nuxt prepare && node .",
+        "yarn nuxt",
+        "parcel build index.html && node .",
+        "ng serve-ssr",
+        "webpack server.js && node dist/main.js",
+        "webpack --env dev && node .",
+    ],
+)
+def test_not_a_development_server(command):
+    assert not is_dev_server(command, SCRIPTS)
 
 
 @pytest.mark.parametrize(("lock", "asked"), [("'6.0'", "pnpm@8"), ("5.4", "pnpm@7"), ("'9.0'", None)])

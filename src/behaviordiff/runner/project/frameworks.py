@@ -38,7 +38,13 @@ FRAMEWORKS = (
         "Nuxt",
         ("nuxt",),
         "nuxt build",
-        (Output(".output/server/index.mjs", "node .output/server/index.mjs"), Output(".output/public/index.html")),
+        (
+            Output(".output/server/index.mjs", "node .output/server/index.mjs"),
+            Output(".output/public/index.html"),
+            # Nuxt 2.
+            Output("dist/200.html"),
+            Output(".nuxt/dist/server/index.spa.html", "nuxt start --port $PORT"),
+        ),
     ),
     Framework(
         "SvelteKit",
@@ -107,14 +113,17 @@ BUILT_SITES = tuple(Output(f"{folder}/index.html") for folder in ("dist", "build
 PLAIN_SITES = tuple(Output(f"{folder}/index.html") for folder in (".", "public", "docs", "www", "site"))
 
 DEV_SERVERS = (
-    r"(next|nuxt|nuxi|astro|react-router|remix|storybook|wrangler) dev",
-    r"vite( (dev|serve)\b| -| *$| *[&;|\"'])",
-    r"(ng|vue-cli-service|webpack|parcel) serve",
-    r"(react-scripts|craco|docusaurus) start",
+    r"(next|nuxt|nuxi|astro|react-router|remix|storybook|wrangler|vite|rsbuild) (vite:)?dev",
+    r"(ng|webpack|webpack-cli|rspack) (serve|server|s|dev)( |$)",
+    r"(vite|vue-cli-service|parcel) serve",
+    r"(react-scripts|react-app-rewired|craco|docusaurus) start",
     r"gatsby develop",
     r"webpack-dev-server|live-server|browser-sync",
     r"eleventy .*--serve",
     r"gulp (watch|serve)",
+    # These serve unless they are told to do something else.
+    r"^(vite|parcel|rsbuild)(?!.*(?<! --mode) (build|preview|optimize|watch|inspect)( |$))( |$)",
+    r"^(next|nuxt)($| -| \S*[./])",
 )
 """Commands that serve a development build."""
 

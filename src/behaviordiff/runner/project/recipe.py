@@ -10,6 +10,7 @@ from behaviordiff.config.settings import Config
 from behaviordiff.runner.project import frameworks, managers
 from behaviordiff.runner.project.frameworks import Framework, Output
 from behaviordiff.runner.project.managers import PackageManager, Pin
+from behaviordiff.runner.project.scripts import runs
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ def tool_command(project: Project, command: str) -> str:
 
 
 def is_dev_server(command: str, scripts: dict[str, str]) -> bool:
-    return _runs(frameworks.DEV_SERVERS, command, scripts)
+    return runs(frameworks.DEV_SERVERS, command, scripts)
 
 
 def _build(project: Project, config: Config) -> str:
@@ -139,19 +140,10 @@ def _has_own_server(project: Project) -> bool:
     return not (project.framework and preview) or "prestart" in project.scripts
 
 
-def _runs(patterns: tuple[str, ...], command: str, scripts: dict[str, str]) -> bool:
-    """Whether the command, or a package script that it leads to, matches one of the patterns."""
-    commands, unread = [command], dict(scripts)
-    for each in commands:
-        called = re.findall(r"\b(?:npm|pnpm|yarn|bun) +(?:run +)?([\w:.-]+)", each)
-        commands += [unread.pop(name) for name in called if name in unread]
-    return any(re.search(rf"(?<![\w.-])(?:{pattern})", each) for pattern in patterns for each in commands)
-
-
 def _framework(dependencies: dict[str, str], scripts: dict[str, str]) -> Framework | None:
     present = [each for each in frameworks.FRAMEWORKS if dependencies.keys() & each.packages]
     # In a monorepo the tool may be a dependency of the root alone.
-    building = [each for each in frameworks.FRAMEWORKS if _runs((each.build,), scripts.get("build", ""), scripts)]
+    building = [each for each in frameworks.FRAMEWORKS if runs((each.build,), scripts.get("build", ""), scripts)]
     both = [each for each in present if each in building]
     # Vite is shared: SvelteKit builds with it, and Eleventy sites bundle with it.
     return next(iter([each for each in both if each.name != "Vite"] or present or building[::-1]), None)

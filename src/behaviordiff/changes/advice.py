@@ -14,6 +14,7 @@ _SECRET_VALUE = re.compile(
     r"""(?i)((?:secret|passw(?:or)?d|token|(?:api|private|access)_?key)["']?\s*[:=]\s*["'`])[^"'`]+"""
 )
 _SERVER_CODE = re.compile(r"""(from |require\()["'](node:\w+|https?|fs|express|fastify|koa|hono)["']""")
+_CONSUMED_BY_ASTRO = "Astro runs this code during the build, or puts it into the page without a source map."
 
 
 @dataclass
@@ -60,6 +61,8 @@ def _why_unmeasured(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -
         return "The build's source map for it is broken, or holds another text than the file."
     if file.kind == "style" and not file.sample_rules:
         return "It has only variables or mixins, which apply to no element themselves."
+    if _is_consumed_by_astro(file, tracker):
+        return _CONSUMED_BY_ASTRO
     if file.kind == "script" and _SERVER_CODE.search(file.text.value):
         return "It is server code, and no Node process that could be measured was seen to load it."
     if file.has_code and tracker.has_unmapped_bundles and not tracker.has_maps:
@@ -74,6 +77,8 @@ def _advice(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
         return "No module that was tested loads this file. The key functions.include can name it."
     if obstacles.turned_off:
         return "Following is off (follow: false). Turn it on, or add a page or a flow that reaches them."
+    if _is_consumed_by_astro(file, tracker):
+        return _CONSUMED_BY_ASTRO
     if tracker.is_left_out(file):
         return "The build leaves this file out, since the app uses nothing in it."
     left = [file.changed[place].proof for place in tracker.left(file)]
@@ -97,6 +102,13 @@ def _advice(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
         return "Its selector matched no element on any page or in any state that was reached. A flow could get there."
     where = f"Exploring {obstacles.explored[file]} did not reach" if file in obstacles.explored else "Nothing reached"
     return f"{where} these lines, though the file was loaded. A flow that gets there would run them."
+
+
+def _is_consumed_by_astro(file: ChangedFile, tracker: Tracker) -> bool:
+    """Whether an Astro page uses the code that is left, though no script that the build left behind holds it."""
+    has_code_left = any(isinstance(file.changed[place].proof, Code) for place in tracker.left(file))
+    is_used = has_code_left and any(path.endswith(".astro") for path in tracker.project.distances(file.path))
+    return is_used and file.path not in tracker.built()
 
 
 def _scrubbed(diff: FileDiff, scrub: Callable[[str], str]) -> FileDiff:

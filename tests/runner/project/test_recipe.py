@@ -106,6 +106,14 @@ def test_how_the_production_build_is_served(tmp_path, files, built, expected):
     assert served(chosen) == expected
 
 
+@pytest.mark.parametrize(
+    ("ssr", "expected"), [("false", "folder build/client"), ("true", "react-router-serve build/server/index.js")]
+)
+def test_react_routers_server_is_started_only_if_the_app_has_one(tmp_path, ssr, expected):
+    built = {"build/server/index.js": "", "build/client/index.html": f'<script>context = {{"ssr":{ssr}}}</script>'}
+    assert served(recipe(tmp_path, package("@react-router/dev") | built)) == expected
+
+
 def test_framework_is_built_without_a_build_script_unless_the_app_serves_itself(tmp_path):
     assert recipe(tmp_path, package("vite")).build == "vite build"
     assert recipe(tmp_path, package("vite", start="node api.js")).build == ""

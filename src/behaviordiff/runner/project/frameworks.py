@@ -11,6 +11,8 @@ class Output:
     """A pattern for a file that is there after the build if this is the case."""
     start: str | None = None
     """The command that serves it. With none, the folder of that file is served as a static site."""
+    mark: bytes = b""
+    """What that file must hold."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,8 @@ FRAMEWORKS = (
         ("@react-router/dev",),
         "react-router build",
         (
+            # From version 8, a single-page app keeps the server build that prerendered it.
+            Output("build/client/index.html", mark=b'"ssr":false'),
             Output("build/server/index.js", "react-router-serve build/server/index.js"),
             Output("build/client/index.html"),
         ),

@@ -89,7 +89,8 @@ def find_output(recipe: Recipe) -> tuple[Output, Path] | None:
     """The first of the expected outputs that is there, with its folder."""
     for output in recipe.outputs:
         for path in sorted(recipe.project.folder.glob(output.proof)):
-            return output, path.parent
+            if not output.mark or (path.is_file() and output.mark in path.read_bytes()):
+                return output, path.parent
     return None
 
 

@@ -80,11 +80,11 @@ def test_a_blocked_pull_request_is_accepted_and_stays_so_until_its_value_changes
     report = json.loads((job.workspace / job.outputs["report_path"]).read_text())
     assert (report["verdict"], [one["accepted"] for one in report["findings"]]) == ("changed", [accepted] * 2)
     said = f"mia accepted entry 1 at {accepted['commit'][:7]}"
-    assert said in hub.comments()[0]
+    assert said in hub.comments()[0].replace("`", "")
     assert said.encode() in hub.storage.named("behaviordiff-web-report.html").blob.content
 
     act(hub.prepare(hub.pull_request({"README.md": "Hello"}), working_directory="web", fail_on="change"), 0)
-    assert said in hub.comments()[0]
+    assert said in hub.comments()[0].replace("`", "")
     assert "nothing new" in hub.comments()[0]
 
     run = hub.pull_request({"web/index.html": page("Newer prices")})

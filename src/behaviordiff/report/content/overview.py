@@ -182,7 +182,7 @@ def _cautions(report: Report) -> list[str]:
     if report.config_edited and not report.kept_rules:
         cautions.append("This pull request edits the BehaviorDiff config, which decides what is compared.")
     if hidden := [_hidden(noun, number) for noun, number in sorted(report.hidden.items()) if number]:
-        cautions.append(f"The config's rules hid {listed(hidden, 6)}.")
+        cautions.append(f"Ignore rules hid {listed(hidden, 6)}.")
     if late := [exploration.page for exploration in report.explorations if exploration.time_limit_hit]:
         cautions.append(f"Exploration reached its time limit on {listed(late)}.")
     return [*cautions, *report.warnings]

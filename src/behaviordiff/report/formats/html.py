@@ -46,6 +46,7 @@ def render_page(report: Report, folder: Path, delivery: Delivery) -> str:
             "tone": dict.fromkeys(entry.tone for entry in entries),
             "category": dict.fromkeys(category for entry in entries for category in entry.categories),
             "page": dict.fromkeys(page for entry in entries for page in entry.pages),
+            "status": dict.fromkeys(entry.standing for entry in entries),
         },
         "addresses": {page.name: page.url for page in report.pages},
         "left_out": list_left_out(report, overview),

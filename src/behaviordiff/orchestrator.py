@@ -16,6 +16,7 @@ from behaviordiff.capture.api.playback import load_recording
 from behaviordiff.capture.coverage.meter import CoverageMeter
 from behaviordiff.capture.driver.browser import launch
 from behaviordiff.capture.driver.sides import check_selectors, open_browser_sides
+from behaviordiff.capture.driver.visitor import with_devices
 from behaviordiff.capture.flows.script import check_script, unmatched_warnings
 from behaviordiff.capture.flows.workers import open_workers
 from behaviordiff.capture.suite.project import Suite, check_suite
@@ -135,6 +136,7 @@ async def _capture(
     has_code = bool(tracker and any(file.has_code for file in tracker.files))
     async with launch() as browser:
         await check_selectors(browser, config, watched)
+        config = await with_devices(browser, config)
         if not config.discover:
             _chosen(config.pages, request.pages)
         # Not before the inputs are known to be good.

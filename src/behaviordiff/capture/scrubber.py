@@ -5,13 +5,15 @@ import json
 import os
 import re
 import zlib
+from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
 from xml.sax.saxutils import escape
 
-from behaviordiff.model.run import Server
+from behaviordiff.model.previews import DEPLOYMENT_ID
+from behaviordiff.model.run import Access, Server
 
 HIDDEN = "[hidden]"
 SECRET_NAME = (
@@ -89,7 +91,7 @@ class Scrubber:
 
     def url(self, url: str) -> str:
         """A URL for the report: a path, where it is on the app's own origin."""
-        for start in (self.server.origin + self.server.prefix, self.server.origin, *self._aliases()):
+        for start in (self.server.origin + self.server.prefix, self.server.origin, *self.server.aliases):
             if url.startswith(start + "/") or url == start:
                 url = url.removeprefix(start) or "/"
                 break
@@ -104,16 +106,12 @@ class Scrubber:
     def _even(self, text: str) -> str:
         if self.even_origin:
             origin = self.server.origin
-            for spelling in (origin + self.server.prefix, origin, quote(origin, safe=""), *self._aliases()):
+            for spelling in (origin + self.server.prefix, origin, quote(origin, safe=""), *self.server.aliases):
                 text = text.replace(spelling, "{origin}")
-            return text.replace(urlsplit(origin).netloc, "{origin}")
+            return re.sub(DEPLOYMENT_ID, "{deployment}", text.replace(urlsplit(origin).netloc, "{origin}"))
         if self.server.address and self.server.address[1] != urlsplit(self.server.origin).port:
             text = re.sub(rf"(localhost:|127\.0\.0\.1:|[Pp]ort:? ){self.server.address[1]}\b", r"\1{port}", text)
         return text
-
-    def _aliases(self) -> list[str]:
-        address = self.server.address
-        return [f"http://{host}:{address[1]}" for host in ("localhost", "127.0.0.1")] if address else []
 
 
 def is_secret(name: str, value: str) -> bool:
@@ -131,6 +129,13 @@ def is_secret(name: str, value: str) -> bool:
 def is_plain_word(value: str) -> bool:
     """Such as "default", which would be struck from the page's own text if it were learnt."""
     return len(value) < SHORTEST_SECRET or bool(re.fullmatch(r"[A-Za-z][a-z]{0,11}", value))
+
+
+def secrets_of(access: Access) -> set[str]:
+    secrets = {*access.variables, *(value for value in access.headers.values() if not is_plain_word(value))}
+    if access.credentials:
+        secrets |= {access.credentials[1], b64encode(":".join(access.credentials).encode()).decode()}
+    return secrets
 
 
 def spellings_of(secret: str) -> list[str]:

@@ -82,6 +82,7 @@ def _viewport(usual: Viewport, width: int, height: int, scheme: str, query: str)
     words = [size] * ((width, height) != (usual.width, usual.height)) + [scheme] * (scheme != usual.color_scheme)
     name = " ".join(words + ["print"] * prints + ["reduced motion"] * still)
     values = {"name": name, "width": width, "height": height, "color_scheme": scheme}
+    values = usual.model_dump(by_alias=False) | values
     return AddedViewport.model_validate(values | {"prints": prints, "reduced_motion": still}) if name else None
 
 

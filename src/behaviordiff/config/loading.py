@@ -192,7 +192,7 @@ def _explain(error: ErrorDetails) -> tuple[KeyPath, str]:
         path += cause.path if isinstance(cause, SettingError) else ()
         return path, f"`{_dotted(path)}` {cause}"
     text = _WORDING.get(kind) or error["msg"].replace("Input should", "must")
-    if isinstance(given, str) and given.strip():
+    if isinstance(given, str) and given.strip() and path[0] not in ("httpCredentials", "extraHTTPHeaders"):
         text += f", not {given[:80]!r}"
     return path, f"`{_dotted(path)}` {text}"
 

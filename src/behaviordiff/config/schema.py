@@ -21,6 +21,9 @@ def config_schema() -> Schema:
     (name,) = keys["env"].pop("patternProperties")
     keys["env"]["propertyNames"] = {"pattern": name}
     keys["env"]["additionalProperties"] = {"anyOf": [scalar, {"type": "null"}, {"$ref": "#/$defs/SideValues"}]}
+    (name,) = keys["extraHTTPHeaders"].pop("patternProperties")
+    keys["extraHTTPHeaders"] |= {"propertyNames": {"pattern": name}, "additionalProperties": scalar}
+    sections["Viewport"]["anyOf"] = [{"required": ["width", "height"]}, {"required": ["device"]}]
     for key in (*sections["Commands"]["properties"].values(), *sections["SideValues"]["properties"].values()):
         key["anyOf"] = [scalar]
     for named in ("Page", "Viewport"):

@@ -1,10 +1,21 @@
 """The keys of behaviordiff.config.yml."""
 
 import re
+from contextlib import suppress
+from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import unquote, urlsplit
 
-from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from behaviordiff.model.record import Record
 
@@ -44,11 +55,28 @@ def _prefix(url: str) -> str:
     return app_path(url).rstrip("/")
 
 
+def _locale(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*", text):
+        raise ValueError(f"must be a language tag such as de-DE, not {text[:80]!r}")
+    return text.replace("_", "-")
+
+
+def _moment(given: Any) -> Any:
+    with suppress(ValueError):
+        moment = given if isinstance(given, datetime) else datetime.fromisoformat(str(given).strip())
+        if moment.tzinfo:
+            return moment
+    raise ValueError("must be a date and a time with Z or an offset, such as 2031-03-04T23:30:00+01:00")
+
+
 _NO_NUL = r"^[^\x00]*$"
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, pattern=_NO_NUL)]
 Shell = Annotated[str, StringConstraints(pattern=_NO_NUL)]
 Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 AppPath = Annotated[str, AfterValidator(app_path)]
+Locale = Annotated[Text, AfterValidator(_locale)]
+Moment = Annotated[datetime, BeforeValidator(_moment)]
+HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")]
 Port = Annotated[int, Field(ge=1, le=65535)]
 Pixels = Annotated[int, Field(ge=50, le=8192)]
 Threshold = Annotated[float, Field(ge=0)]
@@ -102,12 +130,42 @@ class Discover(Section):
 class Viewport(Section):
     name: Text
     """What the report calls the viewport."""
-    width: Pixels
-    """In CSS pixels."""
-    height: Pixels
-    """In CSS pixels."""
+    width: Pixels = 1280
+    """In CSS pixels. It may be left out only if `device` is set."""
+    height: Pixels = 720
+    """In CSS pixels. It may be left out only if `device` is set."""
     color_scheme: Literal["light", "dark"] = "light"
     """What `prefers-color-scheme` matches."""
+    device: Text | None = None
+    """One of Playwright's devices, such as Pixel 7. It sets the size and the next four keys, unless they are given."""
+    user_agent: Text | None = None
+    """What the browser calls itself."""
+    device_scale_factor: Annotated[float, Field(ge=0.25, le=8)] | None = None
+    """Device pixels to a CSS pixel."""
+    is_mobile: bool | None = None
+    """Whether the page's `<meta name=viewport>` decides its layout."""
+    has_touch: bool | None = None
+    """Whether there is a touch screen in place of a mouse."""
+    locale: Locale | None = None
+    """In place of the config's own."""
+    timezone_id: Text | None = None
+    """In place of the config's own."""
+    clock: Moment | None = None
+    """In place of the config's own."""
+
+    @model_validator(mode="after")
+    def _has_a_size(self) -> Self:
+        for key in ("width", "height"):
+            if key not in self.model_fields_set and not self.device:
+                raise SettingError("is missing, and no `device` gives it", key)
+        return self
+
+
+class HttpCredentials(Section):
+    username: Shell
+    """`$NAME` stands for that environment variable."""
+    password: Shell
+    """`$NAME` stands for that environment variable."""
 
 
 class Commands(Section):
@@ -197,11 +255,11 @@ class Explore(Section):
     seed: int = 12345
     """The same seed gives the same scenarios."""
     scenario_budget: int = Field(default=40, ge=1, le=10000)
-    """Scenarios for each page."""
+    """Scenarios for each page in the first viewport. Each further viewport gets a quarter as many."""
     max_steps: int = Field(default=8, ge=1, le=100)
     """The most steps in a scenario."""
     time_limit: Seconds = 300
-    """Seconds for each page."""
+    """Seconds for each page in the first viewport. Each further viewport gets a quarter as long."""
     avoid: list[Text] = []
     """CSS selectors of controls that are never used."""
     allow_writes: list[Text] = []
@@ -243,10 +301,22 @@ class Config(Section):
     viewports: list[Viewport] = Field(
         default_factory=lambda: [
             Viewport(name="desktop", width=1280, height=720),
-            Viewport(name="mobile", width=375, height=812),
+            Viewport(name="mobile", width=375, height=812, device="Pixel 7", device_scale_factor=1, is_mobile=False),
         ]
     )
     """The window sizes in which each page is compared. Default: desktop and mobile."""
+    locale: Locale = "en-US"
+    """The visitor's language."""
+    timezone_id: Text = "UTC"
+    """The visitor's time zone, such as Europe/Berlin."""
+    clock: Moment | None = None
+    """Where the page's clock starts, such as 2031-03-04T15:30:00Z. Default: now."""
+    http_credentials: HttpCredentials | None = None
+    """For HTTP authentication, on the app's own origins only."""
+    extra_http_headers: dict[HeaderName, Text] = Field(default={}, alias="extraHTTPHeaders")
+    """Sent to the app's own origins only. `$NAME` stands for that environment variable."""
+    ignore_https_errors: bool = Field(default=False, alias="ignoreHTTPSErrors")
+    """Whether a side that is given as a URL may have a certificate that nobody vouches for."""
     commands: Commands = Commands()
     """How the app is installed, built and served."""
     env: dict[Variable, Shell | SideValues] = {}
@@ -291,6 +361,11 @@ class Config(Section):
     """Further report formats."""
     fail_on: FailOn = "never"
     """Which findings make the run fail."""
+
+    @field_serializer("http_credentials", "extra_http_headers", when_used="json")
+    def _without_secrets(self, given: HttpCredentials | dict[str, str] | None) -> dict[str, str] | None:
+        """The config is stored in the run folder."""
+        return None if given is None else dict.fromkeys(dict(given), "[hidden]")
 
     @field_validator("version", mode="before")
     @classmethod

@@ -186,4 +186,5 @@ def _free_name(name: str, taken: list[Page] | list[Viewport]) -> str:
 
 
 def _described(viewport: Viewport) -> str:
-    return f"{viewport.name} ({viewport.width}x{viewport.height})"
+    is_sized = "width" in viewport.model_fields_set
+    return f"{viewport.name} ({f'{viewport.width}x{viewport.height}' if is_sized else viewport.device})"

@@ -14,6 +14,7 @@ from behaviordiff.model.finding import Finding, Kind, Remark, Shots
 from behaviordiff.model.sample import Sample
 
 MISSING = (404, 410)
+_SIGN_IN = re.compile(r"[/#]((log|sign)[-_]?(in|on)|sso|authorize)($|[/.#])", re.IGNORECASE)
 
 
 def diff_page(base: Sequence[Sample], pr: Sequence[Sample], noise: BuildNoise, viewport: str) -> tuple[Result, bool]:
@@ -40,9 +41,9 @@ def diff_page(base: Sequence[Sample], pr: Sequence[Sample], noise: BuildNoise, v
     if not _works(old) and not _works(new):
         if old.status in MISSING and new.status not in MISSING and new.outcome != "ok":
             return finding(new.outcome, "regression", _failure("new-and-broken", new)), False
-        both = f"on both sides it {_trouble(new)}"
-        reason = both if _trouble(old) == _trouble(new) else f"on base it {_trouble(old)}; on pr it {_trouble(new)}"
-        return Result(not_compared=[Remark(category="page", text=f"{new.asked}: {reason}")], samples_wanted=2), False
+        return _not_compared(old, new), False
+    if _lands_on_sign_in(old) and _lands_on_sign_in(new) and _works(old) and _works(new):
+        return _not_compared(old, new), False
     if not _works(new):
         if new.status in MISSING:
             return finding("gone", "regression", PageChange(change="gone", problem=_trouble(new), url=new.asked)), False
@@ -70,6 +71,34 @@ def diff_page(base: Sequence[Sample], pr: Sequence[Sample], noise: BuildNoise, v
     if _redirects(new):
         result.notes.append(Remark(category="page", text=f"Redirects to {_path(new.url)}, which is what was compared."))
     return result, True
+
+
+def _not_compared(old: Sample, new: Sample) -> Result:
+    before, after = (
+        f"redirects to a {'password form' if one.password_form else 'sign-in page'} at {_route(one.url)}"
+        if one.outcome == "ok"
+        else _trouble(one)
+        for one in (old, new)
+    )
+    reason = f"on both sides it {after}" if before == after else f"on base it {before}; on pr it {after}"
+    if old.status == new.status == 401:
+        reason += ". Set httpCredentials or extraHTTPHeaders in the config, or check their values"
+    elif old.outcome == new.outcome == "ok":
+        reason += ". The key setup can sign in first"
+    return Result(not_compared=[Remark(category="page", text=f"{new.asked}: {reason}")], samples_wanted=2)
+
+
+def _lands_on_sign_in(sample: Sample) -> bool:
+    """A form that asks for an address first has no password yet, and a route need not begin with a slash."""
+    asked, landed = _route(sample.asked), _route(sample.url)
+    if _SIGN_IN.search(asked) or asked == landed:
+        return False
+    return bool(_SIGN_IN.search(landed)) and (sample.password_form or _redirects(sample))
+
+
+def _route(url: str) -> str:
+    """Without its queries, which in a sign-in page's address are made anew each time."""
+    return "#".join(part.partition("?")[0] for part in url.split("#", 1))
 
 
 def with_blanks(samples: Sequence[Sample], others: Sequence[Sample]) -> list[Sample]:

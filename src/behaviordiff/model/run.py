@@ -1,6 +1,6 @@
 """What a run was asked to compare, and how it went."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -70,6 +70,17 @@ class Run(Record):
         return [*self.config.viewports, *self.added.viewports.get(page.name, [])]
 
 
+@dataclass(frozen=True, repr=False)
+class Access:
+    """What gets a visitor into a side. It holds secrets, and is never stored."""
+
+    headers: dict[str, str] = field(default_factory=dict)
+    credentials: tuple[str, str] | None = None
+    trusts_any_certificate: bool = False
+    variables: frozenset[str] = frozenset()
+    """The values that came from the environment."""
+
+
 @dataclass(frozen=True)
 class Server:
     """A side that is ready for the browser."""
@@ -81,3 +92,15 @@ class Server:
     """Where that origin really listens. None for a side given as a URL."""
     prefix: str = ""
     """The path under which the app lives, with no trailing slash. Page URLs are relative to it."""
+    access: Access = field(default_factory=Access, compare=False)
+    host: str = ""
+    """Vercel or Netlify, for a side that is deployed there."""
+
+    @property
+    def scheme(self) -> str:
+        return self.origin.partition(":")[0]
+
+    @property
+    def aliases(self) -> list[str]:
+        """The origins at which a server that the run started really listens."""
+        return [f"{self.scheme}://{host}:{self.address[1]}" for host in ("localhost", "127.0.0.1") if self.address]

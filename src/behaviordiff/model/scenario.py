@@ -118,6 +118,8 @@ class Action(Record):
     then_enter: bool = False
     accepts: bool = False
     """Whether a dialog that it opens is accepted rather than dismissed."""
+    tap: bool = False
+    """Whether a finger does it in place of the mouse."""
     fault: Fault | None = None
     """For the step `fault`, which loads the page again with it. It lasts to the end of the scenario."""
 

@@ -112,6 +112,8 @@ def _about_answers(session: Session) -> tuple[list[str], list[str]]:
 
     notes = say("Both sides got the same answer, fetched once, from", router.shared.given)
     notes += say("Pages were captured again with the same live data on both sides, from", session.fixed_answers)
+    for host in dict.fromkeys(server.host for server in router.servers if server.host):
+        notes.append(f"{host}'s toolbar, its noindex header and its Strict-Transport-Security were left out.")
     fate = "not sent" if session.config.third_party == "block" else "sent to the real host"
     advice = f" These requests were {fate}. The command behaviordiff record adds them."
     return notes, say(f"The recording {session.config.api.har} lacks", router.lacking, advice)

@@ -61,6 +61,8 @@ def _action_words(action: Action) -> str:
             return f"Type {_quoted(action.value)} into {control}" if action.value else f"Clear {control}"
         case "select":
             return f"Select {_quoted(action.value)} in {control}"
+        case "click" if action.tap:
+            return f"Tap {control}"
         case _:
             verbs = {"dblclick": "Double-click", "hover": "Hover over", "enter": "Press Enter on"}
             return f"{verbs.get(action.use, action.use.title())} {control}"
@@ -82,7 +84,8 @@ def as_script(scenario: Scenario, page: Page) -> str:
     first, *others = re.findall(r"[^\W_]+", page.name) or ["flow"]
     name = first + "".join(word.title() for word in others)
     name = "_" * (name in RESERVED or name[0].isdigit()) + name
-    body = ""
+    # A flow runs in every viewport.
+    body = "  if (!(await page.evaluate(() => navigator.maxTouchPoints))) return;\n" * any(one.tap for one in scenario)
     for action in scenario:
         body += f'  page.once("dialog", (dialog) => dialog.accept("{PROMPT_ANSWER}"));\n' * action.accepts
         body += "".join(f"  await {call};\n" for call in _calls(action))
@@ -110,6 +113,8 @@ def _calls(action: Action) -> list[str]:
             calls = [f"{control}.selectOption({{ label: {value} }})"]
         case "enter":
             calls = [f'{control}.press("Enter")']
+        case _ if action.tap:
+            calls = [f"{control}.tap()"]
         case _:
             calls = [f"{control}.{'click' if action.use == 'toggle' else action.use}()"]
     return calls + ['page.keyboard.press("Enter")'] * action.then_enter

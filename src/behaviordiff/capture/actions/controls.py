@@ -8,7 +8,7 @@ from typing import Any
 from playwright.async_api import Error
 
 from behaviordiff.capture.driver import scripts
-from behaviordiff.capture.driver.input import OFF_THE_PAGE, Point, click, move_mouse, press_key, type_text
+from behaviordiff.capture.driver.input import OFF_THE_PAGE, Point, click, move_mouse, press_key, tap, type_text
 from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import ScriptError, Visit
 from behaviordiff.model.scenario import PICKED_TYPES, RETRIES_MS, WAIT_MS, Action, FieldRules, PageControls
@@ -22,6 +22,7 @@ HELPERS = {
     "reach": "reach",
     "codeOf": "code",
     "askedOf": "asked",
+    "story": "story",
 }
 
 
@@ -82,6 +83,8 @@ async def perform(visit: Visit, action: Action, index: int, point: Point) -> Non
             await _handle(visit, index, "tab")
         case "hover":
             await move_mouse(visit, point)
+        case "click" | "toggle" if action.tap:
+            await tap(visit, point)
         case "click" | "toggle" | "dblclick":
             await click(visit, point, double=action.use == "dblclick")
         case "type" if action.target and action.target.input_type not in PICKED_TYPES:

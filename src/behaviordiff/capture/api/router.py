@@ -13,8 +13,11 @@ from behaviordiff.capture.api.requests import is_read, operation_of, origin_of, 
 from behaviordiff.capture.api.sharing import SharedAnswers
 from behaviordiff.capture.driver.interception import DATA_TYPES, FILE_TYPES, Answer, PausedRequest
 from behaviordiff.capture.world.request_guard import RequestGuard
+from behaviordiff.model.previews import TOOLBAR_URLS
 from behaviordiff.model.run import Server
 from behaviordiff.model.sample import endpoint_name
+
+_NO_TOOLBAR = Answer(200, (("Content-Type", "text/javascript"), ("Access-Control-Allow-Origin", "*")))
 
 
 class Router:
@@ -34,12 +37,14 @@ class Router:
         """The endpoints that the recording does not have."""
         self.seed = recording.seed if recording else uuid.uuid4().hex
         """For the data that tests make up. It is new in each run, unless a recording holds the answers to it."""
-        self._own = {server.origin for server in self.servers} | {
-            f"http://{host}:{server.address[1]}"
-            for server in self.servers
-            for host in ("localhost", "127.0.0.1")
-            if server.address
-        }
+        self._own = {origin: server for server in self.servers for origin in (server.origin, *server.aliases)}
+        self._toolbars = TOOLBAR_URLS * any(server.host for server in self.servers)
+
+    @property
+    def further_urls(self) -> list[str]:
+        """Patterns for the requests that must come here although they are the app's own files."""
+        own = [f"{origin}/*" for origin, server in self._own.items() if server.access.headers]
+        return own + [f"*{url}*" for url in self._toolbars]
 
     def name_play(self, play: ApiPlay, label: str) -> None:
         """A recording that has this page or flow is played from there."""
@@ -48,6 +53,10 @@ class Router:
             play.place, play.used = place, set()
 
     async def handle(self, request: PausedRequest) -> None:
+        if any(url in request.url for url in self._toolbars):
+            return await request.answer(_NO_TOOLBAR)
+        if (own := self._own.get(origin_of(request.url))) and own.access.headers:
+            request.add_headers(own.access.headers)
         play = self.plays.setdefault(request.frame, ApiPlay())
         is_data = request.resource_type in DATA_TYPES
         fault = play.fault_for(request.method, request.url, request.body) if is_data else None

@@ -17,6 +17,8 @@ _MADE_BY_THE_BUILD = re.compile(r"'(nonce|sha\d+)-[^']*'")
 async def collect_headers(page: OpenPage) -> Headers:
     """In one spelling, since order, case and spaces mean nothing in them."""
     sent, values = page.visit.headers, {}
+    if any(server.host for server in page.visit.browser_side.router.servers):
+        sent = _without_the_hosts(sent)
     for name in LISTS:
         if name.lower() in sent:
             values[name] = ", ".join(
@@ -30,3 +32,10 @@ async def collect_headers(page: OpenPage) -> Headers:
                 sorted(" ".join([first.lower(), *sorted(set(rest))]) for first, *rest in directives)
             )
     return Headers(values={name: page.visit.scrubber.text(value) for name, value in values.items()})
+
+
+def _without_the_hosts(sent: dict[str, str]) -> dict[str, str]:
+    """Vercel and Netlify keep previews from search engines, and ask for more HTTPS on their own domains."""
+    robots = [part for part in re.split("[,\n]", sent.get("x-robots-tag", "")) if part.strip().lower() != "noindex"]
+    kept = {name: value for name, value in sent.items() if name not in ("x-robots-tag", "strict-transport-security")}
+    return kept | ({"x-robots-tag": ",".join(robots)} if any(robots) else {})

@@ -5,7 +5,7 @@ import base64
 import re
 from urllib.parse import urljoin
 
-from playwright.async_api import APIRequestContext, Error
+from playwright.async_api import APIRequestContext, APIResponse, Error
 
 from behaviordiff.capture.collectors.console import Frame
 from behaviordiff.changes.sourcemaps import SourceMap, parse
@@ -15,8 +15,8 @@ from behaviordiff.model.finding import Source
 class SourceMaps:
     """The maps of the scripts on one origin, each fetched once."""
 
-    def __init__(self, origin: str) -> None:
-        self.origin = origin
+    def __init__(self, origin: str, headers: dict[str, str] | None = None) -> None:
+        self.origin, self._headers = origin, headers or {}
         self._maps: dict[str, SourceMap | None] = {}
 
     async def locate(self, frames: list[Frame], requests: APIRequestContext) -> Source | None:
@@ -41,7 +41,7 @@ class SourceMaps:
         if not link and not (url.startswith(self.origin + "/") and re.search(r"\.[cm]?[jt]sx?($|\?)", url)):
             return None
         if link is None:
-            script = await requests.get(url, timeout=5000)
+            script = await self._get(url, requests, 5000)
             links = re.findall(r"[#@] sourceMappingURL=(\S+)", (await script.body()).decode(errors="replace"))
             link = script.headers.get("sourcemap") or "".join(links[-1:])
         if link.startswith("data:"):
@@ -49,5 +49,10 @@ class SourceMaps:
         address = urljoin(url, link or url.partition("?")[0] + ".map")
         if not address.startswith(self.origin + "/"):
             return None
+        return await (await self._get(address, requests, 15_000)).body()
+
+    async def _get(self, url: str, requests: APIRequestContext, timeout_ms: int) -> APIResponse:
         # Compressing megabytes for a neighbour on the same machine would only cost time.
-        return await (await requests.get(address, timeout=15_000, headers={"Accept-Encoding": "identity"})).body()
+        headers = {"accept-encoding": "identity"} | self._headers
+        # A redirect would take the config's headers along to another host.
+        return await requests.get(url, timeout=timeout_ms, headers=headers, max_redirects=0 if self._headers else None)

@@ -20,15 +20,18 @@ FLAGS = [
     "--font-render-hinting=none",
     "--disable-checker-imaging",
     "--disable-smooth-scrolling",
-    # Policy 2 holds animated images on their first frame. The rest repeats Playwright's value, which this replaces.
+    # Policy 2 holds animated images on their first frame. The pointer repeats Playwright's value, which this replaces.
     "--blink-settings=imageAnimationPolicy=2,primaryHoverType=2,availableHoverTypes=2,"
-    "primaryPointerType=4,availablePointerTypes=4",
+    "primaryPointerType=4,availablePointerTypes=4,"
+    # The whole page is painted. To ask for that with each screenshot would take a phone's touch screen away.
+    "mainFrameClipsContent=false",
     # Otherwise WebRTC would go round the relay.
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 ]
 INSTALL = "Install one with: python -m playwright install --with-deps --only-shell chromium"
 
 _endpoints: WeakKeyDictionary[Browser, asyncio.Task[Any]] = WeakKeyDictionary()
+_devices: WeakKeyDictionary[Browser, dict[str, dict[str, Any]]] = WeakKeyDictionary()
 
 
 @asynccontextmanager
@@ -53,6 +56,7 @@ async def launch(headed: bool = False) -> AsyncIterator[Browser]:
         else:
             advice = f"A window takes a display and the full browser. {INSTALL.replace(' --only-shell', '')}"
             raise RunError(reason or "No Chromium was found.", advice=advice if headed else INSTALL)
+        _devices[browser] = playwright.devices
         try:
             yield browser
         except Error:
@@ -65,6 +69,11 @@ async def launch(headed: bool = False) -> AsyncIterator[Browser]:
                 if browser in _endpoints:
                     await browser.unbind()
                 await browser.close()
+
+
+def devices_of(browser: Browser) -> dict[str, dict[str, Any]]:
+    """Playwright's list, by name."""
+    return _devices[browser]
 
 
 async def endpoint_of(browser: Browser) -> str:

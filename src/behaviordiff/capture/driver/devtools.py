@@ -15,9 +15,13 @@ async def stop_script(visit: Visit) -> None:
 
 
 async def screenshot(visit: Visit, area: dict[str, int] | None) -> bytes:
-    """Unlike Playwright's, it does not wait for a font that never comes."""
-    options = {"clip": {**(area or {}), "scale": 1}, "captureBeyondViewport": True, "optimizeForSpeed": True}
+    """In CSS pixels. Unlike Playwright's, it does not wait for a font that never comes."""
+    factor = (visit.screen or {}).get("deviceScaleFactor", 1)
+    options = {"clip": {**(area or {}), "scale": 1 / factor}, "optimizeForSpeed": True}
     async with asyncio.timeout(60):
+        if visit.screen:
+            # A screenshot is taken with the screen that its own session has set, and leaves the page with that one.
+            await visit.cdp.send("Emulation.setDeviceMetricsOverride", visit.screen)
         return base64.b64decode((await visit.cdp.send("Page.captureScreenshot", options))["data"])
 
 

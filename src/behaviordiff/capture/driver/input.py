@@ -1,4 +1,4 @@
-"""Sends real mouse and key events to a page. Nothing is waited for but the page's own handlers."""
+"""Sends real mouse, touch and key events to a page. Nothing is waited for but the page's own handlers."""
 
 import asyncio
 
@@ -20,6 +20,13 @@ async def click(visit: Visit, point: Point, *, double: bool = False) -> None:
     counts = (1, 2) if double else (1,)
     clicks = [_mouse_event(kind, point, count) for count in counts for kind in ("mousePressed", "mouseReleased")]
     await _send(visit, [*clicks, _mouse_event("mouseMoved", OFF_THE_PAGE)])
+
+
+async def tap(visit: Visit, point: Point) -> None:
+    touches = {"touchStart": [{"x": point[0], "y": point[1]}], "touchEnd": []}.items()
+    await _send(
+        visit, [("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points}) for kind, points in touches]
+    )
 
 
 async def press_key(visit: Visit, key: str) -> None:

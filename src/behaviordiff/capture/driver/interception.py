@@ -3,7 +3,7 @@
 import asyncio
 import re
 from base64 import b64decode, b64encode
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -49,20 +49,30 @@ class PausedRequest:
         self.resource_type: str = event["resourceType"]
         """As the DevTools protocol names it, such as "Document" or "XHR"."""
         self.frame: str = event.get("frameId", "")
+        self._changes: Event = {}
         self._id, self._cdp, self._waiting = event["requestId"], cdp, waiting
         self._settled = False
+
+    def add_headers(self, headers: dict[str, str]) -> None:
+        """For this hop alone: a redirect is paused anew, without them. The page's own headers win."""
+        self._changes = {
+            "headers": [{"name": name, "value": value} for name, value in (headers | self.headers).items()]
+        }
 
     async def fetch(self) -> Answer | None:
         """Sends it, and keeps the answer from the page. A failure or a stream is None, and is let through."""
         self._waiting[self._id] = asyncio.get_running_loop().create_future()
         try:
-            await self._cdp.send("Fetch.continueRequest", {"requestId": self._id, "interceptResponse": True})
+            await self._cdp.send(
+                "Fetch.continueRequest", {"requestId": self._id, "interceptResponse": True} | self._changes
+            )
             # A request that the page gives up makes no event.
             event = await asyncio.wait_for(self._waiting[self._id], ANSWER_SECONDS)
         except TimeoutError:
             event = {}
         finally:
             del self._waiting[self._id]
+            self._changes = {}
         headers = tuple((one["name"], one["value"]) for one in event.get("responseHeaders", []))
         head = Answer(event.get("responseStatusCode", 0), headers)
         is_huge = (length := head.header("content-length")).isdigit() and int(length) > MOST_BYTES
@@ -85,7 +95,7 @@ class PausedRequest:
         await self._settle("failRequest", {"errorReason": reason})
 
     async def go_on(self) -> None:
-        await self._settle("continueRequest", {})
+        await self._settle("continueRequest", self._changes)
 
     async def _settle(self, method: str, fields: Event) -> None:
         if not self._settled:
@@ -95,9 +105,12 @@ class PausedRequest:
 
 @asynccontextmanager
 async def intercept_requests(
-    browser: Browser, handle: Callable[[PausedRequest], Awaitable[None]]
+    browser: Browser, handle: Callable[[PausedRequest], Awaitable[None]], urls: Iterable[str] = ()
 ) -> AsyncIterator[None]:
-    """Unlike Playwright's routes, it keeps the HTTP cache, and sees popups, frames and service workers alike."""
+    """Unlike Playwright's routes, it keeps the HTTP cache, and sees popups, frames and service workers alike.
+
+    `urls` are patterns for further requests to pause, whatever their type.
+    """
     cdp = await browser.new_browser_cdp_session()
     waiting: dict[str, asyncio.Future[Event]] = {}
     tasks: set[asyncio.Task[None]] = set()
@@ -119,7 +132,7 @@ async def intercept_requests(
             task.add_done_callback(tasks.discard)
 
     cdp.on("Fetch.requestPaused", paused)
-    await cdp.send("Fetch.enable", {"patterns": PATTERNS})
+    await cdp.send("Fetch.enable", {"patterns": [*PATTERNS, *({"urlPattern": url} for url in urls)]})
     try:
         yield
     finally:

@@ -12,9 +12,11 @@ from behaviordiff.capture.collectors.sourcemaps import SourceMaps
 from behaviordiff.capture.driver import scripts
 from behaviordiff.capture.driver.interception import intercept_requests
 from behaviordiff.capture.driver.visit import BrowserSide
+from behaviordiff.capture.scrubber import secrets_of
 from behaviordiff.capture.world.relay import relay
-from behaviordiff.config.settings import Config
+from behaviordiff.config.settings import Config, Ignore
 from behaviordiff.model.failure import RunError
+from behaviordiff.model.previews import TOOLBAR_SELECTORS, TOOLBAR_URLS
 from behaviordiff.model.record import Side
 from behaviordiff.model.run import Server
 
@@ -28,17 +30,26 @@ async def open_browser_sides(
     recording: Recording | None = None,
 ) -> AsyncIterator[dict[Side, BrowserSide]]:
     differ = len({(server.origin, server.prefix) for server in servers.values()}) > 1
+    if any(server.host for server in servers.values()):
+        config = config.model_copy(update={"ignore": _with_toolbars(config.ignore)})
     async with AsyncExitStack() as stack:
         sides, router = {}, Router(servers.values(), recording)
-        await stack.enter_async_context(intercept_requests(browser, router.handle))
+        await stack.enter_async_context(intercept_requests(browser, router.handle, router.further_urls))
         for side, server in servers.items():
             proxy = await stack.enter_async_context(relay(server, config.third_party == "block"))
-            maps, secrets = SourceMaps(server.origin), set(recording.secrets if recording else ())
+            maps = SourceMaps(server.origin, server.access.headers)
+            secrets = {*(recording.secrets if recording else ()), *secrets_of(server.access)}
             sides[side] = BrowserSide(
                 browser, server, proxy, config, clock_start, differ, maps, router, secrets=secrets
             )
             router.shared.session_secrets.append(secrets)
         yield sides
+
+
+def _with_toolbars(ignore: Ignore) -> Ignore:
+    """A message names a toolbar's script if the page's content security policy refuses it."""
+    added = {"selectors": TOOLBAR_SELECTORS, "urls": TOOLBAR_URLS, "messages": TOOLBAR_URLS}
+    return ignore.model_copy(update={key: [*getattr(ignore, key), *rules] for key, rules in added.items()})
 
 
 async def check_selectors(browser: Browser, config: Config, watched: Iterable[str] = ()) -> None:

@@ -18,6 +18,7 @@ from behaviordiff.capture.collectors import console, payloads
 from behaviordiff.capture.collectors.network import ScriptSizes, Traffic
 from behaviordiff.capture.collectors.sourcemaps import SourceMaps
 from behaviordiff.capture.driver import scripts
+from behaviordiff.capture.driver.visitor import context_options, with_device
 from behaviordiff.capture.scrubber import Scrubber
 from behaviordiff.config.settings import Config, Viewport
 from behaviordiff.model.coverage import AddedViewport, LineRange
@@ -106,6 +107,8 @@ class Visit:
         self.status: int | None = None
         self.headers: dict[str, str] = {}
         """Of the last document's answer."""
+        self.screen: dict[str, Any] | None = None
+        """The emulated screen as the DevTools protocol describes it, unless it is a plain desktop's."""
         self.documents = 0
         self.crashed = False
         self.has_sockets = False
@@ -226,12 +229,10 @@ async def open_visit(
     `hold` stops long and endless timers; see world/js/activity.js. `measure` counts the changed lines that run.
     """
     added = viewport if isinstance(viewport, AddedViewport) else None
+    viewport = with_device(browser_side.browser, viewport)
     context = await browser_side.browser.new_context(
-        viewport={"width": viewport.width, "height": viewport.height},
-        color_scheme=viewport.color_scheme,
+        **context_options(browser_side.config, viewport, browser_side.server),
         reduced_motion="reduce" if added and added.reduced_motion else None,
-        locale="en-US",
-        timezone_id="UTC",
         base_url=browser_side.server.origin + browser_side.server.prefix + "/",
         proxy={"server": browser_side.proxy},
         storage_state=browser_side.storage if signed_in else None,
@@ -241,7 +242,16 @@ async def open_visit(
     try:
         if signed_in and browser_side.prepare_session:
             await browser_side.prepare_session(context)
-        visit = await begin_visit(browser_side, await context.new_page(), number, hold, weigh, measure)
+        visit = await begin_visit(browser_side, await context.new_page(), number, hold, weigh, measure, viewport.clock)
+        if viewport.is_mobile or (viewport.device_scale_factor or 1) != 1:
+            visit.screen = {
+                "width": viewport.width,
+                "height": viewport.height,
+                "screenWidth": viewport.width,
+                "screenHeight": viewport.height,
+                "deviceScaleFactor": viewport.device_scale_factor or 1,
+                "mobile": bool(viewport.is_mobile),
+            }
         visit.api.place = browser_side.signed_in_place * signed_in
         if added and added.prints:
             # Each session restores its own setting after a navigation, so both must have it.
@@ -256,10 +266,17 @@ async def open_visit(
 
 
 async def begin_visit(
-    browser_side: BrowserSide, page: Page, number: int, hold: bool, weigh: bool, measure: bool
+    browser_side: BrowserSide,
+    page: Page,
+    number: int,
+    hold: bool,
+    weigh: bool,
+    measure: bool,
+    clock: datetime | None = None,
 ) -> Visit:
     """Gives the context of a blank page the world of that number, and starts to watch it."""
-    offset_ms = round((browser_side.clock_start.timestamp() - time.time()) * 1000) + (number - 1) * 1337
+    start = clock or browser_side.config.clock or browser_side.clock_start
+    offset_ms = round((start.timestamp() - time.time()) * 1000) + (number - 1) * 1337
     world = [
         scripts.call("clock", {"offsetMs": offset_ms}),
         scripts.call("random", {"seed": number}),

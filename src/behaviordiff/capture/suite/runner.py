@@ -15,6 +15,7 @@ from playwright.async_api import Page as Tab
 
 from behaviordiff.capture.driver.browser import endpoint_of
 from behaviordiff.capture.driver.visit import PAGE_ERRORS, BrowserSide, Visit, begin_visit
+from behaviordiff.capture.driver.visitor import visitor_for_tests
 from behaviordiff.capture.flows.packages import SOURCES, find_node
 from behaviordiff.capture.flows.sign_in import learn_session
 from behaviordiff.capture.flows.workers import MOST_MESSAGE_BYTES, Channel, WorkerLostError, WorkerMessage
@@ -101,10 +102,12 @@ class SuiteRunner:
     async def _run(self, options: list[str], told: dict[str, str], seconds: float) -> SuiteOutcome:
         server = self.side.server
         with tempfile.TemporaryDirectory(prefix="behaviordiff-") as work, tempfile.TemporaryFile() as printed:
-            settings = told | {
+            settings: dict[str, object] = {
+                **told,
                 "packages": str(self.suite.packages),
                 "baseURL": f"{server.origin}{server.prefix}/",
                 "proxy": self.side.proxy,
+                "visitor": visitor_for_tests(self.side.config, server),
                 "output": f"{work}/output",
                 "results": f"{work}/results.json",
                 "secretName": SECRET_NAME,
@@ -134,7 +137,7 @@ class SuiteRunner:
             printed.seek(0)
             text = printed.read().decode(errors="replace")
             self.log.parent.mkdir(parents=True, exist_ok=True)
-            results = Path(settings["results"])
+            results = Path(work, "results.json")
             outcome = SuiteOutcome.model_validate_json(results.read_bytes()) if results.is_file() else None
             with self.log.open("a", encoding="utf-8") as log:
                 log.write(self._scrub("\n".join([text, *(outcome.errors if outcome else [])])))

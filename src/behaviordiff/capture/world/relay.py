@@ -16,12 +16,13 @@ REFUSED = b"\x05\x05\x00\x01" + bytes(6)
 async def relay(server: Server, block: bool) -> AsyncIterator[str]:
     """Run a side's relay, and yield its address."""
     origin = urlsplit(server.origin)
+    own_port = origin.port or (443 if origin.scheme == "https" else 80)
     connections: set[asyncio.Task[None]] = set()
 
     async def connect(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             host, port = await _destination(reader, writer)
-            if server.address and is_loopback(host) and port == (origin.port or 80):
+            if server.address and is_loopback(host) and port == own_port:
                 host, port = server.address
             elif block and is_third_party(host, server):
                 writer.write(REFUSED)

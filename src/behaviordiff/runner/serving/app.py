@@ -13,12 +13,12 @@ from pathlib import Path
 import psutil
 
 from behaviordiff.model.failure import RunError
-from behaviordiff.model.run import Server
+from behaviordiff.model.run import Access, Server
 from behaviordiff.runner.checkout.sides import Checkout
 from behaviordiff.runner.project.recipe import find_output, is_dev_server, tool_command
 from behaviordiff.runner.serving.builder import Builder
 from behaviordiff.runner.serving.descendants import is_alive
-from behaviordiff.runner.serving.health import Health
+from behaviordiff.runner.serving.health import Health, find_ready
 from behaviordiff.runner.serving.ports import Listener, answering_hosts, listeners, reserve_port
 from behaviordiff.runner.serving.processes import POLL_SECONDS, Command, describe_exit, stop
 from behaviordiff.runner.serving.site import Site
@@ -68,7 +68,7 @@ class App:
         self.seconds |= self._builder.seconds
         self._choose_server()
 
-    async def start(self, other: "App | None") -> Server:
+    async def start(self, other: "App | None", access: Access) -> Server:
         began = time.monotonic()
         self.reservation.close()
         env = self._builder.env | {"PORT": str(self.port)}
@@ -88,7 +88,7 @@ class App:
         health = Health(self._config.health_check)
         try:
             async with asyncio.timeout(self._config.health_check.timeout):
-                server = await self._await_health(command, health, other)
+                server = await self._await_health(command, health, other, access)
         except TimeoutError:
             raise self._timed_out(command, health) from None
         self.seconds["start"] = time.monotonic() - began
@@ -160,19 +160,19 @@ class App:
             raise RunError(message, side=self.side, step="start", advice="Serve a folder inside the checkout.")
         return real
 
-    async def _await_health(self, command: Command, health: Health, other: "App | None") -> Server:
+    async def _await_health(self, command: Command, health: Health, other: "App | None", access: Access) -> Server:
         while True:
             self._require_running(command)
             if (hosts := answering_hosts(self.port)) and (host := self._own_host(command, hosts, other)):
-                server = Server(self.side, self._origin, (host, self.port), self._prefix)
-                asking = asyncio.ensure_future(health.passes(server))
+                server = Server(self.side, self._origin, (host, self.port), self._prefix, access)
+                asking = asyncio.ensure_future(find_ready(server, health))
                 try:
                     while not (await asyncio.wait([asking], timeout=0.1))[0]:
                         self._require_running(command)
                 finally:
                     asking.cancel()
-                if asking.result():
-                    return server
+                if ready := asking.result():
+                    return ready
             await asyncio.sleep(POLL_SECONDS)
 
     def _require_running(self, command: Command) -> None:

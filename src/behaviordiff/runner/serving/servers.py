@@ -1,28 +1,25 @@
 """Installs, builds and serves both sides at once, and leaves no process behind."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
-from urllib.parse import urlsplit
 
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.record import Side
 from behaviordiff.model.run import Server
-from behaviordiff.runner.checkout.sides import Checkout, Checkouts
+from behaviordiff.runner.checkout.sides import Checkouts
 from behaviordiff.runner.coverage.measurement import Measurement
 from behaviordiff.runner.coverage.server import ServerCoverage
+from behaviordiff.runner.serving.access import read_access
 from behaviordiff.runner.serving.app import App
-from behaviordiff.runner.serving.health import Health
+from behaviordiff.runner.serving.deployments import reach, with_hosts
 from behaviordiff.runner.serving.processes import stop
 
 DEFAULT_PORT = 3000
 WATCH_SECONDS = 0.05
-REFUSAL_SECONDS = 5
-"""A URL names a server that is already running, so one that cannot be reached is not waited for long."""
 
 _OWN_CONFIG = "The base is built as its own config says, which differs from the pr's."
 
@@ -83,13 +80,15 @@ async def serve(
     origin = f"http://localhost:{ports.base or DEFAULT_PORT}".removesuffix(":80")
     sides = (checkouts.base, checkouts.pr)[pr_alone:]
     apps: list[App] = []
+    access = read_access(checkouts.config)
     try:
         for checkout in sides:
             if checkout.url is None:
                 apps.append(App(checkout, origin, getattr(ports, checkout.side), logs, progress, measure))
         await together(app.build() for app in apps)
-        starting = [app.start(next((other for other in apps if other is not app), None)) for app in apps]
-        servers = await together([*starting, *(_reach(each, each.url) for each in sides if each.url)])
+        starting = [app.start(next((other for other in apps if other is not app), None), access) for app in apps]
+        servers = await together([*starting, *(reach(each, each.url, access) for each in sides if each.url)])
+        servers = await with_hosts(servers, next((page.url for page in checkouts.config.pages), "/"))
         running = RunningServers(
             {server.side: server for server in sorted(servers, key=lambda server: server.side)},
             [*checkouts.warnings, *_warnings(checkouts, apps)],
@@ -123,29 +122,6 @@ async def together(steps: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
     return [task.result() for task in tasks]
-
-
-async def _reach(checkout: Checkout, url: str) -> Server:
-    parts, check = urlsplit(url), checkout.config.health_check
-    server = Server(
-        checkout.side, f"{parts.scheme}://{parts.netloc}", None, parts.path or checkout.config.base_path or ""
-    )
-    health, began = Health(check), time.monotonic()
-    try:
-        async with asyncio.timeout(check.timeout):
-            while not await health.passes(server):
-                if health.refused and time.monotonic() - began > REFUSAL_SECONDS:
-                    raise TimeoutError
-                await asyncio.sleep(0.25)
-    except TimeoutError:
-        asked = server.origin + server.prefix + check.path
-        raise RunError(
-            f"The {checkout.side} server is not ready: {asked} {health.last_answer}.",
-            side=checkout.side,
-            step="start",
-            advice="A side that is given as a URL must already be running.",
-        ) from None
-    return server
 
 
 def _warnings(checkouts: Checkouts, apps: list[App]) -> list[str]:

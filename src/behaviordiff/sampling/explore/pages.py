@@ -1,11 +1,13 @@
 """Explores each page: generates scenarios on both sides at once, and hands what differs to the witness finder."""
 
 import asyncio
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
+from behaviordiff.capture.driver.visitor import with_device
 from behaviordiff.capture.world.request_guard import RequestGuard
 from behaviordiff.config.settings import Explore, Page, Viewport
 from behaviordiff.model.scenario import (
@@ -17,6 +19,7 @@ from behaviordiff.model.scenario import (
     StoredWitness,
     exploration_file,
 )
+from behaviordiff.sampling.explore.divergences import ActionDivergence
 from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
 from behaviordiff.sampling.explore.witnesses import WitnessFinder
 from behaviordiff.sampling.session import Session
@@ -65,6 +68,8 @@ class Goal:
     """Asked before each scenario, with the number of witnesses so far."""
     most_witnesses: int = MOST_WITNESSES
     played: Callable[[PairedTraces], None] = lambda play: None
+    told: list[ActionDivergence] = field(default_factory=list)
+    """What has a witness already. Each exploration adds its own."""
 
 
 async def explore_pages(
@@ -74,18 +79,25 @@ async def explore_pages(
     if not (settings := session.config.explore):
         return []
     witnesses: list[StoredWitness] = []
-    viewport = session.config.viewports[0].name
+    share = {"scenario_budget": math.ceil(settings.scenario_budget / 4), "time_limit": settings.time_limit / 4}
     async with session.guarded(settings) as guard:
         for done, page in enumerate(pages, 1):
-            log = ExplorationLog(viewport=viewport, skipped=["everything: the sides do not show the same page"])
-            if (page.name, viewport) in loaded:
-                session.progress(f"Exploring {page.name} [{done}/{len(pages)}]")
-                log = await explore_page(
-                    session, page, session.config.viewports[0], settings, guard, Goal(most_witnesses=most_witnesses)
+            goal = Goal(most_witnesses=most_witnesses)
+            for place, viewport in enumerate(session.config.viewports):
+                name = f"viewport-{place}" if place else ""
+                log = ExplorationLog(
+                    viewport=viewport.name, skipped=["everything: the sides do not show the same page"]
                 )
-                session.progress(f"Explored {page.name}: {len(log.scenarios)} scenarios [{done}/{len(pages)}]")
-            session.folder.save(exploration_file(session.folder, page.name), log)
-            witnesses += log.cases
+                if (page.name, viewport.name) in loaded:
+                    where, count = f"{page.name} ({viewport.name})" if place else page.name, f"[{done}/{len(pages)}]"
+                    session.progress(f"Exploring {where} {count}")
+                    own = settings.model_copy(update=share) if place else settings
+                    log = await explore_page(session, page, viewport, own, guard, replace(goal, name=name))
+                    session.progress(f"Explored {where}: {len(log.scenarios)} scenarios {count}")
+                elif place:
+                    continue
+                session.folder.save(exploration_file(session.folder, page.name, name), log)
+                witnesses += log.cases
     return witnesses
 
 
@@ -94,17 +106,19 @@ async def explore_page(
 ) -> ExplorationLog:
     deadline = time.monotonic() + settings.time_limit
     tab_pairs = [TabPair(session, page, viewport, guard) for _ in range(session.plays_at_once(bool(guard.writable)))]
-    explorer = goal.explorer or Explorer(f"{settings.seed} {page.name}", settings.max_steps)
-    finder = WitnessFinder(session, page, tab_pairs, deadline, goal.most_witnesses, goal.name)
+    explorer = goal.explorer or Explorer(f"{settings.seed} {page.name}{goal.name}", settings.max_steps)
+    finder = WitnessFinder(session, page, tab_pairs, deadline, goal.most_witnesses, goal.name, goal.told)
     scenarios: list[Scenario] = []
-    skipped: Skipped = {("viewport", other.name) for other in session.config.viewports if other != viewport}
+    others = [] if session.config.explore else session.config.viewports
+    skipped: Skipped = {("viewport", other.name) for other in others if other != viewport}
+    touch = bool(with_device(session.sides["pr"].browser, viewport).has_touch)
     failed_loads, problem = 0, ""
     guard.held.clear()
     try:
         while len(scenarios) < settings.scenario_budget and not explorer.exhausted and not finder.is_full:
             if time.monotonic() >= deadline or failed_loads >= MOST_FAILED_LOADS or goal.reached(len(finder.witnesses)):
                 break
-            outcome = await _generate(tab_pairs[0], explorer, goal, deadline, skipped)
+            outcome = await _generate(tab_pairs[0], explorer, goal, deadline, skipped, touch)
             problem = outcome.problem
             failed_loads = failed_loads + 1 if problem else 0
             if not problem:
@@ -116,6 +130,7 @@ async def explore_page(
     finally:
         await asyncio.gather(*(tabs.close() for tabs in tab_pairs))
 
+    goal.told.extend(finder.explained)
     skipped |= {(reason, host) for reason, hosts in guard.held.items() for host in hosts}
     skipped |= {("unused", name) for name in explorer.unused} | explorer.follow_ups.skipped
     lines = _in_words(skipped)
@@ -139,9 +154,19 @@ async def explore_page(
     )
 
 
-async def _generate(tabs: TabPair, explorer: Explorer, goal: Goal, deadline: float, skipped: Skipped) -> PairedTraces:
+async def _generate(
+    tabs: TabPair, explorer: Explorer, goal: Goal, deadline: float, skipped: Skipped, touch: bool
+) -> PairedTraces:
     def steered(listed: PageControls) -> PageControls:
-        controls = [one.model_copy(update={"pull": one.pull or goal.pull(one)}) for one in listed.controls]
+        controls = [
+            one.model_copy(
+                update={
+                    "pull": one.pull or goal.pull(one),
+                    "uses": [use for use in one.uses if not (touch and use == "hover")],
+                }
+            )
+            for one in listed.controls
+        ]
         return listed.model_copy(update={"controls": controls})
 
     async with tabs.paired_play() as paired_play:
@@ -151,6 +176,8 @@ async def _generate(tabs: TabPair, explorer: Explorer, goal: Goal, deadline: flo
         while paired_play.offer and refusals < MOST_REFUSALS and time.monotonic() < deadline:
             if not (action := explorer.choose(steered(paired_play.offer))):
                 break
+            if touch and action.use in ("click", "toggle"):
+                action = action.model_copy(update={"tap": True})
             if await paired_play.step(action):
                 explorer.learn(paired_play.offer and steered(paired_play.offer), paired_play.effect)
             else:

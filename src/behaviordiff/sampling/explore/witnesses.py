@@ -39,10 +39,11 @@ class WitnessFinder:
         deadline: float,
         most_witnesses: int,
         name: str = "",
+        told: Sequence[ActionDivergence] = (),
     ) -> None:
         self.session, self.page, self.tab_pairs = session, page, tab_pairs
         self.deadline, self.most_witnesses = deadline, most_witnesses
-        self._name = name
+        self._name, self._told = name, told
         self.witnesses: list[StoredWitness] = []
         self.unstable: dict[str, str] = {}
         """By the divergence's key."""
@@ -59,9 +60,16 @@ class WitnessFinder:
     def is_full(self) -> bool:
         return len(self.witnesses) >= self.most_witnesses
 
+    @property
+    def explained(self) -> list[ActionDivergence]:
+        return [seen for seen, _ in self._known]
+
     async def examine(self, play: PairedTraces, number: int) -> int | None:
         """Follow up what is new in a scenario. Return the first step at which the sides are known to part."""
         divergences = [seen for seen in (await self._compare([play]))[0] if self._misses[seen.shape] < MOST_MISSES]
+        # What follows a fault that another viewport has a witness for is mostly that fault's doing.
+        told = next((seen.step for seen in divergences if any(map(seen.is_like, self._told))), None)
+        divergences = [seen for seen in divergences if told is None or seen.step < told]
         if wanted := [seen for seen in divergences if self._is_wanted(seen, divergences)]:
             again = await self.tab_pairs[0].replay(play.actions[: wanted[-1].step], fresh=2)
             repeated, diff = await self._compare([play, again])
@@ -73,7 +81,7 @@ class WitnessFinder:
             for seen in divergences:
                 if self._is_wanted(seen, divergences) and self._misses[seen.shape] < MOST_MISSES:
                     await self._pursue(seen, play, number, behind=self._witness_before(seen, divergences) is not None)
-        return next((seen.step for seen in divergences if self._witness_of(seen) is not None), None)
+        return next((seen.step for seen in divergences if self._witness_of(seen) is not None), told)
 
     def _is_wanted(self, seen: ActionDivergence, divergences: list[ActionDivergence]) -> bool:
         if self._witness_of(seen) is not None:

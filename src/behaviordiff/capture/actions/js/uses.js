@@ -7,6 +7,10 @@
     click: "click", mousedown: "click", pointerdown: "click", dblclick: "dblclick",
     mouseenter: "hover", mouseover: "hover", pointerenter: "hover",
   };
+  if (navigator.maxTouchPoints) {
+    Object.assign(EVENTS, { touchstart: "click", touchend: "click" });
+    Object.assign(REACT, { onTouchStart: "click", onTouchEnd: "click" });
+  }
   const keys = Object.keys(element);
   const props = element[keys.find((key) => /^__react(Props|EventHandlers)\$/.test(key))] ?? {};
   // React listens for everything at its root, and keeps the true handlers with each element.

@@ -10,6 +10,13 @@
     apply: () => new Real(now()).toString(),
   });
 
+  if (globalThis.Temporal) {
+    const { Now, Instant } = Temporal;
+    Now.instant = () => Instant.fromEpochMilliseconds(now());
+    Now.zonedDateTimeISO = (zone = Now.timeZoneId()) => Now.instant().toZonedDateTimeISO(zone);
+    for (const part of ["DateTime", "Date", "Time"]) Now[`plain${part}ISO`] = (zone) => Now.zonedDateTimeISO(zone)[`toPlain${part}`]();
+  }
+
   const formats = Intl.DateTimeFormat.prototype;
   const format = Object.getOwnPropertyDescriptor(formats, "format").get;
   const formatToParts = formats.formatToParts;

@@ -1,5 +1,5 @@
 // Turns the team's config into the one for a side.
-const { baseURL, proxy, output, results } = JSON.parse(process.env.BEHAVIORDIFF_SUITE);
+const { baseURL, proxy, visitor, output, results } = JSON.parse(process.env.BEHAVIORDIFF_SUITE);
 const ACTION_TIMEOUT_MS = 15_000;
 
 export function adapt(given) {
@@ -20,7 +20,7 @@ export function adapt(given) {
     const use = useOf(project);
     const ours = { baseURL: withTheirPath(use.baseURL), proxy: { server: proxy }, browserName: "chromium", channel: undefined, connectOptions: undefined };
     const unrecorded = { trace: "off", video: "off", screenshot: "off" };
-    return { ...project, ...alike, use: { timezoneId: "UTC", ...use, ...ours, ...unrecorded, actionTimeout: use.actionTimeout || ACTION_TIMEOUT_MS } };
+    return { ...project, ...alike, use: { ...visitor, ...use, ...ours, ...unrecorded, actionTimeout: use.actionTimeout || ACTION_TIMEOUT_MS } };
   };
   return {
     ...config,

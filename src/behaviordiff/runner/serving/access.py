@@ -1,0 +1,38 @@
+"""Works out what gets a visitor into the app: a password, headers, or trust in a certificate."""
+
+from string import Template
+
+from behaviordiff.config.settings import Config
+from behaviordiff.model.failure import RunError
+from behaviordiff.model.run import Access
+from behaviordiff.runner.environment import inherited_environment
+
+
+def read_access(config: Config) -> Access:
+    """Raises RunError for a variable that is not set, which takes no build to see."""
+    env, used = inherited_environment(), set[str]()
+
+    def filled(key: str, text: str) -> str:
+        template = Template(text)
+        for name in template.get_identifiers():
+            # A workflow passes a secret that it may not read as an empty string.
+            if name.isupper() and not env.get(name, "").strip():
+                advice = "On GitHub, pass it in the step's `env`. A fork's run gets no secrets. Write $$ for a plain $."
+                raise RunError(f"`{key}` uses the variable {name}, which is not set.", step="config", advice=advice)
+        values = {name: env[name].strip() for name in template.get_identifiers() if name in env}
+        used.update(values.values() if key != "httpCredentials.username" else ())
+        return template.safe_substitute(values)
+
+    headers = {
+        name.lower(): filled(f"extraHTTPHeaders.{name}", text) for name, text in config.extra_http_headers.items()
+    }
+    if wrong := [name for name, value in headers.items() if not (value.isascii() and value.isprintable())]:
+        raise RunError(f"`extraHTTPHeaders.{wrong[0]}` must be one line of ASCII text.", step="config")
+    given = config.http_credentials
+    credentials = None
+    if given:
+        credentials = (
+            filled("httpCredentials.username", given.username),
+            filled("httpCredentials.password", given.password),
+        )
+    return Access(headers, credentials, config.ignore_https_errors, frozenset(used))

@@ -131,10 +131,17 @@ def test_rules_hide_and_are_counted(tmp_path):
     assert report.hidden == {"elements": 3, "messages": 1, "requests": 1}
 
 
-def test_what_lies_under_an_ignored_layer_is_compared(tmp_path):
+def test_an_ignored_layer_leaves_no_trace_and_what_lies_under_it_is_compared(tmp_path):
     body = '<canvas width=200 height=40></canvas><div id=consent style="position:fixed;inset:0;background:#888"></div>'
-    sides = (page(body, js=f'$("canvas").getContext("2d").fillRect(0, 0, {width}, 40)') for width in (50, 90))
-    report = compare(tmp_path, *sides, ignore={"selectors": ["#consent"]}, confirmationRuns=1)
+    fixed = "position: fixed; top: 0; left: 0; width: 100%; height: 90px; background: red"
+    toolbars = f"""<iframe class="bar" style="{fixed}; opacity: 1 !important"></iframe>
+    <x-bar class="bar" style="display: contents"><template shadowrootmode="closed">
+      <button style="{fixed}; visibility: visible">Comment</button></template></x-bar>
+    <x-bar class="bar"><template shadowrootmode="open">
+      <style>:host {{ all: initial !important }}</style><p style="{fixed}">Tools</p></template></x-bar>"""
+    draw = '$("canvas").getContext("2d").fillRect(0, 0, {}, 40)'
+    sides = page(body, js=draw.format(50)), page(body + toolbars, js=draw.format(90))
+    report = compare(tmp_path, *sides, ignore={"selectors": ["#consent", ".bar"]}, confirmationRuns=1)
     assert said(report) == ["visual change: canvas: its pixels changed"]
 
 

@@ -127,6 +127,7 @@ async def describe(visit: Visit, page: Page, loaded: LoadResult) -> Sample:
         password_form=loaded.password_form,
         characters=loaded.characters,
         stunted=loaded.stunted,
+        play_failure=loaded.play_failure,
         requests=await visit.traffic.exchanges(),
         messages=await messages(visit),
         notes=notes,

@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from behaviordiff.diff.backend import dead_api
 from behaviordiff.diff.page import diff_page, usable, with_blanks
 from behaviordiff.diff.pair import DiffContext, SamplePair
+from behaviordiff.diff.play import failing_on_both, with_failed_plays
 from behaviordiff.diff.result import Result
 from behaviordiff.model import signals
 from behaviordiff.model.finding import Remark
@@ -14,13 +15,14 @@ from behaviordiff.model.sample import Sample
 
 
 def diff_view(base: Sequence[Sample], pr: Sequence[Sample], viewport: str, context: DiffContext) -> Result:
-    base, pr = with_blanks(base, pr), with_blanks(pr, base)
+    base, pr = with_failed_plays(with_blanks(base, pr), with_blanks(pr, base))
     result, comparable = diff_page(base, pr, context.noise, viewport)
     if not comparable:
         return result
     base, pr = usable(base), usable(pr)
     result += _diff_signals(SamplePair(base, pr, viewport, context), signals.SIGNALS)
     result.notes += {note.text: note for sample in (base[0], pr[0]) for note in sample.notes}.values()
+    result.notes += failing_on_both(base, pr)
     result.not_compared += dropped_from(base, pr)
     result.doubts += dead_api(base, pr)
     return result

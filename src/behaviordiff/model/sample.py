@@ -117,6 +117,8 @@ class Sample(Record):
     """How much text shows, counted up to about a thousand."""
     stunted: bool = False
     """Whether a script failed, and next to nothing shows or the app's mount point is empty."""
+    play_failure: str = ""
+    """For a story, in words that follow "it", why its play function did not pass."""
     snapshot: Snapshot | None = None
     screenshot: str | None = None
     """The PNG's path in the run folder."""

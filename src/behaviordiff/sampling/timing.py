@@ -1,6 +1,7 @@
 """Times pages one load at a time, in alternating pairs, until the intervals decide."""
 
 from behaviordiff.capture.collectors.timing import TimedLoad, count_calls, time_load
+from behaviordiff.capture.driver.story import is_story
 from behaviordiff.config.settings import Page, Thresholds, Viewport
 from behaviordiff.diff.performance import FEWEST_PAIRS, SCRIPT_WORK, direction, measure, needs_more
 from behaviordiff.model.record import SIDES, Side
@@ -17,7 +18,7 @@ async def time_pages(session: Session, pages: list[Page], loaded: set[tuple[str,
     timed = [viewport for viewport in viewports if viewport.name in settings.viewports] or viewports[:1]
     views = [(page, viewport) for page in pages for viewport in timed if (page.name, viewport.name) in loaded]
     for done, (page, viewport) in enumerate(views, 1):
-        if page.selector:
+        if page.selector or is_story(page):
             # The load of a story is nearly all Storybook's own.
             untimed = Timings(problem="Not timed, as only a part of the page is compared.")
             for side in SIDES:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from playwright.async_api import TimeoutError as NavigationTimeoutError
 
 from behaviordiff.capture.driver.settle import CAP_SECONDS, MOST_DOCUMENTS, settle
+from behaviordiff.capture.driver.story import is_story, play_story
 from behaviordiff.capture.driver.visit import ANSWER_SECONDS, Visit
 from behaviordiff.config.settings import Page
 from behaviordiff.model.sample import LoadOutcome
@@ -24,6 +25,7 @@ class LoadResult:
     password_form: bool = False
     characters: int = 0
     stunted: bool = False
+    play_failure: str = ""
     notes: list[str] = field(default_factory=list)
 
     @classmethod
@@ -44,7 +46,11 @@ class LoadResult:
 async def load_page(visit: Visit, page: Page) -> LoadResult:
     """Raises TimeoutError if the page hangs; `LoadResult.after` puts that and any other error into words."""
     visit.name_play(f"page {page.name}")
-    await visit.goto(page.url)
+    play_failure = ""
+    if is_story(page):
+        play_failure = await play_story(visit, page)
+    else:
+        await visit.goto(page.url)
     settled = await settle(visit, wait_for=page.wait_for or page.selector)
     if visit.documents >= MOST_DOCUMENTS:
         return LoadResult("hung", "keeps reloading")
@@ -58,18 +64,19 @@ async def load_page(visit: Visit, page: Page) -> LoadResult:
     content = await visit.inspect("content", {"selector": page.selector})
     if settled.missing:
         return LoadResult("blank", f"never shows {page.wait_for or page.selector}", content["password"])
-    if _is_sparse(content) and not page.selector:
+    if _is_sparse(content) and content["whole"]:
         await visit.begin(SPLASH_MS)
         settled = await settle(visit)
         content = await visit.inspect("content", {"selector": None})
     if not content["characters"] and not content["things"]:
-        return LoadResult("blank", "is blank")
+        return LoadResult("blank", play_failure or "is blank")
     return LoadResult(
         password_form=content["password"],
         characters=content["characters"],
         stunted=(_is_sparse(content) or (content["unmounted"] and content["characters"] < 300))
-        and not page.selector
+        and content["whole"]
         and _script_failed(visit),
+        play_failure=play_failure,
         notes=[f"Never settled: {what}." for what in settled.waiting_for],
     )
 

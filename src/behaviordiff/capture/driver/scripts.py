@@ -21,6 +21,7 @@ def library() -> str:
     names = (
         "roots",
         "animations",
+        "story",
         "focused",
         "sheets",
         "pseudo",

@@ -51,7 +51,7 @@ def noise_box(rendering: Rendering, node: Node) -> Box | None:
 
 def noise_moves_things(trees: TreePair, noise: NoisyNodes) -> bool:
     both = (trees.base.tree, trees.pr.tree)
-    ignored = [[node.facts.get("b") for node in tree.ignored] for tree in both]
+    ignored = [[node.facts["b"] for node in tree.ignored if "b" in node.facts] for tree in both]
     if ignored[0] != ignored[1] or any("size" in node.unstable for tree in both for node in tree.nodes):
         return True
     nodes = (node for side in noise for node in side if node.tag != IGNORED)

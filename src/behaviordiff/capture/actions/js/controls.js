@@ -1,5 +1,5 @@
 // Lists the controls that a user can reach, through open shadow roots, and says which are never to be used.
-({ avoid, selector, mostControls, hover, focus, withCode }, { listenersOf, roleOf, usesOf, hoverable, reach, codeOf, askedOf }) => {
+({ avoid, selector, mostControls, hover, focus, withCode }, { listenersOf, roleOf, usesOf, hoverable, reach, codeOf, askedOf, story }) => {
   const SIGN_OUT = /((?<![a-z])(log|sign)[\s_-]|log|sign)(out|off)(?![a-z])|abmelden|d[ée]connex|d[ée]connecter|cerrar sesi|ログアウト|退出登录/i;
   const FILE = /\.(pdf|zip|gz|tgz|tar|rar|7z|dmg|exe|msi|apk|deb|csv|ics|docx?|xlsx?|pptx?|epub|mp[34]|webm)$/i;
   const parentOf = (element) => element.assignedSlot ?? element.parentElement ?? element.getRootNode().host;
@@ -96,7 +96,7 @@
   const restyled = new Set(matching(hover));
   const hovered = new Set([...hoverable(document), ...restyled]);
   const focused = new Set(matching(focus).flatMap((element) => [element, ...element.querySelectorAll("*")].find((one) => one.tabIndex >= 0) ?? []));
-  const start = (selector && document.querySelector(selector)) || document.body;
+  const start = (selector && !story(selector) && document.querySelector(selector)) || document.body;
   const tops = [window, document, ...lineage(start).slice(1)];
   const heard = new Set(tops.flatMap((top) => [...usesOf(top, listenersOf, { heard: new Set() }).heard]));
   const pending = start ? [[start, { heard }]] : [];

@@ -2,5 +2,5 @@
 ({ selector, ignore }) => {
   const lines = (element) => (element?.innerText ?? "").toWellFormed().split("\n").map((line) => line.trim());
   const ignored = new Set(ignore.flatMap((one) => [...document.querySelectorAll(one)]).flatMap(lines));
-  return lines(selector ? document.querySelector(selector) : document.body).filter((line) => line && !ignored.has(line));
+  return lines(selector && !bd.story(selector) ? document.querySelector(selector) : document.body).filter((line) => line && !ignored.has(line));
 }

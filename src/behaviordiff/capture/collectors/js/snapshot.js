@@ -1,6 +1,6 @@
 // Writes the page down as XML. With `looks`, it adds styles and boxes and leaves the page ready for its screenshot.
 (options) => {
-  const { looks, selector, mostPixels, mostWidth, mostCharacters } = options;
+  const { looks, mostPixels, mostWidth, mostCharacters } = options;
   const styles = looks || options.styled ? bd.styles(options.properties) : null;
   const tree = bd.tree(options, styles);
   bd.indexOf = new Map(tree.elements.map((node) => [node.element, node.index]));
@@ -12,12 +12,13 @@
   const scrollWidth = locked ? innerWidth : Math.max(innerWidth, page.scrollWidth);
   let area = null;
   if (looks) {
+    bd.ignored = new Set(options.ignore.length ? bd.roots().flatMap((root) => options.ignore.flatMap((one) => [...root.querySelectorAll(one)])) : []);
     bd.covered(tree, bd.indexOf, options.ignore);
     bd.scrollers(tree);
     bd.refold = bd.unfold(tree, [...options.ignore, ...options.mask]);
     bd.measure(tree);
     area = { x: 0, y: 0, width: scrollWidth, height: Math.max(innerHeight, page.scrollHeight) };
-    const boxes = selector ? tree.nodes.map((node) => node.seen).filter((box) => box?.right > box?.left && box.bottom > box.top) : [];
+    const boxes = tree.cropped ? tree.nodes.map((node) => node.seen).filter((box) => box?.right > box?.left && box.bottom > box.top) : [];
     if (boxes.length) {
       const edge = (pick, name) => boxes.reduce((value, box) => pick(value, box[name]), boxes[0][name]);
       const [x, y] = ["left", "top"].map((name) => Math.max(0, Math.floor(edge(Math.min, name))));

@@ -67,8 +67,13 @@
     return node;
   };
 
+  const story = bd.story(selector);
+  // The body only holds a story's parts together. Its attributes and styles are Storybook's.
+  const body = story && addElement(document.body, null);
+  if (body) Object.assign(body, { attributes: new Map(), style: undefined, before: undefined, after: undefined });
   const start = (selector && document.querySelector(selector)) || document.documentElement;
-  const pending = [[start, null]];
+  const pending = body ? story.reverse().map((part) => [part, body]) : story ? [] : [[start, null]];
+  tree.cropped = Boolean(selector) && !story;
   while (pending.length) {
     const [item, parent] = pending.pop();
     if (tree.nodes.length >= mostNodes) {

@@ -18,10 +18,24 @@
     const sheet = new (root.defaultView ?? root.ownerDocument.defaultView).CSSStyleSheet();
     sheet.replaceSync(`*, ::before, ::after {
       transition: none !important; animation-duration: 0s !important; animation-delay: 0s !important }
-      ${leftOut.map((one) => `:is(${one}), :is(${one}) *, :is(${one})::backdrop, :is(${one}) ::backdrop { opacity: 0 !important }`).join("")}`);
+      ${leftOut.map((one) => `:is(${one}), :is(${one}) *, :is(${one})::backdrop, :is(${one}) ::backdrop { opacity: 0 !important }`).join("")}
+      ${bd.ignored.has(root.host) ? ":host { opacity: 0 !important }" : ""}`);
     root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
     return [root, sheet];
   });
+
+  // Opacity does not reach the top layer, or what `display: contents` holds. So what takes no room is taken away.
+  for (const element of [...bd.ignored].filter(({ style }) => style)) {
+    const neighbours = [element.parentElement, element.nextElementSibling];
+    const layout = () => JSON.stringify(neighbours.map((one) => one?.getBoundingClientRect()));
+    const { width, height } = element.getBoundingClientRect();
+    force(element, { opacity: "0", visibility: "hidden" });
+    if (width && height && !/fixed|absolute/.test(getComputedStyle(element).position)) continue;
+    const [before, shown] = [layout(), element.style.cssText];
+    force(element, { display: "none" });
+    if (layout() !== before) element.style.cssText = shown;
+    else if (bd.indexOf.has(element)) tree.elements[bd.indexOf.get(element)].rendered = false;
+  }
 
   for (const { element, computed } of tree.elements) {
     if (computed?.contentVisibility === "auto") force(element, { "content-visibility": "visible" });

@@ -58,6 +58,9 @@
     }
   };
 
+  // What the config ignores takes no focus, and hides no control.
+  for (const element of bd.ignored) element.inert = true;
+
   let controls = 0;
   for (const root of bd.roots()) {
     root.defaultView?.addEventListener("keydown", note, true);

@@ -3,7 +3,8 @@
   const MOST_ELEMENTS = 50;
   const lines = new Set();
   const shown = new Set();
-  const counts = (element) => (!selector || element.closest(selector)) && !ignore.some((one) => element.closest(one));
+  const whole = !selector || bd.story(selector);
+  const counts = (element) => (whole || element.closest(selector)) && !ignore.some((one) => element.closest(one));
   const linesOf = (element) => {
     const texts = [];
     const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);

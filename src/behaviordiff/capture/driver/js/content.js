@@ -1,16 +1,16 @@
 // How much a visitor can see on the page, and whether it asks for a password.
 ({ selector }) => {
-  const start = selector ? document.querySelector(selector) : document.documentElement;
-  const content = { found: Boolean(start), characters: 0, things: 0, password: false };
+  const story = bd.story(selector);
+  const content = { whole: !selector && !story, characters: 0, things: 0, password: false };
   const THINGS = /^(img|svg|canvas|video|audio|iframe|embed|object|input|select|textarea|button|hr|progress)$/;
-  const pending = start ? [start] : [];
+  const pending = story ?? [selector ? document.querySelector(selector) : document.documentElement].filter(Boolean);
   while (pending.length) {
     const element = pending.pop();
     const style = getComputedStyle(element);
     if (style.display === "none" || style.opacity === "0" || element.localName === "noscript") continue;
     const shown = style.visibility === "visible";
     if (shown && (THINGS.test(element.localName) || (style.backgroundImage.includes("url(") && !/^(html|body)$/.test(element.localName)))) content.things++;
-    else if (shown && selector && (style.backgroundColor !== "rgba(0, 0, 0, 0)" || style.borderStyle !== "none")) content.things++;
+    else if (shown && !content.whole && (style.backgroundColor !== "rgba(0, 0, 0, 0)" || style.borderStyle !== "none")) content.things++;
     for (const node of [...element.childNodes, ...(element.shadowRoot?.childNodes ?? [])]) {
       if (node.nodeType === Node.ELEMENT_NODE) pending.push(node);
       else if (node.nodeType === Node.TEXT_NODE && shown) content.characters += node.data.trim().length;

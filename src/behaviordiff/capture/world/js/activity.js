@@ -25,6 +25,7 @@
   let lastRun = null;
   let loopStart = 0;
   let loopEnd = -1000;
+  let excused = () => false;
 
   const acted = (what) => {
     if (lastRun && now() - lastRun.at < 30) {
@@ -89,11 +90,12 @@
     if (typeof callback !== "function") return apply(native[name], window, [callback, delay]);
     const period = +delay > 4 ? +delay : 4;
     const chain = (chains[period + apply(source, callback, [])] ??= { due: 0, runs: 0, acts: 0 });
+    if (chain.due + period > horizonMs && excused()) chain.due = 0;
     const timer = { due: (repeats ? 0 : chain.due) + period, held: null, period, turn };
     const fire = () => {
       // A loop that only waits for something must go on, or the page would never get past it.
       const keepsActing = period >= ONE_FRAME_MS && chain.runs > 0 && chain.acts * 2 >= chain.runs;
-      if (frozen || (hold && timer.due > horizonMs && (period > horizonMs || keepsActing))) {
+      if (frozen || (hold && timer.due > horizonMs && (period > horizonMs || keepsActing) && !excused())) {
         if (keepsActing && !frozen) stopped ||= chain.what;
         if (!repeats) timer.held = fire;
         return;
@@ -243,6 +245,10 @@
         if (fire) apply(native.setTimeout, window, [run, due / 200]);
       }
       return count;
+    },
+    // No timer is held while `test` returns true.
+    excuse(test) {
+      excused = test;
     },
     freeze() {
       frozen = true;

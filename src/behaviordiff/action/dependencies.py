@@ -11,8 +11,7 @@ from behaviordiff.action.step import ActionContext
 from behaviordiff.github import cache, workflow
 from behaviordiff.github.commits import Commits
 from behaviordiff.github.retry import GitHubError
-
-_LOCK_FILES = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb")
+from behaviordiff.runner.project.managers import MANAGERS
 
 
 class Dependencies:
@@ -86,7 +85,8 @@ class Dependencies:
 
 def _make_prefix(sandbox: Sandbox, checkout: Path, project: Path, commit: str) -> str | None:
     app = project.relative_to(checkout)
-    paths = [str(folder / name) for folder in (app, *app.parents) for name in _LOCK_FILES]
+    names = [name for manager in MANAGERS for name in manager.locks]
+    paths = [str(folder / name) for folder in (app, *app.parents) for name in names]
     locks = sandbox.ask(["git", "-C", str(checkout), "ls-tree", commit, "--", *paths]).tail
     if not locks:
         return None

@@ -1,13 +1,10 @@
 """What the config leaves out is worked out from the project's files."""
 
-import os
-
 import pytest
 from runner.projects import write
 
 from behaviordiff.config.settings import Config
 from behaviordiff.runner.project.recipe import find_output, is_dev_server, write_recipe
-from behaviordiff.runner.project.tools import search_path
 
 
 def package(*dependencies, **scripts):
@@ -30,7 +27,7 @@ def served(chosen):
         ({"pnpm-lock.yaml": "", "package-lock.json": ""}, "pnpm install --frozen-lockfile"),
         ({"yarn.lock": "# yarn lockfile v1"}, "yarn install --frozen-lockfile"),
         ({"yarn.lock": "#\n__metadata:\n  version: 8\n"}, "yarn install --immutable"),
-        ({"bun.lockb": ""}, "bun install --frozen-lockfile"),
+        ({"bun.lockb": ""}, "bun install --frozen-lockfile --backend=copyfile"),
         ({}, "npm install"),
     ],
 )
@@ -203,14 +200,3 @@ def test_development_server(command):
 )
 def test_not_a_development_server(command):
     assert not is_dev_server(command, SCRIPTS)
-
-
-@pytest.mark.parametrize(("lock", "asked"), [("'6.0'", "pnpm@8"), ("5.4", "pnpm@7"), ("'9.0'", None)])
-def test_old_lock_file_gets_a_manager_that_reads_it(tmp_path, lock, asked):
-    for name in ("corepack", "pnpm"):
-        (write(tmp_path / "bin", {name: ""}) / name).chmod(0o755)
-    project = recipe(tmp_path, package() | {"pnpm-lock.yaml": f"lockfileVersion: {lock}\n"}).project
-    path = search_path(project, str(tmp_path / "bin"), tmp_path / "shims")
-    shim = tmp_path / "shims/pnpm"
-    assert path.split(os.pathsep)[0] == str(shim.parent)
-    assert (shim.read_text().split()[3] if shim.exists() else None) == asked

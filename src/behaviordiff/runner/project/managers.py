@@ -1,9 +1,11 @@
 """What is known of package managers, and which of them a project uses."""
 
-from collections.abc import Iterable
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from behaviordiff.runner.project.ranges import ANY, overlap
 
 NODE_ADVICE = "Install Node.js with `sudo apt-get install nodejs npm`, or on macOS with `brew install node`."
 
@@ -21,8 +23,10 @@ class PackageManager:
     """The command that installs the manager itself."""
     store: dict[str, str] = field(default_factory=dict)
     """Variables that put its downloads in the cached folder {store}. {scratch} is the side's own."""
-    versions: tuple[tuple[str, str], ...] = ()
-    """A mark of each lock file format, oldest first, and the version that reads it, for Corepack to provide."""
+    readers: tuple[tuple[str, str], ...] = ()
+    """Marks of lock files, each with the versions that install it unchanged. The first that is found counts."""
+    usual: str = ""
+    """The version to take from Corepack where the project leaves a choice. Empty if Corepack has none."""
     takes_turns: bool = False
     """Whether two installs at once would spoil its store."""
 
@@ -42,6 +46,7 @@ NPM = PackageManager(
     "npm install",
     "npm install -g npm",
     {"npm_config_cache": "{store}", "npm_config_prefer_offline": "true", "npm_config_logs_max": "0"},
+    usual="10",
 )
 PNPM = PackageManager(
     "pnpm",
@@ -51,7 +56,18 @@ PNPM = PackageManager(
     "npm install -g pnpm",
     # The prefix changed with pnpm 11.
     {f"{tool}_config_{name}": value for tool in ("npm", "pnpm") for name, value in _PNPM_SETTINGS.items()},
-    ((r"lockfileVersion: '?5\.[0-3]", "6"), (r"lockfileVersion: '?5", "7"), (r"lockfileVersion: '?6", "8"), ("", "10")),
+    (
+        (r"(?m)^lockfileVersion: '?5\.[0-3]", "6"),
+        (r"(?m)^lockfileVersion: '?5", "7"),
+        (r"(?m)^lockfileVersion: '?6", "8"),
+        # From here on all write the format 9.0, and yet refuse what the others put in it.
+        (r"(?m)^    packageManagerDependencies:\n(?: {6}.*\n)*? {6}pnpm:\n.*\n {8}version: (\d[\w.-]*)", r"\1"),
+        (r"\A---\n", "11 || 12"),
+        (r"(?m)^patchedDependencies:\n  \S.*: \S", "11 || 12"),
+        (r"(?m)^(    hash|pnpmfileChecksum|packageExtensionsChecksum): '?\w{26,32}'?$", "9"),
+        (r"(?m)^(    hash|pnpmfileChecksum|packageExtensionsChecksum): \S{50}", ">=10"),
+    ),
+    usual="10",
 )
 YARN = PackageManager(
     "yarn",
@@ -61,7 +77,7 @@ YARN = PackageManager(
     "npm install -g yarn",
     # Yarn 1 trusts its cache blindly and cannot share it, but it checks the tarballs of its mirror.
     {"YARN_YARN_OFFLINE_MIRROR": "{store}", "YARN_CACHE_FOLDER": "{scratch}/yarn"},
-    (("", "1"),),
+    usual="1",
     takes_turns=True,
 )
 YARN_BERRY = PackageManager(
@@ -71,10 +87,25 @@ YARN_BERRY = PackageManager(
     "yarn install --no-immutable",
     "npm install -g corepack",
     {"YARN_GLOBAL_FOLDER": "{store}"},
-    ((r"\n  version: [4-6]\n", "3"), (r"\n  version: ", "4"), ("", "4")),
+    (
+        (r"__metadata:\n  version: 4\n  cacheKey: 8", "3.0"),
+        (r"__metadata:\n  version: 4\n", "2"),
+        (r"__metadata:\n  version: 5\n", "3.1"),
+        (r"__metadata:\n  version: 6\n", "^3.2"),
+        (r"__metadata:\n  version: [78]\n", "4.0 - 4.13"),
+        (r"__metadata:\n  version: 9\n", "4.14"),
+        (r"__metadata:\n", ">=4.15"),
+        ("", ">=2"),
+    ),
+    usual="4",
 )
 BUN = PackageManager(
-    "bun", ("bun.lock", "bun.lockb"), "bun install --frozen-lockfile", "bun install", "npm install -g bun"
+    "bun",
+    ("bun.lock", "bun.lockb"),
+    # By default it makes hard links to its cache, which the two sides share.
+    "bun install --frozen-lockfile --backend=copyfile",
+    "bun install --backend=copyfile",
+    "npm install -g bun",
 )
 MANAGERS = (PNPM, YARN, BUN, NPM)
 """npm is last, as its lock file is the one that gets left behind by mistake."""
@@ -86,15 +117,32 @@ class Pin:
 
     name: str
     version: str
+    """A range, if it is from `devEngines`."""
+    in_dev_engines: bool = False
 
 
-def read_pin(packages: Iterable[dict[str, Any]]) -> Pin | None:
-    """From the first of these package.json files that names a manager."""
+def read_pin(packages: list[dict[str, Any]], workspace: Path) -> Pin | None:
+    """From the first of these package.json files with a `packageManager`, or else with one in `devEngines`."""
     for package in packages:
         if isinstance(pin := package.get("packageManager"), str):
             name, _, version = pin.partition("@")
             return Pin(name, version)
+    for package in packages:
+        allowed = {entry["name"]: entry for entry in read_dev_engines(package, "packageManager")}
+        locked = [each.name for each in MANAGERS if each.name in allowed and find_lock(workspace, each)]
+        if entry := next((allowed[name] for name in locked or allowed), None):
+            # npm comes with Node, and is replaced only where it would refuse to run.
+            lenient = entry["name"] == NPM.name and entry.get("onFail") in ("warn", "ignore")
+            return Pin(entry["name"], ANY if lenient else str(entry.get("version") or ANY), in_dev_engines=True)
     return None
+
+
+def read_dev_engines(package: dict[str, Any], kind: str) -> list[dict[str, Any]]:
+    """Each kind is one entry, or a list of alternatives."""
+    engines = package.get("devEngines")
+    given = engines.get(kind) if isinstance(engines, dict) else None
+    entries = given if isinstance(given, list) else [given]
+    return [entry for entry in entries if isinstance(entry, dict) and isinstance(entry.get("name"), str)]
 
 
 def choose_manager(workspace: Path, pin: Pin | None) -> PackageManager:
@@ -103,10 +151,21 @@ def choose_manager(workspace: Path, pin: Pin | None) -> PackageManager:
     manager = next(named, None) or next(locked, NPM)
     if manager is not YARN:
         return manager
-    if pin and pin.name == "yarn":
-        return YARN if pin.version.startswith("1.") else YARN_BERRY
-    lock = find_lock(workspace, manager)
-    return YARN_BERRY if lock and b"\n__metadata:" in lock.read_bytes() else YARN
+    allowed = pin.version if pin and pin.name == YARN.name else ANY
+    if not overlap(allowed, "<2"):
+        return YARN_BERRY
+    lock = find_lock(workspace, YARN)
+    is_berry = b"\n__metadata:" in lock.read_bytes() if lock else (workspace / ".yarnrc.yml").is_file()
+    return YARN_BERRY if is_berry and overlap(allowed, ">=2") else YARN
+
+
+def choose_versions(manager: PackageManager, lock: Path | None, pin: Pin | None) -> str:
+    """The range of versions that will do. Where the lock file and `devEngines` disagree, the latter counts."""
+    text = lock.read_text(encoding="utf-8", errors="replace") if lock and manager.readers else ""
+    found = (match.expand(versions) for mark, versions in manager.readers if (match := re.search(mark, text)))
+    readers = next(found, ANY)
+    asked = pin.version if pin and pin.in_dev_engines else ANY
+    return overlap(readers, asked) or overlap(asked) or readers
 
 
 def find_lock(folder: Path, manager: PackageManager) -> Path | None:

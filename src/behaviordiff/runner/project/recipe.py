@@ -62,7 +62,7 @@ def _read_project(root: Path, folder: Path, config: Config) -> Project:
     package = read_package(folder)
     upward = [each for each in (folder, *folder.parents) if each.is_relative_to(root)] if has_package else [folder]
     workspace = next((each for each in upward if _owns(each, folder)), folder)
-    pin = managers.read_pin(read_package(each) for each in upward if each.is_relative_to(workspace))
+    pin = managers.read_pin([read_package(each) for each in upward if each.is_relative_to(workspace)], workspace)
     manager = managers.choose_manager(workspace, pin)
     dependencies = _table(package, "dependencies") | _table(package, "devDependencies")
     scripts = _table(package, "scripts")

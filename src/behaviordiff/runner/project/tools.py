@@ -2,21 +2,25 @@
 
 import os
 import re
+import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
+from behaviordiff.runner.environment import inherited_environment
 from behaviordiff.runner.project import managers
+from behaviordiff.runner.project.ranges import ANY, overlap
 from behaviordiff.runner.project.recipe import Project
 
-_LOCK_HEAD_BYTES = 500
+_VERSION_TIMEOUT_SECONDS = 30
 
 
 def search_path(project: Project, path: str, shims: Path) -> str:
     """The project's own tools come first, as in a package script. `shims` is a folder that may be written."""
-    if (wanted := _from_corepack(project, path)) and shutil.which("corepack", path=path):
+    if shutil.which("corepack", path=path) and (wanted := _from_corepack(project, path)):
         shim = shims / project.manager.name
         shims.mkdir(parents=True, exist_ok=True)
-        shim.write_text(f'#!/bin/sh\nexec corepack {wanted} "$@"\n')
+        shim.write_text(f'#!/bin/sh\nexec corepack {shlex.quote(wanted)} "$@"\n')
         shim.chmod(0o755)
     tools = [each / "node_modules" / ".bin" for each in dict.fromkeys((project.folder, project.workspace))]
     return os.pathsep.join(map(str, [shims, *tools, path]))
@@ -43,16 +47,35 @@ def install_advice(log: str) -> str | None:
 
 
 def _from_corepack(project: Project, path: str) -> str | None:
-    """What to ask of Corepack, which comes with Node, where the installed manager is absent or may not do."""
+    """What to ask of Corepack, where the installed manager is absent or will not do."""
     manager = project.manager
-    if not manager.versions:
+    if not manager.usual:
         return None
-    head = project.lock.read_bytes()[:_LOCK_HEAD_BYTES].decode(errors="replace") if project.lock else ""
-    *marked, (_, usual) = manager.versions
-    version = next((version for mark, version in marked if re.search(mark, head)), None)
-    if version is None and shutil.which(manager.name, path=path):
-        return None
-    return manager.name if project.pin and project.pin.name == manager.name else f"{manager.name}@{version or usual}"
+    pin = project.pin if project.pin and project.pin.name == manager.name else None
+    versions = managers.choose_versions(manager, project.lock, pin)
+    if program := shutil.which(manager.name, path=path):
+        if "corepack" in Path(program).resolve().parts:
+            # Unless it is told a version, Corepack before 0.36 refuses any range in devEngines.
+            will_do = versions == ANY and not (pin and pin.in_dev_engines)
+        else:
+            will_do = versions == ANY or _is_among(program, versions, path)
+        if will_do:
+            return None
+    if pin and not pin.in_dev_engines:
+        return manager.name
+    return f"{manager.name}@{overlap(manager.usual, versions) or versions}"
+
+
+def _is_among(program: str, versions: str, path: str) -> bool:
+    env = inherited_environment() | {"PATH": path}
+    try:
+        # Inside the project, a manager may refuse to answer, or run the project's code.
+        version = subprocess.check_output(
+            [program, "--version"], cwd="/", env=env, stderr=subprocess.DEVNULL, timeout=_VERSION_TIMEOUT_SECONDS
+        )
+    except (OSError, subprocess.SubprocessError):
+        return False
+    return overlap(versions, version.decode(errors="replace").strip() or "unknown") is not None
 
 
 def _advice(manager: managers.PackageManager) -> str:

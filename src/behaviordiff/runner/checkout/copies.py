@@ -1,5 +1,6 @@
 """Makes a private copy of a commit, a working tree or a folder."""
 
+import os
 import re
 import shutil
 from pathlib import Path
@@ -100,15 +101,34 @@ def _copy_submodules(repository: Path, commit: str, target: Path) -> None:
 
 
 def _clone_submodule(target: Path, path: str) -> None:
-    try:
-        git(target, "--literal-pathspecs", "submodule", "update", "--init", "--recursive", "--", path)
-    except RunError as error:
-        raise RunError(
-            f"The submodule {path} could not be fetched.",
-            step="checkout",
-            log_tail=error.failure.log_tail,
-            advice="Run `git submodule update --init --recursive`, or give actions/checkout `submodules: recursive`.",
-        ) from None
+    """A public repository needs a key over SSH and none over HTTPS, so that is tried next."""
+    complaints = []
+    for options in ([], _https_for_ssh(target)):
+        try:
+            git(target, *options, "--literal-pathspecs", "submodule", "update", "--init", "--recursive", "--", path)
+            return
+        except RunError as error:
+            complaints.append(error.failure.log_tail or error.failure.message)
+    raise RunError(
+        f"The submodule {path} could not be fetched.",
+        step="checkout",
+        log_tail="\n".join(dict.fromkeys(complaints)),
+        advice="Run `git submodule update --init --recursive`, or give actions/checkout `submodules: recursive`.",
+    )
+
+
+def _https_for_ssh(target: Path) -> list[str]:
+    """git's options for GitHub, and for each host that the submodules name. They reach nested submodules too."""
+    urls = ask(target, "config", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.url$") or ""
+    origins = {host: f"https://{host}" for host in ("github.com", *re.findall(r"\bgit@([\w.-]+)[:/]", urls))}
+    if server := re.match(r"https?://([\w.-]+)(:\d+)?", os.environ.get("GITHUB_SERVER_URL", "")):
+        origins[server[1]] = server[0]
+    return [
+        word
+        for host, origin in origins.items()
+        for ssh in (f"git@{host}:", f"ssh://git@{host}/")
+        for word in ("-c", f"url.{origin}/.insteadOf={ssh}")
+    ]
 
 
 def _remove(root: Path, path: str) -> None:

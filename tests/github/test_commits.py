@@ -7,6 +7,7 @@ from loopback_github.repository import git
 from behaviordiff.github.commits import Commits, check_out
 from behaviordiff.github.event import read_event
 from behaviordiff.model.failure import RunError
+from behaviordiff.runner.checkout.copies import copy_commit
 
 
 @pytest.fixture
@@ -94,3 +95,26 @@ def test_the_clone_has_the_workspaces_submodules_and_no_credentials(hub, choose,
     assert git(tmp_path / "clone/.git/modules/libs/ui", "rev-parse", "main") == hub.repository.tip("main")
     files = [file for file in (tmp_path / "clone").rglob("*") if file.is_file()]
     assert not [file for file in files if b"AUTHORIZATION" in file.read_bytes()]
+
+
+@pytest.mark.parametrize("has_merge", [True, False])
+def test_a_build_gets_the_workspaces_history_and_tags(hub, choose, tmp_path, has_merge):
+    hub.repository.git("tag", "--annotate", "--message=First", "v1", "main")
+    pushed = [hub.push({"a": str(number)}) for number in range(3)][-1]
+    run = hub.pull_request({"b": "1"})
+    job = hub.prepare(run if has_merge else replace(run, sha=pushed.sha), 0)
+    commits = choose(run, job=replace(job, environment=job.environment | {"GITHUB_SHA": run.sha}))
+    assert bool(hub.server.requests("git-upload-pack")) != has_merge
+    for commit in (commits.base, commits.pr):
+        copy_commit(tmp_path / "clone", commit, tmp_path / commit)
+        assert git(tmp_path / commit, "describe") == hub.repository.git("describe", commit)
+
+
+@pytest.mark.parametrize(("origin", "tags"), [("Octo/Shop.git", "v1"), ("octo/tools", "")])
+def test_tags_are_taken_from_a_shallow_workspace_of_this_repository(hub, choose, tmp_path, origin, tags):
+    run = hub.pull_request({"a": "1"})
+    job = hub.prepare(run, 1)
+    git(job.workspace, "tag", "v1")
+    git(job.workspace, "remote", "add", "origin", f"{hub.server.url}/{origin}")
+    choose(run, job=job)
+    assert git(tmp_path / "clone", "tag") == tags

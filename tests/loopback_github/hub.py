@@ -133,16 +133,17 @@ class Hub:
         return Run(event_name, payload | {"repository": _REPOSITORY}, sha, ref, summary, USUAL)
 
     def prepare(self, run: Run, depth: int | None = None, **inputs: Any) -> Job:
-        """Do what the runner does before the action starts. `depth` adds a checkout step."""
+        """Do what the runner does before the action starts. `depth` adds a checkout step, with all history for 0."""
         folder = self._folder / f"job-{next(self._ids)}"
         for name in ("workspace", "home", "workflow", "file_commands", "runner_temp"):
             (folder / name).mkdir(parents=True)
         (folder / "workflow/event.json").write_text(json.dumps(run.payload))
         for name in ("output", "summary", "env"):
             (folder / "file_commands" / name).touch()
-        if depth:
+        if depth is not None:
+            extent = f"--depth={depth}" if depth else "--tags"
             git(folder / "workspace", "init", "--quiet")
-            git(folder / "workspace", "fetch", "--quiet", f"--depth={depth}", str(self.repository.folder), run.sha)
+            git(folder / "workspace", "fetch", "--quiet", extent, str(self.repository.folder), run.sha)
             git(folder / "workspace", "checkout", "--quiet", run.sha)
         token = f"ghs_{secrets.token_hex(18)}"
         self._tokens[token] = set(run.permissions)

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import shutil
 import subprocess
 from dataclasses import dataclass, field
@@ -109,13 +110,14 @@ class _Clone:
         folder.mkdir()
         self.git("init", "--quiet")
         self.git("remote", "add", "origin", self._job.repository_url)
+        self._is_whole = self._take_history() and self.git("rev-parse", "--is-shallow-repository").strip() == "false"
 
     def obtain(self, commit: str) -> None:
         """Take a commit from the workspace if it is there, to save the download."""
         if self.succeeds("cat-file", "-e", commit):
             return
-        if not self.succeeds(*_FETCH, f"--depth={_DEPTHS[0]}", str(self._job.workspace), commit):
-            self.git(*_FETCH, f"--depth={_DEPTHS[0]}", "origin", commit)
+        if not self.succeeds(*_FETCH, *self._limit(_DEPTHS[0]), str(self._job.workspace), commit):
+            self.git(*_FETCH, *self._limit(_DEPTHS[0]), "origin", commit)
 
     def connect(self, base: str, head: str) -> bool:
         """Deepen the history until it leads from `base` to `head`."""
@@ -123,7 +125,7 @@ class _Clone:
         for depth in _DEPTHS:
             if self.succeeds("merge-base", "--is-ancestor", base, head):
                 return True
-            self.git(*_FETCH, f"--depth={depth}", "origin", head)
+            self.git(*_FETCH, *self._limit(depth), "origin", head)
         return self.succeeds("merge-base", "--is-ancestor", base, head)
 
     def list_parents(self, commit: str) -> list[str]:
@@ -146,6 +148,22 @@ class _Clone:
                 advice=_ADVICE,
             )
         return done.stdout
+
+    def _take_history(self) -> bool:
+        """Take the history and tags that a checkout step fetched, as a build may ask git for its version."""
+        source = self._job.workspace / ".git"
+        origin = self._run(("config", "--file", str(source / "config"), "remote.origin.url")).stdout.strip().lower()
+        name = re.escape(self._job.repository.lower())
+        is_another = origin and not re.search(rf"[:/]{name}(\.git)?/?$", origin)
+        # A partial clone would have to download every file that there ever was.
+        if is_another or any(source.glob("objects/pack/*.promisor")):
+            return False
+        refs = ("HEAD:refs/workspace/head", "refs/tags/*:refs/tags/*")
+        return self.succeeds(*_FETCH, "--update-shallow", str(self._job.workspace), *refs)
+
+    def _limit(self, depth: int) -> list[str]:
+        """A fetch with a depth would cut a whole history short."""
+        return [] if self._is_whole else [f"--depth={depth}"]
 
     def _run(self, words: tuple[str, ...]) -> subprocess.CompletedProcess[str]:
         return subprocess.run(

@@ -22,9 +22,14 @@ ENV PATH=/opt/python/bin:/opt/node-tools/bin:$PATH \
     COREPACK_DEFAULT_TO_LATEST=0 \
     COREPACK_ENABLE_DOWNLOAD_PROMPT=0
 
-# Corepack provides pnpm and yarn, and obeys a project's "packageManager".
+# Corepack provides pnpm and yarn, and obeys a project's "packageManager". Its commands start through corepack.cjs,
+# so that they work whichever Node the project asks for.
+COPY src/behaviordiff/action/js/corepack.cjs /opt/node-tools/
 RUN useradd --uid 50000 --no-log-init --create-home behaviordiff \
- && npm install --global --prefix /opt/node-tools corepack@0.34.7 n@10.2.0 semver@7.8.6 \
+ && npm install --global --prefix /opt/node-tools --allow-scripts=bun \
+      bun@1.5.0 corepack@0.34.7 n@10.2.0 semver@7.8.6 \
+ && sed -i "1c #!$(command -v node) /opt/node-tools/corepack.cjs" /opt/node-tools/lib/node_modules/corepack/dist/*.js \
+ && bun --version \
  && corepack install --global \
       pnpm@10.34.10+sha512.d3f54fd81d194586d220d5aeb3989e627aa3cd0ad8a26162bae2a4a6e0a4178d5e99056d8d33f63034b0633da942c7f59f843baba3716a9837a826c9aaa01e4a \
       yarn@1.22.22+sha512.a6b2f7906b721bba3d67d4aff083df04dad64c399707841b7acf00f6b133b7ac24255f2652fa22ae3534329dc6180534e98d17432037ff6fd140556e2bb3137e \

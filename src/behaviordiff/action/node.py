@@ -8,6 +8,7 @@ from pathlib import Path
 from behaviordiff.action.sandbox import Sandbox
 from behaviordiff.github import workflow
 from behaviordiff.model.failure import RunError
+from behaviordiff.runner.project.managers import read_dev_engines
 
 _ADVICE = "Set the input node_version to a version, a range or an alias such as lts/*."
 _ALIASES = {"node": "latest", "stable": "latest", "lts/*": "lts"}
@@ -24,6 +25,8 @@ def provide_node(sandbox: Sandbox, wanted: str) -> None:
     version = _pick(sandbox, wanted, published) or _ALIASES.get(wanted, wanted.removeprefix("lts/"))
     prefix = sandbox.make_folder("node")
     _ask(sandbox, wanted, ["env", f"N_PREFIX={prefix}", "n", "--quiet", "install", version])
+    # The Corepack that came with an older Node lacks the registry's newer keys, and would hide the image's.
+    _ask(sandbox, wanted, ["rm", "-f", str(prefix / "bin" / "corepack")])
     sandbox.environment["PATH"] = f"{prefix / 'bin'}:{sandbox.environment['PATH']}"
     workflow.log(f"Building with Node {_ask(sandbox, wanted, ['node', '--version']).strip()}.")
 
@@ -36,8 +39,10 @@ def read_wanted_version(project: Path, checkout: Path) -> str:
             if version := next(filter(None, lines), ""):
                 return version
         # The install reports a broken package.json better than we could.
-        with suppress(ValueError, LookupError, TypeError):
-            return str(json.loads(_read(folder / "package.json", checkout))["engines"]["node"])
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
+            package = json.loads(_read(folder / "package.json", checkout))
+            runtimes = (entry for entry in read_dev_engines(package, "runtime") if entry["name"] == "node")
+            return str(next(runtimes, {}).get("version") or package["engines"]["node"])
     return ""
 
 

@@ -12,10 +12,11 @@ from behaviordiff.diff.noise.words import differs, excerpts, readable, stable_te
 Fields = list[tuple[str, str]]
 # Names under which Next.js sends its build's own ids.
 _BUILD_IDS = frozenset(("_rsc", "dpl"))
+_NUXT_BUILD_ID = re.compile(r"(/_payload\.js(?:on)?\?(?:.*&)?)(?:_b=)?[0-9a-f-]{36}(?=&|$)")
 
 
 def query_fields(url: str) -> Fields:
-    pairs = parse_qsl(url.partition("?")[2], keep_blank_values=True)
+    pairs = parse_qsl(_NUXT_BUILD_ID.sub(r"\1", url).partition("?")[2], keep_blank_values=True)
     return [(name, "" if name in _BUILD_IDS else value) for name, value in pairs]
 
 

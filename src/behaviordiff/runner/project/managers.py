@@ -88,8 +88,9 @@ YARN_BERRY = PackageManager(
     "npm install -g corepack",
     {"YARN_GLOBAL_FOLDER": "{store}"},
     (
-        (r"__metadata:\n  version: 4\n  cacheKey: 8", "3.0"),
-        (r"__metadata:\n  version: 4\n", "2"),
+        # Corepack lists 2.4.3 among the registry's versions, but cannot download it from there.
+        (r"__metadata:\n  version: 4\n  cacheKey: [1-7]", "2 <=2.4.2"),
+        (r"__metadata:\n  version: 4\n", "3.0"),
         (r"__metadata:\n  version: 5\n", "3.1"),
         (r"__metadata:\n  version: 6\n", "^3.2"),
         (r"__metadata:\n  version: [78]\n", "4.0 - 4.13"),

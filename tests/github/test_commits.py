@@ -118,3 +118,15 @@ def test_tags_are_taken_from_a_shallow_workspace_of_this_repository(hub, choose,
     git(job.workspace, "remote", "add", "origin", f"{hub.server.url}/{origin}")
     choose(run, job=job)
     assert git(tmp_path / "clone", "tag") == tags
+
+
+def test_a_partial_clone_is_not_asked_for_its_history(hub, choose, tmp_path):
+    hub.repository.git("tag", "v1", "main")
+    hub.repository.git("config", "uploadpack.allowFilter", "true")
+    job = hub.prepare(run := hub.pull_request({"a": "1"}))
+    git(job.workspace, "init", "--quiet")
+    git(job.workspace, "remote", "add", "mirror", hub.repository.folder.as_uri())
+    git(job.workspace, "fetch", "--quiet", "--filter=blob:none", "--tags", "mirror", run.sha)
+    git(job.workspace, "checkout", "--quiet", run.sha)
+    assert choose(run, job=job).pr == run.sha
+    assert not git(tmp_path / "clone", "tag")

@@ -101,6 +101,19 @@ def test_next_scripts_that_must_stay_as_they_are(tmp_path, config, commented):
     assert not (checkouts.pr.root / ".next/static/app.js.map").exists()
 
 
+def test_docusaurus_gets_hidden_maps_for_the_browser(tmp_path):
+    tools = {
+        "@docusaurus/core/lib/webpack/base.js": "exports.createBaseConfig = async () => ({ devtool: undefined });",
+        "@docusaurus/core/bin.js": """
+            const { createBaseConfig } = require("./lib/webpack/base.js");
+            Promise.all([false, true].map((isServer) => createBaseConfig({ isServer })))
+              .then((configs) => require("node:fs").writeFileSync("site/configs", JSON.stringify(configs)));
+        """,
+    }
+    checkouts, _ = build(tmp_path, "node node_modules/@docusaurus/core/bin.js", tools)
+    assert json.loads((checkouts.pr.root / "site/configs").read_text()) == [{"devtool": "hidden-source-map"}, {}]
+
+
 def test_a_build_that_fails_with_maps_is_made_without(tmp_path):
     _, running = build(tmp_path, 'case "$NODE_OPTIONS" in *build.cjs*) exit 3;; esac')
     assert running.warnings == [

@@ -9,6 +9,7 @@ const PATCHES = [
   ["/next/dist/server/config.js", (exports) => require("./next.cjs").withMaps(exports)],
   ["/next/dist/build/worker.js", (exports) => require("./prerender.cjs").measureNextWorker(exports)],
   ["/react-scripts/config/webpack.config.js", withCreateReactAppMaps],
+  ["/@docusaurus/core/lib/webpack/base.js", withDocusaurusMaps],
   ["/@angular/build/src/utils/normalize-source-maps.js", withAngularMaps],
   ["/@angular-devkit/build-angular/src/utils/normalize-source-maps.js", withAngularMaps],
 ];
@@ -35,10 +36,20 @@ function patchModules() {
 }
 
 function withCreateReactAppMaps(makeConfig) {
-  return (...values) => {
-    const config = makeConfig(...values);
-    return { ...config, devtool: config.devtool || "hidden-source-map" };
+  return (...values) => withWebpackMaps(makeConfig(...values));
+}
+
+function withDocusaurusMaps(exports) {
+  const makeConfig = exports.createBaseConfig;
+  exports.createBaseConfig = async (options) => {
+    const config = await makeConfig(options);
+    return options.isServer ? config : withWebpackMaps(config);
   };
+  return exports;
+}
+
+function withWebpackMaps(config) {
+  return { ...config, devtool: config.devtool || "hidden-source-map" };
 }
 
 function withAngularMaps(exports) {

@@ -65,7 +65,7 @@ async def record_api(request: RunRequest, har: Path | None, headed: bool, progre
     if not entries:
         advice = "Check that the backend runs, and that `env` points the app at it. Its own origin is not recorded."
         raise RunError("No other host answered a request of the app, so nothing was written.", advice=advice)
-    write_har(file, without_secrets(entries), session.router.seed)
+    write_har(file, without_secrets(entries, running.servers["pr"].access.secrets), session.router.seed)
     hosts = ", ".join(dict.fromkeys(origin_of(entry.url).rpartition("@")[2] for entry in entries))
     lines = [f"Wrote {len(entries)} answers from {hosts} to {file.name}. Read it before you commit it."]
     return lines + [f"To play it, add this to the config:  api: {{ har: ./{file.name} }}"] * (not config.api.har)

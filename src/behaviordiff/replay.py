@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from behaviordiff.analysis.assembly import build_report
-from behaviordiff.analysis.exploration import stored_explorations
+from behaviordiff.analysis.exploration import stored_explorations, witness_key
 from behaviordiff.calling import replay_calls
 from behaviordiff.capture.api.playback import load_recording
 from behaviordiff.capture.driver.browser import launch
@@ -75,7 +75,11 @@ def _find_case(folder: RunFolder, run: Run, finding: Finding) -> tuple[Page, Exp
     assert finding.witness
     page, steps = next(page for page in run.pages if page.name == finding.page), finding.witness.steps
     stored = ((log, case) for log in stored_explorations(folder, page.name) for case in log.cases)
-    return page, *next((log, case) for log, case in stored if list(map(in_words, case.actions)) == steps)
+    alike = [(log, case) for log, case in stored if list(map(in_words, case.actions)) == steps]
+    # The same steps may show another fault in another viewport.
+    return page, *min(
+        alike, key=lambda one: (one[0].viewport not in finding.viewports, witness_key(one[1]) != finding.key)
+    )
 
 
 def _find_witness(folder: RunFolder, run: Run, finding_id: str) -> Finding:

@@ -62,7 +62,7 @@ def test_each_visitor_sees_an_https_only_server_in_their_own_way(tmp_path):
     facts += ", new Date().toLocaleString().slice(0, 15)]"
     base, pr = (
         {"index.html": page("<p id=who>?</p><div id=far></div>", css=css, js=js), "server.py": SECURE_SERVER}
-        for js in ("", f"$('#who').textContent = {facts}.join(' ')")
+        for js in ("", f"$('#who').textContent = {facts}.join(' '); $('#far').style.width = '500px'")
     )
     viewports = [{"name": "phone", "device": "pixel 7"}, {**SMALL[0], "locale": "en-GB", "timezoneId": "UTC"}]
     country = {"locale": "de_DE", "timezoneId": "Europe/Berlin", "clock": "2031-03-04T23:30:00Z"}
@@ -70,12 +70,17 @@ def test_each_visitor_sees_an_https_only_server_in_their_own_way(tmp_path):
     done = behaviordiff(*make_sides(tmp_path, base, pr, viewports=viewports, **QUICK | country | serving), cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     report = report_in(out := tmp_path / "behaviordiff-out")
-    assert {(*one["viewports"], one["after"]) for one in report["findings"] if one["category"] == "dom"} == {
+    assert {
+        (*one["viewports"], one["after"])
+        for one in report["findings"]
+        if (one["category"], one["rule"]) == ("dom", "text")
+    } == {
         ("phone", "https: true 2.625 412 5.3.2031, 00:30"),
         ("small", "https: false 1 640 04/03/2031, 23:"),
     }
     phone, desktop = (Image.open(out / shots["pr"]).convert("RGB") for shots in report["pages"][0]["shots"])
-    assert phone.width == 412
+    assert phone.width > 500
+    assert [one["viewports"] for one in report["findings"] if "scrolls sideways" in one["title"]] == [["phone"]]
     assert [(0, 255, 0) in {colour for _, colour in one.getcolors(99_999)} for one in (phone, desktop)] == [True, False]
 
 
@@ -101,10 +106,12 @@ def test_keys_reach_the_app_and_discovery_but_no_other_host_and_no_output(tmp_pa
         return deploy(answer)
 
     base, pr = shop("2.00"), shop("9.00")
-    keys = {"httpCredentials": {"username": "demo", "password": "letmein$9"}, "extraHTTPHeaders": {"X-Pass": "$PASS"}}
+    headers = {"X-Pass": "$PASS", "User-Agent": "robot"}
+    keys = {"httpCredentials": {"username": "demo", "password": "letmein$9"}, "extraHTTPHeaders": headers}
     done = compare_urls(tmp_path, base, pr, discover="sitemap", **keys)
     report = report_in(out := tmp_path / "behaviordiff-out")
     assert {(one["page"], one["after"]) for one in report["findings"]} == {("tea", "9.00 for [hidden]")}, done.stdout
+    assert {request.headers["user-agent"] for request in pr.requests("")} == {"robot"}
     assert {request.path for request in other.requests("")} == {"/away", "/away.png", "/frame"}
     assert not [one for one in other.requests("") if one.headers["x-pass"] or one.headers["authorization"]]
     written = b"".join(file.read_bytes() for file in out.rglob("*") if file.is_file())
@@ -121,7 +128,7 @@ def test_a_preview_is_quiet_beside_production_and_a_way_in_is_named(tmp_path, de
             if request.path == "/.netlify/scripts/cdp":
                 return Reply(200, b"document.body.append('Log in to Netlify')")
             if request.path == "/private":
-                return Reply(401, b"No", HTML)
+                return Reply(401, b"No", HTML | {"Server": "Vercel"})
             js = {"/orders": "location.replace('#sign-in')"}.get(request.path, "")
             form = "<label>Password <input type=password></label>" * bool(js)
             return Reply(200, (page(form, js=js) + added).encode(), HTML | {"Server": "Vercel"} | headers)
@@ -129,7 +136,7 @@ def test_a_preview_is_quiet_beside_production_and_a_way_in_is_named(tmp_path, de
         return deploy(answer)
 
     preview = site(drawer + toolbar, **{"X-Robots-Tag": "noindex", "Strict-Transport-Security": "max-age=9; preload"})
-    compare_urls(tmp_path, site(""), preview, pages=["/", "/private", "/orders"])
+    compare_urls(tmp_path, site(""), preview, pages=["/private", "/", "/orders"])
     report = report_in(tmp_path / "behaviordiff-out")
     assert report["findings"] == []
     private, orders = (remark["text"] for remark in report["notCompared"])

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import zlib
-from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -13,7 +12,7 @@ from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
 from xml.sax.saxutils import escape
 
 from behaviordiff.model.previews import DEPLOYMENT_ID
-from behaviordiff.model.run import Access, Server
+from behaviordiff.model.run import Server
 
 HIDDEN = "[hidden]"
 SECRET_NAME = (
@@ -129,13 +128,6 @@ def is_secret(name: str, value: str) -> bool:
 def is_plain_word(value: str) -> bool:
     """Such as "default", which would be struck from the page's own text if it were learnt."""
     return len(value) < SHORTEST_SECRET or bool(re.fullmatch(r"[A-Za-z][a-z]{0,11}", value))
-
-
-def secrets_of(access: Access) -> set[str]:
-    secrets = {*access.variables, *(value for value in access.headers.values() if not is_plain_word(value))}
-    if access.credentials:
-        secrets |= {access.credentials[1], b64encode(":".join(access.credentials).encode()).decode()}
-    return secrets
 
 
 def spellings_of(secret: str) -> list[str]:

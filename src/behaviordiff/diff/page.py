@@ -42,7 +42,7 @@ def diff_page(base: Sequence[Sample], pr: Sequence[Sample], noise: BuildNoise, v
         if old.status in MISSING and new.status not in MISSING and new.outcome != "ok":
             return finding(new.outcome, "regression", _failure("new-and-broken", new)), False
         return _not_compared(old, new), False
-    if _lands_on_sign_in(old) and _lands_on_sign_in(new) and _works(old) and _works(new):
+    if all(_lands_on_sign_in(one) and _works(one) for one in (old, new)) and _place(old.url) == _place(new.url):
         return _not_compared(old, new), False
     if not _works(new):
         if new.status in MISSING:
@@ -93,7 +93,9 @@ def _lands_on_sign_in(sample: Sample) -> bool:
     asked, landed = _route(sample.asked), _route(sample.url)
     if _SIGN_IN.search(asked) or asked == landed:
         return False
-    return bool(_SIGN_IN.search(landed)) and (sample.password_form or _redirects(sample))
+    # Such as /docs/auth, which leads to its first article, /docs/auth/sso.
+    is_below = asked != "/" and landed.startswith(asked.rstrip("/") + "/")
+    return bool(_SIGN_IN.search(landed)) and (sample.password_form or (_redirects(sample) and not is_below))
 
 
 def _route(url: str) -> str:

@@ -77,8 +77,8 @@ class Access:
     headers: dict[str, str] = field(default_factory=dict)
     credentials: tuple[str, str] | None = None
     trusts_any_certificate: bool = False
-    variables: frozenset[str] = frozenset()
-    """The values that came from the environment."""
+    secrets: frozenset[str] = frozenset()
+    """The values that no output may hold."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Takes secrets and terminal codes out of what a command prints."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from urllib.parse import quote
 
 HIDDEN = "***"
@@ -29,7 +29,7 @@ _SECRET_PLACES = [
 ]
 
 
-def scrubber(*environments: Mapping[str, str]) -> Callable[[str], str]:
+def scrubber(*environments: Mapping[str, str], known: Iterable[str] = ()) -> Callable[[str], str]:
     """A function that hides the values of the secret-looking variables, and whatever stands where secrets do."""
     lines = {
         line.strip()
@@ -40,6 +40,7 @@ def scrubber(*environments: Mapping[str, str]) -> Callable[[str], str]:
         for line in value.splitlines()
         if len(line.strip()) >= MIN_SECRET_LENGTH
     }
+    lines |= {secret for secret in known if len(secret) >= MIN_SECRET_LENGTH}
     encoded = {quote(line, safe="", errors="replace") for line in lines}
     secrets = sorted(lines | encoded, key=len, reverse=True)
 

@@ -3,7 +3,7 @@
 import json
 import re
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import parse_qsl
@@ -32,9 +32,10 @@ def secrets_in(entries: list[Entry]) -> set[str]:
     return {value for entry in entries for _, value in _secret_fields(entry) if not is_plain_word(value)}
 
 
-def without_secrets(entries: list[Entry]) -> list[Entry]:
+def without_secrets(entries: list[Entry], known: Iterable[str] = ()) -> list[Entry]:
     """Each secret has one stand-in throughout, so that a request sends the token that an answer gave."""
     found = dict.fromkeys(field for entry in entries for field in _secret_fields(entry))
+    found |= dict.fromkeys(("", secret) for secret in sorted(known) if not is_plain_word(secret))
     numbers = {secret: number for number, secret in enumerate(dict.fromkeys(secret for _, secret in found), 1)}
     # A plain word is a secret only as the whole value of the field in which it was found.
     patterns = {

@@ -1,6 +1,7 @@
 """Takes the DOM snapshot and the screenshot that goes with it."""
 
 from dataclasses import dataclass
+from functools import cache
 from xml.sax.saxutils import escape
 
 from behaviordiff.capture.driver import devtools
@@ -39,6 +40,7 @@ async def take_snapshot(
     config = visit.browser_side.config
     options = {
         "looks": looks,
+        "mobile": visit.is_mobile,
         "styled": styled,
         "properties": visit.browser_side.extras.properties,
         "selector": selector,
@@ -59,10 +61,14 @@ async def take_snapshot(
         shown = visit.scrubber.mark(name, value) if is_secret(name, value) else escape(value, {'"': "&quot;"})
         xml = xml.replace(f'v="[hidden#{place}]"', 'v="' + "".join(filter(str.isprintable, shown)) + '"')
     await visit.learn_cookies()
+    # Most styles have the same few quoted values, such as their fonts.
+    scrub = cache(visit.scrubber.text)
     snapshot = Snapshot(
         xml=visit.scrubber.xml(xml),
         properties=taken["properties"],
-        styles=[visit.scrubber.text(style) if '"' in style else style for style in taken["styles"]],
+        styles=[
+            "\n".join(scrub(line) if '"' in line else line for line in style.split("\n")) for style in taken["styles"]
+        ],
         classes=taken["classes"],
         viewport_width=taken["viewportWidth"],
         scroll_width=taken["scrollWidth"],

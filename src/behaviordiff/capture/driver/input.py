@@ -23,7 +23,11 @@ async def click(visit: Visit, point: Point, *, double: bool = False) -> None:
 
 
 async def tap(visit: Visit, point: Point) -> None:
-    touches = {"touchStart": [{"x": point[0], "y": point[1]}], "touchEnd": []}.items()
+    # On a page that overflows, a phone shows only a part of the window, and a finger is placed within that part.
+    left, top = (
+        await visit.evaluate("[visualViewport.offsetLeft, visualViewport.offsetTop]") if visit.is_mobile else (0, 0)
+    )
+    touches = {"touchStart": [{"x": point[0] - left, "y": point[1] - top}], "touchEnd": []}.items()
     await _send(
         visit, [("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points}) for kind, points in touches]
     )

@@ -20,6 +20,7 @@ PATTERNS = [
 MOST_BYTES = 20_000_000
 ANSWER_SECONDS = 120
 _OF_THE_TRANSFER = ("content-encoding", "content-length", "transfer-encoding", "connection", "keep-alive")
+_BY_THE_BROWSER = ("user-agent", "accept-language", "referer")
 _STREAM = re.compile(r"event-stream|ndjson|jsonl|json-seq|stream\+json|multipart/|grpc|^(audio|video)/")
 
 Event = dict[str, Any]
@@ -55,9 +56,8 @@ class PausedRequest:
 
     def add_headers(self, headers: dict[str, str]) -> None:
         """For this hop alone: a redirect is paused anew, without them. The page's own headers win."""
-        self._changes = {
-            "headers": [{"name": name, "value": value} for name, value in (headers | self.headers).items()]
-        }
+        own = {name: value for name, value in self.headers.items() if not (name in headers and name in _BY_THE_BROWSER)}
+        self._changes = {"headers": [{"name": name, "value": value} for name, value in (headers | own).items()]}
 
     async def fetch(self) -> Answer | None:
         """Sends it, and keeps the answer from the page. A failure or a stream is None, and is let through."""

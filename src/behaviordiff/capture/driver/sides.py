@@ -12,7 +12,6 @@ from behaviordiff.capture.collectors.sourcemaps import SourceMaps
 from behaviordiff.capture.driver import scripts
 from behaviordiff.capture.driver.interception import intercept_requests
 from behaviordiff.capture.driver.visit import BrowserSide
-from behaviordiff.capture.scrubber import secrets_of
 from behaviordiff.capture.world.relay import relay
 from behaviordiff.config.settings import Config, Ignore
 from behaviordiff.model.failure import RunError
@@ -38,7 +37,7 @@ async def open_browser_sides(
         for side, server in servers.items():
             proxy = await stack.enter_async_context(relay(server, config.third_party == "block"))
             maps = SourceMaps(server.origin, server.access.headers)
-            secrets = {*(recording.secrets if recording else ()), *secrets_of(server.access)}
+            secrets = {*(recording.secrets if recording else ()), *server.access.secrets}
             sides[side] = BrowserSide(
                 browser, server, proxy, config, clock_start, differ, maps, router, secrets=secrets
             )

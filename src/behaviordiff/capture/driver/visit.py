@@ -18,7 +18,7 @@ from behaviordiff.capture.collectors import console, payloads
 from behaviordiff.capture.collectors.network import ScriptSizes, Traffic
 from behaviordiff.capture.collectors.sourcemaps import SourceMaps
 from behaviordiff.capture.driver import scripts
-from behaviordiff.capture.driver.visitor import context_options, with_device
+from behaviordiff.capture.driver.visitor import context_options, screen_of, with_device
 from behaviordiff.capture.scrubber import Scrubber
 from behaviordiff.config.settings import Config, Viewport
 from behaviordiff.model.coverage import AddedViewport, LineRange
@@ -121,6 +121,10 @@ class Visit:
         page.on("crash", lambda _: setattr(self, "crashed", True))
         page.on("websocket", lambda _: setattr(self, "has_sockets", True))
 
+    @property
+    def is_mobile(self) -> bool:
+        return bool(self.screen and self.screen["mobile"])
+
     async def beside(self, page: Page) -> "Visit":
         """This visit as seen from another of its tabs, such as a popup."""
         tab = copy.copy(self)
@@ -178,8 +182,14 @@ class Visit:
             where = {"frameId": frame or await self.frame_id(), "worldName": WORLD}
             world = (await self.cdp.send("Page.createIsolatedWorld", where))["executionContextId"]
             # One JSON string crosses the protocol many times faster than the objects would.
-            code = f"{scripts.library()}; Promise.resolve({expression}).then((value) => JSON.stringify(value ?? null))"
-            return json.loads(await self._run({"expression": code, "contextId": world, "awaitPromise": True}))
+            code = f"Promise.resolve({expression}).then((value) => JSON.stringify(value ?? null))"
+            # The library is large, so it is sent only to a document that lacks it.
+            for library in ("globalThis.bd &&", f"{scripts.library()};"):
+                if answer := await self._run(
+                    {"expression": f"{library} {code}", "contextId": world, "awaitPromise": True}
+                ):
+                    break
+            return json.loads(answer)
 
     async def evaluate_in_page(self, expression: str) -> Any:
         """Evaluate in the page's own world as the DevTools console does: as a user's gesture, with its helpers."""
@@ -244,14 +254,7 @@ async def open_visit(
             await browser_side.prepare_session(context)
         visit = await begin_visit(browser_side, await context.new_page(), number, hold, weigh, measure, viewport.clock)
         if viewport.is_mobile or (viewport.device_scale_factor or 1) != 1:
-            visit.screen = {
-                "width": viewport.width,
-                "height": viewport.height,
-                "screenWidth": viewport.width,
-                "screenHeight": viewport.height,
-                "deviceScaleFactor": viewport.device_scale_factor or 1,
-                "mobile": bool(viewport.is_mobile),
-            }
+            visit.screen = screen_of(viewport)
         visit.api.place = browser_side.signed_in_place * signed_in
         if added and added.prints:
             # Each session restores its own setting after a navigation, so both must have it.

@@ -54,6 +54,21 @@ def context_options(config: Config, viewport: Viewport, server: Server) -> dict[
     }
 
 
+def screen_of(viewport: Viewport) -> dict[str, Any]:
+    """What Playwright tells the DevTools protocol for this viewport."""
+    upright = {"angle": 0, "type": "portraitPrimary"}
+    sideways = {"angle": 90 if viewport.is_mobile else 0, "type": "landscapePrimary"}
+    return {
+        "width": viewport.width,
+        "height": viewport.height,
+        "screenWidth": viewport.width,
+        "screenHeight": viewport.height,
+        "deviceScaleFactor": viewport.device_scale_factor or 1,
+        "mobile": bool(viewport.is_mobile),
+        "screenOrientation": upright if viewport.is_mobile and viewport.width <= viewport.height else sideways,
+    }
+
+
 def visitor_for_tests(config: Config, server: Server) -> dict[str, object]:
     """As a Playwright config spells it. What the team's own `use` says comes first."""
     options = {

@@ -1,5 +1,7 @@
 """Works out what gets a visitor into the app: a password, headers, or trust in a certificate."""
 
+import re
+from base64 import b64encode
 from string import Template
 
 from behaviordiff.config.settings import Config
@@ -35,4 +37,7 @@ def read_access(config: Config) -> Access:
             filled("httpCredentials.username", given.username),
             filled("httpCredentials.password", given.password),
         )
+        used |= {credentials[1], b64encode(":".join(credentials).encode()).decode()}
+    # A plain word, such as "mobile", would be struck from the page's own text.
+    used |= {value for value in headers.values() if not re.fullmatch(r"[A-Za-z][a-z]{0,11}", value)}
     return Access(headers, credentials, config.ignore_https_errors, frozenset(used))

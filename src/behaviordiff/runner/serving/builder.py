@@ -18,6 +18,7 @@ from behaviordiff.runner.project.cache import mark_damaged, open_store, turn_at
 from behaviordiff.runner.project.node_modules import open_modules
 from behaviordiff.runner.project.recipe import write_recipe
 from behaviordiff.runner.project.tools import missing_program, search_path
+from behaviordiff.runner.serving.access import read_access
 from behaviordiff.runner.serving.processes import Command, describe_exit, stop
 from behaviordiff.runner.serving.side_commands import SideCommands
 
@@ -44,7 +45,7 @@ class Builder:
         self.env = self._environment()
         self._store = open_store(self.recipe.project, self.env) if self.recipe.install else None
         self._modules = open_modules(self.recipe, self._store, self.env) if self._store else None
-        scrub = scrubber(os.environ, self.env)
+        scrub = scrubber(os.environ, self.env, known=read_access(self._config).secrets)
         self.commands = SideCommands(self.side, checkout.root, logs, scrub, on_failure=self._discard_modules)
 
     def check_tools(self) -> None:

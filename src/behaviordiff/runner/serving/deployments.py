@@ -18,6 +18,7 @@ from behaviordiff.runner.serving.health import Health, connect
 REFUSAL_SECONDS = 5
 """A URL names a server that is already running, so one that cannot be reached is not waited for long."""
 ANSWER_SECONDS = 30
+_REFUSALS = (401, 403)
 _WAYS_IN = {
     "Vercel": "Make a secret under Protection Bypass for Automation in Vercel, pass it to the step, and set "
     "extraHTTPHeaders: { x-vercel-protection-bypass: $VERCEL_AUTOMATION_BYPASS_SECRET } in the config.",
@@ -50,11 +51,15 @@ async def reach(checkout: Checkout, url: str, access: Access) -> Server:
 
 
 async def with_hosts(servers: list[Server], path: str) -> list[Server]:
-    """Raises RunError for a deployment that keeps visitors from `path`, unless the app itself does so on both sides."""
+    """Raises RunError for a deployment that keeps visitors out. With no known host, that is no error on both sides."""
     if all(server.address for server in servers):
         return servers
     answers = await asyncio.gather(*(_ask(server, path) for server in servers))
-    refusals = [answer.status_code in (401, 403) for answer in answers]
+    # Protection covers every address. An app's own refusal is for the comparison to report.
+    refusals = [
+        answer.status_code in _REFUSALS and (await _ask(server, "/behaviordiff-probe")).status_code in _REFUSALS
+        for server, answer in zip(servers, answers, strict=True)
+    ]
     known = []
     for server, answer, refuses in zip(servers, answers, refusals, strict=True):
         host = "" if server.address else _host_of(answer)

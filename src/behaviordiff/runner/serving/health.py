@@ -65,6 +65,11 @@ async def find_ready(server: Server, health: Health) -> Server | None:
     return server if passes and health.refused else None
 
 
+async def _name_the_host(request: httpx.Request) -> None:
+    """A server may choose its certificate by the name that is asked for."""
+    request.extensions["sni_hostname"] = "localhost"
+
+
 def connect(server: Server, timeout_seconds: float | None = None) -> httpx.AsyncClient:
     """A client that the server cannot tell from the browser: it too comes with the shared origin as its Host."""
     headers, auth = {"accept": "text/html,*/*"} | server.access.headers, server.access.credentials
@@ -81,5 +86,6 @@ def connect(server: Server, timeout_seconds: float | None = None) -> httpx.Async
         timeout=timeout_seconds,
         # A server on this machine needs no proxy, and no authority vouches for it.
         trust_env=False,
+        event_hooks={"request": [_name_the_host]},
         verify=False,
     )

@@ -9,7 +9,9 @@
 
   const page = document.scrollingElement ?? document.documentElement;
   const locked = [document.documentElement, document.body].some((box) => box && /hidden|clip/.test(getComputedStyle(box).overflowX));
-  const scrollWidth = locked ? innerWidth : Math.max(innerWidth, page.scrollWidth);
+  // A phone's window grows with what overflows it.
+  const [viewWidth, viewHeight] = options.mobile ? [page.clientWidth, page.clientHeight] : [innerWidth, innerHeight];
+  const scrollWidth = locked ? viewWidth : Math.max(viewWidth, page.scrollWidth);
   let area = null;
   if (looks) {
     bd.ignored = new Set(options.ignore.length ? bd.roots().flatMap((root) => options.ignore.flatMap((one) => [...root.querySelectorAll(one)])) : []);
@@ -17,7 +19,7 @@
     bd.scrollers(tree);
     bd.refold = bd.unfold(tree, [...options.ignore, ...options.mask]);
     bd.measure(tree);
-    area = { x: 0, y: 0, width: scrollWidth, height: Math.max(innerHeight, page.scrollHeight) };
+    area = { x: 0, y: 0, width: scrollWidth, height: Math.max(viewHeight, page.scrollHeight) };
     const boxes = tree.cropped ? tree.nodes.map((node) => node.seen).filter((box) => box?.right > box?.left && box.bottom > box.top) : [];
     if (boxes.length) {
       const edge = (pick, name) => boxes.reduce((value, box) => pick(value, box[name]), boxes[0][name]);
@@ -76,7 +78,7 @@
     properties: styles?.properties ?? [],
     styles: [...(styles?.table.keys() ?? [])].map((style) => style.split("\n").map(shorten).join("\n").toWellFormed()),
     classes,
-    viewportWidth: innerWidth,
+    viewportWidth: viewWidth,
     scrollWidth,
     focus: bd.indexOf.get(bd.focused()) ?? null,
     elements: tree.elements.length,

@@ -12,8 +12,7 @@
     "max-height": "none",
   });
 
-  // For a tall screenshot Chromium shrinks the view for a moment. Media queries then start transitions and
-  // animations, which must not be caught on their way back.
+  // Unfolding may start transitions and animations, which must not be caught halfway.
   const sheets = bd.roots().map((root) => {
     const sheet = new (root.defaultView ?? root.ownerDocument.defaultView).CSSStyleSheet();
     sheet.replaceSync(`*, ::before, ::after {

@@ -35,7 +35,9 @@ from behaviordiff.runner.coverage.lines import ServerLines
 from behaviordiff.runner.discovery.pages import find_pages, listed_pages
 from behaviordiff.runner.environment import inherited_environment
 from behaviordiff.runner.library.modules import has_nothing_to_serve
+from behaviordiff.runner.serving.health import connect
 from behaviordiff.runner.serving.servers import RunningServers, serve
+from behaviordiff.sampling.identical import Clients
 from behaviordiff.sampling.phases import Leads, phase, sample_run
 from behaviordiff.sampling.session import Session
 
@@ -168,12 +170,17 @@ async def _capture(
             leads = await _leads(tracker, running, checkouts) if tracker else None
             if leads and tracker:
                 leads = replace(leads, call_helpers=partial(call_helpers, checkouts, tracker, folder, progress))
-            async with open_browser_sides(browser, running.servers, config, run.clock_start, recording) as sides:
+            async with (
+                open_browser_sides(browser, running.servers, config, run.clock_start, recording) as sides,
+                connect(running.servers["base"]) as to_base,
+                connect(running.servers["pr"]) as to_pr,
+            ):
+                clients: Clients = {"base": to_base, "pr": to_pr}
                 for side in sides.values():
                     side.watched = watched
                 session = Session(sides, config, folder, DiffContext.of(run, folder.picture), progress)
                 session.state.reset = running.reset if config.commands.reset else None
-                return await _while_serving(running, sample_run(session, run, workers, leads, suite))
+                return await _while_serving(running, sample_run(session, run, clients, workers, leads, suite))
 
 
 async def _find_pages(config: Config, checkouts: Checkouts, running: RunningServers) -> tuple[list[Page], list[str]]:

@@ -8,15 +8,17 @@ from behaviordiff.capture.collectors.timing import interactivity, worst_shift_wi
 from behaviordiff.config.settings import Thresholds
 from behaviordiff.diff.performance import diff_timings, interval, needs_more
 from behaviordiff.diff.titles import title_of
-from behaviordiff.model.sample import Load, Timings
+from behaviordiff.model.sample import Load, Timings, Work
+
+SAME_WORK = Work(requests=9, bytes=90_000, busy_ms=200)
 
 
-def simulate(dice, slower_ms, spread_ms):
+def simulate(dice, slower_ms, spread_ms, work=None):
     """One page's timing phase. Each load has skewed noise, and one in ten a stall of up to a second."""
 
     def load(extra):
         paint = 400 + extra + dice.expovariate(1 / spread_ms) + (dice.random() < 0.1) * dice.uniform(0, 1000)
-        return Load(fcp=paint, lcp=paint)
+        return Load(fcp=paint, lcp=paint, work=work)
 
     base, pr = [], []
     while not base or needs_more(base, pr, Thresholds()):
@@ -25,15 +27,16 @@ def simulate(dice, slower_ms, spread_ms):
     return diff_timings(Timings(loads=base), Timings(loads=pr), Thresholds()).findings
 
 
-@pytest.mark.parametrize(("spread_ms", "most"), [(40, 0), (150, 12)])
-def test_false_alarms_in_2000_unchanged_pages(spread_ms, most):
+@pytest.mark.parametrize(("spread_ms", "work", "most"), [(40, None, 0), (150, None, 12), (150, SAME_WORK, 4)])
+def test_false_alarms_in_2000_unchanged_pages(spread_ms, work, most):
     dice = random.Random(7)
-    assert sum(bool(simulate(dice, 0, spread_ms)) for _ in range(2000)) <= most
+    assert sum(bool(simulate(dice, 0, spread_ms, work)) for _ in range(2000)) <= most
 
 
-def test_a_regression_of_twice_the_threshold_is_found():
+@pytest.mark.parametrize("work", [None, SAME_WORK])
+def test_a_regression_of_twice_the_threshold_is_found(work):
     dice = random.Random(7)
-    runs = [simulate(dice, 400, 40) for _ in range(300)]
+    runs = [simulate(dice, 400, 40, work) for _ in range(300)]
     assert sum(any(one.rule == "lcp" and one.kind == "regression" for one in found) for found in runs) >= 291
 
 

@@ -22,6 +22,7 @@ def compare_page(
     folder: RunFolder, run: Run, page: Page, context: DiffContext, found: FindingSet, hidden: Counter[str]
 ) -> PageResult:
     compared: list[str] = []
+    identical: list[str] = []
     shots: list[Shots] = []
     metrics: list[Metric] = []
     timed_viewport = None
@@ -53,6 +54,7 @@ def compare_page(
                 totals = [_totals(first) if first else None for first in firsts]
                 hidden.update(Counter(base[0].hidden) | Counter(pr[0].hidden))
             compared.append(viewport.name)
+            identical += [viewport.name] * pr[0].identical
             pictures = [first.screenshot if first else None for first in firsts]
             shots.append(Shots(viewport=viewport.name, base=pictures[0], pr=pictures[1]))
     return PageResult(
@@ -60,6 +62,7 @@ def compare_page(
         url=url,
         viewports=compared,
         compared=len(compared) == len(run.viewports_of(page)),
+        identical=identical,
         shots=shots,
         metrics=metrics,
         timed_viewport=timed_viewport,

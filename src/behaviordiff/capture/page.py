@@ -87,20 +87,22 @@ async def _scroll_to_the_end(visit: Visit, page: Page) -> bool:
 
 
 async def observe(
-    visit: Visit, page: Page, loaded: LoadResult, signals: Iterable[Signal]
+    visit: Visit, page: Page, loaded: LoadResult, signals: Iterable[Signal], looks: bool = True
 ) -> tuple[Sample, bytes | None]:
-    """Takes the snapshot and the screenshot of a page that has settled, and runs the signals' collectors."""
+    """Takes the snapshot and the screenshot of a page that has settled, and runs the signals' collectors.
+
+    Without `looks`, there is no screenshot, and the snapshot has no styles or boxes.
+    """
     await visit.activity("freeze")
     await visit.inspect("still", seconds=30)
-    taken = await take_snapshot(visit, page.selector)
+    taken = await take_snapshot(visit, page.selector, looks=looks)
     sample = await describe(visit, page, loaded)
-    # Before the screenshot, which passes through other widths.
     sample = sample.model_copy(update={"ran": await visit.changed_lines(taken.snapshot, page.name)})
     if (meter := visit.browser_side.meter) and not await has_late_timers(visit):
         # Counting would slow axe down.
         await meter.stop(visit)
     open_page = OpenPage(visit, page, taken, [*taken.notes])
-    png = await open_page.attempt("The screenshot", "visual", take_screenshot(visit, taken))
+    png = await open_page.attempt("The screenshot", "visual", take_screenshot(visit, taken)) if looks else None
     for signal in signals:
         if signal.collector:
             collect = resolve_name(f"behaviordiff.capture.collectors.{signal.collector}")

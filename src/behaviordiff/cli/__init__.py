@@ -1,5 +1,11 @@
 """The command line: arguments in, exit status out."""
 
-from behaviordiff.cli.commands import main
+import gc
 
-__all__ = ["main"]
+
+def main() -> None:
+    # Importing, and reading a snapshot, make objects by the hundred thousand, and none of them is garbage.
+    gc.set_threshold(50_000, 20, 100)
+    from behaviordiff.cli import commands
+
+    commands.main()

@@ -17,6 +17,8 @@ from behaviordiff.model.sample import Load, Timings
 
 FEWEST_PAIRS = 5
 MOST_PAIRS = 15
+SAME_BYTES = 5_000
+"""So many take 25 ms on the slowest throttle."""
 NAMES = {
     "lcp": "LCP",
     "fcp": "FCP",
@@ -66,11 +68,16 @@ def interval(deltas: Sequence[float]) -> tuple[float, float]:
 
 def needs_more(base: Sequence[Load], pr: Sequence[Load], thresholds: Thresholds) -> bool:
     """Whether another pair should be timed."""
+    # Of two loads, both may have stalled.
+    same_work = len(pr) > 2 and _does_the_same_work(base, pr, thresholds)
     for metric in measure(base, pr, thresholds):
         if metric.threshold is None or metric.pairs >= MOST_PAIRS or direction(metric):
             continue
-        field = next(field for field, name in NAMES.items() if name == metric.name)
-        deltas = [new - old for old, new in _pairs(base, pr, field)]
+        pairs = _pairs(base, pr, next(field for field, name in NAMES.items() if name == metric.name))
+        # With the same work, what is left is a wait, which every load has. Noise only adds, so the quickest show it.
+        if same_work and abs(min(new for _, new in pairs) - min(old for old, _ in pairs)) <= metric.threshold / 2:
+            continue
+        deltas = [new - old for old, new in pairs]
         for sign, furthest in ((1, metric.high), (-1, metric.low)):
             short = sum(sign * delta <= metric.threshold / 2 for delta in deltas)
             if furthest is None:
@@ -82,6 +89,16 @@ def needs_more(base: Sequence[Load], pr: Sequence[Load], thresholds: Thresholds)
             if undecided:
                 return len(pr) < MOST_PAIRS
     return False
+
+
+def _does_the_same_work(base: Sequence[Load], pr: Sequence[Load], thresholds: Thresholds) -> bool:
+    old, new = ([load.work for load in side if load.work] for side in (base, pr))
+    if len(old) < len(base) or len(new) < len(pr) or len({work.requests for work in (*old, *new)}) != 1:
+        return False
+    sizes = [work.bytes for work in (*old, *new)]
+    least, most = sorted(median(work.busy_ms for work in side) for side in (old, new))
+    slack_ms = max(min(thresholds.fcp, thresholds.lcp) / 2, least / 4)
+    return max(sizes) - min(sizes) < SAME_BYTES and most - least < slack_ms
 
 
 def direction(metric: Metric) -> int:

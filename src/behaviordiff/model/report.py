@@ -40,6 +40,8 @@ class PageResult(Record):
     """Those in which it was compared."""
     compared: bool
     """True if it was compared in every viewport."""
+    identical: list[str] = []
+    """The viewports in which the base serves all that the page loads, byte for byte. These have no screenshots."""
     shots: list[Shots] = []
     metrics: list[Metric] = []
     timed_viewport: str | None = None

@@ -140,6 +140,8 @@ class Sample(Record):
     dropped: list[Remark] = []
     """What a limit left out, which may have differed."""
     hidden: dict[str, int] = {}
+    identical: bool = False
+    """True for a load of the pull request's page that stands for both sides, as the base serves the very same."""
 
     def with_record(self, signal: str, record: Record) -> "Sample":
         """Adds what a collector returned. Of a partial sample, lists are appended and other fields are taken over."""
@@ -151,6 +153,15 @@ class Sample(Record):
     @property
     def failed_requests(self) -> int:
         return sum(request.failed for request in self.requests)
+
+
+class Work(Record):
+    """What a load asked of the network and of the main thread. Unlike its times, it hardly grows on a busy machine."""
+
+    requests: int
+    bytes: int
+    busy_ms: float
+    """CPU time in scripts, styles and layouts."""
 
 
 class Load(Record):
@@ -168,6 +179,7 @@ class Load(Record):
     shifted_element: str | None = None
     paths: dict[str, list[tuple[str, int]]] = {}
     """By metric, the way from the root to that element: each tag, with its place among the like siblings."""
+    work: Work | None = None
 
 
 class Timings(Record):

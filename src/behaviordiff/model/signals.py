@@ -41,6 +41,8 @@ class Signal:
     """Whether it is also compared where a flow ends. Its collector must then leave the page as it is."""
     costly: bool = False
     """Whether the captures that confirm another signal's finding leave its collector out."""
+    may_load: bool = False
+    """Whether its collector makes the page do what a visitor would only wait for, which may load more."""
     part_of: str | None = None
     """The signal under whose category it reports. The columns below are then that signal's."""
     rank: int = 100
@@ -160,7 +162,14 @@ SIGNALS = (
         part_of="dom",
     ),
     Signal("keyboard", "keyboard", "keyboard:diff_keyboard", "keyboard:collect_walk", costly=True, part_of="a11y"),
-    Signal("late-text", "late text", "late_text:diff_late_text", "late_timers:collect_late_effects", part_of="dom"),
+    Signal(
+        "late-text",
+        "late text",
+        "late_text:diff_late_text",
+        "late_timers:collect_late_effects",
+        may_load=True,
+        part_of="dom",
+    ),
 )
 CATEGORIES = {signal.name: signal for signal in sorted(SIGNALS, key=lambda signal: signal.rank) if not signal.part_of}
 

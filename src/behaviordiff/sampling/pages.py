@@ -1,8 +1,7 @@
 """Captures each page once a side, and again for as long as the sides differ."""
 
 import asyncio
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Collection, Hashable, Sequence
 
 from behaviordiff.capture.api.live_data import Fixes, LiveData
 from behaviordiff.capture.driver.visit import BrowserSide
@@ -12,6 +11,7 @@ from behaviordiff.diff.page import usable
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.view import diff_view, with_same_data
 from behaviordiff.model import signals
+from behaviordiff.model.finding import Finding
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Sample
 from behaviordiff.model.signals import Signal
@@ -21,9 +21,12 @@ from behaviordiff.sampling.session import Session
 Round = dict[Side, Sample]
 
 
-async def sample_pages(session: Session, pages: list[Page]) -> set[tuple[str, str]]:
-    """Return the page and viewport names for which both sides showed the same page."""
-    views = list(product(pages, session.config.viewports))
+async def sample_pages(
+    session: Session, pages: list[Page], proved: Collection[tuple[str, str]] = ()
+) -> set[tuple[str, str]]:
+    """Return the page and viewport names for which both sides showed the same page. `proved` are not captured."""
+    # Viewport by viewport, so that the later ones find their differences confirmed.
+    views = [(page, one) for one in session.config.viewports for page in pages if (page.name, one.name) not in proved]
     done = 0
 
     async def sample(view: tuple[Page, Viewport]) -> bool:
@@ -36,7 +39,9 @@ async def sample_pages(session: Session, pages: list[Page]) -> set[tuple[str, st
         return result.loads and all(finding.category != "page" for finding in result.findings)
 
     loaded = await session.for_each(views, sample)
-    return {(page.name, viewport.name) for (page, viewport), fine in zip(views, loaded, strict=True) if fine}
+    return {(page.name, viewport.name) for (page, viewport), fine in zip(views, loaded, strict=True) if fine} | set(
+        proved
+    )
 
 
 async def sample_view(session: Session, page: Page, viewport: Viewport) -> tuple[Result, int]:
@@ -75,10 +80,19 @@ async def _confirm_view(
         cold = result.loads and (_may_be_cold(base) or _may_be_cold(pr))
         loads = all(finding.category != "page" for finding in result.findings)
         spoilt = len(rounds) - min(len(usable(base)), len(usable(pr))) if loads else 0
-        return Assessment(result, bool(result.findings), max(result.samples_wanted, (len(rounds) + 1) * cold), spoilt)
+        differs = not session.confirmed.issuperset(map(_sameness, result.findings))
+        return Assessment(result, differs, max(result.samples_wanted, (len(rounds) + 1) * cold), spoilt)
 
     rounds, result = await confirm(take, compare, session.config.confirmation_runs)
+    if len(rounds) >= session.config.confirmation_runs:
+        session.confirmed.update(_sameness(one) for one in result.findings if one.rule != "more")
     return result, rounds
+
+
+def _sameness(finding: Finding) -> Hashable:
+    """Equal where the same element, request or page differs by the same values, which noise would not hit upon."""
+    where = finding.element.selector if finding.element else finding.url
+    return finding.category, finding.rule, finding.key, where, finding.before, finding.after
 
 
 def _may_be_cold(samples: list[Sample]) -> bool:

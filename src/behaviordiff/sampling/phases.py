@@ -21,6 +21,7 @@ from behaviordiff.sampling.flows import sample_flows, sign_in
 from behaviordiff.sampling.follow.candidates import Candidates
 from behaviordiff.sampling.follow.follower import follow_pages, follow_scenarios
 from behaviordiff.sampling.follow.search import Search
+from behaviordiff.sampling.identical import Clients, prove_identical
 from behaviordiff.sampling.pages import sample_pages
 from behaviordiff.sampling.session import Session
 from behaviordiff.sampling.suite import sample_tests
@@ -47,7 +48,12 @@ class Leads:
 
 
 async def sample_run(
-    session: Session, run: Run, workers: Workers | None, leads: Leads | None, suite: Suite | None = None
+    session: Session,
+    run: Run,
+    clients: Clients,
+    workers: Workers | None,
+    leads: Leads | None,
+    suite: Suite | None = None,
 ) -> Run:
     """Returns the run with what was missed, what was added, and the time that each phase took."""
     config, pages, seconds, missing = session.config, run.pages, dict(run.seconds), {}
@@ -58,14 +64,15 @@ async def sample_run(
     if leads and leads.meter.tracker.files:
         await _start_measuring(session, leads.meter)
     with phase(seconds, "capture"):
-        loaded = await sample_pages(session, pages)
+        identical = await prove_identical(session, clients, pages)
+        loaded = await sample_pages(session, pages, identical)
     search = leads and _open_search(session, leads, pages, loaded)
     left = search.aims() if search else {}
     at_load = (
         {file for file in search.meter.tracker.files if file not in left and not file.alters_logic} if search else set()
     )
     with phase(seconds, "timing"):
-        await time_pages(session, pages, loaded)
+        await time_pages(session, pages, loaded - identical)
     # What follows may change what the servers hold, so the pages are compared first.
     if workers:
         with phase(seconds, "flows"):

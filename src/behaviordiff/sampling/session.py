@@ -1,7 +1,7 @@
 """What the sampling loops share."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -37,6 +37,8 @@ class Session:
     progress: Callable[[str], None]
     differing: set[str] = field(default_factory=set)
     """The names of the pages whose load has a finding."""
+    confirmed: set[Hashable] = field(default_factory=set)
+    """The differences that have been confirmed on some page, in some viewport."""
     sign_in_pages: list[str] = field(default_factory=list)
     """The addresses that led to a password form."""
     fixed_answers: dict[str, None] = field(default_factory=dict)
@@ -67,6 +69,10 @@ class Session:
     async def for_each(self, items: Iterable[T], work: Callable[[T], Awaitable[R]], may_write: bool = False) -> list[R]:
         """Work through items a few at a time, each of which keeps a page open on both sides."""
         return await _each(items, work, self.plays_at_once(may_write))
+
+    async def for_each_alone(self, items: Iterable[T], work: Callable[[T], Awaitable[R]]) -> list[R]:
+        """The same for items that keep a page open on one side only."""
+        return await _each(items, work, count_workers())
 
 
 async def _each(items: Iterable[T], work: Callable[[T], Awaitable[R]], at_once: int) -> list[R]:

@@ -1,30 +1,31 @@
 """Times one load of a page under a throttle, or counts its function calls."""
 
 import asyncio
-import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from playwright.async_api import Error, Request
+from playwright.async_api import Error
 
+from behaviordiff.capture.collectors.answers import Answered, Content, read_answers
 from behaviordiff.capture.driver import devtools
 from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import BrowserSide, ScriptError, Visit, open_visit
 from behaviordiff.config.settings import Page, Throttle, Timing, Viewport
-from behaviordiff.model.sample import Load
+from behaviordiff.model.sample import Load, Work
 
 THROTTLES: dict[Throttle, tuple[float, int]] = {"broadband": (10, 40), "slow-4g": (1.6, 150)}
 """Megabits a second, and milliseconds of latency."""
 QUIET_SECONDS = 0.5
 DEADLINE_SECONDS = 90
+_OF_THE_SPEED = ("content-encoding", "cache-control", "link", "location")
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class TimedLoad:
     load: Load
-    answers: dict[str, float]
-    """For a digest of each request with its answer, how many milliseconds the server took over it."""
+    answers: dict[tuple[str, str, Content | None], float]
+    """For each request with its answer, how many milliseconds the server took over it."""
 
 
 async def time_load(browser_side: BrowserSide, page: Page, viewport: Viewport, number: int) -> TimedLoad | None:
@@ -41,9 +42,9 @@ async def time_load(browser_side: BrowserSide, page: Page, viewport: Viewport, n
                 await devtools.run_at_each_load(visit, "observe")
                 await visit.goto(page.url)
                 await settle(visit, quiet=QUIET_SECONDS, cap=45, wait_for=page.wait_for, hurry=False)
-                script_time_ms = await devtools.script_time_ms(visit)
+                script_time_ms, busy_ms = await devtools.thread_times_ms(visit)
                 entries = await visit.inspect("timing")
-                answers = await _answers(visit)
+                answers = await read_answers(visit)
         except (TimeoutError, Error, ScriptError):
             return None
         if (visit.status or 0) >= 400:
@@ -64,28 +65,27 @@ async def time_load(browser_side: BrowserSide, page: Page, viewport: Viewport, n
         lcp_element=largest and visit.scrubber.text(largest[0]),
         shifted_element=shifted and visit.scrubber.text(shifted[0]),
         paths={name: element[1] for name, element in (("LCP", largest), ("CLS", shifted)) if element},
+        work=Work(requests=len(answers), bytes=sum(one.content.size for one in answers if one.content), busy_ms=busy_ms)
+        if answers
+        else None,
     )
-    return TimedLoad(load, answers)
+    return TimedLoad(load, _waits(visit, answers or []))
 
 
-async def _answers(visit: Visit) -> dict[str, float]:
-    """Empty if an answer cannot be read, as then nothing can be said of the whole."""
+def _waits(visit: Visit, answers: list[Answered]) -> dict[tuple[str, str, Content | None], float]:
+    requests = (answer.tracked.request for answer in answers)
+    return {
+        (
+            request.method,
+            visit.scrubber.url(request.url),
+            answer.content and _for_timing(answer.content),
+        ): answer.wait_ms
+        for request, answer in zip(requests, answers, strict=True)
+    }
 
-    async def read(request: Request, failure: str | None) -> tuple[str, float]:
-        digest = hashlib.sha256(f"{request.method} {visit.scrubber.url(request.url)} {failure}".encode())
-        if failure or not (response := await request.response()):
-            return digest.hexdigest(), 0
-        headers = [response.headers.get(name) for name in ("content-encoding", "cache-control", "link", "location")]
-        digest.update(repr((response.status, headers)).encode())
-        digest.update(b"" if 300 <= response.status < 400 else await response.body())
-        return digest.hexdigest(), request.timing["responseStart"] - request.timing["requestStart"]
 
-    entries = list(visit.traffic.entries.values())
-    if not all(entry.ended for entry in entries):
-        return {}
-    answers = await asyncio.gather(*(read(entry.request, entry.failure) for entry in entries), return_exceptions=True)
-    readable = [answer for answer in answers if isinstance(answer, tuple)]
-    return dict(sorted(readable)) if len(readable) == len(answers) else {}
+def _for_timing(content: Content) -> Content:
+    return replace(content, headers=frozenset(header for header in content.headers if header[0] in _OF_THE_SPEED))
 
 
 async def count_calls(browser_side: BrowserSide, page: Page, viewport: Viewport) -> int | None:

@@ -64,9 +64,11 @@ async def start_script_timer(visit: Visit) -> None:
     await visit.cdp.send("Performance.enable", {"timeDomain": "threadTicks"})
 
 
-async def script_time_ms(visit: Visit) -> float:
-    metrics = (await visit.cdp.send("Performance.getMetrics"))["metrics"]
-    return float(next(metric["value"] for metric in metrics if metric["name"] == "ScriptDuration") * 1000)
+async def thread_times_ms(visit: Visit) -> tuple[float, float]:
+    """The main thread's CPU time in scripts, and in scripts, styles and layouts together."""
+    seconds = {one["name"]: one["value"] for one in (await visit.cdp.send("Performance.getMetrics"))["metrics"]}
+    script = seconds["ScriptDuration"] * 1000
+    return script, script + (seconds["RecalcStyleDuration"] + seconds["LayoutDuration"]) * 1000
 
 
 async def start_counting_calls(visit: Visit) -> None:

@@ -26,6 +26,9 @@ def list_left_out(report: Report, overview: Overview) -> list[LeftOut]:
     ]
     if report.pages:
         kinds += [LeftOut("Hidden by the config", _hidden(report), []), _untimed(report), _unexplored(report)]
+    if identical := [page.name for page in report.pages if page.identical]:
+        why = "The base serves all that these load, byte for byte, so they were loaded once and not pictured or timed"
+        kinds.append(LeftOut("Identical", f"{why}: {listed(identical, 8)}.", []))
     return [*kinds, _listing("Notes", overview.notes, "These qualify what was compared.", "None.")]
 
 

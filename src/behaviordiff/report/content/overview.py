@@ -133,7 +133,9 @@ def _tested(report: Report) -> str:
         parts.append(counted(scenarios, "explored scenario"))
     if called := [export.calls for export in report.exports if export.calls]:
         parts.append(f"{counted(len(called), 'export')} with {counted(sum(called), 'call')}")
-    return f"Tested {listed(parts)}" if parts else "Nothing could be tested"
+    identical = sum(page.identical == page.viewports for page in pages)
+    same = f", with {counted(identical, 'page')} identical on both sides" * bool(identical)
+    return f"Tested {listed(parts)}{same}" if parts else "Nothing could be tested"
 
 
 def _name(build: Build) -> str:
@@ -169,7 +171,7 @@ def _quiet(report: Report) -> str:
         return ""
     unchecked = {"page", "interaction", "function"}
     added = report.coverage.added_pages if report.coverage else []
-    timed = [bool(page.metrics) for page in report.pages if page.name not in added]
+    timed = [bool(page.metrics or page.identical) for page in report.pages if page.name not in added]
     if not (timed and all(timed)) or any(one.category == "performance" for one in report.unstable):
         unchecked.add("performance")
     touched = {finding.category for finding in report.findings} | {note.category for note in report.notes}

@@ -37,6 +37,8 @@ def pages_table(report: Report) -> Table:
             return str(number)
         if not page.viewports:
             return "not compared"
+        if page.identical == page.viewports:
+            return "identical"
         if counts[page.name, "page"]:
             return "n/a"
         return "see notes" if (page.name, category) in partial else "none"

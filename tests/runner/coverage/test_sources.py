@@ -39,3 +39,10 @@ def test_a_broken_map_names_nothing(tmp_path, content):
 def test_a_huge_map_is_passed_over(tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "MAX_MAP_BYTES", 10)
     assert named(tmp_path, {"sources": [PAGE]}) == set()
+
+
+def test_map_of_a_script_that_astro_inlined_names_nothing(tmp_path):
+    scripts = {name: f"dist/{name}.astro_astro_type_script_index_0_lang.js" for name in ("inlined", "kept")}
+    maps = {f"{script}.map": {"sources": [f"../{name}.astro"]} for name, script in scripts.items()}
+    write(tmp_path, maps | {scripts["kept"]: ""})
+    assert built_sources(tmp_path, [tmp_path], {"inlined.astro", "kept.astro"}) == {"kept.astro"}

@@ -32,7 +32,7 @@ def built_sources(root: Path, folders: list[Path], own: set[str]) -> set[str]:
     for file in _walk(Path(top)):
         if time.monotonic() > deadline:
             break
-        if file.suffix != ".map" or os.path.relpath(file, top) in own:
+        if file.suffix != ".map" or os.path.relpath(file, top) in own or _is_of_inlined_script(file):
             continue
         for source in _sources(file):
             prefix = _BUNDLER_PREFIX.match(source)
@@ -42,6 +42,11 @@ def built_sources(root: Path, folders: list[Path], own: set[str]) -> set[str]:
             if path := next((path for path in paths if path in own), None):
                 found.add(path)
     return found
+
+
+def _is_of_inlined_script(file: Path) -> bool:
+    """Astro moves a small script into its page and leaves the map behind, where nothing leads to it."""
+    return "astro_type_script" in file.name and not file.with_suffix("").exists()
 
 
 def _walk(root: Path) -> Iterator[Path]:

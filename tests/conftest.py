@@ -22,6 +22,12 @@ def pytest_configure(config):
         (stubs / program).chmod(0o755)
 
 
+def pytest_collection_modifyitems(items):
+    """Files with slow tests go first, so that no worker is left with a long one at the end."""
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: (item.path not in slow, "sampling" not in item.path.parts))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
     """Unlike a fixture, this also covers the fixtures of a module. The environment carries it into subprocesses."""

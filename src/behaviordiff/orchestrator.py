@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from behaviordiff.analysis.assembly import build_report
-from behaviordiff.analysis.since import read_earlier
+from behaviordiff.analysis.since import on_pages, read_earlier
 from behaviordiff.calling import call_helpers, call_library
 from behaviordiff.capture.api.playback import load_recording
 from behaviordiff.capture.coverage.meter import CoverageMeter
@@ -26,7 +26,7 @@ from behaviordiff.diff.pair import DiffContext
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.report import Report
-from behaviordiff.model.review import KeptRule, SeenRun
+from behaviordiff.model.review import KeptRule
 from behaviordiff.model.run import Build, Run, Server, Shard
 from behaviordiff.report.files import write_report
 from behaviordiff.runner.checkout.changes import track_changes
@@ -73,7 +73,10 @@ async def compare_sides(request: RunRequest, progress: Progress) -> Report:
         checkouts, earlier = with_wider_config(checkouts), read_earlier(folder)
         calls = request.functions or (not request.pages and has_nothing_to_serve(checkouts))
         run = await (_call if calls else _capture)(request, checkouts, started, seconds, progress)
-        run = run.model_copy(update={"earlier": _comparable(earlier, run, request)})
+        # A run of some pages, or of some exports, cannot say that a finding elsewhere is gone.
+        if earlier and (request.pages or request.shard):
+            earlier = on_pages(earlier, {page.name for page in run.pages})
+        run = run.model_copy(update={"earlier": None if request.only else earlier})
         folder.save_run(run)
         seconds = dict(run.seconds)
         with phase(seconds, "report"):
@@ -236,15 +239,6 @@ def _kept_rules(checkouts: Checkouts, request: RunRequest, flows: tuple[str, ...
     rules = [rule for rule in checkouts.kept_rules if not (rule.key == "failOn" and "fail_on" in request.overrides)]
     dropped = [name for name in flows if name != checkouts.config.setup]
     return rules + [KeptRule(key="flows", values=[name], edit=f"drops the flow {name}") for name in dropped]
-
-
-def _comparable(earlier: SeenRun | None, run: Run, request: RunRequest) -> SeenRun | None:
-    """A run of some pages, or of some exports, cannot say that a finding elsewhere is gone."""
-    if not earlier or request.only:
-        return None
-    names = {page.name for page in run.pages}
-    findings = [one for one in earlier.findings if one.page in names or not (request.pages or request.shard)]
-    return earlier.model_copy(update={"findings": findings})
 
 
 def _chosen(pages: list[Page], wanted: list[str]) -> list[Page]:

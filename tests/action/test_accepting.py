@@ -222,6 +222,7 @@ def test_a_timing_stays_accepted_until_it_grows_by_its_threshold(push, command):
     push(slower(500))
     command()
     assert [push(slower(ms))[1].blocked for ms in (430, 650, 750)] == [False, False, True]
+    assert push(gated(throttle=""))[1].since.gone == []
 
 
 def test_what_was_not_compared_is_accepted_only_if_the_pull_request_drops_it(push, command):

@@ -155,7 +155,7 @@ def test_preview_deployments_take_the_place_of_the_builds(hub, act):
 
 def test_shards_make_one_comment_that_states_the_missing_one(hub, act):
     pages = [{"url": "/a.html", "name": "a"}, {"url": "/b.html", "name": "b"}]
-    hub.push({"a.html": page("A"), "b.html": page("B")} | configure(pages=pages))
+    hub.push({"a.html": page("A"), "b.html": page("B")} | configure(pages=pages, timing=False))
     run = hub.pull_request({".gitattributes": "*.psd filter=lfs"})
     act(hub.prepare(run, shard="1/2"), 0)
     assert not hub.comments()

@@ -24,11 +24,16 @@ def summarise(report: Report, commit: str | None) -> SeenRun:
             id=finding.id,
             fingerprint=finding.fingerprint,
             page=finding.page,
+            timed=bool(finding.metric and finding.metric.unit in ("ms", "score")),
             title=finding.title[:TITLE_CHARACTERS] if finding.id in leads else "",
         )
         for finding in report.findings
     ]
     return SeenRun(commit=commit, findings=findings)
+
+
+def on_pages(earlier: SeenRun, names: set[str]) -> SeenRun:
+    return earlier.model_copy(update={"findings": [one for one in earlier.findings if one.page in names]})
 
 
 def with_since(report: Report, earlier: SeenRun | None) -> Report:
@@ -51,6 +56,8 @@ def _was_looked_for(finding: SeenFinding, report: Report) -> bool:
         return False
     # What a page that no longer loads would show is not known.
     if any((one.category, one.kind, one.page) == ("page", "regression", finding.page) for one in report.findings):
+        return False
+    if finding.timed and not report.throttle:
         return False
     places = {page.name for page in report.pages} | {flow.page for flow in report.flows}
     places |= {export.module for export in report.exports}

@@ -25,6 +25,8 @@ class SeenFinding(Record):
     id: str
     fingerprint: str = ""
     page: str = ""
+    timed: bool = False
+    """Whether it takes the timing of pages to find it."""
     title: str = ""
     """Only the finding that heads an entry has one."""
 

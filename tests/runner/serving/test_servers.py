@@ -203,7 +203,7 @@ def test_sides_given_as_urls(tmp_path, host):
 
 
 def test_url_with_nothing_behind_it(tmp_path, monkeypatch):
-    monkeypatch.setattr("behaviordiff.runner.serving.servers.REFUSAL_SECONDS", 0)
+    monkeypatch.setattr("behaviordiff.runner.serving.deployments.REFUSAL_SECONDS", 0)
     url = f"http://127.0.0.1:{free_port()}"
     assert "gave no answer" in failure(check_out(url, url, tmp_path, tmp_path, None), tmp_path).message
 

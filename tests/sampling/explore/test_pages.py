@@ -373,15 +373,16 @@ def test_a_tab_that_is_used_again_holds_nothing(tmp_path):
 
 
 def test_a_witness_behind_a_sign_in_is_replayed_from_its_id_and_runs_as_a_flow(tmp_path):
-    def write(side, answer):
+    def write(side, answer, explores=True):
         (tmp_path / side).mkdir(exist_ok=True)
         js = f'$("button").hidden = !localStorage.user; $("button").onclick = {answer};'
         (tmp_path / side / "index.html").write_text(app("<button>Ask</button>", js))
         (tmp_path / side / "flows.ts").write_text(SIGN_IN)
         settings = {"static": ".", "viewports": SMALL, "thirdParty": "block", "confirmationRuns": 1}
         settings |= {"timing": False, "follow": False}
-        explore = {"explore": {"scenarioBudget": 1, "maxSteps": 1}, "interactions": "flows.ts", "setup": "enter"}
-        (tmp_path / side / "behaviordiff.config.yml").write_text(json.dumps(settings | explore))
+        settings |= {"interactions": "flows.ts", "setup": "enter"}
+        settings |= {"explore": {"scenarioBudget": 1, "maxSteps": 1}} if explores else {}
+        (tmp_path / side / "behaviordiff.config.yml").write_text(json.dumps(settings))
 
     def behaviordiff(*words):
         command = [sys.executable, "-m", "behaviordiff", *words]
@@ -397,6 +398,8 @@ def test_a_witness_behind_a_sign_in_is_replayed_from_its_id_and_runs_as_a_flow(t
         'base: paragraph reads "Yes"',
         'pr: paragraph reads "No!"',
     ]
+    write("base", '() => say("Yes")', explores=False)
+    write("pr", '() => say("No!")', explores=False)
     (tmp_path / "pr/flows.ts").write_text(SIGN_IN + witness["script"])
     pasted = json.loads(behaviordiff("run", "--base", "base", "--pr", "pr", "--format", "json", "--out", "flow").stdout)
     assert {(one["step"], one["after"]) for one in pasted["findings"] if one["category"] == "dom"} == {(1, "No!")}

@@ -164,6 +164,7 @@ async def _capture(
                 discovered=[page.name for page in pages if page not in checkouts.config.pages],
                 changed_files=checkouts.changed_files,
                 started=started,
+                cached_builds=running.cached_builds,
                 # On the minute, so that a page which shows the minute shows the same one throughout a capture.
                 clock_start=datetime.now(UTC).replace(second=0, microsecond=0),
                 seconds=seconds | running.seconds,

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from behaviordiff.action.dependencies import Dependencies
+from behaviordiff.action.caches import open_caches
 from behaviordiff.action.node import provide_node, read_wanted_version
 from behaviordiff.action.outcome import CommandResult, fail, run_command
 from behaviordiff.action.sandbox import Sandbox
@@ -34,12 +34,14 @@ def _compare(step: ActionContext, sandbox: Sandbox) -> CommandResult:
     sandbox.hand_over(checkout)
     if sandbox.in_image and (wanted := inputs.node_version or read_wanted_version(project, checkout)):
         provide_node(sandbox, wanted)
-    dependencies = Dependencies(step, sandbox, checkout, project, commits)
-    dependencies.restore()
+    caches = open_caches(step, sandbox, checkout, project, commits)
+    for cache in caches:
+        cache.restore()
     outcome = run_command(sandbox, words, project, step.scratch)
     # A failed install leaves half a store.
     if isinstance(outcome.result, Report):
-        dependencies.save()
+        for cache in caches:
+            cache.save()
     return outcome.warn(commits.warnings)
 
 

@@ -1,6 +1,7 @@
 """Runs the differs over a run folder and has the result judged."""
 
 from collections import Counter
+from datetime import UTC
 
 from behaviordiff.analysis.causes.verdict import judge
 from behaviordiff.analysis.coverage import summarize
@@ -34,7 +35,7 @@ def build_report(folder: RunFolder, run: Run) -> Report:
         unstable=found.remarks("unstable"),
         not_compared=found.remarks("not_compared"),
         doubts=found.remarks("doubts"),
-        notes=found.remarks("notes") + [Remark(text=note) for note in run.notes],
+        notes=found.remarks("notes") + [Remark(text=note) for note in (*run.notes, *_cache_notes(run))],
         hidden=dict(sorted(hidden.items())),
         pages=pages,
         flows=flows,
@@ -46,3 +47,8 @@ def build_report(folder: RunFolder, run: Run) -> Report:
     findings = with_fingerprints(comparison.findings, folder.picture)
     comparison = with_hiding_rules(comparison.model_copy(update={"findings": findings}), run)
     return with_since(judge(comparison, run), run.earlier)
+
+
+def _cache_notes(run: Run) -> list[str]:
+    began = (began.astimezone(UTC) for began, _ in sorted(run.cached_builds)[:1])
+    return [f"The base's build came from the cache. It was made on {one:%Y-%m-%d at %H:%M} UTC." for one in began]

@@ -74,6 +74,7 @@ def join_shards(runs: dict[Path, Run], out: RunFolder, earlier: SeenRun | None =
         "started": min(run.started for run in runs.values()),
         "clock_start": max(run.clock_start for run in runs.values()),
         "shard_times": [(run.started, run.clock_start) for run in runs.values()],
+        "cached_builds": [span for run in runs.values() for span in run.cached_builds],
         "seconds": {phase: max(run.seconds.get(phase, 0) for run in runs.values()) for phase in first.seconds},
     }
     out.save_run(first.model_copy(update=merged))

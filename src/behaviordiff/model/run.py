@@ -52,6 +52,8 @@ class Run(Record):
     started: datetime
     shard_times: list[tuple[datetime, datetime]] = []
     """In a merged run, each shard's `started` and `clock_start`. One that was run again may lie hours later."""
+    cached_builds: list[tuple[datetime, datetime]] = []
+    """When the base's build began and ended, if it came from the cache. A merged run has those of all its shards."""
     seconds: dict[str, float] = {}
     """Wall time by phase."""
     warnings: list[str] = []

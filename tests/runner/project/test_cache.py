@@ -18,12 +18,16 @@ from runner.projects import CONFIG, SERVER, START, get, sides, write
 from behaviordiff.config.settings import Config
 from behaviordiff.model.failure import RunError
 from behaviordiff.runner.project import cache
-from behaviordiff.runner.project.cache import MAX_STORES, dependencies_folder, open_store, turn_at
+from behaviordiff.runner.project.cache import MAX_STORES, cache_folder, open_store, turn_at
 from behaviordiff.runner.project.node_modules import open_modules
 from behaviordiff.runner.project.recipe import write_recipe
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")]
 PACKAGE = {"dependencies": {"word": "1.0.0"}}
+COMMANDS = {
+    "build": "printf '!' >> node_modules/word/word",
+    "start": f"WORD=$(cat node_modules/word/word node_modules/word/motto) {START}",
+}
 
 
 class Installed(NamedTuple):
@@ -43,17 +47,13 @@ def install(tmp_path, host):
     url = f"http://127.0.0.1:{registry.server_port}"
     integrity = "sha512-" + base64.b64encode(hashlib.sha512(packed.getvalue()).digest()).decode()
     locked = {"version": "1.0.0", "resolved": f"{url}/word.tgz", "integrity": integrity, "hasInstallScript": True}
-    commands = {
-        "build": "printf '!' >> node_modules/word/word",
-        "start": f"WORD=$(cat node_modules/word/word node_modules/word/motto) {START}",
-    }
     files = {
         "package.json": PACKAGE,
         "package-lock.json": {"lockfileVersion": 3, "packages": {"": PACKAGE, "node_modules/word": locked}},
         ".npmrc": f"registry={url}\nnoproxy=127.0.0.1\nfetch-retries=0\n",
         "motto": "",
         "server.py": SERVER,
-        CONFIG: {"commands": commands},
+        CONFIG: {"commands": COMMANDS},
     }
 
     def install(both=None, pr=None):
@@ -73,7 +73,7 @@ def test_one_install_serves_both_sides_and_later_runs_with_no_trace_of_a_script_
 
 def test_a_damaged_archive_is_replaced(install):
     install()
-    (archive,) = dependencies_folder().glob("*/modules-*.tar")
+    (archive,) = cache_folder("dependencies").glob("*/modules-*.tar")
     archive.write_bytes(archive.read_bytes().replace(b"fern", b"weed"))
     assert install() == Installed(["fern!", "fern!"], installs=1, downloads=0)
     assert install().installs == 0
@@ -91,11 +91,17 @@ def test_a_package_json_that_no_longer_fits_the_lock_file_fails_as_it_does_with_
         install(pr={"package.json": {"dependencies": {"word": "2.0.0"}}})
 
 
-def test_a_project_with_its_own_install_script_uses_the_store_and_a_damaged_one_is_replaced(install):
-    own = {"package.json": PACKAGE | {"scripts": {"prepare": "printf '+' >> node_modules/word/word"}}}
+def test_the_projects_own_install_scripts_run_once_on_each_side(install):
+    scripts = {name: f"printf {name[1]} >> node_modules/word/word" for name in ("postinstall", "prepare")}
+    own = {"package.json": PACKAGE | {"scripts": scripts}}
+    assert install(own) == Installed(["fernor!", "fernor!"], installs=1, downloads=1)
+
+
+def test_an_install_that_is_not_archived_uses_the_store_and_a_damaged_one_is_replaced(install):
+    own = {CONFIG: {"commands": COMMANDS | {"install": "npm ci && printf '+' >> node_modules/word/word"}}}
     assert install(own).downloads > 0
     assert install(own) == Installed(["fern+!", "fern+!"], installs=2, downloads=0)
-    (store,) = dependencies_folder().iterdir()
+    (store,) = cache_folder("dependencies").iterdir()
     shutil.rmtree(store / "_cacache")
     (store / "_cacache").write_text("not a folder")
     assert install(own).words == ["fern+!", "fern+!"]
@@ -114,7 +120,9 @@ def test_a_project_with_its_own_install_script_uses_the_store_and_a_damaged_one_
         ({"package-lock.json": {"packages": {"node_modules/ui": {"link": True}}}}, {}, "none"),
         ({"package-lock.json": {"packages": {"node_modules/ui": {"resolved": "file:ui.tgz"}}}}, {}, "none"),
         ({"package-lock.json": {"packages": {"node_modules/ui": {"resolved": "git+ssh://host/ui#1"}}}}, {}, "none"),
-        ({"package.json": PACKAGE | {"scripts": {"dependencies": "patch-package"}}}, {}, "none"),
+        ({"packages/ui/package.json": {}}, {}, "other"),
+        ({"packages/ui/package.json": {}, "packages/ui/node_modules/word/word": "weed"}, {}, "none"),
+        ({"package.json": PACKAGE | {"scripts": {"prepare": "husky"}}, ".npmrc": "ignore-scripts=true"}, {}, "none"),
         ({"package-lock.json": {"lockfileVersion": 1}}, {}, "none"),
         ({"package-lock.json": "<<<<<<< HEAD"}, {}, "none"),
     ],
@@ -123,10 +131,10 @@ def test_an_archive_is_shared_only_by_installs_that_read_the_same(tmp_path, file
     plain = {"package.json": PACKAGE, "package-lock.json": {"packages": {"node_modules/word": {}}}}
     checkouts = sides(tmp_path, plain, pr=files)
     base, pr = (
-        open_modules(write_recipe(side.root, side.folder, side.config), tmp_path, variables)
+        open_modules(write_recipe(side.root, side.folder, side.config), side.root, tmp_path, variables)
         for side, variables in ((checkouts.base, {}), (checkouts.pr, env))
     )
-    assert ("none" if pr is None else "same" if pr.key == base.key else "other") == outcome
+    assert ("none" if pr is None else "same" if pr.archives.key == base.archives.key else "other") == outcome
 
 
 def test_cache_folder_that_cannot_be_made(tmp_path):
@@ -140,7 +148,7 @@ def test_each_lock_file_has_a_store_and_old_ones_go(tmp_path):
         os.utime(store, (age, age))
     assert store_for(tmp_path, "0") == stores[0]
     newest = store_for(tmp_path, "new")
-    assert set(dependencies_folder().iterdir()) == {newest, *stores} - {stores[1]}
+    assert set(cache_folder("dependencies").iterdir()) == {newest, *stores} - {stores[1]}
 
 
 def test_installs_take_turns(tmp_path):
@@ -162,7 +170,7 @@ def test_installs_take_turns(tmp_path):
 def test_a_run_that_keeps_its_turn_is_not_waited_for_without_end(install, monkeypatch):
     monkeypatch.setattr(cache, "MAX_WAIT_SECONDS", 0)
     install()
-    (archive,) = dependencies_folder().glob("*/modules-*.tar")
+    (archive,) = cache_folder("dependencies").glob("*/modules-*.tar")
     archive.unlink()
     held = os.open(archive.parent, os.O_RDONLY)
     fcntl.flock(held, fcntl.LOCK_EX)

@@ -22,7 +22,7 @@ class BuildNoise:
     @classmethod
     def of(cls, run: Run) -> "BuildNoise":
         commits = tuple(build.commit for build in (run.base, run.pr) if build.commit)
-        times = run.shard_times or [(run.started, run.clock_start)]
+        times = (run.shard_times or [(run.started, run.clock_start)]) + run.cached_builds
         return cls(commits, tuple((start, max(start, end) - start + timedelta(minutes=2)) for start, end in times))
 
     def canonical(self, text: str) -> str:

@@ -32,7 +32,7 @@ def open_store(project: Project, env: dict[str, str]) -> Path | None:
     try:
         node = subprocess.run(["node", "--version"], cwd=project.workspace, env=env, capture_output=True).stdout
         key = hashlib.sha256(project.lock.read_bytes() + node + f"{sys.platform} {platform.machine()}".encode())
-        folder = dependencies_folder() / f"{project.manager.name}-{key.hexdigest()[:16]}"
+        folder = cache_folder("dependencies") / f"{project.manager.name}-{key.hexdigest()[:16]}"
         if (folder / _DAMAGED).exists():
             shutil.rmtree(folder)
         folder.mkdir(parents=True, exist_ok=True)
@@ -73,9 +73,9 @@ def drop_least_used(paths: Iterable[Path], most: int) -> None:
             path.unlink()
 
 
-def dependencies_folder() -> Path:
+def cache_folder(name: str) -> Path:
     root = os.environ.get("BEHAVIORDIFF_CACHE") or platformdirs.user_cache_dir("behaviordiff")
-    return Path(root).absolute() / "dependencies"
+    return Path(root).absolute() / name
 
 
 def _try_lock(descriptor: int) -> bool:

@@ -29,6 +29,11 @@ class PackageManager:
     """The version to take from Corepack where the project leaves a choice. Empty if Corepack has none."""
     takes_turns: bool = False
     """Whether two installs at once would spoil its store."""
+    without_scripts: str = "--ignore-scripts"
+    run_scripts: str = ""
+    """Runs the install scripts that `without_scripts` left out. With none, installs are not archived."""
+    later_scripts: tuple[str, ...] = ()
+    """The project's own scripts that an install runs, and `run_scripts` does not."""
 
 
 _PNPM_SETTINGS = {
@@ -47,6 +52,8 @@ NPM = PackageManager(
     "npm install -g npm",
     {"npm_config_cache": "{store}", "npm_config_prefer_offline": "true", "npm_config_logs_max": "0"},
     usual="10",
+    run_scripts="npm rebuild",
+    later_scripts=("dependencies", "prepublish", "prepare"),
 )
 PNPM = PackageManager(
     "pnpm",
@@ -68,6 +75,7 @@ PNPM = PackageManager(
         (r"(?m)^(    hash|pnpmfileChecksum|packageExtensionsChecksum): \S{50}", ">=10"),
     ),
     usual="10",
+    run_scripts="pnpm rebuild --recursive --pending --config.include-workspace-root=true",
 )
 YARN = PackageManager(
     "yarn",
@@ -79,6 +87,9 @@ YARN = PackageManager(
     {"YARN_YARN_OFFLINE_MIRROR": "{store}", "YARN_CACHE_FOLDER": "{scratch}/yarn"},
     usual="1",
     takes_turns=True,
+    # It has no such command of its own, and lays packages out as npm does.
+    run_scripts="npm rebuild",
+    later_scripts=("prepublish", "prepare"),
 )
 YARN_BERRY = PackageManager(
     "yarn",
@@ -99,6 +110,8 @@ YARN_BERRY = PackageManager(
         ("", ">=2"),
     ),
     usual="4",
+    without_scripts="--mode=skip-build",
+    run_scripts="yarn install --immutable",
 )
 BUN = PackageManager(
     "bun",

@@ -20,6 +20,12 @@ def runs(patterns: tuple[str, ...], line: str, scripts: dict[str, str]) -> bool:
     return any(re.search(rf"(?<![\w.:-])(?:{pattern})", each) for pattern in patterns for each in commands)
 
 
+def programs(line: str, scripts: dict[str, str]) -> set[str]:
+    """The names of the programs that the line leads to, also through the scripts that run before and after others."""
+    around = {name: "; ".join(scripts.get(hook + name, "") for hook in ("pre", "", "post")) for name in scripts}
+    return {command.partition(" ")[0] for command in _commands(line, around)}
+
+
 def _commands(line: str, unread: dict[str, str]) -> Iterator[str]:
     for words in _split(line):
         called = _SCRIPT_CALL.findall(" ".join(words))

@@ -15,6 +15,7 @@ import psutil
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.run import Access, Server
 from behaviordiff.runner.checkout.sides import Checkout
+from behaviordiff.runner.project.builds import Span
 from behaviordiff.runner.project.recipe import find_output, is_dev_server, tool_command
 from behaviordiff.runner.serving.builder import Builder
 from behaviordiff.runner.serving.descendants import is_alive
@@ -61,9 +62,13 @@ class App:
         self.reservation = reserve_port(self.side, port)
         self.port: int = self.reservation.getsockname()[1]
 
+    @property
+    def cached_build(self) -> Span | None:
+        return self._builder.cached_build
+
     async def build(self) -> None:
         """Installs and builds, and settles what is to be served."""
-        await self._builder.build()
+        await self._builder.build(cached=self.side == "base")
         self.warnings += self._builder.warnings
         self.seconds |= self._builder.seconds
         self._choose_server()

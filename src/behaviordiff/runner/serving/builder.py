@@ -14,6 +14,8 @@ from behaviordiff.runner.checkout.sides import Checkout
 from behaviordiff.runner.coverage.measurement import Measurement
 from behaviordiff.runner.environment import side_environment
 from behaviordiff.runner.log_scrubber import scrubber
+from behaviordiff.runner.project.archives import Archives
+from behaviordiff.runner.project.builds import BuildCache, Span
 from behaviordiff.runner.project.cache import mark_damaged, open_store, turn_at
 from behaviordiff.runner.project.node_modules import open_modules
 from behaviordiff.runner.project.recipe import write_recipe
@@ -37,16 +39,18 @@ class Builder:
         self.side = checkout.side
         self.warnings: list[str] = []
         self.seconds: dict[str, float] = {}
-        self._folder, self._config = checkout.folder, checkout.config
+        self.cached_build: Span | None = None
+        """When the build was made, if it came from the cache."""
+        self._checkout, self._folder, self._config = checkout, checkout.folder, checkout.config
         self._origin, self._progress = origin, progress
         self.recipe = write_recipe(checkout.root, self._folder, self._config)
         self._scratch = checkout.root.with_name(f"{checkout.root.name}-tools")
         self.measurement = Measurement(checkout, self.recipe.project, self._scratch / "coverage") if measure else None
         self.env = self._environment()
         self._store = open_store(self.recipe.project, self.env) if self.recipe.install else None
-        self._modules = open_modules(self.recipe, self._store, self.env) if self._store else None
+        self._archives: list[Archives] = []
         scrub = scrubber(os.environ, self.env, known=read_access(self._config).secrets)
-        self.commands = SideCommands(self.side, checkout.root, logs, scrub, on_failure=self._discard_modules)
+        self.commands = SideCommands(self.side, checkout.root, logs, scrub, on_failure=self._discard_archives)
 
     def check_tools(self) -> None:
         """Raises if a program that the commands need is not installed."""
@@ -56,7 +60,8 @@ class Builder:
             message = f"The {self.side} side needs {program}, which is not installed."
             raise RunError(message, side=self.side, step="install", advice=advice)
 
-    async def build(self) -> None:
+    async def build(self, cached: bool = False) -> None:
+        """With `cached`, the build may come from the cache, or go there."""
         recipe, project = self.recipe, self.recipe.project
         if project.framework:
             self._progress(f"{self.side}: found {project.framework.name} with {project.manager.name}")
@@ -64,11 +69,17 @@ class Builder:
             self.warnings.append("There is no lock file, so dependencies are installed at their newest versions.")
         if self.measurement:
             await self.measurement.open()
+        builds = await asyncio.to_thread(self._open_builds) if cached and BuildCache.suits(recipe) else None
         await self._install()
-        if self.measurement and recipe.build:
-            await self._build_with_maps(self.measurement)
-        else:
-            await self._run("build", recipe.build, self._folder)
+        began = time.monotonic()
+        if builds and (span := await asyncio.to_thread(builds.restore)):
+            self.cached_build = span
+            self._progress(f"{self.side}: build: taken from the cache")
+        elif recipe.build:
+            env = builds.watching(self.env) if builds else self.env
+            if await self._build(env) and builds:
+                await asyncio.to_thread(builds.keep)
+        self.seconds["build"] = time.monotonic() - began
 
     async def reset(self) -> None:
         if line := (self._config.commands.reset or "").strip():
@@ -77,11 +88,21 @@ class Builder:
                 how = describe_exit(status) if status else f"did not finish in {RESET_TIMEOUT_SECONDS // 60} minutes"
                 raise self.commands.failure(f"The {self.side} side's reset {how}.", "reset", command)
 
-    async def _build_with_maps(self, measurement: Measurement) -> None:
-        line = self.recipe.build
+    def _open_builds(self) -> BuildCache | None:
+        with suppress(OSError):
+            builds = BuildCache(self._checkout, self.recipe, self.env, self._scratch, bool(self.measurement))
+            self._archives.append(builds.archives)
+            return builds
+        return None
+
+    async def _build(self, env: dict[str, str]) -> bool:
+        """False if it took a second try."""
+        line, measurement = self.recipe.build, self.measurement
+        if not measurement:
+            await self._run("build", line, self._folder, env)
+            return True
         self._progress(f"{self.side}: build: {self.commands.scrub(line)}")
-        began = time.monotonic()
-        command, status = await self._wait_for("build", line, self._folder, measurement.build_env(line, self.env))
+        command, status = await self._wait_for("build", line, self._folder, measurement.build_env(line, env))
         if status is None:
             raise self._timed_out("build", command)
         if status:
@@ -93,7 +114,7 @@ class Builder:
             self.warnings.append(
                 f"With source maps turned on, the build {describe_exit(status)}. It was built again without them."
             )
-        self.seconds["build"] = time.monotonic() - began
+        return not status
 
     def _environment(self) -> dict[str, str]:
         project = self.recipe.project
@@ -106,7 +127,8 @@ class Builder:
     async def _install(self) -> None:
         recipe, store, plain = self.recipe, self._store, self.env
         self.env = self._store_variables(store) | plain if store else plain
-        began = time.monotonic()
+        began, root = time.monotonic(), self._checkout.root
+        modules = await asyncio.to_thread(open_modules, recipe, root, store, plain) if store and root else None
         install = partial(self._run, "install", folder=recipe.install_folder)
 
         async def succeeds(line: str) -> bool:
@@ -114,9 +136,10 @@ class Builder:
             return status == 0
 
         try:
-            if self._modules:
+            if modules:
+                self._archives.append(modules.archives)
                 self._progress(f"{self.side}: install: {recipe.install}, or what the cache kept of it")
-                await self._modules.provide(install, succeeds)
+                await modules.provide(install, succeeds)
             else:
                 async with turn_at(store) if store and recipe.project.manager.takes_turns else nullcontext():
                     await install(recipe.install)
@@ -146,15 +169,13 @@ class Builder:
         variables = self.recipe.project.manager.store
         return {name: value.format(store=store, scratch=scratch) for name, value in variables.items()}
 
-    async def _run(self, step: str, line: str, folder: Path) -> None:
+    async def _run(self, step: str, line: str, folder: Path, env: dict[str, str] | None = None) -> None:
         if not line:
             return
         self._progress(f"{self.side}: {step}: {self.commands.scrub(line)}")
-        began = time.monotonic()
-        command, status = await self._wait_for(step, line, folder)
+        command, status = await self._wait_for(step, line, folder, env)
         if status is None:
             raise self._timed_out(step, command)
-        self.seconds[step] = time.monotonic() - began
         if status:
             chosen = getattr(self._config.commands, step) is None
             advice = f"If this is not the right command, set commands.{step} in the config." if chosen else None
@@ -165,6 +186,7 @@ class Builder:
         message = f"The {self.side} side's {step} did not finish in {STEP_TIMEOUT_SECONDS // 60} minutes."
         return self.commands.failure(message, step, command, "The command must end by itself, with no watch mode.")
 
-    def _discard_modules(self) -> None:
-        if self._modules:
-            self._modules.discard()
+    def _discard_archives(self) -> None:
+        """A manager passes over an optional package that it fails to download, which may show only as a failure."""
+        for archives in self._archives:
+            archives.discard()

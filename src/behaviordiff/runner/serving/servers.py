@@ -13,6 +13,7 @@ from behaviordiff.model.run import Server
 from behaviordiff.runner.checkout.sides import Checkouts
 from behaviordiff.runner.coverage.measurement import Measurement
 from behaviordiff.runner.coverage.server import ServerCoverage
+from behaviordiff.runner.project.builds import Span
 from behaviordiff.runner.serving.access import read_access
 from behaviordiff.runner.serving.app import App
 from behaviordiff.runner.serving.deployments import reach, with_hosts
@@ -35,6 +36,10 @@ class RunningServers:
     seconds: dict[str, float]
     """For install, build and start: the time that the slower side took."""
     _apps: list[App]
+
+    @property
+    def cached_builds(self) -> list[Span]:
+        return [app.cached_build for app in self._apps if app.cached_build]
 
     @property
     def server_coverage(self) -> ServerCoverage | None:

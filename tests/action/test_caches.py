@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from loopback_github.web import Reply
 
-from behaviordiff.action.dependencies import Dependencies
+from behaviordiff.action.caches import open_caches
 from behaviordiff.action.sandbox import Sandbox
 from behaviordiff.github.commits import check_out
 
@@ -22,14 +22,21 @@ def install(hub, make_step):
         checkout, folder = step.scratch / "checkout", job.folder / "cache/dependencies"
         commits = check_out(step.api, step.event, checkout)
         sandbox = Sandbox(step.scratch, {"PATH": os.environ["PATH"], "BEHAVIORDIFF_CACHE": str(folder.parent)}, [])
-        dependencies = Dependencies(step, sandbox, checkout, checkout, commits)
-        dependencies.restore()
-        (job.folder / "restored").write_text(" ".join(sorted(file.parent.name for file in folder.glob("*/package"))))
+        caches = open_caches(step, sandbox, checkout, checkout, commits)
+        for cache in caches:
+            cache.restore()
+        restored = [*(file.parent for file in folder.glob("*/package")), *folder.parent.glob("builds/*")]
+        (job.folder / "restored").write_text(" ".join(sorted(path.name for path in restored)))
         for name in stores:
+            if name.endswith(".tar"):
+                folder.with_name("builds").mkdir(parents=True, exist_ok=True)
+                (folder.with_name("builds") / name).touch()
+                continue
             (folder / name).mkdir(parents=True, exist_ok=True)
             (folder / name / "package").write_text("content")
             os.utime(folder / name)
-        dependencies.save()
+        for cache in caches:
+            cache.save()
 
     def install(run, *stores, **variables):
         job = hub.prepare(run)
@@ -49,6 +56,17 @@ def test_pull_requests_start_from_the_default_branchs_stores_and_keep_only_those
     assert len(hub.storage.caches) == 1
     assert install(hub.pull_request({"package-lock.json": "two"}), "two") == ["one"]
     assert install(hub.pull_request({"b": "2"}), "two") == ["two"]
+
+
+def test_only_a_pull_request_keeps_the_bases_build_and_only_for_that_base(hub, install):
+    install(hub.push({"a": "1"}), "secret.tar")
+    assert not hub.storage.caches
+    run = hub.pull_request({"b": "1"})
+    assert install(run, "build.tar") == []
+    assert install(run) == ["build.tar"]
+    assert len(hub.storage.caches) == 1
+    hub.push({"a": "2"})
+    assert install(hub.pull_request({"b": "2"})) == []
 
 
 def test_a_damaged_entry_is_passed_over_and_replaced(hub, install):

@@ -1,0 +1,26 @@
+// Preloaded into each Node process of the base's build. It notes where the process connects to, a line each time.
+"use strict";
+
+const fs = require("node:fs");
+const net = require("node:net");
+const { isPackageManager } = require("../../coverage/js/entry.cjs");
+
+function note(place) {
+  try {
+    fs.appendFileSync(process.env.BEHAVIORDIFF_CONNECTIONS, `${JSON.stringify(place)}\n`);
+  } catch {
+    // The build goes on. With no notes at all, it is not cached.
+  }
+}
+
+if (!isPackageManager()) {
+  note(null);
+  const { connect } = net.Socket.prototype;
+  net.Socket.prototype.connect = function (...values) {
+    // net.connect passes its arguments on as one array.
+    const [first, second] = Array.isArray(values[0]) ? values[0] : values;
+    const { path, port, host } = typeof first === "object" ? { ...first } : isNaN(first) ? { path: first } : { port: first, host: second };
+    note(path ? [String(path), null] : [(typeof host === "string" && host) || "localhost", Number(port)]);
+    return connect.apply(this, values);
+  };
+}

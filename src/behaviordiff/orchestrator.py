@@ -23,6 +23,7 @@ from behaviordiff.capture.suite.project import Suite, check_suite
 from behaviordiff.changes.tracker import Tracker
 from behaviordiff.config.settings import Config, FailOn, Page
 from behaviordiff.diff.pair import DiffContext
+from behaviordiff.diff.result import Results
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.report import Report
@@ -72,7 +73,9 @@ async def compare_sides(request: RunRequest, progress: Progress) -> Report:
             checkouts = check_out(request.base, request.pr, request.cwd, Path(work), request.config)
         checkouts, earlier = with_wider_config(checkouts), read_earlier(folder)
         calls = request.functions or (not request.pages and has_nothing_to_serve(checkouts))
-        run = await (_call if calls else _capture)(request, checkouts, started, seconds, progress)
+        known: Results = {}
+        work_out = _call if calls else partial(_capture, results=known)
+        run = await work_out(request, checkouts, started, seconds, progress)
         # A run of some pages, or of some exports, cannot say that a finding elsewhere is gone.
         if earlier and (request.pages or request.shard):
             earlier = on_pages(earlier, {page.name for page in run.pages})
@@ -80,17 +83,23 @@ async def compare_sides(request: RunRequest, progress: Progress) -> Report:
         folder.save_run(run)
         seconds = dict(run.seconds)
         with phase(seconds, "report"):
-            report = publish(folder, checkouts.config_folder, progress)
+            report = publish(folder, checkouts.config_folder, progress, known=known)
         folder.save_run(run.model_copy(update={"seconds": seconds}))
         return report
 
 
-def publish(folder: RunFolder, config_folder: Path | None, progress: Progress, fail_on: FailOn | None = None) -> Report:
+def publish(
+    folder: RunFolder,
+    config_folder: Path | None,
+    progress: Progress,
+    fail_on: FailOn | None = None,
+    known: Results | None = None,
+) -> Report:
     """Write a run folder's report. Reporter plugins are code, so they run only beside the config that names them."""
     run = folder.run()
     if fail_on:
         run = run.model_copy(update={"config": run.config.model_copy(update={"fail_on": fail_on})})
-    report = build_report(folder, run)
+    report = build_report(folder, run, known)
     reporters = run.config.reporters
     if config_folder is None:
         reporters = [name for name in reporters if not name.endswith(".py")]
@@ -124,7 +133,12 @@ async def _call(
 
 
 async def _capture(
-    request: RunRequest, checkouts: Checkouts, started: datetime, seconds: dict[str, float], progress: Progress
+    request: RunRequest,
+    checkouts: Checkouts,
+    started: datetime,
+    seconds: dict[str, float],
+    progress: Progress,
+    results: Results,
 ) -> Run:
     folder = RunFolder(request.out)
     config = checkouts.config.model_copy(update=request.overrides)
@@ -182,7 +196,7 @@ async def _capture(
                 clients: Clients = {"base": to_base, "pr": to_pr}
                 for side in sides.values():
                     side.watched = watched
-                session = Session(sides, config, folder, DiffContext.of(run, folder.picture), progress)
+                session = Session(sides, config, folder, DiffContext.of(run, folder.picture), progress, results=results)
                 session.state.reset = running.reset if config.commands.reset else None
                 return await _while_serving(running, sample_run(session, run, clients, workers, leads, suite))
 

@@ -15,17 +15,18 @@ from behaviordiff.analysis.pages import compare_page
 from behaviordiff.analysis.since import with_since
 from behaviordiff.analysis.whereabouts import with_links_to_lost_pages, with_shared_places
 from behaviordiff.diff.pair import DiffContext
+from behaviordiff.diff.result import Results
 from behaviordiff.model.finding import Remark
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.report import Comparison, Report
 from behaviordiff.model.run import Run
 
 
-def build_report(folder: RunFolder, run: Run) -> Report:
+def build_report(folder: RunFolder, run: Run, known: Results | None = None) -> Report:
     context = DiffContext.of(run, folder.picture)
     found = FindingSet()
     hidden: Counter[str] = Counter()
-    pages = [compare_page(folder, run, page, context, found, hidden) for page in run.pages]
+    pages = [compare_page(folder, run, page, context, found, hidden, known or {}) for page in run.pages]
     flows = compare_flows(folder, run, context, found)
     explorations = compare_explorations(folder, run, context, found)
     exports = compare_functions(folder.functions(), found)

@@ -8,7 +8,7 @@ from behaviordiff.diff.bundle import scripts
 from behaviordiff.diff.page import usable
 from behaviordiff.diff.pair import DiffContext, SamplePair
 from behaviordiff.diff.performance import diff_timings, measure
-from behaviordiff.diff.result import Result
+from behaviordiff.diff.result import Result, Results
 from behaviordiff.diff.view import diff_view, with_same_data
 from behaviordiff.model.finding import Metric, Remark, Shots
 from behaviordiff.model.folder import RunFolder
@@ -19,7 +19,13 @@ from behaviordiff.model.sample import Sample
 
 
 def compare_page(
-    folder: RunFolder, run: Run, page: Page, context: DiffContext, found: FindingSet, hidden: Counter[str]
+    folder: RunFolder,
+    run: Run,
+    page: Page,
+    context: DiffContext,
+    found: FindingSet,
+    hidden: Counter[str],
+    known: Results,
 ) -> PageResult:
     compared: list[str] = []
     identical: list[str] = []
@@ -35,7 +41,8 @@ def compare_page(
             reason = run.missing.get(page.name, "its captures are missing from the run folder")
             found.add(Result(not_compared=[Remark(category="page", text=f"{url}: {reason}")]), page.name, viewport.name)
             continue
-        result = diff_view(base, pr, viewport.name, context)
+        result = Result()
+        result += known.get((page.name, viewport.name)) or diff_view(base, pr, viewport.name, context)
         again = [folder.samples(folder.place(side, page.name, viewport.name, same_data=True)) for side in SIDES]
         if all(again):
             result = with_same_data(result, diff_view(again[0], again[1], viewport.name, context))

@@ -11,7 +11,7 @@ from behaviordiff.capture.collectors.console import MOST_MESSAGES
 from behaviordiff.capture.collectors.ignore_rules import apply_rules
 from behaviordiff.capture.collectors.late_timers import has_late_timers
 from behaviordiff.capture.collectors.network import MOST_REQUESTS
-from behaviordiff.capture.collectors.open_page import OpenPage
+from behaviordiff.capture.collectors.open_page import Counterparts, OpenPage
 from behaviordiff.capture.collectors.payloads import MOST_STREAMED
 from behaviordiff.capture.collectors.snapshot import take_screenshot, take_snapshot
 from behaviordiff.capture.driver.loading import LoadResult, load_page
@@ -35,6 +35,7 @@ async def capture_page(
     signals: Iterable[Signal],
     data: LiveData,
     fixes: Fixes,
+    counterparts: Counterparts | None = None,
 ) -> tuple[Sample, bytes | None]:
     """Return the sample and its screenshot. Whatever goes wrong with the page is the sample's outcome."""
     async with open_visit(browser_side, viewport, number, signed_in=page.signed_in, measure=number == 1) as visit:
@@ -44,7 +45,7 @@ async def capture_page(
                 loaded = await load_page(visit, page)
                 if loaded.outcome == "ok":
                     loaded.notes += await scroll_through(visit, page)
-                    observed = await observe(visit, page, loaded, signals)
+                    observed = await observe(visit, page, loaded, signals, counterparts=counterparts)
                     data.learn(browser_side.server.side, visit.traffic.data)
                     return observed
                 # The line that leaves a page blank has run.
@@ -87,7 +88,12 @@ async def _scroll_to_the_end(visit: Visit, page: Page) -> bool:
 
 
 async def observe(
-    visit: Visit, page: Page, loaded: LoadResult, signals: Iterable[Signal], looks: bool = True
+    visit: Visit,
+    page: Page,
+    loaded: LoadResult,
+    signals: Iterable[Signal],
+    looks: bool = True,
+    counterparts: Counterparts | None = None,
 ) -> tuple[Sample, bytes | None]:
     """Takes the snapshot and the screenshot of a page that has settled, and runs the signals' collectors.
 
@@ -101,7 +107,7 @@ async def observe(
     if (meter := visit.browser_side.meter) and not await has_late_timers(visit):
         # Counting would slow axe down.
         await meter.stop(visit)
-    open_page = OpenPage(visit, page, taken, [*taken.notes])
+    open_page = OpenPage(visit, page, taken, [*taken.notes], counterparts)
     png = await open_page.attempt("The screenshot", "visual", take_screenshot(visit, taken)) if looks else None
     for signal in signals:
         if signal.collector:

@@ -51,6 +51,10 @@ class Result:
         self.unstable += [Remark(category=category, text=text) for text in distinct[:20] + more]
 
 
+Results = dict[tuple[str, str], Result]
+"""By page and viewport, what the stored samples show."""
+
+
 def and_more(category: Category, left_out: int, noun: str, contents: Iterable[str] = ()) -> list[Finding]:
     seen = Omitted(count=left_out, noun=noun)
     more = Finding(category=category, kind="change", rule="more", evidence=seen, key="more", count=left_out)

@@ -14,6 +14,8 @@ class Record(BaseModel):
 
     model_config = ConfigDict(
         frozen=True,
+        # A command uses few of the records, and to prepare them all would double its start.
+        defer_build=True,
         alias_generator=to_camel,
         validate_by_name=True,
         serialize_by_alias=True,

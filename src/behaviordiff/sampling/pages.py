@@ -2,8 +2,11 @@
 
 import asyncio
 from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
 
 from behaviordiff.capture.api.live_data import Fixes, LiveData
+from behaviordiff.capture.collectors.open_page import Counterparts
 from behaviordiff.capture.driver.visit import BrowserSide
 from behaviordiff.capture.page import capture_page
 from behaviordiff.config.settings import Page, Viewport
@@ -16,7 +19,7 @@ from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Sample
 from behaviordiff.model.signals import Signal
 from behaviordiff.sampling.confirm import Assessment, confirm
-from behaviordiff.sampling.session import Session
+from behaviordiff.sampling.session import Session, each
 
 Round = dict[Side, Sample]
 
@@ -25,68 +28,106 @@ async def sample_pages(
     session: Session, pages: list[Page], proved: Collection[tuple[str, str]] = ()
 ) -> set[tuple[str, str]]:
     """Return the page and viewport names for which both sides showed the same page. `proved` are not captured."""
-    # Viewport by viewport, so that the later ones find their differences confirmed.
-    views = [(page, one) for one in session.config.viewports for page in pages if (page.name, one.name) not in proved]
-    done = 0
+    viewports = session.config.viewports
+    total, done, loaded = len(pages) * len(viewports) - len(proved), count(1), set(proved)
+    room = asyncio.Semaphore(session.plays_at_once(may_write=False))
 
-    async def sample(view: tuple[Page, Viewport]) -> bool:
-        nonlocal done
-        result, rounds = await sample_view(session, *view)
-        done += 1
-        session.progress(
-            f"Captured {view[0].name} ({view[1].name}){f', {rounds} times' * (rounds > 1)} [{done}/{len(views)}]"
-        )
-        return result.loads and all(finding.category != "page" for finding in result.findings)
+    async def finish(view: _View) -> None:
+        result, rounds = await _finish(view)
+        name = f"{view.page.name} ({view.viewport.name})"
+        session.progress(f"Captured {name}{f', {rounds} times' * (rounds > 1)} [{next(done)}/{total}]")
+        if result.loads and all(finding.category != "page" for finding in result.findings):
+            loaded.add((view.page.name, view.viewport.name))
 
-    loaded = await session.for_each(views, sample)
-    return {(page.name, viewport.name) for (page, viewport), fine in zip(views, loaded, strict=True) if fine} | set(
-        proved
-    )
+    async def sample(page: Page) -> None:
+        views = [_View(session, page, one, room) for one in viewports if (page.name, one.name) not in proved]
+        found = [len(result.findings) for result in await each(views, _View.look, len(views))]
+        if views:
+            # What the viewport with the most differences confirms, the others need not.
+            await finish(views.pop(found.index(max(found))))
+            await each(views, finish, len(views))
+
+    # One page more than there is room for, so that no room is idle while samples are compared.
+    await each(pages, sample, session.plays_at_once(may_write=False) + 1)
+    return loaded
 
 
 async def sample_view(session: Session, page: Page, viewport: Viewport) -> tuple[Result, int]:
     """Returns what differs, and how many rounds it took."""
-    data = LiveData()
-    result, rounds = await _confirm_view(session, page, viewport, data, {})
+    return await _finish(_View(session, page, viewport, asyncio.Semaphore()))
+
+
+async def _finish(view: "_View") -> tuple[Result, int]:
+    session, page = view.session, view.page
+    result, rounds = await view.confirm()
+    session.results[page.name, view.viewport.name] = result
     session.sign_in_pages += [page.url] * (rounds[-1]["pr"].password_form and not result.loads)
     # What was set aside for varying with the data may hide a fault in showing it.
-    if result.unstable and (fixes := data.fixes()):
+    if result.unstable and (fixes := view.data.fixes()):
         session.fixed_answers |= dict.fromkeys(address.partition(" ")[0] for _, address, _ in fixes)
-        same_data, more = await _confirm_view(session, page, viewport, data, fixes)
+        same_data, more = await replace(view, fixes=fixes).confirm()
         result, rounds = with_same_data(result, same_data), rounds + more
     session.differing |= {page.name} if result.findings else set()
     return result, len(rounds)
 
 
-async def _confirm_view(
-    session: Session, page: Page, viewport: Viewport, data: LiveData, fixes: Fixes
-) -> tuple[Result, list[Round]]:
-    wanted: Sequence[Signal] = signals.SIGNALS
+@dataclass
+class _View:
+    """One page in one viewport. A round holds a place in `room` while its pages are open."""
 
-    async def take(number: int) -> Round:
-        async def capture(browser_side: BrowserSide) -> Sample:
-            sample, png = await capture_page(browser_side, page, viewport, number, wanted, data, fixes)
-            place = session.folder.place(browser_side.server.side, page.name, viewport.name, same_data=bool(fixes))
+    session: Session
+    page: Page
+    viewport: Viewport
+    room: asyncio.Semaphore
+    data: LiveData = field(default_factory=LiveData)
+    fixes: Fixes = field(default_factory=dict)
+    _first: tuple[Round, Result] | None = field(default=None, init=False)
+    _wanted: Sequence[Signal] = field(default=signals.SIGNALS, init=False)
+
+    async def look(self) -> Result:
+        """Takes the first round ahead of `confirm`."""
+        taken = await self._take(1)
+        self._first = taken, await self._diff([taken])
+        return self._first[1]
+
+    async def confirm(self) -> tuple[Result, list[Round]]:
+        runs = self.session.config.confirmation_runs
+        rounds, result = await confirm(self._take, self._assess, runs)
+        if len(rounds) >= runs:
+            self.session.confirmed.update(_sameness(one) for one in result.findings if one.rule != "more")
+        return result, rounds
+
+    async def _take(self, number: int) -> Round:
+        if self._first and number == 1:
+            return self._first[0]
+        session, page, viewport = self.session, self.page, self.viewport
+        # The report counts the violations of the first viewport, so axe runs there in any case.
+        both = None if viewport == session.config.viewports[0] else Counterparts()
+
+        async def capture(side: BrowserSide) -> Sample:
+            sample, png = await capture_page(side, page, viewport, number, self._wanted, self.data, self.fixes, both)
+            place = session.folder.place(side.server.side, page.name, viewport.name, same_data=bool(self.fixes))
             return await asyncio.to_thread(session.folder.save_sample, place, number, sample, png)
 
-        return await session.on_both(capture)
+        async with self.room:
+            return await session.on_both(capture)
 
-    async def compare(rounds: list[Round]) -> Assessment[Result]:
-        nonlocal wanted
+    async def _diff(self, rounds: list[Round]) -> Result:
+        if self._first and len(rounds) == 1:
+            return self._first[1]
         base, pr = ([one[side] for one in rounds] for side in SIDES)
-        result = await asyncio.to_thread(diff_view, base, pr, viewport.name, session.context)
+        return await asyncio.to_thread(diff_view, base, pr, self.viewport.name, self.session.context)
+
+    async def _assess(self, rounds: list[Round]) -> Assessment[Result]:
+        result = await self._diff(rounds)
+        base, pr = ([one[side] for one in rounds] for side in SIDES)
         if not any(side[0].failed_requests or not usable(side[:1]) for side in (base, pr)):
-            wanted = [signal for signal in signals.SIGNALS if not signal.costly or signal.name in result.signals]
+            self._wanted = [one for one in signals.SIGNALS if not one.costly or one.name in result.signals]
         cold = result.loads and (_may_be_cold(base) or _may_be_cold(pr))
         loads = all(finding.category != "page" for finding in result.findings)
         spoilt = len(rounds) - min(len(usable(base)), len(usable(pr))) if loads else 0
-        differs = not session.confirmed.issuperset(map(_sameness, result.findings))
+        differs = not self.session.confirmed.issuperset(map(_sameness, result.findings))
         return Assessment(result, differs, max(result.samples_wanted, (len(rounds) + 1) * cold), spoilt)
-
-    rounds, result = await confirm(take, compare, session.config.confirmation_runs)
-    if len(rounds) >= session.config.confirmation_runs:
-        session.confirmed.update(_sameness(one) for one in result.findings if one.rule != "more")
-    return result, rounds
 
 
 def _sameness(finding: Finding) -> Hashable:

@@ -13,6 +13,7 @@ from behaviordiff.capture.driver.visit import BrowserSide
 from behaviordiff.capture.world.request_guard import RequestGuard
 from behaviordiff.config.settings import Config, Explore
 from behaviordiff.diff.pair import DiffContext
+from behaviordiff.diff.result import Results
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.record import Side
 from behaviordiff.sampling.state import ServerState
@@ -39,6 +40,8 @@ class Session:
     """The names of the pages whose load has a finding."""
     confirmed: set[Hashable] = field(default_factory=set)
     """The differences that have been confirmed on some page, in some viewport."""
+    results: Results = field(default_factory=dict)
+    """Kept so that the report need not compare the samples again."""
     sign_in_pages: list[str] = field(default_factory=list)
     """The addresses that led to a password form."""
     fixed_answers: dict[str, None] = field(default_factory=dict)
@@ -64,18 +67,18 @@ class Session:
         return 1 if may_write and self.state.reset else count_workers() // 2
 
     async def on_both(self, work: Callable[[BrowserSide], Awaitable[T]]) -> dict[Side, T]:
-        return dict(zip(self.sides, await _each(self.sides.values(), work, len(self.sides)), strict=True))
+        return dict(zip(self.sides, await each(self.sides.values(), work, len(self.sides)), strict=True))
 
     async def for_each(self, items: Iterable[T], work: Callable[[T], Awaitable[R]], may_write: bool = False) -> list[R]:
         """Work through items a few at a time, each of which keeps a page open on both sides."""
-        return await _each(items, work, self.plays_at_once(may_write))
+        return await each(items, work, self.plays_at_once(may_write))
 
     async def for_each_alone(self, items: Iterable[T], work: Callable[[T], Awaitable[R]]) -> list[R]:
         """The same for items that keep a page open on one side only."""
-        return await _each(items, work, count_workers())
+        return await each(items, work, count_workers())
 
 
-async def _each(items: Iterable[T], work: Callable[[T], Awaitable[R]], at_once: int) -> list[R]:
+async def each(items: Iterable[T], work: Callable[[T], Awaitable[R]], at_once: int) -> list[R]:
     room = asyncio.Semaphore(at_once)
 
     async def run(item: T) -> R:

@@ -3,7 +3,7 @@
 from behaviordiff.capture.collectors.timing import TimedLoad, count_calls, time_load
 from behaviordiff.capture.driver.story import is_story
 from behaviordiff.config.settings import Page, Thresholds, Viewport
-from behaviordiff.diff.performance import FEWEST_PAIRS, SCRIPT_WORK, direction, measure, needs_more
+from behaviordiff.diff.performance import FEWEST_PAIRS, SAME_BYTES, SCRIPT_WORK, direction, measure, needs_more
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Load, Timings
 from behaviordiff.sampling.session import Session
@@ -55,8 +55,14 @@ async def _time_view(session: Session, page: Page, viewport: Viewport) -> int:
 
 
 def _same_answers(base: TimedLoad, pr: TimedLoad, thresholds: Thresholds) -> bool:
-    """Whether the same bytes came as quickly on both sides. Any other difference is then the machine's."""
+    """Whether the same code and markup came as quickly on both sides. Any other difference is then the machine's."""
     if not base.answers or base.answers.keys() != pr.answers.keys():
+        return False
+    old, new = base.load, pr.load
+    # Other words may weigh more, be the largest element or push something aside.
+    if not (old.work and new.work) or abs(new.work.bytes - old.work.bytes) >= SAME_BYTES:
+        return False
+    if old.paths.get("LCP") != new.paths.get("LCP") or abs(new.cls - old.cls) > thresholds.cls / 2:
         return False
     bar = min(thresholds.fcp, thresholds.lcp) / 2
     # The sum too, since small delays add up along a chain of requests.

@@ -1,4 +1,4 @@
-"""Runs axe, once for each distinct page."""
+"""Runs axe, once for each distinct page, and not on counterparts that are alike."""
 
 import asyncio
 import hashlib
@@ -26,16 +26,17 @@ _locks: WeakValueDictionary[bytes, asyncio.Lock] = WeakValueDictionary()
 
 
 async def collect_violations(page: OpenPage) -> Sample:
-    huge = page.snapshot.elements > HUGE_ELEMENTS
-    if not (found := await page.attempt("axe", "a11y", _audit(page, COSTLY_RULES * huge))):
+    snapshot, huge = page.snapshot.snapshot, page.snapshot.elements > HUGE_ELEMENTS
+    key = hashlib.sha256("".join([snapshot.xml, *snapshot.styles]).encode()).digest()
+    if page.counterparts and await page.counterparts.agree_on(key):
+        return Sample()
+    if not (found := await page.attempt("axe", "a11y", _audit(page, key, COSTLY_RULES * huge))):
         return Sample()
     text = f"Contrast and landmarks were not checked: the page has over {HUGE_ELEMENTS:,} elements."
     return found.model_copy(update={"notes": [Remark(category="a11y", text=text)] * huge})
 
 
-async def _audit(page: OpenPage, disabled: list[str]) -> Sample:
-    snapshot = page.snapshot.snapshot
-    key = hashlib.sha256("".join([snapshot.xml, *snapshot.styles]).encode()).digest()
+async def _audit(page: OpenPage, key: bytes, disabled: list[str]) -> Sample:
     async with _locks.setdefault(key, asyncio.Lock()):
         if key not in _results:
             _results[key] = await _run_axe(page.visit, page.page.selector, disabled)

@@ -62,6 +62,8 @@ class Answered:
     """None if it failed."""
     wait_ms: float = 0
     """How long the server took to begin its answer."""
+    html: bytes = b""
+    """The body, if it is a document's."""
 
 
 async def read_answers(visit: Visit) -> list[Answered] | None:
@@ -80,4 +82,5 @@ async def _read(entry: TrackedRequest) -> Answered:
     headers = [(one["name"], one["value"]) for one in await response.headers_array()]
     body = b"" if 300 <= response.status < 400 else await response.body()
     timing = entry.request.timing
-    return Answered(entry, Content.of(response.status, headers, body), timing["responseStart"] - timing["requestStart"])
+    content, html = Content.of(response.status, headers, body), body * (entry.request.resource_type == "document")
+    return Answered(entry, content, timing["responseStart"] - timing["requestStart"], html)

@@ -1,6 +1,8 @@
 """What every signal's collector is given."""
 
+import asyncio
 from collections.abc import Awaitable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -14,6 +16,24 @@ from behaviordiff.model.finding import Remark
 from behaviordiff.model.signals import Category
 
 T = TypeVar("T")
+MEETING_SECONDS = 5
+
+
+class Counterparts:
+    """The two captures of one round, which can ask whether they see the same."""
+
+    def __init__(self) -> None:
+        self._seen: list[bytes] = []
+        self._met = asyncio.Event()
+
+    async def agree_on(self, checksum: bytes) -> bool:
+        """Each asks once. False if the other is long in coming, as it may have failed."""
+        self._seen.append(checksum)
+        if len(self._seen) > 1:
+            self._met.set()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._met.wait(), MEETING_SECONDS)
+        return self._seen == [checksum, checksum]
 
 
 @dataclass
@@ -24,6 +44,7 @@ class OpenPage:
     page: Page
     snapshot: SnapshotResult
     notes: list[Remark] = field(default_factory=list)
+    counterparts: Counterparts | None = None
 
     async def attempt(self, name: str, category: Category, work: Awaitable[T]) -> T | None:
         """Turns a failure of the work into a note. Any other error in a collector counts as the page's."""

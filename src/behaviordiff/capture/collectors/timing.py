@@ -1,9 +1,11 @@
 """Times one load of a page under a throttle, or counts its function calls."""
 
 import asyncio
+import hashlib
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from lxml import etree
 from playwright.async_api import Error
 
 from behaviordiff.capture.collectors.answers import Answered, Content, read_answers
@@ -78,14 +80,19 @@ def _waits(visit: Visit, answers: list[Answered]) -> dict[tuple[str, str, Conten
         (
             request.method,
             visit.scrubber.url(request.url),
-            answer.content and _for_timing(answer.content),
+            answer.content and _for_timing(answer.content, answer.html),
         ): answer.wait_ms
         for request, answer in zip(requests, answers, strict=True)
     }
 
 
-def _for_timing(content: Content) -> Content:
-    return replace(content, headers=frozenset(header for header in content.headers if header[0] in _OF_THE_SPEED))
+def _for_timing(content: Content, html: bytes) -> Content:
+    """What decides how a page loads is its code and its markup, but not its words."""
+    headers = frozenset(header for header in content.headers if header[0] in _OF_THE_SPEED)
+    if html and (root := etree.HTML(html, etree.HTMLParser(remove_comments=True, huge_tree=True))) is not None:
+        parts = [(one.tag, one.items(), len(one), one.tag in ("script", "style") and one.text) for one in root.iter()]
+        return Content(content.status, headers, hashlib.sha256(repr(parts).encode()).digest(), 0)
+    return replace(content, headers=headers)
 
 
 async def count_calls(browser_side: BrowserSide, page: Page, viewport: Viewport) -> int | None:

@@ -117,6 +117,8 @@ class Visit:
         self.dom_never_settles = False
         """Whether the DOM has been seen to change without end, so that nobody waits for it again."""
         self._frame_id = ""
+        self._worlds: dict[str, int] = {}
+        """By frame, the id of our own world in it."""
         page.on("response", self._note_document)
         page.on("crash", lambda _: setattr(self, "crashed", True))
         page.on("websocket", lambda _: setattr(self, "has_sockets", True))
@@ -179,17 +181,28 @@ class Visit:
 
     async def evaluate(self, expression: str, *, frame: str = "", seconds: float = 0) -> Any:
         async with asyncio.timeout(seconds or ANSWER_SECONDS):
-            where = {"frameId": frame or await self.frame_id(), "worldName": WORLD}
-            world = (await self.cdp.send("Page.createIsolatedWorld", where))["executionContextId"]
+            frame = frame or await self.frame_id()
             # One JSON string crosses the protocol many times faster than the objects would.
             code = f"Promise.resolve({expression}).then((value) => JSON.stringify(value ?? null))"
-            # The library is large, so it is sent only to a document that lacks it.
-            for library in ("globalThis.bd &&", f"{scripts.library()};"):
-                if answer := await self._run(
-                    {"expression": f"{library} {code}", "contextId": world, "awaitPromise": True}
-                ):
-                    break
+            if not (answer := await self._run_in_known_world(frame, code)):
+                made = await self.cdp.send("Page.createIsolatedWorld", {"frameId": frame, "worldName": WORLD})
+                world = self._worlds[frame] = made["executionContextId"]
+                code = f"{scripts.library()}; bd.frame = {json.dumps(frame)}; {code}"
+                answer = await self._run({"expression": code, "contextId": world, "awaitPromise": True})
             return json.loads(answer)
+
+    async def _run_in_known_world(self, frame: str, code: str) -> str | None:
+        """None if a navigation has taken the world away. A new process may then have given its id to another."""
+        if frame not in self._worlds:
+            return None
+        expression = f"globalThis.bd?.frame === {json.dumps(frame)} && {code}"
+        try:
+            parameters = {"expression": expression, "contextId": self._worlds[frame], "awaitPromise": True}
+            return await self._run(parameters) or None
+        except Error as error:
+            if "Cannot find context" in error.message:
+                return None
+            raise
 
     async def evaluate_in_page(self, expression: str) -> Any:
         """Evaluate in the page's own world as the DevTools console does: as a user's gesture, with its helpers."""

@@ -3,6 +3,7 @@
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from io import BytesIO
 from pathlib import Path
@@ -213,11 +214,12 @@ def _view(
     size = next(iter(parts.values())).size
     outlines = {side: place_outlines(boxes[side], size) for side in SIDES}
     layers = overlay_layers(parts, {side: [one.box for one in outlines[side]] for side in SIDES})
-    stills = {
-        side: EmbeddedImage(encode(part), _encode_layer(layers[side]) if layers else "", outlines[side])
-        for side, part in parts.items()
-    }
-    return View(page, viewport, *size, stills)
+
+    def embed(side: Side) -> EmbeddedImage:
+        return EmbeddedImage(encode(parts[side]), _encode_layer(layers[side]) if layers else "", outlines[side])
+
+    with ThreadPoolExecutor() as pool:
+        return View(page, viewport, *size, dict(zip(parts, pool.map(embed, parts), strict=True)))
 
 
 def _video_pairs(

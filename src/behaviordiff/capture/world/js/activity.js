@@ -204,6 +204,10 @@
       turn++;
       chains = create(null);
       frozen = false;
+      // An animation that starts now is no part of one that has just ended.
+      let drawing = false;
+      for (const _ in frames) drawing = true;
+      if (!drawing) loopEnd = -1000;
       const work = deferred;
       deferred = [];
       for (const id in timers) if (timers[id].held && timers[id].due <= horizonMs) work[work.length] = timers[id].held;

@@ -30,6 +30,7 @@ from behaviordiff.model.report import Report
 from behaviordiff.model.review import KeptRule
 from behaviordiff.model.run import Build, Run, Server, Shard
 from behaviordiff.report.files import write_report
+from behaviordiff.report.formats.templating import compile_templates
 from behaviordiff.runner.checkout.changes import track_changes
 from behaviordiff.runner.checkout.sides import Checkout, Checkouts, check_out, with_wider_config
 from behaviordiff.runner.coverage.lines import ServerLines
@@ -153,6 +154,7 @@ async def _capture(
     suite = None if request.pages else await find_suite(checkouts, config)
     tracker = await asyncio.to_thread(track_changes, checkouts)
     has_code = bool(tracker and any(file.has_code for file in tracker.files))
+    asyncio.get_running_loop().run_in_executor(None, compile_templates)
     async with launch() as browser:
         await check_selectors(browser, config, watched)
         config = await with_devices(browser, config)

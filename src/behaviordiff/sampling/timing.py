@@ -9,6 +9,8 @@ from behaviordiff.model.sample import Load, Timings
 from behaviordiff.sampling.session import Session
 
 MOST_FAILED_PAIRS = 3
+EVENT_SECONDS = 0.02
+"""The browser may tell of a request's end so much later than of the next one's start."""
 
 
 async def time_pages(session: Session, pages: list[Page], loaded: set[tuple[str, str]]) -> None:
@@ -65,6 +67,16 @@ def _same_answers(base: TimedLoad, pr: TimedLoad, thresholds: Thresholds) -> boo
     if old.paths.get("LCP") != new.paths.get("LCP") or abs(new.cls - old.cls) > thresholds.cls / 2:
         return False
     bar = min(thresholds.fcp, thresholds.lcp) / 2
-    # The sum too, since small delays add up along a chain of requests.
-    waits = [pr.answers[answer] - wait for answer, wait in base.answers.items()]
-    return max(map(abs, waits)) < bar and abs(sum(waits)) < 2 * bar
+    return _waits_no_longer(base, pr, bar) and _waits_no_longer(pr, base, bar)
+
+
+def _waits_no_longer(load: TimedLoad, other: TimedLoad, bar: float) -> bool:
+    """Small delays add up along a chain of requests, though not among those that are under way together."""
+    chains: list[tuple[float, float]] = []
+    for answer, wait in sorted(load.answers.items(), key=lambda pair: pair[1].started):
+        longer = wait.ms - other.answers[answer].ms
+        total = longer + max([0, *(delay for ended, delay in chains if ended <= wait.started + EVENT_SECONDS)])
+        if longer >= bar or total >= 2 * bar:
+            return False
+        chains.append((wait.ended, total))
+    return True

@@ -24,10 +24,19 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
+class Wait:
+    """How long a server took to begin one answer, and when the request started and ended."""
+
+    ms: float
+    started: float
+    ended: float
+
+
+@dataclass(frozen=True)
 class TimedLoad:
     load: Load
-    answers: dict[tuple[str, str, Content | None], float]
-    """For each request with its answer, how many milliseconds the server took over it."""
+    answers: dict[tuple[str, str, Content | None], Wait]
+    """By request and answer."""
 
 
 async def time_load(browser_side: BrowserSide, page: Page, viewport: Viewport, number: int) -> TimedLoad | None:
@@ -74,16 +83,13 @@ async def time_load(browser_side: BrowserSide, page: Page, viewport: Viewport, n
     return TimedLoad(load, _waits(visit, answers or []))
 
 
-def _waits(visit: Visit, answers: list[Answered]) -> dict[tuple[str, str, Content | None], float]:
-    requests = (answer.tracked.request for answer in answers)
-    return {
-        (
-            request.method,
-            visit.scrubber.url(request.url),
-            answer.content and _for_timing(answer.content, answer.html),
-        ): answer.wait_ms
-        for request, answer in zip(requests, answers, strict=True)
-    }
+def _waits(visit: Visit, answers: list[Answered]) -> dict[tuple[str, str, Content | None], Wait]:
+    waits = {}
+    for answer in answers:
+        entry, content = answer.tracked, answer.content and _for_timing(answer.content, answer.html)
+        wait = Wait(answer.wait_ms, entry.started, entry.ended or entry.started)
+        waits[entry.request.method, visit.scrubber.url(entry.request.url), content] = wait
+    return waits
 
 
 def _for_timing(content: Content, html: bytes) -> Content:

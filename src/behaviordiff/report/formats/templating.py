@@ -8,6 +8,12 @@ from behaviordiff.report import escaping
 from behaviordiff.report.content import entries, figures, gauges, overview, replay, search
 
 
+def compile_templates() -> None:
+    """Takes half a second, which a run can spend while it waits for something else."""
+    for name in templates().list_templates(extensions=["j2"]):
+        templates().get_template(name)
+
+
 @cache
 def templates() -> Environment:
     environment = Environment(

@@ -1,8 +1,10 @@
 """Asks a server whether it is ready."""
 
 import asyncio
+import ssl
 import time
 from dataclasses import replace
+from functools import cache
 
 import httpx
 
@@ -70,11 +72,17 @@ async def _name_the_host(request: httpx.Request) -> None:
     request.extensions["sni_hostname"] = "localhost"
 
 
+@cache
+def _authorities() -> ssl.SSLContext:
+    """To read their certificates takes a tenth of a second."""
+    return httpx.create_ssl_context()
+
+
 def connect(server: Server, timeout_seconds: float | None = None) -> httpx.AsyncClient:
     """A client that the server cannot tell from the browser: it too comes with the shared origin as its Host."""
     headers, auth = {"accept": "text/html,*/*"} | server.access.headers, server.access.credentials
     if server.address is None:
-        verify = not server.access.trusts_any_certificate
+        verify = False if server.access.trusts_any_certificate else _authorities()
         return httpx.AsyncClient(
             base_url=server.origin, headers=headers, auth=auth, timeout=timeout_seconds, verify=verify
         )

@@ -98,7 +98,7 @@ async def serve(
             {server.side: server for server in sorted(servers, key=lambda server: server.side)},
             [*checkouts.warnings, *_warnings(checkouts, apps)],
             {
-                step: max((app.seconds.get(step, 0) for app in apps), default=0)
+                step: round(max((app.seconds.get(step, 0) for app in apps), default=0), 2)
                 for step in ("install", "build", "start")
             },
             apps,

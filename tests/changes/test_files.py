@@ -197,3 +197,10 @@ def test_a_changed_entry_of_a_table_is_sought_by_its_label():
     menu = 'export const menu = [{ title: "Sign in", url: "/in" }, { title: "Not found", url: "/%s" }];'
     (file,) = read_changes({"menu.ts": ((menu % 404).encode(), (menu % 404).replace('url: "/4', 'to: "/4').encode())})
     assert [use.proof.texts for use in file.wanted[len(file.changed) :]] == [("Not found",)]
+
+
+def test_a_components_prop_is_not_vouched_for_by_a_class_nearby():
+    old, new = (f'<div class="grid">\n<Field help="{words}" />\n</div>'.encode() for words in ("Name", "Full name"))
+    svelte, vue = read_changes({"Form.svelte": (old, new), "Form.vue": (old, new)})
+    assert vue.has_code
+    assert [token.proof.texts for token in svelte.changed] == [("Full name", "grid")]

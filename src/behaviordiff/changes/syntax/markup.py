@@ -73,17 +73,27 @@ def read_markup(source: str, suffix: str) -> tuple[list[Token], list[Script]]:
         if not tag[1] or (suffix in COMPONENTS and tag[1] in ("script", "style")):
             pieces += [(tag.start(), tag[0].lower(), "")] * (tag[1] != "script")
             continue
-        pieces.append((tag.start(), f"<{tag[1]}", ""))
         is_component = suffix in COMPONENTS and not re.fullmatch(r"[a-z][a-z0-9]*", tag[1])
+        # A component puts no known text on the page, but Vue compiles it to a call whose props are in the map.
+        is_call = is_component and suffix == ".vue"
+        if is_call:
+            tokens.append(Token(f"<{tag[1]}", tag.start(), Code((tag.span(),))))
+        else:
+            pieces.append((tag.start(), f"<{tag[1]}", ""))
         for attribute in _ATTRIBUTE.finditer(tag[2]):
             start, name, value = tag.start(2) + attribute.start(), attribute[1], (attribute[2] or "").strip("\"'")
             if suffix == ".vue" and value and name.startswith((":", "@", "v-")):
                 pieces.append((start, name, ""))
                 add_expression(tag.start(2) + attribute.start(2) + 1, value, tag.span())
+            elif is_call:
+                spans = (start, tag.start(2) + attribute.end()), tag.span()
+                tokens.append(Token(f"{name}={value.replace(_GAP, '')}", start, Code(spans)))
             elif name == "class" and not is_component:
                 pieces += ((start, word, word * (_GAP not in word)) for word in value.split())
             else:
-                shows = not is_component and name not in _REWRITTEN and re.fullmatch(r"[a-z-]+", name)
+                # Words that a component is given are most likely there to be read.
+                is_read = not is_component or (name != "class" and " " in value)
+                shows = is_read and name not in _REWRITTEN and re.fullmatch(r"[a-z-]+", name)
                 pieces.append((start, f"{name}={value.replace(_GAP, '')}", _longest(value) if shows else ""))
     pieces += _texts(source[end:], end, suffix)
     tokens += _with_neighbours(sorted(pieces), branches)

@@ -23,16 +23,26 @@ PAGES = {
     "late": page(js=f"setTimeout(() => {FETCH % 'data'}, 8000)"),
     "writes": page(js="fetch('/same.json', { method: 'POST' }).then((answer) => answer.text())"),
     "picture": page(PICTURE),
+    "shared": page(js="new SharedWorker('/app.js')"),
+    "chain": page(js="(async () => { for (let n = 0; n < 8; n++) await (await fetch('/link.json?' + n)).text() })()"),
     "script": page("<script src=/app.js></script>"),
 }
 BOTH = {f"/{name}": html for name, html in PAGES.items()} | {"/same.json": "1", "/wide.svg": SVG % 9}
-BASE = {"/data.json": "1", "/header.json": "1", "/slow.json": "1", "/narrow.svg": SVG % 9, "/app.js": "1"}
+BASE = {
+    "/data.json": "1",
+    "/header.json": "1",
+    "/slow.json": "1",
+    "/narrow.svg": SVG % 9,
+    "/app.js": "1",
+    "/link.json": "1",
+}
 PR = {
     "/data.json": "2",
     "/header.json": reply("1", headers={"Set-Cookie": "a=b"}),
     "/slow.json": reply("1", delay=0.3),
     "/narrow.svg": SVG % 8,
     "/app.js": "2",
+    "/link.json": reply("1", delay=0.04),
 }
 
 

@@ -11,6 +11,7 @@ from lxml import etree
 
 from behaviordiff.capture.api.requests import origin_of
 from behaviordiff.capture.collectors.answers import Answered, Content, read_answers
+from behaviordiff.capture.driver import devtools
 from behaviordiff.capture.driver.loading import load_page
 from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit, open_visit
 from behaviordiff.capture.page import DEADLINE_SECONDS, observe, scroll_through
@@ -23,7 +24,7 @@ from behaviordiff.sampling.session import Session
 
 ANSWER_SECONDS = 10
 MOST_FILES = 40
-TIMING_TRIES = 3
+TIMING_TRIES = 5
 _FILES = "//script/@src | //link[contains(@rel, 'stylesheet') or @rel = 'modulepreload']/@href"
 _OF_THE_CONNECTION = ("host", "connection", "proxy-connection")
 
@@ -35,7 +36,11 @@ async def prove_identical(session: Session, clients: Clients, pages: list[Page])
     proof = _Proof(session, clients)
     # Each side has a session of its own, and so cannot be asked what the other was.
     public = [page for page in pages if not (page.signed_in and session.sides["pr"].storage)]
-    likely = [page for page in public if await proof.looks_the_same(page)]
+    likely = []
+    for page in public:
+        likely += [page] * await proof.looks_the_same(page)
+        if meter := session.sides["pr"].meter:
+            await meter.keep_for(page.name)
     proved: set[tuple[str, str]] = set()
 
     async def prove(page: Page) -> None:
@@ -99,13 +104,19 @@ class _Proof:
         # What a socket or a worker gets is not among the answers.
         if visit.has_sockets or visit.page.workers or visit.context.service_workers:
             return False
+        if await devtools.has_shared_workers(visit):
+            return False
         answers = await read_answers(visit)
+        thresholds = self._session.config.thresholds
+        # Requests for data may come one after the other, and then their delays add up.
+        in_a_row = max(2, sum(answer.is_made_anew for answer in answers or []))
         for answer in answers or []:
-            if not await self._is_the_bases(answer):
+            slack_ms = min(thresholds.fcp, thresholds.lcp) / (in_a_row if answer.is_made_anew else 2)
+            if not await self._is_the_bases(answer, slack_ms):
                 return False
         return bool(answers)
 
-    async def _is_the_bases(self, answer: Answered) -> bool:
+    async def _is_the_bases(self, answer: Answered, slack_ms: float) -> bool:
         request, side = answer.tracked.request, self._session.sides["pr"]
         if answer.tracked.third_party and side.is_blocked(request.method, request.url):
             return True
@@ -116,14 +127,14 @@ class _Proof:
             return not side.even_origin
         sent = {name: value for name, value in (await request.all_headers()).items() if name[0] != ":"}
         base = await self._ask("base", path, sent)
-        return bool(base and base[0] == answer.content and await self._is_as_quick(path, sent, base[2], answer.wait_ms))
+        if not base or base[0] != answer.content:
+            return False
+        return await self._is_as_quick(path, sent, {"base": base[2], "pr": answer.wait_ms}, slack_ms)
 
-    async def _is_as_quick(self, path: str, sent: dict[str, str], base_ms: float, pr_ms: float) -> bool:
+    async def _is_as_quick(self, path: str, sent: dict[str, str], quickest: dict[Side, float], slack_ms: float) -> bool:
         """A busy machine only adds time, so the quickest of a few answers is the server's own."""
-        thresholds = self._session.config.thresholds
-        quickest = {"base": base_ms, "pr": pr_ms}
         for _ in range(TIMING_TRIES):
-            if abs(quickest["pr"] - quickest["base"]) < min(thresholds.fcp, thresholds.lcp) / 2:
+            if abs(quickest["pr"] - quickest["base"]) < slack_ms:
                 return True
             for side in SIDES:
                 if again := await self._ask(side, path, sent):
@@ -143,7 +154,7 @@ class _Proof:
             self._clients[side].cookies.clear()
             began = time.monotonic()
             async with asyncio.timeout(ANSWER_SECONDS), self._clients[side].stream("GET", path, headers=headers) as got:
-                wait_ms, body = (time.monotonic() - began) * 1000, await got.aread()
+                body, wait_ms = await got.aread(), (time.monotonic() - began) * 1000
                 return Content.of(got.status_code, got.headers.multi_items(), body), body, wait_ms
         return None
 

@@ -94,7 +94,7 @@ class _View:
         runs = self.session.config.confirmation_runs
         rounds, result = await confirm(self._take, self._assess, runs)
         if len(rounds) >= runs:
-            self.session.confirmed.update(_sameness(one) for one in result.findings if one.rule != "more")
+            self.session.confirmed.update(_sameness(one, self.page) for one in result.findings if one.rule != "more")
         return result, rounds
 
     async def _take(self, number: int) -> Round:
@@ -126,14 +126,17 @@ class _View:
         cold = result.loads and (_may_be_cold(base) or _may_be_cold(pr))
         loads = all(finding.category != "page" for finding in result.findings)
         spoilt = len(rounds) - min(len(usable(base)), len(usable(pr))) if loads else 0
-        differs = not self.session.confirmed.issuperset(map(_sameness, result.findings))
+        differs = not self.session.confirmed.issuperset(_sameness(one, self.page) for one in result.findings)
         return Assessment(result, differs, max(result.samples_wanted, (len(rounds) + 1) * cold), spoilt)
 
 
-def _sameness(finding: Finding) -> Hashable:
+def _sameness(finding: Finding, page: Page) -> Hashable:
     """Equal where the same element, request or page differs by the same values, which noise would not hit upon."""
     where = finding.element.selector if finding.element else finding.url
-    return finding.category, finding.rule, finding.key, where, finding.before, finding.after
+    values = finding.before, finding.after, finding.metric and finding.metric.delta
+    # That pixels differ tells nothing of how, so another page's may only flicker.
+    only_on = page.name if finding.category == "visual" and finding.before is finding.after is None else None
+    return finding.category, finding.rule, finding.key, where, values, only_on
 
 
 def _may_be_cold(samples: list[Sample]) -> bool:

@@ -1,16 +1,18 @@
 """With the real npm and Node: the base is built once, unless its build may come out differently the next time."""
 
+import os
 import shutil
 import tempfile
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
-from runner.projects import CONFIG, get, sides, write
+from runner.projects import CONFIG, commit, get, sides, write
 
 from behaviordiff.config.settings import Config
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.model.run import Build, Run
+from behaviordiff.runner.checkout.sides import check_out
 from behaviordiff.runner.project.builds import BuildCache
 from behaviordiff.runner.project.cache import cache_folder
 from behaviordiff.runner.project.recipe import write_recipe
@@ -40,8 +42,9 @@ def build(tmp_path):
     return build
 
 
-def test_the_next_run_gets_the_bases_build_with_its_own_paths_and_knows_when_it_was_made(build):
-    files = app("[Math.random(), process.cwd()].join(' ')")
+def test_the_next_run_gets_the_bases_build_with_its_own_paths_and_knows_when_it_was_made(build, monkeypatch):
+    monkeypatch.setenv("RUNNER_NAME", "GitHub Actions 1000")
+    files = app("['Our GitHub page', Math.random(), process.cwd()].join(' ')")
     first, root, cached = build(files)
     assert not cached
     second, other, ((began, ended),) = build(files)
@@ -70,6 +73,10 @@ def test_a_damaged_build_is_made_again(build):
         ("new Date().toISOString().slice(0, 16)", "node build.mjs"),
         ("process.env['GITHUB_' + 'SHA'].slice(0, 7)", "node build.mjs"),
         ("fs.rmSync('package-lock.json')", "node build.mjs"),
+        ("(await import('node:child_process')).execSync('git fetch --dry-run none || true')", "node build.mjs"),
+        ("process.env.DATABASE_URL", "node build.mjs"),
+        ("'Posted ' + 3 + ' hours ago'", "node build.mjs"),
+        ("fs.symlinkSync(process.cwd() + '/dist', 'out')", "node build.mjs"),
         ("'fern'", "uname && node build.mjs"),
     ],
 )
@@ -112,6 +119,17 @@ def test_the_key_holds_what_a_build_can_read(tmp_path, both, files, env, is_same
         for side, variables in ((checkouts.base, plain), (checkouts.pr, plain | env))
     )
     assert (base.archives.key == pr.archives.key) == is_same
+
+
+def test_the_key_does_not_hold_where_a_shallow_clone_cuts_other_commits_off(tmp_path):
+    base = commit(tmp_path / "app", app())
+    keys = set()
+    for push in ("one", "two"):
+        (tmp_path / "app/.git/shallow").write_text(f"{base}\n{commit(tmp_path / 'app', {push: ''})}\n")
+        side = check_out(base, base, tmp_path / "app", write(tmp_path / push, {}), None).base
+        recipe = write_recipe(side.root, side.folder, side.config)
+        keys.add(BuildCache(side, recipe, dict(os.environ), tmp_path, False).archives.key)
+    assert len(keys) == 1
 
 
 def test_the_programs_of_a_build_include_those_of_its_hooks():

@@ -71,6 +71,20 @@ def test_one_install_serves_both_sides_and_later_runs_with_no_trace_of_a_script_
     assert install(pr={"motto": "grow"}) == Installed(["fern!", "fern!grow"], installs=0, downloads=0)
 
 
+@pytest.mark.parametrize(("mode", "installs"), [(0o755, 1), (0o644, 2)])
+def test_each_side_of_a_workspace_keeps_its_own_program(tmp_path, mode, installs):
+    root, tool = {"workspaces": ["tool"]}, {"name": "tool", "version": "1.0.0", "bin": {"tool": "cli.sh"}}
+    packages = {"": root, "tool": tool, "node_modules/tool": {"resolved": "tool", "link": True}}
+    files = {"package.json": root, "package-lock.json": {"lockfileVersion": 3, "packages": packages}}
+    files |= {"tool/package.json": tool, "server.py": SERVER, CONFIG: {"commands": {"start": f"WORD=$(tool) {START}"}}}
+    checkouts = sides(tmp_path, files, *({"tool/cli.sh": f"#!/bin/sh\necho {word}"} for word in ("fern", "moss")))
+    for side in (checkouts.base, checkouts.pr):
+        (side.root / "tool/cli.sh").chmod(mode)
+    _, answers = get(checkouts, tmp_path / "logs")
+    assert [answer.text.split()[2] for answer in answers.values()] == ["fern", "moss"]
+    assert sum(log.read_text().count("$ npm ci") for log in tmp_path.glob("logs/*-install.log")) == installs
+
+
 def test_a_damaged_archive_is_replaced(install):
     install()
     (archive,) = cache_folder("dependencies").glob("*/modules-*.tar")

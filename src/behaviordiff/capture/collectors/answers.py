@@ -34,6 +34,7 @@ _OF_ONE_ANSWER = frozenset(
     ]
 )
 """Headers that tell of the answer's own making and way, and change nothing on the page."""
+_MADE_ANEW = ("document", "fetch", "xhr")
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,13 @@ class Answered:
     content: Content | None = None
     """None if it failed."""
     wait_ms: float = 0
-    """How long the server took to begin its answer."""
+    """How long the server took to begin a file, or to finish a document or data, which it may be streaming."""
     html: bytes = b""
     """The body, if it is a document's."""
+
+    @property
+    def is_made_anew(self) -> bool:
+        return self.tracked.request.resource_type in _MADE_ANEW
 
 
 async def read_answers(visit: Visit) -> list[Answered] | None:
@@ -83,4 +88,5 @@ async def _read(entry: TrackedRequest) -> Answered:
     body = b"" if 300 <= response.status < 400 else await response.body()
     timing = entry.request.timing
     content, html = Content.of(response.status, headers, body), body * (entry.request.resource_type == "document")
-    return Answered(entry, content, timing["responseStart"] - timing["requestStart"], html)
+    end = max(timing["responseStart"], timing["responseEnd"] * (entry.request.resource_type in _MADE_ANEW))
+    return Answered(entry, content, end - timing["requestStart"], html)

@@ -43,6 +43,7 @@ class CoverageMeter:
         self._profilers: WeakKeyDictionary[CDPSession, Profiler] = WeakKeyDictionary()
         self._scripts: dict[str, LoadedScript] = {}
         self._loading = asyncio.Lock()
+        self._ahead: dict[str, Seen] = {}
 
     async def start(self, visit: Visit) -> None:
         self._profilers[visit.cdp] = profiler = Profiler(visit.cdp)
@@ -69,6 +70,7 @@ class CoverageMeter:
             return seen
         self.secrets |= visit.scrubber.secrets.keys()
         seen |= await self.look_at_server()
+        seen |= self._ahead.pop(page or "", Seen())
         # What cannot be read is not counted, and the page's own trouble is for others to report.
         with suppress(*PAGE_ERRORS):
             for script in await profiler.take():
@@ -84,6 +86,10 @@ class CoverageMeter:
         if page:
             self.looks[page].seen |= seen
         return seen
+
+    async def keep_for(self, page: str) -> None:
+        """For a page that was asked for without the browser: what the server ran counts when the page is looked at."""
+        self._ahead[page] = await self.look_at_server()
 
     async def look_at_server(self) -> Seen:
         return await self._server() if self._server else Seen()

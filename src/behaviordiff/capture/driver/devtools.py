@@ -40,6 +40,13 @@ async def own_frames(visit: Visit) -> list[str]:
     return below(top)
 
 
+async def has_shared_workers(visit: Visit) -> bool:
+    """Playwright tells neither of them nor of their requests."""
+    context = (await visit.cdp.send("Target.getTargetInfo"))["targetInfo"]["browserContextId"]
+    targets = (await visit.cdp.send("Target.getTargets", {"filter": [{"type": "shared_worker"}]}))["targetInfos"]
+    return any(target["browserContextId"] == context for target in targets)
+
+
 async def press_tab(visit: Visit, times: int) -> None:
     async with asyncio.timeout(ANSWER_SECONDS * 2):
         # The browser keeps key events in order, so none needs to wait for the one before.

@@ -14,8 +14,8 @@ from behaviordiff.runner.project.cache import drop_least_used
 
 MAX_BYTES = 4_000_000_000
 
-Stamps = dict[str, tuple[int, int]]
-"""For each path from a checkout's root, the size and the time of the last change. Both are 0 for a folder."""
+Stamps = dict[str, tuple[int, ...]]
+"""For each path from a checkout's root, the size, the time of the last change and the mode. A folder has only 0."""
 
 
 def stamp_files(root: Path, skipped: re.Pattern[str] = re.compile(r"\.git")) -> Stamps:
@@ -30,11 +30,11 @@ def stamp_files(root: Path, skipped: re.Pattern[str] = re.compile(r"\.git")) -> 
                 if is_skipped(path := folder + entry.name):
                     continue
                 if entry.is_dir(follow_symlinks=False):
-                    stamps[path] = (0, 0)
+                    stamps[path] = (0,)
                     pending.append(path + "/")
                 else:
                     status = entry.stat(follow_symlinks=False)
-                    stamps[path] = (status.st_size, status.st_ctime_ns)
+                    stamps[path] = (status.st_size, status.st_mtime_ns, status.st_mode)
     return stamps
 
 
@@ -69,6 +69,9 @@ class Archives:
         """Keeps what changed, unless a file is gone, or one of the patterns `unfit` is found in it."""
         changed = sorted(path for path, stamp in after.items() if before.get(path) != stamp)
         if not changed or before.keys() - after.keys() or sum(after[path][0] for path in changed) > MAX_BYTES:
+            return
+        # A link's target stands in a header, whose checksum would no longer hold.
+        if any((self.root / path).is_symlink() and (self.root / path).readlink().is_absolute() for path in changed):
             return
         draft = self.folder / f"{self.kind}.{os.getpid()}.draft"
         names = b"".join(b"./" + os.fsencode(path) + b"\0" for path in changed)

@@ -15,6 +15,7 @@ from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
 from pathlib import Path
 
+from behaviordiff.runner.checkout.git import ask
 from behaviordiff.runner.checkout.sides import Checkout
 from behaviordiff.runner.project.archives import Archives, Stamps, stamp_files
 from behaviordiff.runner.project.cache import cache_folder
@@ -29,27 +30,36 @@ _PRELOAD = Path(__file__).parent / "js/connections.cjs"
 _OF_THE_RUN = re.compile(r"GITHUB_(SHA|WORKFLOW_SHA|RUN_\w+|(TRIGGERING_)?ACTOR(_ID)?)|RUNNER_(NAME|TRACKING_ID)")
 _OF_THE_SHELL = ("_", "PWD", "OLDPWD", "SHLVL")
 _OFFLINE_PROGRAMS = {"", "node", "npm", "cd", "cp", "mv", "rm", "mkdir", "touch", "cat", "echo", "printf", "export"}
+_DATABASE = "DATABASE_URL"
+_AGES = (rb"ago(?<=\d hours ago)", rb"ago(?<=\d minutes ago)")
+_NOT_SOURCES = re.compile(r"\.git|node_modules|\.yarn/(cache|unplugged|install-state\.gz)")
 _NOT_OUTPUT = re.compile(r"\.git|\.(next|angular)/cache|node_modules/\.(cache|vite)|\.parcel-cache|\.turbo")
 
 
 class BuildCache:
-    """To be made before anything is installed, since the key holds the files of the checkout."""
+    """To be made after the install, since the key holds the files that its scripts wrote among the sources."""
 
     def __init__(self, checkout: Checkout, recipe: Recipe, env: dict[str, str], scratch: Path, maps: bool) -> None:
         assert checkout.root
         self._root, self._recipe, self._notes = checkout.root, recipe, scratch / "connections"
         self._maps = maps
         self._of_the_run = {name: value for name, value in env.items() if _OF_THE_RUN.fullmatch(name)}
-        sources, named = _read_sources(self._root, list(self._of_the_run))
+        sources, named = _read_sources(self._root, [*self._of_the_run, _DATABASE])
+        # Its client may be native code, whose connections are not seen.
+        self._has_database = _DATABASE in {*named, *env}
         left_out = {*_OF_THE_SHELL, *self._of_the_run} - named
         variables = repr(sorted(one for one in env.items() if one[0] not in left_out))
-        node = subprocess.run(["node", "--version"], cwd=recipe.project.folder, env=env, capture_output=True).stdout
+        asked = ["node", "--print", "process.version + new Date().toDateString()"]
+        node_and_date = subprocess.run(asked, cwd=recipe.project.folder, env=env, capture_output=True).stdout
         now = datetime.now(UTC)
         parts = (
-            (sources, checkout.commit, str(recipe.project.folder.relative_to(self._root))),
+            (
+                sources,
+                checkout.commit and _read_history(self._root),
+                str(recipe.project.folder.relative_to(self._root)),
+            ),
             (recipe.install, recipe.build, maps, _without_scratch_names(variables, self._root)),
-            (node, sys.platform, os.uname().machine, version("behaviordiff")),
-            (now.date(), now.astimezone().date()),
+            (node_and_date, now.date(), sys.platform, os.uname().machine, version("behaviordiff")),
         )
         self.archives = Archives(cache_folder("builds"), "build", repr(parts), self._root, MAX_BUILDS)
         self._before: Stamps = {}
@@ -72,7 +82,7 @@ class BuildCache:
         """The environment in which the build's connections are noted."""
         own = env.get("NODE_OPTIONS", "")
         # Some versions of Next.js pass only the last --require on to their workers.
-        if re.search(r"--require|-r\b|-permission", own) or self._has_unwatched_programs():
+        if re.search(r"--require|-r\b|-permission", own) or self._has_database or self._has_unwatched_programs():
             return env
         self._notes.parent.mkdir(parents=True, exist_ok=True)
         env = env | {"BEHAVIORDIFF_CONNECTIONS": str(self._notes)}
@@ -87,10 +97,11 @@ class BuildCache:
             if any(_is_outside(*place) for place in places if place):
                 return
             # A short value, such as the run's number, would be found anywhere. The key has it if a source names it.
-            values = [re.escape(value[:7].encode()) for value in self._of_the_run.values() if len(value) >= 10]
+            long = ((name, value) for name, value in self._of_the_run.items() if len(value) >= 10)
+            values = [re.escape(value[: 7 if "SHA" in name else None].encode()) for name, value in long]
             label = f"{int(self._began.timestamp())}_{int(ended.timestamp())}"
             after = stamp_files(self._root, _NOT_OUTPUT)
-            self.archives.pack(self._before, after, label, [*values, *_clock_times(self._began, ended)])
+            self.archives.pack(self._before, after, label, [*values, *_AGES, *_clock_times(self._began, ended)])
 
     def _has_unwatched_programs(self) -> bool:
         """A program that is no package's, such as curl, may use the network unseen. So may one without the preload."""
@@ -103,14 +114,20 @@ class BuildCache:
 
 
 def _read_sources(root: Path, variables: list[str]) -> tuple[bytes, set[str]]:
-    """A checksum of the files and tags, and those of the variables that a file outside .github names."""
+    """A checksum of the files, and those of the variables that a file outside .github names."""
     checksum, named = hashlib.sha256(), set()
-    for name in [*sorted(stamp_files(root, re.compile(r"\.git|node_modules"))), ".git/packed-refs", ".git/shallow"]:
+    for name in sorted(stamp_files(root, _NOT_SOURCES)):
         file = root / name
         content = bytes(file.readlink()) if file.is_symlink() else file.read_bytes() if file.is_file() else b""
-        checksum.update(os.fsencode(name) + hashlib.sha256(content).digest())
+        checksum.update(os.fsencode(name) + hashlib.sha256(content.replace(bytes(root), b"")).digest())
         named |= {one for one in variables if not name.startswith(".github/") and one.encode() in content}
     return checksum.digest(), named
+
+
+def _read_history(root: Path) -> list[str | None]:
+    """The commit, where a shallow clone cuts its past off, and the tags in that past."""
+    questions = ("rev-parse HEAD", "rev-list --max-parents=0 HEAD", "for-each-ref --merged=HEAD refs/tags")
+    return [ask(root, *question.split()) for question in questions]
 
 
 def _without_scratch_names(text: str, root: Path) -> str:

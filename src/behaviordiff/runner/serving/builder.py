@@ -69,9 +69,9 @@ class Builder:
             self.warnings.append("There is no lock file, so dependencies are installed at their newest versions.")
         if self.measurement:
             await self.measurement.open()
-        builds = await asyncio.to_thread(self._open_builds) if cached and BuildCache.suits(recipe) else None
         await self._install()
         began = time.monotonic()
+        builds = await asyncio.to_thread(self._open_builds) if cached and BuildCache.suits(recipe) else None
         if builds and (span := await asyncio.to_thread(builds.restore)):
             self.cached_build = span
             self._progress(f"{self.side}: build: taken from the cache")

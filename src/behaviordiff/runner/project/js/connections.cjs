@@ -1,9 +1,13 @@
 // Preloaded into each Node process of the base's build. It notes where the process connects to, a line each time.
 "use strict";
 
+const children = require("node:child_process");
 const fs = require("node:fs");
 const net = require("node:net");
 const { isPackageManager } = require("../../coverage/js/entry.cjs");
+
+// Programs that are there to connect, and whose own connections cannot be seen from here.
+const CLIENTS = /(?<![\w.-])(curl|wget|ssh|scp|rsync|gh|aws|psql|mysql|python3?|git (clone|fetch|pull))(?=\s|$)/;
 
 function note(place) {
   try {
@@ -23,4 +27,13 @@ if (!isPackageManager()) {
     note(path ? [String(path), null] : [(typeof host === "string" && host) || "localhost", Number(port)]);
     return connect.apply(this, values);
   };
+  for (const name of ["spawn", "spawnSync", "exec", "execSync", "execFile", "execFileSync"]) {
+    children[name] = new Proxy(children[name], {
+      apply(start, self, values) {
+        const client = CLIENTS.exec([values[0], ...(Array.isArray(values[1]) ? values[1] : [])].join(" "));
+        if (client) note([client[0], 0]);
+        return Reflect.apply(start, self, values);
+      },
+    });
+  }
 }

@@ -19,6 +19,7 @@ from behaviordiff.config.settings import Config
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.run import Build, Run, Server
+from behaviordiff.runner.serving.health import connect
 from behaviordiff.sampling.pages import sample_pages
 from behaviordiff.sampling.session import Session
 from behaviordiff.sampling.timing import time_pages
@@ -94,8 +95,14 @@ async def open_session(folder, base, pr, **settings):
     with serving(base) as base_port, serving(pr) as pr_port:
         ports = {"base": base_port, "pr": pr_port}
         servers = {side: Server(side, "http://localhost:3000", ("127.0.0.1", port)) for side, port in ports.items()}
-        async with launch() as browser, open_browser_sides(browser, servers, config, run.clock_start) as sides:
-            yield Session(sides, config, folder, DiffContext.of(run, folder.picture), lambda line: None), run
+        async with (
+            launch() as browser,
+            open_browser_sides(browser, servers, config, run.clock_start) as sides,
+            connect(servers["base"]) as to_base,
+            connect(servers["pr"]) as to_pr,
+        ):
+            context, clients = DiffContext.of(run, folder.picture), {"base": to_base, "pr": to_pr}
+            yield Session(sides, config, folder, context, lambda line: None, clients), run
 
 
 def compare(folder, base, pr, *, timed=False, **settings):

@@ -39,7 +39,6 @@ from behaviordiff.runner.environment import inherited_environment
 from behaviordiff.runner.library.modules import has_nothing_to_serve
 from behaviordiff.runner.serving.health import connect
 from behaviordiff.runner.serving.servers import RunningServers, serve
-from behaviordiff.sampling.identical import Clients
 from behaviordiff.sampling.phases import Leads, phase, sample_run
 from behaviordiff.sampling.session import Session
 
@@ -195,12 +194,12 @@ async def _capture(
                 connect(running.servers["base"]) as to_base,
                 connect(running.servers["pr"]) as to_pr,
             ):
-                clients: Clients = {"base": to_base, "pr": to_pr}
                 for side in sides.values():
                     side.watched = watched
                 session = Session(sides, config, folder, DiffContext.of(run, folder.picture), progress, results=results)
+                session.clients = {"base": to_base, "pr": to_pr}
                 session.state.reset = running.reset if config.commands.reset else None
-                return await _while_serving(running, sample_run(session, run, clients, workers, leads, suite))
+                return await _while_serving(running, sample_run(session, run, workers, leads, suite))
 
 
 async def _find_pages(config: Config, checkouts: Checkouts, running: RunningServers) -> tuple[list[Page], list[str]]:

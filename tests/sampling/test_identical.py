@@ -5,7 +5,6 @@ import asyncio
 import pytest
 from shop import open_session, page, reply
 
-from behaviordiff.runner.serving.health import connect
 from behaviordiff.sampling.identical import prove_identical
 
 pytestmark = pytest.mark.slow
@@ -50,7 +49,6 @@ def test_only_what_the_base_serves_alike_is_identical(tmp_path):
     async def prove():
         pages = [f"/{name}" for name in PAGES]
         async with open_session(tmp_path, BOTH | BASE, BOTH | PR, pages=pages, viewports=VIEWPORTS) as (session, run):
-            clients = {side: connect(one.server) for side, one in session.sides.items()}
-            return await prove_identical(session, clients, run.pages)
+            return await prove_identical(session, run.pages)
 
     assert asyncio.run(prove()) == {("same", "wide"), ("same", "narrow"), ("picture", "wide")}

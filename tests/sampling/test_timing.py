@@ -7,7 +7,6 @@ import pytest
 from shop import compare, open_session, page, reply, said
 
 from behaviordiff.capture.collectors.timing import time_load
-from behaviordiff.config.settings import Thresholds
 from behaviordiff.sampling.timing import _same_answers
 
 pytestmark = pytest.mark.slow
@@ -24,41 +23,26 @@ def test_a_slower_server_is_found_although_the_bytes_are_the_same(tmp_path):
     assert all(finding.metric.pairs >= 5 for finding in report.findings)
 
 
-def test_small_delays_are_found_where_they_add_up(tmp_path):
-    js = """(async () => {
-        for (let n = 0; n < 10; n++) await (await fetch(`/${n}.json`)).text();
-        $("h1").outerHTML = "<h2 style='font-size: 90px'>Sale of the year</h2>";
-    })()"""
-    base, pr = ({"/": page(js=js)} | {f"/{n}.json": reply("1", delay=delay) for n in range(10)} for delay in (0, 0.04))
-
-    async def is_same():
-        async with open_session(tmp_path, base, pr, timing={"throttle": "none"}) as (session, run):
-            view = run.pages[0], run.config.viewports[0], 1
-            return _same_answers(
-                *[await time_load(side, *view) for side in session.sides.values()], Thresholds(fcp=200)
-            )
-
-    assert not asyncio.run(is_same())
-
-
-def test_other_words_need_no_more_pairs_but_other_markup_may(tmp_path):
-    pages = {"/words": page("<p>Pens</p><!-- new -->"), "/markup": page("<p hidden>Ink</p>")}
-    patient = Thresholds(fcp=2000, lcp=2000)
+def test_one_pair_is_enough_for_other_words_but_not_for_other_markup_or_small_delays_in_a_row(tmp_path):
+    chain = page(js="(async () => { for (let n = 0; n < 8; n++) await (await fetch('/link.json?' + n)).text() })()")
+    pages = {"/words": page("<p>Pens</p><!-- new -->"), "/markup": page("<p hidden>Ink</p>"), "/chain": chain}
+    base = dict.fromkeys(pages, page("<p>Ink</p>")) | {"/chain": chain, "/link.json": "1"}
+    pr = pages | {"/link.json": reply("1", delay=0.04)}
 
     async def are_same():
-        async with open_session(tmp_path, dict.fromkeys(pages, page("<p>Ink</p>")), pages, pages=[*pages]) as opened:
-            (session, run), found = opened, []
+        async with open_session(tmp_path, base, pr, pages=[*pages], timing={"throttle": "none"}) as (session, run):
             for one in run.pages:
                 loads = [await time_load(side, one, run.config.viewports[0], 1) for side in session.sides.values()]
-                found.append(_same_answers(*loads, patient))
-            return found
+                found.append(await _same_answers(session, *loads))
 
-    assert asyncio.run(are_same()) == [True, False]
+    found = []
+    asyncio.run(are_same())
+    assert found == [True, False, False]
 
 
 def test_one_slow_load_is_no_finding(tmp_path):
     delays = itertools.chain([0, 1.5], itertools.repeat(0))
-    pr = {"/": STYLED, "/extra.css": lambda hits: reply("p {}", delay=next(delays))}
+    pr = {"/": STYLED, "/extra.css": lambda hits: reply("p { }", delay=next(delays))}
     report = compare(tmp_path, {"/": STYLED, "/extra.css": "p {}"}, pr, timed=True)
     assert said(report) == []
     assert report.pages[0].metrics[0].pairs > 1

@@ -21,7 +21,7 @@ from behaviordiff.sampling.flows import sample_flows, sign_in
 from behaviordiff.sampling.follow.candidates import Candidates
 from behaviordiff.sampling.follow.follower import follow_pages, follow_scenarios
 from behaviordiff.sampling.follow.search import Search
-from behaviordiff.sampling.identical import Clients, prove_identical
+from behaviordiff.sampling.identical import prove_identical
 from behaviordiff.sampling.pages import sample_pages
 from behaviordiff.sampling.session import Session
 from behaviordiff.sampling.suite import sample_tests
@@ -50,7 +50,6 @@ class Leads:
 async def sample_run(
     session: Session,
     run: Run,
-    clients: Clients,
     workers: Workers | None,
     leads: Leads | None,
     suite: Suite | None = None,
@@ -64,7 +63,7 @@ async def sample_run(
     if leads and leads.meter.tracker.files:
         await _start_measuring(session, leads.meter)
     with phase(seconds, "capture"):
-        identical = await prove_identical(session, clients, pages)
+        identical = await prove_identical(session, pages)
         loaded = await sample_pages(session, pages, identical)
     search = leads and _open_search(session, leads, pages, loaded)
     left = search.aims() if search else {}

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+import httpx
 import psutil
 
 from behaviordiff.capture.api.router import Router
@@ -36,6 +37,8 @@ class Session:
     folder: RunFolder
     context: DiffContext
     progress: Callable[[str], None]
+    clients: dict[Side, httpx.AsyncClient] = field(default_factory=dict)
+    """For asking a server without the browser."""
     differing: set[str] = field(default_factory=set)
     """The names of the pages whose load has a finding."""
     confirmed: set[Hashable] = field(default_factory=set)

@@ -2,15 +2,14 @@
 
 from behaviordiff.capture.collectors.timing import TimedLoad, count_calls, time_load
 from behaviordiff.capture.driver.story import is_story
-from behaviordiff.config.settings import Page, Thresholds, Viewport
+from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.diff.performance import FEWEST_PAIRS, SAME_BYTES, SCRIPT_WORK, direction, measure, needs_more
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Load, Timings
+from behaviordiff.sampling.asking import Question, are_as_quick, own_path, slack_ms
 from behaviordiff.sampling.session import Session
 
 MOST_FAILED_PAIRS = 3
-EVENT_SECONDS = 0.02
-"""The browser may tell of a request's end so much later than of the next one's start."""
 
 
 async def time_pages(session: Session, pages: list[Page], loaded: set[tuple[str, str]]) -> None:
@@ -42,7 +41,7 @@ async def _time_view(session: Session, page: Page, viewport: Viewport) -> int:
             continue
         loads["base"].append(pair["base"].load)
         loads["pr"].append(pair["pr"].load)
-        if len(loads["pr"]) < FEWEST_PAIRS and _same_answers(pair["base"], pair["pr"], session.config.thresholds):
+        if len(loads["pr"]) < FEWEST_PAIRS and await _same_answers(session, pair["base"], pair["pr"]):
             break
         if not needs_more(loads["base"], loads["pr"], session.config.thresholds):
             break
@@ -56,7 +55,7 @@ async def _time_view(session: Session, page: Page, viewport: Viewport) -> int:
     return len(loads["pr"])
 
 
-def _same_answers(base: TimedLoad, pr: TimedLoad, thresholds: Thresholds) -> bool:
+async def _same_answers(session: Session, base: TimedLoad, pr: TimedLoad) -> bool:
     """Whether the same code and markup came as quickly on both sides. Any other difference is then the machine's."""
     if not base.answers or base.answers.keys() != pr.answers.keys():
         return False
@@ -64,19 +63,18 @@ def _same_answers(base: TimedLoad, pr: TimedLoad, thresholds: Thresholds) -> boo
     # Other words may weigh more, be the largest element or push something aside.
     if not (old.work and new.work) or abs(new.work.bytes - old.work.bytes) >= SAME_BYTES:
         return False
-    if old.paths.get("LCP") != new.paths.get("LCP") or abs(new.cls - old.cls) > thresholds.cls / 2:
+    if old.paths.get("LCP") != new.paths.get("LCP") or abs(new.cls - old.cls) > session.config.thresholds.cls / 2:
         return False
-    bar = min(thresholds.fcp, thresholds.lcp) / 2
-    return _waits_no_longer(base, pr, bar) and _waits_no_longer(pr, base, bar)
-
-
-def _waits_no_longer(load: TimedLoad, other: TimedLoad, bar: float) -> bool:
-    """Small delays add up along a chain of requests, though not among those that are under way together."""
-    chains: list[tuple[float, float]] = []
-    for answer, wait in sorted(load.answers.items(), key=lambda pair: pair[1].started):
-        longer = wait.ms - other.answers[answer].ms
-        total = longer + max([0, *(delay for ended, delay in chains if ended <= wait.started + EVENT_SECONDS)])
-        if longer >= bar or total >= 2 * bar:
+    for key, answer in pr.answers.items():
+        slack, both = slack_ms(session, answer, [*pr.answers.values()]), (base.answers[key], answer)
+        if abs(answer.wait_ms - base.answers[key].wait_ms) < slack:
+            continue
+        asked = {}
+        for side, one in zip(SIDES, both, strict=True):
+            request = one.tracked.request
+            if request.method != "GET" or not one.content or not (path := own_path(session, side, request.url)):
+                return False
+            asked[side] = Question(path, request.headers), one.content
+        if not await are_as_quick(session, asked, slack):
             return False
-        chains.append((wait.ended, total))
     return True

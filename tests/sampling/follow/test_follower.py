@@ -14,7 +14,6 @@ from behaviordiff.capture.flows.packages import install_packages
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.runner.checkout.changes import track_changes
 from behaviordiff.runner.checkout.sides import check_out
-from behaviordiff.runner.serving.health import connect
 from behaviordiff.sampling.phases import Leads, sample_run
 
 pytestmark = pytest.mark.slow
@@ -49,8 +48,7 @@ def follow(folder, files, routes=None, build=None, **settings):
             session,
             run,
         ):
-            clients = {side: connect(one.server) for side, one in session.sides.items()}
-            return await sample_run(session, run, clients, None, Leads(CoverageMeter(tracker)))
+            return await sample_run(session, run, None, Leads(CoverageMeter(tracker)))
 
     return build_report(RunFolder(folder / "out"), asyncio.run(sample()))
 

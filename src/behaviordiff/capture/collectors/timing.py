@@ -24,19 +24,10 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Wait:
-    """How long a server took to begin one answer, and when the request started and ended."""
-
-    ms: float
-    started: float
-    ended: float
-
-
-@dataclass(frozen=True)
 class TimedLoad:
     load: Load
-    answers: dict[tuple[str, str, Content | None], Wait]
-    """By request and answer."""
+    answers: dict[tuple[str, str, Content | None], Answered]
+    """By the request, and by as much of its answer as decides how the page loads."""
 
 
 async def time_load(browser_side: BrowserSide, page: Page, viewport: Viewport, number: int) -> TimedLoad | None:
@@ -80,16 +71,12 @@ async def time_load(browser_side: BrowserSide, page: Page, viewport: Viewport, n
         if answers
         else None,
     )
-    return TimedLoad(load, _waits(visit, answers or []))
+    return TimedLoad(load, {_key(visit, answer): answer for answer in answers or []})
 
 
-def _waits(visit: Visit, answers: list[Answered]) -> dict[tuple[str, str, Content | None], Wait]:
-    waits = {}
-    for answer in answers:
-        entry, content = answer.tracked, answer.content and _for_timing(answer.content, answer.html)
-        wait = Wait(answer.wait_ms, entry.started, entry.ended or entry.started)
-        waits[entry.request.method, visit.scrubber.url(entry.request.url), content] = wait
-    return waits
+def _key(visit: Visit, answer: Answered) -> tuple[str, str, Content | None]:
+    request = answer.tracked.request
+    return request.method, visit.scrubber.url(request.url), answer.content and _for_timing(answer.content, answer.html)
 
 
 def _for_timing(content: Content, html: bytes) -> Content:

@@ -5,6 +5,9 @@ import asyncio
 import pytest
 from shop import open_session, page, reply
 
+from behaviordiff.analysis.assembly import build_report
+from behaviordiff.model.folder import RunFolder
+from behaviordiff.report.content.tables import violations_table
 from behaviordiff.sampling.identical import prove_identical
 
 pytestmark = pytest.mark.slow
@@ -49,6 +52,8 @@ def test_only_what_the_base_serves_alike_is_identical(tmp_path):
     async def prove():
         pages = [f"/{name}" for name in PAGES]
         async with open_session(tmp_path, BOTH | BASE, BOTH | PR, pages=pages, viewports=VIEWPORTS) as (session, run):
-            return await prove_identical(session, run.pages)
+            return await prove_identical(session, run.pages), run
 
-    assert asyncio.run(prove()) == {("same", "wide"), ("same", "narrow"), ("picture", "wide")}
+    proved, run = asyncio.run(prove())
+    assert proved == {("same", "wide"), ("same", "narrow"), ("picture", "wide")}
+    assert violations_table(build_report(RunFolder(tmp_path), run)).rows == []

@@ -30,7 +30,7 @@ class Totals(Record):
     console_errors: int = 0
     console_warnings: int = 0
     violations: dict[str, int] = {}
-    """Failing elements by axe's impact."""
+    """Failing elements by axe's impact. Empty for an identical page, on which axe does not run."""
 
 
 class PageResult(Record):

@@ -129,6 +129,8 @@ def network_table(report: Report) -> Table:
 
 
 def violations_table(report: Report) -> Table:
+    """The totals are of a page's first viewport, and axe does not run where that is identical."""
+    unaudited = {page.name for page in report.pages if set(page.viewports[:1]) & set(page.identical)}
     rows = [
         [
             name,
@@ -136,6 +138,7 @@ def violations_table(report: Report) -> Table:
             *(shift(base.violations.get(impact, 0), pr.violations.get(impact, 0)) for impact in IMPACTS),
         ]
         for name, base, pr in _totals(report)
+        if name not in unaudited
     ]
     return Table(["Page", "Failing elements", *(impact.capitalize() for impact in IMPACTS)], rows)
 

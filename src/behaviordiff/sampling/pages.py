@@ -82,7 +82,7 @@ class _View:
     data: LiveData = field(default_factory=LiveData)
     fixes: Fixes = field(default_factory=dict)
     _first: tuple[Round, Result] | None = field(default=None, init=False)
-    _wanted: Sequence[Signal] = field(default=signals.SIGNALS, init=False)
+    _wanted: Sequence[Signal] = field(default_factory=lambda: signals.SIGNALS, init=False)
 
     async def look(self) -> Result:
         """Takes the first round ahead of `confirm`."""

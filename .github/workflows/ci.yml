@@ -17,6 +17,7 @@ jobs:
         with:
           persist-credentials: false
       - run: bash .ci/run
+      - run: scripts/test -m long
 
   image:
     runs-on: ubuntu-latest

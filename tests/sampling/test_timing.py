@@ -14,6 +14,7 @@ pytestmark = pytest.mark.slow
 STYLED = page(head='<link rel="stylesheet" href="/extra.css">')
 
 
+@pytest.mark.long
 def test_a_slower_server_is_found_although_the_bytes_are_the_same(tmp_path):
     base, pr = ({"/": STYLED, "/extra.css": reply("p {}", delay=delay)} for delay in (0, 0.9))
     report = compare(tmp_path, base, pr, timed=True)

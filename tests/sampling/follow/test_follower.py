@@ -168,6 +168,7 @@ document.querySelector("#order").onclick = async () => {
     assert "held back" in report.coverage.files[0].advice
 
 
+@pytest.mark.long
 def test_a_number_in_the_changed_code_is_typed_and_a_state_rule_is_compared(tmp_path):
     script = """document.querySelector("input").oninput = ({ target }) => {
   if (target.value === "4711")
@@ -221,6 +222,7 @@ require("node:http").createServer((request, response) => {
 """
 
 
+@pytest.mark.long
 def test_shards_merge_what_their_node_servers_ran_and_min_coverage_gates(tmp_path):
     config = {"pages": ["/a", "/b"], "viewports": SMALL, "commands": {"start": "node server.js"}, "minCoverage": 80}
     config |= {"follow": False, "confirmationRuns": 1, "timing": False}
@@ -238,6 +240,7 @@ def test_shards_merge_what_their_node_servers_ran_and_min_coverage_gates(tmp_pat
     assert (merged.returncode, "minCoverage" in merged.stdout) == (1, True)
 
 
+@pytest.mark.long
 def test_a_page_that_only_a_scenario_arrives_at_has_its_pixels_compared(tmp_path):
     script = """const button = document.querySelector("button");
 function route() {
@@ -253,6 +256,7 @@ onhashchange = onload = route;"""
     assert {(finding.page, finding.category) for finding in report.findings} == {("chart", "visual")}
 
 
+@pytest.mark.long
 def test_what_a_dialog_asks_for_is_typed_and_the_styles_that_the_diff_names_are_read(tmp_path):
     dialog = """<dialog open><p>Type <b>fern-7</b> to go on.</p><input aria-label="Name">
         <button>Cancel</button><button id="go" disabled>Remove</button></dialog>"""
@@ -270,6 +274,7 @@ go.onclick = () => {
     assert "::-webkit-scrollbar-track background: red → background: blue" in said
 
 
+@pytest.mark.long
 def test_faults_reach_the_error_empty_and_loading_branches(tmp_path):
     files = {
         "index.html": page(

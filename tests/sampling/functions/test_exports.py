@@ -234,6 +234,7 @@ def test_snippets_in_two_languages_part_at_the_first_emitted_value(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_the_same_seed_gives_the_same_calls_and_only_names_the_exports(tmp_path):
     write(tmp_path, dict(zip(("base/shop.py", "pr/shop.py"), sides_of(PYTHON), strict=True)))
     words, logs = ["functions", "--base", "base", "--pr", "pr", "--seed", "7", "--only"], []

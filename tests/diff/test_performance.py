@@ -6,7 +6,7 @@ import pytest
 
 from behaviordiff.capture.collectors.timing import interactivity, worst_shift_window
 from behaviordiff.config.settings import Thresholds
-from behaviordiff.diff.performance import diff_timings, interval, needs_more
+from behaviordiff.diff.performance import diff_timings, interval, next_pair
 from behaviordiff.diff.titles import title_of
 from behaviordiff.model.sample import Load, Timings, Work
 
@@ -18,12 +18,13 @@ def simulate(dice, slower_ms, spread_ms, work=None):
 
     def load(extra):
         paint = 400 + extra + dice.expovariate(1 / spread_ms) + (dice.random() < 0.1) * dice.uniform(0, 1000)
-        return Load(fcp=paint, lcp=paint, work=work)
+        return Load(fcp=paint, lcp=paint, work=work) if extent == "whole" else Load(fcp=paint, paint_only=True)
 
-    base, pr = [], []
-    while not base or needs_more(base, pr, Thresholds()):
+    base, pr, extent = [], [], "whole"
+    while extent:
         base.append(load(0))
         pr.append(load(slower_ms))
+        extent = next_pair(base, pr, Thresholds())
     return diff_timings(Timings(loads=base), Timings(loads=pr), Thresholds()).findings
 
 
@@ -38,6 +39,20 @@ def test_a_regression_of_twice_the_threshold_is_found(work):
     dice = random.Random(7)
     runs = [simulate(dice, 400, 40, work) for _ in range(300)]
     assert sum(any(one.rule == "lcp" and one.kind == "regression" for one in found) for found in runs) >= 291
+
+
+@pytest.mark.parametrize(
+    ("fcp", "lcp", "extent"), [(440, 940, None), (470, 970, "paint"), (470, 1050, "whole"), (100, 950, "whole")]
+)
+def test_loads_end_at_the_first_paint_only_if_no_other_metric_is_in_doubt(fcp, lcp, extent):
+    assert next_pair([Load(fcp=400, lcp=900)], [Load(fcp=fcp, lcp=lcp)], Thresholds()) == extent
+
+
+def test_loads_that_ended_at_the_first_paint_count_for_no_other_metric():
+    ended = [Load(fcp=400, paint_only=True)] * 6
+    base, pr = (Timings(loads=[Load(fcp=400, cls=cls, shifted_element="h1")] * 5 + ended) for cls in (0, 0.3))
+    (finding,) = diff_timings(base, pr, Thresholds()).findings
+    assert (finding.rule, finding.metric.pairs, finding.details) == ("cls", 5, ["Largest shift: h1"])
 
 
 def test_a_finding_gives_its_interval():

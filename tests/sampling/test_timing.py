@@ -41,12 +41,15 @@ def test_one_pair_is_enough_for_other_words_but_not_for_other_markup_or_small_de
     assert found == [True, False, False]
 
 
-def test_one_slow_load_is_no_finding(tmp_path):
+@pytest.mark.parametrize("thresholds", [{}, {"fcp": 2000, "lcp": 9000, "tbt": 9000}])
+def test_one_slow_load_is_no_finding_and_only_what_it_puts_in_doubt_is_timed_again(tmp_path, thresholds):
     delays = itertools.chain([0, 1.5], itertools.repeat(0))
     pr = {"/": STYLED, "/extra.css": lambda hits: reply("p { }", delay=next(delays))}
-    report = compare(tmp_path, {"/": STYLED, "/extra.css": "p {}"}, pr, timed=True)
+    report = compare(tmp_path, {"/": STYLED, "/extra.css": "p {}"}, pr, timed=True, thresholds=thresholds)
     assert said(report) == []
-    assert report.pages[0].metrics[0].pairs > 1
+    metrics = {metric.name: metric for metric in report.pages[0].metrics}
+    assert (metrics["FCP"].pairs > 2, metrics["LCP"].pairs == 1) == (True, bool(thresholds))
+    assert 0 < metrics["FCP"].pr < 1500
 
 
 def test_a_part_of_a_page_is_compared_alone_and_not_timed(tmp_path):

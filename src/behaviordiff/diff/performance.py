@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from statistics import median, mode
+from typing import Literal
 
 from behaviordiff.config.settings import Thresholds
 from behaviordiff.diff.bundle import size
@@ -66,28 +67,39 @@ def interval(deltas: Sequence[float]) -> tuple[float, float]:
     return deltas[dropped], deltas[-1 - dropped]
 
 
-def needs_more(base: Sequence[Load], pr: Sequence[Load], thresholds: Thresholds) -> bool:
-    """Whether another pair should be timed."""
+def next_pair(base: Sequence[Load], pr: Sequence[Load], thresholds: Thresholds) -> Literal["whole", "paint"] | None:
+    """How far the next pair of loads has to go, if one is needed."""
+    if len(_whole(pr)) >= MOST_PAIRS:
+        return None
+    same_work = _does_the_same_work(_whole(base), _whole(pr), thresholds)
+    pairs = {name: _pairs(base, pr, field) for field, name in NAMES.items()}
+    doubts = [one.name for one in measure(base, pr, thresholds) if _is_undecided(one, pairs[one.name], same_work)]
+    # A larger gap may be a stall, which can hide a change in the other metrics.
+    harmless = min(thresholds.fcp, thresholds.lcp / 2)
+    if doubts == ["FCP"] and all(abs(new - old) <= harmless for old, new in pairs["FCP"]):
+        return "paint"
+    return "whole" if doubts else None
+
+
+def _is_undecided(metric: Metric, pairs: list[tuple[float, float]], same_work: bool) -> bool:
+    if metric.threshold is None or metric.pairs >= MOST_PAIRS or direction(metric):
+        return False
+    # With the same work, what is left is a wait, which every load has. Noise only adds, so the quickest show it.
+    quickest = min(new for _, new in pairs) - min(old for old, _ in pairs)
     # Of two loads, both may have stalled.
-    same_work = len(pr) > 2 and _does_the_same_work(base, pr, thresholds)
-    for metric in measure(base, pr, thresholds):
-        if metric.threshold is None or metric.pairs >= MOST_PAIRS or direction(metric):
-            continue
-        pairs = _pairs(base, pr, next(field for field, name in NAMES.items() if name == metric.name))
-        # With the same work, what is left is a wait, which every load has. Noise only adds, so the quickest show it.
-        if same_work and abs(min(new for _, new in pairs) - min(old for old, _ in pairs)) <= metric.threshold / 2:
-            continue
-        deltas = [new - old for old, new in pairs]
-        for sign, furthest in ((1, metric.high), (-1, metric.low)):
-            short = sum(sign * delta <= metric.threshold / 2 for delta in deltas)
-            if furthest is None:
-                # A first pair that two more do not bear out was a hiccup.
-                undecided = short < min(2, len(deltas)) or len(deltas) - short >= 2
-            else:
-                # Past so many short pairs, no further ones could lift the interval over half the threshold.
-                undecided = sign * furthest > metric.threshold and short <= interval(range(MOST_PAIRS))[0]
-            if undecided:
-                return len(pr) < MOST_PAIRS
+    if same_work and len(pairs) > 2 and abs(quickest) <= metric.threshold / 2:
+        return False
+    deltas = [new - old for old, new in pairs]
+    for sign, furthest in ((1, metric.high), (-1, metric.low)):
+        short = sum(sign * delta <= metric.threshold / 2 for delta in deltas)
+        if furthest is None:
+            # A first pair that two more do not bear out was a hiccup.
+            undecided = short < min(2, len(deltas)) or len(deltas) - short >= 2
+        else:
+            # Past so many short pairs, no further ones could lift the interval over half the threshold.
+            undecided = sign * furthest > metric.threshold and short <= interval(range(MOST_PAIRS))[0]
+        if undecided:
+            return True
     return False
 
 
@@ -149,8 +161,14 @@ def diff_totals(pair: SamplePair) -> Result:
 
 
 def _pairs(base: Sequence[Load], pr: Sequence[Load], field: str) -> list[tuple[float, float]]:
+    if field != "fcp":
+        base, pr = _whole(base), _whole(pr)
     pairs = [(getattr(old, field), getattr(new, field)) for old, new in zip(base, pr, strict=False)]
     return [pair for pair in pairs if None not in pair]
+
+
+def _whole(loads: Sequence[Load]) -> list[Load]:
+    return [load for load in loads if not load.paint_only]
 
 
 def _timing_finding(metric: Metric, sign: int, base: Timings, pr: Timings, trees: TreePair | None) -> Finding:
@@ -162,10 +180,10 @@ def _timing_finding(metric: Metric, sign: int, base: Timings, pr: Timings, trees
     if metric.name in SCRIPT_WORK and base.calls is not None and pr.calls is not None:
         details.append(f"Function calls in one load: {base.calls:,} → {pr.calls:,}")
     if metric.name == "CLS":
-        element = mode(load.shifted_element for load in (pr if sign > 0 else base).loads)
+        element = mode(load.shifted_element for load in _whole((pr if sign > 0 else base).loads))
         details += [f"Largest shift: {element}"] if element else []
     if metric.name == "LCP":
-        was, element = (mode(load.lcp_element for load in side.loads) for side in (base, pr))
+        was, element = (mode(load.lcp_element for load in _whole(side.loads)) for side in (base, pr))
         same = partner.get(old) is new if old and new else was == element
         details += [] if same else [f"Largest element: {was} → {element}"]
         element = None if same else element
@@ -180,7 +198,7 @@ def _timing_finding(metric: Metric, sign: int, base: Timings, pr: Timings, trees
 
 def _node(tree: Tree, timings: Timings, metric: Metric) -> Node | None:
     """The element that most loads name for the metric."""
-    path = mode(tuple(load.paths.get(metric.name, ())) for load in timings.loads)
+    path = mode(tuple(load.paths.get(metric.name, ())) for load in _whole(timings.loads))
     node = tree.root
     for tag, place in path:
         if not (alike := [child for child in node.children if child.tag == tag][place : place + 1]):

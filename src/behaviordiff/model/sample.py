@@ -180,6 +180,8 @@ class Load(Record):
     paths: dict[str, list[tuple[str, int]]] = {}
     """By metric, the way from the root to that element: each tag, with its place among the like siblings."""
     work: Work | None = None
+    paint_only: bool = False
+    """Whether it was ended at the first paint, and so has only `fcp`."""
 
 
 class Timings(Record):

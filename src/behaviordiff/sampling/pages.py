@@ -19,7 +19,7 @@ from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Sample
 from behaviordiff.model.signals import Signal
 from behaviordiff.sampling.confirm import Assessment, confirm
-from behaviordiff.sampling.session import Session, each
+from behaviordiff.sampling.session import Session, count_workers, each
 
 Round = dict[Side, Sample]
 
@@ -30,7 +30,9 @@ async def sample_pages(
     """Return the page and viewport names for which both sides showed the same page. `proved` are not captured."""
     viewports = session.config.viewports
     total, done, loaded = len(pages) * len(viewports) - len(proved), count(1), set(proved)
-    room = asyncio.Semaphore(session.plays_at_once(may_write=False))
+    # A capture waits longer than a scenario does: for what the load and the scroll have set in motion.
+    at_once = count_workers(per_core=3) // 2
+    room = asyncio.Semaphore(at_once)
 
     async def finish(view: _View) -> None:
         result, rounds = await _finish(view)
@@ -48,7 +50,7 @@ async def sample_pages(
             await each(views, finish, len(views))
 
     # One page more than there is room for, so that no room is idle while samples are compared.
-    await each(pages, sample, session.plays_at_once(may_write=False) + 1)
+    await each(pages, sample, at_once + 1)
     return loaded
 
 

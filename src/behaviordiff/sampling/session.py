@@ -23,9 +23,9 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def count_workers() -> int:
-    """How many pages are open at once. A capture waits about as long as it works, and memory bounds the rest."""
-    return max(2, min(2 * (psutil.cpu_count() or 1), 8, psutil.virtual_memory().available // 700_000_000))
+def count_workers(per_core: int = 2) -> int:
+    """How many pages are open at once. A play waits about as long as it works, and memory bounds the rest."""
+    return max(2, min(per_core * (psutil.cpu_count() or 1), 8, psutil.virtual_memory().available // 700_000_000))
 
 
 @dataclass

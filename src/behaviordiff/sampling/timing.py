@@ -3,7 +3,7 @@
 from behaviordiff.capture.collectors.timing import TimedLoad, count_calls, time_load
 from behaviordiff.capture.driver.story import is_story
 from behaviordiff.config.settings import Page, Viewport
-from behaviordiff.diff.performance import FEWEST_PAIRS, SAME_BYTES, SCRIPT_WORK, direction, measure, needs_more
+from behaviordiff.diff.performance import FEWEST_PAIRS, SAME_BYTES, SCRIPT_WORK, direction, measure, next_pair
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Load, Timings
 from behaviordiff.sampling.asking import Question, are_as_quick, own_path, slack_ms
@@ -32,19 +32,21 @@ async def time_pages(session: Session, pages: list[Page], loaded: set[tuple[str,
 async def _time_view(session: Session, page: Page, viewport: Viewport) -> int:
     loads: dict[Side, list[Load]] = {side: [] for side in SIDES}
     number = failed = 0
+    paint_only = False
     while failed < MOST_FAILED_PAIRS:
         number += 1
         order = SIDES if number % 2 else SIDES[::-1]
-        pair = {side: await time_load(session.sides[side], page, viewport, number) for side in order}
+        pair = {side: await time_load(session.sides[side], page, viewport, number, paint_only) for side in order}
         if not (pair["base"] and pair["pr"]):
-            failed += 1
+            failed, paint_only = failed + 1, False
             continue
         loads["base"].append(pair["base"].load)
         loads["pr"].append(pair["pr"].load)
         if len(loads["pr"]) < FEWEST_PAIRS and await _same_answers(session, pair["base"], pair["pr"]):
             break
-        if not needs_more(loads["base"], loads["pr"], session.config.thresholds):
+        if not (extent := next_pair(loads["base"], loads["pr"], session.config.thresholds)):
             break
+        paint_only = extent == "paint" and not (pair["base"].moved_on or pair["pr"].moved_on)
     problem = f"Timing was given up: the page failed to load in {failed} pairs." * (failed >= MOST_FAILED_PAIRS)
     metrics = measure(loads["base"], loads["pr"], session.config.thresholds)
     script_work = any(metric.name in SCRIPT_WORK and direction(metric) for metric in metrics)

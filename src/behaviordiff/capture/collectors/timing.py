@@ -18,6 +18,7 @@ from behaviordiff.model.sample import Load, Work
 THROTTLES: dict[Throttle, tuple[float, int]] = {"broadband": (10, 40), "slow-4g": (1.6, 150)}
 """Megabits a second, and milliseconds of latency."""
 QUIET_SECONDS = 0.5
+CAP_SECONDS = 45
 DEADLINE_SECONDS = 90
 _OF_THE_SPEED = ("content-encoding", "cache-control", "link", "location")
 T = TypeVar("T")
@@ -28,9 +29,13 @@ class TimedLoad:
     load: Load
     answers: dict[tuple[str, str, Content | None], Answered]
     """By the request, and by as much of its answer as decides how the page loads."""
+    moved_on: bool = False
+    """Whether the page went on to another, whose times these are."""
 
 
-async def time_load(browser_side: BrowserSide, page: Page, viewport: Viewport, number: int) -> TimedLoad | None:
+async def time_load(
+    browser_side: BrowserSide, page: Page, viewport: Viewport, number: int, paint_only: bool = False
+) -> TimedLoad | None:
     """None if the page did not load this time."""
     async with open_visit(browser_side, viewport, number, signed_in=page.signed_in, weigh=False) as visit:
         try:
@@ -43,7 +48,10 @@ async def time_load(browser_side: BrowserSide, page: Page, viewport: Viewport, n
                 await devtools.start_script_timer(visit)
                 await devtools.run_at_each_load(visit, "observe")
                 await visit.goto(page.url)
-                await settle(visit, quiet=QUIET_SECONDS, cap=45, wait_for=page.wait_for, hurry=False)
+                if paint_only:
+                    load = Load(fcp=await visit.inspect("paint", seconds=CAP_SECONDS), paint_only=True)
+                    return TimedLoad(load, {}) if (visit.status or 0) < 400 else None
+                await settle(visit, quiet=QUIET_SECONDS, cap=CAP_SECONDS, wait_for=page.wait_for, hurry=False)
                 script_time_ms, busy_ms = await devtools.thread_times_ms(visit)
                 entries = await visit.inspect("timing")
                 answers = await read_answers(visit)
@@ -71,7 +79,7 @@ async def time_load(browser_side: BrowserSide, page: Page, viewport: Viewport, n
         if answers
         else None,
     )
-    return TimedLoad(load, {_key(visit, answer): answer for answer in answers or []})
+    return TimedLoad(load, {_key(visit, answer): answer for answer in answers or []}, visit.documents > 1)
 
 
 def _key(visit: Visit, answer: Answered) -> tuple[str, str, Content | None]:

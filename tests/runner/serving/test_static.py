@@ -13,11 +13,11 @@ SHELL = '<div id="app"></div><script src="/app.js"></script>'
 HOME = '<a href="/about">About</a><script src="/app.js"></script>'
 
 
-def ask(folder, path, other=None, prefix="", accept="text/html"):
+def ask(folder, path, other=None, prefix="", accept="text/html", **headers):
     async def request():
         app = make_app(Site(folder), prefix, other and Site(other))
         async with httpx.AsyncClient(transport=httpx.ASGITransport(app)) as client:
-            return await client.get(f"http://localhost:3000{path}", headers={"Accept": accept})
+            return await client.get(f"http://localhost:3000{path}", headers={"Accept": accept} | headers)
 
     return asyncio.run(request())
 
@@ -48,6 +48,15 @@ def test_base_path_is_read_from_the_build(tmp_path):
 def test_where_the_home_page_looks_for_its_scripts(tmp_path, source, prefix, deployed):
     site = Site(write(tmp_path, {"index.html": f'<script src="{source}"></script>', "assets/a.js": ""}))
     assert (site.base_path(), bool(site.deployed_script())) == (prefix, deployed)
+
+
+def test_a_file_is_gzipped_as_it_is_now_and_a_part_or_a_picture_not_at_all(tmp_path):
+    for word in ("old", "newer"):
+        write(tmp_path, {"data.json": word * 1000, "logo.png": word * 1000})
+        answer = ask(tmp_path, "/data.json")
+        assert (answer.text, answer.num_bytes_downloaded < 100) == (word * 1000, True)
+    part = ask(tmp_path, "/data.json", Range="bytes=0-4")
+    assert (part.status_code, part.text, ask(tmp_path, "/logo.png").num_bytes_downloaded) == (206, "newer", 5000)
 
 
 def test_clean_urls(tmp_path):

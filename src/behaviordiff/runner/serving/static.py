@@ -1,12 +1,15 @@
 """The server for a built folder. It runs as a process of its own, so that it never waits for the comparison."""
 
 import argparse
+import gzip
 import os
+import re
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 import uvicorn
-from starlette.middleware.gzip import GZipMiddleware
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -15,6 +18,8 @@ from behaviordiff.runner.serving.site import CONTENT_TYPES, Site
 
 # Left to the files' own times, which differ by side, the browser would cache each side for a different while.
 _HEADERS = {"Cache-Control": "max-age=3600", "Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
+_GZIPPED_SIZES = range(500, 32_000_000)
+_ALREADY_PACKED = re.compile(r"audio/|video/|font/woff|image/(avif|gif|jpeg|png|webp)|application/g?zip")
 
 
 def main() -> None:
@@ -30,9 +35,10 @@ def main() -> None:
 
 def make_app(site: Site, prefix: str, other: Site | None) -> ASGIApp:
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
-        await _respond(Request(scope), site, prefix, other)(scope, receive, send)
+        response = await run_in_threadpool(_respond, Request(scope), site, prefix, other)
+        await response(scope, receive, send)
 
-    return GZipMiddleware(app, compresslevel=6)
+    return app
 
 
 def _respond(request: Request, site: Site, prefix: str, other: Site | None) -> Response:
@@ -45,23 +51,32 @@ def _respond(request: Request, site: Site, prefix: str, other: Site | None) -> R
     if path == "/iframe.html" and "id" in request.query_params and site.lacks_story(request.query_params["id"]):
         return PlainTextResponse("No such story", 404)
     if file := site.file(path):
-        return _send(file, Path(path).suffix)
+        return _send(request, file, Path(path).suffix)
     if page := site.page(path):
         # Without its slash, a folder's relative links would point at its parent.
         in_folder = page == site.file(f"{path}/index.html") and not path.endswith("/")
-        return _redirect(request, f"{full}/") if in_folder else _send(page)
+        return _redirect(request, f"{full}/") if in_folder else _send(request, page)
     navigating = "text/html" in request.headers.get("accept", "")
     if navigating and (page := site.fallback(path, other)):
-        return _send(page)
+        return _send(request, page)
     if navigating and (page := site.file("404.html")):
-        return _send(page, status=404)
+        return _send(request, page, status=404)
     return PlainTextResponse("Not found", 404)
 
 
-def _send(file: Path, suffix: str = ".html", status: int = 200) -> Response:
-    return FileResponse(
-        file, status, _HEADERS, media_type=CONTENT_TYPES.get(suffix.lower(), "application/octet-stream")
-    )
+def _send(request: Request, file: Path, suffix: str = ".html", status: int = 200) -> Response:
+    kind, stat = CONTENT_TYPES.get(suffix.lower(), "application/octet-stream"), file.stat()
+    accepted = "gzip" in request.headers.get("accept-encoding", "") and "range" not in request.headers
+    if not accepted or stat.st_size not in _GZIPPED_SIZES or _ALREADY_PACKED.match(kind):
+        return FileResponse(file, status, _HEADERS, media_type=kind, stat_result=stat)
+    headers = _HEADERS | {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
+    return Response(_gzipped(file, (stat.st_mtime_ns, stat.st_size)), status, headers, media_type=kind)
+
+
+@lru_cache(512)
+def _gzipped(file: Path, _version: tuple[int, int]) -> bytes:
+    """Every load starts with an empty browser cache, and compressing anew would take CPU from the timed ones."""
+    return gzip.compress(file.read_bytes(), compresslevel=6, mtime=0)
 
 
 def _redirect(request: Request, path: str) -> Response:

@@ -59,6 +59,15 @@ def test_a_part_of_a_page_is_compared_alone_and_not_timed(tmp_path):
     assert [note.category for note in report.notes] == ["performance"]
 
 
+def test_work_that_follows_an_animation_is_timed(tmp_path):
+    js = """const block = (until) => { while (performance.now() < until); };
+        requestAnimationFrame(function draw(time) {
+            if (time < 1200) requestAnimationFrame(draw); else setTimeout(() => block(performance.now() + 400), 300);
+        });"""
+    report = compare(tmp_path, page(js=js), page("<!-- again -->", js=js), timed=True)
+    assert next(metric for metric in report.pages[0].metrics if metric.name == "TBT").pr >= 340
+
+
 def test_layout_shifts_count_beyond_the_browsers_buffer(tmp_path):
     js = """let frames = 0;
         requestAnimationFrame(function move() {

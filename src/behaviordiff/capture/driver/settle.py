@@ -62,19 +62,19 @@ async def settle(
             document["animations"] or page.get("animating", 0)
         )
         work += ["the service worker"] * bool(page.get("worker"))
-        if work:
-            busy_at = working_at = now
-        working_at = max(working_at, visit.traffic.active_at)
-        busy_at = max(busy_at, working_at)
+        working_at = now if work else max(working_at, visit.traffic.active_at)
+        # Whatever the end of an animation starts is seen at once, so a longer quiet may pass while one plays.
+        busy_at = now if set(work) - {"animations"} else max(busy_at, visit.traffic.active_at)
         if not visit.dom_never_settles:
             busy_at = max(busy_at, now if document["busy"] else now - page.get("sinceChangeMs", 1e6) / 1000)
             visit.dom_never_settles = busy_at - working_at > (0 if page.get("looping") else CHANGING_DOM_SECONDS)
-        needed = max(quiet, UNSEEN_WORK_SECONDS) if visit.has_sockets or visit.page.workers else quiet
-        if not work and now - busy_at >= needed:
+        least = UNSEEN_WORK_SECONDS if visit.has_sockets or visit.page.workers else min(quiet, QUIET_SECONDS)
+        left = max(busy_at + max(quiet, least), working_at + least) - now
+        if not work and left <= 0:
             changing = visit.dom_never_settles and page.get("sinceChangeMs", 1e6) < 500
             endless = page.get("stopped") or (changing and page["changed"])
             overdue = [f"the request to {url}" for url in visit.traffic.overdue()[:3]]
             return Settled(overdue + [visit.scrubber.text(str(endless))[:100]] * bool(endless))
         settled = Settled(list(dict.fromkeys(work)), document["parsing"], document["missing"])
-        await asyncio.sleep(0.06 if work else min(0.06, max(0.005, needed - (now - busy_at))))
+        await asyncio.sleep(0.06 if work else min(0.06, max(0.005, left)))
     return settled

@@ -48,6 +48,11 @@ def test_loads_end_at_the_first_paint_only_if_no_other_metric_is_in_doubt(fcp, l
     assert next_pair([Load(fcp=400, lcp=900)], [Load(fcp=fcp, lcp=lcp)], Thresholds()) == extent
 
 
+def test_a_stall_that_could_hide_a_change_in_a_metric_with_a_low_threshold_gets_whole_loads():
+    base, pr = [Load(fcp=490, dom_content_loaded=590)], [Load(fcp=400, dom_content_loaded=630)]
+    assert next_pair(base, pr, Thresholds(dom_content_loaded=100)) == "whole"
+
+
 def test_loads_that_ended_at_the_first_paint_count_for_no_other_metric():
     ended = [Load(fcp=400, paint_only=True)] * 6
     base, pr = (Timings(loads=[Load(fcp=400, cls=cls, shifted_element="h1")] * 5 + ended) for cls in (0, 0.3))

@@ -160,10 +160,6 @@ CASES = {
             r"network change: POST /pay: body apiKey: .\[hidden:.*sessionTitle.*staff",
         ],
     ),
-    "compressed-from-some-size-on": (
-        (page(), {"/": reply(page("<p>Pens</p>"), headers={"Vary": "Accept-Encoding"})}),
-        ['dom change: paragraph "Pens" added', "visual change"],
-    ),
     "while-scrolling": (
         (scrolling("header { position: sticky; top: 0 }", "packed"), scrolling(".fades p { color: #800 }", "lost")),
         ["visual change: .*sticky", "visual change: .*#880000", "dom change: .*packed.*lost"],

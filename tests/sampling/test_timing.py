@@ -12,6 +12,7 @@ from behaviordiff.sampling.timing import _same_answers
 pytestmark = pytest.mark.slow
 
 STYLED = page(head='<link rel="stylesheet" href="/extra.css">')
+ONLY_FCP = {"fcp": 2000, "lcp": 9000, "tbt": 9000}
 
 
 @pytest.mark.long
@@ -41,14 +42,18 @@ def test_one_pair_is_enough_for_other_words_but_not_for_other_markup_or_small_de
     assert found == [True, False, False]
 
 
-@pytest.mark.parametrize("thresholds", [{}, {"fcp": 2000, "lcp": 9000, "tbt": 9000}])
-def test_one_slow_load_is_no_finding_and_only_what_it_puts_in_doubt_is_timed_again(tmp_path, thresholds):
+@pytest.mark.parametrize(
+    ("thresholds", "home", "ends_early"),
+    [({}, {}, False), (ONLY_FCP, {}, True), (ONLY_FCP, {"waitFor": "h1"}, False)],
+)
+def test_one_slow_load_is_no_finding_and_only_its_doubts_are_timed_again(tmp_path, thresholds, home, ends_early):
+    pages = [{"url": "/", "name": "home"} | home]
     delays = itertools.chain([0, 1.5], itertools.repeat(0))
     pr = {"/": STYLED, "/extra.css": lambda hits: reply("p { }", delay=next(delays))}
-    report = compare(tmp_path, {"/": STYLED, "/extra.css": "p {}"}, pr, timed=True, thresholds=thresholds)
+    report = compare(tmp_path, {"/": STYLED, "/extra.css": "p {}"}, pr, timed=True, thresholds=thresholds, pages=pages)
     assert said(report) == []
     metrics = {metric.name: metric for metric in report.pages[0].metrics}
-    assert (metrics["FCP"].pairs > 2, metrics["LCP"].pairs == 1) == (True, bool(thresholds))
+    assert (metrics["FCP"].pairs > 2, metrics["LCP"].pairs == 1) == (True, ends_early)
     assert 0 < metrics["FCP"].pr < 1500
 
 
@@ -61,8 +66,11 @@ def test_a_part_of_a_page_is_compared_alone_and_not_timed(tmp_path):
 
 def test_work_that_follows_an_animation_is_timed(tmp_path):
     js = """const block = (until) => { while (performance.now() < until); };
+        const fade = () => $("h1").animate({opacity: 0}, 1700);
         requestAnimationFrame(function draw(time) {
-            if (time < 1200) requestAnimationFrame(draw); else setTimeout(() => block(performance.now() + 400), 300);
+            if (time < 600) return requestAnimationFrame(draw);
+            fade();
+            fade().onfinish = () => block(performance.now() + 400);
         });"""
     report = compare(tmp_path, page(js=js), page("<!-- again -->", js=js), timed=True)
     assert next(metric for metric in report.pages[0].metrics if metric.name == "TBT").pr >= 340

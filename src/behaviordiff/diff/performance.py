@@ -75,7 +75,8 @@ def next_pair(base: Sequence[Load], pr: Sequence[Load], thresholds: Thresholds) 
     pairs = {name: _pairs(base, pr, field) for field, name in NAMES.items()}
     doubts = [one.name for one in measure(base, pr, thresholds) if _is_undecided(one, pairs[one.name], same_work)]
     # A larger gap may be a stall, which can hide a change in the other metrics.
-    harmless = min(thresholds.fcp, thresholds.lcp / 2)
+    later = (thresholds.lcp, thresholds.tti, thresholds.dom_content_loaded)
+    harmless = min(thresholds.fcp, *(threshold / 2 for threshold in later if threshold is not None))
     if doubts == ["FCP"] and all(abs(new - old) <= harmless for old, new in pairs["FCP"]):
         return "paint"
     return "whole" if doubts else None

@@ -32,21 +32,25 @@ async def time_pages(session: Session, pages: list[Page], loaded: set[tuple[str,
 async def _time_view(session: Session, page: Page, viewport: Viewport) -> int:
     loads: dict[Side, list[Load]] = {side: [] for side in SIDES}
     number = failed = 0
-    paint_only = False
+    # What `waitFor` names may be behind a timer, which only a whole load lets fire.
+    paint_only, may_end_early = False, not page.wait_for
     while failed < MOST_FAILED_PAIRS:
         number += 1
         order = SIDES if number % 2 else SIDES[::-1]
         pair = {side: await time_load(session.sides[side], page, viewport, number, paint_only) for side in order}
         if not (pair["base"] and pair["pr"]):
-            failed, paint_only = failed + 1, False
+            failed += not paint_only
+            paint_only = may_end_early = False
             continue
         loads["base"].append(pair["base"].load)
         loads["pr"].append(pair["pr"].load)
-        if len(loads["pr"]) < FEWEST_PAIRS and await _same_answers(session, pair["base"], pair["pr"]):
+        whole = sum(not load.paint_only for load in loads["pr"])
+        if whole < FEWEST_PAIRS and await _same_answers(session, pair["base"], pair["pr"]):
             break
         if not (extent := next_pair(loads["base"], loads["pr"], session.config.thresholds)):
             break
-        paint_only = extent == "paint" and not (pair["base"].moved_on or pair["pr"].moved_on)
+        may_end_early &= not (pair["base"].moved_on or pair["pr"].moved_on)
+        paint_only = extent == "paint" and may_end_early
     problem = f"Timing was given up: the page failed to load in {failed} pairs." * (failed >= MOST_FAILED_PAIRS)
     metrics = measure(loads["base"], loads["pr"], session.config.thresholds)
     script_work = any(metric.name in SCRIPT_WORK and direction(metric) for metric in metrics)

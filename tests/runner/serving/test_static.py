@@ -1,6 +1,7 @@
 """The static server answers as a host would, and hides nothing that is missing."""
 
 import asyncio
+import os
 
 import httpx
 import pytest
@@ -51,12 +52,18 @@ def test_where_the_home_page_looks_for_its_scripts(tmp_path, source, prefix, dep
 
 
 def test_a_file_is_gzipped_as_it_is_now_and_a_part_or_a_picture_not_at_all(tmp_path):
-    for word in ("old", "newer"):
+    for moment, word in enumerate(["older", "newer"]):
         write(tmp_path, {"data.json": word * 1000, "logo.png": word * 1000})
+        os.utime(tmp_path / "data.json", (moment, moment))
         answer = ask(tmp_path, "/data.json")
         assert (answer.text, answer.num_bytes_downloaded < 100) == (word * 1000, True)
     part = ask(tmp_path, "/data.json", Range="bytes=0-4")
     assert (part.status_code, part.text, ask(tmp_path, "/logo.png").num_bytes_downloaded) == (206, "newer", 5000)
+
+
+def test_a_page_too_small_to_compress_varies_as_a_larger_one_does(tmp_path):
+    write(tmp_path, {"small.html": "Ink", "large.html": "Ink " * 500})
+    assert [ask(tmp_path, path).headers["vary"] for path in ("/small", "/large")] == ["Accept-Encoding"] * 2
 
 
 def test_clean_urls(tmp_path):

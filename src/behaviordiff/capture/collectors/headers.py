@@ -20,10 +20,10 @@ async def collect_headers(page: OpenPage) -> Headers:
     if any(server.host for server in page.visit.browser_side.router.servers):
         sent = _without_the_hosts(sent)
     for name in LISTS:
-        parts = {part.strip() for part in re.split("[,;\n]", sent.get(name.lower(), "").lower())}
-        # Servers compress from some size on, so a page that only grew would gain this part of Vary.
-        if parts := parts - {"", "accept-encoding"}:
-            values[name] = ", ".join(sorted(parts))
+        if name.lower() in sent:
+            values[name] = ", ".join(
+                sorted({part.strip() for part in re.split("[,;\n]", sent[name.lower()].lower())} - {""})
+            )
     for name in POLICIES:
         if name.lower() in sent:
             policy = _MADE_BY_THE_BUILD.sub(r"'\1'", sent[name.lower()])

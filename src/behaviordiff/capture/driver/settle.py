@@ -63,13 +63,15 @@ async def settle(
         )
         work += ["the service worker"] * bool(page.get("worker"))
         working_at = now if work else max(working_at, visit.traffic.active_at)
-        # Whatever the end of an animation starts is seen at once, so a longer quiet may pass while one plays.
-        busy_at = now if set(work) - {"animations"} else max(busy_at, visit.traffic.active_at)
+        # What a script's last frame starts is seen at once, so a longer quiet may pass while it only draws.
+        only_draws = work == ["animations"] and not document["animations"]
+        busy_at = now if work and not only_draws else max(busy_at, visit.traffic.active_at)
         if not visit.dom_never_settles:
             busy_at = max(busy_at, now if document["busy"] else now - page.get("sinceChangeMs", 1e6) / 1000)
             visit.dom_never_settles = busy_at - working_at > (0 if page.get("looping") else CHANGING_DOM_SECONDS)
-        least = UNSEEN_WORK_SECONDS if visit.has_sockets or visit.page.workers else min(quiet, QUIET_SECONDS)
-        left = max(busy_at + max(quiet, least), working_at + least) - now
+        unseen = UNSEEN_WORK_SECONDS if visit.has_sockets or visit.page.workers else 0
+        after_drawing = quiet if page.get("looping") else min(quiet, QUIET_SECONDS)
+        left = max(busy_at + max(quiet, unseen), working_at + max(after_drawing, unseen)) - now
         if not work and left <= 0:
             changing = visit.dom_never_settles and page.get("sinceChangeMs", 1e6) < 500
             endless = page.get("stopped") or (changing and page["changed"])

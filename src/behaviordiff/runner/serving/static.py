@@ -18,6 +18,8 @@ from behaviordiff.runner.serving.site import CONTENT_TYPES, Site
 
 # Left to the files' own times, which differ by side, the browser would cache each side for a different while.
 _HEADERS = {"Cache-Control": "max-age=3600", "Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
+# On every file, or a page that grows enough to be compressed would seem to have gained a header.
+_HEADERS |= {"Vary": "Accept-Encoding"}
 _GZIPPED_SIZES = range(500, 32_000_000)
 _ALREADY_PACKED = re.compile(r"audio/|video/|font/woff|image/(avif|gif|jpeg|png|webp)|application/g?zip")
 
@@ -69,7 +71,7 @@ def _send(request: Request, file: Path, suffix: str = ".html", status: int = 200
     accepted = "gzip" in request.headers.get("accept-encoding", "") and "range" not in request.headers
     if not accepted or stat.st_size not in _GZIPPED_SIZES or _ALREADY_PACKED.match(kind):
         return FileResponse(file, status, _HEADERS, media_type=kind, stat_result=stat)
-    headers = _HEADERS | {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
+    headers = _HEADERS | {"Content-Encoding": "gzip"}
     return Response(_gzipped(file, (stat.st_mtime_ns, stat.st_size)), status, headers, media_type=kind)
 
 

@@ -6,6 +6,7 @@ async ({ hurry, waitFor, horizonMs }) => {
   const { didTimeout } = await new Promise((resolve) => requestIdleCallback(resolve, { timeout: 200 }));
   clearInterval(nudging);
   const finished = (bd.finished ??= new WeakMap());
+  const seen = new Set();
   let animations = 0;
   for (const animation of bd.animations(hurry ? LONGEST_HELD_MS : SHORT_MS)) {
     const { target } = animation.effect;
@@ -22,8 +23,10 @@ async ({ hurry, waitFor, horizonMs }) => {
     } else if (endTime > Math.max(SHORT_MS, horizonMs)) continue;
     // An element that starts a new animation whenever one ends would keep this going for ever.
     const times = finished.get(target) ?? 0;
-    if (times >= 20) continue;
-    finished.set(target ?? animation, times + 1);
+    // Unhurried, an animation is seen at each look until it ends, and 30 looks outlast a short one.
+    if (times >= (hurry ? 20 : 30)) continue;
+    if (hurry || !seen.has(target)) finished.set(target ?? animation, times + 1);
+    seen.add(target);
     animations++;
     if (hurry) animation.finish();
   }

@@ -69,9 +69,9 @@ def interval(deltas: Sequence[float]) -> tuple[float, float]:
 
 def next_pair(base: Sequence[Load], pr: Sequence[Load], thresholds: Thresholds) -> Literal["whole", "paint"] | None:
     """How far the next pair of loads has to go, if one is needed."""
-    if len(_whole(pr)) >= MOST_PAIRS:
+    if len(whole_loads(pr)) >= MOST_PAIRS:
         return None
-    same_work = _does_the_same_work(_whole(base), _whole(pr), thresholds)
+    same_work = _does_the_same_work(whole_loads(base), whole_loads(pr), thresholds)
     pairs = {name: _pairs(base, pr, field) for field, name in NAMES.items()}
     doubts = [one.name for one in measure(base, pr, thresholds) if _is_undecided(one, pairs[one.name], same_work)]
     # A larger gap may be a stall, which can hide a change in the other metrics.
@@ -163,12 +163,12 @@ def diff_totals(pair: SamplePair) -> Result:
 
 def _pairs(base: Sequence[Load], pr: Sequence[Load], field: str) -> list[tuple[float, float]]:
     if field != "fcp":
-        base, pr = _whole(base), _whole(pr)
+        base, pr = whole_loads(base), whole_loads(pr)
     pairs = [(getattr(old, field), getattr(new, field)) for old, new in zip(base, pr, strict=False)]
     return [pair for pair in pairs if None not in pair]
 
 
-def _whole(loads: Sequence[Load]) -> list[Load]:
+def whole_loads(loads: Sequence[Load]) -> list[Load]:
     return [load for load in loads if not load.paint_only]
 
 
@@ -181,10 +181,10 @@ def _timing_finding(metric: Metric, sign: int, base: Timings, pr: Timings, trees
     if metric.name in SCRIPT_WORK and base.calls is not None and pr.calls is not None:
         details.append(f"Function calls in one load: {base.calls:,} → {pr.calls:,}")
     if metric.name == "CLS":
-        element = mode(load.shifted_element for load in _whole((pr if sign > 0 else base).loads))
+        element = mode(load.shifted_element for load in whole_loads((pr if sign > 0 else base).loads))
         details += [f"Largest shift: {element}"] if element else []
     if metric.name == "LCP":
-        was, element = (mode(load.lcp_element for load in _whole(side.loads)) for side in (base, pr))
+        was, element = (mode(load.lcp_element for load in whole_loads(side.loads)) for side in (base, pr))
         same = partner.get(old) is new if old and new else was == element
         details += [] if same else [f"Largest element: {was} → {element}"]
         element = None if same else element
@@ -199,7 +199,7 @@ def _timing_finding(metric: Metric, sign: int, base: Timings, pr: Timings, trees
 
 def _node(tree: Tree, timings: Timings, metric: Metric) -> Node | None:
     """The element that most loads name for the metric."""
-    path = mode(tuple(load.paths.get(metric.name, ())) for load in _whole(timings.loads))
+    path = mode(tuple(load.paths.get(metric.name, ())) for load in whole_loads(timings.loads))
     node = tree.root
     for tag, place in path:
         if not (alike := [child for child in node.children if child.tag == tag][place : place + 1]):

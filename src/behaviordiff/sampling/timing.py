@@ -3,7 +3,15 @@
 from behaviordiff.capture.collectors.timing import TimedLoad, count_calls, time_load
 from behaviordiff.capture.driver.story import is_story
 from behaviordiff.config.settings import Page, Viewport
-from behaviordiff.diff.performance import FEWEST_PAIRS, SAME_BYTES, SCRIPT_WORK, direction, measure, next_pair
+from behaviordiff.diff.performance import (
+    FEWEST_PAIRS,
+    SAME_BYTES,
+    SCRIPT_WORK,
+    direction,
+    measure,
+    next_pair,
+    whole_loads,
+)
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Load, Timings
 from behaviordiff.sampling.asking import Question, are_as_quick, own_path, slack_ms
@@ -44,8 +52,7 @@ async def _time_view(session: Session, page: Page, viewport: Viewport) -> int:
             continue
         loads["base"].append(pair["base"].load)
         loads["pr"].append(pair["pr"].load)
-        whole = sum(not load.paint_only for load in loads["pr"])
-        if whole < FEWEST_PAIRS and await _same_answers(session, pair["base"], pair["pr"]):
+        if len(whole_loads(loads["pr"])) < FEWEST_PAIRS and await _same_answers(session, pair["base"], pair["pr"]):
             break
         if not (extent := next_pair(loads["base"], loads["pr"], session.config.thresholds)):
             break

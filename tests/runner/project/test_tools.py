@@ -1,5 +1,7 @@
 """A project's commands get the package manager, and the version of it, that its files ask for."""
 
+import os
+import shutil
 import subprocess
 
 import pytest
@@ -7,7 +9,7 @@ from runner.projects import write
 
 from behaviordiff.config.settings import Config
 from behaviordiff.runner.project.recipe import write_recipe
-from behaviordiff.runner.project.tools import search_path
+from behaviordiff.runner.project.tools import project_node, search_path
 
 PATCHED = "patchedDependencies:\n  '@shop/ui@7.0.0':"
 RECORDED = """---
@@ -115,3 +117,15 @@ def test_exact_version_at_the_root_counts_before_an_app_s_range(answer):
 @pytest.mark.parametrize(("installed", "expected"), [("12.1.0", "12.1.0"), ("10.34.0", "pnpm@11 || 12")])
 def test_installed_manager_is_used_if_it_will_do(answer, installed, expected):
     assert answer(pnpm_lock(f"{PATCHED} {'b' * 64}"), pnpm=installed) == expected
+
+
+def test_the_projects_node_is_the_one_that_a_shim_chooses_in_its_folder(tmp_path):
+    real = os.path.realpath(shutil.which("node"))
+    write(tmp_path, {"shims/node": f'#!/bin/sh\n[ -f .node-version ] && exec {real} "$@"\n', "app/.node-version": "20"})
+    (tmp_path / "shims/node").chmod(0o755)
+    env = {"PATH": str(tmp_path / "shims")}
+    node = project_node(tmp_path / "app", env)
+    printed = subprocess.check_output([node.program, "--version"], env={}, text=True)
+    assert printed.strip() == "v" + ".".join(map(str, node.version)) and "shims" not in node.program
+    assert project_node(tmp_path, env) is None
+    assert project_node(tmp_path, {"PATH": str(tmp_path / "app")}) is None

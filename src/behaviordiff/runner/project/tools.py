@@ -5,6 +5,8 @@ import re
 import shlex
 import shutil
 import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from behaviordiff.runner.environment import inherited_environment
@@ -13,6 +15,13 @@ from behaviordiff.runner.project.ranges import ANY, overlap
 from behaviordiff.runner.project.recipe import Project
 
 _VERSION_TIMEOUT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Node:
+    program: str
+    """The executable itself, and not a version manager's shim, so it is the same Node in any folder and environment."""
+    version: tuple[int, ...]
 
 
 def search_path(project: Project, path: str, shims: Path) -> str:
@@ -24,6 +33,26 @@ def search_path(project: Project, path: str, shims: Path) -> str:
         shim.chmod(0o755)
     tools = [each / "node_modules" / ".bin" for each in dict.fromkeys((project.folder, project.workspace))]
     return os.pathsep.join(map(str, [shims, *tools, path]))
+
+
+def project_node(folder: Path, env: Mapping[str, str]) -> Node | None:
+    """The Node that a project's install and build run on, given their folder and variables. None if they have none."""
+    if not (program := shutil.which("node", path=env.get("PATH", os.defpath))):
+        return None
+    try:
+        # A version manager chooses by the folder. NODE_OPTIONS could load code that prints.
+        answer = subprocess.check_output(
+            [program, "--print", "process.versions.node + ' ' + process.execPath"],
+            cwd=folder,
+            env={**env, "NODE_OPTIONS": ""},
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            timeout=_VERSION_TIMEOUT_SECONDS,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    found = re.search(r"^(\d+)\.(\d+)\.(\d+)\S* (/.+)$", os.fsdecode(answer), re.MULTILINE)
+    return Node(found[4], (int(found[1]), int(found[2]), int(found[3]))) if found else None
 
 
 def missing_program(project: Project, commands: list[str], path: str) -> tuple[str, str] | None:

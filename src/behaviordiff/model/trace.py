@@ -42,6 +42,8 @@ class Flow(Record):
     """Says that a page has a flow, whether or not its traces are there."""
 
     name: str
+    kept_despite: str | None = None
+    """If this is the version on the base, the edit by which the pull request would not have run it."""
 
 
 class SuiteTest(Record):
@@ -55,6 +57,8 @@ class SuiteTest(Record):
     project: str
     edited: bool = False
     """Whether the pull request added or changed it."""
+    kept_despite: str | None = None
+    """If this is the version on the base, the edit by which the pull request would not have run it."""
 
     @property
     def owner(self) -> str:

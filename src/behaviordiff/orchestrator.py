@@ -3,6 +3,7 @@
 import asyncio
 import tempfile
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache, partial
@@ -24,7 +25,7 @@ from behaviordiff.changes.tracker import Tracker
 from behaviordiff.config.settings import Config, FailOn, Page
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import Results
-from behaviordiff.model.failure import RunError
+from behaviordiff.model.failure import Failure, RunError
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.report import Report
 from behaviordiff.model.review import KeptRule
@@ -38,11 +39,14 @@ from behaviordiff.runner.discovery.pages import find_pages, listed_pages
 from behaviordiff.runner.environment import inherited_environment
 from behaviordiff.runner.library.modules import has_nothing_to_serve
 from behaviordiff.runner.serving.health import connect
+from behaviordiff.runner.serving.outputs import compare_builds
 from behaviordiff.runner.serving.servers import RunningServers, serve
 from behaviordiff.sampling.phases import Leads, phase, sample_run
 from behaviordiff.sampling.session import Session
+from behaviordiff.sampling.unfinished import drop_unfinished
 
 Progress = Callable[[str], None]
+INTERRUPTED = "The run was interrupted."
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,11 @@ async def compare_sides(request: RunRequest, progress: Progress) -> Report:
         calls = request.functions or (not request.pages and has_nothing_to_serve(checkouts))
         known: Results = {}
         work_out = _call if calls else partial(_capture, results=known)
-        run = await work_out(request, checkouts, started, seconds, progress)
+        try:
+            run = await work_out(request, checkouts, started, seconds, progress)
+        except (asyncio.CancelledError, RunError) as error:
+            _publish_unfinished(folder, started, error, progress)
+            raise
         # A run of some pages, or of some exports, cannot say that a finding elsewhere is gone.
         if earlier and (request.pages or request.shard):
             earlier = on_pages(earlier, {page.name for page in run.pages})
@@ -86,6 +94,21 @@ async def compare_sides(request: RunRequest, progress: Progress) -> Report:
             report = publish(folder, checkouts.config_folder, progress, known=known)
         folder.save_run(run.model_copy(update={"seconds": seconds}))
         return report
+
+
+def _publish_unfinished(folder: RunFolder, started: datetime, error: BaseException, progress: Progress) -> None:
+    """Reports what a run had compared when a signal or a failure ended it. It still ends as a failure."""
+    with suppress(RunError):
+        if (run := folder.run()).started != started:
+            return
+        if not folder.functions() and not any(folder.root.glob("samples/*/*/*/*.json")):
+            (folder.root / "run.json").unlink()
+            return
+        failure = error.failure if isinstance(error, RunError) else Failure(message=INTERRUPTED)
+        folder.save_run(run.model_copy(update={"ended_early": failure.message}))
+        folder.save(folder.root / "error.json", failure, indent=2)
+        publish(folder, None, progress)
+        progress(f"What had been compared until then is in {folder.root / 'report.html'}")
 
 
 def publish(
@@ -114,9 +137,7 @@ async def _call(
     folder, config = RunFolder(request.out), checkouts.config.model_copy(update=request.overrides | {"pages": []})
     if request.seed is not None:
         config = config.model_copy(update={"functions": config.functions.model_copy(update={"seed": request.seed})})
-    with phase(seconds, "functions"):
-        await call_library(replace(checkouts, config=config), folder, request.only, progress)
-    return Run(
+    run = Run(
         tool_version=version("behaviordiff"),
         base=Build(label=checkouts.base.label, commit=checkouts.base.commit),
         pr=Build(label=checkouts.pr.label, commit=checkouts.pr.commit),
@@ -126,10 +147,18 @@ async def _call(
         changed_files=checkouts.changed_files,
         started=started,
         clock_start=started,
-        seconds=seconds,
         warnings=checkouts.warnings,
         shard=request.shard,
     )
+    try:
+        with phase(seconds, "functions"):
+            await call_library(replace(checkouts, config=config), folder, request.only, progress)
+    except asyncio.CancelledError:
+        # An earlier run's files are still there if this one never got as far as clearing the folder.
+        if not (folder.root / "run.json").exists():
+            folder.save_run(run)
+        raise
+    return run.model_copy(update={"seconds": seconds})
 
 
 async def _capture(
@@ -186,9 +215,13 @@ async def _capture(
                 warnings=[*running.warnings, *warnings],
                 shard=request.shard,
             )
-            leads = await _leads(tracker, running, checkouts) if tracker else None
-            if leads and tracker:
-                leads = replace(leads, call_helpers=partial(call_helpers, checkouts, tracker, folder, progress))
+            context, leads = DiffContext.of(run, folder.picture), None
+            if tracker:
+                builds = await asyncio.to_thread(
+                    compare_builds, checkouts, running.sites, tracker, context.noise.canonical
+                )
+                calls = partial(call_helpers, checkouts, tracker, folder, progress)
+                leads = replace(await _leads(tracker, running, checkouts), call_helpers=calls, builds=builds)
             async with (
                 open_browser_sides(browser, running.servers, config, run.clock_start, recording) as sides,
                 connect(running.servers["base"]) as to_base,
@@ -196,10 +229,17 @@ async def _capture(
             ):
                 for side in sides.values():
                     side.watched = watched
-                session = Session(sides, config, folder, DiffContext.of(run, folder.picture), progress, results=results)
+                session = Session(sides, config, folder, context, progress, results=results)
                 session.clients = {"base": to_base, "pr": to_pr}
                 session.state.reset = running.reset if config.commands.reset else None
-                return await _while_serving(running, sample_run(session, run, workers, leads, suite))
+                run = await _while_serving(running, sample_run(session, run, workers, leads, suite))
+                try:
+                    running.check()
+                except RunError:
+                    # The port closed some time ago, while the server's process lived on.
+                    folder.save_run(drop_unfinished(session, run))
+                    raise
+                return run
 
 
 async def _find_pages(config: Config, checkouts: Checkouts, running: RunningServers) -> tuple[list[Page], list[str]]:
@@ -247,7 +287,6 @@ async def _while_serving(running: RunningServers, work: Awaitable[Run]) -> Run:
         while isinstance(error, ExceptionGroup):
             error = error.exceptions[0]
         raise error from None
-    running.check()
     return run
 
 

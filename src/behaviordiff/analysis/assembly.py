@@ -34,7 +34,7 @@ def build_report(folder: RunFolder, run: Run, known: Results | None = None) -> R
     comparison = Comparison(
         findings=with_links_to_lost_pages(with_shared_places(found.findings()), folder, run),
         unstable=found.remarks("unstable"),
-        not_compared=found.remarks("not_compared"),
+        not_compared=_early_end(run) + found.remarks("not_compared"),
         doubts=found.remarks("doubts"),
         notes=found.remarks("notes") + [Remark(text=note) for note in (*run.notes, *_cache_notes(run))],
         hidden=dict(sorted(hidden.items())),
@@ -48,6 +48,12 @@ def build_report(folder: RunFolder, run: Run, known: Results | None = None) -> R
     findings = with_fingerprints(comparison.findings, folder.picture)
     comparison = with_hiding_rules(comparison.model_copy(update={"findings": findings}), run)
     return with_since(judge(comparison, run), run.earlier)
+
+
+def _early_end(run: Run) -> list[Remark]:
+    if not run.ended_early:
+        return []
+    return [Remark(text=f"{run.ended_early} This report has only what had been compared until then.")]
 
 
 def _cache_notes(run: Run) -> list[str]:

@@ -6,13 +6,16 @@ from behaviordiff.model.run import Run
 
 def summarize(log: CoverageLog, run: Run) -> Coverage:
     files = [_lines(file) for file in log.files if file.lines and not file.not_measured]
+    is_left = any(file.not_run for file in files) or any(file.not_measured for file in log.files)
     return Coverage(
         changed_lines=sum(len(file.ran) + len(file.not_run) for file in files),
         ran_lines=sum(len(file.ran) for file in files),
         files=files,
         not_measured=[NotMeasured(path=file.path, reason=file.not_measured) for file in log.files if file.not_measured],
+        not_counted=log.not_counted,
+        shown=[file.path for file in log.files if not file.lines and not file.not_measured],
         added_pages=[page.name for page in run.added.pages],
-        time_limit_hit=log.time_limit_hit and any(file.not_run for file in files),
+        time_limit_hit=log.time_limit_hit and is_left,
         minimum=run.config.min_coverage,
     )
 
@@ -24,7 +27,11 @@ def merge_logs(logs: list[CoverageLog]) -> CoverageLog:
         known = files.get(file.path, file)
         better = max(known, file, key=lambda one: (not one.not_measured, len(one.ran)))
         files[file.path] = better.model_copy(update={"ran": sorted({*known.ran, *file.ran})})
-    return CoverageLog(files=list(files.values()), time_limit_hit=any(log.time_limit_hit for log in logs))
+    return CoverageLog(
+        files=list(files.values()),
+        not_counted=[file for file in logs[0].not_counted if file.path not in files],
+        time_limit_hit=any(log.time_limit_hit for log in logs),
+    )
 
 
 def _lines(file: MeasuredFile) -> FileCoverage:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from behaviordiff.analysis.finding_set import FindingSet
+from behaviordiff.diff.backend import dead_api_in_flow
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.steps.flow import diff_flow, diff_setup
@@ -49,6 +50,10 @@ def _compare_flow(
         if base and pr:
             known = _known(at_load, run, page, viewport, pr)
             result = diff_flow(base, pr, known, viewport, context, run.config.confirmation_runs)
+            rounds_needed = max(run.config.confirmation_runs, result.samples_wanted)
+            if run.ended_early and result.findings and min(len(base), len(pr)) < rounds_needed:
+                result = Result(not_compared=[Remark(text="it differs, but the run ended before that was confirmed")])
+            result += dead_api_in_flow([play.trace for play in base], [play.trace for play in pr])
             result.findings = [
                 _with_lines(one, pr[0]).model_copy(update={"details": [*details, *one.details]})
                 for one in _with_first_divergence(result.findings)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from behaviordiff.changes.builds import Builds
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.routes import relevance
 from behaviordiff.changes.syntax.tokens import Code, Rule
@@ -14,6 +15,7 @@ _SECRET_VALUE = re.compile(
     r"""(?i)((?:secret|passw(?:or)?d|token|(?:api|private|access)_?key)["']?\s*[:=]\s*["'`])[^"'`]+"""
 )
 _SERVER_CODE = re.compile(r"""(from |require\()["'](node:\w+|https?|fs|express|fastify|koa|hono)["']""")
+_BUNDLED = "It is named like a test, documentation or tooling, but the build puts it into the app."
 _CONSUMED_BY_ASTRO = "Astro runs this code during the build, or puts it into the page without a source map."
 
 
@@ -24,6 +26,7 @@ class Obstacles:
     turned_off: bool = False
     only_calls: bool = False
     """Whether the run had no pages."""
+    ended_early: bool = False
     time_limit_hit: bool = False
     page_limit_hit: bool = False
     sign_in_pages: list[str] = field(default_factory=list)
@@ -34,7 +37,9 @@ class Obstacles:
     """The first page that was explored for each file."""
 
 
-def write_log(tracker: Tracker, obstacles: Obstacles, scrub: Callable[[str], str]) -> CoverageLog:
+def write_log(
+    tracker: Tracker, obstacles: Obstacles, scrub: Callable[[str], str], builds: Builds | None = None
+) -> CoverageLog:
     files = []
     for file in tracker.files:
         ran = sorted(place for place in tracker.total.ran.get(file, ()) if place < len(file.changed))
@@ -47,7 +52,31 @@ def write_log(tracker: Tracker, obstacles: Obstacles, scrub: Callable[[str], str
             diff=file.diff and _scrubbed(file.diff, scrub),
         )
         files.append(measured)
-    return CoverageLog(files=files, time_limit_hit=obstacles.time_limit_hit and tracker.lines_left > 0)
+    built = _built_files(builds, obstacles) if builds else []
+    by_name = {path for path, file in tracker.project.not_counted.items() if file.by_name}
+    if bundled := by_name and by_name & tracker.built():
+        built += [MeasuredFile(path=path, not_measured=_BUNDLED) for path in sorted(bundled)]
+    files += built
+    listed = {file.path for file in files}
+    is_left = tracker.lines_left > 0 or any(file.not_measured for file in built)
+    return CoverageLog(
+        files=files,
+        not_counted=[file for path, file in sorted(tracker.project.not_counted.items()) if path not in listed],
+        time_limit_hit=obstacles.time_limit_hit and is_left,
+    )
+
+
+def _built_files(builds: Builds, obstacles: Obstacles) -> list[MeasuredFile]:
+    reason = "The two builds differ here, and no page that was compared showed the difference."
+    if obstacles.turned_off:
+        reason += " Following is off (follow: false)."
+    elif obstacles.page_limit_hit:
+        reason += " The search added as many pages as follow.pages allows."
+    left = {file.path for file in builds.left()}
+    return [
+        MeasuredFile(path=builds.folder + path, not_measured=reason if path in left else "")
+        for path in sorted(builds.files)
+    ]
 
 
 def _why_unmeasured(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
@@ -71,6 +100,8 @@ def _why_unmeasured(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -
 
 
 def _advice(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
+    if obstacles.ended_early:
+        return "The run ended before they were reached."
     if obstacles.only_calls and file in tracker.total.nearness:
         return "No generated call reached them. An example in the docs or the tests, or a narrower type, may."
     if obstacles.only_calls:

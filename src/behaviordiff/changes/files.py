@@ -8,15 +8,16 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from behaviordiff.changes.hunks import Hunk, find_hunks, unified_diff
-from behaviordiff.changes.kinds import Kind, kind_of
+from behaviordiff.changes.kinds import Kind, kind_of, role_of
 from behaviordiff.changes.project import Project
 from behaviordiff.changes.syntax.markup import read_markup
 from behaviordiff.changes.syntax.python import python_tokens
 from behaviordiff.changes.syntax.scripts import Script
 from behaviordiff.changes.syntax.styles import style_tokens
 from behaviordiff.changes.syntax.tokens import Code, Markup, Rule, Text, Token
+from behaviordiff.changes.uncounted import BY_NAME, is_misnamed
 from behaviordiff.changes.uses import uses_of
-from behaviordiff.model.coverage import FileDiff
+from behaviordiff.model.coverage import FileDiff, NotCounted
 
 MOST_BYTES = 1_000_000
 MOST_TOTAL_BYTES = 5_000_000
@@ -30,6 +31,9 @@ REASONS: dict[Kind, str] = {
 }
 
 GONE = "It was deleted or moved, and its address may still be asked for."
+NO_FILE = "It is a link or a submodule, and what it leads to was not read."
+_COMPONENTS = (".vue", ".svelte", ".astro")
+_TEMPLATES = re.compile(r"(^|/)_?(templates|views|layouts|includes|partials)/")
 
 Versions = tuple[bytes | None, bytes | None]
 """A file on the base and on the pull request. None where a side does not have it."""
@@ -94,13 +98,15 @@ def read_changes(
     origins = _renames(versions)
     files, room = [], MOST_TOTAL_BYTES
     for path, (old, new) in sorted(versions.items()):
-        if (kind := kind_of(path, markdown_is_content)) == "inert" and project and len(project.distances(path)) > 1:
-            kind = kind_of(path, markdown_is_content, imported=True)
+        kind = _kind(path, new or old or b"", project, markdown_is_content)
+        if kind != "inert" and old is None and new is None:
+            files.append(ChangedFile(path, "other", unmeasurable=NO_FILE))
+            continue
         if with_python and kind == "other" and path.endswith(".py"):
             kind = "script"
         old = versions[origins[path]][0] if path in origins else old
-        if new is None and kind not in ("inert", "build", "other"):
-            files += [ChangedFile(path, "other", unmeasurable=GONE)] * _may_be_missed(path, project)
+        if new is None and kind not in ("inert", "build", "other") and _may_be_missed(path, project):
+            files.append(ChangedFile(path, "other", unmeasurable=GONE))
         if kind == "inert" or old == new or (new is None and kind not in ("build", "other")):
             continue
         size = len(new or b"")
@@ -120,10 +126,39 @@ def read_changes(
     return files
 
 
+def explain_uncounted(
+    versions: Mapping[str, Versions], files: list[ChangedFile], project: Project, markdown_is_content: bool = False
+) -> dict[str, NotCounted]:
+    """Accounts for each changed file that `read_changes` left out of `files`."""
+    origins, explained = _renames(versions), {}
+    for path in sorted(versions.keys() - {file.path for file in files}):
+        old, new = versions[path]
+        is_inert = _kind(path, new or old or b"", project, markdown_is_content) == "inert"
+        if is_inert and (role := role_of(path, markdown_is_content)):
+            reason = BY_NAME[role]
+        elif path in origins.values():
+            reason = "It was moved, and its edits count under its new name."
+        elif new is None:
+            reason = "It was deleted, and no source names it."
+        elif path in origins or old == new:
+            reason = "Only its name or its mode changed, or what cannot run."
+        else:
+            reason = "Only comments, types or layout changed."
+        explained[path] = NotCounted(path=path, reason=reason, by_name=is_inert)
+    return explained
+
+
+def _kind(path: str, content: bytes, project: Project | None, markdown_is_content: bool) -> Kind:
+    role = role_of(path, markdown_is_content)
+    used = bool(role and project and is_misnamed(path, role, content.decode(errors="replace"), project))
+    return kind_of(path, markdown_is_content, used)
+
+
 def _may_be_missed(path: str, project: Project | None) -> bool:
-    """A build fails for a module that is gone, but not for a file that is asked for by its address."""
-    if path.endswith((".html", ".htm")):
-        return False
+    """A build fails for a module that is gone, but not for a file that is asked for by its address or its name."""
+    if kind_of(path) == "markup" and not path.endswith(_COMPONENTS):
+        # Following compares a page that is gone. A server may find a template by a name that it puts together.
+        return not path.endswith((".html", ".htm")) or bool(_TEMPLATES.search(path))
     name = re.compile(rf"[/\"']{re.escape(PurePosixPath(path).name)}[?#\"')]")
     is_named = bool(project and any(map(name.search, project.sources.values())))
     return is_named or bool(re.search(r"(^|/)(pages/api|public|static)/|(^|/)(route|\+server)\.\w+$", path))

@@ -5,7 +5,11 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 Kind = Literal["script", "style", "markup", "asset", "build", "other", "inert"]
-"""`build` is what configures a build, `other` what cannot be measured, and `inert` what never reaches a visitor."""
+"""`build` is what configures a build, and `other` what cannot be measured.
+
+`inert` is named like something that never reaches a visitor. That is a guess, which uncounted.py checks.
+"""
+Role = Literal["test", "documentation", "tooling"]
 
 SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 STYLES = (".css", ".scss", ".less", ".pcss")
@@ -14,20 +18,22 @@ MARKUP = (".html", ".htm", ".vue", ".svelte", ".astro", ".mdx", ".ejs", ".njk", 
 _ASSET = re.compile(
     r"\.(png|jpe?g|gif|webp|avif|svg|ico|woff2?|[ot]tf|mp[34]|webm|json|webmanifest|wasm|csv|xml)$", re.I
 )
-_TEST_FILE = re.compile(r"\.(test|spec|cy)\.[cm]?[jt]sx?$|(^|/)test_\w+\.py$|_(test|spec)\.\w+$|(^|/)__\w+__/")
-_TEST_FOLDER = re.compile(r"(^|/)(tests?|e2e|cypress|spec)/")
+RUNNER_PATTERN = re.compile(r"\.(test|spec|cy)\.[cm]?[jt]sx?$|_test\.go$|(^|/)__(tests|mocks|snapshots|fixtures)__/")
+"""Names that only test runners use."""
+_TEST_FILE = re.compile(rf"{RUNNER_PATTERN.pattern}|(^|/)(test_\w+|conftest)\.py$|_(test|spec)\.\w+$")
+TEST_FOLDER = re.compile(r"(^|/)(tests?|e2e|cypress|spec)/")
 _SERVED = re.compile(r"(^|/)(public|static|pages|routes|content)/|(^|/)(page|route)\.\w+$")
 """Where a file is part of the site, whatever it is called."""
-_DOCS = re.compile(
-    r"\.(md|markdown|rst|adoc|map)$|\.d\.[cm]?ts$|(^|/)(?!robots)[^/]*\.txt$|^docs?/.*\.(png|jpe?g|gif|svg)$", re.I
-)
+_DOCS = re.compile(r"\.(md|markdown|rst|adoc)$|^docs?/.*\.(png|jpe?g|gif|svg|txt)$", re.I)
+_TYPES = re.compile(r"\.d\.[cm]?ts$")
 _ABOUT_THE_PROJECT = re.compile(
     r"(^|/)(readme|changelog|contributing|licen[cs]e|notice|authors|codeowners)(\.(md|mdx|txt|rst))?$", re.I
 )
 _TOOLING = re.compile(
     r"(^|/)(\.(?!env|babelrc|browserslistrc|nvmrc|node-version|npmrc|htaccess|well-known|storybook|eleventy|server|client|vitepress)[^/]+(/|$)"
     r"|(behaviordiff|eslint|prettier|stylelint|jest|vitest|playwright|cypress|knip|commitlint)\.[^/]*$"
-    r"|(biome|renovate)\.json\w?$|\.env\.(example|sample)|[^/]*\.har(\.zip)?$|[^/]*\.(dist|egg)-info/|[^/]*\.pyi$|py\.typed$)"
+    r"|(biome|renovate)\.json\w?$|\.env\.(example|sample)|[^/]*\.har(\.zip)?$|[^/]*\.(dist|egg)-info/|[^/]*\.pyi$|py\.typed$"
+    r"|[^/]*\.([cm]?js|css)\.map$|__pycache__/)"
 )
 _BUILD = re.compile(
     r"(^|/)(package\.json|package-lock\.json|pnpm-[\w-]+\.yaml|yarn\.lock|bun\.lockb?|[jt]sconfig[\w.-]*\.json"
@@ -37,20 +43,29 @@ _BUILD = re.compile(
 _CONTENT = re.compile(r"(^|/)(content|_?posts|blog|pages|routes)/.*\.md$")
 
 
-def kind_of(path: str, markdown_is_content: bool = False, imported: bool = False) -> Kind:
-    """`markdown_is_content` is for a site that is generated from its docs. What the app imports is never inert."""
+def kind_of(path: str, markdown_is_content: bool = False, used: bool = False) -> Kind:
+    """`markdown_is_content` is for a site that is generated from its docs. `used` is for a file that the app uses."""
     suffix = PurePosixPath(path).suffix.lower()
-    used = imported or bool(_SERVED.search(path))
-    if not imported and (_TEST_FILE.search(path) or _TOOLING.search(path) or path.endswith((".d.ts", ".map"))):
-        return "inert"
-    if not used and (_TEST_FOLDER.search(path) or _ABOUT_THE_PROJECT.search(path)):
+    if _TYPES.search(path) or (not used and role_of(path, markdown_is_content)):
         return "inert"
     if _BUILD.search(path):
         return "build"
-    if suffix in MARKUP or (suffix == ".md" and (markdown_is_content or imported or _CONTENT.search(path))):
-        return "inert" if path.lower().endswith("readme.md") and not imported else "markup"
-    if _DOCS.search(path) and not (used and suffix != ".md"):
-        return "inert"
+    if suffix in (*MARKUP, ".md"):
+        return "markup"
     if suffix in SCRIPTS:
-        return "inert" if path.endswith(".d.ts") else "script"
+        return "script"
     return "style" if suffix in STYLES else "asset" if _ASSET.search(path) else "other"
+
+
+def role_of(path: str, markdown_is_content: bool = False) -> Role | None:
+    """What a file's name says that it is, unless that is a part of the app."""
+    is_served = bool(_SERVED.search(path))
+    if _TOOLING.search(path) or _TYPES.search(path):
+        return "tooling"
+    if _TEST_FILE.search(path) or (TEST_FOLDER.search(path) and not is_served):
+        return "test"
+    if path.lower().endswith("readme.md") or (_ABOUT_THE_PROJECT.search(path) and not is_served):
+        return "documentation"
+    if path.lower().endswith(".md"):
+        return None if markdown_is_content or _CONTENT.search(path) else "documentation"
+    return "documentation" if _DOCS.search(path) and not is_served else None

@@ -9,12 +9,14 @@ from os.path import commonpath
 from pathlib import PurePosixPath
 
 from behaviordiff.changes.kinds import kind_of
+from behaviordiff.model.coverage import NotCounted
 
 MOST_SOURCES = 20_000
 _REFERENCE = re.compile(
     r"""(?:\b(?:from|import|require|include|extends|render|use|url|URL)\s*\(?\s*|\bsrc=|<link\b[^>]*href=)"""
     r"""["']([^"'\s?#]{1,200})"""
 )
+_OTHER_LANGUAGES = (".py", ".rb", ".php", ".go", ".rs", ".java", ".kt", ".cs", ".ex")
 _ALIAS = re.compile(r"^(?:[@~#]/?|\$|/)+")
 
 
@@ -26,6 +28,8 @@ class Project:
     ) -> None:
         self.paths, self.read, self.deleted = paths, read, deleted
         self.app_folder = f"{app_folder}/" if app_folder else ""
+        self.not_counted: dict[str, NotCounted] = {}
+        """The changed files in which nothing has to run."""
         self._distances: dict[str, dict[str, int]] = {}
 
     @cached_property
@@ -34,6 +38,12 @@ class Project:
         own = (path for path in self.paths if kind_of(path) in ("script", "style", "markup"))
         nearest = sorted(own, key=lambda path: not path.startswith(self.app_folder))[:MOST_SOURCES]
         return {path: self.read(path) for path in nearest}
+
+    @cached_property
+    def programs(self) -> dict[str, str]:
+        """`sources`, and the code in languages whose imports are not read."""
+        others = [path for path in self.paths if path.endswith(_OTHER_LANGUAGES) and kind_of(path) == "other"]
+        return self.sources | {path: self.read(path) for path in others[:MOST_SOURCES]}
 
     @cached_property
     def manifest(self) -> str:

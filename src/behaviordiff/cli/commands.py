@@ -216,7 +216,7 @@ def _until_signalled(work: Coroutine[Any, Any, T]) -> T:
         except BaseException:
             # Ctrl-C reaches the browser too, so what the run last raised may be its death.
             if signalled.is_set():
-                raise RunError("The run was interrupted.") from None
+                raise RunError(orchestrator.INTERRUPTED) from None
             raise
 
     return asyncio.run(guarded())

@@ -15,29 +15,66 @@ MOST_NAMED = 3
 DRIFT_SAMPLES = 4
 """Chance puts so many values in order, the same way on both sides, once in 288 times."""
 RESET_ADVICE = "Set commands.reset to a command that puts the server's data back."
+_NO_SERVER = re.compile(r"CONNECTION|EMPTY_RESPONSE")
 _TEXT = re.compile(r"<t(?: [^>]*)?>([^<]+)")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _TIME = re.compile(r"\d:\d\d|\d{9}")
 
 
-def dead_api(base: Sequence[Sample], pr: Sequence[Sample]) -> list[Remark]:
-    """The requests for data that fail in every capture of both sides."""
-    failing = [_failing(sample) for sample in (*pr, *base)]
-    if not (dead := [f"{name} ({why})" for name, why in failing[0].items() if all(name in one for one in failing)]):
+def dead_api(base: Sequence[Sample], pr: Sequence[Sample]) -> Result:
+    """The requests for data that fail in every capture of both sides.
+
+    Without the app's own data, its page was not compared. Another host's may only feed a widget, and is a doubt.
+    """
+    dead = _in_all([_failing(sample.requests) for sample in (*pr, *base)])
+    own = [request for request in dead if _is_own(request)]
+    others = [request for request in dead if not _is_own(request)]
+    # One address that the server refuses, beside others that it answers, is a fault of the app and no dead API.
+    answers = any(request.is_data and _is_own(request) and _is_answered(request) for request in pr[0].requests)
+    if answers and not any(map(is_unreachable, own)):
+        return Result(doubts=_remarks(dead))
+    return Result(not_compared=_remarks(own), doubts=_remarks(others))
+
+
+def dead_api_in_flow(base: Sequence[Trace], pr: Sequence[Trace]) -> Result:
+    """A flow may ask for an error on purpose, so only an API of the app's own that cannot be reached counts."""
+    plays = []
+    for trace in (*pr, *base):
+        requests = [request for step in trace.steps[1:] for request in step.requests if request.is_data]
+        answered = {request.endpoint for request in requests if _is_answered(request)}
+        dead = (request for request in requests if _is_own(request) and is_unreachable(request))
+        plays.append({request.endpoint: request for request in dead if request.endpoint not in answered})
+    return Result(not_compared=_remarks(_in_all(plays)))
+
+
+def is_unreachable(request: Exchange) -> bool:
+    """Whether nothing listens, or a proxy says so."""
+    return not request.blocked and (request.status in (502, 504) or bool(_NO_SERVER.search(request.failure or "")))
+
+
+def _in_all(failing: list[dict[str, Exchange]]) -> list[Exchange]:
+    return [request for name, request in sorted(failing[0].items()) if all(name in one for one in failing)]
+
+
+def _remarks(dead: list[Exchange]) -> list[Remark]:
+    if not dead:
         return []
-    named = ", ".join(readable(one, 120) for one in dead[:MOST_NAMED])
-    more = f" and {len(dead) - MOST_NAMED} more" * (len(dead) > MOST_NAMED)
+    names = [
+        readable(f"{one.endpoint} ({'blocked by thirdParty' if one.blocked else one.failure or one.status})", 120)
+        for one in dead[:MOST_NAMED]
+    ]
+    more = f" and {len(dead) - MOST_NAMED} more" if len(dead) > MOST_NAMED else ""
     text = (
-        f"Its data fails to load on both sides: {named}{more}. "
+        f"Its data fails to load on both sides: {', '.join(names)}{more}. "
         "Start the backend for the run, or record it with the command behaviordiff record and set api.har."
     )
     return [Remark(category="network", text=text)]
 
 
-def _failing(sample: Sample) -> dict[str, str]:
+def _failing(requests: list[Exchange]) -> dict[str, Exchange]:
     """A refusal may be what a visitor who is signed out gets, so it counts only where no data came at all."""
-    reads = [one for one in sample.requests if one.is_data and (one.method == "GET" or one.operation or _is_down(one))]
-    answered = {urlsplit(one.url).netloc for one in reads if not one.failed and not one.blocked}
+    reads = [one for one in requests if one.is_data and (one.method == "GET" or one.operation or _is_down(one))]
+    answered = any(map(_is_answered, reads))
     failed = {one.endpoint: one for one in reads if one.failed or one.blocked}
 
     def counts(request: Exchange) -> bool:
@@ -45,17 +82,21 @@ def _failing(sample: Sample) -> dict[str, str]:
             return not answered and (len(failed) > 1 or request.status not in (401, 403))
         return not (request.failure or "").startswith("no answer") or not answered
 
-    return {
-        name: "blocked by thirdParty" if one.blocked else str(one.failure or one.status)
-        for name, one in sorted(failed.items())
-        if counts(one)
-    }
+    return {name: request for name, request in failed.items() if counts(request)}
 
 
 def _is_down(request: Exchange) -> bool:
     """For a POST, which may be a read. One that cannot reach another site is more often a count of visitors."""
-    is_own = urlsplit(request.url).hostname in (None, "localhost", "127.0.0.1")
-    return (request.status or 0) >= 500 or (is_own and not request.blocked and "CONNECTION" in (request.failure or ""))
+    return (request.status or 0) >= 500 or (_is_own(request) and is_unreachable(request))
+
+
+def _is_own(request: Exchange) -> bool:
+    """On the app's origin, or on another port of this machine."""
+    return not request.blocked and urlsplit(request.url).hostname in (None, "localhost", "127.0.0.1", "::1")
+
+
+def _is_answered(request: Exchange) -> bool:
+    return not request.failed and not request.blocked
 
 
 def drift(base: Sequence[Trace], pr: Sequence[Trace]) -> Result:

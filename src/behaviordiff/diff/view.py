@@ -24,7 +24,7 @@ def diff_view(base: Sequence[Sample], pr: Sequence[Sample], viewport: str, conte
     result.notes += {note.text: note for sample in (base[0], pr[0]) for note in sample.notes}.values()
     result.notes += failing_on_both(base, pr)
     result.not_compared += dropped_from(base, pr)
-    result.doubts += dead_api(base, pr)
+    result += dead_api(base, pr)
     return result
 
 

@@ -44,6 +44,15 @@ class NotMeasured(Record):
     reason: str
 
 
+class NotCounted(Record):
+    """A changed file with nothing in it that has to run."""
+
+    path: str
+    reason: str
+    by_name: bool = False
+    """Whether that rests on its name, and on nothing having been found that uses it."""
+
+
 class Coverage(Record):
     """How much of the pull request's change ran while the sides were compared."""
 
@@ -52,6 +61,10 @@ class Coverage(Record):
     ran_lines: int = 0
     files: list[FileCoverage] = []
     not_measured: list[NotMeasured] = []
+    """Changed files, and the built files that differ and that nothing compared has shown."""
+    not_counted: list[NotCounted] = []
+    shown: list[str] = []
+    """The changed or built files that have no lines to count, and that a compared page showed."""
     added_pages: list[str] = []
     """The names of the pages that following the diff added."""
     time_limit_hit: bool = False
@@ -117,6 +130,7 @@ class CoverageLog(Record):
 
     format_version: Literal[1] = 1
     files: list[MeasuredFile] = []
+    not_counted: list[NotCounted] = []
     time_limit_hit: bool = False
 
 

@@ -149,4 +149,6 @@ class Report(Comparison):
     since: Since | None = None
     """Null unless there was an earlier run of the same pull request, or in the same output folder."""
     warnings: list[str] = []
+    ended_early: str = ""
+    """Why, if a signal or a failure cut the run short. The report then has what had been compared."""
     shard: Shard | None = None

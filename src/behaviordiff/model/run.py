@@ -60,8 +60,10 @@ class Run(Record):
     notes: list[str] = []
     shard: Shard | None = None
     missing: dict[str, str] = {}
-    """The pages that were not captured, because `setup` failed or no shard brought them, each with the reason."""
+    """The pages that were not captured, each with the reason, such as a `setup` that failed or a missing shard."""
     added: Added = Added()
+    ended_early: str = ""
+    """Why, if a signal or a failure cut the run short. The folder then holds what had been compared."""
 
     @property
     def pages(self) -> list[Page]:

@@ -1,5 +1,6 @@
 """The order of everything that a run does in the browser."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from behaviordiff.capture.flows.workers import Workers
 from behaviordiff.capture.scrubber import Scrubber
 from behaviordiff.capture.suite.project import Suite
 from behaviordiff.changes.advice import Obstacles, write_log
+from behaviordiff.changes.builds import Builds
 from behaviordiff.changes.conditions import extras_for
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.tracker import Seen
@@ -18,6 +20,7 @@ from behaviordiff.model.coverage import Added
 from behaviordiff.model.run import Run
 from behaviordiff.sampling.explore.pages import explore_pages
 from behaviordiff.sampling.flows import sample_flows, sign_in
+from behaviordiff.sampling.follow.builds import count_compared
 from behaviordiff.sampling.follow.candidates import Candidates
 from behaviordiff.sampling.follow.follower import follow_pages, follow_scenarios
 from behaviordiff.sampling.follow.search import Search
@@ -26,6 +29,7 @@ from behaviordiff.sampling.pages import sample_pages
 from behaviordiff.sampling.session import Session
 from behaviordiff.sampling.suite import sample_tests
 from behaviordiff.sampling.timing import time_pages
+from behaviordiff.sampling.unfinished import drop_unfinished
 
 MOST_NAMED = 10
 LEAST_CALLING_SECONDS = 10
@@ -45,6 +49,16 @@ class Leads:
     prerendered: Seen = field(default_factory=Seen)
     call_helpers: Callable[[list[ChangedFile], float], Awaitable[None]] | None = None
     """Calls the changed exports of these files, for so many seconds."""
+    builds: Builds | None = None
+
+
+@dataclass
+class _Progress:
+    """What the phases have come to so far."""
+
+    seconds: dict[str, float]
+    missing: dict[str, str] = field(default_factory=dict)
+    search: Search | None = None
 
 
 async def sample_run(
@@ -54,18 +68,33 @@ async def sample_run(
     leads: Leads | None,
     suite: Suite | None = None,
 ) -> Run:
-    """Returns the run with what was missed, what was added, and the time that each phase took."""
-    config, pages, seconds, missing = session.config, run.pages, dict(run.seconds), {}
+    """Returns the run with what was missed, what was added, and the time that each phase took.
+
+    If it is cancelled or fails, it stores the run as far as it got.
+    """
+    progress = _Progress(dict(run.seconds))
+    try:
+        await _go_through_phases(session, run, workers, leads, suite, progress)
+    except (asyncio.CancelledError, Exception):
+        session.folder.save_run(drop_unfinished(session, _wrap_up(session, run, leads, progress, ended_early=True)))
+        raise
+    return _wrap_up(session, run, leads, progress, ended_early=False)
+
+
+async def _go_through_phases(
+    session: Session, run: Run, workers: Workers | None, leads: Leads | None, suite: Suite | None, progress: _Progress
+) -> None:
+    config, pages, seconds = session.config, run.pages, progress.seconds
     if workers:
         with phase(seconds, "setup"):
-            missing = await sign_in(session, workers, pages)
-        pages = [page for page in pages if page.name not in missing]
+            progress.missing = await sign_in(session, workers, pages)
+        pages = [page for page in pages if page.name not in progress.missing]
     if leads and leads.meter.tracker.files:
         await _start_measuring(session, leads.meter)
     with phase(seconds, "capture"):
         identical = await prove_identical(session, pages)
         loaded = await sample_pages(session, pages, identical)
-    search = leads and _open_search(session, leads, pages, loaded)
+    search = progress.search = _open_search(session, leads, pages, loaded) if leads else None
     left = search.aims() if search else {}
     at_load = (
         {file for file in search.meter.tracker.files if file not in left and not file.alters_logic} if search else set()
@@ -80,7 +109,7 @@ async def sample_run(
         with phase(seconds, "tests"):
             await sample_tests(session, suite, pages, run.shard)
     # Without its session, following would find only sign-in forms.
-    follows = config.follow and not missing
+    follows = config.follow and not progress.missing
     if leads and search and follows:
         with phase(seconds, "follow"):
             await follow_pages(search, leads.listed)
@@ -95,15 +124,22 @@ async def sample_run(
             if leads and leads.call_helpers:
                 files = [file for file in leads.meter.tracker.files if file not in search.explained]
                 await leads.call_helpers(files, max(search.seconds_left, LEAST_CALLING_SECONDS))
+
+
+def _wrap_up(session: Session, run: Run, leads: Leads | None, progress: _Progress, ended_early: bool) -> Run:
+    """Stores which lines ran, and adds to the run what the phases learnt."""
     added = Added()
-    if search:
+    if leads:
+        search = progress.search or _open_search(session, leads, [], set())
         added = Added(pages=search.added_pages, viewports=search.added_viewports)
+        search.obstacles.ended_early = ended_early
+        count_compared(search)
         side = session.sides["pr"]
         scrubber = Scrubber(side.server, False, side.secrets | search.meter.secrets)
-        session.folder.save_coverage(write_log(search.meter.tracker, search.obstacles, scrubber.text))
+        session.folder.save_coverage(write_log(search.meter.tracker, search.obstacles, scrubber.text, search.builds))
     notes, warnings = _about_answers(session)
-    seen = {"seconds": seconds, "missing": missing, "added": added, "notes": notes, "warnings": run.warnings + warnings}
-    return run.model_copy(update=seen)
+    seen = {"seconds": progress.seconds, "missing": progress.missing, "added": added}
+    return run.model_copy(update=seen | {"notes": notes, "warnings": run.warnings + warnings})
 
 
 def _about_answers(session: Session) -> tuple[list[str], list[str]]:
@@ -151,6 +187,7 @@ def _open_search(session: Session, leads: Leads, pages: list[Page], loaded: set[
         loaded=set(loaded),
         compared={page.name for page in pages},
         prerendered=leads.prerendered,
+        builds=leads.builds,
         obstacles=Obstacles(turned_off=not config.follow, sign_in_pages=list(session.sign_in_pages)),
     )
     for page in search.shown:

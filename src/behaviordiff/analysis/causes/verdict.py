@@ -41,6 +41,7 @@ def judge(comparison: Comparison, run: Run) -> Report:
         config_edited=run.config_edited,
         kept_rules=run.kept_rules,
         warnings=run.warnings + ["No page was timed (timing: false)."] * (not run.config.timing),
+        ended_early=run.ended_early,
         shard=run.shard,
     )
     return gate(report)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import quote
 
-from behaviordiff.model.coverage import Coverage, DiffLine, FileCoverage, FileDiff, LineRange
+from behaviordiff.model.coverage import Coverage, DiffLine, FileCoverage, FileDiff, LineRange, NotCounted, NotMeasured
 from behaviordiff.model.report import Report
 from behaviordiff.report.content.entries import Entry, Line
 from behaviordiff.report.content.figures import counted, listed
@@ -41,7 +41,7 @@ class UnrunFile:
 
 
 @dataclass(frozen=True)
-class UnmeasuredFiles:
+class FilesWithReason:
     reason: str
     paths: list[str]
 
@@ -53,7 +53,8 @@ class CoverageSummary:
     search: list[str]
     """Sentences on what following the diff added, and on what cut it short."""
     unrun: list[UnrunFile]
-    unmeasured: list[UnmeasuredFiles]
+    unmeasured: list[FilesWithReason]
+    uncounted: list[FilesWithReason]
 
 
 @dataclass(frozen=True)
@@ -104,15 +105,13 @@ class MarkedDiff:
 def summarise_coverage(report: Report, source_url: str = "") -> CoverageSummary:
     coverage = report.coverage
     if not coverage:
-        return CoverageSummary("", [], [], [])
-    alike: dict[str, list[str]] = {}
-    for file in coverage.not_measured:
-        alike.setdefault(file.reason, []).append(file.path)
+        return CoverageSummary("", [], [], [], [])
     return CoverageSummary(
         ran=_describe_ran(coverage),
         search=_describe_search(coverage),
         unrun=[_list_unrun(file, source_url) for file in _most_left_first(coverage) if file.not_run],
-        unmeasured=[UnmeasuredFiles(reason, paths) for reason, paths in alike.items()],
+        unmeasured=_by_reason(coverage.not_measured),
+        uncounted=_by_reason(coverage.not_counted),
     )
 
 
@@ -148,10 +147,22 @@ def mark_diff(report: Report, entries: list[Entry], most_files: int, most_lines:
     return MarkedDiff(marked, len(files[most_files:]))
 
 
+def _by_reason(files: Iterable[NotMeasured | NotCounted]) -> list[FilesWithReason]:
+    alike: dict[str, list[str]] = {}
+    for file in files:
+        alike.setdefault(file.reason, []).append(file.path)
+    return [FilesWithReason(reason, paths) for reason, paths in alike.items()]
+
+
 def _describe_ran(coverage: Coverage) -> str:
     unmeasured = _describe_unmeasured(coverage)
+    if not coverage.changed_lines and unmeasured:
+        return f"{unmeasured}."
+    if not coverage.changed_lines and coverage.shown:
+        return f"The compared pages showed {counted(len(coverage.shown), 'changed file')}."
     if not coverage.changed_lines:
-        return f"{unmeasured}." if unmeasured else "The diff has no lines that can run."
+        by_name = any(file.by_name for file in coverage.not_counted)
+        return "The diff has no lines that can run" + (", outside docs, tests and tooling." if by_name else ".")
     ran = f"{coverage.ran_lines:,} of {counted(coverage.changed_lines, 'changed line')} ran"
     return f"{ran}, and {unmeasured}." if unmeasured else f"{ran}."
 

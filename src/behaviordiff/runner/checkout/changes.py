@@ -3,9 +3,10 @@
 from contextlib import suppress
 from pathlib import Path
 
-from behaviordiff.changes.files import MOST_BYTES, read_changes
+from behaviordiff.changes.files import MOST_BYTES, explain_uncounted, read_changes
 from behaviordiff.changes.project import Project
 from behaviordiff.changes.tracker import Tracker
+from behaviordiff.model.coverage import NotCounted
 from behaviordiff.runner.checkout.sides import Checkouts, list_files
 from behaviordiff.runner.project.recipe import write_recipe
 
@@ -21,22 +22,26 @@ def track_changes(checkouts: Checkouts, with_python: bool = False) -> Tracker | 
     # Flows and reporters run beside the app, and are no part of it.
     ours = {checkouts.config_folder / name for name in (config.interactions, *config.reporters) if name}
     versions = {
-        path: (_content(base, path), _content(root, path))
+        path: (read_content(base, path), read_content(root, path))
         for path in checkouts.changed_files
         if root / path not in ours
     }
     framework = write_recipe(root, folder, config).project.framework
     project = Project(
         sorted(list_files(root)),
-        lambda path: (_content(root, path) or b"").decode("utf-8-sig", errors="replace"),
+        lambda path: (read_content(root, path) or b"").decode("utf-8-sig", errors="replace"),
         "/".join(folder.relative_to(root).parts),
         [path for path, (old, new) in versions.items() if old and new is None],
     )
     from_docs = bool(framework and framework.name in _SITES_FROM_DOCS)
-    return Tracker(read_changes(versions, project, from_docs, with_python), project)
+    files = read_changes(versions, project, from_docs, with_python)
+    project.not_counted = explain_uncounted(versions, files, project, from_docs)
+    for path in sorted({*checkouts.changed_files} - versions.keys()):
+        project.not_counted[path] = NotCounted(path=path, reason="The config names it as its flows or as a reporter.")
+    return Tracker(files, project)
 
 
-def _content(root: Path, path: str) -> bytes | None:
+def read_content(root: Path, path: str) -> bytes | None:
     """A link is not followed, since it could lead to any file of the machine. Two huge files never count as equal."""
     file = root / path
     with suppress(OSError, RuntimeError):

@@ -18,6 +18,7 @@ from behaviordiff.runner.serving.access import read_access
 from behaviordiff.runner.serving.app import App
 from behaviordiff.runner.serving.deployments import reach, with_hosts
 from behaviordiff.runner.serving.processes import stop
+from behaviordiff.runner.serving.site import Site
 
 DEFAULT_PORT = 3000
 WATCH_SECONDS = 0.05
@@ -40,6 +41,11 @@ class RunningServers:
     @property
     def cached_builds(self) -> list[Span]:
         return [app.cached_build for app in self._apps if app.cached_build]
+
+    @property
+    def sites(self) -> dict[Side, Site]:
+        """The folders that the run serves itself."""
+        return {app.side: app.site for app in self._apps if app.site}
 
     @property
     def server_coverage(self) -> ServerCoverage | None:

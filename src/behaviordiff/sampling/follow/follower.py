@@ -6,8 +6,15 @@ from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.routes import paths_in_source
 from behaviordiff.changes.syntax.tokens import Code
 from behaviordiff.config.settings import Page
+from behaviordiff.sampling.follow.builds import compare_built_pages
 from behaviordiff.sampling.follow.faults import FaultSearch
-from behaviordiff.sampling.follow.pages import compare_named_pages, compare_pages_reached, find_pages, find_viewports
+from behaviordiff.sampling.follow.pages import (
+    FEW_PAGES,
+    compare_named_pages,
+    compare_pages_reached,
+    find_pages,
+    find_viewports,
+)
 from behaviordiff.sampling.follow.scenarios import ScenarioSearch
 from behaviordiff.sampling.follow.search import Aims, Search
 
@@ -16,6 +23,8 @@ async def follow_pages(search: Search, listed: Callable[[], Awaitable[list[Page]
     """`listed` gives the pages of the sitemap and the stories."""
     with search.timed():
         await compare_named_pages(search)
+        # The other built pages wait until the changed lines have had their share of the time.
+        await compare_built_pages(search, FEW_PAGES)
         await find_viewports(search)
         if search.aims() and search.settings.pages:
             search.say("looking for pages")
@@ -43,6 +52,7 @@ async def follow_scenarios(search: Search, settled: set[ChangedFile], label: str
             await faults.take_turn(search.aims(), only_hinted=True)
         await faults.take_turn(search.aims(), only_hinted=False)
         await compare_pages_reached(search)
+        await compare_built_pages(search, search.settings.pages)
         cut = search.obstacles.time_limit_hit
         # A check that was dropped leaves no line to run.
         await faults.take_turn(_unproven(search, search.explained), only_hinted=True, context=0)

@@ -27,7 +27,7 @@ async def compare_named_pages(search: Search) -> None:
     search.candidates.offer(routes)
     search.candidates.offer(url for file in search.meter.tracker.files for url in routes_declared_at(file, project))
     for page in search.candidates.take([], len(search.candidates)):
-        if search.may_go_on() and _shows_itself(await scout(search.session.sides["base"], page)):
+        if search.may_go_on() and shows_itself(await scout(search.session.sides["base"], page)):
             await search.compare(page)
 
 
@@ -62,10 +62,10 @@ async def compare_pages_reached(search: Search) -> None:
     sides = search.session.sides
     for url, files in list(search.meter.first_run_at.items()):
         page = search.candidates.take_at(url) if files - search.explained and search.settings.pages else None
-        if page and search.may_go_on() and _shows_itself(await scout(sides["pr"], page)):
+        if page and search.may_go_on() and shows_itself(await scout(sides["pr"], page)):
             runs_on_load = any(_seen_on(search, page).ran.get(file) for file in files)
             # The address may hold an id that only the pull request's server knows.
-            if runs_on_load and _shows_itself(await scout(sides["base"], page)):
+            if runs_on_load and shows_itself(await scout(sides["base"], page)):
                 await search.compare(page)
 
 
@@ -118,7 +118,7 @@ async def _consider(search: Search, page: Page, result: Scouted) -> None:
         # A page that fails alike on both sides was a wrong guess. One that fails on one side is worth any finding.
         old = await scout(search.session.sides["base"], page)
         is_new = old.status in MISSING and result.status not in MISSING
-        gains = _shows_itself(old) or (is_new and gains)
+        gains = shows_itself(old) or (is_new and gains)
     if gains and search.may_go_on():
         await search.compare(page)
     else:
@@ -145,5 +145,5 @@ def _seen_on(search: Search, page: Page) -> Seen:
     return search.meter.looks[page.name].seen
 
 
-def _shows_itself(result: Scouted) -> bool:
+def shows_itself(result: Scouted) -> bool:
     return result.loads and not result.led_to

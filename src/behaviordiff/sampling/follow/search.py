@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from behaviordiff.capture.coverage.meter import CoverageMeter
 from behaviordiff.changes.advice import Obstacles
+from behaviordiff.changes.builds import Builds
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.tracker import Seen
 from behaviordiff.config.settings import Follow, Page
@@ -34,6 +35,9 @@ class Search:
     """The page and viewport names for which both sides showed the same page."""
     compared: set[str]
     prerendered: Seen = field(default_factory=Seen)
+    builds: Builds | None = None
+    counted_views: set[tuple[str, str]] = field(default_factory=set)
+    """The page and viewport names of which `builds` has been told."""
     added_pages: list[Page] = field(default_factory=list)
     added_viewports: dict[str, list[AddedViewport]] = field(default_factory=dict)
     witnessed: set[ChangedFile] = field(default_factory=set)

@@ -35,6 +35,9 @@ class Reply:
 
 
 async def ask(session: Session, side: Side, question: Question) -> Reply | None:
+    """None also for a request that may write, which is not ours to repeat."""
+    if session.router.policy.objection(session.sides[side].server.origin + question.path):
+        return None
     client, theirs, own = session.clients[side], session.sides["pr"].server.origin, session.sides[side].server.origin
     sent = (pair for pair in question.headers.items() if pair[0] not in _OF_THE_CONNECTION and pair[0][0] != ":")
     headers = {name: value.replace(theirs, own) for name, value in sent}

@@ -10,7 +10,8 @@ from lxml import etree
 from behaviordiff.capture.collectors.answers import Answered, read_answers
 from behaviordiff.capture.driver import devtools
 from behaviordiff.capture.driver.loading import load_page
-from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit, open_visit
+from behaviordiff.capture.driver.page_visit import open_page_visit
+from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit
 from behaviordiff.capture.page import DEADLINE_SECONDS, observe, scroll_through
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.diff.view import diff_view
@@ -82,7 +83,7 @@ class _Proof:
         side = self._session.sides["pr"]
         # Late timers may load more. The other collectors only look.
         loading = [signal for signal in signals.SIGNALS if signal.may_load]
-        async with open_visit(side, viewport, 1, signed_in=page.signed_in, measure=True) as visit:
+        async with open_page_visit(side, page, viewport, 1, measure=True) as visit:
             with suppress(*PAGE_ERRORS):
                 async with asyncio.timeout(DEADLINE_SECONDS):
                     if (loaded := await load_page(visit, page)).outcome != "ok":

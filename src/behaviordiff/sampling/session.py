@@ -58,11 +58,9 @@ class Session:
     @asynccontextmanager
     async def guarded(self, explore: Explore | None) -> AsyncIterator[RequestGuard]:
         """Guards the requests of the whole browser, for scenarios."""
-        self.router.guard = guard = RequestGuard.of(self.router.servers, explore)
-        try:
+        guard = RequestGuard.of(self.router.servers, explore, self.router.policy)
+        async with self.router.gate.guarding(guard):
             yield guard
-        finally:
-            self.router.guard = None
         await self.state.restore()
 
     def plays_at_once(self, may_write: bool) -> int:

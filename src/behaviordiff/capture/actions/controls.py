@@ -12,6 +12,7 @@ from behaviordiff.capture.driver.input import OFF_THE_PAGE, Point, click, move_m
 from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import ScriptError, Visit
 from behaviordiff.model.scenario import PICKED_TYPES, RETRIES_MS, WAIT_MS, Action, FieldRules, PageControls
+from behaviordiff.safety.words import SIGN_OUT
 
 MOST_CONTROLS = 300
 MOST_RETRIES = 5
@@ -30,7 +31,9 @@ async def list_controls(visit: Visit, selector: str | None) -> PageControls:
     config = visit.browser_side.config
     avoid = [*config.ignore.selectors, *(config.explore.avoid if config.explore else [])]
     extras = visit.browser_side.extras.model_dump() | {"withCode": bool(visit.browser_side.meter)}
-    options = json.dumps({"avoid": avoid, "selector": selector, "mostControls": MOST_CONTROLS, **extras})
+    options = json.dumps(
+        {"avoid": avoid, "selector": selector, "mostControls": MOST_CONTROLS, "signOut": SIGN_OUT.pattern, **extras}
+    )
     helpers = ",".join(f"{name}: ({scripts.source(file)})" for name, file in HELPERS.items())
     call = f"({scripts.source('controls')})({options}, {{listenersOf: getEventListeners, {helpers}}})"
     listed = PageControls.model_validate_json(await visit.evaluate_in_page(call))

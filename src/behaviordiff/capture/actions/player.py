@@ -4,7 +4,7 @@ import asyncio
 import re
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,6 +12,7 @@ from playwright.async_api import BrowserContext, Dialog, Error
 
 from behaviordiff.capture.actions import controls
 from behaviordiff.capture.actions.steps import CAP_SECONDS, QUIET_SECONDS, StepRecorder
+from behaviordiff.capture.collectors.links import read_links
 from behaviordiff.capture.driver.input import Point
 from behaviordiff.capture.driver.loading import LoadResult, load_page
 from behaviordiff.capture.driver.settle import settle
@@ -49,7 +50,7 @@ class ScenarioPlayer:
 
     async def load(self, video: Path | None = None) -> None:
         try:
-            with self.guard.loading(await self.visit.frame_id()):
+            with await self._loading():
                 loaded = await load_page(self.visit, self.page)
             if loaded.outcome == "ok":
                 await self.recorder.observe("Load the page", wait=False)
@@ -81,7 +82,7 @@ class ScenarioPlayer:
         self._step_points.append(point if action.target else None)
         try:
             await self.recorder.begin()
-            with self.guard.loading(await self.visit.frame_id()) if action.fault else nullcontext():
+            with await self._loading() if action.fault else nullcontext():
                 await controls.perform(self.visit, action, index, point)
                 # Most steps are over at once, and sleeping through the quiet is cheaper than asking twice.
                 await asyncio.sleep(QUIET_SECONDS)
@@ -120,11 +121,18 @@ class ScenarioPlayer:
         filmed = {"step_seconds": self._step_seconds, "step_points": self._step_points} if self._video_start else {}
         return trace.model_copy(update={"steps": steps, **filmed})
 
+    async def _loading(self) -> AbstractContextManager[None]:
+        """Only a page that the user listed may write as it loads."""
+        if self.guard.policy.is_listed(self.page.url):
+            return self.guard.loading(await self.visit.frame_id())
+        return nullcontext()
+
     async def _list_controls(self) -> None:
         if self.watched:
             await asyncio.sleep(WATCHING_SECONDS)
         # A popup is recorded, and then the scenario is over, as it is on the browser's own error page.
         if self.recorder.tab is self.visit and self.visit.page.url.startswith("http"):
+            await read_links(self.visit)
             listed = await controls.list_controls(self.visit, self.page.selector)
             self.offer = listed.model_copy(update={"asked": self._asked})
             self._reach[len(self.recorder.steps) - 1] = self.offer.reach

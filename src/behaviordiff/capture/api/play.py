@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
@@ -32,11 +32,17 @@ class ApiPlay:
     """Lets a slow answer through."""
     written: set[str] = field(default_factory=set)
     """The origins that it has written to."""
+    held: set[tuple[str, str, str | None]] = field(default_factory=set)
+    """The method, URL and GraphQL operation of each request that a guard held back while it was open."""
     asked: Counter[Hashable] = field(default_factory=Counter)
     place: int = 0
     """How far it has got in the recording."""
     used: set[int] = field(default_factory=set)
     """The recording's entries that it has had."""
+    signed_in: bool = False
+    """Whether it began with the session that `setup` made."""
+    cookies: dict[tuple[str, str], list[str]] = field(default_factory=lambda: defaultdict(list))
+    """By method and URL, the Cookie header of each request for data, which Playwright does not tell."""
 
     def fault_for(self, method: str, url: str, body: str | None) -> Fault | None:
         """An id in the path does not count, since it may be another in each play."""

@@ -7,11 +7,9 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from behaviordiff.capture.scrubber import is_secret
+from behaviordiff.safety.words import address_is_a_command
 
 READING = ("GET", "HEAD", "OPTIONS")
-_WRITING_WORD = re.compile(
-    r"(?<![a-z])((log|sign)[-_]?(out|off)|delete|remove|destroy|unsubscribe|cancel|revoke)(?![a-z])"
-)
 _BUSTER = re.compile(r"(_|_?ts?|_dc|cb|r|rand|timestamp|no_?cache|cache_?bust(er)?)=(\d{10,13}|0\.\d{6,})", re.I)
 
 RequestKey = tuple[str, str, str]
@@ -19,14 +17,7 @@ RequestKey = tuple[str, str, str]
 
 
 def is_read(method: str, url: str, body: str | None) -> bool:
-    return (method in READING and not looks_like_a_write(url)) or (method == "POST" and _is_graphql_query(body))
-
-
-def looks_like_a_write(url: str) -> bool:
-    """Whether its address says that a GET signs out or deletes."""
-    path = re.sub(r"^\w+://[^/]*", "", url)
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", path).lower()
-    return bool(_WRITING_WORD.search(words)) and not re.search(r"\.(svg|png|json|m?js|css)$", words)
+    return (method in READING and not address_is_a_command(url)) or (method == "POST" and _is_graphql_query(body))
 
 
 def origin_of(url: str) -> str:

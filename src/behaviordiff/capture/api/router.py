@@ -11,11 +11,12 @@ from behaviordiff.capture.api.play import ApiPlay
 from behaviordiff.capture.api.playback import Recording
 from behaviordiff.capture.api.requests import is_read, operation_of, origin_of, request_key
 from behaviordiff.capture.api.sharing import SharedAnswers
-from behaviordiff.capture.driver.interception import DATA_TYPES, FILE_TYPES, Answer, PausedRequest
-from behaviordiff.capture.world.request_guard import RequestGuard
+from behaviordiff.capture.driver.interception import DATA_TYPES, FILE_TYPES, PATTERNS, Answer, PausedRequest
+from behaviordiff.capture.world.gate import Gate
 from behaviordiff.model.previews import TOOLBAR_URLS
 from behaviordiff.model.run import Server
 from behaviordiff.model.sample import endpoint_name
+from behaviordiff.safety.policy import WritePolicy
 
 _NO_TOOLBAR = Answer(200, (("Content-Type", "text/javascript"), ("Access-Control-Allow-Origin", "*")))
 
@@ -23,11 +24,10 @@ _NO_TOOLBAR = Answer(200, (("Content-Type", "text/javascript"), ("Access-Control
 class Router:
     """In this order: a fault, the recording, the request guard, an answer that the other side got, the server."""
 
-    def __init__(self, servers: Iterable[Server], recording: Recording | None = None) -> None:
-        self.servers, self.recording = list(servers), recording
+    def __init__(self, servers: Iterable[Server], gate: Gate, recording: Recording | None = None) -> None:
+        self.servers, self.gate, self.recording = list(servers), gate, recording
         self.plays: dict[str, ApiPlay] = {}
         """By frame."""
-        self.guard: RequestGuard | None = None
         self.shared = SharedAnswers()
         self.taped: list[Entry | None] | None = None
         """While a recording is made, its entries in the order of their requests."""
@@ -41,10 +41,15 @@ class Router:
         self._toolbars = TOOLBAR_URLS * any(server.host for server in self.servers)
 
     @property
-    def further_urls(self) -> list[str]:
-        """Patterns for the requests that must come here although they are the app's own files."""
+    def policy(self) -> WritePolicy:
+        return self.gate.load_guard.policy
+
+    @property
+    def patterns(self) -> list[dict[str, str]]:
+        """For the requests that must come to `handle`. Some do although they are the app's own files."""
         own = [f"{origin}/*" for origin, server in self._own.items() if server.access.headers]
-        return own + [f"*{url}*" for url in self._toolbars]
+        toolbars = [f"*{url}*" for url in self._toolbars]
+        return [*PATTERNS, *({"urlPattern": url} for url in own + toolbars)]
 
     def name_play(self, play: ApiPlay, label: str) -> None:
         """A recording that has this page or flow is played from there."""
@@ -59,6 +64,8 @@ class Router:
             request.add_headers(own.access.headers)
         play = self.plays.setdefault(request.frame, ApiPlay())
         is_data = request.resource_type in DATA_TYPES
+        if is_data:
+            play.cookies[request.method, request.url].append(request.headers.get("cookie", ""))
         fault = play.fault_for(request.method, request.url, request.body) if is_data else None
         kind = fault.kind if fault else None
         if kind in ("dropped", "500", "401"):
@@ -74,6 +81,18 @@ class Router:
             await request.answer(answers.with_json(answer, answers.emptied) if kind == "empty" else answer)
         return None
 
+    async def holds_back(self, request: PausedRequest) -> bool:
+        """Aborts the request if the guard in force does not allow it."""
+        await self.gate.notice_popup(request)
+        guard = self.gate.guard_for(request.frame)
+        if not guard or guard.allows(request):
+            return False
+        # A request from a worker or an inner frame does not tell whose it is.
+        for play in self.plays.values():
+            play.held.add((request.method, request.url, operation_of(request.method, request.url, request.body)))
+        await request.abort()
+        return True
+
     async def _answer_for(self, request: PausedRequest, play: ApiPlay, is_needed: bool) -> Answer | None:
         """None if the request is left to itself."""
         origin, is_data = origin_of(request.url), request.resource_type in DATA_TYPES
@@ -86,8 +105,7 @@ class Router:
             if is_foreign and not is_preflight and (is_data or origin in self.recording.origins):
                 operation = operation_of(request.method, request.url, request.body)
                 self.lacking[endpoint_name(request.method, request.url, operation)] = None
-        if self.guard and not self.guard.allows(request):
-            await request.abort()
+        if await self.holds_back(request):
             return None
         if is_preflight:
             return None

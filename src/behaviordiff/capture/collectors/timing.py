@@ -10,8 +10,9 @@ from playwright.async_api import Error
 
 from behaviordiff.capture.collectors.answers import Answered, Content, read_answers
 from behaviordiff.capture.driver import devtools
+from behaviordiff.capture.driver.page_visit import open_page_visit
 from behaviordiff.capture.driver.settle import settle
-from behaviordiff.capture.driver.visit import BrowserSide, ScriptError, Visit, open_visit
+from behaviordiff.capture.driver.visit import BrowserSide, ScriptError, Visit
 from behaviordiff.config.settings import Page, Throttle, Timing, Viewport
 from behaviordiff.model.sample import Load, Work
 
@@ -37,7 +38,7 @@ async def time_load(
     browser_side: BrowserSide, page: Page, viewport: Viewport, number: int, paint_only: bool = False
 ) -> TimedLoad | None:
     """None if the page did not load this time."""
-    async with open_visit(browser_side, viewport, number, signed_in=page.signed_in, weigh=False) as visit:
+    async with open_page_visit(browser_side, page, viewport, number, weigh=False) as visit:
         try:
             async with asyncio.timeout(DEADLINE_SECONDS):
                 if throttle := THROTTLES.get((browser_side.config.timing or Timing()).throttle):
@@ -98,7 +99,7 @@ def _for_timing(content: Content, html: bytes) -> Content:
 
 async def count_calls(browser_side: BrowserSide, page: Page, viewport: Viewport) -> int | None:
     """In a load of its own, because counting keeps V8 from optimising."""
-    async with open_visit(browser_side, viewport, 1, signed_in=page.signed_in, weigh=False) as visit:
+    async with open_page_visit(browser_side, page, viewport, 1, weigh=False) as visit:
         try:
             async with asyncio.timeout(DEADLINE_SECONDS):
                 await devtools.start_counting_calls(visit)

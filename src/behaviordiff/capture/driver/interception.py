@@ -17,6 +17,8 @@ PATTERNS = [
     # The app's own files, on localhost, do not pay for being looked at.
     *({"urlPattern": "http*://*.*/*", "resourceType": kind} for kind in FILE_TYPES),
 ]
+FILE_PATTERNS = [{"urlPattern": "http*", "resourceType": kind} for kind in (*FILE_TYPES, "Media", "CSPViolationReport")]
+"""What `PATTERNS` leave out."""
 MOST_BYTES = 20_000_000
 ANSWER_SECONDS = 120
 _OF_THE_TRANSFER = ("content-encoding", "content-length", "transfer-encoding", "connection", "keep-alive")
@@ -58,6 +60,13 @@ class PausedRequest:
         """For this hop alone: a redirect is paused anew, without them. The page's own headers win."""
         own = {name: value for name, value in self.headers.items() if not (name in headers and name in _BY_THE_BROWSER)}
         self._changes = {"headers": [{"name": name, "value": value} for name, value in (headers | own).items()]}
+
+    async def is_of_a_popup(self) -> bool:
+        # A tab has the id of its main frame. Most other frames are no target at all.
+        with suppress(Error):
+            target = (await self._cdp.send("Target.getTargetInfo", {"targetId": self.frame}))["targetInfo"]
+            return target["type"] == "page" and "openerId" in target
+        return False
 
     async def fetch(self) -> Answer | None:
         """Sends it, and keeps the answer from the page. A failure or a stream is None, and is let through."""
@@ -105,12 +114,9 @@ class PausedRequest:
 
 @asynccontextmanager
 async def intercept_requests(
-    browser: Browser, handle: Callable[[PausedRequest], Awaitable[None]], urls: Iterable[str] = ()
+    browser: Browser, handle: Callable[[PausedRequest], Awaitable[object]], patterns: Iterable[dict[str, str]]
 ) -> AsyncIterator[None]:
-    """Unlike Playwright's routes, it keeps the HTTP cache, and sees popups, frames and service workers alike.
-
-    `urls` are patterns for further requests to pause, whatever their type.
-    """
+    """Unlike Playwright's routes, it keeps the HTTP cache, and sees popups, frames and service workers alike."""
     cdp = await browser.new_browser_cdp_session()
     waiting: dict[str, asyncio.Future[Event]] = {}
     tasks: set[asyncio.Task[None]] = set()
@@ -132,7 +138,7 @@ async def intercept_requests(
             task.add_done_callback(tasks.discard)
 
     cdp.on("Fetch.requestPaused", paused)
-    await cdp.send("Fetch.enable", {"patterns": [*PATTERNS, *({"urlPattern": url} for url in urls)]})
+    await cdp.send("Fetch.enable", {"patterns": list(patterns)})
     try:
         yield
     finally:

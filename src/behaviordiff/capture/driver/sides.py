@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import datetime
+from functools import partial
 
 from playwright.async_api import Browser
 
@@ -10,14 +11,17 @@ from behaviordiff.capture.api.playback import Recording
 from behaviordiff.capture.api.router import Router
 from behaviordiff.capture.collectors.sourcemaps import SourceMaps
 from behaviordiff.capture.driver import scripts
-from behaviordiff.capture.driver.interception import intercept_requests
+from behaviordiff.capture.driver.interception import FILE_PATTERNS, intercept_requests
 from behaviordiff.capture.driver.visit import BrowserSide
+from behaviordiff.capture.world.gate import Gate
 from behaviordiff.capture.world.relay import relay
+from behaviordiff.capture.world.request_guard import RequestGuard
 from behaviordiff.config.settings import Config, Ignore
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.previews import TOOLBAR_SELECTORS, TOOLBAR_URLS
 from behaviordiff.model.record import Side
 from behaviordiff.model.run import Server
+from behaviordiff.safety.policy import WritePolicy
 
 
 @asynccontextmanager
@@ -27,15 +31,20 @@ async def open_browser_sides(
     config: Config,
     clock_start: datetime,
     recording: Recording | None = None,
+    policy: WritePolicy | None = None,
 ) -> AsyncIterator[dict[Side, BrowserSide]]:
+    """Without a `policy`, every page of the config counts as one that the user listed."""
+    policy = policy or WritePolicy(servers.values(), (page.url for page in config.pages))
+    gate = Gate(RequestGuard.for_loads(servers.values(), config.explore, policy))
     differ = len({(server.origin, server.prefix) for server in servers.values()}) > 1
     if any(server.host for server in servers.values()):
         config = config.model_copy(update={"ignore": _with_toolbars(config.ignore)})
     async with AsyncExitStack() as stack:
-        sides, router = {}, Router(servers.values(), recording)
-        await stack.enter_async_context(intercept_requests(browser, router.handle, router.further_urls))
+        sides, router = {}, Router(servers.values(), gate, recording)
+        await stack.enter_async_context(intercept_requests(browser, router.handle, router.patterns))
+        gate.pausing_files = partial(intercept_requests, browser, router.holds_back, FILE_PATTERNS)
         for side, server in servers.items():
-            proxy = await stack.enter_async_context(relay(server, config.third_party == "block"))
+            proxy = await stack.enter_async_context(relay(server, config.third_party == "block", gate.holds_message))
             maps = SourceMaps(server.origin, server.access.headers)
             secrets = {*(recording.secrets if recording else ()), *server.access.secrets}
             sides[side] = BrowserSide(

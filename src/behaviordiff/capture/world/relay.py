@@ -2,7 +2,8 @@
 
 import asyncio
 import ipaddress
-from collections.abc import AsyncIterator
+import re
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from urllib.parse import urlsplit
 
@@ -10,11 +11,12 @@ from behaviordiff.model.run import Server
 
 GRANTED = b"\x05\x00\x00\x01" + bytes(6)
 REFUSED = b"\x05\x05\x00\x01" + bytes(6)
+_SOCKET_REQUEST = re.compile(rb"GET (\S+) HTTP/1\.1\r\nHost: (\S+)\r\n.*\r\nUpgrade: websocket\r\n", re.DOTALL)
 
 
 @asynccontextmanager
-async def relay(server: Server, block: bool) -> AsyncIterator[str]:
-    """Run a side's relay, and yield its address."""
+async def relay(server: Server, block: bool, holds_message: Callable[[str], bool]) -> AsyncIterator[str]:
+    """Run a side's relay, and yield its address. `holds_message` is asked with the URL of a WebSocket."""
     origin = urlsplit(server.origin)
     own_port = origin.port or (443 if origin.scheme == "https" else 80)
     connections: set[asyncio.Task[None]] = set()
@@ -29,7 +31,7 @@ async def relay(server: Server, block: bool) -> AsyncIterator[str]:
                 return
             far_reader, far_writer = await asyncio.open_connection(host, port)
             writer.write(GRANTED)
-            await asyncio.gather(_pipe(reader, far_writer), _pipe(far_reader, writer))
+            await asyncio.gather(_pipe(reader, far_writer, holds_message), _pipe(far_reader, writer))
         except (OSError, EOFError, UnicodeError):
             writer.write(REFUSED)
         finally:
@@ -71,10 +73,21 @@ async def _destination(reader: asyncio.StreamReader, writer: asyncio.StreamWrite
     return host, int.from_bytes(await reader.readexactly(2))
 
 
-async def _pipe(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def _pipe(
+    reader: asyncio.StreamReader, writer: asyncio.StreamWriter, holds_message: Callable[[str], bool] | None = None
+) -> None:
+    """The browser lets nobody pause a worker's WebSocket, so its messages are dropped here."""
+    socket_url, is_held = "", False
     try:
         with suppress(OSError):
             while chunk := await reader.read(1 << 16):
+                if holds_message and socket_url:
+                    # After a gap, the server could not tell where the next message begins.
+                    is_held = is_held or holds_message(socket_url)
+                elif holds_message and (request := _SOCKET_REQUEST.match(chunk)):
+                    socket_url = (b"ws://" + request[2] + request[1]).decode(errors="replace")
+                if is_held:
+                    continue
                 writer.write(chunk)
                 await writer.drain()
     finally:

@@ -1,41 +1,51 @@
-"""Keeps exploration on the app's origin, and its writing requests on the servers that the run started."""
+"""Keeps writing requests on the servers that may be written to, and exploration on the app's origin."""
 
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from playwright.async_api import BrowserContext, WebSocketRoute
 
 from behaviordiff.capture.api.requests import READING, is_read
-from behaviordiff.capture.driver.interception import FILE_TYPES, PausedRequest
+from behaviordiff.capture.driver.interception import PausedRequest
 from behaviordiff.config.settings import Explore
 from behaviordiff.model.run import Server
+from behaviordiff.safety.policy import WritePolicy
 
 
 @dataclass
 class RequestGuard:
     """Decides which requests may leave the browser, and remembers those that it held back."""
 
-    origins: set[str]
+    policy: WritePolicy
+    origins: set[str] | None
+    """Those from which documents may be loaded. None for all."""
     writable: set[str]
     """Hosts, with or without a port."""
     held: dict[str, set[str]] = field(default_factory=dict)
     """By reason, the hosts for which something was held back."""
     reads_only: bool = False
-    """For exploration that the config did not ask for. It sends GraphQL queries, and whatever a page's load sends."""
+    """For exploration that the config did not ask for. It sends GraphQL queries, and a listed page's load."""
+    writes: set[tuple[str, str]] = field(default_factory=set)
+    """The method and URL of each write that was held back."""
     _loading: set[str] = field(default_factory=set)
 
     @classmethod
-    def of(cls, servers: Iterable[Server], explore: Explore | None) -> "RequestGuard":
+    def of(cls, servers: Iterable[Server], explore: Explore | None, policy: WritePolicy) -> "RequestGuard":
         """Without `explore` in the config, nothing may be written to."""
         servers = list(servers)
         started = {urlsplit(server.origin).netloc for server in servers if server.address}
         # Were one side to write and the other not, they would differ for no fault of the pull request.
         started = started if all(server.address for server in servers) else set()
         writable = started | {_host(name) for name in explore.allow_writes} if explore else set()
-        return cls({server.origin for server in servers}, writable, reads_only=explore is None)
+        return cls(policy, {server.origin for server in servers}, writable, reads_only=explore is None)
+
+    @classmethod
+    def for_loads(cls, servers: Iterable[Server], explore: Explore | None, policy: WritePolicy) -> "RequestGuard":
+        """For the capture of a page that the user did not list. Its frames and redirects may lead anywhere."""
+        return replace(cls.of(servers, explore, policy), origins=None, reads_only=True)
 
     @contextmanager
     def loading(self, frame: str) -> Iterator[None]:
@@ -47,21 +57,40 @@ class RequestGuard:
 
     def objection(self, method: str, url: str, body: str | None = None, is_document: bool = False) -> str | None:
         parts = urlsplit(url)
-        reads = is_read(method, url, body) if self.reads_only else method in READING
-        if not reads and not {parts.netloc, parts.hostname} & self.writable:
+        if method in READING:
+            reads = self.policy.objection(url) is None
+        else:
+            reads = self.reads_only and is_read(method, url, body)
+        if not reads and not self._may_write_to(url):
             return "write"
-        return "leave" if is_document and f"{parts.scheme}://{parts.netloc}" not in self.origins else None
+        leaves = self.origins is not None and f"{parts.scheme}://{parts.netloc}" not in self.origins
+        return "leave" if is_document and leaves else None
 
     def allows(self, request: PausedRequest) -> bool:
         """A request that is not allowed is noted as held back."""
-        if request.resource_type in FILE_TYPES or (self.reads_only and request.frame in self._loading):
+        if self.reads_only and request.frame in self._loading:
             return True
         if reason := self.objection(request.method, request.url, request.body, request.resource_type == "Document"):
-            self.hold(reason, request.url)
+            self.hold(reason, request.url, request.method)
         return reason is None
 
-    def hold(self, reason: str, url: str) -> None:
+    def holds_message(self, url: str) -> bool:
+        """For a message that has got past `guard_sockets`, as a worker's does."""
+        if self._may_write_to(url) or (self.reads_only and self._loading):
+            return False
+        self.hold("write", url)
+        return True
+
+    def hold(self, reason: str, url: str, method: str = "WebSocket") -> None:
         self.held.setdefault(reason, set()).add(urlsplit(url).netloc.rpartition("@")[2])
+        if reason == "write":
+            self.writes.add((method, url))
+            if method == "GET":
+                self.policy.note_skipped(url)
+
+    def _may_write_to(self, url: str) -> bool:
+        parts = urlsplit(url)
+        return not self.writable.isdisjoint({parts.netloc, parts.hostname})
 
     async def guard_sockets(self, context: BrowserContext, frame: str) -> None:
         """Any message on a socket may be a write. A routed socket that is never connected sends nothing."""

@@ -15,6 +15,7 @@ from lxml import etree
 
 from behaviordiff.model.run import Server
 from behaviordiff.runner.serving.site import names_a_file
+from behaviordiff.safety.policy import ENDS_SESSION, Link, WritePolicy, cleared_by
 
 MAX_BYTES = 50_000_000
 """The most that the sitemap protocol allows."""
@@ -24,7 +25,6 @@ REQUEST_SECONDS = 15
 AT_ONCE = 6
 
 _SITEMAPS = ("/sitemap.xml", "/sitemap-index.xml", "/sitemap_index.xml")
-_SIGN_OUT = re.compile(r"((?<![a-z])(?i:log|sign)[-_]|(?i:log|sign))(?i:out|off)(?![a-z])")
 
 
 @dataclass
@@ -51,10 +51,12 @@ class _Answer:
     """Where it came from after redirects, with the prefix."""
     is_html: bool
     body: bytes
+    cleared: set[str]
+    """The session cookies that it, or a redirect on the way, took away."""
 
 
-async def read_sitemap(client: httpx.AsyncClient, server: Server, found: Listing) -> None:
-    robots = await _get(client, server, f"{server.prefix}/robots.txt")
+async def read_sitemap(client: httpx.AsyncClient, server: Server, policy: WritePolicy, found: Listing) -> None:
+    robots = await _get(client, server, policy, f"{server.prefix}/robots.txt")
     named = re.findall(r"(?im)^sitemap:\s*(\S+)", robots.body.decode(errors="replace")) if robots else []
     # A sitemap names the production host. Only its paths are used, so that host is never asked for anything.
     queue = list(dict.fromkeys([*filter(None, (_app_path(url, server) for url in named)), *_SITEMAPS]))
@@ -62,7 +64,7 @@ async def read_sitemap(client: httpx.AsyncClient, server: Server, found: Listing
         if count == MAX_SITEMAPS:
             found.complete = False
             return
-        answer = await _get(client, server, server.prefix + path)
+        answer = await _get(client, server, policy, server.prefix + path)
         root = _xml(answer.body) if answer else None
         if root is None:
             found.complete &= path in _SITEMAPS
@@ -71,12 +73,13 @@ async def read_sitemap(client: httpx.AsyncClient, server: Server, found: Listing
             if (inner := _app_path(location.text or "", server)) and inner not in queue:
                 queue.append(inner)
         pages = (_app_path(location.text or "", server) for location in root.iterfind("{*}url/{*}loc"))
-        found.paths.update(page for page in pages if page and _may_be_page(page))
+        found.paths.update(page for page in pages if page and _may_be_page(page) and policy.may_open(page))
 
 
 async def follow_links(
     client: httpx.AsyncClient,
     server: Server,
+    policy: WritePolicy,
     found: Listing,
     starts: list[str],
     excluded: Callable[[str], bool],
@@ -86,17 +89,29 @@ async def follow_links(
     queue = [(0, path) for path in starts]
     seen = set(starts)
     siblings: Counter[str] = Counter()
+    always_cleared: set[str] = set()
     while queue and budget > 0:
         # Each folder's first links go before any folder's later ones, so a long blog cannot use up the budget.
         queue.sort(key=lambda each: each[0])
         batch, queue = queue[:AT_ONCE], queue[AT_ONCE:]
         budget -= len(batch)
-        for answer in await asyncio.gather(*(_get(client, server, server.prefix + path) for _, path in batch)):
+        answers = await asyncio.gather(*(_get(client, server, policy, server.prefix + path) for _, path in batch))
+        for (_, asked), answer in zip(batch, answers, strict=True):
             if not answer or not answer.is_html or not (path := _app_path(answer.path, server)):
                 continue
+            # The crawl has no session to lose, but the browser that would open the page next may have one.
+            if asked in starts:
+                always_cleared |= answer.cleared
+            elif answer.cleared - always_cleared:
+                policy.refuse(asked, ENDS_SESSION)
+                policy.note_skipped(asked)
+                continue
             found.paths.add(path)
-            for link in _links(answer, server):
-                if link not in seen and _may_be_page(link) and not excluded(link) and not _SIGN_OUT.search(link):
+            links = _links(answer, server)
+            policy.read_links(links)
+            for url in (one.url for one in links):
+                link = _app_path(urlsplit(url).path, server) or "/"
+                if link not in seen and _may_be_page(link) and not excluded(link) and policy.may_open(url):
                     seen.add(link)
                     folder = link.rstrip("/").rpartition("/")[0]
                     siblings[folder] += 1
@@ -104,9 +119,9 @@ async def follow_links(
     found.complete = not queue
 
 
-async def read_stories(client: httpx.AsyncClient, server: Server) -> list[Story]:
+async def read_stories(client: httpx.AsyncClient, server: Server, policy: WritePolicy) -> list[Story]:
     """From the index that Storybook has written since version 7."""
-    answer = await _get(client, server, f"{server.prefix}/index.json")
+    answer = await _get(client, server, policy, f"{server.prefix}/index.json")
     try:
         entries = json.loads(answer.body)["entries"].values() if answer else []
         stories = [entry for entry in entries if entry["type"] == "story"]
@@ -115,14 +130,19 @@ async def read_stories(client: httpx.AsyncClient, server: Server) -> list[Story]
         return []
 
 
-async def _get(client: httpx.AsyncClient, server: Server, path: str) -> _Answer | None:
-    """Redirects are followed only within the side."""
+async def _get(client: httpx.AsyncClient, server: Server, policy: WritePolicy, path: str) -> _Answer | None:
+    """Redirects are followed only within the side, and only where the policy allows."""
+    cleared: set[str] = set()
     try:
         async with asyncio.timeout(REQUEST_SECONDS):
             for _ in range(MAX_REDIRECTS):
+                if not policy.may_open(server.origin + path):
+                    return None
                 async with client.stream("GET", path) as response:
+                    cleared |= cleared_by(response.headers.multi_items())
                     if response.is_success:
-                        return _Answer(path, "html" in response.headers.get("content-type", ""), await _body(response))
+                        is_html = "html" in response.headers.get("content-type", "")
+                        return _Answer(path, is_html, await _body(response), cleared)
                     target = _own_path(response.headers.get("location", ""), server.origin + path, server)
                     if not response.has_redirect_location or target is None:
                         return None
@@ -150,16 +170,23 @@ def _xml(body: bytes) -> etree._Element | None:
         return None
 
 
-def _links(answer: _Answer, server: Server) -> list[str]:
+def _links(answer: _Answer, server: Server) -> list[Link]:
+    """Those that lead to another address in the app."""
     try:
         # With no declaration lxml assumes Latin-1, and paths in other scripts would come out wrong.
         document = lxml.html.document_fromstring(answer.body, lxml.html.HTMLParser(encoding="utf-8"))
         base = urljoin(server.origin + answer.path, document.xpath("string(//base/@href)"))
     except (etree.ParserError, ValueError):
         return []
-    targets = (_own_path(href, base, server) for href in document.xpath("//a[not(@download)]/@href"))
-    inside = (target for target in targets if target and f"{target}/".startswith(f"{server.prefix}/"))
-    return [path for target in inside if (path := _app_path(target, server))]
+    links = []
+    for anchor in document.xpath("//a[@href and not(@download)]"):
+        href = anchor.get("href").strip().partition("#")[0]
+        path = _own_path(href, base, server)
+        if href and path and f"{path}/".startswith(f"{server.prefix}/"):
+            query = f"?{href.partition('?')[2]}".rstrip("?")
+            text = anchor.text_content().strip() or anchor.xpath("string(.//@alt)")
+            links.append(Link(server.origin + path + query, text, dict(anchor.attrib)))
+    return links
 
 
 def _own_path(href: str, base: str, server: Server) -> str | None:

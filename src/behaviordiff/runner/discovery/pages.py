@@ -14,6 +14,7 @@ from behaviordiff.model.run import Server
 from behaviordiff.runner.discovery.listings import Listing, Story, follow_links, read_sitemap, read_stories
 from behaviordiff.runner.discovery.patterns import identity, sample
 from behaviordiff.runner.serving.health import connect
+from behaviordiff.safety.policy import WritePolicy
 
 SEARCH_SECONDS = 120
 LISTING_SECONDS = 10
@@ -27,50 +28,52 @@ _STORY_ROOT = "#storybook-root"
 Found = tuple[list[Page], list[str]]
 
 
-async def find_pages(config: Config, servers: dict[Side, Server]) -> Found:
-    """The pages, and warnings that say what discovery left out."""
+async def find_pages(config: Config, servers: dict[Side, Server], policy: WritePolicy | None = None) -> Found:
+    """The pages, and warnings that say what discovery left out. The policy keeps the links that were skipped."""
+    policy = policy or WritePolicy(servers.values(), (page.url for page in config.pages))
     listed = [] if config.pages == Config().pages else config.pages
     discover = config.discover
     if discover is None:
         # The home page of a Storybook is its own interface, which nobody means to compare.
-        stories = {} if listed else await _stories(servers)
+        stories = {} if listed else await _stories(servers, policy)
         return _story_pages(stories, [], Discover()) if any(stories.values()) else (config.pages, [])
     if discover.source == "storybook":
-        return _story_pages(await _stories(servers), listed, discover)
-    searches = (_search(server, config.pages, discover) for server in servers.values())
+        return _story_pages(await _stories(servers, policy), listed, discover)
+    searches = (_search(server, policy, config.pages, discover) for server in servers.values())
     listings = dict(zip(servers, await asyncio.gather(*searches), strict=True))
     return _site_pages(listings, config.pages if "pages" in config.model_fields_set else listed, discover)
 
 
-async def listed_pages(server: Server) -> list[Page]:
+async def listed_pages(server: Server, policy: WritePolicy | None = None) -> list[Page]:
     """Every page in a side's sitemap and every story, for following the diff to choose from."""
-    found = Listing()
+    found, policy = Listing(), policy or WritePolicy([server])
     with suppress(TimeoutError):
         async with asyncio.timeout(LISTING_SECONDS), connect(server) as client:
-            if stories := await read_stories(client, server):
+            if stories := await read_stories(client, server, policy):
                 return _story_pages({server.side: stories}, [], Discover(limit=5000))[0]
-            await read_sitemap(client, server, found)
+            await read_sitemap(client, server, policy, found)
     return [Page(url=path, name=_printable(page_name(path))) for path in sorted(found.paths)]
 
 
-async def _stories(servers: dict[Side, Server]) -> dict[Side, list[Story]]:
+async def _stories(servers: dict[Side, Server], policy: WritePolicy) -> dict[Side, list[Story]]:
     async def read(server: Server) -> list[Story]:
         async with connect(server) as client:
-            return await read_stories(client, server)
+            return await read_stories(client, server, policy)
 
     return dict(zip(servers, await asyncio.gather(*map(read, servers.values())), strict=True))
 
 
-async def _search(server: Server, pages: list[Page], discover: Discover) -> Listing:
+async def _search(server: Server, policy: WritePolicy, pages: list[Page], discover: Discover) -> Listing:
     found = Listing()
     try:
         async with asyncio.timeout(SEARCH_SECONDS), connect(server) as client:
             if discover.source == "sitemap":
-                await read_sitemap(client, server, found)
+                await read_sitemap(client, server, policy, found)
             else:
                 starts = list(dict.fromkeys(["/", *(page.url.partition("#")[0] for page in pages)]))
                 budget = max(MIN_LINK_BUDGET, 4 * discover.limit)
-                await follow_links(client, server, found, starts, partial(matches_page, discover.exclude), budget)
+                excluded = partial(matches_page, discover.exclude)
+                await follow_links(client, server, policy, found, starts, excluded, budget)
     except TimeoutError:
         found.complete = False
     return found

@@ -127,6 +127,13 @@ async def explore_page(
                 if step := await finder.examine(outcome, len(scenarios)):
                     explorer.shun(step)
         late = time.monotonic() >= deadline
+    except asyncio.CancelledError:
+        # What was confirmed before Ctrl-C, or before a server died, is still reported.
+        if finder.witnesses:
+            extras = session.sides["pr"].extras
+            log = ExplorationLog(viewport=viewport.name, extras=extras, scenarios=scenarios, cases=finder.witnesses)
+            session.folder.save(exploration_file(session.folder, page.name, goal.name), log)
+        raise
     finally:
         await asyncio.gather(*(tabs.close() for tabs in tab_pairs))
 

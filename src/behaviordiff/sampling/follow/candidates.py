@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from behaviordiff.capture.api.requests import looks_like_a_write
 from behaviordiff.capture.scrubber import is_hidden
 from behaviordiff.changes.project import Project
 from behaviordiff.changes.routes import relevance
 from behaviordiff.config.settings import Page, app_path, page_name
+from behaviordiff.safety.policy import WritePolicy
 
 MOST_ALIKE = 2
 """Pages whose paths differ only in their last part, such as a blog's posts, that are tried before all others are."""
@@ -20,8 +20,8 @@ _NO_PAGE = re.compile(r"\.(?!html?$|php$)[a-z][a-z0-9]{1,4}$|^/api(/|$)", re.IGN
 
 
 class Candidates:
-    def __init__(self, project: Project, known: list[Page]) -> None:
-        self._project = project
+    def __init__(self, project: Project, known: list[Page], policy: WritePolicy | None = None) -> None:
+        self._project, self._policy = project, policy or WritePolicy()
         self._waiting: list[Page] = []
         self._places = {place_of(page.url) for page in known}
         self._names = {page.name for page in known}
@@ -32,16 +32,17 @@ class Candidates:
         return len(self._waiting)
 
     def offer(self, found: Iterable[Page | str]) -> None:
-        """A link that signs out or deletes is never opened, though it is only a GET."""
         for one in found:
             url = one if isinstance(one, str) else one.url
             unfit = not re.match(r"/(?!/)", url) or _NO_PAGE.search(url.partition("?")[0]) or is_hidden(url)
             if unfit or place_of(url) in self._places or len(self._places) >= MOST_CANDIDATES:
                 continue
+            if not self._policy.may_open(url):
+                continue
             with suppress(ValueError):
                 if not isinstance(one, str):
                     self._add(one)
-                elif not looks_like_a_write(url):
+                else:
                     path = app_path(re.sub(r"#(?!!?/).*", "", url))
                     self._add(Page(url=path, name=page_name(path.replace("/#/", "/"))[:200]))
 
@@ -52,6 +53,8 @@ class Candidates:
 
     def take(self, paths: list[str], count: int, least: float = 0) -> list[Page]:
         """The likeliest to show any of these files, if they are at least so relevant. Ties keep their order."""
+        # A page that was loaded since an address was offered may have said more of it.
+        self._waiting = [page for page in self._waiting if self._policy.may_open(page.url)]
         taken = []
         for _ in range(count):
             scores = [
@@ -71,7 +74,7 @@ class Candidates:
         page = next((one for one in self._waiting if place_of(one.url) == place_of(url)), None)
         if page:
             self._waiting.remove(page)
-        return page
+        return page if page and self._policy.may_open(page.url) else None
 
     def _add(self, page: Page) -> None:
         self._places.add(place_of(page.url))

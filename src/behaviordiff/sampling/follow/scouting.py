@@ -6,12 +6,15 @@ from dataclasses import dataclass
 
 from behaviordiff.capture.collectors.snapshot import take_snapshot
 from behaviordiff.capture.driver.loading import load_page
-from behaviordiff.capture.driver.visit import PAGE_ERRORS, BrowserSide, open_visit
+from behaviordiff.capture.driver.page_visit import open_page_visit
+from behaviordiff.capture.driver.visit import PAGE_ERRORS, BrowserSide, Visit, open_visit
 from behaviordiff.capture.page import scroll_through
 from behaviordiff.config.settings import Page
+from behaviordiff.safety.policy import ENDS_SESSION, cleared_by
 from behaviordiff.sampling.follow.candidates import place_of
 
 MOST_SECONDS = 20
+MOST_PAGES_TO_COMPARE = 3
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,12 @@ class Scouted:
 async def scout(side: BrowserSide, page: Page) -> Scouted:
     """On the pull request's side, what ran is kept in the meter's `looks`."""
     viewport = side.config.viewports[0]
-    async with open_visit(side, viewport, 1, signed_in=page.signed_in, weigh=False, measure=True) as visit:
+    policy = side.router.policy
+    if policy.may_open(page.url) and await _ends_the_session(side, page):
+        policy.refuse(page.url, ENDS_SESSION)
+    if not policy.may_open(page.url):
+        return Scouted()
+    async with open_page_visit(side, page, viewport, 1, weigh=False, measure=True) as visit:
         try:
             async with asyncio.timeout(MOST_SECONDS):
                 loaded, snapshot = await load_page(visit, page), None
@@ -44,6 +52,31 @@ async def scout(side: BrowserSide, page: Page) -> Scouted:
         return Scouted(
             loaded.outcome == "ok" and not loaded.stunted, visit.status, url if moved else None, loaded.password_form
         )
+
+
+async def _ends_the_session(side: BrowserSide, page: Page) -> bool:
+    """Asks without the session first, since a server that has ended it would not take it back."""
+    if not page.signed_in or not side.storage:
+        return False
+    async with open_visit(side, side.config.viewports[0], 1, signed_in=False, weigh=False) as visit:
+        if not (cleared := await _cleared_at(visit, page)):
+            return False
+        # Some servers clear the cookies of whoever comes to a private page without a session.
+        private = [one for one in side.config.pages if one.signed_in and side.router.policy.is_listed(one.url)]
+        for other in private[:MOST_PAGES_TO_COMPARE]:
+            cleared -= await _cleared_at(visit, other)
+        return bool(cleared)
+
+
+async def _cleared_at(visit: Visit, page: Page) -> set[str]:
+    headers = visit.browser_side.server.access.headers
+    try:
+        answer = await visit.context.request.get(
+            visit.address(page.url), headers=headers, max_redirects=0, timeout=MOST_SECONDS * 1000
+        )
+    except PAGE_ERRORS:
+        return set()
+    return cleared_by((header["name"], header["value"]) for header in answer.headers_array)
 
 
 def _without_query(url: str) -> str:

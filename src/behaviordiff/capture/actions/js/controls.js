@@ -1,6 +1,13 @@
 // Lists the controls that a user can reach, through open shadow roots, and says which are never to be used.
-({ avoid, selector, mostControls, hover, focus, withCode }, { listenersOf, roleOf, usesOf, hoverable, reach, codeOf, askedOf, story }) => {
-  const SIGN_OUT = /((?<![a-z])(log|sign)[\s_-]|log|sign)(out|off)(?![a-z])|abmelden|d[ée]connex|d[ée]connecter|cerrar sesi|ログアウト|退出登录/i;
+({ avoid, selector, mostControls, signOut, hover, focus, withCode }, { listenersOf, roleOf, usesOf, hoverable, reach, codeOf, askedOf, story }) => {
+  const SIGN_OUT = new RegExp(signOut);
+  // As `plain` in safety/words.py, for whose text the pattern is made.
+  const plain = (text) =>
+    text
+      .normalize("NFKD")
+      .replace(/\p{M}/gu, "")
+      .replace(/(?<=[a-z])(?=[A-Z0-9])|(?<=[0-9])(?=[A-Za-z])|[^\p{L}\p{N}]+/gu, " ")
+      .toLowerCase();
   const FILE = /\.(pdf|zip|gz|tgz|tar|rar|7z|dmg|exe|msi|apk|deb|csv|ics|docx?|xlsx?|pptx?|epub|mp[34]|webm)$/i;
   const parentOf = (element) => element.assignedSlot ?? element.parentElement ?? element.getRootNode().host;
   const lineage = (element) => (element ? [element, ...lineage(parentOf(element))] : []);
@@ -8,7 +15,7 @@
 
   // Whether a control's text, accessible name, attributes or destination speak of signing out. A long text is only prose.
   const signsOut = ({ text = "", name = "", attributes = [], leadsTo }) =>
-    SIGN_OUT.test([text.length < 40 && text, name.length <= 120 && name, ...attributes, leadsTo].filter(Boolean).join(" "));
+    [text.length < 40 && text, name.length <= 120 && name, ...attributes, leadsTo].some((one) => one && SIGN_OUT.test(plain(String(one))));
   const namedSignOut = new Set();
   const submits = (element) => /^(button|input)$/.test(element.localName) && /^(submit|image)$/.test(element.type);
   const opensTab = (form, button) => (button?.getAttribute("formtarget") ?? form.getAttribute("target")) === "_blank";

@@ -1,0 +1,70 @@
+"""Knows which guard is in force. One holds for the whole browser, as a worker's request does not tell whose it is."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
+
+from behaviordiff.capture.driver.interception import PausedRequest
+from behaviordiff.capture.world.request_guard import RequestGuard
+
+
+class Gate:
+    """Scenarios bring their own guard. Loads of pages that we found, and of popups, share `load_guard`."""
+
+    def __init__(self, load_guard: RequestGuard) -> None:
+        self.load_guard = load_guard
+        self.pausing_files: Callable[[], AbstractAsyncContextManager[None]] = nullcontext
+        """While it is entered, the app's own files come to the guard too. Otherwise they are spared the delay."""
+        self._guard: RequestGuard | None = None
+        self._open_loads = 0
+        self._loads_are_listed = True
+        self._listed_tabs: set[str] = set()
+        self._turn = asyncio.Condition()
+        self._in_force = AsyncExitStack()
+
+    def guard_for(self, frame: str) -> RequestGuard | None:
+        return None if frame in self._listed_tabs else self._guard
+
+    def holds_message(self, url: str) -> bool:
+        """For a message that is about to leave on the socket at this address."""
+        return bool(self._guard and self._guard.holds_message(url))
+
+    @asynccontextmanager
+    async def guarding(self, guard: RequestGuard) -> AsyncIterator[None]:
+        self._guard = guard
+        try:
+            async with self.pausing_files():
+                yield
+        finally:
+            self._guard = None
+
+    @asynccontextmanager
+    async def loading(self, is_listed: bool) -> AsyncIterator[RequestGuard | None]:
+        """Listed pages and found ones take turns, so that each is open only beside its like."""
+        async with self._turn:
+            await self._turn.wait_for(lambda: not self._open_loads or self._loads_are_listed == is_listed)
+            if not self._open_loads and not is_listed:
+                await self._in_force.enter_async_context(self.guarding(self.load_guard))
+            self._loads_are_listed = is_listed
+            self._open_loads += 1
+        try:
+            yield None if is_listed else self.load_guard
+        finally:
+            async with self._turn:
+                self._open_loads -= 1
+                if not self._open_loads:
+                    self._listed_tabs.clear()
+                    await self._in_force.aclose()
+                    self._turn.notify_all()
+
+    def watch_for_popups(self, frame: str) -> None:
+        self._listed_tabs.add(frame)
+
+    async def notice_popup(self, request: PausedRequest) -> None:
+        """From a popup's first request on, only the listed pages' own tabs are free to write."""
+        if request.resource_type != "Document" or not self._listed_tabs or request.frame in self._listed_tabs:
+            return
+        if await request.is_of_a_popup():
+            async with self._turn:
+                if self._listed_tabs and not self._guard:
+                    await self._in_force.enter_async_context(self.guarding(self.load_guard))

@@ -1,0 +1,1 @@
+"""Decides which requests may be sent to a backend that nobody asked us to write to."""

@@ -41,6 +41,7 @@ from behaviordiff.runner.library.modules import has_nothing_to_serve
 from behaviordiff.runner.serving.health import connect
 from behaviordiff.runner.serving.outputs import compare_builds
 from behaviordiff.runner.serving.servers import RunningServers, serve
+from behaviordiff.safety.policy import WritePolicy
 from behaviordiff.sampling.phases import Leads, phase, sample_run
 from behaviordiff.sampling.session import Session
 from behaviordiff.sampling.unfinished import drop_unfinished
@@ -194,7 +195,8 @@ async def _capture(
             serve(checkouts, request.out / "logs", progress, measure=has_code) as running,
             open_workers(script, browser, config) as workers,
         ):
-            pages, warnings = await _find_pages(config, checkouts, running)
+            policy = WritePolicy(running.servers.values(), [*(page.url for page in config.pages), *request.pages])
+            pages, warnings = await _find_pages(config, checkouts, running, policy)
             warnings += unmatched_warnings(workers.script, config, pages, workers.exports) if workers else []
             config = config.model_copy(update={"pages": _chosen(pages, request.pages)})
             run = Run(
@@ -221,9 +223,9 @@ async def _capture(
                     compare_builds, checkouts, running.sites, tracker, context.noise.canonical
                 )
                 calls = partial(call_helpers, checkouts, tracker, folder, progress)
-                leads = replace(await _leads(tracker, running, checkouts), call_helpers=calls, builds=builds)
+                leads = replace(await _leads(tracker, running, checkouts, policy), call_helpers=calls, builds=builds)
             async with (
-                open_browser_sides(browser, running.servers, config, run.clock_start, recording) as sides,
+                open_browser_sides(browser, running.servers, config, run.clock_start, recording, policy) as sides,
                 connect(running.servers["base"]) as to_base,
                 connect(running.servers["pr"]) as to_pr,
             ):
@@ -242,15 +244,17 @@ async def _capture(
                 return run
 
 
-async def _find_pages(config: Config, checkouts: Checkouts, running: RunningServers) -> tuple[list[Page], list[str]]:
+async def _find_pages(
+    config: Config, checkouts: Checkouts, running: RunningServers, policy: WritePolicy
+) -> tuple[list[Page], list[str]]:
     """If the base's way to discover pages finds none, the pull request that mends it must still be compared."""
     try:
-        return await find_pages(config, running.servers)
+        return await find_pages(config, running.servers, policy)
     except RunError as error:
         own = checkouts.pr.config.discover
         if error.failure.step != "discover" or own == config.discover:
             raise
-        pages, warnings = await find_pages(config.model_copy(update={"discover": own}), running.servers)
+        pages, warnings = await find_pages(config.model_copy(update={"discover": own}), running.servers, policy)
         return pages, [f"Pages were found as the pr's config says, because the base's finds none: {error}", *warnings]
 
 
@@ -265,9 +269,9 @@ async def find_suite(checkouts: Checkouts, config: Config) -> Suite | None:
     return await asyncio.to_thread(check_suite, config.tests, folder, root, base, inherited_environment())
 
 
-async def _leads(tracker: Tracker, running: RunningServers, checkouts: Checkouts) -> Leads:
+async def _leads(tracker: Tracker, running: RunningServers, checkouts: Checkouts, policy: WritePolicy) -> Leads:
     tracker.built = cache(running.built_sources)
-    listed = partial(listed_pages, running.servers["pr"])
+    listed = partial(listed_pages, running.servers["pr"], policy)
     if not (coverage := running.server_coverage) or not checkouts.pr.root:
         return Leads(CoverageMeter(tracker), listed)
     tracker.sees_server = coverage.active

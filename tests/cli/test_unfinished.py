@@ -23,7 +23,7 @@ http.server.ThreadingHTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler)
 
 def shop(price, script=""):
     home = page(f'<p>{price}</p><a href="/later.html">Later</a>')
-    return {"index.html": home, "later.html": page(f"<p>{price}</p>", js=script), "server.py": SERVER}
+    return {"index.html": home, "later.html": page(f"<p>From {price}</p>", js=script), "server.py": SERVER}
 
 
 def test_a_server_that_dies_in_mid_search_leaves_the_findings_so_far(tmp_path):

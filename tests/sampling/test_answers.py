@@ -6,6 +6,9 @@ import json
 import pytest
 from shop import compare_cases, page, reply, said, serving
 
+from behaviordiff.diff.backend import dead_api_in_flow
+from behaviordiff.model.sample import Exchange
+from behaviordiff.model.trace import Step, Trace
 from behaviordiff.report.content.overview import survey
 
 pytestmark = pytest.mark.slow
@@ -35,11 +38,15 @@ def report(tmp_path_factory, asked):
     with serving({"/count": count}) as port:
         other = f"http://127.0.0.1:{port}/count"
         down = {"/": showing("/orders", "data"), "/orders": reply("{}", 503)}
+        widget = showing("http://widgets.invalid/stars", "data")
+        partly = {"/": page(js='fetch("/orders"); fetch("/stock")'), "/stock": "{}"}
         cases = {
             "shared": (showing(other, "data"), showing(other, "data + 1")),
             "live": (live("/price", "data.pence / 100", unit="each"), live("/price", "data.pence / 10", unit="each")),
             "own": tuple(live("/unit", "`${data.pence} ${data.unit}`", unit=unit) for unit in ("each", "a box")),
             "down": (down, down),
+            "widget": (widget, widget),
+            "partly": (partly, partly),
         }
         return compare_cases(tmp_path_factory.mktemp("answers"), cases, confirmationRuns=2)
 
@@ -58,8 +65,21 @@ def test_what_the_server_changed_beside_live_data_is_found_once(report):
     assert finding.before.endswith("each") and finding.after.endswith("a box")
 
 
-def test_an_api_that_is_down_takes_the_green_tick_away(report):
-    (doubt,) = report.doubts
-    assert doubt.page == "down" and "GET /orders (503)" in doubt.text and "api.har" in doubt.text
-    alone = report.model_copy(update={"findings": [], "causes": [], "verdict": "equivalent"})
+def test_a_page_whose_own_api_is_down_is_not_compared(report):
+    (gap,) = report.not_compared
+    assert gap.page == "down" and "GET /orders (503)" in gap.text and "api.har" in gap.text
+
+
+def test_a_blocked_widget_or_one_failing_address_only_takes_the_green_tick_away(report):
+    assert sorted(doubt.page for doubt in report.doubts) == ["partly", "widget"]
+    alone = report.model_copy(update={"findings": [], "causes": [], "not_compared": [], "verdict": "equivalent"})
     assert survey(alone, []).mark != "✅" == survey(alone.model_copy(update={"doubts": []}), []).mark
+
+
+def test_a_flow_whose_api_is_down_is_not_compared():
+    def play(**answer):
+        return [Trace(steps=[Step(action="load"), Step(action="Pay", requests=[Exchange(url="/pay", **answer)])])]
+
+    down, refusing = play(failure="net::ERR_EMPTY_RESPONSE"), play(status=500)
+    assert "GET /pay" in dead_api_in_flow(down, down).not_compared[0].text
+    assert dead_api_in_flow(refusing, refusing).not_compared == dead_api_in_flow(refusing, down).not_compared == []

@@ -96,7 +96,7 @@ def _is_own(request: Exchange) -> bool:
 
 
 def _is_answered(request: Exchange) -> bool:
-    return not request.failed and not request.blocked
+    return request.status is not None and not request.failed
 
 
 def drift(base: Sequence[Trace], pr: Sequence[Trace]) -> Result:

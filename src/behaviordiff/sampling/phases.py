@@ -24,6 +24,7 @@ from behaviordiff.sampling.follow.builds import count_compared
 from behaviordiff.sampling.follow.candidates import Candidates
 from behaviordiff.sampling.follow.follower import follow_pages, follow_scenarios
 from behaviordiff.sampling.follow.search import Search
+from behaviordiff.sampling.held import notes_on_writes
 from behaviordiff.sampling.identical import prove_identical
 from behaviordiff.sampling.pages import sample_pages
 from behaviordiff.sampling.session import Session
@@ -138,6 +139,7 @@ def _wrap_up(session: Session, run: Run, leads: Leads | None, progress: _Progres
         scrubber = Scrubber(side.server, False, side.secrets | search.meter.secrets)
         session.folder.save_coverage(write_log(search.meter.tracker, search.obstacles, scrubber.text, search.builds))
     notes, warnings = _about_answers(session)
+    notes += notes_on_writes(session)
     seen = {"seconds": progress.seconds, "missing": progress.missing, "added": added}
     return run.model_copy(update=seen | {"notes": notes, "warnings": run.warnings + warnings})
 
@@ -182,7 +184,7 @@ def _open_search(session: Session, leads: Leads, pages: list[Page], loaded: set[
         session,
         leads.meter,
         config.follow or Follow(),
-        Candidates(leads.meter.tracker.project, config.pages),
+        Candidates(leads.meter.tracker.project, config.pages, session.router.policy),
         shown=[page for page in pages if (page.name, config.viewports[0].name) in loaded],
         loaded=set(loaded),
         compared={page.name for page in pages},

@@ -15,8 +15,9 @@ from behaviordiff.capture.collectors.open_page import Counterparts, OpenPage
 from behaviordiff.capture.collectors.payloads import MOST_STREAMED
 from behaviordiff.capture.collectors.snapshot import take_screenshot, take_snapshot
 from behaviordiff.capture.driver.loading import LoadResult, load_page
+from behaviordiff.capture.driver.page_visit import open_page_visit
 from behaviordiff.capture.driver.settle import settle
-from behaviordiff.capture.driver.visit import HORIZON_MS, BrowserSide, ScriptError, Visit, open_visit
+from behaviordiff.capture.driver.visit import HORIZON_MS, BrowserSide, ScriptError, Visit
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.model.finding import Remark
 from behaviordiff.model.sample import Message, Sample
@@ -38,7 +39,7 @@ async def capture_page(
     counterparts: Counterparts | None = None,
 ) -> tuple[Sample, bytes | None]:
     """Return the sample and its screenshot. Whatever goes wrong with the page is the sample's outcome."""
-    async with open_visit(browser_side, viewport, number, signed_in=page.signed_in, measure=number == 1) as visit:
+    async with open_page_visit(browser_side, page, viewport, number, measure=number == 1) as visit:
         visit.api.fixes = fixes
         try:
             async with asyncio.timeout(DEADLINE_SECONDS):

@@ -36,6 +36,8 @@ class Exchange(Record):
     failure: str | None = None
     blocked: bool = False
     """Not sent, because of `thirdParty: block`."""
+    held: bool = False
+    """Not sent, because it may write. It has no status and no failure."""
     from_worker: bool = False
     """Answered by a service worker."""
     at_load: bool = True
@@ -45,6 +47,8 @@ class Exchange(Record):
     operation: str | None = None
     """The GraphQL operation."""
     body: str | None = None
+    credentials: list[str] | None = None
+    """The names of the credentials among its headers, never their values. None where they are not known."""
     bytes: int = 0
     """The size of the answer's body as it was sent."""
     raw_bytes: int = 0

@@ -269,6 +269,7 @@ async def open_visit(
         if viewport.is_mobile or (viewport.device_scale_factor or 1) != 1:
             visit.screen = screen_of(viewport)
         visit.api.place = browser_side.signed_in_place * signed_in
+        visit.api.signed_in = signed_in and bool(browser_side.storage)
         if added and added.prints:
             # Each session restores its own setting after a navigation, so both must have it.
             await visit.page.emulate_media(media="print")

@@ -1,5 +1,6 @@
 """Finds a changed file's code in a script that ran: through a source map, or as the same lines."""
 
+import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
@@ -58,11 +59,12 @@ def sources_of(path: str, source_map: SourceMap) -> list[int]:
 
 def place_by_map(file: ChangedFile, script: Text, source_map: SourceMap) -> Placement | None:
     """None also where the map holds another text than the file's, since its places then mean nothing."""
-    sources = [index for index in sources_of(file.path, source_map) if _is_text(source_map.contents[index], file)]
+    sources = [index for index in sources_of(file.path, source_map) if _is_text(source_map.content(index), file)]
+    sources = sources or _under_a_made_up_root(file, source_map)
     if not sources:
         return None
-    rows = source_map.segments[np.isin(source_map.segments[:, 2], sources)]
-    rows = rows[(rows.min(axis=1) >= 0) & (rows[:, 0] < len(script.starts)) & (rows[:, 3] < len(file.text.starts))]
+    rows = source_map.segments_of(sources)
+    rows = rows[(rows[:, 0] < len(script.starts)) & (rows[:, 3] < len(file.text.starts))]
     original = np.array(file.text.starts)[rows[:, 3]] + rows[:, 4]
     return _placement(original, np.array(script.starts)[rows[:, 0]] + rows[:, 1])
 
@@ -82,6 +84,16 @@ def place_as_is(file: ChangedFile, url: str, script: Text) -> Placement | None:
             original.append(own)
             generated.append(own + shift)
     return _placement(np.concatenate(original), np.concatenate(generated)) if original else None
+
+
+def _under_a_made_up_root(file: ChangedFile, source_map: SourceMap) -> list[int]:
+    """A `sourceRoot` such as "/source/" names no folder. Then only the text in the map shows which file it is."""
+    return [
+        index
+        for index, source in enumerate(source_map.sources)
+        if (rest := re.fullmatch(r"/[^/]+(/.+)", source)) and f"/{file.path}".endswith(rest[1])
+        if (content := source_map.content(index)) and _is_text(content, file)
+    ]
 
 
 def _aligned(source: Text, offset: int, script: Text) -> list[tuple[int, int, int]]:

@@ -1,91 +1,81 @@
-"""Reads source maps."""
+"""Reads source maps, with Sentry's `symbolic`."""
 
-import json
+import posixpath
 import re
-from dataclasses import dataclass
+from array import array
+from collections.abc import Collection
 from functools import cached_property
-from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
+from symbolic._lowlevel import lib
+from symbolic.exceptions import SymbolicError
+from symbolic.sourcemap import SourceMapView
 
 from behaviordiff.model.finding import Source
 
 MOST_MAP_BYTES = 60_000_000
+MOST_SEGMENTS = 4_000_000
+"""Listing a million takes about two seconds."""
 Numbers = NDArray[np.int64]
-_DIGITS = np.full(256, -1, np.int64)
-_DIGITS[list(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")] = range(64)
+BUNDLER_PREFIX = re.compile(r"(\w+://)?/?\[project\]/|webpack[\w-]*://(@[^/]+/)?[^/]*/|file://")
+"""What stands before a path that does not start at the map. Webpack puts the package's name there."""
+_BEFORE_THE_JSON = re.compile(rb"\A(\xef\xbb\xbf)?(\)\]\}'[^\n{]*)?")
+_NOWHERE = 2**32 - 1
+"""The source and line of a segment that stands for generated code alone."""
 
 
-@dataclass(frozen=True)
 class SourceMap:
-    sources: list[str]
-    """Paths, without what bundlers put around them."""
-    contents: list[str | None]
-    _sections: list[tuple[int, int, int, str]]
-    """Each the line and column at which it starts, its first source, and its mappings."""
+    """The sections of an index map are joined, and `sourceRoot` is part of each name."""
 
-    @cached_property
-    def segments(self) -> Numbers:
+    def __init__(self, view: SourceMapView) -> None:
+        self._view = view
+        self.names = [name or "" for _, name in view.iter_sources()]
+        """The sources, as the bundler spells them."""
+        self.sources = [_path(name) for name in self.names]
+        """Paths, without what bundlers put around them."""
+
+    def content(self, source: int) -> str | None:
+        return self._view.get_source_contents(source)
+
+    def segments_of(self, sources: Collection[int]) -> Numbers:
         """Rows of generated line and column, source, and original line and column. All count from 0."""
-        parts = [np.empty((0, 5), np.int64)]
-        for line, column, source, mappings in self._sections:
-            rows = _decode(mappings)
-            rows[rows[:, 0] == 0, 1] += column
-            parts.append(rows + np.array([line, 0, source, 0, 0]))
-        return np.concatenate(parts)
+        return self._segments[np.isin(self._segments[:, 2], list(sources))].astype(np.int64)
 
     def original(self, line: int, column: int) -> Source | None:
         """Takes and gives lines and columns from 1."""
-        rows = self.segments[(self.segments[:, 0] == line - 1) & (self.segments[:, 1] < column)]
-        if not len(rows) or not 0 <= (row := rows[rows[:, 1].argmax()].tolist())[2] < len(self.sources):
+        if not (0 < line <= _NOWHERE and 0 < column <= _NOWHERE):
             return None
-        return Source(file=self.sources[row[2]], line=row[3] + 1, column=row[4] + 1, mapped=True)
+        found = self._view.lookup(line - 1, column - 1)
+        if not found or found.dst_line != line - 1 or found.src_id is None or _NOWHERE in (found.src_id, found.src_line):
+            return None
+        return Source(file=self.sources[found.src_id], line=found.src_line + 1, column=found.src_col + 1, mapped=True)
+
+    @cached_property
+    def _segments(self) -> NDArray[np.uint32]:
+        # Iterating over the view makes these same two calls, but decodes three strings for each segment as well,
+        # and so takes four times as long.
+        numbers, view = array("I"), self._view._objptr
+        for index in range(len(self._view)):
+            one = lib.symbolic_sourcemapview_get_token(view, index)
+            numbers.extend((one.dst_line, one.dst_col, one.src_id, one.src_line, one.src_col))
+            lib.symbolic_token_match_free(one)
+        return np.array(numbers, np.uint32).reshape(-1, 5)
 
 
 def parse(text: bytes) -> SourceMap | None:
-    """None for what is no source map, or is too large. The mappings are decoded only when they are needed."""
+    """None for what is no valid source map, or is too large."""
     if len(text) > MOST_MAP_BYTES:
         return None
-    found = SourceMap([], [], [])
     try:
-        document = json.loads(text)
-        for section in document.get("sections") or [{"offset": {"line": 0, "column": 0}, "map": document}]:
-            inner, offset = section["map"], section["offset"]
-            line, column = (int(np.int32(offset[name])) for name in ("line", "column"))
-            found._sections.append((line, column, len(found.sources), str(inner["mappings"])))
-            contents: list[Any] = [*(inner.get("sourcesContent") or []), *[None] * len(inner["sources"])]
-            for source, content in zip(inner["sources"], contents, strict=False):
-                found.sources.append(_path(str(source)))
-                found.contents.append(content if isinstance(content, str) else None)
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+        view = SourceMapView.from_json_bytes(_BEFORE_THE_JSON.sub(b"", text))
+    except SymbolicError:
         return None
-    return found
+    return SourceMap(view) if view.source_count and len(view) <= MOST_SEGMENTS else None
 
 
-def _path(source: str) -> str:
-    return re.sub(r"^(\w+://[^/]*/+)?(\[project\]/)?(\.{1,2}/)*", "", unquote(source).partition("?")[0])
-
-
-def _decode(mappings: str) -> Numbers:
-    """All base64 VLQs at once, since a bundle's map has millions. Mappings that are not valid give no rows."""
-    characters = np.frombuffer(mappings.encode(errors="replace"), np.uint8)
-    is_line, digits = characters == ord(";"), _DIGITS[characters]
-    is_break = is_line | (characters == ord(","))
-    places = np.flatnonzero(~is_break)
-    digits = digits[places]
-    if not len(digits) or digits.min() < 0 or digits[-1] & 32:
-        return np.empty((0, 5), np.int64)
-    firsts = np.flatnonzero(np.r_[True, digits[:-1] & 32 == 0])
-    shifts = 5 * (np.arange(len(digits)) - np.repeat(firsts, np.diff(firsts, append=len(digits))))
-    values = np.add.reduceat((digits & 31) << shifts.clip(max=35), firsts)
-    values = np.where(values & 1, -(values >> 1), values >> 1)
-    starts = np.flatnonzero(np.diff(np.cumsum(is_break)[places[firsts]], prepend=-1))
-    lines = np.cumsum(is_line)[places[firsts[starts]]]
-    # The generated column starts anew on each line, and the other fields run on.
-    columns = np.cumsum(values[starts])
-    columns -= (columns - values[starts])[np.searchsorted(lines, lines)]
-    mapped = np.diff(starts, append=len(values)) >= 4
-    rest = [np.cumsum(values[starts[mapped] + field]) for field in (1, 2, 3)]
-    return np.column_stack([lines[mapped], columns[mapped], *rest])
+def _path(name: str) -> str:
+    path = unquote(name).partition("?")[0]
+    prefix = BUNDLER_PREFIX.match(path) or re.match(r"\w+://[^/]*/+", path)
+    return re.sub(r"^(\.\./)+", "", posixpath.normpath(path[prefix.end() if prefix else 0 :]))

@@ -7,6 +7,7 @@ from behaviordiff.runner.coverage import sources
 from behaviordiff.runner.coverage.sources import built_sources, list_files
 
 PAGE = "web/src/[id]/page.ts"
+START = {"line": 0, "column": 0}
 
 
 def named(root, content):
@@ -23,7 +24,8 @@ def named(root, content):
         {"sources": ["src/[id]/page.ts"]},
         {"sourceRoot": "../../src/", "sources": ["[id]/page.ts"]},
         {"sources": ["webpack://_N_E/./src/[id]/page.ts"]},
-        {"sources": [], "sections": [{"map": {"sources": [f"turbopack:///[project]/{PAGE}"]}}]},
+        {"sources": ["webpack://@acme/web/./src/[id]/page.ts"]},
+        {"sections": [{"offset": START, "map": {"sources": [f"turbopack:///[project]/{PAGE}"], "mappings": "AAAA"}}]},
         {"sources": [PAGE], "sourcesContent": ['{"sources": ["src/other.ts"]}']},
     ],
 )
@@ -37,7 +39,7 @@ def test_a_broken_map_names_nothing(tmp_path, content):
 
 
 def test_a_huge_map_is_passed_over(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "MAX_MAP_BYTES", 10)
+    monkeypatch.setattr(sources, "MOST_MAP_BYTES", 10)
     assert named(tmp_path, {"sources": [PAGE]}) == set()
 
 

@@ -1,22 +1,17 @@
 """Finds which of a project's own files went into its build, going by the build's source maps."""
 
-import json
 import os
-import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-MAX_MAP_BYTES = 100_000_000
+from behaviordiff.changes.sourcemaps import BUNDLER_PREFIX, MOST_MAP_BYTES, parse
+
 READ_SECONDS = 10
 
 _NOT_THE_PROJECTS = {"node_modules", ".git", ".yarn"}
-# Parsing a whole map takes far longer. Inside a string the quotes would be escaped, so this finds only keys.
-_SOURCES = re.compile(rb'"sources"\s*:\s*(\[(?:\s*+(?:"(?:[^"\\]++|\\.)*+"|null)\s*+,?)*+\s*\])')
-_SOURCE_ROOT = re.compile(rb'"sourceRoot"\s*:\s*("(?:[^"\\]++|\\.)*+")')
-_BUNDLER_PREFIX = re.compile(r"(turbopack://)?/?\[project\]/|webpack://[^/]*/|file://")
 
 
 def list_files(root: Path) -> set[str]:
@@ -35,7 +30,7 @@ def built_sources(root: Path, folders: list[Path], own: set[str]) -> set[str]:
         if file.suffix != ".map" or os.path.relpath(file, top) in own or _is_of_inlined_script(file):
             continue
         for source in _sources(file):
-            prefix = _BUNDLER_PREFIX.match(source)
+            prefix = BUNDLER_PREFIX.match(source)
             name = source[prefix.end() if prefix else 0 :].partition("?")[0]
             bases = starts if prefix else [str(file.parent), *starts]
             paths = (os.path.relpath(Path(base, each), top) for base in bases for each in (name, unquote(name)))
@@ -56,12 +51,8 @@ def _walk(root: Path) -> Iterator[Path]:
 
 
 def _sources(file: Path) -> set[str]:
-    """Of every section, if the map has sections. A broken map names nothing."""
-    with suppress(OSError, ValueError):
-        if file.is_file() and file.stat().st_size <= MAX_MAP_BYTES:
-            content = file.read_bytes()
-            start = json.loads(given[1]) if (given := _SOURCE_ROOT.search(content)) else ""
-            names = (name for listed in _SOURCES.findall(content) for name in json.loads(listed) if name)
-            own = (name for name in names if "/node_modules/" not in name and "\0" not in name)
-            return {f"{start.removesuffix('/')}/{name}" if start else name for name in own}
+    """A broken map names nothing."""
+    with suppress(OSError):
+        if file.is_file() and file.stat().st_size <= MOST_MAP_BYTES and (found := parse(file.read_bytes())):
+            return {name for name in found.names if "/node_modules/" not in name and "\0" not in name}
     return set()

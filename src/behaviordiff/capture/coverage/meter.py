@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from playwright.async_api import CDPSession, Error
 
+from behaviordiff.capture.collectors.links import read_links
 from behaviordiff.capture.driver.profiler import Profiler
 from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit
 from behaviordiff.capture.world.relay import is_third_party
@@ -82,7 +83,7 @@ class CoverageMeter:
                 requested = [entry.request.url for entry in visit.traffic.entries.values()]
                 seen |= self.tracker.on_page(visit.scrubber.url(visit.page.url), snapshot.xml, rules, requested)
             if page and snapshot:
-                self.looks[page].links += map(visit.scrubber.url, await visit.inspect("links"))
+                self.looks[page].links += await read_links(visit)
         if page:
             self.looks[page].seen |= seen
         return seen

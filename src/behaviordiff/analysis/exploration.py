@@ -35,8 +35,9 @@ def compare_explorations(folder: RunFolder, run: Run, context: DiffContext, foun
         for log in logs:
             result = Result(_witnesses(log, page, run, context, told))
             result.set_aside("interaction", log.unstable)
+            result.not_compared = [Remark(category="interaction", text=text) for text in log.dropped]
             if log.problem:
-                result.not_compared = [Remark(category="interaction", text=f"Exploration stopped: {log.problem}")]
+                result.not_compared.append(Remark(category="interaction", text=f"Exploration stopped: {log.problem}"))
             found.add(result, page.name, log.viewport)
         if logs:
             explorations.append(_summary(page, logs, (run.config.explore or Explore()).seed))

@@ -100,6 +100,8 @@ async def observe(
 
     Without `looks`, there is no screenshot, and the snapshot has no styles or boxes.
     """
+    signals = list(signals)
+    await watch(visit, signals)
     await visit.activity("freeze")
     await visit.inspect("still", seconds=30)
     taken = await take_snapshot(visit, page.selector, looks=looks)
@@ -110,17 +112,29 @@ async def observe(
         await meter.stop(visit)
     open_page = OpenPage(visit, page, taken, [*taken.notes], counterparts)
     png = await open_page.attempt("The screenshot", "visual", take_screenshot(visit, taken)) if looks else None
-    for signal in signals:
-        if signal.collector:
-            collect = resolve_name(f"behaviordiff.capture.collectors.{signal.collector}")
-            sample = sample.with_record(signal.name, await collect(open_page))
+    sample = await collect(open_page, signals, sample)
     seen = {
         "snapshot": taken.snapshot,
-        "dropped": sample.dropped + taken.dropped,
+        "dropped": sample.dropped + taken.dropped + open_page.dropped,
         "notes": sample.notes + open_page.notes,
         "hidden": {"elements": taken.hidden},
     }
     return apply_rules(sample.model_copy(update=seen), visit.browser_side.config.ignore), png
+
+
+async def watch(visit: Visit, signals: Iterable[Signal]) -> None:
+    for signal in signals:
+        if signal.watcher:
+            await resolve_name(f"behaviordiff.capture.collectors.{signal.watcher}")(visit)
+
+
+async def collect(page: OpenPage, signals: Iterable[Signal], sample: Sample) -> Sample:
+    """Adds the record of each signal to the sample."""
+    for signal in signals:
+        if signal.collector:
+            record = await resolve_name(f"behaviordiff.capture.collectors.{signal.collector}")(page)
+            sample = sample.with_record(signal.name, record)
+    return sample
 
 
 async def describe(visit: Visit, page: Page, loaded: LoadResult) -> Sample:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pkgutil import resolve_name
 from typing import TypeVar
 
 from behaviordiff.config.settings import Thresholds
@@ -12,6 +11,7 @@ from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.visual.pixels import Pictures
 from behaviordiff.model import signals
+from behaviordiff.model.finding import Shots
 from behaviordiff.model.record import Record
 from behaviordiff.model.run import Run
 from behaviordiff.model.sample import Sample
@@ -43,7 +43,7 @@ class SamplePair:
 
     def records(self, kind: type[R]) -> tuple[list[R], list[R]]:
         """What a signal's collector returned on each side. Samples that are older than the signal have none."""
-        (name,) = (one.name for one in signals.SIGNALS if resolve_name(f"behaviordiff.model.{one.record}") is kind)
+        (name,) = (one.name for one in signals.SIGNALS if one.record.endswith(f":{kind.__name__}"))
         base, pr = (
             [kind.model_validate(sample.records[name]) for sample in side if name in sample.records]
             for side in (self.base, self.pr)
@@ -54,10 +54,17 @@ class SamplePair:
     def trees(self) -> TreePair | None:
         """None if every sample shows the very same page, which spares the parsing."""
         states = [(one.snapshot, one.screenshot_digest, one.violations, one.walk) for one in (*self.base, *self.pr)]
-        if all(state == states[0] for state in states):
-            return None
+        return None if all(state == states[0] for state in states) else self.all_trees
+
+    @cached_property
+    def all_trees(self) -> TreePair:
+        """For a signal that differs where the page itself may not."""
         old, new = ([sample.snapshot for sample in side if sample.snapshot] for side in (self.base, self.pr))
         return TreePair.of(old, new, self.context.noise)
+
+    @property
+    def shots(self) -> Shots:
+        return Shots(viewport=self.viewport, base=self.base[0].screenshot, pr=self.pr[0].screenshot)
 
     @cached_property
     def edits(self) -> list[Edit]:

@@ -176,6 +176,8 @@ class ExplorationLog(Record):
     time_limit_hit: bool = False
     problem: str = ""
     """Why a page that both sides had shown could not be explored to the end."""
+    dropped: list[str] = []
+    """What could not be read after some step, and may have differed."""
     unstable: list[str] = []
     cases: list[StoredWitness] = []
 

@@ -39,6 +39,12 @@ class Signal:
     """The class under `behaviordiff.model` that the collector returns. A partial `Sample` is merged into the sample."""
     at_flow_end: bool = False
     """Whether it is also compared where a flow ends. Its collector must then leave the page as it is."""
+    watcher: str | None = None
+    """An async function beside the collector that gets the `Visit` first, while the page still moves."""
+    after_steps: bool = False
+    """Whether it is also compared after each step. It then needs a record of its own, and must not alter the page."""
+    secondary: bool = False
+    """Whether, after a step, any other new difference is taken to explain it."""
     costly: bool = False
     """Whether the captures that confirm another signal's finding leave its collector out."""
     may_load: bool = False
@@ -140,7 +146,44 @@ SIGNALS = (
         audience=("user-facing", "It affects people with disabilities."),
     ),
     Signal(
-        "storage", "storage", "storage:diff_page_storage", "storage:collect_stored", "storage:Stored", part_of="dom"
+        "storage",
+        "storage",
+        "storage:diff_storage",
+        "storage:collect_stored",
+        "storage:Stored",
+        after_steps=True,
+        secondary=True,
+        part_of="dom",
+    ),
+    Signal(
+        "frames",
+        "sandboxed frames",
+        "frames:diff_sealed_frames",
+        "frames:collect_sealed_frames",
+        "frames:SealedFrames",
+        after_steps=True,
+        part_of="dom",
+    ),
+    Signal(
+        "motion",
+        "motion",
+        "motion:diff_motion",
+        "motion:collect_motion",
+        "motion:Motion",
+        watcher="motion:watch_motion",
+        after_steps=True,
+        secondary=True,
+        part_of="visual",
+    ),
+    Signal(
+        "state-styles",
+        "styles of states",
+        "state_styles:diff_state_styles",
+        "state_styles:collect_state_styles",
+        "state_styles:StateStyles",
+        after_steps=True,
+        secondary=True,
+        part_of="visual",
     ),
     Signal(
         "headers", "headers", "headers:diff_headers", "headers:collect_headers", "headers:Headers", part_of="network"
@@ -169,6 +212,16 @@ SIGNALS = (
         "late_timers:collect_late_effects",
         may_load=True,
         part_of="dom",
+    ),
+    # Last, so that it has the effects of late timers too.
+    Signal(
+        "effects",
+        "effects in the browser",
+        "effects:diff_effects",
+        "effects:collect_effects",
+        "effects:BrowserEffects",
+        after_steps=True,
+        part_of="interaction",
     ),
 )
 CATEGORIES = {signal.name: signal for signal in sorted(SIGNALS, key=lambda signal: signal.rank) if not signal.part_of}

@@ -4,7 +4,7 @@ from behaviordiff.model.record import Record
 
 
 class Stored(Record):
-    """Cookies, and local and session storage, without what `setup` put there."""
+    """Cookies, web storage, IndexedDB, Cache Storage and private files, without what `setup` put there."""
 
     values: dict[str, str] = {}
     """By a name such as `localStorage basket.items.0`. A JSON value is split into its fields."""

@@ -1,12 +1,13 @@
 """What one side did, action by action."""
 
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import model_validator
 
 from behaviordiff.model.coverage import LineRange
 from behaviordiff.model.finding import Remark, Source
 from behaviordiff.model.record import Record
 from behaviordiff.model.sample import Exchange, Message, Snapshot
-from behaviordiff.model.storage import Stored
 from behaviordiff.model.streams import Streams
 
 TraceEnding = Literal["done", "failed", "hung", "crashed", "unloaded"]
@@ -27,7 +28,8 @@ class Step(Record):
     requests: list[Exchange] = []
     emitted: list[str] = []
     """The script's own values, as JSON."""
-    stored: Stored = Stored()
+    records: dict[str, dict[str, Any]] = {}
+    """By signal, what its collector returned."""
     streams: Streams = Streams()
     """What the page sent. What arrives does so in its own time, and not with a step."""
     ran: list[LineRange] = []
@@ -36,6 +38,14 @@ class Step(Record):
     """Whether a fault was in force."""
     reach: dict[str, bool] = {}
     """In exploration, whether the mouse gets to each control in view, such as `button "Pay" at 8,40,60,21`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_older_storage(cls, given: Any) -> Any:
+        """Earlier releases kept the storage in a field of its own."""
+        if isinstance(given, dict) and "stored" in given:
+            return {"records": {"storage": given["stored"]}} | given
+        return given
 
 
 class Flow(Record):
@@ -78,6 +88,8 @@ class Trace(Record):
     """In words, why the ending is not `done`."""
     problem_source: Source | None = None
     notes: list[Remark] = []
+    dropped: list[Remark] = []
+    """What could not be read after some step, and may have differed."""
     video: str | None = None
     """Its path in the run folder."""
     step_seconds: list[float] = []

@@ -1,21 +1,23 @@
 """Records what each action in a visit leads to."""
 
 import asyncio
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
 
 from playwright.async_api import Error, Page
 
 from behaviordiff.capture.collectors.ignore_rules import apply_rules
+from behaviordiff.capture.collectors.open_page import OpenPage
 from behaviordiff.capture.collectors.snapshot import take_snapshot
-from behaviordiff.capture.collectors.storage import read_stored
 from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import HORIZON_MS as LOAD_HORIZON_MS
 from behaviordiff.capture.driver.visit import ScriptError, Visit
-from behaviordiff.capture.page import messages
+from behaviordiff.capture.page import collect, messages, watch
+from behaviordiff.config import settings
+from behaviordiff.model import signals
 from behaviordiff.model.finding import Remark, Source
-from behaviordiff.model.sample import Sample, Snapshot
-from behaviordiff.model.storage import Stored
+from behaviordiff.model.sample import Sample
 from behaviordiff.model.streams import Streams
 from behaviordiff.model.trace import Step, Trace, TraceEnding
 
@@ -43,6 +45,7 @@ class StepRecorder:
         self._ends: list[tuple[int, int]] = []
         """How many messages and requests there were by the end of each step."""
         self._notes: dict[str, Remark] = {}
+        self._dropped: dict[str, Remark] = {}
 
     async def begin(self, page: Page | None = None) -> None:
         """Restart the timers' horizon. `page` is the tab that the action is for, if not the visit's own."""
@@ -59,22 +62,19 @@ class StepRecorder:
 
         If the page hangs or crashes, the step is recorded without a snapshot and the error is raised.
         """
-        snapshot = None
+        seen = Sample()
         try:
-            snapshot = await self._look(wait)
+            seen = await self._look(wait)
         finally:
             self.visit.traffic.loading = False
             self._ends.append((len(self.visit.console.lines), len(self.visit.traffic.entries)))
             url = self.visit.scrubber.url(self.tab.page.url)
-            self.steps.append(Step(action=action, source=source, url=url, snapshot=snapshot, emitted=list(emitted)))
-        stored = Stored()
-        with suppress(Error, ScriptError):
-            stored = await read_stored(self.tab) if snapshot else stored
-        ran = await self.visit.changed_lines(snapshot if self.tab is self.visit else None)
+            step = Step(action=action, source=source, url=url, emitted=list(emitted))
+            self.steps.append(step.model_copy(update={"snapshot": seen.snapshot, "records": seen.records}))
+        ran = await self.visit.changed_lines(seen.snapshot if self.tab is self.visit else None)
         self.steps[-1] = (await self._with_events(len(self.steps) - 1)).model_copy(
             update={
                 "ran": ran,
-                "stored": stored,
                 "streams": Streams(sent=self.visit.payloads.take().sent),
                 "faulted": bool(self.visit.api.fault),
             }
@@ -89,21 +89,30 @@ class StepRecorder:
     async def trace(self, ending: TraceEnding = "done", problem: str = "", source: Source | None = None) -> Trace:
         """The steps so far, with the answers that came late, and without the secrets that were learnt late."""
         scrubber = self.visit.scrubber
+        scrub = cache(scrubber.text)
         steps = []
         for number in range(len(self.steps)):
             step = await self._with_events(number)
             scrubbed = {
                 "action": scrubber.text(step.action),
                 "url": scrubber.url(step.url),
-                "stored": Stored(values={name: scrubber.text(text) for name, text in step.stored.values.items()}),
+                "records": _scrubbed(step.records, scrub),
                 "emitted": [scrubber.text(value) for value in step.emitted],
                 "snapshot": step.snapshot and step.snapshot.model_copy(update={"xml": scrubber.xml(step.snapshot.xml)}),
             }
             steps.append(step.model_copy(update=scrubbed))
-        notes = list(self._notes.values())
-        return Trace(steps=steps, ending=ending, problem=scrubber.text(problem), problem_source=source, notes=notes)
+        return Trace(
+            steps=steps,
+            ending=ending,
+            problem=scrubber.text(problem),
+            problem_source=source,
+            notes=list(self._notes.values()),
+            dropped=list(self._dropped.values()),
+        )
 
-    async def _look(self, wait: bool) -> Snapshot | None:
+    async def _look(self, wait: bool) -> Sample:
+        """The snapshot and the signals' records, or neither if no tab is left."""
+        observed = [signal for signal in signals.SIGNALS if signal.after_steps]
         for attempt in range(1, ATTEMPTS + 1):
             if not (page := self._in_front()):
                 break
@@ -113,16 +122,21 @@ class StepRecorder:
                     await settle(self.tab, quiet=QUIET_SECONDS, cap=CAP_SECONDS)
                 if any(other not in self._tabs for other in self.visit.context.pages) and attempt < ATTEMPTS:
                     continue
+                await watch(self.tab, observed)
                 taken = await take_snapshot(self.tab, self.selector, looks=False, styled=self.styled)
+                compared = settings.Page(url="/", name="/", selector=self.selector)
+                opened = OpenPage(self.tab, compared, taken, is_step=True)
+                seen = await collect(opened, observed, Sample(snapshot=taken.snapshot))
             except (Error, ScriptError):
                 # Otherwise the tab closed, or a navigation took the document away.
                 if self.tab.crashed or attempt == ATTEMPTS:
                     raise
                 await asyncio.sleep(0.05)
             else:
-                self._notes |= {note.text: note for note in taken.notes + taken.dropped}
-                return taken.snapshot
-        return None
+                self._notes |= {note.text: note for note in taken.notes}
+                self._dropped |= {remark.text: remark for remark in taken.dropped + opened.dropped}
+                return seen
+        return Sample()
 
     def _in_front(self) -> Page | None:
         pages = self.visit.context.pages
@@ -144,3 +158,12 @@ class StepRecorder:
         )
         events = apply_rules(events, self.visit.browser_side.config.ignore)
         return self.steps[number].model_copy(update={"messages": events.messages, "requests": events.requests})
+
+
+def _scrubbed(value: Any, scrub: Callable[[str], str]) -> Any:
+    """JSON, with each string in it scrubbed."""
+    if isinstance(value, dict):
+        return {key: _scrubbed(inner, scrub) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_scrubbed(inner, scrub) for inner in value]
+    return scrub(value) if isinstance(value, str) else value

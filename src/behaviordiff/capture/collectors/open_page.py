@@ -45,6 +45,13 @@ class OpenPage:
     snapshot: SnapshotResult
     notes: list[Remark] = field(default_factory=list)
     counterparts: Counterparts | None = None
+    is_step: bool = False
+    """Whether it is looked at after a step of a flow or scenario."""
+    dropped: list[Remark] = field(default_factory=list)
+
+    def leave_out(self, category: Category, text: str) -> None:
+        """Lists something as not compared, so that the page cannot pass for unchanged."""
+        self.dropped.append(Remark(category=category, text=self.visit.scrubber.text(text)))
 
     async def attempt(self, name: str, category: Category, work: Awaitable[T]) -> T | None:
         """Turns a failure of the work into a note. Any other error in a collector counts as the page's."""

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from functools import cache
 from xml.sax.saxutils import escape
 
+from behaviordiff.capture.collectors.embeds import with_embeds
 from behaviordiff.capture.driver import devtools
+from behaviordiff.capture.driver.closed_roots import reveal_closed_roots
 from behaviordiff.capture.driver.visit import Visit
 from behaviordiff.capture.scrubber import SECRET_NAME, is_secret
 from behaviordiff.model.finding import Remark
@@ -17,6 +19,7 @@ MOST_WIDTH = 8000
 CUTS = {
     "nodes": f"Only the first {MOST_NODES:,} DOM nodes were compared.",
     "depth": f"Elements nested more than {MOST_DEPTH} deep were compared as a flat list.",
+    "closed": "The page has closed shadow roots that could not be read, and so were not compared.",
     "width": f"The screenshot stops {MOST_WIDTH:,} pixels from the left.",
     "height": f"Only the top {MOST_PIXELS // 1_000_000} million pixels were compared, and below them the DOM.",
 }
@@ -54,7 +57,10 @@ async def take_snapshot(
         "mostWidth": MOST_WIDTH,
         "mostCharacters": 50_000,
     }
+    revealed = await reveal_closed_roots(visit)
     taken = await visit.inspect("snapshot", options, seconds=90)
+    if not revealed:
+        taken["cuts"].append("closed")
     xml = taken["xml"]
     for place, (name, value) in enumerate(taken["secrets"]):
         visit.scrubber.learn_named(name, value)
@@ -75,7 +81,7 @@ async def take_snapshot(
         focus=taken["focus"],
     )
     cuts = {
-        cut: Remark(category="dom" if cut in ("nodes", "depth") else "visual", text=CUTS[cut]) for cut in taken["cuts"]
+        cut: Remark(category="visual" if cut in ("width", "height") else "dom", text=CUTS[cut]) for cut in taken["cuts"]
     }
     notes = [cuts.pop("depth")] if "depth" in cuts else []
     hidden = taken["ignored"] + taken["masked"]
@@ -84,6 +90,7 @@ async def take_snapshot(
 
 async def take_screenshot(visit: Visit, taken: SnapshotResult) -> bytes:
     try:
-        return await devtools.screenshot(visit, taken.area)
+        png = await devtools.screenshot(visit, taken.area)
+        return await with_embeds(visit, png, taken.area) if taken.area else png
     finally:
         await visit.evaluate("bd.refold()")

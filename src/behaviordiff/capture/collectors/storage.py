@@ -1,6 +1,7 @@
-"""Reads cookies and web storage."""
+"""Reads cookies, web storage, IndexedDB, Cache Storage and the private file system."""
 
 import json
+import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,18 +16,21 @@ from behaviordiff.model.storage import Stored
 
 MOST_CHARACTERS = 2000
 MOST_DEPTH = 6
+DATABASES = {"mostListed": 200, "mostRead": 20_000, "mostBytes": 50_000_000, "waitMs": 10_000}
+"""A store's entries beyond those that are listed are compared by one checksum."""
+_MAY_BE_MADE_UP = re.compile(r"(?=[\w-]*\d)[\w-]{8,}|[\w-]{20,}")
 
 
 async def collect_stored(page: OpenPage) -> Stored:
-    return await read_stored(page.visit)
-
-
-async def read_stored(visit: Visit) -> Stored:
     """Each side's session differs from the other's, so of what `setup` left only the cookies' flags are compared."""
+    visit = page.visit
     scrubber, cookies = visit.scrubber, await _own_cookies(visit)
+    fields, unread = await _read_fields(visit, cookies)
+    for name in unread:
+        page.leave_out("dom", f"Too large or too slow to be read, and so not compared: {name}.")
     values = {f"cookie {one['name']}.flags": _flags(one) for one in cookies}
     guarded = tuple(f"cookie {one['name']}" for one in cookies if one.get("httpOnly"))
-    for name, value in await stored_fields(visit):
+    for name, value in fields:
         if (name, value) in visit.browser_side.session_values:
             continue
         if name.startswith(guarded):
@@ -39,14 +43,44 @@ async def read_stored(visit: Visit) -> Stored:
 
 
 async def stored_fields(visit: Visit) -> list[tuple[str, str]]:
-    items = [("cookie", one["name"], one["value"]) for one in await _own_cookies(visit)]
-    fields: list[tuple[str, str]] = []
-    for place, key, text in [*items, *await visit.inspect("storage")]:
-        value = text
-        with suppress(ValueError, RecursionError):
-            value = json.loads(text) if text.startswith(("{", "[")) else text
-        fields += _flatten(f"{place} {key}", value, MOST_DEPTH)
+    fields, _ = await _read_fields(visit, await _own_cookies(visit))
     return fields
+
+
+async def _read_fields(visit: Visit, cookies: list[Cookie]) -> tuple[list[tuple[str, str]], list[str]]:
+    """Also names what could not be read."""
+    databases = await visit.inspect("databases", DATABASES, seconds=60)
+    items = [(f"cookie {one['name']}", one["value"]) for one in cookies]
+    items += [(f"{place} {key}", text) for place, key, text in await visit.inspect("storage")]
+    for place, store, entries in databases["stores"]:
+        named = _named_records(entries) if place == "IndexedDB" else entries
+        items += [(f"{place} {store}".strip() + f".{key}", value) for key, value in named]
+    fields = [field for name, value in items for field in _flatten(name, _parsed(value), MOST_DEPTH)]
+    return fields, databases["unread"]
+
+
+def _named_records(entries: list[tuple[object, object]]) -> list[tuple[str, object]]:
+    """A record whose key may be an id or a time goes by its place among such records, in the order of their content.
+
+    Under its key it would be another record in each capture, and never be compared. The key is compared as a field.
+    """
+    named: list[tuple[str, object]] = []
+    numbered: list[object] = []
+    for key, value in entries:
+        name = key if isinstance(key, str) else json.dumps(key)
+        if _MAY_BE_MADE_UP.search(name):
+            numbered.append({"value": _parsed(value), "id": name})
+        else:
+            named.append((name, value))
+    numbered.sort(key=lambda record: _MAY_BE_MADE_UP.sub("", json.dumps(record)))
+    return named + [(f"#{number}", record) for number, record in enumerate(numbered, 1)]
+
+
+def _parsed(value: object) -> object:
+    if isinstance(value, str) and value.startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
 
 
 async def _own_cookies(visit: Visit) -> list[Cookie]:

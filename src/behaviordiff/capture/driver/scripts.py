@@ -20,6 +20,8 @@ def library() -> str:
     """Makes the functions that several scripts share available as `bd`."""
     names = (
         "roots",
+        "ask",
+        "offsets",
         "animations",
         "story",
         "focused",

@@ -14,7 +14,7 @@ from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Pag
 
 from behaviordiff.capture.api.play import ApiPlay
 from behaviordiff.capture.api.router import Router
-from behaviordiff.capture.collectors import console, payloads
+from behaviordiff.capture.collectors import console, effect_log, payloads
 from behaviordiff.capture.collectors.network import ScriptSizes, Traffic
 from behaviordiff.capture.collectors.sourcemaps import SourceMaps
 from behaviordiff.capture.driver import scripts
@@ -104,12 +104,15 @@ class Visit:
         self.traffic = Traffic(context, self.scrubber, browser_side.is_blocked, sizes, self.api)
         self.payloads = payloads.Payloads(context, self.scrubber, self.traffic)
         self.console = console.Console(context, self.scrubber, self.traffic)
+        self.effects = effect_log.EffectLog(context)
         self.status: int | None = None
         self.headers: dict[str, str] = {}
         """Of the last document's answer."""
         self.screen: dict[str, Any] | None = None
         """The emulated screen as the DevTools protocol describes it, unless it is a plain desktop's."""
         self.documents = 0
+        self.searched_document: int | None = None
+        """The last of them that was searched for closed shadow roots."""
         self.crashed = False
         self.has_sockets = False
         self.horizon_ms = HORIZON_MS
@@ -131,7 +134,7 @@ class Visit:
         """This visit as seen from another of its tabs, such as a popup."""
         tab = copy.copy(self)
         tab.page, tab.cdp = page, await self.context.new_cdp_session(page)
-        tab._frame_id, tab.dom_never_settles = "", False
+        tab._frame_id, tab.dom_never_settles, tab.searched_document = "", False, None
         page.on("crash", lambda _: setattr(tab, "crashed", True))
         return tab
 
@@ -190,6 +193,11 @@ class Visit:
                 code = f"{scripts.library()}; bd.frame = {json.dumps(frame)}; {code}"
                 answer = await self._run({"expression": code, "contextId": world, "awaitPromise": True})
             return json.loads(answer)
+
+    async def own_world(self) -> int:
+        """The id of the execution context in which `inspect` runs."""
+        await self.evaluate("0")
+        return self._worlds[await self.frame_id()]
 
     async def _run_in_known_world(self, frame: str, code: str) -> str | None:
         """None if a navigation has taken the world away. A new process may then have given its id to another."""
@@ -259,7 +267,6 @@ async def open_visit(
         base_url=browser_side.server.origin + browser_side.server.prefix + "/",
         proxy={"server": browser_side.proxy},
         storage_state=browser_side.storage if signed_in else None,
-        accept_downloads=False,
     )
     visit = None
     try:
@@ -298,6 +305,8 @@ async def begin_visit(
         scripts.call("clock", {"offsetMs": offset_ms}),
         scripts.call("random", {"seed": number}),
         scripts.call("payloads", payloads.OPTIONS),
+        scripts.call("effects", effect_log.OPTIONS),
+        scripts.call("history"),
         scripts.call("console", console.OPTIONS | {"ignore": browser_side.config.ignore.messages}),
         scripts.call("activity", {"hold": hold, "horizonMs": HORIZON_MS, "framesMs": HORIZON_MS + number * 137}),
     ]

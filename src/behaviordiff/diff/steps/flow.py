@@ -109,6 +109,7 @@ def _passes_on_both(
     result.notes += {
         note.text: note for play in (base[0], pr[0]) for note in (*play.trace.notes, *play.end.notes)
     }.values()
+    result.not_compared += {one.text: one for play in (base[0], pr[0]) for one in play.trace.dropped}.values()
     if not traces.repeatable:
         text = f"The flow takes other steps from run to run. After step {traces.steps}, only its end was compared."
         result.notes.append(Remark(category="interaction", text=text))

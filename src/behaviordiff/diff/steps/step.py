@@ -20,13 +20,14 @@ from behaviordiff.diff.network import diff_network
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.noise.words import differs, excerpts, readable, stable_text
 from behaviordiff.diff.result import Result
-from behaviordiff.diff.storage import diff_storage
+from behaviordiff.diff.steps.signals import diff_step_signals, what_each_does
 from behaviordiff.diff.streams import diff_streams
 from behaviordiff.diff.titles import title_of
 from behaviordiff.diff.visual.explanations import masked, restyle_changes
 from behaviordiff.diff.visual.styles import find_restyles
 from behaviordiff.model.evidence import ElementChange, Restyling, StepChange
 from behaviordiff.model.finding import Finding, Shots
+from behaviordiff.model.signals import Signal
 from behaviordiff.model.trace import Step
 
 MOST_GROUPS = 200
@@ -46,6 +47,7 @@ class Difference:
     finding: Finding
     base: str
     pr: str
+    samples_wanted: int = 0
 
 
 @dataclass
@@ -65,7 +67,11 @@ def diff_step(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, known
     found += _streams(base, pr, noise, result.rest)
     snapshots = [[step.snapshot for step in side if step.snapshot] for side in (base, pr)]
     seen: set[Hashable] = set()
-    lesser = list(_storage(base, pr, noise))
+    lesser: list[Difference] = []
+    for signal, own in diff_step_signals(base, pr, noise):
+        (lesser if signal.secondary else found).extend(_of_signal(signal, own))
+        if not signal.secondary:
+            result.rest.unstable += own.unstable
     if all(snapshots) and any(snapshot != snapshots[0][0] for side in snapshots for snapshot in side):
         trees = TreePair.of(snapshots[0], snapshots[1], noise)
         found += _content(trees, known, seen, result.rest)
@@ -77,6 +83,7 @@ def diff_step(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, known
     result.found = result.found or [one for one in lesser if not one.parts <= known]
     result.found = result.found or [one for one in covered if not one.parts <= known][:1]
     result.found.sort(key=lambda one: one.finding.kind != "regression")
+    result.rest.samples_wanted = max([result.rest.samples_wanted, *(one.samples_wanted for one in result.found)])
     known.update(seen, *(one.parts for one in found + lesser + covered))
     return result
 
@@ -287,13 +294,20 @@ def _visibility(trees: TreePair, key: str, nodes: list[Node], hiding: list[Edit]
     return Difference(key, frozenset(), finding.model_copy(update=fields), said[shown], said[not shown])
 
 
-def _storage(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise) -> Iterator[Difference]:
-    for finding in diff_storage([step.stored for step in base], [step.stored for step in pr], noise).findings:
-        said = (
-            f"keeps no {finding.key}" if text is None else f'keeps "{text}" in {finding.key}'
-            for text in (finding.before, finding.after)
-        )
-        yield Difference(f"storage {finding.key}", frozenset([("storage", finding.key)]), finding, *said)
+def _of_signal(signal: Signal, result: Result) -> Iterator[Difference]:
+    for finding in result.findings:
+        key = f"{signal.name} {finding.key}"
+        part: Hashable = key
+        if finding.subjects:
+            # An element's name and its values change as the page is used, and it stays the same difference.
+            key = f"{signal.name} {finding.rule}"
+            part = (
+                finding.evidence.properties if isinstance(finding.evidence, Restyling) else (key, finding.subjects[0])
+            )
+        elif not signal.secondary:
+            part = (key, finding.before, finding.after)
+        shown = finding.model_copy(update={"shots": []})
+        yield Difference(key, frozenset([part]), shown, *what_each_does(finding), result.samples_wanted)
 
 
 def _styles(trees: TreePair) -> Iterator[Difference]:
@@ -303,12 +317,8 @@ def _styles(trees: TreePair) -> Iterator[Difference]:
         seen = change.evidence
         assert isinstance(seen, Restyling)
         finding = change.finding(trees.pr.tree, Shots(viewport="")).model_copy(update={"shots": []})
-        before, after = (
-            f"gives {seen.subject} " + ", ".join(f"{one.name} {getattr(one, side)}" for one in seen.properties)
-            for side in ("before", "after")
-        )
         key = "style " + " ".join(one.name for one in seen.properties)
-        yield Difference(key, frozenset(seen.properties), finding, before, after)
+        yield Difference(key, frozenset(seen.properties), finding, *what_each_does(finding))
 
 
 def _focus(trees: TreePair, focus: list[list[int | None]], rest: Result) -> Iterator[Difference]:

@@ -2,6 +2,7 @@
 // It returns after a few seconds in any case, which tells a long page from one that hangs.
 async ({ mostPixels, back, selector, ignore }) => {
   const frame = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+  bd.offsetsAtLoad ??= bd.offsets();
   const seen = (bd.scrolled ??= new Map());
   if (back) {
     for (const [scroller, { start }] of seen) scroller.scrollTo({ top: start, behavior: "instant" });

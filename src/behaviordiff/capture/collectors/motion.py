@@ -1,0 +1,16 @@
+"""Sees what moves on a page, and how far it has scrolled by itself."""
+
+from behaviordiff.capture.collectors.open_page import OpenPage
+from behaviordiff.capture.driver.visit import Visit
+from behaviordiff.model.motion import Motion
+
+
+async def watch_motion(visit: Visit) -> None:
+    config = visit.browser_side.config
+    await visit.inspect("moving", {"ignore": [*config.ignore.selectors, *config.mask]}, seconds=60)
+
+
+async def collect_motion(page: OpenPage) -> Motion:
+    motion = Motion.model_validate(await page.visit.inspect("motion"))
+    scrubbed = {element: page.visit.scrubber.text(course) for element, course in motion.animations.items()}
+    return motion.model_copy(update={"animations": scrubbed})

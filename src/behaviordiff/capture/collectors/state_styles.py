@@ -1,0 +1,18 @@
+"""Reads how elements look on hover, while pressed and with the focus."""
+
+from functools import cache
+
+from behaviordiff.capture.collectors.open_page import OpenPage
+from behaviordiff.model.state_styles import StateStyle, StateStyles
+
+
+async def collect_state_styles(page: OpenPage) -> StateStyles:
+    found = await page.visit.inspect("states", {"always": not page.is_step}, seconds=60)
+    if found is None:
+        return StateStyles()
+    scrub = cache(page.visit.scrubber.text)
+    styles = []
+    for element, state, values, by_script in found:
+        scrubbed = {name: scrub(value) for name, value in values.items()}
+        styles.append(StateStyle(element=element, state=state, values=scrubbed, by_script=by_script))
+    return StateStyles(styles=styles)

@@ -58,10 +58,16 @@ def write_log(
         built += [MeasuredFile(path=path, not_measured=_BUNDLED) for path in sorted(bundled)]
     files += built
     listed = {file.path for file in files}
+    uncounted = []
+    for path in sorted(tracker.project.not_counted.keys() - listed):
+        entry = tracker.project.not_counted[path]
+        if builds and entry.by_name:
+            entry = entry.model_copy(update={"reason": f"{entry.reason} The two builds were compared instead."})
+        uncounted.append(entry)
     is_left = tracker.lines_left > 0 or any(file.not_measured for file in built)
     return CoverageLog(
         files=files,
-        not_counted=[file for path, file in sorted(tracker.project.not_counted.items()) if path not in listed],
+        not_counted=uncounted,
         time_limit_hit=obstacles.time_limit_hit and is_left,
     )
 

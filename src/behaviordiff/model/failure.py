@@ -3,6 +3,7 @@
 from typing import Literal
 
 from behaviordiff.model.record import Record, Side
+from behaviordiff.redaction.redactor import redact
 
 
 class Failure(Record):
@@ -30,5 +31,13 @@ class RunError(Exception):
         log_tail: str = "",
         advice: str | None = None,
     ) -> None:
+        message = redact(message)
         super().__init__(message)
-        self.failure = Failure(message=message, side=side, step=step, command=command, log_tail=log_tail, advice=advice)
+        self.failure = Failure(
+            message=message,
+            side=side,
+            step=step,
+            command=command and redact(command),
+            log_tail=redact(log_tail),
+            advice=advice and redact(advice),
+        )

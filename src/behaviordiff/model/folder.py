@@ -15,10 +15,12 @@ from pydantic import ValidationError
 
 from behaviordiff.model.coverage import CoverageLog
 from behaviordiff.model.failure import RunError
+from behaviordiff.model.function_secrets import without_secrets
 from behaviordiff.model.functions import FunctionLog
 from behaviordiff.model.record import Record, Side
 from behaviordiff.model.run import Run
 from behaviordiff.model.sample import Sample, Timings
+from behaviordiff.redaction.late import hide_in_files
 
 R = TypeVar("R", bound=Record)
 OUTPUTS = (
@@ -82,6 +84,11 @@ class RunFolder:
         """With `same_data`, the place of the captures in which both sides got the same live data."""
         return self.root / "samples" / file_name(page) / file_name(viewport) / side / ("same-data" * same_data)
 
+    def hide_late_secrets(self) -> bool:
+        """Hide in the samples, the traces and the logs all that the run has learnt. Returns whether any changed."""
+        numbered = [file for file in self.root.glob("samples/**/*.json") if file.stem.isdigit()]
+        return hide_in_files([*numbered, *self.root.glob("logs/*.log"), *self.root.glob("coverage.json")])
+
     def save_run(self, run: Run) -> None:
         self.save(self.root / "run.json", run, indent=2)
 
@@ -97,7 +104,7 @@ class RunFolder:
         return self.load(file, CoverageLog) if (file := self.root / "coverage.json").is_file() else None
 
     def save_functions(self, log: FunctionLog) -> None:
-        self.save(self.root / "functions.json", log)
+        self.save(self.root / "functions.json", without_secrets(log))
 
     def functions(self) -> FunctionLog | None:
         return self.load(file, FunctionLog) if (file := self.root / "functions.json").is_file() else None

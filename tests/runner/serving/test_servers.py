@@ -182,9 +182,9 @@ def test_tokens_reach_no_command_and_secrets_no_log(tmp_path, monkeypatch):
     get(sides(tmp_path, app(build=build)), tmp_path, "/api/me?page=2&access_token=example-query")
     log = (tmp_path / "pr-build.log").read_text()
     assert "API_HOST=api.example" in log
-    assert "NPM_TOKEN=***" in log
+    assert "NPM_TOKEN=[hidden:" in log
     assert not [word for word in [*withheld, "example-npm-value", "second-line"] if word in log]
-    assert "/api/me?page=2&access_token=*** " in (tmp_path / "pr-start.log").read_text()
+    assert "/api/me?page=2&access_token=[hidden:" in (tmp_path / "pr-start.log").read_text()
 
 
 def test_endless_output_is_cut_but_keeps_its_end(tmp_path, monkeypatch):

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 from behaviordiff.capture.api.requests import RequestKey
-from behaviordiff.capture.scrubber import is_secret
 from behaviordiff.model.record import SIDES, Side
+from behaviordiff.redaction.names import is_secret
 
 Path = tuple[str, ...]
 Fixes = dict[RequestKey, dict[Path, Any]]

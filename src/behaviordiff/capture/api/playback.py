@@ -1,16 +1,19 @@
 """Answers requests from a recording."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from pathlib import Path
 
 from behaviordiff.capture.api.answers import allowed_for, is_preflight
+from behaviordiff.capture.api.credentials import credentials_in
 from behaviordiff.capture.api.har import Entry, read_har
 from behaviordiff.capture.api.play import ApiPlay
 from behaviordiff.capture.api.requests import is_persisted, is_read, operation_of, origin_of, request_key
-from behaviordiff.capture.api.secrets import secrets_in
+from behaviordiff.capture.api.secrets import secrets_in, with_secrets_alike
 from behaviordiff.capture.driver.interception import Answer, PausedRequest
 from behaviordiff.config.settings import Config
+
+REFUSALS = (401, 403)
 
 
 class Recording:
@@ -21,6 +24,7 @@ class Recording:
         self._entries = [entry for entry in entries if entry.method != "OPTIONS"]
         self.secrets = secrets_in(entries)
         self.origins = {origin_of(entry.url) for entry in entries}
+        self._credentials = [set(credentials_in(entry.headers)) for entry in self._entries]
         self._places: dict[Hashable, list[int]] = defaultdict(list)
         self._writes: dict[str, list[int]] = defaultdict(list)
         self._starts: dict[str, int] = {}
@@ -40,8 +44,9 @@ class Recording:
         keys = _keys(request.method, request.url, request.body)
         if not (places := next(filter(None, map(self._places.get, keys)), None)):
             return None
-        signed = _is_signed(request.headers)
-        places = [at for at in places if _is_signed(dict(self._entries[at].headers)) == signed] or places
+        if not (places := [at for at in places if _has_the_part(self._entries[at], request)]):
+            return None
+        places = self._for_this_visitor(places, set(credentials_in(request.headers.items())), play.signed_in)
         ahead = [at for at in places if at >= play.place and at not in play.used]
         if is_read(request.method, request.url, request.body):
             end = next((at for at in self._writes[origin_of(request.url)] if at >= play.place), len(self._entries))
@@ -53,18 +58,36 @@ class Recording:
         play.used.add(place)
         return allowed_for(self._entries[place].answer, request)
 
+    def _for_this_visitor(self, places: list[int], credentials: set[str], signed_in: bool) -> list[int]:
+        """The entries whose requests had the most alike credentials."""
+        unlike = {at: len(self._credentials[at] ^ credentials) for at in places}
+        fewest = min(unlike.values())
+        places = [at for at in places if unlike[at] == fewest]
+        # Chrome exports no Cookie, Set-Cookie or Authorization header, so all its entries look signed out.
+        # The refusals that came before the first success are then those of the visitor who had not yet signed in.
+        if signed_in or credentials - self._credentials[places[0]]:
+            first = next((at for at in places if self._entries[at].answer.status not in REFUSALS), places[0])
+            return [at for at in places if at >= first or _has_a_session(self._credentials[at])]
+        return places
+
 
 def _keys(method: str, url: str, body: str | None) -> list[Hashable]:
     """The best match first. What a write sends may be new each time, so any like write will do."""
-    key = request_key(method, url, body, loose=True)
+    key = request_key(method, with_secrets_alike(url), body and with_secrets_alike(body), loose=True)
     keys: list[Hashable] = [(*request_key(method, url, body), "exact"), key]
     if is_read(method, url, body) or is_persisted(method, url, body):
         return keys
     return [*keys, (*key[:2], operation_of(method, url, body), "any body")]
 
 
-def _is_signed(headers: Iterable[str]) -> bool:
-    return any(name.lower() == "authorization" for name in headers)
+def _has_a_session(credentials: set[str]) -> bool:
+    return any(name.startswith(("authorization", "cookie ")) for name in credentials)
+
+
+def _has_the_part(entry: Entry, request: PausedRequest) -> bool:
+    """A part of a file answers only a request for that part."""
+    asked = next((value for name, value in entry.headers if name.lower() == "range"), "")
+    return entry.answer.status != 206 or (bool(asked) and asked == request.headers.get("range"))
 
 
 def load_recording(config: Config, folder: Path) -> Recording | None:

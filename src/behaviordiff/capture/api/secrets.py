@@ -3,63 +3,82 @@
 import json
 import re
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from urllib.parse import parse_qsl
 
+from behaviordiff.capture.api.credentials import STAND_IN, headers_to_keep
 from behaviordiff.capture.api.har import Entry
 from behaviordiff.capture.driver.interception import Answer
-from behaviordiff.capture.scrubber import (
-    is_plain_word,
-    is_secret,
-    named_strings,
-    parameters_in,
-    spellings_of,
-    tokens_in,
-)
+from behaviordiff.redaction.finder import find_secrets
+from behaviordiff.redaction.found import Found
+from behaviordiff.redaction.names import is_missing, is_plain_word, is_secret, split_scheme
+from behaviordiff.redaction.redactor import spellings_of, whole
 
 _JWT = re.compile(r"(eyJ[\w-]+)\.([\w-]+)\.[\w-]*")
-_FORM_PART = re.compile(r'; name="([^"]*)"\r\n\r\n([^\r]*)')
-_ARGUMENT = re.compile(r'(\w+)\s*:\s*"([^"\\]+)"')
-"""In the text of a GraphQL operation."""
-_UP_TO_A_VALUE = r'(?:=(?:Bearer |Basic |Token )?|\\?"?\s*:\s*\\?"|"\r\n\r\n|",\s*"(?:value|v)":\s*")'
+_STAND_IN = re.compile(rf"{STAND_IN}-\d+")
+_COOKIE = re.compile(r"(?:^|; *)([^;= ]+)=([^;]+)")
 NEVER = 4_102_444_800
+FIRST_NUMBER = 9_000_000_000
+"""A secret that is a number gets a number for a stand-in, so that JSON keeps its types."""
 
 
 def secrets_in(entries: list[Entry]) -> set[str]:
     """A plain word is left out, since it may be any word of a page."""
-    return {value for entry in entries for _, value in _secret_fields(entry) if not is_plain_word(value)}
+    return {found.value for entry in entries for found in _secrets_of(entry) if not is_plain_word(found.value)}
 
 
 def without_secrets(entries: list[Entry], known: Iterable[str] = ()) -> list[Entry]:
     """Each secret has one stand-in throughout, so that a request sends the token that an answer gave."""
-    found = dict.fromkeys(field for entry in entries for field in _secret_fields(entry))
-    found |= dict.fromkeys(("", secret) for secret in sorted(known) if not is_plain_word(secret))
-    numbers = {secret: number for number, secret in enumerate(dict.fromkeys(secret for _, secret in found), 1)}
-    # A plain word is a secret only as the whole value of the field in which it was found.
-    patterns = {
-        rf"{_any_spelling(name)}{_UP_TO_A_VALUE}({_any_spelling(secret)})(?![\w%-])"
-        if is_plain_word(secret)
-        else f"({_any_spelling(secret)})": _stand_in(secret, numbers[secret])
-        for name, secret in sorted(found, key=lambda field: -len(field[1]))
+    found = [one for entry in entries for one in _secrets_of(entry)]
+    numeric = {one.value for one in found if one.quote}
+    secrets = dict.fromkeys([*(one.value for one in found), *sorted(known)])
+    stand_ins = {
+        secret: str(FIRST_NUMBER + number) if secret in numeric else _stand_in(secret, number)
+        for number, secret in enumerate(secrets, 1)
     }
-    pattern, stand_ins = re.compile("|".join(patterns) or "(?!)"), list(patterns.values())
+    # A plain word is a secret only in the field in which it was found.
+    anywhere = sorted((secret for secret in secrets if not is_plain_word(secret)), key=len, reverse=True)
+    spelled = (rf"(?<!\d)({re.escape(one)})(?!\d)" if one in numeric else f"({_any_spelling(one)})" for one in anywhere)
+    pattern = re.compile("|".join(spelled) or "(?!)")
 
-    def swap(match: re.Match[str]) -> str:
-        assert match.lastindex
-        return match.string[match.start() : match.start(match.lastindex)] + stand_ins[match.lastindex - 1]
+    def hide(text: str, places: Iterable[Found]) -> str:
+        text = _replaced(text, places, lambda one: stand_ins[one.value])
+        return pattern.sub(lambda match: stand_ins[anywhere[(match.lastindex or 1) - 1]], text)
 
-    def hide(text: str, name: str = "") -> str:
-        return pattern.sub(swap, f"{name}={text}").partition("=")[2]
+    def hide_headers(headers: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+        return tuple((name, hide(value, _in_header(name, value))) for name, value in headers)
 
     def hidden(entry: Entry) -> Entry:
-        asked, told = (tuple((name, hide(value, name)) for name, value in one.headers) for one in (entry, entry.answer))
-        body = hide(entry.answer.body.decode(errors="surrogateescape")).encode(errors="surrogateescape")
-        answer = Answer(entry.answer.status, told, body)
-        return replace(entry, url=hide(entry.url), headers=asked, body=entry.body and hide(entry.body), answer=answer)
+        answered = hide(entry.answer.body.decode(errors="surrogateescape"), _in_answer(entry.answer))
+        return replace(
+            entry,
+            url=hide(entry.url, _in_text(entry.url)),
+            headers=headers_to_keep(entry.headers),
+            body=entry.body and hide(entry.body, _in_text(entry.body)),
+            answer=Answer(
+                entry.answer.status, hide_headers(entry.answer.headers), answered.encode(errors="surrogateescape")
+            ),
+        )
 
     return list(map(hidden, entries))
+
+
+def with_secrets_alike(text: str) -> str:
+    """An address or a body with one word for every secret and stand-in, so that a request matches its record."""
+
+    def alike(found: Found) -> str:
+        return str(FIRST_NUMBER) if found.quote else STAND_IN
+
+    return _STAND_IN.sub(STAND_IN, _replaced(text, _in_text(text), alike))
+
+
+def _replaced(text: str, places: Iterable[Found], stand_in: Callable[[Found], str]) -> str:
+    parts, at = [], 0
+    for found in places:
+        parts += [text[at : found.start], stand_in(found)]
+        at = found.end
+    return "".join(parts) + text[at:]
 
 
 def _any_spelling(text: str) -> str:
@@ -73,24 +92,42 @@ def _any_spelling(text: str) -> str:
     return "".join(one if one.isascii() and one.isalnum() else forms(one) for one in text)
 
 
-def _secret_fields(entry: Entry) -> Iterator[tuple[str, str]]:
-    fields = parse_qsl(entry.url.partition("?")[2]) + parameters_in(entry.url)
-    fields += _FORM_PART.findall(entry.body or "")
-    if re.match(r"[\w.%\[\]-]+=", entry.body or ""):
-        fields += parse_qsl(entry.body or "")
+def _secrets_of(entry: Entry) -> Iterator[Found]:
+    yield from _in_text(entry.url)
+    yield from _in_text(entry.body or "")
     for name, value in (*entry.headers, *entry.answer.headers):
-        if name.lower() in ("cookie", "set-cookie"):
-            cookies = re.findall(r"([^;= ]+)=([^;]+)", value)[: 1 if name.lower() == "set-cookie" else None]
-            fields += [(own if len(text) < 12 or is_plain_word(text) else "secret", text) for own, text in cookies]
-        elif not name.lower().startswith(("access-control-", "sec-", "www-")):
-            fields.append((name, re.sub(r"^(Bearer|Basic|Token) ", "", value, flags=re.I)))
-    is_data = not re.search("script|css|image|font", entry.answer.header("content-type"))
-    for text in (entry.body or "", entry.answer.body.decode(errors="replace") if is_data else ""):
-        fields += named_strings("", text)
-    for name, text in [*fields, ("", entry.url)]:
-        fields += [("token", token) for token in tokens_in(text)] + _ARGUMENT.findall(text if name == "query" else "")
-        fields += parameters_in(text) if re.match(r"(https?:)?/\S*$", text) else []
-    return (field for field in fields if field[1] not in ("", "null", "undefined") and is_secret(*field))
+        yield from _in_header(name, value)
+    yield from _in_answer(entry.answer)
+
+
+def _in_text(text: str) -> tuple[Found, ...]:
+    return find_secrets(whole(text))
+
+
+def _in_answer(answer: Answer) -> tuple[Found, ...]:
+    """A library's code names passwords and tokens, and holds none of the user's."""
+    if re.search("script|css|image|font", answer.header("content-type")):
+        return ()
+    return find_secrets(whole(answer.body.decode(errors="surrogateescape")), is_code=True)
+
+
+def _in_header(name: str, value: str) -> Iterable[Found]:
+    if name.lower().startswith(("access-control-", "sec-", "www-")):
+        return ()
+    if name.lower() in ("cookie", "set-cookie"):
+        # What follows the first pair of Set-Cookie are its attributes.
+        cookies = list(_COOKIE.finditer(value))[: 1 if name.lower() == "set-cookie" else None]
+        # Any long value may be a session's, whatever its name.
+        secret = (one for one in cookies if is_secret(one[1], one[2]) or _is_long(one[2]))
+        return [Found(*one.span(2), one[1], one[2]) for one in secret]
+    scheme, bare = split_scheme(value)
+    if is_secret(name, bare) and not is_missing(bare):
+        return [Found(len(scheme), len(value), name, bare)]
+    return _in_text(value)
+
+
+def _is_long(value: str) -> bool:
+    return len(value) >= 12 and not is_plain_word(value)
 
 
 def _stand_in(secret: str, number: int) -> str:
@@ -100,5 +137,5 @@ def _stand_in(secret: str, number: int) -> str:
             claims = json.loads(urlsafe_b64decode(token[2] + "=="))
             kept = {name: value for name, value in dict(claims).items() if not is_secret(name, str(value))}
             payload = urlsafe_b64encode(json.dumps(kept | {"exp": NEVER}).encode()).decode().rstrip("=")
-            return f"{token[1]}.{payload}.hidden-{number}"
-    return f"hidden-{number}"
+            return f"{token[1]}.{payload}.{STAND_IN}-{number}"
+    return f"{STAND_IN}-{number}"

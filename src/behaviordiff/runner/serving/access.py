@@ -1,12 +1,12 @@
 """Works out what gets a visitor into the app: a password, headers, or trust in a certificate."""
 
-import re
 from base64 import b64encode
 from string import Template
 
 from behaviordiff.config.settings import Config
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.run import Access
+from behaviordiff.redaction.names import is_plain_word
 from behaviordiff.runner.environment import inherited_environment
 
 
@@ -39,5 +39,5 @@ def read_access(config: Config) -> Access:
         )
         used |= {credentials[1], b64encode(":".join(credentials).encode()).decode()}
     # A plain word, such as "mobile", would be struck from the page's own text.
-    used |= {value for value in headers.values() if not re.fullmatch(r"[A-Za-z][a-z]{0,11}", value)}
+    used |= {value for value in headers.values() if not is_plain_word(value)}
     return Access(headers, credentials, config.ignore_https_errors, frozenset(used))

@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 
 from behaviordiff.model.failure import RunError
+from behaviordiff.redaction.redactor import for_commands
 from behaviordiff.runner.checkout.sides import Checkout
 from behaviordiff.runner.coverage.measurement import Measurement
 from behaviordiff.runner.environment import side_environment
-from behaviordiff.runner.log_scrubber import scrubber
 from behaviordiff.runner.project.archives import Archives
 from behaviordiff.runner.project.builds import BuildCache, Span
 from behaviordiff.runner.project.cache import mark_damaged, open_store, turn_at
@@ -49,7 +49,7 @@ class Builder:
         self.env = self._environment()
         self._store = open_store(self.recipe.project, self.env) if self.recipe.install else None
         self._archives: list[Archives] = []
-        scrub = scrubber(os.environ, self.env, known=read_access(self._config).secrets)
+        scrub = for_commands(self.env, known=read_access(self._config).secrets).log
         self.commands = SideCommands(self.side, checkout.root, logs, scrub, on_failure=self._discard_archives)
 
     def check_tools(self) -> None:

@@ -1,0 +1,1 @@
+"""Finds secrets in text and hides them. Whatever BehaviorDiff writes passes through `redactor.py`."""

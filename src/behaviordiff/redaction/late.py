@@ -1,0 +1,44 @@
+"""Hides a secret in the files that were written before it was learnt, or by a part of the run that never learnt it.
+
+A page may show a key that only one side sends in a header. The other side's sample then holds it in the clear, and
+would differ for that alone. A server may also log a password that a flow typed.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import re2
+
+_UNMISTAKABLE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[^\s\"\\]{8,}")
+"""No word of a page looks like this, and it can be replaced in JSON as it stands."""
+_PICTURE = rb'"screenshot":"[^"]*"'
+"""The name of a file comes from its page's address, and must stay as it is."""
+MOST_PATTERN_BYTES = 1_000_000_000
+
+_learnt: dict[bytes, bytes] = {}
+"""Since the files were last gone through, each spelling of a secret with its first mark."""
+
+
+def remember(marks: Mapping[str, str]) -> None:
+    for secret, mark in marks.items():
+        if _UNMISTAKABLE.fullmatch(secret):
+            _learnt.setdefault(secret.encode(), mark.encode())
+
+
+def hide_in_files(files: Iterable[Path]) -> bool:
+    """Hide what any redactor has learnt since the last call. Returns whether a file changed."""
+    marks = _learnt.copy()
+    _learnt.clear()
+    if not marks:
+        return False
+    options = re2.Options()
+    options.longest_match, options.max_mem = True, MOST_PATTERN_BYTES
+    pattern = re2.compile(b"|".join([_PICTURE, *map(re2.escape, marks)]), options)
+    changed = False
+    for file in files:
+        before = file.read_bytes()
+        if (after := pattern.sub(lambda match: marks.get(match[0], match[0]), before)) != before:
+            file.write_bytes(after)
+            changed = True
+    return changed

@@ -1,0 +1,44 @@
+"""What is hidden as the run folder is written."""
+
+import json
+
+from commands import behaviordiff
+
+from behaviordiff.model.folder import RunFolder
+from behaviordiff.model.sample import Sample
+from behaviordiff.redaction.redactor import Redactor, digest_of
+
+SECRET = "-".join(["made", "up", "4471", "fern"])
+LIBRARY = """
+def settings():
+    made = "-".join(["made", "up", "{word}", "4471"])
+    return dict(apiKey=made, password=4471 * {factor}, note="ghp" + "_" + "Fern0Fig1" * 4, url=f"db://a:{{made}}@b")
+
+def split(text: str):
+    return dict(token=text + "{word}")
+"""
+
+
+def test_a_secret_that_was_learnt_late_is_hidden_in_earlier_files(tmp_path):
+    folder = RunFolder(tmp_path)
+    place = folder.place("pr", f"/{SECRET}", "desktop")
+    folder.save_sample(place, 1, Sample(url=f"/{SECRET}"), b"picture")
+    (log := tmp_path / "logs/pr-start.log").parent.mkdir()
+    log.write_text(f"got {SECRET} for section")
+    Redactor([SECRET, "section"])
+    assert folder.hide_late_secrets()
+    (sample,) = folder.samples(place)
+    assert (sample.url, log.read_text()) == (f"/{digest_of(SECRET)}", f"got {digest_of(SECRET)} for section")
+    assert folder.picture(sample.screenshot) == b"picture"
+    assert not folder.hide_late_secrets()
+
+
+def test_what_functions_return_is_hidden_and_still_differs(tmp_path):
+    for name, word, factor in (("old", "fern", 100003), ("new", "fig", 100019)):
+        (tmp_path / f"{name}.py").write_text(LIBRARY.format(word=word, factor=factor))
+    done = behaviordiff("functions", "--base", "old.py", "--pr", "new.py", "--out", "out", cwd=tmp_path)
+    found = {one["symbol"]: one for one in json.loads((tmp_path / "out/report.json").read_text())["findings"]}
+    assert "[hidden:" in found["settings"]["before"] != found["settings"]["after"]
+    assert "fern" in found["split"]["before"]
+    written = done.stdout + done.stderr + "".join(file.read_text() for file in (tmp_path / "out").glob("*.*"))
+    assert not [one for one in ("made-up-f", "447113413", "447184949", "Fern0Fig1Fern0") if one in written]

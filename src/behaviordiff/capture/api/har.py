@@ -5,18 +5,23 @@ import re
 import zipfile
 from base64 import b64decode, b64encode
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
+import webencodings
 from pydantic import BaseModel, Field, ValidationError
 
 from behaviordiff.capture.driver.interception import Answer
 from behaviordiff.model.failure import RunError
 
 MOST_BYTES = 300_000_000
+CREATOR = "BehaviorDiff"
+LONGEST_BYTE_ORDER_MARK = 3
+_CHARSET = re.compile(r"""(charset=)["']?([\w.:-]+)["']?""", re.I)
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
 
 
@@ -38,11 +43,18 @@ class _Header(BaseModel):
     value: str
 
 
+class _Parameter(BaseModel):
+    name: str
+    value: str = ""
+
+
 class _Content(BaseModel):
     size: float = 0
     mime_type: str = Field("", alias="mimeType")
     text: str | None = None
     encoding: str | None = None
+    params: list[_Parameter] = []
+    """A form's fields, which may stand in place of its text."""
     file: str | None = Field(None, alias="_file")
     """Where Playwright keeps a body outside the HAR."""
 
@@ -66,7 +78,12 @@ class _Entry(BaseModel):
     pageref: str | None = None
 
 
+class _Creator(BaseModel):
+    name: str = ""
+
+
 class _Log(BaseModel):
+    creator: _Creator = _Creator()
     entries: list[_Entry]
     seed: str = Field("", alias="_seed")
 
@@ -105,7 +122,7 @@ def write_har(file: Path, entries: list[Entry], seed: str) -> None:
     labels = dict.fromkeys(entry.label for entry in entries if entry.label)
     log = {
         "version": "1.2",
-        "creator": {"name": "BehaviorDiff", "version": version("behaviordiff")},
+        "creator": {"name": CREATOR, "version": version("behaviordiff")},
         "_seed": seed,
         "pages": [{"id": label, "title": label, "startedDateTime": started, "pageTimings": {}} for label in labels],
         "entries": [_written(entry) | {"startedDateTime": started} for entry in entries],
@@ -114,27 +131,79 @@ def write_har(file: Path, entries: list[Entry], seed: str) -> None:
 
 
 def _entries(data: bytes, attached: Callable[[str], bytes]) -> tuple[list[Entry], str]:
-    def body(content: _Content | None) -> bytes | None:
-        if content and content.file:
-            return attached(content.file)
-        if not content or content.text is None:
-            return None
-        return b64decode(content.text) if content.encoding == "base64" else content.text.encode(errors="replace")
-
     entries, log = [], _Har.model_validate(json.loads(data)).log
     for entry in log.entries:
-        request, response, answered = entry.request, entry.response, body(entry.response.content)
-        # The request failed, or the browser had let go of the body by the time of the export.
-        size, status = response.content.size, response.status
-        is_lost = answered is None and (status == 304 or (size > 0 and status < 300) or (size < 0 and status < 204))
-        if not 200 <= response.status < 600 or is_lost or not request.url.startswith("http"):
+        request = entry.request
+        if not 200 <= entry.response.status < 600 or not request.url.startswith("http"):
             continue
-        answer = Answer(200 if response.status == 304 else response.status, _pairs(response.headers), answered or b"")
-        if response.content.mime_type and not answer.header("content-type"):
-            answer = Answer(answer.status, (*answer.headers, ("Content-Type", response.content.mime_type)), answer.body)
-        sent = (body(request.content) or b"").decode(errors="replace") or None
-        entries.append(Entry(request.method, request.url, _pairs(request.headers), sent, answer, entry.pageref or ""))
+        if answer := _answer(entry, attached, is_ours=log.creator.name == CREATOR):
+            sent = _sent(request.content, attached) if request.content else None
+            label = entry.pageref or ""
+            entries.append(Entry(request.method, request.url, _pairs(request.headers), sent, answer, label))
     return entries, log.seed
+
+
+def _answer(entry: _Entry, attached: Callable[[str], bytes], is_ours: bool) -> Answer | None:
+    """None if the file does not have the whole body. The request is then one that the recording lacks."""
+    content, status = entry.response.content, entry.response.status
+    body = _bytes(content, attached)
+    # The browser had let go of the body by the time of the export.
+    is_lost = status == 304 or (content.size > 0 and status < 300) or (content.size < 0 and status < 204)
+    has_a_body = entry.request.method != "HEAD"
+    if body is None and is_lost and has_a_body:
+        return None
+    answer = Answer(200 if status == 304 else status, _pairs(entry.response.headers), body or b"")
+    if content.mime_type and not answer.header("content-type"):
+        answer = replace(answer, headers=(*answer.headers, ("Content-Type", content.mime_type)))
+    # Our own files hold the server's bytes, and their users may have edited them.
+    if is_ours or body is None or not has_a_body:
+        return answer
+    if content.text is not None and content.encoding != "base64" and not content.file:
+        answer = _in_its_charset(answer, content.size)
+    return None if status < 300 and _is_cut(answer, content.size) else answer
+
+
+def _bytes(content: _Content, attached: Callable[[str], bytes]) -> bytes | None:
+    if content.file:
+        return attached(content.file)
+    if content.text is None:
+        return None
+    if content.encoding != "base64":
+        return content.text.encode(errors="replace")
+    # Base64 that was cut off may end anywhere.
+    with suppress(ValueError):
+        return b64decode(content.text + "==")
+    return None
+
+
+def _sent(content: _Content, attached: Callable[[str], bytes]) -> str | None:
+    text = (_bytes(content, attached) or b"").decode(errors="replace")
+    return text or urlencode([(one.name, one.value) for one in content.params]) or None
+
+
+def _in_its_charset(answer: Answer, size: float) -> Answer:
+    """A HAR file holds text decoded, and the page must get the bytes that the answer's header promises."""
+    named = _CHARSET.search(answer.header("content-type"))
+    charset = webencodings.lookup(named[2]) if named else None
+    # An exporter that reads every body as UTF-8 leaves its size as it was.
+    if not charset or charset.name == "utf-8" or (len(answer.body) == size and "\ufffd".encode() not in answer.body):
+        return answer
+    with suppress(UnicodeError):
+        return replace(answer, body=charset.codec_info.encode(answer.body.decode())[0])
+    headers = (
+        (name, _CHARSET.sub(r"\1utf-8", value) if name.lower() == "content-type" else value)
+        for name, value in answer.headers
+    )
+    return replace(answer, headers=tuple(headers))
+
+
+def _is_cut(answer: Answer, size: float) -> bool:
+    """Exporters keep only the start of a large body. JSON that is short but whole was edited, to remove data."""
+    if len(answer.body) + LONGEST_BYTE_ORDER_MARK >= size:
+        return False
+    with suppress(ValueError, RecursionError):
+        return not isinstance(json.loads(answer.body), dict | list)
+    return True
 
 
 def _pairs(headers: list[_Header]) -> tuple[tuple[str, str], ...]:

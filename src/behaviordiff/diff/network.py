@@ -49,6 +49,9 @@ def diff_network(base: Sequence[Sequence[Exchange]], pr: Sequence[Sequence[Excha
             len({(one.url, one.body) for calls in side for one in calls[:1]}) > 1 for side in (before, after)
         ):
             result.samples_wanted = max(result.samples_wanted, NOISY_SAMPLES)
+        # A request may race with the answer that sets its cookie.
+        if any(one.rule == "credentials" for one in found):
+            result.samples_wanted = max(result.samples_wanted, NOISY_SAMPLES)
         if not found and any(len({(len(calls), _fails(calls)) for calls in side}) > 1 for side in (before, after)):
             unstable.append(f"requests to {_short(name)}")
     result.findings = capped(findings, "network changes")
@@ -116,6 +119,32 @@ def _compare(name: str, before: Calls, after: Calls, noise: BuildNoise) -> Itera
                     endpoint=short, change="fields", part=part, fields=readable("; ".join(changes), 160)
                 )
                 yield finding(part, seen, details=changes[:30])
+        if api and (changes := _changed_credentials(before, after)):
+            seen = RequestChange(
+                endpoint=short, change="fields", part="credentials", fields=readable("; ".join(changes), 160)
+            )
+            yield finding("credentials", seen, details=changes[:30])
+
+
+def _changed_credentials(before: Calls, after: Calls) -> list[str]:
+    """Says which credentials the requests lost or gained, in every sample."""
+    old, new = (
+        [[one.credentials for one in calls if one.credentials is not None] for calls in side]
+        for side in (before, after)
+    )
+    if not all(old + new):
+        return []
+    changes = []
+    for name in sorted({name for sample in old + new for request in sample for name in request}):
+        was, now = ({sum(name in request for request in sample) for sample in side} for side in (old, new))
+        if now == {0} and 0 not in was:
+            changes.append(f"{name} removed")
+        elif was == {0} and 0 not in now:
+            changes.append(f"{name} added")
+        # Where the number of requests changes, so does the number that carry it.
+        elif len(was) == len(now) == len(set(map(len, old + new))) == 1 and was != now:
+            changes.append(f"{name}: in {was.pop()} → {now.pop()} of {len(old[0])} requests")
+    return changes
 
 
 def _changed_parts(before: Calls, after: Calls, noise: BuildNoise) -> dict[str, list[str]]:

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import BrowserContext, Error, Request, Response
 
+from behaviordiff.capture.api.credentials import credentials_in
 from behaviordiff.capture.api.play import ApiPlay
 from behaviordiff.capture.api.requests import RequestKey, is_read, operation_of, request_key
 from behaviordiff.capture.scrubber import Scrubber, shortened
@@ -40,6 +41,8 @@ class TrackedRequest:
     started: float
     patience: float
     third_party: bool
+    repeat: int
+    """How many requests with this method and URL came before it."""
     ended: float | None = None
     status: int | None = None
     failure: str | None = None
@@ -69,6 +72,7 @@ class Traffic:
         self.began = self.active_at = time.monotonic()
         self._open: dict[Request, TrackedRequest] = {}
         self._rounds: Counter[str] = Counter()
+        self._repeats: Counter[tuple[str, str]] = Counter()
         self._first_called: dict[str, float] = {}
         self._polls: set[str] = set()
         self._weighing: list[asyncio.Task[None]] = []
@@ -117,6 +121,7 @@ class Traffic:
         self.scrubber.learn_url(request.url)
         for name, value in request.headers.items():
             self.scrubber.learn_named(name, value)
+        self.scrubber.learn_from((_parts(request)[2] or "")[:MOST_BODY_CHARACTERS])
         operation = operation_of(*_parts(request))
         endpoint = f"{request.method} {request.url.partition('?')[0]} {operation}"
         if all(entry.endpoint != endpoint for entry in self._open.values()):
@@ -131,7 +136,11 @@ class Traffic:
             patience = SHORT_PATIENCE_SECONDS
         else:
             patience = PATIENCE_SECONDS
-        entry = TrackedRequest(request, endpoint, operation, self.loading, time.monotonic(), patience, third_party)
+        repeat = self._repeats[request.method, request.url]
+        self._repeats[request.method, request.url] += 1
+        entry = TrackedRequest(
+            request, endpoint, operation, self.loading, time.monotonic(), patience, third_party, repeat
+        )
         self.entries[request] = self._open[request] = entry
         if patience:
             self.active_at = entry.started
@@ -184,24 +193,37 @@ class Traffic:
         lacking = [one for one in self.entries if one.url == request.url and one.method != "GET" and not _body(one)]
         return dict(zip(lacking, told, strict=False)).get(request)
 
+    def _credentials(self, entry: TrackedRequest) -> list[str] | None:
+        """None for a request that never left the page, or that a service worker sent on in its own way."""
+        request = entry.request
+        if entry.from_worker or not (entry.status or entry.failure):
+            return None
+        cookies = self._api.cookies.get((request.method, request.url), [])[entry.repeat : entry.repeat + 1]
+        headers = request.headers | {"cookie": "".join(cookies)}
+        return [self.scrubber.text(name) for name in credentials_in(headers.items())]
+
     def _exchange(self, entry: TrackedRequest) -> Exchange:
         request, headers = entry.request, entry.request.headers
         prefetch = "next-router-prefetch" in headers or "prefetch" in headers.get("sec-purpose", "")
         body = self._told_body(request) or _body(request)
         waited = (entry.ended or time.monotonic()) - entry.started
         unanswered = not entry.ended and not entry.status and waited >= entry.patience == PATIENCE_SECONDS
+        held = entry.status is None and (request.method, request.url, entry.operation) in self._api.held
+        failure = f"no answer in {PATIENCE_SECONDS:.0f} s" if unanswered else entry.failure
         return Exchange(
             method=request.method,
             url=self.scrubber.url(request.url),
             type="prefetch" if prefetch else request.resource_type,
             status=entry.status,
-            failure=f"no answer in {PATIENCE_SECONDS:.0f} s" if unanswered else entry.failure,
+            failure=None if held else failure,
+            held=held,
             blocked=entry.third_party and not entry.from_worker and self._is_blocked(request.method, request.url),
             from_worker=entry.from_worker,
             at_load=entry.at_load,
             polled=entry.endpoint in self._polls,
             operation=entry.operation and self.scrubber.text(entry.operation),
             body=body and shortened(self.scrubber.text(body), MOST_BODY_CHARACTERS),
+            credentials=self._credentials(entry),
             bytes=entry.bytes,
             raw_bytes=entry.sizes[0],
             gzip_bytes=entry.sizes[1],

@@ -12,15 +12,25 @@ from behaviordiff.model.streams import Streams
 
 MARK = "\u2063behaviordiff-payload:"
 MOST_STREAMED = 1000
-OPTIONS = {"mark": MARK, "mostMessages": MOST_STREAMED, "mostCharacters": 200_000}
+MOST_BYTES = 5_000_000
+OPTIONS = {"mark": MARK, "mostMessages": MOST_STREAMED, "mostCharacters": 200_000, "mostBytes": MOST_BYTES}
+CUTS = {
+    "messages": f"Only the first {MOST_STREAMED:,} messages of a stream were compared.",
+    "bytes": f"Only the first {MOST_BYTES // 1_000_000} MB of an upload or a binary message were compared.",
+}
 
 
 class Payloads:
     def __init__(self, context: BrowserContext, scrubber: Scrubber, traffic: Traffic) -> None:
         self._scrubber, self._traffic = scrubber, traffic
         self._messages: list[tuple[str, str, str]] = []
-        self.cut = False
+        self.cuts: list[str] = []
+        """What was not compared, in sentences for the report."""
         context.on("console", self._note)
+
+    @property
+    def cut(self) -> bool:
+        return bool(self.cuts)
 
     def take(self) -> Streams:
         """The messages since the last take."""
@@ -37,7 +47,7 @@ class Payloads:
             match json.loads(message.text.removeprefix(MARK)) if message.text.startswith(MARK) else None:
                 case ["body", str(url), str(text)]:
                     self._traffic.told_bodies[url].append(text)
-                case ["cut", _, _]:
-                    self.cut = True
+                case ["cut", _, str(limit)] if limit in CUTS and CUTS[limit] not in self.cuts:
+                    self.cuts.append(CUTS[limit])
                 case [("sent" | "received") as kind, str(url), str(text)]:
                     self._messages.append((kind, url, text))

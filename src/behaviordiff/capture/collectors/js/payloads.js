@@ -1,5 +1,5 @@
 // Tells of what the browser's own record of requests lacks: bodies given as a Blob, and the messages of streams.
-({ mark, mostMessages, mostCharacters }) => {
+({ mark, mostMessages, mostCharacters, mostBytes }) => {
   const { debug } = console;
   const { stringify } = JSON;
   const { apply, construct } = Reflect;
@@ -10,14 +10,35 @@
     return text.slice(0, mostCharacters).toWellFormed() + (text.length > mostCharacters ? ` ${text.length} ${sum}` : "");
   };
   const tell = (kind, url, text) => debug(mark + stringify([kind, String(new URL(url, location.href)), shortened(text)]));
-  const textOf = async (data) => {
-    if (data instanceof FormData) return stringify(Object.fromEntries(await Promise.all([...data].map(async ([name, value]) => [name, await textOf(value)]))));
-    return typeof data === "string" ? data : (data instanceof Blob ? data : new Blob([data])).text();
+  // The parts of a form share one allowance of bytes. What lies beyond it is never read, and the report says so.
+  const textOf = async (url, data, left = { bytes: mostBytes }) => {
+    if (data instanceof FormData) return stringify(Object.fromEntries(await Promise.all([...data].map(async ([name, value]) => [name, await textOf(url, value, left)]))));
+    if (typeof data === "string") return data;
+    const size = data instanceof Blob ? data.size : (data?.byteLength ?? 0);
+    const most = left.bytes;
+    left.bytes = Math.max(0, most - size);
+    if (size <= most) return (data instanceof Blob ? data : new Blob([data])).text();
+    tell("cut", url, "bytes");
+    const start = data instanceof Blob ? data.slice(0, most) : new Blob([new Uint8Array(data.buffer ?? data, data.byteOffset ?? 0, most)]);
+    return `${await start.text()} (${size} bytes)`;
+  };
+  // A Request gives its body only as a stream, which may have no end.
+  const startOf = async (stream) => {
+    const reader = stream.getReader();
+    const chunks = [];
+    for (let size = 0; size <= mostBytes; size += chunks.at(-1).byteLength) {
+      const { done, value } = await reader.read();
+      if (done) return new Blob(chunks);
+      chunks.push(value);
+    }
+    reader.cancel().catch(() => {});
+    // Where the last chunk ends is chance.
+    return new Blob(chunks).slice(0, mostBytes + 1);
   };
   const read = (kind, url, data) => {
     try {
       if (typeof data === "string") tell(kind, url, data);
-      else textOf(data).then((text) => tell(kind, url, text)).catch(() => {});
+      else textOf(url, data).then((text) => tell(kind, url, text)).catch(() => {});
     } catch {
       // The page's own call says what is wrong with it.
     }
@@ -41,14 +62,14 @@
   before(window, "fetch", (_, [resource, options]) => {
     const isRequest = resource instanceof Request;
     if (options?.body) body(isRequest ? resource.url : resource, options.body);
-    else if (isRequest && resource.body && !resource.bodyUsed) resource.clone().blob().then((blob) => body(resource.url, blob), () => {});
+    else if (isRequest && resource.body && !resource.bodyUsed) startOf(resource.clone().body).then((blob) => body(resource.url, blob), () => {});
   });
 
   const counts = new Map();
   const message = (kind, { url }, data) => {
     const count = counts.set(kind + url, (counts.get(kind + url) ?? 0) + 1).get(kind + url);
     if (count <= mostMessages) read(kind, url, data);
-    else if (count === mostMessages + 1) read("cut", url, "");
+    else if (count === mostMessages + 1) read("cut", url, "messages");
   };
   const watched = (Stream, start) =>
     new Proxy(Stream, {

@@ -85,6 +85,9 @@ async def compare_sides(request: RunRequest, progress: Progress) -> Report:
         except (asyncio.CancelledError, RunError) as error:
             _publish_unfinished(folder, started, error, progress)
             raise
+        if folder.hide_late_secrets():
+            # What was compared during the run still held those secrets.
+            known.clear()
         # A run of some pages, or of some exports, cannot say that a finding elsewhere is gone.
         if earlier and (request.pages or request.shard):
             earlier = on_pages(earlier, {page.name for page in run.pages})
@@ -105,6 +108,7 @@ def _publish_unfinished(folder: RunFolder, started: datetime, error: BaseExcepti
         if not folder.functions() and not any(folder.root.glob("samples/*/*/*/*.json")):
             (folder.root / "run.json").unlink()
             return
+        folder.hide_late_secrets()
         failure = error.failure if isinstance(error, RunError) else Failure(message=INTERRUPTED)
         folder.save_run(run.model_copy(update={"ended_early": failure.message}))
         folder.save(folder.root / "error.json", failure, indent=2)

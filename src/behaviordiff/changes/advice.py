@@ -11,9 +11,6 @@ from behaviordiff.changes.syntax.tokens import Code, Rule
 from behaviordiff.changes.tracker import Tracker
 from behaviordiff.model.coverage import CoverageLog, FileDiff, MeasuredFile
 
-_SECRET_VALUE = re.compile(
-    r"""(?i)((?:secret|passw(?:or)?d|token|(?:api|private|access)_?key)["']?\s*[:=]\s*["'`])[^"'`]+"""
-)
 _SERVER_CODE = re.compile(r"""(from |require\()["'](node:\w+|https?|fs|express|fastify|koa|hono)["']""")
 _BUNDLED = "It is named like a test, documentation or tooling, but the build puts it into the app."
 _CONSUMED_BY_ASTRO = "Astro runs this code during the build, or puts it into the page without a source map."
@@ -149,8 +146,5 @@ def _is_consumed_by_astro(file: ChangedFile, tracker: Tracker) -> bool:
 
 
 def _scrubbed(diff: FileDiff, scrub: Callable[[str], str]) -> FileDiff:
-    hunks = [
-        [line.model_copy(update={"text": scrub(_SECRET_VALUE.sub(r"\1[hidden]", line.text))}) for line in hunk]
-        for hunk in diff.hunks
-    ]
+    hunks = [[line.model_copy(update={"text": scrub(line.text)}) for line in hunk] for hunk in diff.hunks]
     return diff.model_copy(update={"hunks": hunks})

@@ -26,6 +26,7 @@ from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.report import Report
 from behaviordiff.model.run import Shard
 from behaviordiff.record import record_api
+from behaviordiff.redaction.redactor import redact
 from behaviordiff.replay import replay_witness
 from behaviordiff.report.escaping import plain, without_commands
 from behaviordiff.report.formats.terminal import render_terminal, render_terminal_failure
@@ -246,7 +247,9 @@ def _explained(error: Exception, out: Path | None) -> RunError:
     if out:
         with suppress(OSError):
             (out / "logs").mkdir(exist_ok=True)
-            (out / "logs/behaviordiff.log").write_text("".join(traceback.format_exception(error)), encoding="utf-8")
+            (out / "logs/behaviordiff.log").write_text(
+                redact("".join(traceback.format_exception(error))), encoding="utf-8"
+            )
             advice = f"Please report it, with {out / 'logs/behaviordiff.log'}."
     return RunError(f"BehaviorDiff itself failed: {error!r}", advice=advice)
 
@@ -261,4 +264,4 @@ def _shard(text: str | None) -> Shard | None:
 
 
 def _progress(line: str) -> None:
-    print(without_commands(plain(line)), file=sys.stderr, flush=True)
+    print(without_commands(redact(plain(line))), file=sys.stderr, flush=True)

@@ -137,7 +137,7 @@ def _wrap_up(session: Session, run: Run, leads: Leads | None, progress: _Progres
         count_compared(search)
         side = session.sides["pr"]
         scrubber = Scrubber(side.server, False, side.secrets | search.meter.secrets)
-        session.folder.save_coverage(write_log(search.meter.tracker, search.obstacles, scrubber.text, search.builds))
+        session.folder.save_coverage(write_log(search.meter.tracker, search.obstacles, scrubber.code, search.builds))
     notes, warnings = _about_answers(session)
     notes += notes_on_writes(session)
     seen = {"seconds": progress.seconds, "missing": progress.missing, "added": added}

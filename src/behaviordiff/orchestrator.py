@@ -181,7 +181,7 @@ async def _capture(
     script = await check_script(
         config, checkouts.folder_for("interactions"), inherited_environment(), checkouts.base_interactions
     )
-    kept = _kept_rules(checkouts, request, script.kept if script else ())
+    kept = _kept_rules(checkouts, request)
     watched = [rule.selector for rule in kept if rule.selector]
     recording = await asyncio.to_thread(load_recording, config, checkouts.config_folder)
     suite = None if request.pages else await find_suite(checkouts, config)
@@ -298,10 +298,8 @@ async def _while_serving(running: RunningServers, work: Awaitable[Run]) -> Run:
     return run
 
 
-def _kept_rules(checkouts: Checkouts, request: RunRequest, flows: tuple[str, ...] = ()) -> list[KeptRule]:
-    rules = [rule for rule in checkouts.kept_rules if not (rule.key == "failOn" and "fail_on" in request.overrides)]
-    dropped = [name for name in flows if name != checkouts.config.setup]
-    return rules + [KeptRule(key="flows", values=[name], edit=f"drops the flow {name}") for name in dropped]
+def _kept_rules(checkouts: Checkouts, request: RunRequest) -> list[KeptRule]:
+    return [rule for rule in checkouts.kept_rules if not (rule.key == "failOn" and "fail_on" in request.overrides)]
 
 
 def _chosen(pages: list[Page], wanted: list[str]) -> list[Page]:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from behaviordiff.config.settings import Config, Page, Viewport
 from behaviordiff.model.coverage import Added
+from behaviordiff.model.finding import Remark
 from behaviordiff.model.record import Record, Side
 from behaviordiff.model.review import KeptRule, SeenRun
 
@@ -48,6 +49,10 @@ class Run(Record):
     earlier: SeenRun | None = None
     """What the run that had the output folder before this one found."""
     changed_files: list[str] = []
+    gaps: list[Remark] = []
+    """The changes that could not be compared whatever the run did, such as a file whose content was not to be had."""
+    written_times: list[str] = []
+    """The times on the lines that the diff adds or removes, which are therefore no build stamps."""
     clock_start: datetime
     started: datetime
     shard_times: list[tuple[datetime, datetime]] = []

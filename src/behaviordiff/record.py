@@ -11,6 +11,7 @@ from behaviordiff.capture.api.requests import origin_of
 from behaviordiff.capture.api.secrets import without_secrets
 from behaviordiff.capture.driver.browser import launch
 from behaviordiff.capture.driver.loading import load_page
+from behaviordiff.capture.driver.page_visit import open_page_visit
 from behaviordiff.capture.driver.sides import open_browser_sides
 from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit, open_visit
 from behaviordiff.capture.flows.player import FlowPlayer
@@ -104,7 +105,7 @@ async def _visit_all(session: Session, pages: list[Page], workers: Workers | Non
 async def _load_pages(session: Session, pages: list[Page]) -> None:
     for page in pages:
         for viewport in session.config.viewports:
-            async with open_visit(session.sides["pr"], viewport, 1, signed_in=page.signed_in, weigh=False) as visit:
+            async with open_page_visit(session.sides["pr"], page, viewport, 1, weigh=False) as visit:
                 with suppress(*PAGE_ERRORS):
                     await load_page(visit, page)
                     await scroll_through(visit, page)

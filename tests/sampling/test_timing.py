@@ -76,11 +76,29 @@ def test_work_that_follows_an_animation_is_timed(tmp_path):
     assert next(metric for metric in report.pages[0].metrics if metric.name == "TBT").pr >= 340
 
 
-def test_layout_shifts_count_beyond_the_browsers_buffer(tmp_path):
-    js = """let frames = 0;
-        requestAnimationFrame(function move() {
-            $("h1").style.marginLeft = ++frames % 2 * 4 + "px";
-            if (frames < 165) requestAnimationFrame(move); else $("main").style.paddingTop = "250px";
-        });"""
-    report = compare(tmp_path, page(js=js), page(js=js), timed=True)
-    assert next(metric for metric in report.pages[0].metrics if metric.name == "CLS").pr > 0.05
+def test_a_late_layout_shift_counts_however_fast_the_machine_draws(tmp_path):
+    def wobbling(until):
+        return page(
+            '<i style="position: absolute; top: 0; left: 300px">·</i>',
+            js=f"""let frames = 0, start;
+            requestAnimationFrame(function move(time) {{
+                start ??= time;
+                $("i").style.marginLeft = ++frames % 2 * 4 + "px";
+                if (!({until})) return requestAnimationFrame(move);
+                $("main").style.paddingTop = "250px";
+                $("main").id = "done";
+            }});""",
+        )
+
+    # The browser's buffer holds 150 shifts. Settling gives up on a drawing script after less than 3 s.
+    routes = {"/many": wobbling("frames > 155"), "/long": wobbling("time - start > 3500"), "/still": page()}
+    pages = [{"url": "/many", "waitFor": "#done"}, "/long", "/still"]
+
+    async def scores():
+        async with open_session(tmp_path, routes, routes, pages=pages) as (session, run):
+            loads = [await time_load(session.sides["pr"], one, run.config.viewports[0], 1) for one in run.pages]
+            return [timed.load.cls for timed in loads]
+
+    many, long, still = asyncio.run(scores())
+    # The last shift scores 0.114. All the wobbles of the dot, whose number depends on the machine, stay under 0.005.
+    assert (many, long, still) == (pytest.approx(0.114, abs=0.005), pytest.approx(0.114, abs=0.005), 0)

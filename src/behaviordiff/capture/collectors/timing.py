@@ -22,7 +22,12 @@ QUIET_SECONDS = 0.5
 CAP_SECONDS = 45
 DEADLINE_SECONDS = 90
 _OF_THE_SPEED = ("content-encoding", "cache-control", "link", "location")
+WINDOW_GAP_MS, LONGEST_WINDOW_MS = 1000, 5000
+"""By the definition of CLS, a window of layout shifts ends after such a gap, or when it has lasted so long."""
+SHIFT_POLL_SECONDS = 0.2
 T = TypeVar("T")
+Shift = tuple[float, float, T | None]
+"""When it happened, its score, and the element that moved."""
 
 
 @dataclass(frozen=True)
@@ -56,13 +61,14 @@ async def time_load(
                 script_time_ms, busy_ms = await devtools.thread_times_ms(visit)
                 entries = await visit.inspect("timing")
                 answers = await read_answers(visit)
+                shifts = await _all_shifts(visit, entries["shifts"])
         except (TimeoutError, Error, ScriptError):
             return None
         if (visit.status or 0) >= 400:
             return None
     loaded = entries["navigation"]["domContentLoadedEventEnd"] or None
     tti, tbt = interactivity(entries["fcp"], loaded, entries["longTasks"])
-    cls, shifted = worst_shift_window(entries["shifts"])
+    cls, shifted = worst_shift_window(shifts)
     largest = entries["lcpElement"]
     load = Load(
         fcp=entries["fcp"],
@@ -81,6 +87,23 @@ async def time_load(
         else None,
     )
     return TimedLoad(load, {_key(visit, answer): answer for answer in answers or []}, visit.documents > 1)
+
+
+async def _all_shifts(visit: Visit, shifts: list[Shift[T]]) -> list[Shift[T]]:
+    """Settling gives up on a script that keeps drawing. The window of shifts that it has open still counts whole.
+
+    To cut the window short would make CLS depend on how many frames the machine has managed so far.
+    """
+    if not shifts:
+        return shifts
+    ends_ms = _shift_windows(shifts)[-1][0][0] + LONGEST_WINDOW_MS
+    while True:
+        now_ms, shifts = await visit.evaluate("performance.now()"), (await visit.inspect("timing"))["shifts"] or shifts
+        is_drawing = (await visit.activity("state") or {}).get("looping")
+        gap_ms = WINDOW_GAP_MS if is_drawing else QUIET_SECONDS * 1000
+        if now_ms > min(ends_ms, shifts[-1][0] + gap_ms):
+            return shifts
+        await asyncio.sleep(SHIFT_POLL_SECONDS)
 
 
 def _key(visit: Visit, answer: Answered) -> tuple[str, str, Content | None]:
@@ -122,13 +145,20 @@ def interactivity(
     return tti, sum(max(0.0, duration - 50) for _, duration in tasks)
 
 
-def worst_shift_window(shifts: list[tuple[float, float, T | None]]) -> tuple[float, T | None]:
-    """CLS, and the element of the largest shift in it. A window ends after a gap of 1 s, or after 5 s."""
-    windows: list[list[tuple[float, float, T | None]]] = []
+def worst_shift_window(shifts: list[Shift[T]]) -> tuple[float, T | None]:
+    """CLS, and the element of the largest shift in it."""
+    if not shifts:
+        return 0, None
+    worst = max(_shift_windows(shifts), key=lambda window: sum(shift[1] for shift in window))
+    return sum(shift[1] for shift in worst), max(worst, key=lambda shift: shift[1])[2]
+
+
+def _shift_windows(shifts: list[Shift[T]]) -> list[list[Shift[T]]]:
+    windows: list[list[Shift[T]]] = []
     for shift in shifts:
-        if windows and shift[0] - windows[-1][-1][0] < 1000 and shift[0] - windows[-1][0][0] < 5000:
-            windows[-1].append(shift)
+        last = windows[-1] if windows else None
+        if last and shift[0] - last[-1][0] < WINDOW_GAP_MS and shift[0] - last[0][0] < LONGEST_WINDOW_MS:
+            last.append(shift)
         else:
             windows.append([shift])
-    worst = max(windows, key=lambda window: sum(shift[1] for shift in window), default=[(0.0, 0.0, None)])
-    return sum(shift[1] for shift in worst), max(worst, key=lambda shift: shift[1])[2]
+    return windows

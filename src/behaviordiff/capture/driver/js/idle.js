@@ -11,7 +11,8 @@ async ({ hurry, waitFor, horizonMs }) => {
   for (const animation of bd.animations(hurry ? LONGEST_HELD_MS : SHORT_MS)) {
     const { target } = animation.effect;
     const { endTime } = animation.effect.getComputedTiming();
-    if (hurry && endTime > horizonMs && animation.animationName) {
+    // A load's snapshot shows a transition or a script's animation at its end, so only a step holds those.
+    if (hurry && endTime > horizonMs && (animation.animationName || horizonMs < SHORT_MS)) {
       if (animation.id === HELD) continue;
       // A page may time something by its end, such as a toast, so it is held where a timer would be.
       animation.currentTime = horizonMs;

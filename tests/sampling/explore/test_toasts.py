@@ -1,0 +1,56 @@
+"""A toast closes at the same step, whether a timer or the end of an animation closes it."""
+
+import asyncio
+
+import pytest
+from shop import open_session, page
+
+from behaviordiff.config.settings import Explore
+from behaviordiff.model.scenario import Action
+from behaviordiff.sampling.explore.divergences import compare
+from behaviordiff.sampling.explore.paired_play import TabPair
+
+pytestmark = pytest.mark.slow
+
+TIMER = "setTimeout(close, 1500)"
+CLOSERS = {
+    "Keyframes": "toast.onanimationend = close",
+    "Transition": "toast.ontransitionend = close",
+    "Script": "toast.animate({ opacity: [1, 0] }, 1500).onfinish = close",
+    "Never": "toast.animate({ opacity: [1, 1] }, 1500)",
+}
+CSS = """@keyframes fade { to { opacity: 0 } } .Keyframes { animation: fade 1.5s }
+    .Transition { opacity: 0; transition: opacity .3s 1.2s; @starting-style { opacity: 1 } }"""
+
+
+def toasts(closers, css=""):
+    js = "".join(
+        f"""$("#{name}").onclick = () => {{
+            const toast = $("main").appendChild(Object.assign(document.createElement("p"), {{ textContent: "Saved" }}));
+            toast.className = "{name}";
+            const close = () => toast.remove();
+            {closer};
+        }};"""
+        for name, closer in closers.items()
+    )
+    return page("".join(f'<button id="{name}">{name}</button>' for name in closers), css=css, js=js)
+
+
+def test_a_toast_that_an_animation_closes_equals_one_that_a_timer_closes(tmp_path):
+    async def differences():
+        sides = toasts(dict.fromkeys(CLOSERS, TIMER)), toasts(CLOSERS, CSS)
+        async with open_session(tmp_path, *sides) as (session, run), session.guarded(Explore()) as guard:
+            tabs, found = TabPair(session, run.pages[0], run.config.viewports[0], guard), {}
+            for name in CLOSERS:
+                async with tabs.paired_play() as play:
+                    (button,) = (one for one in play.offer.controls if one.target.name == name)
+                    assert await play.step(Action(use="click", target=button.target))
+                    assert await play.step(Action(use="wait"))
+                    traces = await play.finish()
+                assert ["Saved" in step.snapshot.xml for step in traces.base.steps] == [False, True, False]
+                divergences, _ = await compare([traces], session.context.noise)
+                found[name] = [one.step for one in divergences]
+            await tabs.close()
+            return found
+
+    assert asyncio.run(differences()) == {"Keyframes": [], "Transition": [], "Script": [], "Never": [2]}

@@ -5,6 +5,7 @@ from collections import Counter
 from behaviordiff.analysis.finding_set import FindingSet
 from behaviordiff.config.settings import Page
 from behaviordiff.diff.bundle import scripts
+from behaviordiff.diff.links import diff_links
 from behaviordiff.diff.page import usable
 from behaviordiff.diff.pair import DiffContext, SamplePair
 from behaviordiff.diff.performance import diff_timings, measure
@@ -12,6 +13,7 @@ from behaviordiff.diff.result import Result, Results
 from behaviordiff.diff.view import diff_view, with_same_data
 from behaviordiff.model.finding import Metric, Remark, Shots
 from behaviordiff.model.folder import RunFolder
+from behaviordiff.model.links import LinkChecks, link_checks_file
 from behaviordiff.model.record import SIDES
 from behaviordiff.model.report import PageResult, Request, Totals
 from behaviordiff.model.run import Run
@@ -46,6 +48,8 @@ def compare_page(
         again = [folder.samples(folder.place(side, page.name, viewport.name, same_data=True)) for side in SIDES]
         if all(again):
             result = with_same_data(result, diff_view(again[0], again[1], viewport.name, context))
+        if (checked := link_checks_file(folder, page.name, viewport.name)).is_file():
+            result += diff_links(folder.load(checked, LinkChecks))
         result.findings = [one.model_copy(update={"changed_lines": pr[0].ran}) for one in result.findings]
         old, new = map(folder.timings, places)
         if old and new:

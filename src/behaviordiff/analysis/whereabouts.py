@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from behaviordiff.analysis.causes.links import Identity, identity
 from behaviordiff.diff.dom import names
 from behaviordiff.diff.dom.tree import Node, Tree
+from behaviordiff.diff.links import link_targets
 from behaviordiff.diff.noise.words import readable
 from behaviordiff.diff.page import usable
 from behaviordiff.diff.titles import describe, describe_link, describe_place
@@ -74,20 +74,9 @@ def _links(folder: RunFolder, run: Run) -> Iterator[tuple[Address, PageLink]]:
             if not sample or not sample.snapshot:
                 continue
             tree = Tree(sample.snapshot)
-            base = next((node.attributes.get("href", "") for node in tree.elements if node.tag == "base"), "")
-            for node in sorted(filter(_is_link, tree.elements), key=lambda node: not node.shown):
-                # A page may hold any text as an address.
-                with suppress(ValueError):
-                    url = _absolute(sample.url, run)
-                    for step in (base, node.attributes["href"]):
-                        url = urljoin(url, step.strip().replace("{origin}", _absolute("", run)))
-                    yield _address(url), PageLink(page=page.name, text=_text(tree, node))
-
-
-def _is_link(node: Node) -> bool:
-    """Not in a frame, whose own address a snapshot does not have."""
-    in_frame = (above.tag == "iframe" for above in node.lineage())
-    return node.tag in ("a", "area") and "href" in node.attributes and not any(in_frame)
+            targets = link_targets(tree, _absolute(sample.url, run), _absolute("", run))
+            for node, url in sorted(targets, key=lambda target: not target[0].shown):
+                yield _address(url), PageLink(page=page.name, text=_text(tree, node))
 
 
 def _text(tree: Tree, link: Node) -> str:

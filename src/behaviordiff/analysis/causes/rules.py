@@ -130,6 +130,10 @@ def _is_drawn(finding: Finding) -> bool:
     return _EDIT(finding) and not (attributes and attributes <= {"alt", "title", "href", "rel", "target", "aria-label"})
 
 
+def _moves_a_link(finding: Finding) -> bool:
+    return _is("dom", "attribute")(finding) and named(finding, "attribute:") == {"href"}
+
+
 def _misses_something(finding: Finding) -> bool:
     """Whether an exception is what code throws when an element or a script that it needs is gone."""
     text = finding.evidence.text if isinstance(finding.evidence, ConsoleChange) else ""
@@ -211,6 +215,8 @@ RULES = [
     LinkRule(_is_drawn, _SEEN_EDIT, _share_node, "It is the same edit.", same_edit=True),
     # The property says more to a reviewer than the class that sets it.
     LinkRule(_is("visual", "style"), _restyles, _covers_nodes, "It is the same edit.", same_edit=True),
+    LinkRule(_is("dom", "dead-link"), _moves_a_link, _share_node, "It is the same edit.", same_edit=True),
+    LinkRule(_is("dom", "added", "wrapped"), _is("dom", "dead-link"), _holds_nodes, "The link is in what was added."),
     LinkRule(_EDIT, _is("network"), _share_url, "The edited markup names this URL."),
     LinkRule(_is("network", "failed", "status", "fixed"), _is("console"), _share_url, "It is about that request."),
     LinkRule(_new("network"), _is("console"), _came_after, "It came after that request failed."),

@@ -1,0 +1,138 @@
+"""Asks the servers where changed and new links lead, and stores the answers."""
+
+import asyncio
+from contextlib import suppress
+from urllib.parse import urldefrag, urljoin, urlsplit
+
+import httpx
+
+from behaviordiff.capture.scrubber import Scrubber, is_hidden
+from behaviordiff.config.settings import Page, Viewport
+from behaviordiff.diff.dom import names
+from behaviordiff.diff.dom.tree import Node, Tree
+from behaviordiff.diff.links import EditedLink, edited_links, link_targets
+from behaviordiff.diff.page import usable
+from behaviordiff.diff.pair import SamplePair
+from behaviordiff.model.links import CheckedLink, LinkChecks, link_checks_file
+from behaviordiff.model.record import SIDES, Side
+from behaviordiff.model.sample import Sample
+from behaviordiff.safety.policy import Link
+from behaviordiff.sampling.asking import ANSWER_SECONDS, own_path
+from behaviordiff.sampling.session import Session, each
+
+MOST_LINKS = 50
+"""For one page in one viewport."""
+MOST_OTHER_LINKS = 3
+MOST_REDIRECTS = 5
+AT_ONCE = 6
+
+
+async def check_links(session: Session, views: list[tuple[Page, Viewport]]) -> None:
+    """No page may be open meanwhile, since what the pull request's server runs for a check must not count as run."""
+    checker = _Checker(session)
+    for page, viewport in views:
+        result = session.results.get((page.name, viewport.name))
+        if result and "dom" in result.signals:
+            checks = await checker.check(page, viewport)
+            if checks.links:
+                session.folder.save(link_checks_file(session.folder, page.name, viewport.name), checks)
+    if checker.has_asked and (meter := session.sides["pr"].meter):
+        await meter.look_at_server()
+
+
+class _Checker:
+    def __init__(self, session: Session) -> None:
+        self._session, self._policy = session, session.router.policy
+        self._statuses: dict[tuple[Side, str, bool], int | None] = {}
+
+    @property
+    def has_asked(self) -> bool:
+        return bool(self._statuses)
+
+    async def check(self, page: Page, viewport: Viewport) -> LinkChecks:
+        session = self._session
+        base, pr = (
+            usable(session.folder.samples(session.folder.place(side, page.name, viewport.name))) for side in SIDES
+        )
+        pair = SamplePair(base, pr, viewport.name, session.context)
+        edited = await asyncio.to_thread(edited_links, pair)
+        if not edited or not pair.trees:
+            return LinkChecks()
+        old = self._own_links("base", pair.trees.base.tree, base[0])
+        new = self._own_links("pr", pair.trees.pr.tree, pr[0])
+        by_url = {new[link.node]: link for link in edited if link.node in new}
+        wanted = [link for url, link in by_url.items() if self._policy.may_open(url)]
+        scrubber = Scrubber(session.sides["pr"].server, False, session.sides["pr"].secrets)
+
+        async def check_one(link: EditedLink) -> CheckedLink:
+            url = new[link.node]
+            checked = CheckedLink(
+                url=scrubber.url(url),
+                label=link.label,
+                subjects=names.subjects([link.node]),
+                status=await self._status("pr", url, page),
+                is_new=link.old not in old,
+            )
+            if (checked.status or 0) < 400:
+                return checked
+            if link.old in old:
+                return checked.model_copy(update={"base_status": await self._status("base", old[link.old], page)})
+            return checked.model_copy(update={"base_status": await self._worst_of_the_others(url, old, page)})
+
+        links = await each(wanted[:MOST_LINKS], check_one, AT_ONCE)
+        return LinkChecks(links=links, unchecked=len(wanted[MOST_LINKS:]))
+
+    def _own_links(self, side: Side, tree: Tree, sample: Sample) -> dict[Node, str]:
+        """Those that ask the side's server for another address, with that address. The policy learns of each."""
+        server = self._session.sides[side].server
+        app_url = server.origin + server.prefix
+        page_url = urldefrag(sample.url if urlsplit(sample.url).scheme else app_url + sample.url).url
+        links = {}
+        for node, whole_url in link_targets(tree, page_url, app_url):
+            url = urldefrag(whole_url).url
+            if url != page_url and f"{url}/".startswith((f"{app_url}/", f"{app_url}?")) and not is_hidden(url):
+                links[node] = url
+                self._policy.read_links([Link(url, names.text_of(tree, node), node.attributes)])
+        return links
+
+    async def _worst_of_the_others(self, url: str, on_base: dict[Node, str], page: Page) -> int:
+        """Whether the base's server answers for such links at all. The same address comes first, if the base has it."""
+        path = own_path(self._session, "pr", url)
+        others = dict.fromkeys(other for other in on_base.values() if not self._policy.objection(other))
+        same = [other for other in others if own_path(self._session, "base", other) == path]
+        statuses = [await self._status("base", other, page) for other in same or list(others)[:MOST_OTHER_LINKS]]
+        return max(filter(None, statuses), default=200)
+
+    async def _status(self, side: Side, url: str, page: Page) -> int | None:
+        key = side, url, page.signed_in
+        if key not in self._statuses:
+            status = await self._ask(side, url, page)
+            # A failure counts only if it repeats.
+            self._statuses[key] = status if status and status < 400 else await self._ask(side, url, page)
+        return self._statuses[key]
+
+    async def _ask(self, side: Side, url: str, page: Page) -> int | None:
+        """A redirect is followed while it stays on the side and the policy allows it. No body is read."""
+        client, status = self._session.clients[side], None
+        with suppress(httpx.HTTPError, httpx.InvalidURL, TimeoutError, ValueError):
+            async with asyncio.timeout(ANSWER_SECONDS):
+                for _ in range(MOST_REDIRECTS):
+                    if not (path := own_path(self._session, side, url)) or not self._policy.may_open(url):
+                        break
+                    client.cookies.clear()
+                    async with client.stream("GET", path, headers=self._cookies(side, url, page)) as answer:
+                        status = answer.status_code
+                        if not answer.has_redirect_location:
+                            break
+                        url = urljoin(url, answer.headers["location"])
+        return status
+
+    def _cookies(self, side: Side, url: str, page: Page) -> dict[str, str]:
+        """Those of the session that `setup` made, since a private page may answer a stranger with 404."""
+        storage, parts = self._session.sides[side].storage, urlsplit(url)
+        pairs = []
+        for cookie in storage["cookies"] if storage and page.signed_in else []:
+            is_for_the_host = f".{parts.hostname}".endswith("." + cookie["domain"].lstrip("."))
+            if is_for_the_host and parts.path.startswith(cookie["path"]):
+                pairs.append(f"{cookie['name']}={cookie['value']}")
+        return {"cookie": "; ".join(pairs)} if pairs else {}

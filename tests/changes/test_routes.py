@@ -6,6 +6,7 @@ from behaviordiff.changes.files import read_changes
 from behaviordiff.changes.project import Project
 from behaviordiff.changes.routes import paths_in_source, relevance, route_of, routes_declared_at
 from behaviordiff.config.settings import Page
+from behaviordiff.safety.policy import WritePolicy
 from behaviordiff.sampling.follow.candidates import Candidates
 
 
@@ -70,14 +71,14 @@ SHOP = project(
 
 
 def test_the_page_that_imports_a_file_comes_first_with_a_parameter_from_a_link():
-    candidates = Candidates(SHOP, [Page(url="/", name="home")])
+    candidates = Candidates(SHOP, [Page(url="/", name="home")], WritePolicy())
     candidates.offer([*paths_in_source(SHOP), "/cart/17#top", "/index.html"])
     assert [page.url for page in candidates.take(["web/src/lib/price.ts"], 5)] == ["/cart/17", "/about", "/not-found"]
     assert relevance("/about", "web/src/lib/price.ts", SHOP) == 0
 
 
 def test_links_that_may_write_or_are_no_pages_are_never_opened():
-    candidates = Candidates(SHOP, [])
+    candidates = Candidates(SHOP, [], WritePolicy())
     candidates.offer(
         [
             "/logoutAll",

@@ -9,6 +9,7 @@ from behaviordiff.capture.api.live_data import Fixes, LiveData
 from behaviordiff.capture.collectors.open_page import Counterparts
 from behaviordiff.capture.driver.visit import BrowserSide
 from behaviordiff.capture.page import capture_page
+from behaviordiff.capture.world.request_guard import without_held_errors
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.diff.page import usable
 from behaviordiff.diff.result import Result
@@ -19,6 +20,7 @@ from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Sample
 from behaviordiff.model.signals import Signal
 from behaviordiff.sampling.confirm import Assessment, confirm
+from behaviordiff.sampling.links import check_links
 from behaviordiff.sampling.session import Session, count_workers, each
 
 Round = dict[Side, Sample]
@@ -51,12 +53,15 @@ async def sample_pages(
 
     # One page more than there is room for, so that no room is idle while samples are compared.
     await each(pages, sample, at_once + 1)
+    await check_links(session, [(page, viewport) for page in pages for viewport in viewports])
     return loaded
 
 
 async def sample_view(session: Session, page: Page, viewport: Viewport) -> tuple[Result, int]:
     """Returns what differs, and how many rounds it took."""
-    return await _finish(_View(session, page, viewport, asyncio.Semaphore()))
+    finished = await _finish(_View(session, page, viewport, asyncio.Semaphore()))
+    await check_links(session, [(page, viewport)])
+    return finished
 
 
 async def _finish(view: "_View") -> tuple[Result, int]:
@@ -108,6 +113,7 @@ class _View:
 
         async def capture(side: BrowserSide) -> Sample:
             sample, png = await capture_page(side, page, viewport, number, self._wanted, self.data, self.fixes, both)
+            sample = sample.model_copy(update={"messages": without_held_errors(sample.messages, sample.requests)})
             place = session.folder.place(side.server.side, page.name, viewport.name, same_data=bool(self.fixes))
             return await asyncio.to_thread(session.folder.save_sample, place, number, sample, png)
 

@@ -1,10 +1,9 @@
 """Plays actions on one side, and records its trace."""
 
 import asyncio
-import re
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager, nullcontext, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -18,14 +17,13 @@ from behaviordiff.capture.driver.loading import LoadResult, load_page
 from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import PAGE_ERRORS, BrowserSide, Visit, open_visit
 from behaviordiff.capture.driver.wiping import wipe_tab
-from behaviordiff.capture.world.request_guard import RequestGuard
+from behaviordiff.capture.world.request_guard import RequestGuard, without_held_errors
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.model.scenario import PROMPT_ANSWER, Action, Effect, PageControls
 from behaviordiff.model.trace import Step, Trace, TraceEnding
 
 WATCHING_SECONDS = 0.7
 """The pause after each step of a scenario that somebody will watch."""
-_REQUEST_FAILED = re.compile(r"Failed to fetch|Network ?Error|Load failed|Request aborted")
 
 
 class ScenarioPlayer:
@@ -50,7 +48,7 @@ class ScenarioPlayer:
 
     async def load(self, video: Path | None = None) -> None:
         try:
-            with await self._loading():
+            async with self._loading():
                 loaded = await load_page(self.visit, self.page)
             if loaded.outcome == "ok":
                 await self.recorder.observe("Load the page", wait=False)
@@ -82,7 +80,7 @@ class ScenarioPlayer:
         self._step_points.append(point if action.target else None)
         try:
             await self.recorder.begin()
-            with await self._loading() if action.fault else nullcontext():
+            async with self._loading() if action.fault else nullcontext():
                 await controls.perform(self.visit, action, index, point)
                 # Most steps are over at once, and sleeping through the quiet is cheaper than asking twice.
                 await asyncio.sleep(QUIET_SECONDS)
@@ -121,11 +119,15 @@ class ScenarioPlayer:
         filmed = {"step_seconds": self._step_seconds, "step_points": self._step_points} if self._video_start else {}
         return trace.model_copy(update={"steps": steps, **filmed})
 
-    async def _loading(self) -> AbstractContextManager[None]:
+    @asynccontextmanager
+    async def _loading(self) -> AsyncIterator[None]:
         """Only a page that the user listed may write as it loads."""
-        if self.guard.policy.is_listed(self.page.url):
-            return self.guard.loading(await self.visit.frame_id())
-        return nullcontext()
+        if not self.guard.policy.is_listed(self.page.url):
+            yield
+            return
+        with self.guard.loading(await self.visit.frame_id()):
+            yield
+        await asyncio.gather(*map(self.guard.mute_worker, self.visit.page.workers + self.visit.context.service_workers))
 
     async def _list_controls(self) -> None:
         if self.watched:
@@ -144,14 +146,9 @@ class ScenarioPlayer:
             await (dialog.dismiss() if asks and not self._accepts else dialog.accept(PROMPT_ANSWER))
 
     def _without_guard_errors(self, step: Step) -> Step:
-        """That a request failed is no fault of the page when the request guard held it back."""
-        address = self.visit.address
-        origin = self.visit.browser_side.server.origin
-        urls = [(call.method, address(call.url).replace("{origin}", origin), call.body) for call in step.requests]
-        if step.faulted or all(self.guard.objection(*request) is None for request in urls):
+        if step.faulted:
             return step
-        messages = [message for message in step.messages if not _REQUEST_FAILED.search(message.text)]
-        return step.model_copy(update={"messages": messages})
+        return step.model_copy(update={"messages": without_held_errors(step.messages, step.requests)})
 
 
 class Tab:

@@ -1,18 +1,27 @@
 """Keeps writing requests on the servers that may be written to, and exploration on the app's origin."""
 
+import asyncio
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
-from playwright.async_api import BrowserContext, WebSocketRoute
+from playwright.async_api import BrowserContext, ConsoleMessage, Error, WebSocketRoute, Worker
 
 from behaviordiff.capture.api.requests import READING, is_read
+from behaviordiff.capture.collectors import payloads
+from behaviordiff.capture.driver import scripts
 from behaviordiff.capture.driver.interception import PausedRequest
 from behaviordiff.config.settings import Explore
 from behaviordiff.model.run import Server
+from behaviordiff.model.sample import Exchange, Message
 from behaviordiff.safety.policy import WritePolicy
+
+MUTING_SECONDS = 2
+_MUTED = f"{payloads.MARK}muted "
+"""Begins a line that js/mute.js logs. The console's collector leaves out every line with that mark."""
+_REQUEST_FAILED = re.compile(r"Failed to fetch|Network ?Error|Load failed|Request aborted")
 
 
 @dataclass
@@ -94,7 +103,6 @@ class RequestGuard:
 
     async def guard_sockets(self, context: BrowserContext, frame: str) -> None:
         """Any message on a socket may be a write. A routed socket that is never connected sends nothing."""
-        hosts = "|".join(re.escape(host) + ("" if re.search(r":\d+$", host) else r"(:\d+)?") for host in self.writable)
 
         def hold(socket: WebSocketRoute) -> None:
             if not self.reads_only:
@@ -105,7 +113,39 @@ class RequestGuard:
             )
             return None
 
-        await context.route_web_socket(re.compile(f"^(?!wss?://({hosts})/)"), hold)
+        async def mute(worker: Worker) -> None:
+            if not (self.reads_only and frame in self._loading):
+                await self.mute_worker(worker)
+
+        def note_muted(message: ConsoleMessage) -> None:
+            with suppress(ValueError):
+                if message.text.startswith(_MUTED):
+                    self.hold("write", message.text.removeprefix(_MUTED))
+
+        await context.route_web_socket(re.compile(self._guarded_sockets), hold)
+        for page in context.pages:
+            page.on("worker", mute)
+        context.on("page", lambda popup: popup.on("worker", mute))
+        context.on("serviceworker", mute)
+        context.on("console", note_muted)
+
+    async def mute_worker(self, worker: Worker) -> None:
+        """Playwright does not route a worker's sockets, and the relay cannot see into an encrypted one."""
+        with suppress(Error, TimeoutError):
+            call = scripts.call("mute", {"mark": _MUTED, "guarded": self._guarded_sockets})
+            await asyncio.wait_for(worker.evaluate(call), MUTING_SECONDS)
+
+    @property
+    def _guarded_sockets(self) -> str:
+        hosts = "|".join(re.escape(host) + ("" if re.search(r":\d+$", host) else r"(:\d+)?") for host in self.writable)
+        return f"^(?!wss?://({hosts})/)"
+
+
+def without_held_errors(messages: list[Message], requests: list[Exchange]) -> list[Message]:
+    """That a request failed is no fault of the page when a guard held it back."""
+    if not any(request.held for request in requests):
+        return messages
+    return [message for message in messages if not _REQUEST_FAILED.search(message.text)]
 
 
 def _host(name: str) -> str:

@@ -44,9 +44,9 @@ async def find_pages(config: Config, servers: dict[Side, Server], policy: WriteP
     return _site_pages(listings, config.pages if "pages" in config.model_fields_set else listed, discover)
 
 
-async def listed_pages(server: Server, policy: WritePolicy | None = None) -> list[Page]:
+async def listed_pages(server: Server, policy: WritePolicy) -> list[Page]:
     """Every page in a side's sitemap and every story, for following the diff to choose from."""
-    found, policy = Listing(), policy or WritePolicy([server])
+    found = Listing()
     with suppress(TimeoutError):
         async with asyncio.timeout(LISTING_SECONDS), connect(server) as client:
             if stories := await read_stories(client, server, policy):

@@ -20,8 +20,8 @@ _NO_PAGE = re.compile(r"\.(?!html?$|php$)[a-z][a-z0-9]{1,4}$|^/api(/|$)", re.IGN
 
 
 class Candidates:
-    def __init__(self, project: Project, known: list[Page], policy: WritePolicy | None = None) -> None:
-        self._project, self._policy = project, policy or WritePolicy()
+    def __init__(self, project: Project, known: list[Page], policy: WritePolicy) -> None:
+        self._project, self._policy = project, policy
         self._waiting: list[Page] = []
         self._places = {place_of(page.url) for page in known}
         self._names = {page.name for page in known}

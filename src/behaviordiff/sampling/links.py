@@ -6,7 +6,7 @@ from urllib.parse import urldefrag, urljoin, urlsplit
 
 import httpx
 
-from behaviordiff.capture.scrubber import Scrubber, is_hidden
+from behaviordiff.capture.scrubber import Scrubber
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.diff.dom import names
 from behaviordiff.diff.dom.tree import Node, Tree
@@ -16,6 +16,7 @@ from behaviordiff.diff.pair import SamplePair
 from behaviordiff.model.links import CheckedLink, LinkChecks, link_checks_file
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Sample
+from behaviordiff.redaction.redactor import is_hidden
 from behaviordiff.safety.policy import Link
 from behaviordiff.sampling.asking import ANSWER_SECONDS, own_path
 from behaviordiff.sampling.session import Session, each

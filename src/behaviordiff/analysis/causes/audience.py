@@ -10,6 +10,7 @@ AudienceAnswer = tuple[Audience, str]
 BY_RULE: dict[tuple[str, str], AudienceAnswer] = {
     ("dom", "storage"): ("unknown", "The browser keeps it, and this or a later visit may read it."),
     ("dom", "scrolled-text"): ("user-facing", "It shows to whoever scrolls there."),
+    ("dom", "frame"): ("user-facing", "It shows in a frame on the page."),
     ("dom", "dead-link"): ("user-facing", "Whoever follows the link gets an error."),
     ("network", "header"): ("unknown", "Browsers, caches or search engines may act on it."),
     ("console", "log"): ("safe", "It is a message for the developer console."),
@@ -52,7 +53,7 @@ def with_audiences(findings: list[Finding], links: dict[str, CauseLink], notes: 
 
 def _answer(finding: Finding, pixels_in_doubt: bool) -> AudienceAnswer:
     default = BY_RULE.get((finding.category, finding.rule), CATEGORIES[finding.category].audience)
-    if finding.category != "dom" or finding.rule in ("storage", "scrolled-text", "dead-link"):
+    if finding.category != "dom" or finding.rule in ("storage", "scrolled-text", "frame", "dead-link"):
         return default
     if finding.flow:
         default = ("unknown", "The page differs after this step. Pixels are compared only where a flow ends.")

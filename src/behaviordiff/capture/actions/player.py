@@ -101,6 +101,8 @@ class ScenarioPlayer:
         before, after = [self.recorder.steps[0], *self.recorder.steps][-2:]
         if len({(step.url, step.snapshot and step.snapshot.xml) for step in (before, after)}) > 1:
             return Effect.SEEN
+        if after.records.get("effects", {}).get("effects"):
+            return Effect.UNSEEN
         return Effect.UNSEEN if after.messages or any(not call.polled for call in after.requests) else Effect.NONE
 
     async def finish(self) -> Trace:

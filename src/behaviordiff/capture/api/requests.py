@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from behaviordiff.capture.scrubber import is_secret
+from behaviordiff.redaction.names import is_secret
 from behaviordiff.safety.words import address_is_a_command
 
 READING = ("GET", "HEAD", "OPTIONS")

@@ -113,6 +113,7 @@ async def explore_page(
     skipped: Skipped = {("viewport", other.name) for other in others if other != viewport}
     touch = bool(with_device(session.sides["pr"].browser, viewport).has_touch)
     failed_loads, problem = 0, ""
+    dropped: set[str] = set()
     guard.held.clear()
     try:
         while len(scenarios) < settings.scenario_budget and not explorer.exhausted and not finder.is_full:
@@ -124,6 +125,7 @@ async def explore_page(
             if not problem:
                 scenarios.append(outcome.actions)
                 goal.played(outcome)
+                dropped |= {remark.text for trace in (outcome.base, outcome.pr) for remark in trace.dropped}
                 if step := await finder.examine(outcome, len(scenarios)):
                     explorer.shun(step)
         late = time.monotonic() >= deadline
@@ -154,6 +156,7 @@ async def explore_page(
         states=len(explorer.states),
         controls=len(explorer.tried.used),
         skipped=lines,
+        dropped=sorted(dropped),
         time_limit_hit=late,
         problem=problem or "the time limit came before the first step" * (late and not any(scenarios)),
         unstable=list(dict.fromkeys(finder.unstable.values())),

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from behaviordiff.capture.scrubber import is_hidden
 from behaviordiff.changes.project import Project
 from behaviordiff.changes.routes import relevance
 from behaviordiff.config.settings import Page, app_path, page_name
+from behaviordiff.redaction.redactor import is_hidden
 from behaviordiff.safety.policy import WritePolicy
 
 MOST_ALIKE = 2

@@ -93,6 +93,19 @@ CASES = {
         page(MOVING, css=PULSE.replace("pulse", "beat") % "beat", js=FADE + "scrollBy({ top: 300 });"),
         [],
     ),
+    "late": (
+        page(HOST, js="setTimeout(() => {}, 4000);"),
+        page(HOST, js='setTimeout(() => { $("#more").style.opacity = 0; print(); }, 4000);'),
+        [
+            'visual change: link "More" a few seconds after the load: opacity unchanged → 0$',
+            "interaction change: call to print: added",
+        ],
+    ),
+    "late-alike": (
+        page(HOST, js='setTimeout(() => ($("#more").style.opacity = 0), 4000);'),
+        page(HOST, js='setTimeout(() => $("#more").setAttribute("style", "opacity: 0.0"), 4000);'),
+        [],
+    ),
     "effects": (
         page(js='print(); new Notification("Sent");'),
         page(js='new Notification("Lost");'),

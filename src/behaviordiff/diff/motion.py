@@ -13,7 +13,7 @@ from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import RACE_SAMPLES, Result, capped
 from behaviordiff.diff.visual.change import VisualChange
 from behaviordiff.diff.visual.explanations import visible_place
-from behaviordiff.model.evidence import ValueChange
+from behaviordiff.model.evidence import ElementChange, ValueChange
 from behaviordiff.model.motion import Motion, Offset
 
 SLACK_PIXELS = 40
@@ -39,6 +39,9 @@ def diff_motion(pair: SamplePair) -> Result:
         boxes = [] if is_page else [box for node in nodes[:50] if (box := visible_place(tree, node))]
         visible = VisualChange(rule, seen, "pr", nodes, boxes, before=before, after=after)
         result.findings.append(visible.finding(tree, pair.shots))
+    if nodes := list(_redrawn(trees, base, pr)):
+        redrawn = ElementChange(subject=names.subject_of(tree, nodes), change="repainted", several=len(nodes) > 1)
+        result.findings.append(VisualChange("paint", redrawn, "pr", nodes, []).finding(tree, pair.shots))
     result.findings = capped(result.findings, "changes in motion")
     if result.findings:
         # Whether something was seen to move may depend on the moment at which we looked.
@@ -48,7 +51,7 @@ def diff_motion(pair: SamplePair) -> Result:
 
 def _gist(motion: Motion) -> str:
     """Without the extents, which differ on many a page on which nothing moves."""
-    return repr((motion.animations, [(at, one.left, one.top) for at, one in motion.offsets.items()]))
+    return repr((motion.animations, motion.canvases, [(at, one.left, one.top) for at, one in motion.offsets.items()]))
 
 
 def _animations(trees: TreePair, base: list[Motion], pr: list[Motion], result: Result) -> Iterator[tuple[Node, Change]]:
@@ -79,6 +82,13 @@ def _is_told_as_a_style(trees: TreePair, element: ElementValues[str]) -> bool:
         for part in ("style", *PSEUDOS)
         for name in ("animation-duration", "animation-timing-function")
     )
+
+
+def _redrawn(trees: TreePair, base: list[Motion], pr: list[Motion]) -> Iterator[Node]:
+    for canvas in pair_values(trees, [one.canvases for one in base], [one.canvases for one in pr]):
+        old, new = set(canvas.before), set(canvas.after)
+        if len(old) == len(new) == 1 and old != new and None not in old | new:
+            yield canvas.pr
 
 
 def _scrolling(trees: TreePair, base: list[Motion], pr: list[Motion]) -> Iterator[tuple[Node, Change]]:

@@ -1,6 +1,7 @@
-"""Changes in how elements look on hover, while pressed and with the focus, by rules that a script may have made.
+"""Changes in how elements look on hover, while pressed, with the focus, and once long timers have fired.
 
-A changed rule in a style sheet's file is left to following, which finds the element and hovers over it.
+Only rules that a script may have made count. A changed rule in a style sheet's file is left to following, which finds
+the element and hovers over it.
 """
 
 from collections import defaultdict
@@ -11,6 +12,7 @@ from behaviordiff.diff.dom.classes import is_inert
 from behaviordiff.diff.dom.edits import find_edits
 from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.element_values import ElementValues, pair_values
+from behaviordiff.diff.late_text import diff_late_text
 from behaviordiff.diff.noise.hashes import same_but_for_hashes, same_files
 from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result, capped
@@ -26,13 +28,27 @@ UNCHANGED = "unchanged"
 
 def diff_state_styles(pair: SamplePair) -> Result:
     base, pr = ([one.styles for one in side if one.styles is not None] for side in pair.records(StateStyles))
-    if (len(base), len(pr)) != (len(pair.base), len(pair.pr)) or all(one == base[0] for one in (*base, *pr)):
+    if (len(base), len(pr)) != (len(pair.base), len(pair.pr)):
         return Result()
     states = {style.state for styles in (*base, *pr) for style in styles if style.by_script}
     if pair.base[0].walk != pair.pr[0].walk:
         # The keyboard walk tells of a focus indicator that came or went.
         states = {state for state in states if not state.endswith("on focus")}
-    if not states:
+    return _diff_styles(pair, base, pr, states)
+
+
+def diff_late_styles(pair: SamplePair) -> Result:
+    """Where the late text differs, that tells of the change."""
+    if diff_late_text(pair).findings:
+        return Result()
+    base, pr = ([sample.late_styles for sample in side] for side in (pair.base, pair.pr))
+    return _diff_styles(pair, base, pr, {style.state for styles in (*base, *pr) for style in styles})
+
+
+def _diff_styles(
+    pair: SamplePair, base: list[list[StateStyle]], pr: list[list[StateStyle]], states: set[str]
+) -> Result:
+    if not states or all(one == base[0] for one in (*base, *pr)):
         return Result()
     trees = pair.all_trees
     reclassed = {edit.pr for edit in find_edits(trees) if edit.rule == "class" and not is_inert(trees, edit)}

@@ -17,6 +17,8 @@ class Motion(Record):
 
     animations: dict[int, str] = {}
     """The course of each element's animations. It is empty where a script draws each frame."""
+    canvases: dict[int, int] = {}
+    """After a step, which has no screenshot, a checksum of each canvas that stands still."""
     offsets: dict[int, Offset] = {}
     """The page's, and that of each panel that is not at its start."""
     scrolls_itself: bool = False

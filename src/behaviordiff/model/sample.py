@@ -5,6 +5,7 @@ from typing import Any, Literal
 from behaviordiff.model.coverage import LineRange
 from behaviordiff.model.finding import Remark, Source
 from behaviordiff.model.record import Record
+from behaviordiff.model.state_styles import StateStyle
 
 LoadOutcome = Literal["ok", "failed", "blank", "hung", "crashed"]
 Level = Literal["exception", "error", "warning", "log"]
@@ -136,6 +137,8 @@ class Sample(Record):
     walk: KeyboardWalk | None = None
     late_text: list[str] = []
     """The lines that long timers add to the page, each after `+`, and take from it, each after `-`."""
+    late_styles: list[StateStyle] = []
+    """What else long timers change on each element."""
     ran: list[LineRange] = []
     """The changed lines that ran. Only the pull request's first sample has them."""
     records: dict[str, dict[str, Any]] = {}

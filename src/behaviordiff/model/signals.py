@@ -213,6 +213,7 @@ SIGNALS = (
         may_load=True,
         part_of="dom",
     ),
+    Signal("late-styles", "late styles", "state_styles:diff_late_styles", part_of="visual"),
     # Last, so that it has the effects of late timers too.
     Signal(
         "effects",

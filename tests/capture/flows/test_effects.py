@@ -31,13 +31,14 @@ const copyTheOldWay = (text) => {
 def buttons(*handlers):
     markup = "".join(f'<button id="b{at}">Do {at}</button>' for at in range(len(handlers)))
     script = "".join(f'$("#b{at}").onclick = () => {{ {code} }};' for at, code in enumerate(handlers))
-    return page(markup + '<div style="height:900px"></div>', js=HELPERS + script)
+    return page(markup + '<canvas height="20"></canvas><div style="height:900px"></div>', js=HELPERS + script)
 
 
 def attachment(name):
     return reply("Fern", headers={"Content-Disposition": f"attachment; filename={name}"})
 
 
+DRAW = '$("canvas").getContext("2d").fillRect(0, 0, %d, 20)'
 STAMPED = "save(`prices-${Date.now()}.csv`, `${new Date().toISOString()},${Math.random()}`)"
 BASE = {
     "/differs": buttons(
@@ -47,6 +48,8 @@ BASE = {
         "keep({ plants: 1 })",
         'location.href = "/export"',
         "",
+        DRAW % 90,
+        DRAW % 99,
     ),
     "/export": attachment("list.txt"),
     "/alike": buttons(STAMPED, 'copyTheOldWay("Fern")'),
@@ -60,6 +63,8 @@ PR = BASE | {
         "keep({ plants: NaN })",
         'location.href = "/export"',
         "scrollTo(0, 200)",
+        DRAW % 9,
+        DRAW % 99,
     ),
     "/export": attachment("undefined.txt"),
     "/alike": buttons(STAMPED, 'navigator.clipboard.writeText("Fern").catch(() => {})'),
@@ -83,6 +88,7 @@ def test_each_effect_is_reported_at_its_step(report):
         '4 dom change: IndexedDB shop/baskets.mine.plants: "1" → "(NaN)"',
         '5 interaction change: download: name "list.txt" → "undefined.txt"',
         "6 visual change: The page: stays at its start → scrolls 200 px down",
+        "7 visual change: canvas: its pixels changed",
     ]
 
 

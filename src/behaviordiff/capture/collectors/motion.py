@@ -11,6 +11,6 @@ async def watch_motion(visit: Visit) -> None:
 
 
 async def collect_motion(page: OpenPage) -> Motion:
-    motion = Motion.model_validate(await page.visit.inspect("motion"))
+    motion = Motion.model_validate(await page.visit.inspect("motion", {"withCanvases": page.is_step}))
     scrubbed = {element: page.visit.scrubber.text(course) for element, course in motion.animations.items()}
     return motion.model_copy(update={"animations": scrubbed})

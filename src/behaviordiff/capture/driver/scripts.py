@@ -22,6 +22,7 @@ def library() -> str:
         "roots",
         "ask",
         "offsets",
+        "pixels",
         "animations",
         "story",
         "focused",

@@ -127,6 +127,8 @@ def _passes_on_both(
         last = {"step": len(pr[0].trace.steps) - 1, "action": step_words(pr[0].trace.steps[-1])}
         unstable = [remark for remark in end.unstable if remark.category != "dom"]
         findings = [finding.model_copy(update=last) for finding in fresh]
+        # A canvas that the last step drew differently is told once, with the pictures.
+        result.findings = [one for one in result.findings if one.rule != "paint" or not _is_among(one, findings)]
         result += Result(
             findings, unstable, end.notes, dropped_from(old, new), samples_wanted=end.samples_wanted * bool(fresh)
         )

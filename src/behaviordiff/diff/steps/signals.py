@@ -8,7 +8,7 @@ from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.pair import DiffContext, SamplePair
 from behaviordiff.diff.result import Result
 from behaviordiff.model import signals
-from behaviordiff.model.evidence import Restyling, ValueChange
+from behaviordiff.model.evidence import ElementChange, Restyling, ValueChange
 from behaviordiff.model.finding import Finding
 from behaviordiff.model.sample import Sample
 from behaviordiff.model.signals import Signal
@@ -38,6 +38,8 @@ def what_each_does(finding: Finding) -> tuple[str, str]:
         return before, after
     if isinstance(seen, ValueChange):
         return _does(finding, seen, seen.before), _does(finding, seen, seen.after)
+    if isinstance(seen, ElementChange):
+        return f"draws {seen.subject} in one way", f"draws {seen.subject} in another way"
     return "differs in more", "differs in more"
 
 

@@ -1,6 +1,6 @@
 // Notes in `bd.motion` what moves on the page and whether it has scrolled itself, before anything is brought to a stop.
 async ({ ignore }) => {
-  const [WATCH_MS, FEWEST_FRAMES, MOST_FRAMES, MOST_ELEMENTS] = [300, 4, 30, 200];
+  const [WATCH_MS, FEWEST_FRAMES, MOST_FRAMES, MOST_COURSES] = [300, 4, 30, 200];
   const MOMENTS = [0.1, 0.3, 0.5, 0.7, 0.9];
   const roots = bd.roots();
   const answers = bd.ask("motion", roots);
@@ -12,17 +12,7 @@ async ({ ignore }) => {
   const add = (element, course) => moving.set(element, (moving.get(element) ?? new Set()).add(course));
 
   const frame = () => new Promise((resolve) => requestAnimationFrame(resolve));
-  const pixelsOf = (canvas) => {
-    try {
-      const pen = Object.assign(new OffscreenCanvas(96, 96).getContext("2d", { willReadFrequently: true }), { imageSmoothingQuality: "high" });
-      pen.drawImage(canvas, 0, 0, 96, 96);
-      return pen.getImageData(0, 0, 96, 96).data.reduce((sum, level) => (Math.imul(sum, 31) + level) | 0, 0);
-    } catch {
-      // It is empty, or has a picture from another origin.
-      return 0;
-    }
-  };
-  const canvases = told("drawn").map(([canvas]) => canvas).filter(shows).slice(0, 20);
+  const canvases = told("drawn").map(([canvas]) => canvas).filter(shows);
   if (canvases.length || told("drawing").length) {
     const changed = new Map();
     let frames = 0;
@@ -35,21 +25,21 @@ async ({ ignore }) => {
     for (const root of roots) observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
     // A WebGL canvas can be read only in the frame in which it was drawn.
     await frame();
-    const first = canvases.map(pixelsOf);
+    const first = canvases.map(bd.pixels);
     const until = performance.now() + WATCH_MS;
     const hasStill = () => canvases.some((canvas) => !moving.has(canvas));
     while (frames < FEWEST_FRAMES || (hasStill() && frames < MOST_FRAMES && performance.now() < until)) {
       await frame();
       frames++;
       if (frames % 2) continue;
-      for (const [at, canvas] of canvases.entries()) if (!moving.has(canvas) && pixelsOf(canvas) !== first[at]) add(canvas, "");
+      for (const [at, canvas] of canvases.entries()) if (!moving.has(canvas) && bd.pixels(canvas) !== first[at]) add(canvas, "");
     }
     observer.disconnect();
     // One change may be a timer's.
     for (const [element, when] of changed) if (when.size > 1 && shows(element)) add(element, "");
   }
 
-  // A copy is played to a few moments, so a CSS animation equals a script's that does the same.
+  // A copy is played to a few moments, so a CSS animation equals a script's that does the same. Null if nothing changes.
   const courseOf = (element, { keyframes, timing, pseudo }) => {
     const names = new Set(keyframes.flatMap(Object.keys));
     for (const name of ["offset", "computedOffset", "easing", "composite"]) names.delete(name);
@@ -62,7 +52,7 @@ async ({ ignore }) => {
     copy.cancel();
     const times = Number.isFinite(timing.iterations) ? (timing.iterations === 1 ? "" : ` ${timing.iterations} times`) : " without end";
     const rounded = moments.join(" → ").replace(/-?\d+\.\d+(e-\d+)?/g, (number) => Math.round(number * 100) / 100);
-    return new Set(moments).size > 1 && `for ${timing.duration} ms${times}: ${rounded}`;
+    return new Set(moments).size > 1 ? `for ${timing.duration} ms${times}: ${rounded}` : null;
   };
   // One that has no end counts only while it runs. JSON has made its number of iterations null.
   const effects = told("keyframes").filter(([, { timing }]) => timing.iterations !== null);
@@ -70,9 +60,9 @@ async ({ ignore }) => {
     if (playState !== "running" || !playbackRate || effect.getTiming().iterations !== Infinity) continue;
     effects.push([effect.target, { keyframes: effect.getKeyframes(), timing: effect.getTiming(), pseudo: effect.pseudoElement }]);
   }
-  for (const [element, effect] of effects.filter(([one]) => one && shows(one)).slice(0, MOST_ELEMENTS)) {
-    const course = courseOf(element, effect);
-    if (course) add(element, course.toWellFormed());
+  for (const [at, [element, effect]] of effects.filter(([one]) => one && shows(one)).entries()) {
+    const course = at < MOST_COURSES ? courseOf(element, effect) : "";
+    if (course !== null) add(element, course.toWellFormed());
   }
   bd.motion = { moving, scrolls: told("scrolled").length > 0 };
 }

@@ -12,7 +12,6 @@ from behaviordiff.capture.collectors.ignore_rules import apply_rules
 from behaviordiff.capture.collectors.late_timers import has_late_timers
 from behaviordiff.capture.collectors.network import MOST_REQUESTS
 from behaviordiff.capture.collectors.open_page import Counterparts, OpenPage
-from behaviordiff.capture.collectors.payloads import MOST_STREAMED
 from behaviordiff.capture.collectors.snapshot import take_screenshot, take_snapshot
 from behaviordiff.capture.driver.loading import LoadResult, load_page
 from behaviordiff.capture.driver.page_visit import open_page_visit
@@ -164,8 +163,8 @@ def dropped(visit: Visit) -> list[Remark]:
     flood = f"The console was flooded: like messages were thinned, and at most {MOST_MESSAGES:,} of a level kept."
     requests = f"Only the first {MOST_REQUESTS:,} requests were compared."
     remarks = [Remark(category="console", text=f"{flood} The key ignore.messages can leave a flood out.")]
-    streams = f"Only the first {MOST_STREAMED:,} messages of a stream were compared."
-    cuts = [requests] * visit.traffic.cut + [streams] * visit.payloads.cut
+    cuts = [requests] if visit.traffic.cut else []
+    cuts += visit.payloads.cuts
     return remarks * visit.console.cut + [Remark(category="network", text=text) for text in cuts]
 
 

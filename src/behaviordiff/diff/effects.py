@@ -27,9 +27,9 @@ def diff_effects(pair: SamplePair) -> Result:
         ]
         name = next(filter(None, reversed(names)), "")
         subject = f'{kind} "{readable(name)}"' if name else kind
-        parts = [(subject, "", *contents)]
+        parts = [(subject, "", contents[0], contents[1])]
         if old and new:
-            parts.append((kind, "name", *names))
+            parts.append((kind, "name", names[0], names[1]))
         for what, part, before, after in parts:
             varying = varies(f"{before}{after}")
             if before is None or after is None or differs(before, after, pair.context.noise):

@@ -13,7 +13,7 @@ from behaviordiff.capture.collectors.snapshot import take_snapshot
 from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import HORIZON_MS as LOAD_HORIZON_MS
 from behaviordiff.capture.driver.visit import ScriptError, Visit
-from behaviordiff.capture.page import collect, messages, watch
+from behaviordiff.capture.page import collect, dropped, messages, watch
 from behaviordiff.config import settings
 from behaviordiff.model import signals
 from behaviordiff.model.finding import Remark, Source
@@ -107,7 +107,7 @@ class StepRecorder:
             problem=scrubber.text(problem),
             problem_source=source,
             notes=list(self._notes.values()),
-            dropped=list(self._dropped.values()),
+            dropped=[*self._dropped.values(), *dropped(self.visit)],
         )
 
     async def _look(self, wait: bool) -> Sample:

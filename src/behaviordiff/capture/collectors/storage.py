@@ -11,8 +11,9 @@ from playwright.async_api import Cookie
 
 from behaviordiff.capture.collectors.open_page import OpenPage
 from behaviordiff.capture.driver.visit import Visit
-from behaviordiff.capture.scrubber import is_secret, shortened
+from behaviordiff.capture.scrubber import shortened
 from behaviordiff.model.storage import Stored
+from behaviordiff.redaction.names import is_secret
 
 MOST_CHARACTERS = 2000
 MOST_DEPTH = 6
@@ -50,7 +51,7 @@ async def stored_fields(visit: Visit) -> list[tuple[str, str]]:
 async def _read_fields(visit: Visit, cookies: list[Cookie]) -> tuple[list[tuple[str, str]], list[str]]:
     """Also names what could not be read."""
     databases = await visit.inspect("databases", DATABASES, seconds=60)
-    items = [(f"cookie {one['name']}", one["value"]) for one in cookies]
+    items: list[tuple[str, object]] = [(f"cookie {one['name']}", one["value"]) for one in cookies]
     items += [(f"{place} {key}", text) for place, key, text in await visit.inspect("storage")]
     for place, store, entries in databases["stores"]:
         named = _named_records(entries) if place == "IndexedDB" else entries

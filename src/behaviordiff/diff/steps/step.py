@@ -47,7 +47,7 @@ class Difference:
     finding: Finding
     base: str
     pr: str
-    samples_wanted: int = 0
+    samples_wanted: int = field(default=0, kw_only=True)
 
 
 @dataclass
@@ -307,7 +307,7 @@ def _of_signal(signal: Signal, result: Result) -> Iterator[Difference]:
         elif not signal.secondary:
             part = (key, finding.before, finding.after)
         shown = finding.model_copy(update={"shots": []})
-        yield Difference(key, frozenset([part]), shown, *what_each_does(finding), result.samples_wanted)
+        yield Difference(key, frozenset([part]), shown, *what_each_does(finding), samples_wanted=result.samples_wanted)
 
 
 def _styles(trees: TreePair) -> Iterator[Difference]:

@@ -104,7 +104,7 @@ def test_a_private_key_is_hidden_whole_and_line_by_line():
         '{"label":"Password:","next":"Go","sortKey":"name","cacheKey":"4f2a9c1e77b0d3a1","hasPassword":true}',
         '{"fields":["password","email"],"session":{"title":"Ferns","starts":"2026-01-02T09:00"}}',
         '{"authorization":"Bearer undefined","token":null,"tokens":[12,40],"passengers":["ada-lovelace-1815"]}',
-        "APARTMENTS use Bearer authentication",
+        "APARTMENTS use Bearer authentication. Ski pass 2026/27",
         "sha512-" + b64encode(bytes(range(64))).decode(),
         "4f2a9c1e" * 8,
         "git@github.com:shop/web.git ssh://git@shop.example/web https://shop.example:8080/@ada",
@@ -116,6 +116,7 @@ def test_what_is_no_secret_stays(text):
 
 def test_in_code_a_variable_stays_and_a_literal_is_hidden():
     code = "login({ user, password: hashed }, token=self.token, secret = sha256(a), { Authorization: `Bearer ${jwt}` })"
+    code += '; t({ key: "checkout.button.label" }, password=parts[1])'
     assert Redactor().code(code) == code
     assert plain(Redactor().code(f'const apiKey = "fern"; // TOKEN={SECRET}')) == 'const apiKey = "§"; // TOKEN=§'
 

@@ -71,7 +71,9 @@ def find_by_name(text: str, is_code: bool = False) -> Iterator[Found]:
                 yield from filter(_holds_a_secret, inside)
             continue
         for found in _assigned(text, word, sign, is_code) if sign else _near(text, word):
-            if _holds_a_secret(found):
+            # In code and data, a long `key` or `code` without a digit is an identifier.
+            is_identifier = is_code and not is_secret_name(name) and not re.search(r"\d", found.value)
+            if _holds_a_secret(found) and not is_identifier:
                 taken = found.end
                 yield found
 
@@ -122,7 +124,9 @@ def _near(text: str, word: re.Match[str]) -> Iterator[Found]:
     elif (gap := _IN_A_SENTENCE.match(text, at)) and (next_word := _BARE.match(text, gap.end())):
         value = next_word[0].rstrip(".:")
         is_option = name.startswith("--") and is_lasting(name) and not value.startswith("-")
-        if is_option or ((is_lasting(name) or name.lower().endswith("token")) and _is_literal(next_word)):
+        # In a sentence, "pass" is a verb or a ticket.
+        names_a_secret = name.lower() != "pass" and (is_lasting(name) or name.lower().endswith("token"))
+        if is_option or (names_a_secret and _is_literal(next_word)):
             yield Found(next_word.start(), next_word.start() + len(value), name, value)
 
 
@@ -179,8 +183,9 @@ def _after_scheme(text: str, at: int) -> int:
 
 
 def _is_literal(value: re.Match[str]) -> bool:
-    """Whether it looks made up, and is no call such as `sha256(text)`."""
-    return looks_made_up(value[0].rstrip(".:!")) and "(" not in value.string[value.start() : value.end() + 1]
+    """Whether it looks made up, and is no expression such as `sha256(text)` or `keys[0]`."""
+    is_expression = re.search(r"[(\[]", value.string[value.start() : value.end() + 1])
+    return looks_made_up(value[0].rstrip(".:!")) and not is_expression
 
 
 def _is_in_a_list(text: str, word: re.Match[str]) -> bool:

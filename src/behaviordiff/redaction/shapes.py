@@ -49,7 +49,7 @@ def find_by_shape(text: str) -> Iterator[Found]:
             # Some patterns take in the characters around the secret.
             value = text[start:end].lstrip(' \t\r\n=:"').rstrip(' \t\r\n"')
             start = text.index(value, start)
-            is_word = len(value) < 16 and value.isalpha()
+            is_word = len(value) < 16 and value.rstrip(".").isalpha()
             is_checksum = pattern.pattern == _KEY_LINE and (value.isalpha() or value in (value.lower(), value.upper()))
             if value and not is_word and not is_checksum:
                 yield Found(start, start + len(value), name, value)

@@ -2,7 +2,7 @@
 
 import bisect
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -11,7 +11,6 @@ from behaviordiff.changes.hunks import Hunk, find_hunks, unified_diff
 from behaviordiff.changes.kinds import Kind, kind_of, role_of
 from behaviordiff.changes.project import Project
 from behaviordiff.changes.syntax.markup import read_markup
-from behaviordiff.changes.syntax.python import python_tokens
 from behaviordiff.changes.syntax.scripts import Script
 from behaviordiff.changes.syntax.styles import style_tokens
 from behaviordiff.changes.syntax.tokens import Code, Markup, Rule, Text, Token
@@ -85,11 +84,15 @@ class ChangedFile:
         return self.text.line_at(self.wanted[place].start)
 
 
+ComparePython = Callable[[str, bytes, bytes], ChangedFile]
+"""Takes a path and both versions. Raises SyntaxError for what is not Python."""
+
+
 def read_changes(
     versions: Mapping[str, Versions],
     project: Project | None = None,
     markdown_is_content: bool = False,
-    with_python: bool = False,
+    compare_python: ComparePython | None = None,
 ) -> list[ChangedFile]:
     """The files with a change that can show. A renamed file is compared with what it was.
 
@@ -102,7 +105,7 @@ def read_changes(
         if kind != "inert" and old is None and new is None:
             files.append(ChangedFile(path, "other", unmeasurable=NO_FILE))
             continue
-        if with_python and kind == "other" and path.endswith(".py"):
+        if compare_python and kind == "other" and path.endswith(".py"):
             kind = "script"
         old = versions[origins[path]][0] if path in origins else old
         if new is None and kind not in ("inert", "build", "other") and _may_be_missed(path, project):
@@ -118,7 +121,12 @@ def read_changes(
             files.append(ChangedFile(path, kind, unmeasurable="Only the first 5 MB of changed files are read."))
         else:
             try:
-                files += filter(lambda file: file.changed, [_compare(path, kind, old or b"", new or b"")])
+                if compare_python and path.endswith(".py"):
+                    file = compare_python(path, old or b"", new or b"")
+                else:
+                    file = _compare(path, kind, old or b"", new or b"")
+                if file.changed:
+                    files.append(file)
             except RecursionError:
                 files.append(ChangedFile(path, kind, unmeasurable="It is nested too deeply to be read."))
             except SyntaxError:
@@ -214,9 +222,7 @@ def _alters_logic(lost: list[Token], fresh: list[Token], only_removed: bool) -> 
 
 def _read(path: str, kind: Kind, source: str) -> ChangedFile:
     file, suffix = ChangedFile(path, kind, Text(source)), PurePosixPath(path).suffix.lower()
-    if suffix == ".py":
-        file.tokens = python_tokens(file.text)
-    elif kind == "script":
+    if kind == "script":
         file.scripts = [Script(file.text.value, jsx=not suffix.endswith("ts"))]
         file.tokens = file.scripts[0].tokens
     elif kind == "style":
@@ -251,11 +257,6 @@ def _offset(file: ChangedFile, line: int) -> int:
     return file.text.starts[line] if line < len(file.text.starts) else len(file.text.value)
 
 
-def _indent_at(file: ChangedFile, offset: int) -> int:
-    line = file.text.lines[file.text.line_at(offset) - 1]
-    return len(line) - len(line.lstrip())
-
-
 def _stand_ins(file: ChangedFile, place: int, lines: range, lost: list[Token]) -> Iterator[Token]:
     """For what was removed before the token at `place`."""
     following = file.tokens[place].start if place < len(file.tokens) else len(file.text.value)
@@ -264,12 +265,7 @@ def _stand_ins(file: ChangedFile, place: int, lines: range, lost: list[Token]) -
     for rule in dict.fromkeys(token.proof for token in lost if isinstance(token.proof, Rule)):
         yield Token(str(rule), at, replace(rule, removed=True))
     script = next((script for script in file.scripts if script.start <= gap <= script.end), None)
-    if file.path.endswith(".py"):
-        # Of its two neighbours, the one that is indented further lies in the same block or in one inside it.
-        sides = (file.tokens[place : place + 20], file.tokens[max(0, place - 20) : place][::-1])
-        near = [token for tokens in sides for token in [one for one in tokens if not one.minor][:1]]
-        yield from sorted(near, key=lambda token: -_indent_at(file, token.start))[:1]
-    elif script and any(isinstance(token.proof, Code) for token in lost):
+    if script and any(isinstance(token.proof, Code) for token in lost):
         yield from filter(None, [script.place_of_gap(gap)])
     elif not all(isinstance(token.proof, Rule) for token in lost):
         beside = (*file.tokens[place : place + 20], *reversed(file.tokens[max(0, place - 200) : place]))

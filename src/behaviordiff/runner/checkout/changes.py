@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from behaviordiff.changes.files import MOST_BYTES, explain_uncounted, read_changes
+from behaviordiff.changes.files import MOST_BYTES, ComparePython, explain_uncounted, read_changes
 from behaviordiff.changes.project import Project
 from behaviordiff.changes.tracker import Tracker
 from behaviordiff.model.coverage import NotCounted
@@ -13,7 +13,7 @@ from behaviordiff.runner.project.recipe import write_recipe
 _SITES_FROM_DOCS = ("Docusaurus", "Eleventy")
 
 
-def track_changes(checkouts: Checkouts, with_python: bool = False) -> Tracker | None:
+def track_changes(checkouts: Checkouts, compare_python: ComparePython | None = None) -> Tracker | None:
     """None where a side is a URL, and so has no source."""
     base, root, folder = checkouts.base.root, checkouts.pr.root, checkouts.pr.folder
     if not (base and root and folder):
@@ -34,7 +34,7 @@ def track_changes(checkouts: Checkouts, with_python: bool = False) -> Tracker | 
         [path for path, (old, new) in versions.items() if old and new is None],
     )
     from_docs = bool(framework and framework.name in _SITES_FROM_DOCS)
-    files = read_changes(versions, project, from_docs, with_python)
+    files = read_changes(versions, project, from_docs, compare_python)
     project.not_counted = explain_uncounted(versions, files, project, from_docs)
     for path in sorted({*checkouts.changed_files} - versions.keys()):
         project.not_counted[path] = NotCounted(path=path, reason="The config names it as its flows or as a reporter.")

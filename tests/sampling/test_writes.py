@@ -14,7 +14,10 @@ import pytest
 from shop import open_session, page, reply
 
 from behaviordiff.analysis.assembly import build_report
+from behaviordiff.capture.collectors.links import read_links
 from behaviordiff.capture.collectors.timing import time_load
+from behaviordiff.capture.driver.loading import load_page
+from behaviordiff.capture.driver.page_visit import open_page_visit
 from behaviordiff.config.settings import Page
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.run import Access
@@ -28,7 +31,12 @@ from behaviordiff.sampling.pages import sample_pages
 pytestmark = pytest.mark.slow
 
 FOUND = Page(url="/found", name="found")
-WRITES = ["/post", "/beacon", "/worker", "/shared", "/service", "/frame", "/popup", "/new", "/3/delete", "/4/delete"]
+WRITES = ["/post", "/beacon", "/worker", "/shared", "/service", "/frame", "/popup", "/new"]
+WRITES += [f"/{number}/delete" for number in range(3, 12)]
+FETCHING = """<link rel=prefetch href=/5/delete> <object data=/6/delete aria-label=Chart></object>
+    <link rel=stylesheet href=/7/delete> <script src=/8/delete></script>
+    <video><track default src=/9/delete></video> <a id=file download href=/10/delete>File</a>
+    <script>file.click(); new EventSource("/11/delete")</script>"""
 
 
 @contextmanager
@@ -82,7 +90,7 @@ def test_a_page_that_was_found_and_a_popup_only_read_and_a_listed_page_writes(tm
             "/listed.js": post("/listed-worker"),
             "/opener": page(js="open('/popup.html', '', 'noopener')"),
             "/popup.html": page(js=post("/popup")),
-            "/found": page('<iframe title="Pay" src="/frame.html"></iframe>', js=found),
+            "/found": page(f'<iframe title="Pay" src="/frame.html"></iframe>{FETCHING}', js=found),
             "/frame.html": page(js=post("/frame")),
             "/worker.js": post("/worker") + say("/worker-socket"),
             "/service.js": post("/service"),
@@ -124,6 +132,9 @@ def test_no_proof_click_or_signed_in_look_sends_a_get_that_writes(tmp_path):
     routes = noting(sent, ["/3/delete", "/x", "/plain"]) | {
         "/": page('<a href="/x" data-confirm="Sure?">Tidy up</a> <a href="/plain">Plain</a>'),
         "/found": page(js="new Image().src = '/3/delete'", head='<script src="/3/delete"></script>'),
+        "/post": page('<a href="/post" data-method="delete">Delete</a> <a href="/in" rel="nofollow">Enter</a>'),
+        "/private": reply(status=302, headers={"Location": "/in"}),
+        "/in": page(),
         "/bye": lambda hits: farewells.append(hits) or bye,
     }
 
@@ -136,6 +147,13 @@ def test_no_proof_click_or_signed_in_look_sends_a_get_that_writes(tmp_path):
                     for name in ("Tidy up", "Plain"):
                         (link,) = (one for one in paired.offer.controls if one.target.name == name)
                         assert await paired.step(Action(use="click", target=link.target))
+            # What one link says of an address keeps neither its own page nor a redirect from loading.
+            post_page = Page(url="/post", name="post")
+            async with open_page_visit(session.sides["pr"], post_page, run.config.viewports[0], 1) as visit:
+                await load_page(visit, post_page)
+                await read_links(visit)
+            assert (await scout(session.sides["pr"], post_page)).loads
+            assert (await scout(session.sides["pr"], Page(url="/private", name="private"))).led_to == "/in"
             session.sides["pr"].storage = {"cookies": [], "origins": []}
             assert not (await scout(session.sides["pr"], Page(url="/bye", name="bye"))).loads
             return notes_on_writes(session)

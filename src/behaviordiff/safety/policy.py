@@ -44,8 +44,8 @@ class WritePolicy:
         """False for a page that the crawl, a sitemap or following found."""
         return url in self._listed
 
-    def objection(self, url: str) -> str | None:
-        """Why a GET of a URL, or of a path in the app, may write."""
+    def objection(self, url: str, is_redirect: bool = False) -> str | None:
+        """Why a GET of a URL, or of a path in the app, may write. A doubt about a link does not hold for a redirect."""
         address = self._address(url)
         if address in self._trusted:
             return None
@@ -53,12 +53,20 @@ class WritePolicy:
             return BY_ADDRESS
         if address in self._refused:
             return self._refused[address]
-        return None if address in self._plainly_linked else self._suspected.get(address)
+        return None if is_redirect or address in self._plainly_linked else self._suspected.get(address)
 
-    def may_open(self, url: str) -> bool:
+    def may_open(self, url: str, is_redirect: bool = False) -> bool:
         """An address that may not be opened is noted for the report."""
-        self.note_skipped(url)
-        return self.objection(url) is None
+        if self.objection(url, is_redirect):
+            self.note_skipped(url)
+            return False
+        self.skipped.pop(self._in_the_app(url), None)
+        return True
+
+    def keep_open(self, url: str) -> None:
+        """For a page that is in the run. It must load every time, whatever a link that is read later says of it."""
+        if not address_is_a_command(url):
+            self._trusted.add(self._address(url))
 
     def note_skipped(self, url: str) -> None:
         if reason := self.objection(url):

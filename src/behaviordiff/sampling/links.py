@@ -5,6 +5,7 @@ from contextlib import suppress
 from urllib.parse import urldefrag, urljoin, urlsplit
 
 import httpx
+from playwright.async_api import StorageState
 
 from behaviordiff.capture.scrubber import Scrubber
 from behaviordiff.config.settings import Page, Viewport
@@ -17,7 +18,7 @@ from behaviordiff.model.links import CheckedLink, LinkChecks, link_checks_file
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Sample
 from behaviordiff.redaction.redactor import is_hidden
-from behaviordiff.safety.policy import Link
+from behaviordiff.safety.policy import Link, cleared_by
 from behaviordiff.sampling.asking import ANSWER_SECONDS, own_path
 from behaviordiff.sampling.session import Session, each
 
@@ -107,33 +108,40 @@ class _Checker:
     async def _status(self, side: Side, url: str, page: Page) -> int | None:
         key = side, url, page.signed_in
         if key not in self._statuses:
-            status = await self._ask(side, url, page)
+            status, ends_session = await self._ask(side, url, None)
+            # A private page may answer a stranger with 404, or send them to sign in whether or not it exists.
+            storage = self._session.sides[side].storage if page.signed_in and not ends_session else None
+            if storage:
+                status, _ = await self._ask(side, url, storage)
             # A failure counts only if it repeats.
-            self._statuses[key] = status if status and status < 400 else await self._ask(side, url, page)
+            if not status or status >= 400:
+                status, _ = await self._ask(side, url, storage)
+            self._statuses[key] = status
         return self._statuses[key]
 
-    async def _ask(self, side: Side, url: str, page: Page) -> int | None:
-        """A redirect is followed while it stays on the side and the policy allows it. No body is read."""
-        client, status = self._session.clients[side], None
+    async def _ask(self, side: Side, url: str, storage: StorageState | None) -> tuple[int | None, bool]:
+        """The last status, and whether an answer clears the session. Redirects are followed within the side."""
+        client, status, ends_session = self._session.clients[side], None, False
         with suppress(httpx.HTTPError, httpx.InvalidURL, TimeoutError, ValueError):
             async with asyncio.timeout(ANSWER_SECONDS):
-                for _ in range(MOST_REDIRECTS):
-                    if not (path := own_path(self._session, side, url)) or not self._policy.may_open(url):
+                for hop in range(MOST_REDIRECTS):
+                    path = own_path(self._session, side, url)
+                    if not path or not self._policy.may_open(url, is_redirect=hop > 0):
                         break
                     client.cookies.clear()
-                    async with client.stream("GET", path, headers=self._cookies(side, url, page)) as answer:
+                    async with client.stream("GET", path, headers=_cookies_for(url, storage)) as answer:
                         status = answer.status_code
+                        ends_session |= bool(cleared_by(answer.headers.multi_items()))
                         if not answer.has_redirect_location:
                             break
                         url = urljoin(url, answer.headers["location"])
-        return status
+        return status, ends_session
 
-    def _cookies(self, side: Side, url: str, page: Page) -> dict[str, str]:
-        """Those of the session that `setup` made, since a private page may answer a stranger with 404."""
-        storage, parts = self._session.sides[side].storage, urlsplit(url)
-        pairs = []
-        for cookie in storage["cookies"] if storage and page.signed_in else []:
-            is_for_the_host = f".{parts.hostname}".endswith("." + cookie["domain"].lstrip("."))
-            if is_for_the_host and parts.path.startswith(cookie["path"]):
-                pairs.append(f"{cookie['name']}={cookie['value']}")
-        return {"cookie": "; ".join(pairs)} if pairs else {}
+
+def _cookies_for(url: str, storage: StorageState | None) -> dict[str, str]:
+    parts, pairs = urlsplit(url), []
+    for cookie in storage["cookies"] if storage else []:
+        is_for_the_host = f".{parts.hostname}".endswith("." + cookie["domain"].lstrip("."))
+        if is_for_the_host and parts.path.startswith(cookie["path"]):
+            pairs.append(f"{cookie['name']}={cookie['value']}")
+    return {"cookie": "; ".join(pairs)} if pairs else {}

@@ -124,6 +124,7 @@ class ScenarioPlayer:
     @asynccontextmanager
     async def _loading(self) -> AsyncIterator[None]:
         """Only a page that the user listed may write as it loads."""
+        self.guard.policy.keep_open(self.page.url)
         if not self.guard.policy.is_listed(self.page.url):
             yield
             return

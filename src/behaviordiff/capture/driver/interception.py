@@ -52,6 +52,7 @@ class PausedRequest:
         self.resource_type: str = event["resourceType"]
         """As the DevTools protocol names it, such as "Document" or "XHR"."""
         self.frame: str = event.get("frameId", "")
+        self.is_redirect = "redirectedRequestId" in event
         self._changes: Event = {}
         self._id, self._cdp, self._waiting = event["requestId"], cdp, waiting
         self._settled = False
@@ -61,12 +62,13 @@ class PausedRequest:
         own = {name: value for name, value in self.headers.items() if not (name in headers and name in _BY_THE_BROWSER)}
         self._changes = {"headers": [{"name": name, "value": value} for name, value in (headers | own).items()]}
 
-    async def is_of_a_popup(self) -> bool:
+    async def opener(self) -> str | None:
+        """For a request of a popup, the main frame of the tab that opened it."""
         # A tab has the id of its main frame. Most other frames are no target at all.
         with suppress(Error):
             target = (await self._cdp.send("Target.getTargetInfo", {"targetId": self.frame}))["targetInfo"]
-            return target["type"] == "page" and "openerId" in target
-        return False
+            return str(target["openerId"]) if "openerId" in target else None
+        return None
 
     async def fetch(self) -> Answer | None:
         """Sends it, and keeps the answer from the page. A failure or a stream is None, and is let through."""

@@ -19,6 +19,9 @@ class Gate:
         self._open_loads = 0
         self._loads_are_listed = True
         self._listed_tabs: set[str] = set()
+        """Their main frames."""
+        self._openers: set[str] = set()
+        """Those of them that have opened a popup."""
         self._turn = asyncio.Condition()
         self._in_force = AsyncExitStack()
 
@@ -31,12 +34,12 @@ class Gate:
 
     @asynccontextmanager
     async def guarding(self, guard: RequestGuard) -> AsyncIterator[None]:
-        self._guard = guard
+        earlier, self._guard = self._guard, guard
         try:
             async with self.pausing_files():
                 yield
         finally:
-            self._guard = None
+            self._guard = earlier
 
     @asynccontextmanager
     async def loading(self, is_listed: bool) -> AsyncIterator[RequestGuard | None]:
@@ -53,18 +56,29 @@ class Gate:
             async with self._turn:
                 self._open_loads -= 1
                 if not self._open_loads:
-                    self._listed_tabs.clear()
                     await self._in_force.aclose()
                     self._turn.notify_all()
 
-    def watch_for_popups(self, frame: str) -> None:
+    @asynccontextmanager
+    async def watching_for_popups(self, frame: str) -> AsyncIterator[None]:
+        """For the main frame of a listed page, until its popups are closed."""
         self._listed_tabs.add(frame)
+        try:
+            yield
+        finally:
+            async with self._turn:
+                self._listed_tabs.discard(frame)
+                self._openers.discard(frame)
+                if not self._openers:
+                    await self._in_force.aclose()
 
     async def notice_popup(self, request: PausedRequest) -> None:
         """From a popup's first request on, only the listed pages' own tabs are free to write."""
         if request.resource_type != "Document" or not self._listed_tabs or request.frame in self._listed_tabs:
             return
-        if await request.is_of_a_popup():
-            async with self._turn:
-                if self._listed_tabs and not self._guard:
+        opener = await request.opener()
+        async with self._turn:
+            if opener in self._listed_tabs:
+                self._openers.add(opener)
+                if not self._guard:
                     await self._in_force.enter_async_context(self.guarding(self.load_guard))

@@ -64,22 +64,22 @@ class RequestGuard:
         finally:
             self._loading.discard(frame)
 
-    def objection(self, method: str, url: str, body: str | None = None, is_document: bool = False) -> str | None:
-        parts = urlsplit(url)
+    def _objection(self, request: PausedRequest) -> str | None:
+        method, url, parts = request.method, request.url, urlsplit(request.url)
         if method in READING:
-            reads = self.policy.objection(url) is None
+            reads = self.policy.objection(url, request.is_redirect) is None
         else:
-            reads = self.reads_only and is_read(method, url, body)
+            reads = self.reads_only and is_read(method, url, request.body)
         if not reads and not self._may_write_to(url):
             return "write"
         leaves = self.origins is not None and f"{parts.scheme}://{parts.netloc}" not in self.origins
-        return "leave" if is_document and leaves else None
+        return "leave" if leaves and request.resource_type == "Document" else None
 
     def allows(self, request: PausedRequest) -> bool:
         """A request that is not allowed is noted as held back."""
         if self.reads_only and request.frame in self._loading:
             return True
-        if reason := self.objection(request.method, request.url, request.body, request.resource_type == "Document"):
+        if reason := self._objection(request):
             self.hold(reason, request.url, request.method)
         return reason is None
 

@@ -135,8 +135,8 @@ async def _get(client: httpx.AsyncClient, server: Server, policy: WritePolicy, p
     cleared: set[str] = set()
     try:
         async with asyncio.timeout(REQUEST_SECONDS):
-            for _ in range(MAX_REDIRECTS):
-                if not policy.may_open(server.origin + path):
+            for hop in range(MAX_REDIRECTS):
+                if not policy.may_open(server.origin + path, is_redirect=hop > 0):
                     return None
                 async with client.stream("GET", path) as response:
                     cleared |= cleared_by(response.headers.multi_items())

@@ -41,6 +41,9 @@ async def find_pages(config: Config, servers: dict[Side, Server], policy: WriteP
         return _story_pages(await _stories(servers, policy), listed, discover)
     searches = (_search(server, policy, config.pages, discover) for server in servers.values())
     listings = dict(zip(servers, await asyncio.gather(*searches), strict=True))
+    # A link that was read later, or on the other side, may have said more of a page.
+    for listing in listings.values():
+        listing.paths = set(filter(policy.may_open, listing.paths))
     return _site_pages(listings, config.pages if "pages" in config.model_fields_set else listed, discover)
 
 

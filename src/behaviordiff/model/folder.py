@@ -13,9 +13,9 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
+from behaviordiff.model import function_secrets, run_secrets
 from behaviordiff.model.coverage import CoverageLog
 from behaviordiff.model.failure import RunError
-from behaviordiff.model.function_secrets import without_secrets
 from behaviordiff.model.functions import FunctionLog
 from behaviordiff.model.record import Record, Side
 from behaviordiff.model.run import Run
@@ -86,11 +86,12 @@ class RunFolder:
 
     def hide_late_secrets(self) -> bool:
         """Hide in the samples, the traces and the logs all that the run has learnt. Returns whether any changed."""
-        numbered = [file for file in self.root.glob("samples/**/*.json") if file.stem.isdigit()]
-        return hide_in_files([*numbered, *self.root.glob("logs/*.log"), *self.root.glob("coverage.json")])
+        # These two hold only names from the project's code, by which their folders are found.
+        seen = [file for file in self.root.glob("samples/**/*.json") if file.name not in ("test.json", "flow.json")]
+        return hide_in_files([*seen, *self.root.glob("logs/*.log"), *self.root.glob("coverage.json")])
 
     def save_run(self, run: Run) -> None:
-        self.save(self.root / "run.json", run, indent=2)
+        self.save(self.root / "run.json", run_secrets.without_secrets(run), indent=2)
 
     def run(self) -> Run:
         if not (self.root / "run.json").is_file():
@@ -104,7 +105,7 @@ class RunFolder:
         return self.load(file, CoverageLog) if (file := self.root / "coverage.json").is_file() else None
 
     def save_functions(self, log: FunctionLog) -> None:
-        self.save(self.root / "functions.json", without_secrets(log))
+        self.save(self.root / "functions.json", function_secrets.without_secrets(log))
 
     def functions(self) -> FunctionLog | None:
         return self.load(file, FunctionLog) if (file := self.root / "functions.json").is_file() else None

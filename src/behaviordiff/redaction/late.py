@@ -12,8 +12,8 @@ import re2
 
 _UNMISTAKABLE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[^\s\"\\]{8,}")
 """No word of a page looks like this, and it can be replaced in JSON as it stands."""
-_PICTURE = rb'"screenshot":"[^"]*"'
-"""The name of a file comes from its page's address, and must stay as it is."""
+_KEPT = rb'"(?:screenshot|value)":"[^"]*"'
+"""A picture is found by its file's name, and `replay` must type the value that exploration made up."""
 MOST_PATTERN_BYTES = 1_000_000_000
 
 _learnt: dict[bytes, bytes] = {}
@@ -34,7 +34,7 @@ def hide_in_files(files: Iterable[Path]) -> bool:
         return False
     options = re2.Options()
     options.longest_match, options.max_mem = True, MOST_PATTERN_BYTES
-    pattern = re2.compile(b"|".join([_PICTURE, *map(re2.escape, marks)]), options)
+    pattern = re2.compile(b"|".join([_KEPT, *map(re2.escape, marks)]), options)
     changed = False
     for file in files:
         before = file.read_bytes()

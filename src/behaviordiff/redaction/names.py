@@ -28,7 +28,9 @@ _SHORT_CODE = re.compile(r"(^|[-_.])(pin|cvv|cvc)$", re.I)
 _VARIABLE = re.compile(rf"{_LASTING_NAME}|token|private|cookie|(^|_)(key|pat|auth|dsn|salt)($|_)", re.I)
 _FOLDERS = ("PWD", "OLDPWD")
 _SWITCH_OR_FILE = re.compile(r"(?i:true|false)|/[\w.-]+(/[\w.-]+)*\.\w+|/(tmp|run|var|home|Users)/.*")
-_DATE_OR_ADDRESS = re.compile(r"\d{4}-\d\d-\d\d|\w{2,10}://|\.{0,2}/[\w.-]+/|#[0-9a-fA-F]{3,8}$|[\w.+-]+@[\w.-]+\.[a-z]+$")
+_DATE_OR_ADDRESS = re.compile(
+    r"\d{4}-\d\d-\d\d|\w{2,10}://|\.{0,2}/[\w.-]+/|#[0-9a-fA-F]{3,8}$|[\w.+-]+@[\w.-]+\.[a-z]+$"
+)
 _SCHEME = re.compile(r"(Bearer|Basic|Token|Digest|Negotiate|ApiKey|DPoP|JWT)( +|$)", re.I)
 _MISSING = re.compile(r"|undefined|null|None|[Tt]rue|[Ff]alse|NaN|\[object \w+]|\$?\{+[\w. ]*\}+|\$[A-Z_]+")
 

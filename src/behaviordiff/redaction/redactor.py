@@ -1,5 +1,6 @@
 """Replaces each secret in a text with a mark. A mark holds a digest, so that a changed secret still shows."""
 
+import hashlib
 import hmac
 import json
 import os
@@ -19,6 +20,7 @@ from behaviordiff.redaction.names import (
     is_of_a_session,
     is_plain_word,
     is_secret,
+    looks_made_up,
     looks_random,
     secrets_of,
     split_scheme,
@@ -111,6 +113,15 @@ def for_commands(*environments: Mapping[str, str], known: Iterable[str] = ()) ->
 def redact(text: str) -> str:
     """For a line of our own, which may quote a command, a page or an error."""
     return Redactor().text(text)
+
+
+def redact_name(name: str) -> str:
+    """For a name that must be the same in every run. Its marks have a checksum too short to give a secret away."""
+    for found in reversed(find_secrets(whole(name))):
+        if looks_made_up(found.value):
+            checksum = hashlib.sha256(found.value.encode(errors="replace")).hexdigest()[:4]
+            name = f"{name[: found.start]}[hidden:{checksum}]{name[found.end :]}"
+    return name
 
 
 def without_words(text: str, passwords: Iterable[str]) -> str:

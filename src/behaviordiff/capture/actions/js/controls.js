@@ -25,7 +25,9 @@
     if (avoid.some((one) => element.matches(one) || own.matches(one))) return "avoid";
     if (own.localName === "input" && own.type === "file") return "upload";
     const link = element.localName === "a" && URL.parse(element.getAttribute("href") ?? "#", element.baseURI);
-    if (link && link.protocol !== "javascript:") {
+    // A file that the page has made sends no request, and only its download shows what is in it.
+    const isOwnFile = link?.protocol === "blob:" && element.hasAttribute("download");
+    if (link && link.protocol !== "javascript:" && !isOwnFile) {
       if (element.hasAttribute("download") || FILE.test(link.pathname)) return "download";
       if (link.origin !== location.origin) return "elsewhere";
       if (element.getAttribute("target") === "_blank") return "tab";

@@ -39,6 +39,7 @@ def attachment(name):
 
 
 DRAW = '$("canvas").getContext("2d").fillRect(0, 0, %d, 20)'
+HOVERED = 'document.styleSheets[0].insertRule(".last:hover { color: %s }")'
 STAMPED = "save(`prices-${Date.now()}.csv`, `${new Date().toISOString()},${Math.random()}`)"
 BASE = {
     "/differs": buttons(
@@ -49,6 +50,7 @@ BASE = {
         'location.href = "/export"',
         "",
         DRAW % 90,
+        HOVERED % "red",
         DRAW % 99,
     ),
     "/export": attachment("list.txt"),
@@ -64,6 +66,7 @@ PR = BASE | {
         'location.href = "/export"',
         "scrollTo(0, 200)",
         DRAW % 9,
+        HOVERED % "blue",
         DRAW % 99,
     ),
     "/export": attachment("undefined.txt"),
@@ -89,6 +92,7 @@ def test_each_effect_is_reported_at_its_step(report):
         '5 interaction change: download: name "list.txt" → "undefined.txt"',
         "6 visual change: The page: stays at its start → scrolls 200 px down",
         "7 visual change: canvas: its pixels changed",
+        '8 visual change: paragraph "Sewn by hand, in three sizes, from £12.00" on hover: color #ff0000 → #0000ff',
     ]
 
 

@@ -20,15 +20,22 @@ async def reveal_closed_roots(visit: Visit) -> bool:
         document = (await send("Runtime.evaluate", {"expression": "document", "contextId": world}))["result"]
         # The markup is many times cheaper than the tree, and few pages have such a root.
         markup = await send("DOM.getOuterHTML", {"objectId": document["objectId"], "includeShadowDOM": True})
-        if 'shadowrootmode="closed"' not in markup["outerHTML"] and len(visit.page.frames) == 1:
+        has_closed = 'shadowrootmode="closed"' in markup["outerHTML"]
+        if not has_closed and not _has_own_frames(visit):
             return True
         try:
             tree = await send("DOM.describeNode", {"objectId": document["objectId"], "depth": -1, "pierce": True})
         except Error:
             # The protocol cannot carry a tree that is nested very deeply.
-            return 'shadowrootmode="closed"' not in markup["outerHTML"]
+            return not has_closed
         await asyncio.gather(*(_reveal(visit, world, root) for root in _closed_roots(tree["node"])))
     return True
+
+
+def _has_own_frames(visit: Visit) -> bool:
+    """The page's markup leaves out theirs."""
+    own = (visit.browser_side.server.origin + "/", "about:")
+    return any(frame.url.startswith(own) for frame in visit.page.main_frame.child_frames)
 
 
 async def _reveal(visit: Visit, world: int, root: int) -> None:

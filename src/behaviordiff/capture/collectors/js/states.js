@@ -31,13 +31,37 @@
     }
   };
 
+  // To list the rules takes longer than all the rest, so the list is kept for as long as the sheets look the same.
+  const stateRulesOf = (root) => {
+    const marks = [...root.styleSheets, ...root.adoptedStyleSheets].flatMap((sheet) => {
+      try {
+        return [sheet, sheet.cssRules.length, sheet.cssRules[0]];
+      } catch {
+        // A sheet from another origin cannot be read.
+        return [sheet];
+      }
+    });
+    const kept = (bd.stateRules ??= new WeakMap()).get(root);
+    if (!always && kept?.marks.length === marks.length && marks.every((mark, at) => mark === kept.marks[at])) return kept.found;
+    const found = bd.sheets(root).filter(({ selector }) => selector.match(ANY_STATE)).map((rule) => ({
+      ...rule,
+      states: Object.keys(STATES).filter((state) => pattern(STATES[state]).test(rule.selector)),
+      // A class without which it cannot match.
+      needs: /^[^([\\]*?\.([\w-]+)(?=[\s.:#>+~[]|$)/.exec(rule.selector)?.[1].toLowerCase(),
+    }));
+    bd.stateRules.set(root, { marks, found });
+    return found;
+  };
+  const classes = new Set(roots.flatMap((root) => [...root.querySelectorAll("[class]")]).flatMap((one) => one.getAttribute("class").toLowerCase().split(/\s+/)));
+
   const rules = new Map();
   const targets = new Map();
   let signature = "";
-  for (const { root, selector, style } of roots.flatMap(bd.sheets)) {
-    if (!selector.match(ANY_STATE)) continue;
-    for (const state of Object.keys(STATES).filter((one) => pattern(STATES[one]).test(selector))) {
-      const found = [...find(root, switched(selector, state)), ...find(root, switched(selector))].filter(([element]) => bd.indexOf.has(element));
+  for (const { root, selector, style, states, needs } of roots.flatMap(stateRulesOf)) {
+    if ((needs && !classes.has(needs)) || !style.parentRule?.parentStyleSheet) continue;
+    for (const state of states) {
+      const withoutState = selector.includes(":not(") ? find(root, switched(selector)) : [];
+      const found = [...find(root, switched(selector, state)), ...withoutState].filter(([element]) => bd.indexOf.has(element));
       if (!found.length) continue;
       for (let rule = style.parentRule; rule; rule = rule.parentRule) if (rule.selectorText) rules.set(rule, rule.selectorText);
       const names = [...style].flatMap((name) => (name.startsWith("--") ? THROUGH_VARIABLES : name.startsWith("transition") ? [] : name));

@@ -34,7 +34,7 @@ def body_fields(body: str | None) -> Fields:
 
 def changed_fields(base: Sequence[Fields], pr: Sequence[Fields], noise: BuildNoise) -> list[str]:
     """Takes each sample's fields, and says which always differ. Its words are part of keys, and so of ids."""
-    old, new = _stable_fields(base), _stable_fields(pr)
+    old, new = stable_fields(base), stable_fields(pr)
     changes = []
     for name in sorted(old.keys() | new.keys()):
         before, after = old.get(name, ""), new.get(name, "")
@@ -67,7 +67,7 @@ def changed_pairing(base: Sequence[list[Fields]], pr: Sequence[list[Fields]]) ->
     return "values are paired in another way: {} → {}".format(*shown)
 
 
-def _stable_fields(samples: Sequence[Fields]) -> dict[str, str | None]:
+def stable_fields(samples: Sequence[Fields]) -> dict[str, str | None]:
     """None for a field that comes and goes."""
     values: dict[str, list[str]] = defaultdict(list)
     for fields in samples:

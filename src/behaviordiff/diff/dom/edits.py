@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from behaviordiff.diff.dom.data import ChangedValue, changed_values, without_layout
 from behaviordiff.diff.dom.spelling import same_meaning
 from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.dom.tree import Node, Tree
 from behaviordiff.diff.noise.hashes import (
+    BUILD_ID,
     COUNTED_ID,
     GENERATED_CLASS,
     has_hash,
@@ -30,7 +32,6 @@ _VISITORS = {
     "href", "action", "formaction", "cite", "download", "content", "title", "alt", "aria-label", "placeholder", "label",
     "value", ":value",
 }  # fmt: skip
-_BUILD_ID = re.compile(r"build|revision|commit|release", re.I)
 _FRAGMENT = re.compile(r"^#([^\s/!]+)$|url\(\"?#([^\")]+)")
 # An island's own bookkeeping, which a build writes anew.
 _HYDRATION = {"astro-island": ("uid", "props", "prefix", "server-render-time", "client-render-time")}
@@ -46,6 +47,8 @@ class Edit:
     name: str = ""
     before: str | None = None
     after: str | None = None
+    values: tuple[ChangedValue, ...] = ()
+    """What differs in a text that is JSON."""
 
     @property
     def node(self) -> Node:
@@ -88,8 +91,8 @@ def _changes(trees: TreePair, base: Node, pr: Node) -> Iterator[Edit]:
         return
     if base.tag != pr.tag:
         yield Edit("tag", base, pr, before=base.tag, after=pr.tag)
-    if base.text != pr.text and differs(base.text, pr.text, trees.noise):
-        yield Edit("text", base, pr, before=base.text, after=pr.text)
+    if base.text != pr.text:
+        yield from _text_changes(trees, base, pr)
     # The fields by which Next.js tells its server actions apart hold the build's ids.
     if base.attributes == pr.attributes or all(
         one.attributes.get("name", "").startswith("$ACTION_") for one in (base, pr)
@@ -117,13 +120,21 @@ def _changes(trees: TreePair, base: Node, pr: Node) -> Iterator[Edit]:
             yield Edit("value" if name.startswith(":") else "attribute", base, pr, name.lstrip(":"), before, after)
 
 
+def _text_changes(trees: TreePair, base: Node, pr: Node) -> Iterator[Edit]:
+    values = changed_values(base, pr, trees.noise)
+    if values:
+        yield Edit("text", base, pr, "", without_layout(base.text), without_layout(pr.text), tuple(values))
+    elif values is None and differs(base.text, pr.text, trees.noise):
+        yield Edit("text", base, pr, before=base.text, after=pr.text)
+
+
 def _is_typed_in(node: Node) -> bool:
     return node.tag == "input" and node.attributes.get("type", "text") in ("text", "search", "email", "tel", "url")
 
 
 def _is_the_builds(node: Node, name: str, before: str, after: str) -> bool:
     """Whether an attribute differs only in the build's own id, or in those of its files and elements."""
-    if _BUILD_ID.search(node.attributes.get("name", "") if (node.tag, name) == ("meta", "content") else name):
+    if BUILD_ID.search(node.attributes.get("name", "") if (node.tag, name) == ("meta", "content") else name):
         return same_but_for_hashes(before, after)
     if name in REFERENCES or (name in _VISITORS and node.tag not in ("link", "use", "image")):
         return False

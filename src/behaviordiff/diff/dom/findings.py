@@ -5,6 +5,7 @@ from collections.abc import Hashable
 
 from behaviordiff.diff.dom import names, places
 from behaviordiff.diff.dom.classes import inert_note, is_inert
+from behaviordiff.diff.dom.data import ChangedValue
 from behaviordiff.diff.dom.edits import Edit
 from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.dom.tree import Tree
@@ -15,6 +16,7 @@ from behaviordiff.diff.result import MOST_FINDINGS, NOISY_SAMPLES, RACE_SAMPLES,
 from behaviordiff.model.evidence import ElementChange, ValueChange
 from behaviordiff.model.finding import Finding
 
+MOST_LISTED_VALUES = 20
 _TELLING = ("href", "src", "action", "method", "type", "name", ":value", ":checked", "disabled", "hidden")
 
 
@@ -75,7 +77,7 @@ def edit_finding(trees: TreePair, group: list[Edit]) -> Finding:
         after=edit.after and readable(edit.after, 500),
         count=len(group),
         fingerprint=_contents(tree, group),
-        details=places.listing(tree, [node.element for node in nodes]) if len(group) > 1 else [],
+        details=_details(tree, group),
     )
 
 
@@ -96,6 +98,8 @@ def _unplaced_evidence(tree: Tree, group: list[Edit]) -> ValueChange | ElementCh
     edit, nodes, several = group[0], [edit.node for edit in group], len(group) > 1
     before, after = excerpts(edit.before or "", edit.after or "")
     match edit.rule:
+        case "text" if edit.values:
+            return _data_change(names.place_of(edit.node), edit.values[0])
         case "text":
             where = names.plural([node.element for node in nodes]) if several else names.place_of(edit.node)
             return ValueChange(subject=where, before=before, after=after, quoted=True)
@@ -124,6 +128,20 @@ def _unplaced_evidence(tree: Tree, group: list[Edit]) -> ValueChange | ElementCh
         after=None if edit.after is None else after,
         quoted=True,
     )
+
+
+def _data_change(subject: str, value: ChangedValue) -> ValueChange:
+    before, after = excerpts(value.before or "", value.after or "")
+    return ValueChange(subject=subject, property=readable(value.path), before=before or None, after=after or None)
+
+
+def _details(tree: Tree, group: list[Edit]) -> list[str]:
+    if len(values := group[0].values) > 1:
+        return [
+            f"{readable(path)}: {readable(before or 'absent')} → {readable(after or 'absent')}"
+            for path, before, after in values[:MOST_LISTED_VALUES]
+        ]
+    return places.listing(tree, [edit.node.element for edit in group]) if len(group) > 1 else []
 
 
 def _class_change(subject: str, edit: Edit) -> ValueChange:

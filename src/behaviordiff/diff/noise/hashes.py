@@ -16,6 +16,8 @@ GENERATED_ATTRIBUTE = re.compile(
     r"nonce|integrity|data-(v-[0-9a-f]{6,}|astro-cid-\w+|svelte-h|hk|reactid|react-checksum|n-[gp]|dpl-id)"
     r"|_ng(content|host)-.*|ngh|q:(id|key|instance|manifest-hash)"
 )
+BUILD_ID = re.compile(r"build|revision|commit|release", re.I)
+"""The name of something that holds the build's own id."""
 COUNTED_ID = re.compile(
     r"mui-|react-(select|aria|tabs)|ember|mat-|cdk-|headlessui-|radix-|reka-|rc[_-]|downshift-|v-|el-id-|pv_id|bits-"
     r"|ui-id-|floating-ui|tippy-|recharts|highcharts|__BVID__|base-ui-|ngb-|svelte-"

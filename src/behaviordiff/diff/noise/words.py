@@ -53,6 +53,11 @@ def varies(text: str) -> bool:
     return ANY in text or NUMBER in text
 
 
+def values_of(text: str) -> Sequence[str]:
+    """What a stable text was in each capture. One that never varied is given once."""
+    return text.values if isinstance(text, _Varying) else [text]
+
+
 def differs(base: str, pr: str, noise: BuildNoise) -> bool:
     """Whether two stable texts differ in a word that is neither unstable nor build noise."""
     if not varies(base) and not varies(pr):

@@ -56,9 +56,7 @@
     if (node.box) common += ` b="${edges(node.box)}"`;
     if (node.box && edges(node.seen) !== edges(node.box)) common += ` v="${edges(node.seen)}"`;
     if (node.texts) {
-      const joined = node.texts.map((part) => part.data).join("");
-      // Structured data is JSON, whose layout means nothing.
-      const text = node.parent.tag === "script" ? joined.replace(/\s*([{}[\],:])\s*/g, "$1") : joined;
+      const text = node.texts.map((part) => part.data).join("");
       const exact = node.parent.computed?.whiteSpaceCollapse === "preserve";
       xml += `<t${common}>${escape(exact ? text : text.replace(/[ \t\n\r\f]+/g, " ").trim())}</t>`;
       continue;

@@ -4,9 +4,12 @@
   const SECRET = new RegExp(secretName, "i");
   const TEXTLESS = /^(textarea|iframe|canvas|video|audio|object)$/;
   const matches = (element, selectors) => selectors.some((one) => element.matches(one));
+  // A framework's hydration state repeats what the page shows, in a form that each build lays out anew.
+  const hydration = "#__NEXT_DATA__, #__NUXT_DATA__, [data-nuxt-data], [data-sveltekit-fetched], #ng-state, #serverApp-state, [id^=vike_], [id^='unhead:']";
+  const holdsData = (script) => /^(importmap|speculationrules|application\/(.+\+)?json)$/i.test(script.type.trim()) && !script.matches(hydration);
   const unseen = (element) =>
     /^(style|noscript|template|next-route-announcer)$/.test(element.localName) ||
-    (element.localName === "script" && !element.hasAttribute("src") && element.type !== "application/ld+json");
+    (element.localName === "script" && !element.hasAttribute("src") && !holdsData(element));
 
   const timed = new Set([...bd.animations(Infinity).filter(({ id }) => id === "behaviordiff-held").map(({ effect }) => effect.target), ...(bd.late ?? []).map(([target]) => target)]);
 

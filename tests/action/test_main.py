@@ -158,13 +158,14 @@ def test_preview_deployments_take_the_place_of_the_builds(hub, act):
 def test_shards_make_one_comment_that_states_the_missing_one(hub, act):
     pages = [{"url": "/a.html", "name": "a"}, {"url": "/b.html", "name": "b"}]
     hub.push({"a.html": page("A"), "b.html": page("B")} | configure(pages=pages, timing=False))
-    run = hub.pull_request({".gitattributes": "*.psd filter=lfs"})
+    lost = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 3\n"
+    run = hub.pull_request({".gitattributes": "*.psd filter=lfs", "logo.psd": lost})
     act(hub.prepare(run, shard="1/2"), 0)
     assert not hub.comments()
     act(job := hub.prepare(run, shard="merge", fail_on="regression"), 1)
     assert job.outputs["verdict"] == "inconclusive"
     assert "1 of 2" in hub.comments()[0]
-    assert "Git LFS" in hub.comments()[0]
+    assert "its content could not be fetched for pr" in hub.comments()[0]
 
 
 def test_shards_that_all_failed_give_their_failure(hub, act):

@@ -4,8 +4,9 @@ import random
 
 import pytest
 
+from behaviordiff.config.binding import binding_edits
 from behaviordiff.config.loading import load_config
-from behaviordiff.config.settings import Config
+from behaviordiff.config.settings import Config, Page
 from behaviordiff.config.widening import widen
 
 PHONE = "{name: phone, width: 375, height: 812}"
@@ -31,6 +32,24 @@ EDITS = [
     ("tests: e2e/*.spec.ts", "tests: none.spec.ts", "changes tests from e2e/*.spec.ts to none.spec.ts"),
     ("interactions: flows.ts", "", "drops interactions: flows.ts"),
 ]
+EITHER_WAY = [
+    ("", "locale: de-DE", "changes locale from en-US to de-DE"),
+    ("", "timezoneId: Asia/Tokyo", "changes timezoneId from UTC to Asia/Tokyo"),
+    ("", "clock: 2031-03-04T15:30:00Z", "sets clock to 2031-03-04 15:30:00+00:00"),
+    ("", "confirmationRuns: 20", "changes confirmationRuns from 3 to 20"),
+    ("", "functions: {seed: 7}", "changes functions.seed from 12345 to 7"),
+    ("explore:", "explore: {seed: 7}", "changes explore.seed from 12345 to 7"),
+    ("pages: [{url: /, waitFor: h1}]", "pages: [{url: /, waitFor: html}]", "no longer waits for h1 on /"),
+]
+BINDING = [
+    ("", "thirdParty: block", "changes thirdParty from allow to block"),
+    ("", "api: {har: api.har}", "sets api.har to api.har"),
+    ("explore:", "explore: {avoid: [button]}", "adds button to explore.avoid"),
+    ("explore: {allowWrites: [api.test]}", "explore:", "drops api.test from explore.allowWrites"),
+    ("commands: {reset: make seed}", "", "drops commands.reset"),
+    ("", "httpCredentials: {username: guest, password: guest}", "changes httpCredentials"),
+    ("", "extraHTTPHeaders: {X-Flags: old-cart}", "changes X-Flags in extraHTTPHeaders"),
+]
 
 
 @pytest.fixture
@@ -42,7 +61,7 @@ def read(tmp_path):
     return read
 
 
-@pytest.mark.parametrize(("base", "pr", "edit"), EDITS)
+@pytest.mark.parametrize(("base", "pr", "edit"), EDITS + EITHER_WAY)
 def test_an_edit_that_narrows_is_named_and_left_out(read, base, pr, edit):
     config, rules = widen(read(base), read(pr))
     assert (config.model_dump(), [rule.edit for rule in rules]) == (read(base).model_dump(), [edit])
@@ -71,7 +90,7 @@ def test_the_wider_config_is_valid_and_drops_nothing_of_the_bases(read):
     draw = random.Random(19)
 
     def any_config():
-        lines = [draw.choice(edit[:2]) for edit in draw.sample(EDITS, 8)]
+        lines = [draw.choice(edit[:2]) for edit in draw.sample(EDITS + EITHER_WAY, 8)]
         return read("\n".join({line.partition(":")[0]: line for line in lines}.values()))
 
     for _ in range(60):
@@ -79,3 +98,23 @@ def test_the_wider_config_is_valid_and_drops_nothing_of_the_bases(read):
         config, _ = widen(base, pr)
         assert Config.model_validate_json(config.model_dump_json()).model_dump() == config.model_dump()
         assert widen(base, config)[1] == widen(pr, pr)[1] == []
+
+
+@pytest.mark.parametrize(("base", "pr", "edit"), BINDING)
+def test_an_edit_that_protects_a_backend_or_lets_the_run_in_applies_and_is_named(read, base, pr, edit):
+    assert widen(read(base), read(pr)) == (read(pr), [])
+    assert (list(binding_edits(read(base), read(pr))), list(binding_edits(read(pr), read(pr)))) == ([edit], [])
+
+
+def test_turning_exploration_on_does_not_reseed_following(read):
+    assert widen(read(""), read("explore: {seed: 7}"))[0].explore.seed == 12345
+
+
+def test_a_key_that_is_added_later_keeps_the_bases_value():
+    class Later(Config):
+        currency: str = "GBP"
+
+    config, rules = widen(Later(), Later(currency="EUR"))
+    assert (config.currency, [rule.edit for rule in rules]) == ("GBP", ["changes currency from GBP to EUR"])
+    # Pages are joined field by field, so a new field needs a rule in keep_pages.
+    assert set(Page.model_fields) == {"url", "name", "wait_for", "selector", "signed_in"}

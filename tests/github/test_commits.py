@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -8,6 +9,7 @@ from behaviordiff.github.commits import Commits, check_out
 from behaviordiff.github.event import read_event
 from behaviordiff.model.failure import RunError
 from behaviordiff.runner.checkout.copies import copy_commit
+from behaviordiff.runner.checkout.git import default_branch
 
 
 @pytest.fixture
@@ -82,8 +84,26 @@ def test_a_token_that_cannot_read_is_told_so(hub, choose):
     assert "contents: read" in error.value.failure.advice
 
 
-def test_files_in_lfs_are_declared_unseen(hub, choose):
-    assert "LFS" in choose(hub.pull_request({"img/.gitattributes": "*.png filter=lfs"})).warnings[0]
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="git-lfs is not installed")
+def test_both_sides_get_their_files_from_lfs_whatever_server_the_pull_request_names(hub, choose, tmp_path):
+    store = hub.repository.store_large_file
+    hub.push({"img/.gitattributes": "*.png filter=lfs", "img/logo.png": store(b"green")})
+    elsewhere = f"[lfs]\nurl = {hub.server.url}/elsewhere"
+    commits = choose(hub.pull_request({"img/logo.png": store(b"red"), ".lfsconfig": elsewhere}))
+    assert (commits.warnings, hub.server.requests("elsewhere")) == ([], [])
+    for commit, content in ((commits.base, "green"), (commits.pr, "red")):
+        copy_commit(tmp_path / "clone", commit, tmp_path / commit)
+        assert (tmp_path / commit / "img/logo.png").read_text() == content
+
+
+def test_a_file_that_lfs_lacks_is_warned_of(hub, choose):
+    lost = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 3\n"
+    assert "LFS" in choose(hub.pull_request({".gitattributes": "*.png filter=lfs", "logo.png": lost})).warnings[0]
+
+
+def test_the_base_is_the_clones_default_branch(hub, choose, tmp_path):
+    commits = choose(hub.pull_request({"a": "1"}))
+    assert git(tmp_path / "clone", "rev-parse", default_branch(tmp_path / "clone")) == commits.base
 
 
 def test_the_clone_has_the_workspaces_submodules_and_no_credentials(hub, choose, tmp_path):

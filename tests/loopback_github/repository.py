@@ -1,6 +1,7 @@
 """The repository's git side: real commits, served by git's own HTTP backend."""
 
 import base64
+import hashlib
 import os
 import subprocess
 from pathlib import Path
@@ -33,6 +34,9 @@ class Repository:
         folder.mkdir(parents=True)
         git(folder, "init", "--quiet", "--bare", "--initial-branch=main")
         server.route(rf"\w+ /{NAME}(/info/refs|/git-upload-pack)", self._serve)
+        self._url, self._large_files = server.url, {}
+        server.route(rf"POST /{NAME}\.git/info/lfs/objects/batch", self._locate_large_files)
+        server.route(r"GET /large-files/(\w+)", lambda _, name: Reply(200, self._large_files[name]))
 
     def git(self, *words: str, stdin: bytes = b"", **variables: str) -> str:
         return git(self.folder, *words, stdin=stdin, **variables)
@@ -55,16 +59,35 @@ class Repository:
         self.git("fast-import", "--quiet", stdin=b"".join(script))
         return self.git("rev-parse", branch)
 
+    def store_large_file(self, content: bytes) -> str:
+        """Puts it in Git LFS, and returns the pointer to commit."""
+        self._large_files[name := hashlib.sha256(content).hexdigest()] = content
+        return f"version https://git-lfs.github.com/spec/v1\noid sha256:{name}\nsize {len(content)}\n"
+
     def merge_for_test(self, number: int, head: str) -> str:
         tree = self.git("merge-tree", "--write-tree", "main", head)
         merge = self.git("commit-tree", tree, "-p", "main", "-p", head, "-m", "Test merge")
         self.git("update-ref", f"refs/pull/{number}/merge", merge)
         return merge
 
-    def _serve(self, request: Request, path: str) -> Reply:
+    def _locate_large_files(self, request: Request) -> Reply:
+        def locate(wanted: dict) -> dict:
+            if wanted["oid"] not in self._large_files:
+                return wanted | {"error": {"code": 404, "message": "Object does not exist on the server"}}
+            download = {"href": f"{self._url}/large-files/{wanted['oid']}"}
+            return wanted | {"authenticated": True, "actions": {"download": download}}
+
+        if not self._may_read(request):
+            return Reply(401, {"message": "Requires authentication"})
+        return Reply(200, {"objects": [locate(wanted) for wanted in request.json["objects"]]})
+
+    def _may_read(self, request: Request) -> bool:
         readers = [token for token, permissions in self._tokens.items() if "contents:read" in permissions]
         accepted = [["basic " + base64.b64encode(f"x-access-token:{token}".encode()).decode()] for token in readers]
-        if request.headers.get_all("authorization") not in accepted:
+        return request.headers.get_all("authorization") in accepted
+
+    def _serve(self, request: Request, path: str) -> Reply:
+        if not self._may_read(request):
             return Reply(401, headers={"WWW-Authenticate": 'Basic realm="GitHub"'})
         variables = {
             "GIT_PROJECT_ROOT": str(self.folder),

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any, get_args
 
+from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 
-from behaviordiff.config.settings import Config, FailOn, Page, Throttle, Viewport
+from behaviordiff.config import binding
+from behaviordiff.config.settings import Config, Explore, FailOn, Page, Throttle, Viewport
 from behaviordiff.model.record import Record
 from behaviordiff.model.review import KeptRule
 
@@ -30,6 +32,27 @@ _BUDGETS = (
     "functions.scenario_budget",
 )
 _PHASES = ("discover", "follow", "explore", "timing", "api.faults")
+_JOINED = (
+    "pages",
+    "viewports",
+    "timing.viewports",
+    "timing.throttle",
+    "discover.source",
+    "discover.include",
+    "functions.include",
+    "thresholds",
+    "fail_on",
+    "tests",
+    "interactions",
+    "setup",
+)
+"""Each of these has a rule of its own below."""
+_EACH_SIDES_OWN = ("commands", "env", "static", "base_path", "health_check")
+"""Each side is built by its own config, so an edit to these is part of what is compared."""
+_HARMLESS = ("version", "ports", "ignore_https_errors", "reporters")
+"""A wrong value may end the run, and cannot make it see less."""
+_WITH_A_RULE = {*_EXCLUDING, *_BUDGETS, *_JOINED, *_EACH_SIDES_OWN, *_HARMLESS, *binding.KEYS, "api.faults"}
+"""Any other key, be it a seed, the clock or one that is added later, keeps the base's value."""
 _GATES: tuple[FailOn, ...] = get_args(FailOn)
 _THROTTLES: tuple[Throttle, ...] = ("none", "broadband", "slow-4g")
 
@@ -37,7 +60,7 @@ _THROTTLES: tuple[Throttle, ...] = ("none", "broadband", "slow-4g")
 def widen(base: Config, pr: Config) -> tuple[Config, list[KeptRule]]:
     """The pull request's config less the edits that narrow it, and those edits.
 
-    What protects a backend stays as the pull request has it: `thirdParty`, `api.har`, `avoid` and `allowWrites`.
+    What protects a backend or lets the run in stays as the pull request has it. See binding.py.
     """
     both = _Both(base, pr)
     both.keep_phases()
@@ -46,6 +69,7 @@ def widen(base: Config, pr: Config) -> tuple[Config, list[KeptRule]]:
     both.keep_lists()
     both.keep_figures()
     both.keep_flows()
+    both.keep_the_rest()
     return both.config, both.rules
 
 
@@ -76,13 +100,13 @@ class _Both:
         for old in listed:
             alike = [page for page in pages if identity(page) == identity(old)]
             if not alike:
-                pages.append(old.model_copy(update={"name": _free_name(old.name, pages)}))
+                pages.append(old.model_copy(update={"name": free_name(old.name, pages)}))
                 self._keep("pages", pages, f"drops the page {old.url}", pages[-1].name)
             elif all(page.selector not in (None, old.selector) for page in alike):
                 pages[pages.index(alike[0])] = alike[0].model_copy(update={"selector": None})
                 name, selector = alike[0].name, str(alike[0].selector)
                 self._keep("pages", pages, f"limits the page {old.url} to {selector}", selector, name, key="selector")
-            if old.wait_for and len(alike) == 1 and not alike[0].wait_for:
+            if old.wait_for and len(alike) == 1 and alike[0].wait_for != old.wait_for:
                 place = next(place for place, page in enumerate(pages) if page.name == alike[0].name)
                 pages[place] = pages[place].model_copy(update={"wait_for": old.wait_for})
                 self._keep("pages", pages, f"no longer waits for {old.wait_for} on {old.url}", key="waitFor")
@@ -92,7 +116,7 @@ class _Both:
         for old in self.base.viewports:
             same = next((new for new in viewports if new.model_copy(update={"name": old.name}) == old), None)
             if not same:
-                viewports.append(same := old.model_copy(update={"name": _free_name(old.name, viewports)}))
+                viewports.append(same := old.model_copy(update={"name": free_name(old.name, viewports)}))
                 self._keep("viewports", viewports, f"drops the viewport {_described(old)}", same.name)
             names[old.name] = same.name
         if self.base.timing and (timing := self.config.timing):
@@ -147,6 +171,14 @@ class _Both:
         if self.base.setup and self.base.setup != self.config.setup:
             self._change("setup", self.base.setup, self.config.setup)
 
+    def keep_the_rest(self) -> None:
+        if self.base.follow and self.config.explore and not self.base.explore:
+            # Following the diff takes its seed from this section, even where the base has none.
+            self.base = self.base.model_copy(update={"explore": Explore()})
+        for path, old, new in self._pairs(*_keys_without_a_rule(type(self.config))):
+            if old != new:
+                self._change(path, old, new)
+
     def _pairs(self, *paths: str) -> Iterator[tuple[str, Any, Any]]:
         """Each side's value, where both have the section that holds it."""
         for path in paths:
@@ -159,12 +191,25 @@ class _Both:
         was, now = (f"{value:g}" if isinstance(value, float) else str(value) for value in (old, new))
         if new is None:
             self._keep(path, old, f"drops {_key(path)}: {was}")
+        elif old is None:
+            self._keep(path, old, f"sets {_key(path)} to {now}", now)
         else:
             self._keep(path, old, f"changes {_key(path)} from {was} to {now}", now)
 
     def _keep(self, path: str, kept: object, edit: str, *values: str, key: str = "") -> None:
         self.config = _replaced(self.config, path, kept)
         self.rules.append(KeptRule(key=key or _key(path), values=list(values), edit=edit))
+
+
+def _keys_without_a_rule(model: type[BaseModel], section: str = "") -> Iterator[str]:
+    for name, field in model.model_fields.items():
+        if (path := section + name) in _WITH_A_RULE:
+            continue
+        kinds = (field.annotation, *get_args(field.annotation))
+        if inner := next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel)), None):
+            yield from _keys_without_a_rule(inner, f"{path}.")
+        else:
+            yield path
 
 
 def _replaced(config: Config, path: str, value: object) -> Config:
@@ -179,7 +224,7 @@ def _key(path: str) -> str:
     return ".".join(map(to_camel, path.split(".")))
 
 
-def _free_name(name: str, taken: list[Page] | list[Viewport]) -> str:
+def free_name(name: str, taken: list[Page] | list[Viewport]) -> str:
     while any(other.name == name for other in taken):
         name += " (base)"
     return name

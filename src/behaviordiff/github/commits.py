@@ -15,7 +15,7 @@ from behaviordiff.model.failure import RunError
 
 _DEPTHS = (2, 64, 2048)
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules")
-_HISTORY = ("HEAD", "objects", "refs", "packed-refs", "shallow", "modules")
+_HISTORY = ("HEAD", "objects", "refs", "packed-refs", "shallow", "modules", "lfs")
 _ADVICE = "The workflow needs the permission `contents: read`."
 
 
@@ -41,8 +41,11 @@ def check_out(api: Api, event: Event, folder: Path) -> Commits:
         raise RunError(f"{commits.base} is not among the last {_DEPTHS[-1]} commits before {commits.pr}.")
     clone.git("checkout", "--quiet", "--detach", commits.pr)
     _copy_submodules(api.job.workspace / ".git" / "modules", folder / ".git" / "modules")
-    if clone.succeeds("grep", "--quiet", "filter=lfs", "--", "*.gitattributes"):
-        warning = "Files in Git LFS were not fetched, so a change to one was not seen."
+    # Where the base is a URL, the comparison takes the base's config from the default branch.
+    clone.git("update-ref", "refs/remotes/origin/base", commits.base)
+    clone.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/base")
+    if not clone.fetch_large_files(commits.base, commits.pr):
+        warning = "Some files in Git LFS could not be fetched, so the builds got their pointers."
         return Commits(commits.base, commits.pr, [*commits.warnings, warning])
     return commits
 
@@ -106,6 +109,7 @@ class _Clone:
             "GIT_CONFIG_KEY_0": f"http.{self._job.server_url}/.extraheader",
             "GIT_CONFIG_VALUE_0": f"AUTHORIZATION: basic {credentials}",
             "GIT_TERMINAL_PROMPT": "0",
+            "GIT_LFS_SKIP_SMUDGE": "1",
         }
         folder.mkdir()
         self.git("init", "--quiet")
@@ -127,6 +131,16 @@ class _Clone:
                 return True
             self.git(*_FETCH, *self._limit(depth), "origin", head)
         return self.succeeds("merge-base", "--is-ancestor", base, head)
+
+    def fetch_large_files(self, base: str, pr: str) -> bool:
+        """Fill the store of Git LFS, first with what a checkout step fetched. Returns whether all went well."""
+        if not self.succeeds("grep", "--quiet", "filter=lfs", base, pr, "--", "*.gitattributes"):
+            return True
+        if (fetched := self._job.workspace / ".git/lfs/objects").is_dir():
+            shutil.copytree(fetched, self.folder / ".git/lfs/objects", symlinks=True, dirs_exist_ok=True)
+        # The pull request's .lfsconfig could name any server, and this process must not be sent there.
+        server = f"lfs.url={self._job.repository_url.removesuffix('.git')}.git/info/lfs"
+        return self.succeeds("-c", server, "lfs", "fetch", "origin", base, pr)
 
     def list_parents(self, commit: str) -> list[str]:
         """A shallow clone hides parents from every command but this one."""

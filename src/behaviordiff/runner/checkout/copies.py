@@ -7,6 +7,7 @@ from pathlib import Path
 
 from behaviordiff.model.failure import RunError
 from behaviordiff.runner.checkout.git import ask, entries, find_commit, git, tree, uncommitted
+from behaviordiff.runner.checkout.lfs import fill_pointers
 
 _SUBMODULE_MODE = "160000"
 _WHOLE_TREE = ("core.sparseCheckout=false", "core.splitIndex=false", "index.sparse=false", "submodule.recurse=false")
@@ -21,8 +22,9 @@ def copy_commit(repository: Path, commit: str, target: Path) -> None:
         *(word for setting in _WHOLE_TREE for word in ("-c", setting)),
         *("--git-dir", git(repository, "rev-parse", "--absolute-git-dir"), "--work-tree", target),
         *("read-tree", "--reset", "-u", commit),
-        env={"GIT_INDEX_FILE": str(target / ".git" / "index")},
+        env={"GIT_INDEX_FILE": str(target / ".git" / "index"), "GIT_LFS_SKIP_DOWNLOAD_ERRORS": "1"},
     )
+    fill_pointers(repository, target)
     if (target / ".gitmodules").is_file():
         _copy_submodules(repository, commit, target)
 

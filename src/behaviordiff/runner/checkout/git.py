@@ -5,8 +5,8 @@ import subprocess
 from pathlib import Path
 
 from behaviordiff.model.failure import RunError
+from behaviordiff.redaction.redactor import for_commands
 from behaviordiff.runner.environment import inherited_environment
-from behaviordiff.runner.log_scrubber import scrubber
 
 TIMEOUT_SECONDS = 600
 
@@ -14,12 +14,12 @@ TIMEOUT_SECONDS = 600
 def git(folder: Path, *words: str | Path, stdin: str = "", env: dict[str, str] | None = None) -> str:
     done = _run(folder, words, stdin, env or {})
     if done.returncode:
-        scrub = scrubber(os.environ)
+        scrub = for_commands().log
         raise RunError(
             "git failed.",
             step="checkout",
             command=scrub(" ".join(["git", *map(str, words)])),
-            log_tail=scrub(done.stderr.decode(errors="replace").strip()[-2000:]),
+            log_tail=scrub(done.stderr.decode(errors="replace")).strip()[-2000:],
         )
     return os.fsdecode(done.stdout).removesuffix("\n")
 

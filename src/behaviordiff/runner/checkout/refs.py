@@ -73,6 +73,16 @@ def find_sources(
     return before, after
 
 
+def find_branch_point(pr: SideSource, cwd: Path, repository: Path, work: Path) -> Revision | None:
+    """Where the pull request left the default branch. A side that is a URL stands for what is checked out."""
+    own = _source("pr", ".", cwd, repository, work) if isinstance(pr, ServerUrl) else pr
+    branch = default_branch(repository)
+    if not (branch and isinstance(own, Revision) and (commit := find_commit(repository, branch))):
+        return None
+    shared = ask(own.repository, "merge-base", commit, own.commit)
+    return Revision(branch, repository, shared or commit)
+
+
 def _default_base(repository: Path | None) -> str:
     if repository is None:
         advice = "Run it in a git repository, or give --base and --pr a folder or a URL each."

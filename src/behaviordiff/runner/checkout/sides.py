@@ -3,6 +3,7 @@
 import filecmp
 import os
 import shutil
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,13 +12,26 @@ from behaviordiff.config.loading import find_config, load_config
 from behaviordiff.config.settings import Config
 from behaviordiff.config.widening import widen
 from behaviordiff.model.failure import RunError
+from behaviordiff.model.finding import Remark
 from behaviordiff.model.record import Side
 from behaviordiff.model.review import KeptRule
+from behaviordiff.model.times import find_times
 from behaviordiff.runner.checkout.copies import copy_commit, copy_folder, copy_working_tree
+from behaviordiff.runner.checkout.gaps import config_gaps, is_empty_folder, missing_content
 from behaviordiff.runner.checkout.git import ask, find_repository, tree
 from behaviordiff.runner.checkout.published import fetch_package
-from behaviordiff.runner.checkout.refs import Folder, Published, Revision, ServerUrl, SideSource, Snippet, find_sources
+from behaviordiff.runner.checkout.refs import (
+    Folder,
+    Published,
+    Revision,
+    ServerUrl,
+    SideSource,
+    Snippet,
+    find_branch_point,
+    find_sources,
+)
 
+MOST_SEARCHED_BYTES = 2**21
 _BUILD_KEYS = {
     "commands": "commands",
     "env": "env",
@@ -64,6 +78,25 @@ class Checkouts:
     """The base's own config file."""
     base_interactions: Path | None = None
     kept_rules: list[KeptRule] = field(default_factory=list)
+    base_source: Path | None = None
+    """The root of the copy that has the base's config and tests. For a URL, that of the default branch."""
+    pr_source: Path | None = None
+    """The same for the pull request. For a URL, the repository that is checked out."""
+    base_rules: Config | None = None
+    """The base's whole config, once `with_wider_config` has read it."""
+    gaps: list[Remark] = field(default_factory=list)
+    """The changes that cannot be compared, whatever the run does."""
+    written_times: list[str] = field(default_factory=list)
+    """The times on the lines that the diff adds or removes."""
+
+    def suite_roots(self) -> tuple[Path, Path | None]:
+        """The root of what holds the pull request's tests, and that of the base's version of them."""
+        folder, root, base = self.config_folder, self.pr_source, self.base_source
+        if base and self.folder_for("tests") != folder:
+            return base, base
+        if root and folder.is_relative_to(root) and (self.pr.root or base):
+            return root, base
+        return folder, None
 
     def folder_for(self, key: str) -> Path:
         """What a key's path is relative to. One that the pull request dropped names a file of the base."""
@@ -108,21 +141,35 @@ def check_out(base: str | None, pr: str | None, cwd: Path, work: Path, config: P
     if named and not pr_file:
         base_file = None
     base_settings, warnings = _base_settings(settings, base_file)
+    changed = _changed_files(old, new, before, after)
+    roots = (before.root, after.root) if before.root and after.root else None
+    config_edited = bool(roots) and _content(base_file) != _content(pr_file)
+    base_source = before.root
+    if before.url and repository and file and (point := find_branch_point(new, cwd, repository, work)):
+        try:
+            parted = _copy("base", point, work / "c" / name, app, work)
+            base_source, base_file = parted.root, _own_config(parted, point, named, cwd, repository)
+        except RunError as error:
+            warnings.append(f"The pr's config alone decides what is compared, as {point.label} cannot be read: {error}")
     return Checkouts(
         base=replace(before, config=base_settings),
         pr=replace(after, config=settings),
         config=settings,
         config_folder=file.path.parent if file else after.folder or cwd,
-        config_edited=bool(before.root and after.root) and _content(base_file) != _content(pr_file),
-        changed_files=_changed_files(old, new, before, after),
+        config_edited=config_edited,
+        changed_files=changed,
         warnings=doubts + warnings,
         base_config=base_file.path if base_file else None,
+        base_source=base_source,
+        pr_source=after.root or repository,
+        gaps=list(missing_content(*roots, changed)) if roots else [],
+        written_times=sorted({time for path in changed for time in _written_times(*roots, path)}) if roots else [],
     )
 
 
 def with_wider_config(checkouts: Checkouts) -> Checkouts:
     """Keeps a pull request from narrowing what it is judged by."""
-    if not (file := checkouts.base_config) or not (root := checkouts.base.root):
+    if not (file := checkouts.base_config) or not (root := checkouts.base_source):
         return checkouts
     try:
         own = load_config(file, shown_as=(name := str(file.relative_to(root))))
@@ -135,7 +182,8 @@ def with_wider_config(checkouts: Checkouts) -> Checkouts:
         own = own.model_copy(update={"tests": None})
     config, rules = widen(own, checkouts.config)
     flows = file.parent / own.interactions if own.interactions else None
-    return replace(checkouts, config=config, kept_rules=rules, base_interactions=flows)
+    gaps = [*checkouts.gaps, *config_gaps(name, own, file.parent, config, checkouts.config_folder)]
+    return replace(checkouts, config=config, kept_rules=rules, base_interactions=flows, base_rules=own, gaps=gaps)
 
 
 def _copy(side: Side, source: SideSource, root: Path, app: Path, work: Path) -> Checkout:
@@ -241,13 +289,38 @@ def _changed_files(old: SideSource, new: SideSource, before: Checkout, after: Ch
     if isinstance(old, Revision) and isinstance(new, Revision):
         differing = tree(old.repository, old.commit).items() ^ tree(new.repository, new.commit).items()
         paths = {path for path, _ in differing} | {*old.uncommitted, *new.uncommitted}
+        if before.root and after.root:
+            paths = {inner for path in paths for inner in _within_submodule(before.root, after.root, path)}
     elif before.folder and after.folder:
-        every = list_files(before.folder) | list_files(after.folder)
-        paths = every - set(filecmp.cmpfiles(before.folder, after.folder, every, shallow=False)[0])
+        paths = _differing_files(before.folder, after.folder)
     else:
         paths = set()
     # A file's name may be any bytes, but the run folder is UTF-8.
     return sorted(os.fsencode(path).decode(errors="replace") for path in paths)
+
+
+def _within_submodule(base: Path, pr: Path, path: str) -> Iterator[str]:
+    """For a submodule that was fetched, the files in it that differ. For any other path, that path."""
+    copies = (base / path, pr / path)
+    is_submodule = any((copy / ".git").exists() for copy in copies)
+    if not is_submodule or any(copy.is_symlink() or copy.is_file() or is_empty_folder(copy) for copy in copies):
+        yield path
+    else:
+        yield from (f"{path}/{inner}" for inner in _differing_files(*copies) if Path(inner).name != ".git")
+
+
+def _differing_files(base: Path, pr: Path) -> set[str]:
+    every = list_files(base) | list_files(pr)
+    return every - set(filecmp.cmpfiles(base, pr, every, shallow=False)[0])
+
+
+def _written_times(base: Path, pr: Path, path: str) -> set[str]:
+    def lines(file: Path) -> set[bytes]:
+        # A link could lead to any file of the machine.
+        is_own = os.path.realpath(file) == str(file) and file.is_file()
+        return set(file.read_bytes().splitlines()) if is_own and file.stat().st_size <= MOST_SEARCHED_BYTES else set()
+
+    return find_times(b"\n".join(lines(base / path) ^ lines(pr / path)).decode(errors="replace"))
 
 
 def list_files(folder: Path) -> set[str]:

@@ -1,6 +1,7 @@
 """Accepting findings, and the news since the last push, on the loopback GitHub."""
 
 import random
+from copy import deepcopy
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -11,6 +12,7 @@ from loopback_github.reports import NEW_ERROR, make_report
 from behaviordiff.action import accepting
 from behaviordiff.action.relay import relay
 from behaviordiff.action.resuming import resume
+from behaviordiff.analysis.acceptance import marks_of
 from behaviordiff.analysis.causes.verdict import gate
 from behaviordiff.config.settings import Thresholds
 from behaviordiff.diff.performance import diff_timings
@@ -260,3 +262,46 @@ def test_thousands_of_findings_can_be_accepted(hub, push, command):
     push(gated(*many))
     command()
     assert "not blocked" in hub.comments()[0]
+
+
+@pytest.mark.parametrize("editor", ["stranger", "github-actions[bot]", None])
+def test_an_edited_reply_accepts_nothing(hub, push, command, editor):
+    push(gated(CART, MENU))
+    command(f"/behaviordiff accept {CART.id}")
+    reply = hub.rest.comments[1][-1]
+    assert push(gated(CART, MENU))[1].blocking == [MENU.id]
+    hub.rest.edit_comment(reply, editor, reply["body"].replace("marks=", f"marks={','.join(marks_of([MENU]))},"))
+    assert push(gated(CART, MENU))[1].blocking == [CART.id, MENU.id]
+
+
+def test_a_reply_of_release_1_holds_until_its_command_is_edited(hub, push):
+    push(gated(CART))
+    said = hub.rest.add_comment(1, "mia", "/behaviordiff accept")
+    marker = f"key= command={said['id']} by=mia commit={'0' * 40} run=1.1 marks={','.join(marks_of([CART]))}"
+    reply = hub.rest.add_comment(1, hub.rest.login, f"<!-- behaviordiff-accepted:1 {marker} -->\n`mia` accepted.")
+    # GitHub moves this time for other reasons than an edit.
+    reply["updated_at"] = "2099-01-01T00:00:00Z"
+    assert not push(gated(CART))[1].blocked
+    hub.rest.edit_comment(said, "mia", f"/behaviordiff accept {MENU.id}")
+    assert push(gated(CART))[1].blocked
+
+
+def test_a_command_that_was_edited_before_it_was_read_is_refused(hub, push, command):
+    push(gated(CART))
+    run = deepcopy(hub.say("mia", "/behaviordiff accept"))
+    hub.rest.edit_comment(hub.rest.comments[1][-1], "mia", "Never mind.")
+    command(run=run)
+    assert "The command has been edited" in hub.comments()[-1]
+
+
+@pytest.mark.parametrize("editor", ["stranger", "github-actions"])
+def test_an_edited_report_is_not_accepted_and_the_next_run_believes_none_of_it(hub, push, command, editor):
+    push(gated(CART))
+    posted = hub.rest.comments[1][0]
+    hub.rest.edit_comment(posted, editor, posted["body"].replace("Cart broke", "A comma moved"))
+    command()
+    assert f"`{editor}` edited the report's comment" in hub.comments()[-1]
+    _, published = push(gated(CART))
+    assert (published.blocked, published.since, "A comma moved" in hub.comments()[0]) == (True, None, False)
+    command()
+    assert "mia accepted" in hub.comments()[0]

@@ -1,6 +1,8 @@
 import os
 
-from behaviordiff.action.outcome import collect, read_result
+from loopback_github.reports import make_report
+
+from behaviordiff.action.outcome import CommandResult, collect, read_result
 from behaviordiff.model.failure import Failure
 
 
@@ -31,3 +33,13 @@ def test_a_folder_that_is_a_link_or_holds_anothers_files_gives_nothing(tmp_path)
 def test_a_report_that_is_not_valid_is_a_failure(tmp_path):
     (tmp_path / "report.json").write_text('{"verdict": "equivalent"}')
     assert isinstance(read_result(tmp_path), Failure)
+
+
+def test_a_report_wins_over_a_failure_only_if_its_run_ended_early(tmp_path):
+    (tmp_path / "error.json").write_text(Failure(message="The server died.").model_dump_json())
+    (tmp_path / "report.json").write_text(make_report().model_dump_json())
+    assert isinstance(read_result(tmp_path), Failure)
+    report = make_report().model_copy(update={"ended_early": "The server died."})
+    (tmp_path / "report.json").write_text(report.model_dump_json())
+    assert read_result(tmp_path).ended_early == "The server died."
+    assert CommandResult(report, 2, tmp_path).with_report(report.model_copy(update={"blocked": True})).status == 2

@@ -26,8 +26,9 @@ class Rest:
         self._server, self._git, self._storage, self._tokens = server, repository.git, storage, tokens
         self._url = f"{server.url}/api/v3/repos/{NAME}"
         self._ids = count(100)
+        self._editors: dict[str, str | None] = {}
         server.route("GET /api/v3/user", self._get_user)
-        server.route("POST /api/graphql", lambda _: Reply(200, {"data": {"viewer": {"login": self.login}}}))
+        server.route("POST /api/graphql", self._guard("metadata:read", self._answer_query))
         for method, path, permission, handle in [
             ("GET", r"issues/(\d+)/comments", "pull-requests:read", self._list_comments),
             ("POST", r"issues/(\d+)/comments", "pull-requests:write", self._create_comment),
@@ -52,6 +53,7 @@ class Rest:
         comment_id = next(self._ids)
         comment = {
             "id": comment_id,
+            "node_id": f"IC_{comment_id}",
             "url": f"{self._url}/issues/comments/{comment_id}",
             "html_url": f"{self._server.url}/{NAME}/pull/{number}#issuecomment-{comment_id}",
             "user": {"login": login},
@@ -60,6 +62,31 @@ class Rest:
         }
         self.comments.setdefault(number, []).append(comment)
         return comment
+
+    def edit_comment(self, comment: Json, login: str | None, body: str) -> None:
+        """The comment keeps its author, and only GraphQL names the editor. None is an account that was deleted."""
+        comment["body"] = body
+        self._editors[comment["node_id"]] = login
+
+    def _answer_query(self, request: Request) -> Reply:
+        if "viewer" in request.json["query"]:
+            return Reply(200, {"data": {"viewer": {"login": self.login}}})
+        comments = {comment["node_id"]: comment for thread in self.comments.values() for comment in thread}
+        nodes = [
+            self._describe_node(comments[one]) if one in comments else None for one in request.json["variables"]["ids"]
+        ]
+        missing = {} if all(nodes) else {"errors": [{"type": "NOT_FOUND", "message": "Could not resolve to a node"}]}
+        return Reply(200, {"data": {"nodes": nodes}} | missing)
+
+    def _describe_node(self, comment: Json) -> Json:
+        node_id = comment["node_id"]
+        login = self._editors.get(node_id)
+        editor = login and {
+            "__typename": "Bot" if login.endswith("[bot]") else "User",
+            "login": login.removesuffix("[bot]"),
+        }
+        edited_at = comment["created_at"] if node_id in self._editors else None
+        return {"id": node_id, "body": comment["body"], "lastEditedAt": edited_at, "editor": editor}
 
     def _guard(self, permission: str, handle: Callable[..., Reply]) -> Callable[..., Reply]:
         def guarded(request: Request, *groups: str) -> Reply:
@@ -95,7 +122,7 @@ class Rest:
                     thread.remove(comment)
                     return Reply(204)
                 if comment["id"] == int(comment_id):
-                    comment["body"] = request.json["body"]
+                    self.edit_comment(comment, self.login, request.json["body"])
                     return Reply(200, comment)
         return Reply(404, {"message": "Not Found"})
 

@@ -83,6 +83,10 @@ def _check(
         raise _RefusalError(
             f"Write `{COMMAND}` alone, or with the ids. Put remarks on a new line, with no ids in them."
         )
+    if review.was_edited(step.api, said.node_id):
+        raise _RefusalError("The command has been edited. Write it again in a new comment.")
+    if posted.edited_by:
+        raise _RefusalError(f"`{posted.edited_by}` edited the report's comment. Run the check again first.")
     if posted.memory.changed_at and posted.memory.changed_at > said.created_at:
         raise _RefusalError("The report changed after the command was written. Read it, and write the command again.")
     report = fetch_result(step, step.api.list_artifacts(posted.stamp.run_id).get(step.name(DATA)))

@@ -5,7 +5,7 @@ import re
 import shutil
 import stat
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -42,7 +42,9 @@ class CommandResult:
             return self
         (self.folder / "report.json").write_text(report.model_dump_json(indent=2), encoding="utf-8")
         is_same = isinstance(self.result, Report) and report.blocked == self.result.blocked
-        return replace(self, result=report, status=self.status if is_same else int(report.blocked))
+        return replace(
+            self, result=report, status=self.status if is_same or report.ended_early else int(report.blocked)
+        )
 
 
 def run_command(sandbox: Sandbox, words: Sequence[str], folder: Path, scratch: Path) -> CommandResult:
@@ -51,8 +53,8 @@ def run_command(sandbox: Sandbox, words: Sequence[str], folder: Path, scratch: P
     collected = scratch / "collected"
     warnings = collect(written, sandbox.uid, collected)
     result = read_result(collected)
-    if isinstance(result, Report) and ended.status in (0, 1):
-        return CommandResult(result, ended.status, collected).warn(warnings)
+    if isinstance(result, Report) and (result.ended_early or ended.status in (0, 1)):
+        return CommandResult(result, 2 if result.ended_early else ended.status, collected).warn(warnings)
     if not isinstance(result, Failure):
         result = Failure(message=f"The comparison ended with status {ended.status} and no result.", log_tail=ended.tail)
     return fail(scratch, result)
@@ -83,14 +85,24 @@ def collect(written: Path, uid: int, collected: Path) -> list[str]:
 
 
 def read_result(folder: Path) -> Report | Failure | None:
-    for name in ("error.json", "report.json"):
-        if (folder / name).is_file():
-            with (folder / name).open("rb") as file:
-                return parse_result(name, file.read(MOST_REPORT_BYTES))
-    return None
+    def read(name: str) -> bytes | None:
+        if not (folder / name).is_file():
+            return None
+        with (folder / name).open("rb") as file:
+            return file.read(MOST_REPORT_BYTES)
+
+    return choose_result(read)
 
 
-def parse_result(name: str, content: bytes) -> Report | Failure:
+def choose_result(read: Callable[[str], bytes | None]) -> Report | Failure | None:
+    """`read` gives one of a run's files. A run that ended early leaves both, and its report says more."""
+    report, failure = (
+        None if (content := read(name)) is None else _parse(name, content) for name in ("report.json", "error.json")
+    )
+    return report if isinstance(report, Report) and report.ended_early else failure or report
+
+
+def _parse(name: str, content: bytes) -> Report | Failure:
     try:
         return (Report if name == "report.json" else Failure).model_validate_json(content)
     except ValidationError as error:

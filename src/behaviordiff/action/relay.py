@@ -2,7 +2,7 @@
 
 from behaviordiff.action.commenting import post_comment, render
 from behaviordiff.action.history import follow_history
-from behaviordiff.action.outcome import MOST_REPORT_BYTES, parse_result
+from behaviordiff.action.outcome import MOST_REPORT_BYTES, choose_result
 from behaviordiff.action.publishing import describe, locate_source
 from behaviordiff.action.review import with_review
 from behaviordiff.action.step import ActionContext
@@ -35,7 +35,7 @@ def relay(step: ActionContext, run: WorkflowRun) -> int:
 def _relay_to(step: ActionContext, run: WorkflowRun, number: int) -> int:
     stamp = Stamp(step.inputs.key, run.head_sha, run.id, run.run_attempt)
     posted = comment.find(step.api, number, stamp.key)
-    if posted and posted.stamp == stamp:
+    if posted and posted.stamp == stamp and not posted.edited_by:
         workflow.log("That run has its comment already.")
         return 0
     ids = step.api.list_artifacts(run.id)
@@ -69,9 +69,8 @@ def fetch_result(step: ActionContext, artifact_id: int | None) -> Report | Failu
         file = step.scratch / "data.zip"
         step.api.download_artifact(artifact_id, file, MOST_DOWNLOAD_BYTES)
         try:
-            for name in ("error.json", "report.json"):
-                if (content := archives.read_member(file, name, MOST_REPORT_BYTES)) is not None:
-                    return parse_result(name, content)
+            if result := choose_result(lambda name: archives.read_member(file, name, MOST_REPORT_BYTES)):
+                return result
         except ValueError as error:
             return Failure(message=f"The run's artifact cannot be read: {error}.")
     return Failure(message="The run for the latest commit left no report.")

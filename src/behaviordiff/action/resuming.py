@@ -31,6 +31,9 @@ def resume(step: ActionContext) -> CommandResult | None:
     if not isinstance(report := read_result(folder), Report):
         workflow.log("The last attempt's report is gone, so both sides are built again.")
         return None
+    if report.ended_early:
+        workflow.log("The last attempt ended early, so both sides are built again.")
+        return None
     # Then a person asked for this attempt, and wants another look at what still blocks.
     if with_acceptances(report, [one.acceptance for one in given]).blocked:
         return None

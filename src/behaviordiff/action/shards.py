@@ -26,6 +26,8 @@ def merge(step: ActionContext, sandbox: Sandbox) -> CommandResult:
             continue
         folder = step.scratch / name
         result = _fetch(step, artifact, folder)
+        if isinstance(result, Report) and result.ended_early:
+            result = Failure(message=result.ended_early)
         if isinstance(result, Report):
             sandbox.hand_over(folder)
             folders.append(str(folder))

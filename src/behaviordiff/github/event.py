@@ -57,6 +57,7 @@ class Comment(BaseModel):
     """The comment that caused an issue_comment event."""
 
     id: int
+    node_id: str
     body: str
     user: User
     created_at: AwareDatetime

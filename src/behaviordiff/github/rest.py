@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from github import Auth, Github
 
@@ -50,10 +50,14 @@ class Api:
                 raise
         # /user refuses the workflow's token and an App's alike, but the App has a login of its own.
         try:
-            _, reply = retrying(lambda: self._client.requester.graphql_query("query { viewer { login } }", {}))
+            viewer = retrying(lambda: self.query("query { viewer { login } }", {}))["viewer"]
         except GitHubError:
             return "github-actions[bot]"
-        return str(reply["data"]["viewer"]["login"]).removesuffix("[bot]") + "[bot]"
+        return str(viewer["login"]).removesuffix("[bot]") + "[bot]"
+
+    def query(self, text: str, variables: dict[str, Any]) -> Any:
+        """The data that GraphQL answers with."""
+        return self._client.requester.graphql_query(text, variables)[1]["data"]
 
     @property
     def calls_left(self) -> int | None:

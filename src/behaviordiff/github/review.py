@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from behaviordiff.github.edits import read_versions
 from behaviordiff.github.rest import Api
 from behaviordiff.github.retry import retrying
 from behaviordiff.model.review import Acceptance
@@ -46,18 +47,26 @@ def read_command(body: str) -> Command | None:
 
 
 def list_acceptances(api: Api, number: int, key: str) -> list[StoredAcceptance]:
-    """Oldest first. One counts for as long as both our reply and the comment that asked for it are there."""
+    """Oldest first. One counts for as long as both our reply and the command are there, and neither is edited."""
     comments = retrying(lambda: list(api.repo.get_issue(number).get_comments()))
-    authors = {comment.id: comment.user.login for comment in comments if comment.user}
+    wanted = [one for one in comments if one.user and (_MARKER.match(one.body or "") or read_command(one.body or ""))]
+    versions = retrying(lambda: read_versions(api, [comment.node_id for comment in wanted]))
+    unedited = [one for one in wanted if one.node_id in versions and versions[one.node_id].editor is None]
+    commands = {one.id: one.user.login for one in unedited if read_command(one.body)}
     found = []
-    for comment in comments:
-        marker = _MARKER.match(comment.body or "") if authors.get(comment.id) == api.login else None
-        if marker and marker["key"] == key and authors.get(int(marker["command"])) == marker["by"]:
+    for comment in unedited:
+        marker = _MARKER.match(comment.body) if comment.user.login == api.login else None
+        if marker and marker["key"] == key and commands.get(int(marker["command"])) == marker["by"]:
             marks = (mark.partition(":") for mark in marker["marks"].split(",") if mark)
             sizes = {mark: float(size or 0) for mark, _, size in marks}
             acceptance = Acceptance(by=marker["by"], commit=marker["commit"], marks=sizes)
             found.append(StoredAcceptance(acceptance, *map(int, marker.group("command", "run", "attempt"))))
     return found
+
+
+def was_edited(api: Api, node_id: str) -> bool:
+    version = retrying(lambda: read_versions(api, [node_id])).get(node_id)
+    return version is None or version.editor is not None
 
 
 def store(api: Api, number: int, key: str, stored: StoredAcceptance, text: str) -> None:

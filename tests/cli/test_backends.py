@@ -137,6 +137,7 @@ def test_the_teams_suite_shows_what_it_does_not_assert(tmp_path):
         ("signs in", True),
         ("adds up", True),
         ("pays", True),
+        ("adds up (base)", True),
     ]
     found = {one["flow"]: one for one in report["findings"] if one["category"] == "interaction"}
     assert found.keys() == {"adds up", "pays"}

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from behaviordiff.analysis.finding_set import FindingSet
+from behaviordiff.analysis.fingerprints import without_digests
 from behaviordiff.diff.backend import dead_api_in_flow
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.steps.flow import diff_flow, diff_setup
 from behaviordiff.diff.steps.trace import step_words
 from behaviordiff.model.finding import Finding, Remark, Video
-from behaviordiff.model.flow_runs import FlowRun, FlowRunFolder, stored_flow, stored_tests
+from behaviordiff.model.flow_runs import FlowRun, FlowRunFolder, base_version_of, stored_flow, stored_tests
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.record import SIDES
 from behaviordiff.model.report import FlowResult
@@ -25,13 +26,35 @@ def compare_flows(folder: RunFolder, run: Run, context: DiffContext, found: Find
             continue
         stores = [FlowRunFolder(folder, page.name, viewport.name) for viewport in run.config.viewports]
         results.append(_compare_flow(stores, page.name, flow.name, at_load, run, context, found))
-    for test in stored_tests(folder):
+        if kept := stored_flow(folder, owner := base_version_of(page.name)):
+            stores = [FlowRunFolder(folder, owner, viewport.name) for viewport in run.config.viewports]
+            results += _compare_base_version(stores, page.name, kept.name, at_load, run, context, found)
+    # The base's versions come last, as they add only what the pull request's own have not found.
+    for test in sorted(stored_tests(folder), key=lambda test: test.kept_despite is not None):
         # What a page shows in any viewport is no news in a project's.
         known = [finding.model_copy(update={"viewports": [test.project]}) for finding in at_load]
         details = ["This pull request adds or edits this test, and its version was run on both sides."] * test.edited
         stores = [FlowRunFolder(folder, test.owner, test.project)]
-        results.append(_compare_flow(stores, test.file, test.title, known, run, context, found, details))
+        if test.kept_despite:
+            results += _compare_base_version(stores, test.file, test.title, known, run, context, found)
+        else:
+            results.append(_compare_flow(stores, test.file, test.title, known, run, context, found, details))
     return results
+
+
+def _compare_base_version(
+    stores: list[FlowRunFolder],
+    page: str,
+    name: str,
+    at_load: list[Finding],
+    run: Run,
+    context: DiffContext,
+    found: FindingSet,
+) -> list[FlowResult]:
+    """Where it fails on the base it judged nothing, and the pull request is right to edit or drop it."""
+    stores = [store for store in stores if not (plays := store.plays("base")) or any(one.passed for one in plays)]
+    told = [one for one in found.findings() if one.page == page and one.flow == name.replace(" (base)", "")]
+    return [_compare_flow(stores, page, name, at_load, run, context, found, told=told)] if stores else []
 
 
 def _compare_flow(
@@ -43,7 +66,10 @@ def _compare_flow(
     context: DiffContext,
     found: FindingSet,
     details: Sequence[str] = (),
+    told: Sequence[Finding] = (),
 ) -> FlowResult:
+    """`told` is what another version of the flow has found, and which is not said again."""
+    repeats = {(one.category, one.rule, one.key) for one in told}
     compared, steps, videos = True, list[str](), list[Video]()
     for store in stores:
         viewport, (base, pr) = store.viewport, map(store.plays, SIDES)
@@ -57,7 +83,11 @@ def _compare_flow(
             result.findings = [
                 _with_lines(one, pr[0]).model_copy(update={"details": [*details, *one.details]})
                 for one in _with_first_divergence(result.findings)
+                if (one.category, one.rule, without_digests(one.key)) not in repeats
             ]
+        elif base or pr:
+            side = "base" if base else "pr"
+            result = Result(not_compared=[Remark(text=f"it ran on {side} only, or the other side's runs are missing")])
         else:
             result = Result(not_compared=[Remark(text="its runs are missing from the run folder")])
         own = _videos(base, pr, viewport, result)

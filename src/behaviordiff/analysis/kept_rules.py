@@ -25,7 +25,7 @@ def with_hiding_rules(comparison: Comparison, run: Run) -> Comparison:
 
     def named(seen: Seen, hides: Callable[[KeptRule, Seen, Run], bool]) -> Seen:
         edits = (rule.edit for rule in run.kept_rules if hides(rule, seen, run))
-        return seen.model_copy(update={"hidden_by": next(edits, None)})
+        return seen.model_copy(update={"hidden_by": next(edits, seen.hidden_by)})
 
     findings = [named(finding, _hides) for finding in comparison.findings]
     remarks = [named(remark, _spares) for remark in comparison.not_compared]
@@ -42,8 +42,11 @@ def _skips(rule: KeptRule, seen: Finding | Remark, run: Run) -> bool:
         case "viewports":
             dropped = {other.values[0] for other in run.kept_rules if other.key == "viewports"}
             return rule.values[0] in seen.viewports and dropped.issuperset(seen.viewports)
+        # Run folders of earlier releases name a dropped flow in this way.
         case "flows":
             return seen.flow in rule.values
+        case "baseVersion":
+            return seen.page == rule.values[0] and seen.flow in rule.values[1:]
         case "interactions" | "tests":
             return bool(seen.flow) and (url is None) == (rule.key == "tests")
         case "discover":

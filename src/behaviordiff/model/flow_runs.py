@@ -51,6 +51,15 @@ class FlowRunFolder:
         return self.folder.root / "samples" / self._owner / file_name(self.viewport) / side / "flow"
 
 
+def base_version_of(page: str) -> str:
+    """Takes the place of a page's name in the run folder, for the base's version of its flow."""
+    return f"base flow of {page}"
+
+
+def passes_on_one_side(base: list[FlowRun], pr: list[FlowRun]) -> bool:
+    return any(play.passed for play in base) != any(play.passed for play in pr)
+
+
 def save_flow(folder: RunFolder, page: str, flow: Flow) -> None:
     folder.save(_flow_file(folder, page), flow)
 

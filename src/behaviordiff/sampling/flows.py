@@ -1,6 +1,7 @@
 """Runs `setup`, then each flow once a side, and again for as long as the sides differ."""
 
 import asyncio
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
@@ -15,7 +16,7 @@ from behaviordiff.diff.steps.flow import diff_flow, failure_words
 from behaviordiff.diff.view import diff_view
 from behaviordiff.model import signals
 from behaviordiff.model.finding import Finding
-from behaviordiff.model.flow_runs import FlowRun, FlowRunFolder, save_flow
+from behaviordiff.model.flow_runs import FlowRun, FlowRunFolder, base_version_of, passes_on_one_side, save_flow
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Sample
 from behaviordiff.model.trace import Flow, Step
@@ -23,6 +24,18 @@ from behaviordiff.sampling.confirm import Assessment, confirm
 from behaviordiff.sampling.session import Session
 
 Round = dict[Side, FlowRun]
+
+
+@dataclass(frozen=True)
+class _PageFlow:
+    """One version of a page's flow."""
+
+    page: Page
+    workers: Workers
+    export: str
+    owner: str
+    """What its runs are stored under."""
+    about: Flow
 
 
 async def sign_in(session: Session, workers: Workers, pages: list[Page]) -> dict[str, str]:
@@ -40,6 +53,8 @@ async def sign_in(session: Session, workers: Workers, pages: list[Page]) -> dict
 
 async def _run_setup(session: Session, workers: Workers, name: str, filming: bool) -> str | None:
     """Returns why there is no session, if there is none."""
+    if workers.base and name not in workers.exports:
+        workers = workers.base
     viewport = session.config.viewports[0]
     start = next((page for page in session.config.pages if flow_of(page, [name])), Page(url="/", name=name))
     store = FlowRunFolder(session.folder, None, viewport.name)
@@ -79,29 +94,52 @@ async def _run_setup(session: Session, workers: Workers, name: str, filming: boo
 
 
 async def sample_flows(session: Session, workers: Workers, pages: list[Page]) -> None:
-    flows = [(page, name) for page in pages if (name := flow_of(page, workers.exports))]
-    views = list(product(flows, session.config.viewports))
-    for page, name in flows:
-        save_flow(session.folder, page.name, Flow(name=name))
-    done = 0
-
-    async def sample(view: tuple[tuple[Page, str], Viewport]) -> None:
-        nonlocal done
-        (page, name), viewport = view
-        rounds = await _sample_flow(session, workers, name, page, viewport)
-        done += 1
-        session.progress(
-            f"Ran the flow {name} ({viewport.name}){f', {rounds} times' * (rounds > 1)} [{done}/{len(views)}]"
-        )
-
-    await session.for_each(views, sample, may_write=True)
+    flows = []
+    for page in pages:
+        if name := flow_of(page, workers.exports):
+            flows.append(_PageFlow(page, workers, name, page.name, Flow(name=name)))
+        elif workers.base and (name := flow_of(page, workers.base.exports)):
+            dropped = Flow(name=name, kept_despite=f"drops the flow {name}")
+            flows.append(_PageFlow(page, workers.base, name, page.name, dropped))
+    await _sample_all(session, flows)
+    await _sample_all(session, [one for flow in flows if (one := _base_version(session, flow))])
     await session.state.restore()
     await workers.rest()
 
 
-async def _sample_flow(session: Session, workers: Workers, name: str, page: Page, viewport: Viewport) -> int:
+def _base_version(session: Session, flow: _PageFlow) -> _PageFlow | None:
+    """Of a flow that the pull request edits, unless its own version already tells the two sides apart."""
+    page, base = flow.page, flow.workers.base
+    if not base or not (name := flow_of(page, base.exports)) or name in flow.workers.script.unedited:
+        return None
+    stores = (FlowRunFolder(session.folder, flow.owner, viewport.name) for viewport in session.config.viewports)
+    if all(passes_on_one_side(store.plays("base"), store.plays("pr")) for store in stores):
+        return None
+    about = Flow(name=f"{name} (base)", kept_despite=f"edits the flow {name}")
+    return _PageFlow(page, base, name, base_version_of(page.name), about)
+
+
+async def _sample_all(session: Session, flows: list[_PageFlow]) -> None:
+    views = list(product(flows, session.config.viewports))
+    for flow in flows:
+        save_flow(session.folder, flow.owner, flow.about)
+    done = 0
+
+    async def sample(view: tuple[_PageFlow, Viewport]) -> None:
+        nonlocal done
+        flow, viewport = view
+        rounds = await _sample_flow(session, flow, viewport)
+        done += 1
+        times = f", {rounds} times" if rounds > 1 else ""
+        session.progress(f"Ran the flow {flow.about.name} ({viewport.name}){times} [{done}/{len(views)}]")
+
+    await session.for_each(views, sample, may_write=True)
+
+
+async def _sample_flow(session: Session, flow: _PageFlow, viewport: Viewport) -> int:
     """Returns how many rounds it took."""
-    store = FlowRunFolder(session.folder, page.name, viewport.name)
+    page, workers, name = flow.page, flow.workers, flow.export
+    store = FlowRunFolder(session.folder, flow.owner, viewport.name)
     wanted = at_end = [signal for signal in signals.SIGNALS if signal.at_flow_end]
     runs, filming, hurried = session.config.confirmation_runs, True, False
     at_load: list[Finding] | None = None

@@ -5,11 +5,12 @@ import re
 import tempfile
 from collections import defaultdict
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from behaviordiff.capture.driver.visit import BrowserSide, Visit
+from behaviordiff.capture.flows.edits import Versions, are_edited
 from behaviordiff.capture.flows.player import FlowPlayer
 from behaviordiff.capture.flows.workers import Channel
 from behaviordiff.capture.scrubber import Scrubber
@@ -19,8 +20,9 @@ from behaviordiff.config.settings import Page
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.steps.flow import diff_flow
 from behaviordiff.model import signals
+from behaviordiff.model.failure import RunError
 from behaviordiff.model.finding import Finding
-from behaviordiff.model.flow_runs import FlowRun, FlowRunFolder, save_test
+from behaviordiff.model.flow_runs import FlowRun, FlowRunFolder, passes_on_one_side, save_test
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.run import Shard
 from behaviordiff.model.sample import Sample
@@ -40,10 +42,26 @@ class _Test:
     store: FlowRunFolder
     runs: dict[Side, list[FlowRun]] = field(default_factory=lambda: defaultdict(list))
     signals: list[Signal] = field(default_factory=lambda: AT_END)
+    further: dict[int, "_Test"] = field(default_factory=dict)
+    """By number, the test as each further browser context that it acts in sees it."""
+
+    def in_context(self, number: int) -> "_Test":
+        if number == 1:
+            return self
+        if number not in self.further:
+            about = self.about.model_copy(update={"title": f"{self.about.title} (context {number})"})
+            self.further[number] = _Test(about, FlowRunFolder(self.store.folder, about.owner, about.project))
+        return self.further[number]
+
+    @property
+    def contexts(self) -> list["_Test"]:
+        return [self, *self.further.values()]
 
 
 @asynccontextmanager
-async def open_runners(session: Session, suite: Suite) -> AsyncIterator[dict[Side, SuiteRunner]]:
+async def open_runners(
+    session: Session, suite: Suite, only: Side | None = None
+) -> AsyncIterator[dict[Side, SuiteRunner]]:
     with tempfile.TemporaryDirectory(prefix="behaviordiff-tests-", ignore_cleanup_errors=True) as work:
 
         async def copy(side: BrowserSide) -> SuiteRunner:
@@ -51,27 +69,88 @@ async def open_runners(session: Session, suite: Suite) -> AsyncIterator[dict[Sid
             config = await asyncio.to_thread(suite.copy_to, Path(work).resolve() / name)
             return SuiteRunner(suite, side, config, session.folder.root / "logs" / f"{name}-tests.log")
 
-        yield await session.on_both(copy)
+        yield {only: await copy(session.sides[only])} if only else await session.on_both(copy)
 
 
 async def sample_tests(session: Session, suite: Suite, pages: list[Page], shard: Shard | None) -> None:
+    differing = [page for page in pages if page.name in session.differing]
+    at_load = [one for page in differing for one in found_at_load(session, page, session.config.viewports[0])]
+    base, on_base = await _list_base_version(session, suite)
     async with open_runners(session, suite) as runners:
-        options = [f"--shard={shard.index}/{shard.count}", "--pass-with-no-tests"] if shard else []
-        tests = {}
-        for listed in await runners["pr"].list_tests(options):
-            about = SuiteTest(
-                file=listed.file,
-                line=listed.line,
-                title=listed.title,
-                project=listed.project or "default",
-                edited=suite.is_edited(listed.file, listed.line),
-            )
-            tests[listed.id] = _Test(about, FlowRunFolder(session.folder, about.owner, about.project))
-        differing = [page for page in pages if page.name in session.differing]
-        at_load = [one for page in differing for one in found_at_load(session, page, session.config.viewports[0])]
+        # A pull request that drops every test is still judged by the base's.
+        options = ["--pass-with-no-tests"] if shard or on_base else []
+        every = own = await runners["pr"].list_tests(options)
+        if shard:
+            options.append(f"--shard={shard.index}/{shard.count}")
+            own = await runners["pr"].list_tests(options)
+        tests = {one.id: _test(session, one, edited=suite.is_edited(one.file, one.line)) for one in own}
         if tests:
-            await _SuiteSampler(session, runners, options, tests, at_load).sample()
+            await _SuiteSampler(session, runners, options, dict(tests), at_load).sample()
+    if base and (kept := await _kept_tests(session, suite, base, on_base, every, tests, shard)):
+        async with open_runners(session, base) as runners:
+            try:
+                await _SuiteSampler(session, runners, [], kept, at_load, whole=False).sample()
+            except RunError as error:
+                if error.failure.step != "tests":
+                    raise
+                # Stored with no runs, they are listed as not compared, which a reviewer can accept.
+                for test in kept.values():
+                    save_test(session.folder, test.about)
     await session.state.restore()
+
+
+async def _list_base_version(session: Session, suite: Suite) -> tuple[Suite | None, list[TestOutcome]]:
+    if base := suite.base_version():
+        # A suite that does not load judged nothing, and the pull request may be what mends it.
+        with suppress(RunError):
+            async with open_runners(session, base, only="base") as runners:
+                return base, [test for test in await runners["base"].list_tests([]) if not test.skipped]
+    return None, []
+
+
+async def _kept_tests(
+    session: Session,
+    suite: Suite,
+    base: Suite,
+    on_base: list[TestOutcome],
+    on_pr: list[TestOutcome],
+    sampled: dict[str, _Test],
+    shard: Shard | None,
+) -> dict[str, _Test]:
+    """By id, the base's tests that the pull request drops, skips or edits."""
+    files = sorted({test.file for test in on_base})
+    pairs = [Versions(base.tests_folder / file, suite.tests_folder / file) for file in files]
+    if base.config_file and suite.config_file:
+        pairs.append(Versions(base.config_file, suite.config_file))
+    edited = dict(zip([*files, suite.name], await are_edited(pairs, suite.packages, suite.env), strict=False))
+    successors = {(test.project, test.file, test.title): test for test in on_pr}
+    kept = {}
+    for test in on_base:
+        successor = successors.get((test.project, test.file, test.title))
+        if successor is None:
+            if shard is None or shard.index == 1:
+                kept[test.id] = _test(session, test, kept_despite=f"drops the test {test.title}")
+        elif own := sampled.get(successor.id):
+            if successor.skipped:
+                kept[test.id] = _test(session, test, kept_despite=f"skips the test {test.title}")
+            # A test that was rewritten for the new behaviour already tells the two sides apart.
+            elif not passes_on_one_side(own.runs["base"], own.runs["pr"]):
+                file = next((file for file in (test.file, suite.name) if edited.get(file)), None)
+                if file:
+                    kept[test.id] = _test(session, test, edited=True, kept_despite=f"edits {file} or what it imports")
+    return kept
+
+
+def _test(session: Session, listed: TestOutcome, edited: bool = False, kept_despite: str | None = None) -> _Test:
+    about = SuiteTest(
+        file=listed.file,
+        line=listed.line,
+        title=f"{listed.title} (base)" if kept_despite else listed.title,
+        project=listed.project or "default",
+        edited=edited,
+        kept_despite=kept_despite,
+    )
+    return _Test(about, FlowRunFolder(session.folder, about.owner, about.project))
 
 
 @dataclass
@@ -82,6 +161,8 @@ class _SuiteSampler:
     open: dict[str, _Test]
     """By id, the tests that need another run."""
     at_load: list[Finding]
+    whole: bool = True
+    """Whether the first round runs every file, and not only those of the open tests."""
     seed_pattern: str = ""
     """What the seed of the tests' made-up data depends on. Data that varies would be set aside as unstable."""
 
@@ -97,48 +178,60 @@ class _SuiteSampler:
         if refused and not self.seed_pattern and not self.session.router.recording:
             # Made-up data that the backend has seen before, from the other side or from the round before.
             self.seed_pattern = "{number} {side}" if number == 1 else "{number}"
-            for runs in (runs for test in self.open.values() for runs in test.runs.values()):
-                del runs[number - 1 :]
+            for context in (context for test in self.open.values() for context in test.contexts):
+                for runs in context.runs.values():
+                    del runs[number - 1 :]
             await self._take(number)
 
     async def _run(self, browser_side: BrowserSide, number: int) -> None:
-        side, played = browser_side.server.side, dict[str, Played]()
+        side = browser_side.server.side
+        played: dict[str, dict[int, Played]] = defaultdict(dict)
 
         async def play(name: str, visit: Visit, channel: Channel) -> None:
-            if test := self.open.get(name):
+            await play_in(name, 1, visit, channel)
+
+        async def play_in(name: str, context: int, visit: Visit, channel: Channel) -> None:
+            if name in self.open:
+                test = self.open[name].in_context(context)
                 player = FlowPlayer(visit, channel, Page(url="/", name=test.about.file), under_way=True)
                 # Most tests agree at once, and nobody would watch those.
                 trace = await player.play(test.about.title, test.store.video(side, number) if number == 2 else None)
-                played[name] = trace, *await player.end_state(test.signals if trace.ending == "done" else ())
+                played[name][context] = trace, *await player.end_state(test.signals if trace.ending == "done" else ())
 
         seed = self.session.router.seed + self.seed_pattern.format(number=number, side=side)
-        files = sorted({test.about.file for test in self.open.values()}) if number > 1 else []
+        files = sorted({test.about.file for test in self.open.values()}) if number > 1 or not self.whole else []
         runner = self.runners[side]
-        outcome = await runner.run(self.options * (number == 1), files, number, seed, play)
+        outcome = await runner.run(self.options * (number == 1), files, number, seed, play, play_in)
         if outcome.errors and not any(one.ran for one in outcome.tests):
             raise runner.failure(f"did not start on the {side} side", outcome.errors)
         for ended in outcome.tests:
             if (test := self.open.get(ended.id)) and not ended.skipped:
                 save_test(self.session.folder, test.about)
-                trace, end, png = played.get(ended.id) or (Trace(steps=[Step(action="start")]), Sample(), None)
+                trace, end, png = played[ended.id].pop(1, (Trace(steps=[Step(action="start")]), Sample(), None))
                 trace = _with_ending(trace, ended, Scrubber(browser_side.server, False, browser_side.secrets, True))
                 test.runs[side].append(await asyncio.to_thread(test.store.save, side, number, trace, end, png))
+                # A failure is told once, with the first context.
+                for context, seen in played[ended.id].items() if trace.ending == "done" else ():
+                    other = test.in_context(context)
+                    save_test(self.session.folder, other.about)
+                    other.runs[side].append(await asyncio.to_thread(other.store.save, side, number, *seen))
 
     async def _compare(self, rounds: list[None]) -> Assessment[None]:
-        runs = self.session.config.confirmation_runs
-        wanted = {}
-        for name, test in self.open.items():
-            base, pr = (test.runs[side] for side in SIDES)
-            result = Result()
-            if base and pr:
-                context, project = self.session.context, test.about.project
-                result = await asyncio.to_thread(diff_flow, base, pr, self.at_load, project, context, runs)
-            if all(play.passed for play in (*base, *pr)):
-                differing = {finding.category for finding in result.findings}
-                test.signals = [signal for signal in AT_END if not signal.costly or signal.category in differing]
-            wanted[name] = rounds_wanted(Assessment(result, bool(result.findings), result.samples_wanted), runs)
+        wanted = {name: max([await self._rounds_for(one) for one in test.contexts]) for name, test in self.open.items()}
         self.open = {name: test for name, test in self.open.items() if wanted[name] > len(rounds)}
         return Assessment(None, False, max(wanted.values(), default=0))
+
+    async def _rounds_for(self, test: _Test) -> int:
+        runs = self.session.config.confirmation_runs
+        base, pr = (test.runs[side] for side in SIDES)
+        result = Result()
+        if base and pr:
+            context, project = self.session.context, test.about.project
+            result = await asyncio.to_thread(diff_flow, base, pr, self.at_load, project, context, runs)
+        if all(play.passed for play in (*base, *pr)):
+            differing = {finding.category for finding in result.findings}
+            test.signals = [signal for signal in AT_END if not signal.costly or signal.category in differing]
+        return rounds_wanted(Assessment(result, bool(result.findings), result.samples_wanted), runs)
 
 
 def _with_ending(trace: Trace, ended: TestOutcome, scrubber: Scrubber) -> Trace:

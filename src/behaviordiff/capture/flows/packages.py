@@ -21,7 +21,7 @@ _NPM_CI = ["npm", "ci", "--ignore-scripts", "--include=optional", "--no-audit", 
 
 
 def find_node() -> str:
-    """Playwright's own Node suits Playwright, however old the project's is."""
+    """Playwright's own Node, for our own programs and where the project has none that will do."""
     return os.environ.get("PLAYWRIGHT_NODEJS_PATH") or str(Path(playwright.__file__).parent / "driver" / "node")
 
 

@@ -1,15 +1,12 @@
 """Plays one export of the interactions file on one side, and records it."""
 
 import asyncio
-import json
-import re
 import time
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote_plus
 
 from playwright.async_api import Error
 
@@ -19,12 +16,13 @@ from behaviordiff.capture.driver.loading import LoadResult, load_page
 from behaviordiff.capture.driver.visit import PAGE_ERRORS, ScriptError, Visit
 from behaviordiff.capture.flows.workers import Channel, WorkerLostError, WorkerMessage
 from behaviordiff.capture.page import observe
-from behaviordiff.capture.scrubber import HIDDEN, SECRET_NAME
 from behaviordiff.config.settings import Page
 from behaviordiff.model.finding import Remark, Source
 from behaviordiff.model.sample import Sample
 from behaviordiff.model.signals import Signal
 from behaviordiff.model.trace import Step, Trace, TraceEnding
+from behaviordiff.redaction.names import SECRET_NAME
+from behaviordiff.redaction.redactor import without_words
 
 ACTION_TIMEOUT_MS = 10_000
 """A flow that is broken waits this long in each confirming run."""
@@ -92,7 +90,7 @@ class FlowPlayer:
         steps = [step.model_copy(update={"emitted": self._emitted_first}) for step in trace.steps[:1]] + trace.steps[1:]
         steps = [_without_passwords(step, self._passwords) for step in steps]
         # Playwright's errors quote what was typed, even where no field was found for it.
-        problem = _hide(trace.problem, self._typed)
+        problem = without_words(trace.problem, self._typed)
         notes = trace.notes + [Remark(category="interaction", text=HURRIED)] * self.hurried
         return trace.model_copy(update={"steps": steps, "notes": notes, "problem": problem, "step_seconds": seconds})
 
@@ -169,14 +167,9 @@ def _without_passwords(step: Step, passwords: set[str]) -> Step:
     """The scrubber leaves a short password alone, as it may be any word of the page. It is hidden where it travels."""
     if not passwords:
         return step
-    requests = [one.model_copy(update={"body": one.body and _hide(one.body, passwords)}) for one in step.requests]
-    messages = [one.model_copy(update={"text": _hide(one.text, passwords)}) for one in step.messages]
-    emitted = [_hide(value, passwords) for value in step.emitted]
+    requests = [
+        one.model_copy(update={"body": one.body and without_words(one.body, passwords)}) for one in step.requests
+    ]
+    messages = [one.model_copy(update={"text": without_words(one.text, passwords)}) for one in step.messages]
+    emitted = [without_words(value, passwords) for value in step.emitted]
     return step.model_copy(update={"requests": requests, "messages": messages, "emitted": emitted})
-
-
-def _hide(text: str, values: set[str]) -> str:
-    for value in sorted(values, key=len, reverse=True):
-        for spelling in (value, json.dumps(value)[1:-1], quote_plus(value)):
-            text = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", HIDDEN, text)
-    return text

@@ -1,10 +1,12 @@
 """Compiles the interactions file, and finds which of its exports belongs to which page."""
 
 import asyncio
+import os
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from behaviordiff.capture.flows.edits import Versions, are_edited
 from behaviordiff.capture.flows.packages import SOURCES, find_node, install_packages
 from behaviordiff.config.settings import Config, Page
 from behaviordiff.model.failure import RunError
@@ -22,13 +24,15 @@ class Script:
     """What that is relative to, and where the flows run."""
     packages: Path
     env: dict[str, str]
-    base: Path | None = None
-    """The base's interactions file."""
-    kept: tuple[str, ...] = ()
-    """The exports that this file has dropped, and which are taken from the base's."""
+    base: "Script | None" = None
+    """The base's version, if the pull request edits the file or what it imports."""
+    unedited: frozenset[str] = frozenset()
+    """With `base`, the exports that are known to be the same there."""
+    node: str | None = None
+    """The project's Node. None for Playwright's own."""
 
     def command(self, program: str, *arguments: object) -> list[str]:
-        return [str(word) for word in (find_node(), SOURCES / program, self.packages, *arguments)]
+        return [str(word) for word in (self.node or find_node(), SOURCES / program, self.packages, *arguments)]
 
 
 class _Compiled(Record):
@@ -40,34 +44,37 @@ class _Compiled(Record):
 
 
 async def check_script(config: Config, folder: Path, env: dict[str, str], base: Path | None = None) -> Script | None:
-    """Raises RunError for a file that does not compile, which takes no build to see."""
+    """Raises RunError for a file that does not compile, which takes no build to see. `base` is the base's file."""
     if not config.interactions:
         return None
     script = Script(config.interactions, folder.resolve(), await asyncio.to_thread(install_packages), env)
     exports = await compile_script(script)
+    if base:
+        script = await _with_base_version(script, base, exports)
     # What a CommonJS file or a default object exports is known only once it runs.
-    if "default" in exports:
-        return script
-    if base and base.read_bytes() != (folder / script.name).read_bytes():
-        script = replace(script, base=base, kept=await _dropped(script, base, config, exports))
-    require_setup(script, config, [*exports, *script.kept])
+    if "default" not in exports and not script.base:
+        require_setup(script, config, exports)
     return script
 
 
-async def _dropped(script: Script, base: Path, config: Config, exports: list[str]) -> tuple[str, ...]:
-    """The base's flows, and its `setup`, for which the pull request's file has none."""
-    try:
-        before = await compile_script(replace(script, name=base.name, folder=base.parent))
-    except RunError:
-        return ()
-    wanted = {config.setup, *(flow_of(page, before) for page in config.pages if not flow_of(page, exports))}
-    return tuple(name for name in before if name in wanted and name not in exports)
+async def _with_base_version(script: Script, base: Path, exports: list[str]) -> Script:
+    names = [] if "default" in exports else exports
+    pairs = [Versions(base, script.folder / script.name, name) for name in (None, *names)]
+    is_edited, *edits = await are_edited(pairs, script.packages, script.env)
+    if not is_edited:
+        return script
+    # A base that is not built has no packages of its own.
+    packages = os.pathsep.join(str(parent / "node_modules") for parent in (script.folder, *script.folder.parents))
+    return replace(
+        script,
+        base=replace(script, name=base.name, folder=base.parent, env=script.env | {"NODE_PATH": packages}),
+        unedited=frozenset(name for name, edited in zip(names, edits, strict=True) if not edited),
+    )
 
 
 async def compile_script(script: Script, out: Path | None = None) -> list[str]:
     """Return the names of its exports. With `out`, write it there as one module, with the packages that it imports."""
-    kept = [script.base, *script.kept] if out and script.kept else []
-    command = script.command("bundle.mjs", script.folder / script.name, *filter(None, [out]), *kept)
+    command = script.command("bundle.mjs", script.folder / script.name, *filter(None, [out]))
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
         *command, cwd=script.folder, env=script.env, stdout=pipe, stderr=pipe

@@ -7,7 +7,8 @@ import signal
 import socket
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Literal, Protocol
 
@@ -16,7 +17,8 @@ from playwright.async_api import Browser
 from behaviordiff.capture.driver.browser import endpoint_of
 from behaviordiff.capture.flows.script import Script, compile_script, require_setup, script_error
 from behaviordiff.config.settings import Config
-from behaviordiff.model.finding import Source
+from behaviordiff.model.failure import RunError
+from behaviordiff.model.finding import Remark, Source
 from behaviordiff.model.record import Record
 from behaviordiff.model.trace import TraceEnding
 
@@ -31,6 +33,8 @@ class WorkerMessage(Record):
     kind: Literal["exports", "ready", "test", "pause", "action", "end"]
     marker: str = ""
     test: str = ""
+    context: int = 1
+    """Counts the browser contexts that a test has acted in."""
     exports: list[str] = []
     emitted: list[str] = []
     action: str = ""
@@ -109,6 +113,21 @@ class Workers:
         self._idle: list[Worker] = []
         self.exports: list[str] = []
         """The names of the script's functions."""
+        self.base: Workers | None = None
+        """Those for the base's version of the file, if the pull request edits it."""
+
+    def edits(self, name: str) -> bool:
+        """Whether the base has another version of one of this file's exports."""
+        on_both = self.base is not None and name in self.base.exports and name in self.exports
+        return on_both and name not in self.script.unedited
+
+    def setup_gaps(self, config: Config) -> list[Remark]:
+        """A side has one session, so the base's version of an edited `setup` cannot run beside it."""
+        if not (config.setup and self.edits(config.setup)):
+            return []
+        edit = f"edits the setup {config.setup}"
+        text = f"the pull request {edit}, so what only the base's session shows was not seen"
+        return [Remark(page=self.script.name, text=text, hidden_by=edit)]
 
     async def load(self) -> None:
         """Raises RunError if the script fails as it is imported."""
@@ -136,6 +155,8 @@ class Workers:
         """End the idle workers, each of which hears every event of the browser. Others start when they are needed."""
         while self._idle:
             await self._idle.pop().stop()
+        if self.base:
+            await self.base.rest()
 
     async def _start(self) -> Worker:
         ours, theirs = socket.socketpair()
@@ -155,18 +176,28 @@ class Workers:
 
 
 @asynccontextmanager
-async def open_workers(script: Script | None, browser: Browser, config: Config) -> AsyncIterator[Workers | None]:
+async def open_workers(
+    script: Script | None, browser: Browser, config: Config, node: str | None = None
+) -> AsyncIterator[Workers | None]:
     """Call it once the project's packages are installed, as the script may import them."""
     if not script:
         yield None
         return
-    with tempfile.TemporaryDirectory(prefix="behaviordiff-flows-") as work:
-        bundle = Path(work).resolve() / "interactions.bundle.mjs"
-        await compile_script(script, bundle)
-        workers = Workers(script, bundle, await endpoint_of(browser))
-        try:
+    async with AsyncExitStack() as stack:
+
+        async def load(version: Script) -> Workers:
+            work = stack.enter_context(tempfile.TemporaryDirectory(prefix="behaviordiff-flows-"))
+            bundle = Path(work).resolve() / "interactions.bundle.mjs"
+            await compile_script(version := replace(version, node=node), bundle)
+            workers = Workers(version, bundle, await endpoint_of(browser))
+            stack.push_async_callback(workers.rest)
             await workers.load()
-            require_setup(script, config, workers.exports)
-            yield workers
-        finally:
-            await workers.rest()
+            return workers
+
+        workers = await load(script)
+        if script.base:
+            # A version that does not load judged nothing, and the pull request may be what mends it.
+            with suppress(RunError):
+                workers.base = await load(script.base)
+        require_setup(script, config, workers.exports + (workers.base.exports if workers.base else []))
+        yield workers

@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -25,6 +25,22 @@ class Suite:
     base_root: Path | None
     packages: Path
     env: dict[str, str]
+    node: str | None = None
+    """The project's Node. None for Playwright's own."""
+    installed: Path | None = None
+    """The checkout whose packages it uses if its own has none, as when the base is a URL."""
+
+    def base_version(self) -> "Suite | None":
+        if not self.base_root or self.base_root == self.root:
+            return None
+        folder = self.base_root / self.folder.relative_to(self.root)
+        base = replace(self, folder=folder, root=self.base_root, base_root=None, installed=self.root)
+        return base if folder.is_dir() and (not base.config_file or base.config_file.is_file()) else None
+
+    @property
+    def config_file(self) -> Path | None:
+        """None for a glob."""
+        return self.folder / self.name if _CONFIG.fullmatch(self.name) else None
 
     def copy_to(self, place: Path) -> Path:
         """Returns the config to run with. What a setup project writes must not reach the other side, or the user."""
@@ -37,6 +53,11 @@ class Suite:
         shutil.copytree(self.root, place, symlinks=True, ignore=leave_out)
         for link in links:
             (place / link.relative_to(self.root)).symlink_to(link)
+        if self.installed and not links:
+            inner = self.tests_folder.relative_to(self.root)
+            for parent in (inner, *inner.parents):
+                if (packages := self.installed / parent / "node_modules").is_dir():
+                    (place / parent / "node_modules").symlink_to(packages)
         folder = place / self.folder.relative_to(self.root)
         head = ""
         if _CONFIG.fullmatch(self.name):

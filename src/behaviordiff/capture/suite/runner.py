@@ -19,11 +19,12 @@ from behaviordiff.capture.driver.visitor import visitor_for_tests
 from behaviordiff.capture.flows.packages import SOURCES, find_node
 from behaviordiff.capture.flows.sign_in import learn_session
 from behaviordiff.capture.flows.workers import MOST_MESSAGE_BYTES, Channel, WorkerLostError, WorkerMessage
-from behaviordiff.capture.scrubber import SECRET_NAME, Scrubber
+from behaviordiff.capture.scrubber import Scrubber
 from behaviordiff.capture.suite.project import Suite
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.finding import Source
 from behaviordiff.model.record import Record
+from behaviordiff.redaction.names import SECRET_NAME
 
 MOST_SECONDS = 3 * 3600
 LISTING_SECONDS = 120
@@ -31,6 +32,8 @@ LOG_CHARACTERS = 3000
 
 PlayTest = Callable[[str, Visit, Channel], Awaitable[None]]
 """Gets a test's id as it is about to take its first action. If it returns early, the test goes on unobserved."""
+PlayFurther = Callable[[str, int, Visit, Channel], Awaitable[None]]
+"""The same for each further browser context that the test acts in, with its number from 2."""
 
 
 class TestOutcome(Record):
@@ -70,13 +73,19 @@ class SuiteRunner:
         return outcome.tests
 
     async def run(
-        self, options: Iterable[str], files: Iterable[str], number: int, seed: str, play: PlayTest
+        self,
+        options: Iterable[str],
+        files: Iterable[str],
+        number: int,
+        seed: str,
+        play: PlayTest,
+        further: PlayFurther | None = None,
     ) -> SuiteOutcome:
         """With no `files`, all are run."""
         served: list[asyncio.Task[None]] = []
 
         def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-            served.append(asyncio.create_task(self._serve(_ContextChannel(reader, writer), number, play)))
+            served.append(asyncio.create_task(self._serve(_ContextChannel(reader, writer), number, play, further)))
 
         with tempfile.TemporaryDirectory(prefix="behaviordiff-") as work:
             told = {"socketPath": f"{work}/s", "endpoint": await endpoint_of(self.side.browser), "seed": seed}
@@ -95,7 +104,7 @@ class SuiteRunner:
         return RunError(
             f"The tests of {self.suite.name} {what}.",
             step="tests",
-            log_tail=self._scrub(log[:LOG_CHARACTERS]),
+            log_tail=self._scrub(log)[:LOG_CHARACTERS],
             advice=f"Check that `npx playwright test` runs them. The whole log is logs/{self.log.name}.",
         )
 
@@ -120,7 +129,7 @@ class SuiteRunner:
             }
             program = self.suite.packages / "node_modules/@playwright/test/cli.js"
             process = await asyncio.create_subprocess_exec(
-                *map(str, (find_node(), program, "test", "--config", self.config, *options)),
+                *map(str, (self.suite.node or find_node(), program, "test", "--config", self.config, *options)),
                 cwd=self.config.parent,
                 env=self.suite.env | env,
                 stdin=asyncio.subprocess.DEVNULL,
@@ -145,7 +154,9 @@ class SuiteRunner:
             raise self.failure("cannot be loaded" if process.returncode else f"did not end in {seconds:g} s", [text])
         return outcome
 
-    async def _serve(self, channel: "_ContextChannel", number: int, play: PlayTest) -> None:
+    async def _serve(
+        self, channel: "_ContextChannel", number: int, play: PlayTest, further: PlayFurther | None
+    ) -> None:
         visit = None
         try:
             with suppress(WorkerLostError):
@@ -156,8 +167,12 @@ class SuiteRunner:
                     visit.scrubber.signed_in = True
                     learn_session(visit, await tab.context.storage_state(), {})
                 while True:
-                    if (message := await channel.ask()).kind == "test" and visit:
+                    if (message := await channel.ask()).kind != "test" or not visit:
+                        continue
+                    if message.context == 1:
                         await play(message.test, visit, channel)
+                    elif further:
+                        await further(message.test, message.context, visit, channel)
         finally:
             channel.close()
             if visit:
@@ -172,7 +187,7 @@ class SuiteRunner:
                 await asyncio.sleep(0.01)
 
     def _scrub(self, text: str) -> str:
-        return Scrubber(self.side.server, False, self.side.secrets, signed_in=True).text(text)
+        return Scrubber(self.side.server, False, self.side.secrets, signed_in=True).log(text)
 
 
 class _ContextChannel:

@@ -1,11 +1,12 @@
 // Compiles the interactions file, and prints its exports or its first error. With no `out` it only checks the file,
-// and leaves aside the project's packages, which are not installed yet. `kept` are exports to take from the base's file.
+// and leaves aside the project's packages, which are not installed yet.
+import { readdirSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
-import { dirname, extname, join } from "node:path";
+import { delimiter, dirname, extname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-const [packages, entry, out, baseFile, ...kept] = process.argv.slice(2);
+const [packages, entry, out] = process.argv.slice(2);
 const require = createRequire(join(packages, "package.json"));
 const esbuild = require("esbuild");
 
@@ -43,11 +44,28 @@ const ownPlace = {
   },
 };
 
-const withKept = `export * from ${JSON.stringify(entry)}; export { ${kept} } from ${JSON.stringify(baseFile)};`;
+// A native addon cannot be bundled, and its package finds it from its own place. Node loads both where they lie.
+const addonsInPlace = {
+  name: "addons in place",
+  setup(build) {
+    const known = new Map();
+    const hasAddon = (folder) => {
+      if (!known.has(folder)) known.set(folder, readdirSync(folder, { recursive: true }).some((name) => name.endsWith(".node")));
+      return known.get(folder);
+    };
+    build.onLoad({ filter: /\.node$|\/node_modules\/.*\.[cm]?js$/ }, ({ path }) => {
+      const [folder] = path.match(/^.*\/node_modules\/(@[^/]+\/)?[^/]+(?=\/)/) ?? [];
+      if (!path.endsWith(".node") && !(folder && hasAddon(folder))) return;
+      const file = JSON.stringify(path);
+      return { contents: `module.exports = process.getBuiltinModule("module").createRequire(${file})(${file});` };
+    });
+  },
+};
 
 try {
   const { metafile } = await esbuild.build({
-    ...(kept.length ? { stdin: { contents: withKept, resolveDir: dirname(entry) } } : { entryPoints: [entry] }),
+    entryPoints: [entry],
+    nodePaths: process.env.NODE_PATH?.split(delimiter),
     outfile: out ?? "checked.mjs",
     write: Boolean(out),
     packages: out ? "bundle" : "external",
@@ -60,7 +78,7 @@ try {
     metafile: true,
     logLevel: "silent",
     banner: { js: `const require = process.getBuiltinModule("module").createRequire(${JSON.stringify(entry)});` },
-    plugins: [ownPlaywright, ownPlace],
+    plugins: [ownPlaywright, addonsInPlace, ownPlace],
   });
   console.log(JSON.stringify({ exports: Object.values(metafile.outputs).find((output) => output.entryPoint).exports }));
 } catch (failure) {

@@ -62,7 +62,8 @@ async function play({ marker, name, timeoutMs, navigationTimeoutMs, secretName }
   await receive();
 
   rememberEvents(page.context());
-  const { promise: failed, reject: fail } = Promise.withResolvers();
+  let fail;
+  const failed = new Promise((_, reject) => (fail = reject));
   const own = (flow = { context: page.context(), secretName, fail, emitted: [] });
   const emit = (value) => void own.emitted.push(JSON.stringify(value, asData) ?? "null");
   try {

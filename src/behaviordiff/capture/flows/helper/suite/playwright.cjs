@@ -1,5 +1,5 @@
 // What a spec gets for `require("@playwright/test")`.
 const original = require("@playwright/test");
-const { test } = require("./recorder.mjs");
+const { mergeTests, test } = require("./recorder.mjs");
 
-module.exports = Object.assign(test, { ...original, ...test, test, default: test });
+module.exports = Object.assign(test, { ...original, ...test, mergeTests, test, default: test });

@@ -1,3 +1,3 @@
 // What a spec gets for `import … from "@playwright/test"`.
 export * from "@playwright/test";
-export { test, test as default } from "./recorder.mjs";
+export { mergeTests, test, test as default } from "./recorder.mjs";

@@ -1,21 +1,19 @@
 // Loaded into each process of Playwright's runner. The specs drive our browser, so they get our Playwright.
-import { createRequire, registerHooks } from "node:module";
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
+import Module, { createRequire } from "node:module";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { redirect, resolve } from "./redirect.mjs";
 
-const { packages } = JSON.parse(process.env.BEHAVIORDIFF_SUITE);
-const helper = new URL("..", import.meta.url).href;
-const installed = pathToFileURL(join(packages, "node_modules/")).href;
-
-registerHooks({
-  resolve(specifier, context, next) {
-    const { parentURL = "", conditions } = context;
-    if (!/^(@playwright\/test|playwright(-core|\/test)?)$/.test(specifier) || parentURL.startsWith(installed)) return next(specifier, context);
-    const ending = [...conditions].includes("require") ? "js" : "mjs";
-    const url = parentURL.startsWith(helper) ? `${installed}@playwright/test/index.${ending}` : `${helper}suite/playwright.${ending === "js" ? "cjs" : "mjs"}`;
-    return { url, shortCircuit: true };
-  },
-});
+if (Module.registerHooks) {
+  Module.registerHooks({ resolve });
+} else {
+  // Before Node 22.15, hooks see `import` and not `require`.
+  Module.register("./redirect.mjs", import.meta.url);
+  const resolveFilename = Module._resolveFilename;
+  Module._resolveFilename = function (specifier, parent, ...rest) {
+    const url = redirect(specifier, parent?.filename ? pathToFileURL(parent.filename).href : "", true);
+    return url ? fileURLToPath(url) : resolveFilename.call(this, specifier, parent, ...rest);
+  };
+}
 
 // A program that a test starts may run on another Node.
 delete process.env.NODE_OPTIONS;

@@ -6,10 +6,11 @@ import { createInterface } from "node:readline";
 import { watchActions } from "../actions.mjs";
 import { ownLine } from "../failures.mjs";
 import { forgetEvents, offerMissedEvents, rememberEvents } from "../missed.mjs";
+import { withoutFocus } from "./focus.mjs";
 import { reseed, seedRandomness } from "./seeding.mjs";
 
 const { packages, endpoint, socketPath, baseURL, proxy, seed, secretName } = JSON.parse(process.env.BEHAVIORDIFF_SUITE);
-const { chromium, firefox, webkit, test: plain } = createRequire(import.meta.url)("@playwright/test");
+const { chromium, firefox, webkit, mergeTests: merge, test: plain } = createRequire(import.meta.url)("@playwright/test");
 const LONGEST_PAUSE_MS = 600_000;
 
 const channels = new WeakMap();
@@ -19,13 +20,14 @@ Error.stackTraceLimit = 50;
 reseed(seed);
 seedRandomness(packages);
 
-export const test = plain.extend({
+export const mergeTests = (...tests) => withoutFocus(merge(...tests));
+export const test = withoutFocus(plain).extend({
   _behaviordiff: [
     async ({}, use, info) => {
       reseed(`${seed} ${info.testId}`);
-      running = { info, context: null };
+      running = { info, contexts: new Set(), ended: new Set(), latest: null };
       await use();
-      await end();
+      for (const context of running.contexts) await end(context);
       running = null;
     },
     { auto: true, box: true, timeout: 0 },
@@ -57,7 +59,7 @@ function observed(context) {
     return page;
   };
   context.close = async (options) => {
-    if (running?.context === context) await end();
+    await end(context);
     channels.get(context)?.close();
     return close(options);
   };
@@ -90,17 +92,18 @@ async function introduce(page) {
   channels.set(page.context(), { say, close: () => socket.end() });
 }
 
-// A test's steps are those in the first context that it acts in.
+// A test has a list of steps for each context that it acts in, such as one for each of two users.
 async function pause(page, stack, describe) {
   const own = running;
-  const context = page?.context() ?? own?.context;
+  const context = page?.context() ?? own?.latest;
   const channel = context && channels.get(context);
-  if (!own || own.ended || !channel || (own.context ?? context) !== context) return;
+  if (!own || !channel || own.ended.has(context)) return;
   forgetEvents();
+  own.latest = context;
   own.paused = offTheClock(async () => {
-    if (!own.context) {
-      own.context = context;
-      await channel.say({ kind: "test", test: own.info.testId });
+    if (!own.contexts.has(context)) {
+      own.contexts.add(context);
+      await channel.say({ kind: "test", test: own.info.testId, context: own.contexts.size });
     }
     await channel.say({ kind: "pause" });
     await channel.say({ kind: "action", tab: context.pages().indexOf(page), source: ownLine(stack), ...(await describe(secretName)) });
@@ -109,13 +112,13 @@ async function pause(page, stack, describe) {
   await own.paused;
 }
 
-async function end() {
+async function end(context) {
   const own = running;
-  if (!own.context || own.ended) return;
-  own.ended = true;
+  if (!own?.contexts.has(context) || own.ended.has(context)) return;
+  own.ended.add(context);
   await own.paused;
   const failed = own.info.status !== own.info.expectedStatus;
-  await offTheClock(() => channels.get(own.context).say({ kind: "end", error: failed ? "failed" : null }));
+  await offTheClock(() => channels.get(context).say({ kind: "end", error: failed ? "failed" : null }));
 }
 
 // The time that we take does not count against the test's timeout.

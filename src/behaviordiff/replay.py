@@ -22,6 +22,7 @@ from behaviordiff.model.scenario import ExplorationLog, StoredWitness
 from behaviordiff.orchestrator import Progress, RunRequest
 from behaviordiff.runner.checkout.sides import check_out
 from behaviordiff.runner.environment import inherited_environment
+from behaviordiff.runner.project.script_node import flows_node
 from behaviordiff.runner.serving.servers import serve
 from behaviordiff.sampling.explore.divergences import compare
 from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
@@ -52,7 +53,7 @@ async def replay_witness(request: RunRequest, finding_id: str, headed: bool, pro
         async with (
             launch(headed) as browser,
             serve(checkouts, folder.root / "logs", progress) as running,
-            open_workers(script, browser, config) as workers,
+            open_workers(script, browser, config, flows_node(checkouts)) as workers,
             open_browser_sides(
                 browser, running.servers, config, datetime.now(UTC).replace(second=0, microsecond=0), recording
             ) as sides,

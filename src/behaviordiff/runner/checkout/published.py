@@ -24,7 +24,20 @@ def fetch_package(registry: str, version: str, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as work:
         if registry == "pypi":
-            _run([*PIP, "install", "--no-deps", "--no-compile", "--target", str(target), version], work, version)
+            _run(
+                [
+                    *PIP,
+                    "install",
+                    "--no-deps",
+                    "--ignore-requires-python",
+                    "--no-compile",
+                    "--target",
+                    str(target),
+                    version,
+                ],
+                work,
+                version,
+            )
             return
         _run(["npm", "pack", "--ignore-scripts", "--loglevel=error", version], work, version)
         with tarfile.open(next(Path(work).glob("*.tgz"))) as archive:

@@ -5,23 +5,27 @@ import os
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from behaviordiff.changes.advice import Obstacles, write_log
 from behaviordiff.changes.files import ChangedFile
+from behaviordiff.changes.python_changes import compare_python
 from behaviordiff.changes.tracker import Tracker
 from behaviordiff.diff.calls import HANG_SECONDS, describe_sides, diff_step
+from behaviordiff.diff.key_order import KeyOrder, SourceWords
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.finding import Finding
 from behaviordiff.model.folder import RunFolder
+from behaviordiff.model.functions import FunctionLog
 from behaviordiff.model.record import SIDES
 from behaviordiff.model.run import Run
+from behaviordiff.redaction.redactor import for_commands
 from behaviordiff.runner.checkout.changes import track_changes
 from behaviordiff.runner.checkout.sides import Checkouts
 from behaviordiff.runner.coverage.lines import ScriptFiles
-from behaviordiff.runner.library.installing import app_libraries, install_libraries, language_of_side
+from behaviordiff.runner.library.installing import app_libraries, find_pythons, install_libraries
 from behaviordiff.runner.library.modules import is_included
-from behaviordiff.runner.log_scrubber import scrubber
 from behaviordiff.sampling.functions.coverage import CallCoverage
 from behaviordiff.sampling.functions.exports import CallRequest, call_exports, prepare_runtimes
 from behaviordiff.sampling.functions.pair import WorkerPair
@@ -32,18 +36,29 @@ MOST_HELPER_FILES = 100
 async def call_library(
     checkouts: Checkouts, folder: RunFolder, only: list[str], progress: Callable[[str], None]
 ) -> None:
-    languages = [language_of_side(side, checkouts.changed_files) for side in (checkouts.base, checkouts.pr)]
-    tracker = await asyncio.to_thread(track_changes, checkouts, "python" in languages)
+    pythons = await asyncio.to_thread(find_pythons, checkouts, progress)
+    # The pull request's Python reads both versions, since its worker has to find the same syntax tree.
+    python = pythons.get("pr") or pythons.get("base")
+    tracker = await asyncio.to_thread(
+        track_changes, checkouts, partial(compare_python, python.read_tree) if python else None
+    )
     assert tracker
     folder.clear()
-    libraries = await install_libraries(checkouts, folder.root / "logs", progress)
+    libraries = await install_libraries(checkouts, pythons, folder.root / "logs", progress)
     coverage = _coverage(tracker, checkouts) if tracker.files else None
     with tempfile.TemporaryDirectory(prefix="behaviordiff-") as scratch:
         request = CallRequest(
             libraries, checkouts.config, Path(scratch), coverage, progress, only, checkouts.changed_files
         )
-        folder.save_functions(await call_exports(request))
-    folder.save_coverage(write_log(tracker, Obstacles(only_calls=True), scrubber(os.environ, {})))
+        languages = {side: library.language for side, library in libraries.items()}
+        log = FunctionLog(languages=languages, seed=checkouts.config.functions.seed)
+        try:
+            folder.save_functions(await call_exports(request))
+        except asyncio.CancelledError:
+            folder.save_functions(log.model_copy(update={"exports": request.finished}))
+            raise
+        finally:
+            folder.save_coverage(write_log(tracker, Obstacles(only_calls=True), for_commands().code))
 
 
 async def call_helpers(
@@ -60,11 +75,11 @@ async def call_helpers(
     used = (file.path for file in scripts if tracker.is_of_the_app(file))
     paths = [path for path in used if is_included(os.path.relpath(root / path, app), checkouts.config.functions)]
     with tempfile.TemporaryDirectory(prefix="behaviordiff-") as scratch:
-        libraries, coverage = app_libraries(checkouts, paths[:MOST_HELPER_FILES]), _coverage(tracker, checkouts)
-        request = CallRequest(
-            libraries, checkouts.config, Path(scratch), coverage, progress, in_app=True, seconds=seconds
-        )
         try:
+            libraries, coverage = app_libraries(checkouts, paths[:MOST_HELPER_FILES]), _coverage(tracker, checkouts)
+            request = CallRequest(
+                libraries, checkouts.config, Path(scratch), coverage, progress, in_app=True, seconds=seconds
+            )
             if (log := await call_exports(request)).exports:
                 folder.save_functions(log)
         except RunError as error:
@@ -88,10 +103,13 @@ async def replay_calls(
             for one in (checkouts.base, checkouts.pr)
         )
         checkouts = replace(checkouts, base=next(sides), pr=next(sides))
-    runtimes = await prepare_runtimes(await install_libraries(checkouts, scratch / "logs", progress), scratch)
+    libraries = await install_libraries(checkouts, find_pythons(checkouts, progress), scratch / "logs", progress)
+    runtimes = await prepare_runtimes(libraries, scratch)
     with WorkerPair(runtimes) as pair:
         calls = {side: [[call.model_dump() for call in stored.calls[side]]] for side in SIDES}
         (outcomes,) = await pair.call(calls, log.seed, HANG_SECONDS)
+    key_order = KeyOrder(SourceWords(text for one in libraries.values() for text in one.sources), stored.ranked_keys)
+    outcomes = key_order.even_out(outcomes, any(call.arguments for call in stored.calls["pr"]))
     lines = [f"{number}. {step}" for number, step in enumerate(steps, 1)]
     for number, (base, pr) in enumerate(zip(outcomes["base"], outcomes["pr"], strict=False), 1):
         if "skipped" in base or "skipped" in pr:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from behaviordiff.diff.values import ABSENT, Mismatch, Snapshot, find_mismatch, show
+from behaviordiff.diff.values import ABSENT, Mismatch, Snapshot, find_mismatch, show, swapped_keys
 from behaviordiff.model.finding import Kind
 from behaviordiff.model.functions import Aspect, Language, Outcome
 from behaviordiff.model.record import Side
@@ -13,6 +13,8 @@ HANG_SECONDS = 2
 """Of processor time."""
 SHORT = 70
 """A value that is longer is shown only where it differs."""
+SLEEP_TOLERANCE = 0.00101
+"""In seconds. A timer of no length takes a millisecond in JavaScript."""
 _CUTS: tuple[Aspect, ...] = ("ended", "stopped")
 _CONFUSIONS = ("TypeError", "AttributeError", "NameError", "ReferenceError")
 
@@ -36,9 +38,15 @@ def is_confusion(outcome: Outcome) -> bool:
 
 def shows_something(outcome: Outcome) -> bool:
     """Whether a call left anything to compare, beyond that it ended."""
-    has_effect = any(key in outcome for key in ("arguments", "state", "printed", "callbacks", "emitted"))
+    has_effect = any(key in outcome for key in ("arguments", "state", "printed", "callbacks", "emitted", "slept"))
     refused = "raised" in outcome and not outcome["raised"]["incidental"]
     return has_effect or refused or outcome.get("returned") not in (None, ["text", "undefined"])
+
+
+def unseen_in(base: Outcome, pr: Outcome) -> list[str]:
+    """What a worker could not see into, unless both sides' fingerprints show it to be the same."""
+    old, new = base.get("unseen", {}), pr.get("unseen", {})
+    return [what for what in old | new if not old.get(what) or old[what] != new.get(what)]
 
 
 def diff_step(step: int, base: Outcome, pr: Outcome, across_languages: bool = False) -> CallDifference | None:
@@ -79,7 +87,10 @@ def diff_step(step: int, base: Outcome, pr: Outcome, across_languages: bool = Fa
         return CallDifference(step, "state", kind, mismatch)
     if mismatch := find_mismatch(base.get("printed", ""), pr.get("printed", "")):
         return CallDifference(step, "printed", kind, mismatch)
-    return in_lists("callbacks")
+    if found := in_lists("callbacks"):
+        return found
+    slept_otherwise = abs(base.get("slept", 0) - pr.get("slept", 0)) > SLEEP_TOLERANCE
+    return CallDifference(step, "slept", kind) if slept_otherwise else None
 
 
 def _raised_otherwise(base: Outcome | None, pr: Outcome | None, across_languages: bool) -> bool:
@@ -119,6 +130,8 @@ def _describe(found: CallDifference, side: Side, outcome: Outcome, language: Lan
             return f"calls back with ({show(calls[0], language)[1:-1]}) in call {found.index + 1}"
         case "callbacks":
             return f"calls back {found.index} time{'s' * (found.index != 1)}"
+        case "slept":
+            return f"waits {outcome['slept']:g} s" if "slept" in outcome else "does not wait"
         case "awaited" if "awaited" in outcome:
             return f"must be awaited, and then {describe_outcome(outcome, language)}"
         case "raised" if path:
@@ -126,6 +139,10 @@ def _describe(found: CallDifference, side: Side, outcome: Outcome, language: Lan
         case "returned" if "raised" in outcome:
             items = show(["list", "", outcome["returned"][2] if "returned" in outcome else []], language)
             return f"yields {items} and then {describe_outcome(outcome, language)}"
+        case "returned" if is_long and (swapped := swapped_keys(mismatch)):
+            first, second = (show(key, language) for key in (swapped if side == "base" else swapped[::-1]))
+            subject = f"whose {path.lstrip(' .')}" if path else "that"
+            return f"returns a value {subject} has {first} before {second}"
         case "returned" if path and is_long:
             return f"returns a value whose {path.lstrip(' .')} is {value}"
     return describe_outcome(outcome, language)

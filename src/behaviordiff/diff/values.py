@@ -35,9 +35,8 @@ def _mismatch(base: Snapshot, pr: Snapshot, path: tuple[str, ...]) -> Mismatch |
     parts: list[tuple[str, Snapshot, Snapshot]]
     match base, pr:
         case ["instance", name, old], ["instance", other, new] if name == other or not name or not other:
-            # A new field breaks nobody, and nobody was promised the fields of a private class.
-            keys = [key for key in old if key in new or (name and other)]
-            parts = [(f" {key}" if key[0] == "(" else f".{key}", old[key], new.get(key, ABSENT)) for key in keys]
+            # A new field breaks nobody.
+            parts = [(f" {key}" if key[:1] == "(" else f".{key}", old[key], new.get(key, ABSENT)) for key in old]
         case ["list", name, old], ["list", other, new] if name == other and len(old) == len(new):
             opening = " item " if name == "iterator" else "["
             parts = [
@@ -53,6 +52,16 @@ def _mismatch(base: Snapshot, pr: Snapshot, path: tuple[str, ...]) -> Mismatch |
     return next(filter(None, (_mismatch(old, new, (*path, part)) for part, old, new in parts)), None)
 
 
+def swapped_keys(mismatch: Mismatch) -> tuple[Snapshot, Snapshot] | None:
+    """If two maps or sets have the same keys in another order, two keys that the base has in this order."""
+    match mismatch.base, mismatch.pr:
+        case ["map" | "set" as kind, name, old], [other_kind, other, new] if (kind, name) == (other_kind, other):
+            first, second = (_keys(items) if kind == "map" else items for items in (old, new))
+            if sorted(first, key=json.dumps) == sorted(second, key=json.dumps):
+                return next(((one, two) for one, two in zip(first, second, strict=True) if one != two), None)
+    return None
+
+
 def _keys(pairs: list[list[Snapshot]]) -> list[Snapshot]:
     return [key for key, _ in pairs]
 
@@ -65,7 +74,7 @@ def _neutral(value: Snapshot) -> Snapshot:
         case ["number", text] if len(text) < 300:
             return ["number", repr(float(text) + 0.0).removesuffix(".0")]
         case ["instance", _, fields]:
-            return _neutral(["map", "", [[key, one] for key, one in fields.items() if key[0] != "("]])
+            return _neutral(["map", "", [[key, one] for key, one in fields.items() if key[:1] != "("]])
         case ["map", _, pairs]:
             return ["map", "dict", sorted(([_neutral(key), _neutral(one)] for key, one in pairs), key=json.dumps)]
         case ["set", _, items]:

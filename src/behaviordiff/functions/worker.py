@@ -26,8 +26,8 @@ WAITING_FACTOR = 10
 MOST_LINE_BYTES = 64 << 20
 _WITH_LIMIT = 'ulimit -t 1200; exec "$@"'
 """A worker whose run was killed ends as its socket closes. This ends one that is in an endless loop by then."""
-_START_PYTHON = "import sys; sys.path.append(sys.argv[1]); from python_worker.main import serve; sys.path.pop()"
-_NODE_FLAGS = ("--permission", "--allow-fs-read=*", "--allow-inspector", "--max-old-space-size=1024", "--no-warnings")
+_START_PYTHON = "import sys; sys.path[0] = sys.argv[1]; from python_worker.main import serve; del sys.path[0]"
+_NODE_FLAGS = ("--max-old-space-size=1024", "--no-warnings")
 _MAY_BE_UNEVEN = re.compile(rb" at |  File |\\ud")
 _FRAMES = re.compile(
     r'\n +at .*(:\d+:\d+|<anonymous>|index \d+)\)?(?= \{$|$)|\n  File ".*", line \d+, in .*(\n    .*)*', re.MULTILINE
@@ -46,13 +46,16 @@ class Runtime:
 
     @classmethod
     async def prepare(cls, library: Library, scratch: Path, node: str, packages: Path | None) -> "Runtime":
-        """`packages` is the folder with the TypeScript compiler and esbuild."""
+        """`packages` is the folder with the TypeScript compiler and esbuild, and `node` is ours, which runs those."""
         (scratch / "home").mkdir(parents=True)
         if library.language == "python":
             program = f"{_START_PYTHON}; serve(int(sys.argv.pop()))"
-            return cls(library, scratch, [str(library.python or sys.executable), "-BPs", "-c", program, str(HERE)])
-        runtime = cls(library, scratch, [node, *_NODE_FLAGS, str(HERE / "node_worker/main.mjs")])
+            return cls(library, scratch, [str(library.interpreter or sys.executable), "-Bs", "-c", program, str(HERE)])
+        runtime = cls(
+            library, scratch, [str(library.interpreter or node), *_NODE_FLAGS, str(HERE / "node_worker/main.mjs")]
+        )
         request = runtime.description | {"packages": str(packages), "isSnippet": library.is_snippet}
+        request["nodeVersion"] = library.node_version
         process = await asyncio.create_subprocess_exec(
             node, HERE / "node_worker/prepare.mjs", env=runtime.env, stdin=subprocess.PIPE, stderr=subprocess.PIPE
         )
@@ -85,7 +88,8 @@ class Runtime:
 class Worker:
     """It starts when it is first needed, and again after it was stopped."""
 
-    def __init__(self, runtime: Runtime, measure: bool = False, hash_seed: int = 0) -> None:
+    def __init__(self, runtime: Runtime, measure: Json, hash_seed: int = 0) -> None:
+        """`measure` has the keys of the `load` request that say what to measure."""
         self._runtime, self._measure, self._hash_seed = runtime, measure, hash_seed
         self._process: subprocess.Popen[bytes] | None = None
         self._lines: list[bytes] = []
@@ -139,7 +143,7 @@ class Worker:
     async def _send(self, request: Json) -> None:
         if not self._process:
             self._start()
-            await self._ask({"load": self._runtime.description | {"measure": self._measure}})
+            await self._ask({"load": self._runtime.description | self._measure})
         # If the worker is gone, the wait for its answer says so.
         with suppress(ConnectionError):
             await asyncio.get_running_loop().sock_sendall(self._socket, json.dumps(request).encode() + b"\n")

@@ -13,7 +13,17 @@ Language = Literal["python", "javascript"]
 Outcome = dict[str, Any]
 """A worker's answer to one step. `docs/workers.md` lists its keys."""
 Aspect = Literal[
-    "ended", "stopped", "emitted", "raised", "awaited", "returned", "arguments", "state", "printed", "callbacks"
+    "ended",
+    "stopped",
+    "emitted",
+    "raised",
+    "awaited",
+    "returned",
+    "arguments",
+    "state",
+    "printed",
+    "callbacks",
+    "slept",
 ]
 """What about a call differs."""
 
@@ -37,13 +47,29 @@ class Library:
     modules: list[Module]
     search_path: list[Path] = field(default_factory=list)
     """For Python, the folders that hold the modules."""
-    python: Path | None = None
+    interpreter: Path | None = None
+    """The project's Python or Node. None for a snippet, which runs on ours."""
+    node_version: str = ""
     env: dict[str, str] = field(default_factory=dict)
     is_snippet: bool = False
     sources: list[str] = field(default_factory=list)
     """The text of its code."""
     docs: list[str] = field(default_factory=list)
     """The text of its docs and tests."""
+
+
+class Bounds(Record):
+    """What narrows a type. A limit of a date or a time is ISO text, and that of a duration is in seconds."""
+
+    ge: int | float | str | None = None
+    gt: int | float | str | None = None
+    le: int | float | str | None = None
+    lt: int | float | str | None = None
+    multiple_of: int | float | None = None
+    allow_inf_nan: bool = True
+    min_length: int = 0
+    max_length: int | None = None
+    pattern: str = ""
 
 
 class Type(Record):
@@ -59,6 +85,7 @@ class Type(Record):
     module: str = ""
     name: str = ""
     """With `module`, the class of an instance or an enum's member. For the kind `opaque`, what it is called."""
+    bounds: Bounds | None = None
 
 
 class Parameter(Record):
@@ -130,6 +157,8 @@ class CallWitness(Record):
     outcomes: dict[Side, list[Outcome]]
     guessed: bool = False
     """Whether no type vouches for some argument."""
+    ranked_keys: list[str] = []
+    """As JSON, the fixed keys whose order was compared, since it changes with the input."""
     code: str = ""
     changed_lines: list[LineRange] = []
 

@@ -1,61 +1,117 @@
-"""Reads Python, leaving out comments, docstrings and annotations."""
+"""Writes Python's syntax tree as JSON, without docstrings and types.
+
+The project's own Python runs this file as a script, since ours may not know its syntax. So it uses only the standard
+library of Python 3.9.
+"""
+
+from __future__ import annotations
 
 import ast
-import io
-import tokenize
+import json
+import sys
 import warnings
-from collections.abc import Iterator
-from types import CodeType
+import zlib
+from typing import Any
 
-from behaviordiff.changes.syntax.tokens import Code, Text, Token
-
-_MINOR = {*"()[]{},:;", "else", "try", "finally", "->"}
-_KINDS = (tokenize.NAME, tokenize.NUMBER, tokenize.STRING, tokenize.OP)
-
-
-def python_tokens(text: Text) -> list[Token]:
-    """A token's proof has the span of the line that speaks for it, since Python reports whole lines.
-
-    Raises SyntaxError for what is not Python.
-    """
-    with warnings.catch_warnings(action="ignore"):
-        tree = ast.parse(text.value)
-        running = set(_running_lines(compile(tree, "", "exec")))
-
-    def offset(line: int, column: int) -> int:
-        return text.starts[line - 1] + len(text.lines[line - 1].encode()[:column].decode(errors="ignore"))
-
-    erased = bytearray(len(text.value) + 1)
-    for node in _erased(tree):
-        start, end = offset(node.lineno, node.col_offset), offset(node.end_lineno or 0, node.end_col_offset or 0)
-        erased[start:end] = b"\1" * (end - start)
-    statements: dict[int, int] = {}
-    for one in ast.walk(tree):
-        if isinstance(one, ast.stmt):
-            lines = range(one.lineno, (one.end_lineno or 0) + 1)
-            statements |= dict.fromkeys(lines, next((line for line in lines if line in running), 0))
-    tokens = []
-    for kind, word, (line, column), _, _ in tokenize.generate_tokens(io.StringIO(text.value).readline):
-        proving = line if line in running else statements.get(line)
-        if kind in _KINDS and proving and not erased[start := text.starts[line - 1] + column]:
-            spelling = f'"{word[1:-1]}"' if word[0] == "'" else word
-            span = text.starts[proving - 1], text.starts[proving - 1] + len(text.lines[proving - 1])
-            tokens += [Token(spelling, start, Code((span,)), word in _MINOR)] * (word not in (":", "->", ","))
-    return tokens
+Json = dict[str, Any]
+_OPERATORS = (ast.operator, ast.unaryop, ast.boolop, ast.cmpop)
+_WITHOUT_EFFECT = {"ctx", "kind", "simple", "type_comment", "type_ignores", "type_params", "annotation", "returns"}
 
 
-def _running_lines(code: CodeType) -> Iterator[int]:
-    yield from (line for _, _, line in code.co_lines() if line)
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _running_lines(inner)
+def read_tree(source: bytes) -> Json:
+    """A node's `index` is its place in `ast.walk`, by which a worker finds it again if its tree has this `checksum`."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        tree = ast.parse(source)
+    indexes = {node: index for index, node in enumerate(ast.walk(tree))}
+    return {"checksum": zlib.crc32(ast.dump(tree).encode()), "root": _write(tree, 1, indexes, False)}
 
 
-def _erased(tree: ast.AST) -> Iterator[ast.expr | ast.stmt]:
-    for node in ast.walk(tree):
-        match node:
-            case ast.Expr(ast.Constant()):
-                yield node
-            case ast.If(test) if ast.unparse(test).endswith(("TYPE_CHECKING", "__name__ == '__main__'")):
-                yield from node.body
-        yield from filter(None, [getattr(node, "annotation", None), getattr(node, "returns", None)])
+def _write(node: ast.AST, line: int, indexes: dict[ast.AST, int], in_class: bool) -> Json:
+    """`line` is the parent's, for a node that has none. `in_class` says that it stands directly in a class."""
+    line = _line_of(node) or line
+    kind, parts = type(node).__name__, _parts(node, in_class)
+    if isinstance(node, ast.AnnAssign) and not in_class:
+        kind = "Assign"
+    if isinstance(node, (ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)):
+        in_class = isinstance(node, ast.ClassDef)
+    label, children = [], {}
+    for name, part in parts.items():
+        items = _effective(part) if isinstance(part, list) else [part]
+        if isinstance(node, ast.Constant) or not all(map(_is_child, items)):
+            if part is not None:
+                label.append(f"{name}={[type(one).__name__ if isinstance(one, ast.AST) else one for one in items]!r}")
+        elif items:
+            children[name] = [_write(one, line, indexes, in_class) for one in items]
+    written = {"kind": kind, "label": " ".join(label), "index": indexes[node], "line": line, "children": children}
+    if isinstance(node, ast.Dict):
+        _pair_entries(node, written, indexes)
+    if isinstance(node, ast.arguments):
+        _attach_defaults(node, written, indexes)
+    return written
+
+
+def _parts(node: ast.AST, in_class: bool) -> Json:
+    parts = {name: part for name, part in ast.iter_fields(node) if name not in _WITHOUT_EFFECT}
+    if isinstance(node, ast.AnnAssign) and in_class:
+        # Dataclasses and models act on the types of their fields.
+        return parts | {"annotation": ast.dump(node.annotation)}
+    if isinstance(node, ast.AnnAssign):
+        return {"targets": [node.target], "value": node.value}
+    if isinstance(node, ast.Dict):
+        return {}
+    if isinstance(node, ast.arguments):
+        del parts["defaults"], parts["kw_defaults"]
+    if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+        parts["body"] = [one for one in node.body if not (isinstance(one, ast.AnnAssign) and not one.value)]
+    return parts
+
+
+def _pair_entries(node: ast.Dict, written: Json, indexes: dict[ast.AST, int]) -> None:
+    """An entry stands for its value, and holds its key too."""
+    entries = written["children"]["entries"] = []
+    for at, value in enumerate(node.values):
+        parts = {"key": node.keys[at], "value": value}
+        children = {name: [_write(one, node.lineno, indexes, False)] for name, one in parts.items() if one}
+        place = {"index": indexes[value], "line": (node.keys[at] or value).lineno}
+        entries.append({"kind": "Entry", "label": "", "children": children} | place)
+
+
+def _attach_defaults(node: ast.arguments, written: Json, indexes: dict[ast.AST, int]) -> None:
+    children = written["children"]
+    by_place = [*children.get("posonlyargs", ()), *children.get("args", ())]
+    parameters = [*by_place[len(by_place) - len(node.defaults) :], *children.get("kwonlyargs", ())]
+    for at, default in enumerate([*node.defaults, *node.kw_defaults]):
+        if default:
+            parameters[at]["children"]["default"] = [_write(default, default.lineno, indexes, False)]
+
+
+def _is_child(part: object) -> bool:
+    return isinstance(part, ast.AST) and not isinstance(part, _OPERATORS)
+
+
+def _effective(items: list[Any]) -> list[Any]:
+    """Without the statements that do nothing when they run."""
+    kept = []
+    for item in items:
+        is_text = isinstance(item, ast.Expr) and isinstance(item.value, ast.Constant)
+        if isinstance(item, ast.If) and ast.unparse(item.test) in (
+            "TYPE_CHECKING",
+            "typing.TYPE_CHECKING",
+            "t.TYPE_CHECKING",
+        ):
+            kept += _effective(item.orelse)
+        elif not is_text and not isinstance(item, ast.Pass):
+            kept.append(item)
+    return kept
+
+
+def _line_of(node: ast.AST) -> int:
+    """A node without a line, such as a `case`, has that of its first child. An attribute has that of its name."""
+    if isinstance(node, ast.Attribute):
+        return node.end_lineno or node.lineno
+    return getattr(node, "lineno", 0) or next(filter(None, map(_line_of, ast.iter_child_nodes(node))), 0)
+
+
+if __name__ == "__main__":
+    json.dump(read_tree(sys.stdin.buffer.read()), sys.stdout)

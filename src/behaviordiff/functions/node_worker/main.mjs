@@ -1,38 +1,46 @@
 // Answers the requests of docs/workers.md, one JSON line at a time.
 import { readSync, writeSync } from 'node:fs';
-import { Session } from 'node:inspector';
 import { StringDecoder } from 'node:string_decoder';
 import { fileURLToPath } from 'node:url';
-import { MOST_READ, Snapshots, isIterator, isPublic } from './snapshot.mjs';
+import { post } from './fingerprint.mjs';
+import { Snapshots, UNSETTLED, isAsyncIterator, isIncidental, isIterator, readAsync, sumUp } from './snapshot.mjs';
 import { Library } from './surface.mjs';
 
 const channel = Number(process.argv.pop());
 const { exit } = process;
 const { parse, stringify } = JSON;
-const { begin, drain, settle, turn, world } = await import('./world.mjs');
+const { MOST_PRINTED, begin, drain, hasTimers, settle, turn, world } = await import('./world.mjs');
 
-const MOST_RECORDED = 200;
-// What V8 and Node say when code trips, as opposed to what a library says on purpose.
-const INCIDENTAL = /is not (a function|iterable|defined|a constructor|an object|a valid|valid JSON|async iterable)|^Cannot (read|set|destructure|convert|use 'in'|mix|assign to|create property|define property|add property)|called on (null|incompatible|non-object)|^Invalid (array|string|typed array) length|^Invalid (count value|time value|regular expression|code point)|^Maximum call stack|^Reduce of empty|^Unexpected (token|end of JSON)|cannot be invoked without|^Right-hand side|in JSON at position/;
+const MOST_RECORDED = 1000;
 const BROWSER = /^(window|document|self|location|history|localStorage|sessionStorage|indexedDB|matchMedia|getComputedStyle|requestAnimationFrame|alert|confirm|prompt|screen|customElements|XMLHttpRequest|DOMParser|Image|Element|Node|HTML\w*Element|\w+Observer) is not defined|^(local|session)Storage\b/;
 const EXHAUSTED = /^Array buffer allocation failed/;
 
 let library;
 let labels = new Map();
 let recorded = {};
+let unseen = new Map();
 const described = new Set();
 const compiled = new Map();
-const look = (deep) => new Snapshots(library, labels, deep);
+const spies = new WeakSet();
+const look = (deep) => new Snapshots({ library, labels, unseen }, deep);
+/** For what both sides were given, or can call by a name of its own. */
+const nameOf = (value) => (spies.has(value) ? 'callback' : labels.get(value) ?? library.exportedAs(value));
 
 function record(key, value) {
   const values = (recorded[key] ??= []);
-  if (library && values.length < MOST_RECORDED) values.push(look().of(value));
+  world.lastActive = world.elapsed;
+  if (values.length === MOST_RECORDED) unseen.set('over 1,000 callbacks or emitted values', null);
+  else if (library) values.push(look().of(value));
 }
 
-const spy = (callback) => function (...given) {
-  record('callbacks', given);
-  return callback.apply(this, given);
-};
+function spy(callback) {
+  function spying(...given) {
+    record('callbacks', given);
+    return callback.apply(this, given);
+  }
+  spies.add(spying);
+  return spying;
+}
 
 function evaluate(source, scope) {
   if (!compiled.has(source)) {
@@ -42,33 +50,27 @@ function evaluate(source, scope) {
   return compiled.get(source)(scope);
 }
 
-function describeError(error) {
-  if (!(error instanceof Error)) return { type: typeof error, message: stringify(look().of(error)), incidental: false };
+function describeError(error, snapshots) {
+  if (!(error instanceof Error)) return { type: typeof error, message: stringify(snapshots.of(error)), incidental: false };
   const message = String(error.message);
   if (BROWSER.test(message)) world.stopped = 'needs a browser';
   const type = error.name === 'Error' ? library.nameOf(error) || 'Error' : String(error.name);
-  const isPlain = ([key, value]) => isPublic(key) && !['message', 'name', 'stack'].includes(key) && Object(value) !== value;
-  const fields = Object.fromEntries(Object.entries(error).filter(isPlain).map(([key, value]) => [key, look().of(value)]));
-  return { type, message, fields, incidental: INCIDENTAL.test(message) || /^ERR_(INVALID_ARG|OUT_OF_RANGE)/.test(error.code) };
+  return { type, message, fields: snapshots.fieldsOfError(error), incidental: isIncidental(error) };
 }
 
 async function awaited(promise, outcome) {
   const settled = await settle(promise);
   outcome.awaited = true;
+  if (settled) world.lastActive = world.elapsed;
+  else if (hasTimers()) unseen.set(UNSETTLED, null);
   if (settled && 'error' in settled) throw settled.error;
   return settled ? settled.value : Symbol('never settles');
 }
 
-async function readAsync(iterable) {
-  const items = [];
-  for await (const item of iterable) if (items.push(item) >= MOST_READ) break;
-  return items.values();
-}
-
-async function run(step, scope, isLast, outcome) {
+async function run(step, scope, snapshots, outcome) {
   let result = evaluate(step.code, scope);
   if (typeof result?.then === 'function') result = await awaited(Promise.resolve(result), outcome);
-  if (typeof result?.next === 'function' && result[Symbol.asyncIterator]) {
+  if (isAsyncIterator(result)) {
     outcome.lazy = 'async';
     result = await awaited(readAsync(result), outcome);
   }
@@ -76,9 +78,9 @@ async function run(step, scope, isLast, outcome) {
   const shape = library.shapeOf(result);
   if (isIterator(result) && !library.nameOf(result)) {
     outcome.lazy ??= 'plain';
-    return look(isLast).read(result, (items) => (outcome.returned = items));
+    return snapshots.read(result, (items) => (outcome.returned = items));
   }
-  outcome.returned = look(isLast).of(result);
+  outcome.returned = snapshots.of(result);
   scope[step.label] = result;
   if (!shape) return;
   if (!labels.has(result)) labels.set(result, step.label);
@@ -98,33 +100,44 @@ async function takeStep(step, scope, isLast) {
   }
   if (step.receiver && !(step.receiver in scope)) return { skipped: true };
   given.forEach((value, index) => (scope[`_${index}`] = value));
-  const picture = (value) => (typeof value === 'object' ? stringify(look().of(value)) : '');
+  const picture = (value) => (typeof value === 'object' ? stringify(new Snapshots({ library, labels, unseen: new Map() }).of(value)) : '');
   const before = given.map(picture);
   const outcome = {};
+  const began = world.elapsed;
   recorded = {};
-  Object.assign(world, { stopped: '', printed: '', readClock: false, uncaught: [] });
+  unseen = new Map();
+  Object.assign(world, { stopped: '', printed: '', readClock: false, uncaught: [], lastActive: began });
+  const snapshots = look(isLast);
   try {
-    await run(step, scope, isLast, outcome);
+    await run(step, scope, snapshots, outcome);
   } catch (error) {
     if (EXHAUSTED.test(error?.message)) outcome.ended = 'hang';
-    else outcome.raised = describeError(error);
+    else outcome.raised = describeError(error, snapshots);
   }
+  await snapshots.finish(async (promise) => (await settle(promise)) && (world.lastActive = world.elapsed));
   await turn();
   if (isLast) await drain();
   if (world.uncaught.length && !outcome.raised) {
-    outcome.raised = describeError(world.uncaught[0]);
+    outcome.raised = describeError(world.uncaught[0], look());
     delete outcome.returned;
   }
   // Copied first, since looking at the state may call back or print.
-  Object.assign(outcome, structuredClone(recorded));
+  for (const [key, values] of Object.entries(recorded)) outcome[key] = [...values];
   if (world.printed) outcome.printed = world.printed;
-  if (step.receiver) outcome.state = look(isLast).of(scope[step.receiver], step.receiver);
+  if (world.printed.length >= MOST_PRINTED) unseen.set('over 100,000 printed characters', null);
+  if (world.lastActive > began) outcome.slept = (world.lastActive - began) / 1000;
+  if (step.receiver) {
+    const state = look(isLast);
+    outcome.state = state.of(scope[step.receiver], step.receiver);
+    await state.finish(settle);
+  }
   given.map(picture).forEach((after, index) => {
-    if (after !== before[index]) (outcome.arguments ??= {})[index] = parse(after);
+    if (after !== before[index]) (outcome.arguments ??= {})[index] = look().of(given[index]);
   });
   if (world.stopped) outcome.stopped = world.stopped;
   if (world.readClock) outcome.clock = true;
   if (isLast && world.drew) outcome.random = true;
+  if (isLast && unseen.size) outcome.unseen = sumUp(unseen, nameOf);
   return outcome;
 }
 
@@ -144,9 +157,8 @@ function answer(value) {
   for (let sent = 0; sent < bytes.length; ) sent += writeSync(channel, bytes, sent);
 }
 
-function takeCoverage(session, root) {
-  let scripts;
-  session.post('Profiler.takePreciseCoverage', (_, { result }) => (scripts = result));
+function takeCoverage(root) {
+  const scripts = post('Profiler.takePreciseCoverage').result;
   return Object.fromEntries(scripts.flatMap(({ url, functions }) => {
     const file = url.startsWith('file:') ? fileURLToPath(url) : url;
     if (!file.startsWith(`${root}/`) || file.includes('/node_modules/', root.length)) return [];
@@ -155,23 +167,21 @@ function takeCoverage(session, root) {
   }));
 }
 
-const session = new Session();
 let load;
 globalThis.emit = (value) => record('emitted', value);
 for (const request of requests()) {
   if (request.load) {
     load = request.load;
     if (load.measure) {
-      session.connect();
-      session.post('Profiler.enable');
-      session.post('Profiler.startPreciseCoverage', { callCount: true, detailed: true });
+      post('Profiler.enable');
+      post('Profiler.startPreciseCoverage', { callCount: true, detailed: true });
     }
     library = await Library.load(load);
     answer({ failures: library.failures });
   } else if (request.describe) {
     answer({ exports: library.exports(), failures: library.failures });
   } else if (request.coverage) {
-    answer({ blocks: takeCoverage(session, load.root) });
+    answer({ blocks: takeCoverage(load.root) });
   } else {
     for (const steps of request.call) {
       const scope = { spy, __proto__: null };

@@ -1,10 +1,10 @@
 // Reads a library's types, and bundles the modules that Node cannot load as they are. It runs none of their code.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { basename, relative } from 'node:path';
+import { basename, dirname, relative, resolve } from 'node:path';
 import { readDeclarations } from './declarations.mjs';
 
-const { root, modules, packages, prepared, isSnippet } = JSON.parse(readFileSync(0, 'utf8'));
+const { root, modules, packages, prepared, isSnippet, nodeVersion } = JSON.parse(readFileSync(0, 'utf8'));
 const require = createRequire(`${packages}/`);
 const ASSETS = /\.(css|scss|less|svg|png|jpe?g|gif|webp|avif|woff2?)(\?.*)?$/;
 const isPlain = (file) => /\.[cm]?js$/.test(file);
@@ -16,17 +16,27 @@ const withoutAssets = {
   },
 };
 
+const withoutAddons = {
+  name: 'without-addons',
+  setup(build) {
+    build.onResolve({ filter: /^\..*\.node$/ }, ({ path, resolveDir }) => ({ path: resolve(resolveDir, path), external: true }));
+  },
+};
+
 async function bundle(file) {
   const outfile = `${file}.behaviordiff.mjs`;
   const options = {
     entryPoints: [file], outfile, absWorkingDir: root, bundle: true, format: 'esm', platform: 'node', sourcemap: true, sourcesContent: false,
-    mainFields: ['module', 'main'], jsx: 'automatic', logLevel: 'silent', plugins: [withoutAssets], treeShaking: false,
-    define: { 'import.meta.env': '{}', __dirname: 'import.meta.dirname', __filename: JSON.stringify(file) },
-    banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
+    mainFields: ['module', 'main'], jsx: 'automatic', logLevel: 'silent', plugins: [withoutAssets, withoutAddons], treeShaking: false,
+    target: `node${nodeVersion || process.versions.node}`, metafile: true,
+    define: { 'import.meta.env': '{}', __dirname: JSON.stringify(dirname(file)), __filename: JSON.stringify(file) },
+    banner: { js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);" },
   };
   const { build } = require('esbuild');
-  // A package that cannot be bundled, such as one with native code, may still load.
-  await build(options).catch(() => build({ ...options, packages: 'external' }));
+  const inputs = await build(options).then(({ metafile }) => Object.keys(metafile.inputs), () => undefined);
+  // A package that cannot be bundled may still load. So may one with native code, which it finds by its own place.
+  const isNative = (input) => input.includes('node_modules/') && /\.node['"`]/.test(readFileSync(resolve(root, input), 'utf8'));
+  if (!inputs || inputs.filter((input) => !input.includes(':')).some(isNative)) await build({ ...options, packages: 'external' });
   return outfile;
 }
 

@@ -1,11 +1,13 @@
 // Imports a library's modules, and describes their exports and the members of what those return.
-import { readFileSync } from 'node:fs';
+import { readFileSync, realpathSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { types } from 'node:util';
 import { isPublic, prototypesOf } from './snapshot.mjs';
 
 const MOST_SOURCE = 20_000;
+const { cache: commonJsModules } = createRequire(import.meta.url);
 const sourceOf = (value) => Function.prototype.toString.call(value);
 const isObject = (value) => typeof value === 'object' && value !== null;
 const methodsOf = (value) => [...new Set([value, ...prototypesOf(value)].flatMap((one) => Object.getOwnPropertyNames(one)))];
@@ -14,6 +16,7 @@ export class Library {
   failures = {};
   #modules = new Map();
   #classes = new Map();
+  #exported = new Map();
   #declared = new WeakMap();
 
   /** `prepared` is the file in which `prepare.mjs` left each module's bundle and types. */
@@ -25,7 +28,8 @@ export class Library {
       let failure = error;
       for (const each of files) {
         try {
-          library.#add(name, relative(root, file), await import(pathToFileURL(each)), declarations);
+          const namespace = await import(pathToFileURL(each));
+          library.#add(name, relative(root, file), commonJsModules[realpathSync(each)]?.exports ?? namespace, declarations);
           break;
         } catch (thrown) {
           failure = error ?? `${relative(root, file)}: ${thrown?.name}: ${thrown?.message ?? thrown}`;
@@ -36,10 +40,11 @@ export class Library {
     return library;
   }
 
-  #add(name, file, namespace, declarations) {
-    const exports = exportsOf(namespace);
+  #add(name, file, loaded, declarations) {
+    const exports = exportsOf(loaded);
     this.#modules.set(name, { file, exports, declarations });
     for (const [key, { value }] of exports) {
+      if (typeof value === 'function' && !this.#exported.has(value)) this.#exported.set(value, key);
       if (typeof value !== 'function' || !isObject(value.prototype) || types.isGeneratorFunction(value) || this.#classes.has(value.prototype)) continue;
       const members = isClass(value, declarations?.[key]) ? declarations?.[key]?.members : undefined;
       this.#classes.set(value.prototype, { name: key === 'default' ? 'Instance' : key, members, names: members && new Set(Object.keys(members)) });
@@ -75,6 +80,10 @@ export class Library {
       }
     }
     return [...found.values()];
+  }
+
+  exportedAs(value) {
+    return this.#exported.get(value);
   }
 
   nameOf(value) {
@@ -115,7 +124,7 @@ export class Library {
 }
 
 /** By name, alike for `module.exports` and for `export`. The functions on a default export count as named ones. */
-function exportsOf(namespace) {
+function exportsOf(outer) {
   const found = new Map();
   const add = (holder, names, keepsThis) => {
     for (const name of names) {
@@ -127,8 +136,6 @@ function exportsOf(namespace) {
       }
     }
   };
-  const isCommonJs = 'module.exports' in namespace;
-  const outer = isCommonJs ? namespace['module.exports'] : namespace;
   const isCompiled = types.isModuleNamespaceObject(outer) || (isObject(outer) && outer.__esModule);
   if (isCompiled) add(outer, Object.keys(outer).filter((name) => name !== 'default'), false);
   const main = isCompiled ? outer.default : outer;

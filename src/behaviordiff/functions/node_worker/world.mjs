@@ -1,19 +1,20 @@
-// Evens out the clock and random numbers, records what is printed, and notes what Node's permissions stopped.
+// Evens out the clock and random numbers, records what is printed, and notes what the guard stopped.
 import crypto from 'node:crypto';
-import { subscribe } from 'node:diagnostics_channel';
 import { syncBuiltinESMExports } from 'node:module';
 import promisedTimers from 'node:timers/promises';
 import timers from 'node:timers';
 import { promisify } from 'node:util';
+import { guard } from './guard.mjs';
 
 const START = Date.parse('2031-03-04T15:30:00Z');
 const MOST_TIMERS = 200;
 const PATIENCE_MS = 30;
-const EFFECTS = { fs: 'writes a file', net: 'opens a socket', child: 'starts a process', worker: 'starts a thread' };
+export const MOST_PRINTED = 100_000;
 const { setImmediate: nextTurn } = globalThis;
 const realTime = performance.now.bind(performance);
 
-export const world = { elapsed: 0, readClock: false, drew: false, stopped: '', printed: '', uncaught: [] };
+/** `lastActive` is when the step last did what can be seen, so a timer that nothing waits for is no time slept. */
+export const world = { elapsed: 0, lastActive: 0, readClock: false, drew: false, stopped: '', printed: '', uncaught: [] };
 let state = 0;
 let pending = new Map();
 let lastId = 0;
@@ -34,7 +35,7 @@ export async function settle(promise) {
     if (result) break;
     if (fireTimer()) {
       fired += 1;
-    } else if (process.getActiveResourcesInfo().some((name) => /Req|Job/.test(name))) {
+    } else if (process.getActiveResourcesInfo().some((name) => /Req|Job|Zlib/i.test(name))) {
       deadline = realTime() + PATIENCE_MS;
     } else if (realTime() > deadline) break;
   }
@@ -46,6 +47,7 @@ export async function drain() {
   for (let fired = 0; fired < MOST_TIMERS && fireTimer(); fired += 1) await new Promise(nextTurn);
 }
 
+export const hasTimers = () => pending.size > 0;
 export const turn = () => new Promise(nextTurn);
 
 function fireTimer() {
@@ -109,6 +111,13 @@ function evenOutClock() {
   promisedTimers.setTimeout = own.setTimeout[promisify.custom] = (delay, value) =>
     new Promise((done) => own.setTimeout(done, delay, value));
   for (const holder of [globalThis, timers]) Object.assign(holder, own);
+  const { wait } = Atomics;
+  // No other thread can end the wait, so this is a way to sleep.
+  Atomics.wait = (array, index, expected, ms) => {
+    const answer = wait(array, index, expected, Number.isFinite(ms) ? 0 : ms);
+    if (answer === 'timed-out') world.lastActive = world.elapsed += Math.max(ms, 0);
+    return answer;
+  };
 }
 
 function random() {
@@ -127,7 +136,7 @@ function evenOutRandom() {
   };
   const randomUUID = () => 'xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx'.replace(/x/g, () => Math.floor(random() * 16).toString(16));
   Math.random = random;
-  Object.assign(globalThis.crypto, { getRandomValues: fill, randomUUID });
+  Object.assign(crypto.webcrypto, { getRandomValues: fill, randomUUID });
   Object.assign(crypto, {
     randomUUID,
     randomFillSync: fill,
@@ -141,22 +150,14 @@ function evenOutRandom() {
 function watch() {
   for (const stream of [process.stdout, process.stderr]) {
     stream.write = (chunk) => {
-      if (world.printed.length < 100_000) world.printed += chunk;
+      if (world.printed.length < MOST_PRINTED) world.printed += chunk;
+      world.lastActive = world.elapsed;
       return true;
     };
   }
   process.removeAllListeners('warning');
   process.emitWarning = (warning) => process.stderr.write(`${warning}\n`);
-  for (const [name, effect] of Object.entries(EFFECTS)) {
-    subscribe(`node:permission-model:${name}`, () => (world.stopped = effect));
-  }
-  // Node's permissions cover neither of these.
-  const stop = (effect) => () => {
-    world.stopped = effect;
-    throw new Error(`It ${effect}, which BehaviorDiff does not allow.`);
-  };
-  process.kill = process._kill = stop('signals a process');
-  globalThis.fetch = async () => stop(EFFECTS.net)();
+  guard((effect) => (world.stopped = effect));
   process.exit = (status) => {
     throw Object.assign(new Error(`with status ${status ?? 0}`), { name: 'Exit' });
   };

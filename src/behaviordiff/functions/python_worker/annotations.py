@@ -1,5 +1,7 @@
 """Reads annotations as text, so that stubs and imports under TYPE_CHECKING count like any other."""
 
+from __future__ import annotations
+
 import ast
 import builtins
 import enum
@@ -13,7 +15,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-Json = dict[str, Any]
+from .bounds import Json as Json
+from .bounds import bounded
+
 ANY: Json = {"kind": "any"}
 MOST_DEPTH = 6
 _PLAIN = {
@@ -44,7 +48,7 @@ _PLAIN = {
     "map": "dict Dict Mapping MutableMapping",
 }
 _KIND_OF = {name: kind for kind, names in _PLAIN.items() for name in names.split()}
-_WRAPPERS = {"Annotated", "Final", "Required", "NotRequired", "ReadOnly", "InitVar", "ForwardRef"}
+_WRAPPERS = {"Final", "Required", "NotRequired", "ReadOnly", "InitVar", "ForwardRef"}
 
 
 class Scope:
@@ -61,20 +65,32 @@ class Scope:
 
     def _collect(self, body: list[ast.stmt], owner: str, is_stub: bool) -> None:
         for node in body:
-            match node:
-                case ast.FunctionDef() | ast.AsyncFunctionDef() if is_stub:
-                    self.stubs.setdefault(owner + node.name, []).append(node)
-                case ast.ClassDef():
-                    self._collect(node.body, f"{owner}{node.name}.", is_stub)
-                case ast.If() | ast.Try():
-                    self._collect([*node.orelse, *node.body], owner, is_stub)
-                case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
-                    self.names[owner + name] = value
-                case ast.ImportFrom():
-                    self.names |= {alias.asname or alias.name: node for alias in node.names}
+            if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)) and is_stub:
+                self.stubs.setdefault(owner + node.name, []).append(node)
+            elif isinstance(node, ast.ClassDef):
+                self._collect(node.body, f"{owner}{node.name}.", is_stub)
+            elif isinstance(node, (ast.If, ast.Try)):
+                self._collect([*node.orelse, *node.body], owner, is_stub)
+            elif isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value:
+                targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+                self.names |= {owner + one.id: node.value for one in targets if isinstance(one, ast.Name)}
+            elif isinstance(node, ast.ImportFrom):
+                self.names |= {alias.asname or alias.name: node for alias in node.names}
 
 
 scope_of = functools.cache(Scope)
+
+
+def signature_of(target: Any, as_text: bool = True) -> inspect.Signature:
+    return inspect.signature(target, **_lazily("annotation_format", as_text))
+
+
+def _lazily(option: str, as_text: bool) -> Json:
+    """Since 3.14 an annotation is evaluated when it is first asked for, and may name what was never imported."""
+    if sys.version_info < (3, 14):
+        return {}
+    formats = importlib.import_module("annotationlib").Format
+    return {option: formats.STRING if as_text else formats.FORWARDREF}
 
 
 class Types:
@@ -91,7 +107,7 @@ class Types:
         scope = scope_of(module if module in sys.modules else getattr(target, "__module__", None) or "")
         stubs = scope.stubs.get(getattr(function, "__qualname__", ""), [])
         found = []
-        for one in list(inspect.signature(target).parameters.values())[skip_first:]:
+        for one in list(signature_of(target).parameters.values())[skip_first:]:
             if one.kind is one.VAR_KEYWORD:
                 continue
             given = [one.annotation] * (one.annotation is not one.empty)
@@ -99,7 +115,9 @@ class Types:
             choices = choices or [self.of(annotation, scope) for annotation in given]
             passed = ("position", "either", "rest", "name")[one.kind]
             has_default = one.default is not one.empty
-            parameter = {"name": one.name, "type": _union(choices), "passed": passed}
+            parameter: Json = {"name": one.name, "type": _union(choices), "passed": passed}
+            if type(one.default).__name__ == "FieldInfo":
+                parameter["type"] = bounded(parameter["type"], [one.default])
             default = repr(one.default)[:200] if has_default and _is_plain(one.default) else ""
             default = default or "lambda" * (has_default and callable(one.default))
             found.append(parameter | {"optional": has_default or passed == "rest", "default": default})
@@ -108,38 +126,53 @@ class Types:
     def of(self, annotation: Any, scope: Scope) -> Json:
         if inspect.isclass(annotation) and not typing.get_args(annotation):
             return self._of_class(annotation, annotation.__name__, [])
-        text = annotation if isinstance(annotation, str) else inspect.formatannotation(annotation)
-        return self._read(ast.Constant(text), scope, 0)
+        return self._read(_node_of(annotation), scope, 0)
 
     def _read(self, node: ast.AST, scope: Scope, depth: int) -> Json:
         read = functools.partial(self._read, scope=scope, depth=depth + 1)
         if depth > 3 * MOST_DEPTH:
             return {"kind": "opaque", "name": "deeply nested value"}
-        match node:
-            case ast.Constant(None):
-                return {"kind": "none"}
-            case ast.Constant(str(text)):
-                with suppress(SyntaxError, ValueError):
-                    return read(ast.parse(text.strip(), mode="eval").body)
-                return {"kind": "opaque", "name": text[:60]}
-            case ast.BinOp(left, ast.BitOr(), right):
-                return _union([read(left), read(right)])
-            case ast.UnaryOp(_, operand):
-                # How a type variable prints.
-                return found if (found := read(operand))["kind"] != "opaque" else ANY
-            case ast.Call(callee, [first, *rest], keywords):
-                if _last_name(callee) in _WRAPPERS:
-                    return read(first)
-                return _union([read(one) for one in (*rest, *(one.value for one in keywords if one.arg == "bound"))])
-            case ast.Subscript(base, inside):
-                return self._named(base, inside.elts if isinstance(inside, ast.Tuple) else [inside], scope, depth)
-            case ast.Name() | ast.Attribute():
-                return self._named(node, [], scope, depth)
-        return ANY
+        if isinstance(node, ast.Constant) and node.value is None:
+            return {"kind": "none"}
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            with suppress(SyntaxError, ValueError):
+                return read(ast.parse(node.value.strip(), mode="eval").body)
+            return {"kind": "opaque", "name": node.value[:60]}
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
+            return _union([read(node.left), read(node.right)])
+        if isinstance(node, ast.UnaryOp):
+            # How a type variable prints.
+            return found if (found := read(node.operand))["kind"] != "opaque" else ANY
+        if isinstance(node, ast.Call):
+            return self._called(node, scope, depth)
+        if isinstance(node, ast.Subscript):
+            inside = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+            return self._named(node.value, inside, scope, depth)
+        return self._named(node, [], scope, depth) if isinstance(node, (ast.Name, ast.Attribute)) else ANY
+
+    def _called(self, node: ast.Call, scope: Scope, depth: int) -> Json:
+        """Such as `TypeVar(…)`, `NewType(…)` or pydantic's `conint(…)`."""
+        callee = _look_up(ast.unparse(node.func), scope.module)
+        if getattr(callee, "__module__", "").startswith("pydantic"):
+            choices = [_node_of(_evaluated(node, scope) or Any)]
+        elif _last_name(node.func) in _WRAPPERS:
+            choices = node.args[:1]
+        else:
+            choices = [*node.args[1:], *(one.value for one in node.keywords if one.arg == "bound")]
+        return _union([self._read(one, scope, depth + 1) for one in choices])
 
     def _named(self, node: ast.expr, inside: list[ast.expr], scope: Scope, depth: int) -> Json:
         name, target = _last_name(node), _look_up(ast.unparse(node), scope.module)
         read = functools.partial(self._read, scope=scope, depth=depth + 1)
+        if _has_metadata(target) and not inside:
+            return read(_node_of(target))
+        if type(target).__name__ == "TypeAliasType":
+            with suppress(NameError):
+                return self._read(_node_of(target.__value__), scope_of(target.__module__), depth + 3)
+        if _has_metadata(target):
+            # A generic alias, as in `LowerCase[str]`.
+            with suppress(TypeError):
+                return read(_node_of(target[tuple(_evaluated(one, scope) or Any for one in inside)]))
         defined = scope.names.get(name) if isinstance(node, ast.Name) and not inspect.isclass(target) else None
         if isinstance(defined, ast.ImportFrom):
             package = getattr(sys.modules[scope.module], "__package__", "")
@@ -151,6 +184,8 @@ class Types:
             return self._read(defined, scope, depth + 3)
         if name == "Literal":
             return _union([self._literal(one, scope) for one in inside])
+        if name == "Annotated" and inside:
+            return bounded(read(inside[0]), [_evaluated(one, scope) for one in inside[1:]])
         if name in _WRAPPERS and inside:
             return read(inside[0])
         if name in ("Union", "Optional"):
@@ -178,8 +213,8 @@ class Types:
             return opaque
         self._open.append(target)
         try:
-            if typing.is_typeddict(target):
-                scope, keys = scope_of(target.__module__), target.__annotations__
+            if hasattr(target, "__optional_keys__"):
+                scope, keys = scope_of(target.__module__), _annotations_of(target)
                 fields = [
                     {"name": key, "type": self.of(keys[key], scope), "optional": key in target.__optional_keys__}
                     for key in keys
@@ -194,10 +229,49 @@ class Types:
 
     def _literal(self, node: ast.expr, scope: Scope) -> Json:
         with suppress(ValueError):
-            if isinstance(value := ast.literal_eval(node), str | int | None):
+            if isinstance(value := ast.literal_eval(node), (str, int, type(None))):
                 return {"kind": "literal", "value": value}
         member = _look_up(ast.unparse(node), scope.module)
         return _member(member) if isinstance(member, enum.Enum) else {"kind": "opaque", "name": ast.unparse(node)}
+
+
+def _annotations_of(kind: Any) -> Json:
+    if options := _lazily("format", as_text=True):
+        return dict(importlib.import_module("annotationlib").get_annotations(kind, **options))
+    return dict(kind.__annotations__)
+
+
+def _node_of(annotation: Any) -> ast.expr:
+    """An annotation as text. The constraints in an `Annotated` stay objects, since their text cannot be read back."""
+    if not _has_metadata(annotation):
+        if isinstance(annotation, typing.ForwardRef):
+            return ast.Constant(annotation.__forward_arg__)
+        is_spelt = isinstance(annotation, str) or annotation is ...
+        return ast.Constant(annotation if is_spelt else inspect.formatannotation(annotation))
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if hasattr(annotation, "__metadata__"):
+        name, inside = "Annotated", [_node_of(arguments[0]), *map(ast.Constant, arguments[1:])]
+    else:
+        name = getattr(origin, "__name__", None) or getattr(origin, "_name", "")
+        name, inside = "Union" if name == "UnionType" else name, list(map(_node_of, arguments))
+    return ast.Subscript(ast.Name(name, ast.Load()), ast.Tuple(inside, ast.Load()), ast.Load())
+
+
+def _has_metadata(annotation: Any) -> bool:
+    arguments = typing.get_args(annotation)
+    return bool(arguments) and (hasattr(annotation, "__metadata__") or any(map(_has_metadata, arguments)))
+
+
+def _evaluated(node: ast.expr, scope: Scope) -> Any:
+    """None if it fails. The names of constraints are also known where only a type checker imports them."""
+    if isinstance(node, ast.Constant):
+        return node.value
+    names: Json = {}
+    with suppress(ImportError):
+        names |= vars(importlib.import_module("annotated_types"))
+    with suppress(Exception):
+        return eval(ast.unparse(node), names | vars(sys.modules[scope.module]))
+    return None
 
 
 def _constructor(kind: Any) -> Any:
@@ -235,4 +309,4 @@ def _look_up(dotted: str, module: str) -> Any:
 
 
 def _is_plain(value: Any) -> bool:
-    return isinstance(value, str | bytes | int | float | tuple | list | dict | None)
+    return isinstance(value, (str, bytes, int, float, tuple, list, dict, type(None)))

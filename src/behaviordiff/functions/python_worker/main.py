@@ -1,5 +1,7 @@
 """Answers the requests of `docs/workers.md`, one JSON line at a time."""
 
+from __future__ import annotations
+
 import builtins
 import dis
 import functools
@@ -10,16 +12,19 @@ import resource
 import sys
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import contextmanager
 from types import CodeType, FrameType
 from typing import Any
 
 from .annotations import Json
-from .snapshot import MOST_READ, Snapshots
+from .probes import Probes
+from .snapshot import Snapshots, Surroundings, is_iterator, is_public, read_async
 from .surface import Library
 from .world import World
 
 MOST_MEMORY = 4 << 30
-MOST_RECORDED = 200
+MOST_RECORDED = 1000
+MOST_SLEEP = 1e9
 _SCALARS = (str, int, float, bytes, tuple, frozenset, type(None))
 
 
@@ -37,7 +42,7 @@ def serve(channel: int) -> None:
             if "describe" in request:
                 answer({"exports": worker.library.exports(), "failures": worker.library.failures})
             elif "coverage" in request:
-                answer({"lines": worker.lines.take()})
+                answer({"lines": worker.lines.take(), "probes": worker.probes.take()})
             else:
                 for steps in request["call"]:
                     worker.play(steps, request["seed"], answer)
@@ -81,17 +86,28 @@ class Worker:
         self._recorded: dict[str, list[Any]] = {}
         self._labels: dict[int, str] = {}
         self._described: set[str] = set()
-        self._is_own: Callable[[Any], bool] = lambda _: False
+        self._unseen: dict[str, str] = {}
+        self._around = Surroundings(lambda _: False, self._labels, self._world.settle)
+        self.probes = Probes(load["root"], load.get("probes", {}))
         vars(builtins)["emit"] = functools.partial(self._record, "emitted")
         self._world.begin(0)
+        with self._measured():
+            self.library = Library(load["root"], load["searchPath"], [module["name"] for module in load["modules"]])
+        self._around = self._around._replace(is_own=functools.cache(self.library.is_own))
+
+    @contextmanager
+    def _measured(self) -> Iterator[None]:
+        self.probes.begin()
         sys.settrace(self._trace)
-        self.library = Library(load["root"], load["searchPath"], [module["name"] for module in load["modules"]])
-        sys.settrace(None)
-        self._is_own = functools.cache(self.library.is_own)
+        try:
+            yield
+        finally:
+            sys.settrace(None)
+            self.probes.end()
 
     def play(self, steps: list[Json], seed: int, answer: Callable[[Json], None]) -> None:
         self._world.begin(seed)
-        self._labels = {}
+        self._labels.clear()
         scope: Json = {"spy": self._spy}
         for step in steps:
             outcome = self._step(step, scope, is_last=step is steps[-1])
@@ -109,25 +125,25 @@ class Worker:
             return {"skipped": True}
         scope |= {f"_{index}": value for index, value in enumerate(arguments)}
         before = {index: self._look().of(one) for index, one in enumerate(arguments) if not isinstance(one, _SCALARS)}
-        self._recorded = {}
+        self._recorded, self._unseen = {}, {}
         world.take_printed()
         outcome: Json = {}
-        sys.settrace(self._trace)
-        try:
-            self._run(step, scope, is_last, outcome)
-        except MemoryError:
-            outcome["ended"] = "hang"
-        except BaseException as error:
-            outcome["raised"] = self._describe_error(error)
-        # Copied first, since looking at the state may call back or print.
-        outcome |= {key: list(values) for key, values in self._recorded.items()}
-        printed = world.take_printed()
-        state = holder is not None and self._look(is_last).of(holder, receiver)
-        sys.settrace(None)
+        began = world.elapsed
+        with self._measured():
+            try:
+                self._run(step, scope, is_last, outcome)
+            except MemoryError:
+                outcome["ended"] = "hang"
+            except BaseException as error:
+                outcome["raised"] = self._describe_error(error, is_last)
+            # Taken first, since looking at the state may call back, print or sleep.
+            outcome |= {key: list(values) for key, values in self._recorded.items()}
+            seen: Json = {"printed": world.take_printed(), "slept": round(min(world.elapsed - began, MOST_SLEEP), 4)}
+            seen["state"] = holder is not None and self._look(is_last).of(holder, receiver)
         after = {index: self._look().of(arguments[index]) for index in before}
-        mutated = {index: one for index, one in after.items() if one != before[index]}
-        seen = {"arguments": mutated, "state": state, "printed": printed, "stopped": world.stopped}
-        return outcome | {key: value for key, value in (seen | {"clock": world.read_clock}).items() if value}
+        seen["arguments"] = {index: one for index, one in after.items() if one != before[index]}
+        seen |= {"stopped": world.stopped, "clock": world.read_clock, "unseen": is_last and self._unseen}
+        return outcome | {key: value for key, value in seen.items() if value}
 
     def _run(self, step: Json, scope: Json, is_last: bool, outcome: Json) -> None:
         result = eval(_compiled(step["code"]), scope)
@@ -136,9 +152,9 @@ class Worker:
             result = self._world.loop.run_until_complete(result)
         if isinstance(result, AsyncIterator):
             outcome["lazy"] = "async"
-            result = iter(self._world.loop.run_until_complete(_read(result)))
+            result = iter(self._world.loop.run_until_complete(read_async(result)))
         shape = self.library.shape_of(result)
-        if isinstance(result, Iterator) and not shape:
+        if is_iterator(result) and not shape:
             outcome.setdefault("lazy", "plain")
             outcome["returned"] = self._look(is_last).read(result, lambda so_far: outcome.update(returned=so_far))
             return
@@ -152,11 +168,13 @@ class Worker:
                 outcome["members"] = self.library.members(result)
 
     def _look(self, deep: bool = False) -> Snapshots:
-        return Snapshots(self._is_own, self._labels, deep)
+        return Snapshots(self._around, deep, self._unseen)
 
     def _record(self, key: str, value: object) -> None:
         if len(values := self._recorded.setdefault(key, [])) < MOST_RECORDED:
             values.append(self._look().of(value))
+        else:
+            self._unseen[f"over {MOST_RECORDED:,} callbacks or emitted values"] = ""
 
     def _spy(self, function: Callable[..., Any]) -> Callable[..., Any]:
         def callback(*arguments: Any, **named: Any) -> Any:
@@ -165,7 +183,7 @@ class Worker:
 
         return callback
 
-    def _describe_error(self, error: BaseException) -> Json:
+    def _describe_error(self, error: BaseException, is_last: bool) -> Json:
         last = error.__traceback__
         while last and last.tb_next:
             last = last.tb_next
@@ -176,8 +194,9 @@ class Worker:
             message = str(error)
         except Exception:
             message = ""
-        plain = {key: one for key, one in vars(error).items() if key[0] != "_" and isinstance(one, str | int | float)}
-        fields = {key: self._look().of(one) for key, one in plain.items()}
+        look = self._look(is_last)
+        fields = {key: look.part(one) for key, one in vars(error).items() if is_public(key)}
+        fields |= look.links_of(error)
         fields["(built-in base)"] = next(one.__name__ for one in type(error).__mro__ if one.__module__ == "builtins")
         incidental = not deliberate and not isinstance(error, SystemExit)
         return {"type": type(error).__name__, "message": message, "fields": fields, "incidental": incidental}
@@ -198,12 +217,3 @@ def _compiled(source: str) -> CodeType:
 def _imported(module: str, name: str) -> Any:
     found = sys.modules.get(module) or importlib.import_module(module)
     return getattr(found, name) if name else found
-
-
-async def _read(iterator: AsyncIterator[Any]) -> list[Any]:
-    items = []
-    async for item in iterator:
-        items.append(item)
-        if len(items) == MOST_READ:
-            break
-    return items

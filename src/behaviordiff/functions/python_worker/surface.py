@@ -1,5 +1,7 @@
 """Imports a library's modules, and describes their exports and the members of what those return."""
 
+from __future__ import annotations
+
 import ast
 import enum
 import functools
@@ -50,7 +52,7 @@ class Library:
             package, _, inner = module.__name__.partition(".")
             promised = not inner or hasattr(module, "__all__") or package not in advertising
             for name, value in self._public(module).items():
-                is_constant = isinstance(value, _CONSTANTS)
+                is_constant = not callable(value)
                 identity = (name, id(value)) if is_constant else id(value)
                 if identity in found:
                     found[identity]["aliases"] += [(module.__name__, name)] * promised
@@ -58,15 +60,16 @@ class Library:
                     for key, member in self._with_statics(name, value):
                         home = self._file_of(getattr(value, "__module__", None) or module.__name__)
                         place = {"module": module.__name__, "file": home.removeprefix(self._root)}
-                        found[(identity, key) if key else identity] = (
-                            member | place | {"promised": promised, "aliases": []}
-                        )
+                        # A variable in small letters is compared, but its loss is no broken promise.
+                        is_variable = is_constant and not name.isupper() and not hasattr(module, "__all__")
+                        promises = {"promised": promised and not is_variable, "aliases": []}
+                        found[(identity, key) if key else identity] = member | place | promises
         return list(found.values())
 
     def shape_of(self, value: Any) -> str:
         """Equal for results that have the same members. Empty if later steps can do nothing with it."""
         if inspect.isfunction(value) and value.__code__.co_filename.startswith(self._root):
-            return f"{value.__code__.co_qualname}:{value.__code__.co_firstlineno}"
+            return f"{getattr(value.__code__, 'co_qualname', value.__code__.co_name)}:{value.__code__.co_firstlineno}"
         kind = type(value)
         return kind.__qualname__ if self.is_own(kind) and not isinstance(value, enum.Enum) else ""
 
@@ -80,7 +83,7 @@ class Library:
         for name, member in sorted(members.items()):
             if name.startswith("_") and name not in _SPECIAL:
                 continue
-            if isinstance(member, property | functools.cached_property):
+            if isinstance(member, (property, functools.cached_property)):
                 found.append({"name": name, "kind": "value"})
             elif inspect.isfunction(member):
                 found.append(self._describe(name, member, is_method=True))
@@ -92,22 +95,23 @@ class Library:
             return {name: one for name, one in listed.items() if one is not None and not inspect.ismodule(one)}
         # What a package's __init__ imports from its modules is offered. What a plain module imports is only used.
         offers = hasattr(module, "__path__")
-        return {
-            name: value
-            for name, value in vars(module).items()
-            if not name.startswith("_")
-            and (
-                name.isupper() and (offers or isinstance(scope_of(module.__name__).names.get(name), ast.expr))
-                if isinstance(value, _CONSTANTS)
-                else callable(value) and self.is_own(value) and (offers or value.__module__ == module.__name__)
-            )
-        }
+        defined = scope_of(module.__name__).names
+
+        def is_offered(name: str, value: Any) -> bool:
+            if callable(value):
+                return self.is_own(value) and (offers or value.__module__ == module.__name__)
+            if inspect.ismodule(value) or type(value).__module__ in ("typing", "typing_extensions", "types", "logging"):
+                return False
+            is_own = isinstance(defined.get(name), ast.expr)
+            return (is_own or offers) if name.isupper() else is_own and isinstance(value, _CONSTANTS)
+
+        return {name: one for name, one in list(vars(module).items()) if name[0] != "_" and is_offered(name, one)}
 
     def _with_statics(self, name: str, value: Any) -> list[tuple[str, Json]]:
-        if not callable(value) or not self.is_own(value) or isinstance(value, enum.EnumType):
+        if not callable(value) or not self.is_own(value) or isinstance(value, enum.EnumMeta):
             return [("", {"name": name, "kind": "value"})]
         members = vars(value).items() if inspect.isclass(value) else ()
-        statics = [key for key, one in members if isinstance(one, classmethod | staticmethod) and key[0] != "_"]
+        statics = [key for key, one in members if isinstance(one, (classmethod, staticmethod)) and key[0] != "_"]
         return [
             ("", self._describe(name, value)),
             *((key, self._describe(f"{name}.{key}", getattr(value, key))) for key in statics),
@@ -117,7 +121,7 @@ class Library:
         member: Json = {"name": name, "kind": "class" if inspect.isclass(target) else "function"}
         try:
             member["signatures"] = [self._types.parameters(target, is_method)]
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, NameError):
             member["signatures"] = [[{"name": "values", "passed": "rest", "optional": True}]]
         with suppress(OSError, TypeError, SyntaxError):
             member["source"] = _source(target)[:MOST_SOURCE]

@@ -1,5 +1,7 @@
 """Evens out the clock and random numbers, records what is printed, and stops what would reach outside."""
 
+from __future__ import annotations
+
 import asyncio
 import ctypes
 import datetime
@@ -9,13 +11,15 @@ import os
 import random
 import selectors
 import sys
+import threading
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 START = 1_930_404_600.0
 """2031-03-04T15:30:00Z."""
+_LONGEST_WAIT = 86_400
 _WRITES = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _EFFECTS = {
     "writes a file": "os.chmod os.chown os.link os.mkdir os.remove os.rename os.rmdir os.symlink os.truncate os.utime "
@@ -76,6 +80,14 @@ class World:
             raise ValueError("sleep length must be non-negative")
         self.elapsed += seconds
 
+    def settle(self, awaitable: Awaitable[Any]) -> asyncio.Future[Any]:
+        """Runs it to its end, if it has one. To wait for one that has none takes no time."""
+        future, began = asyncio.ensure_future(awaitable, loop=self.loop), self.elapsed
+        self.loop.run_until_complete(asyncio.wait([future], timeout=_LONGEST_WAIT))
+        if not future.done():
+            self.elapsed = began
+        return future
+
     def _now(self) -> float:
         self.read_clock = True
         return START + self.elapsed
@@ -87,6 +99,16 @@ class World:
         for name in ("gmtime", "localtime", "ctime"):
             setattr(time, name, self._at_now(getattr(time, name)))
         time.sleep = self.sleep  # type: ignore[assignment]
+        wait = threading.Event.wait
+
+        def wait_alone(event: threading.Event, timeout: float | None = None) -> bool:
+            """With no other thread to set the event, this is a way to sleep."""
+            if timeout is None or event.is_set() or threading.active_count() > 1:
+                return wait(event, timeout)
+            self.sleep(max(timeout, 0))
+            return False
+
+        threading.Event.wait = wait_alone  # type: ignore[method-assign, assignment]
         # A subclass in its place would fail the `type(x) is datetime` of the code under test.
         methods = gc.get_referents(datetime.datetime.__dict__)[0]
         methods["now"] = classmethod(lambda cls, tz=None: cls.fromtimestamp(self._now(), tz))

@@ -2,33 +2,44 @@
 
 import json
 import os
-import shlex
-import sys
-import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from importlib.metadata import distributions
 from pathlib import Path
 
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.functions import Language, Library, Module
 from behaviordiff.model.record import Side
-from behaviordiff.runner.checkout.published import PIP
 from behaviordiff.runner.checkout.sides import Checkout, Checkouts
+from behaviordiff.runner.environment import side_environment
 from behaviordiff.runner.library.entries import offered_modules
+from behaviordiff.runner.library.environments import python_install
 from behaviordiff.runner.library.modules import find_modules, language_of, read_texts
+from behaviordiff.runner.library.pythons import Python, choose_pythons
 from behaviordiff.runner.project.recipe import read_package, write_recipe
+from behaviordiff.runner.project.tools import project_node, search_path
 from behaviordiff.runner.serving.builder import Builder
 from behaviordiff.runner.serving.processes import stop
 from behaviordiff.runner.serving.servers import together
 
 MOST_MODULES = 1000
+OLDEST_NODE = (16, 14)
+"""The worker's own code needs it."""
 
 
-async def install_libraries(checkouts: Checkouts, logs: Path, progress: Callable[[str], None]) -> dict[Side, Library]:
+def find_pythons(checkouts: Checkouts, progress: Callable[[str], None]) -> dict[Side, Python]:
+    """For the sides that are in Python."""
+    sides = [
+        one for one in (checkouts.base, checkouts.pr) if language_of_side(one, checkouts.changed_files) == "python"
+    ]
+    return choose_pythons(sides, progress)
+
+
+async def install_libraries(
+    checkouts: Checkouts, pythons: Mapping[Side, Python], logs: Path, progress: Callable[[str], None]
+) -> dict[Side, Library]:
     logs.mkdir(parents=True, exist_ok=True)
     sides = (checkouts.base, checkouts.pr)
-    libraries = await together(_install(side, checkouts.changed_files, logs, progress) for side in sides)
+    libraries = await together(_install(side, pythons.get(side.side), logs, progress) for side in sides)
     if libraries[0].language != libraries[1].language and not all(one.is_snippet for one in libraries):
         raise RunError("One side is in Python and the other in JavaScript.", advice="Only two single files may be.")
     return {library.side: library for library in libraries}
@@ -52,22 +63,26 @@ def app_libraries(checkouts: Checkouts, paths: list[str]) -> dict[Side, Library]
             for path in paths
         ]
         sources = [module.file.read_text(encoding="utf-8-sig", errors="replace") for module in modules]
-        libraries[checkout.side] = Library(checkout.side, "javascript", checkout.root, modules, sources=sources)
+        library = Library(checkout.side, "javascript", checkout.root, modules, sources=sources)
+        libraries[checkout.side] = _on_projects_node(library, checkout)
     return libraries
 
 
-async def _install(
-    checkout: Checkout, changed_files: list[str], logs: Path, progress: Callable[[str], None]
-) -> Library:
-    language, side = language_of_side(checkout, changed_files), checkout.side
+async def _install(checkout: Checkout, python: Python | None, logs: Path, progress: Callable[[str], None]) -> Library:
+    language: Language = "python" if python else "javascript"
+    side = checkout.side
     root, folder, config = checkout.root, checkout.folder, checkout.config
     assert root and folder
     venv = root.with_name(f"{root.name}-tools") / "venv"
     if file := checkout.snippet:
         module = Module(file.stem if language == "python" else f"./{file.name}", file)
         return Library(side, language, root, [module], [root], is_snippet=True, sources=read_texts(root, language)[0])
-    wanted = _python_commands(checkout, venv) if language == "python" else _node_commands(checkout)
-    env = {"PATH": f"{venv}/bin:$PATH", "VIRTUAL_ENV": str(venv)} if language == "python" else {}
+    if python:
+        install, env = python_install(checkout, python, venv)
+        wanted: dict[str, str | None] = {"install": install, "build": config.commands.build or ""}
+        progress(f"{side}: using Python {python.version}")
+    else:
+        wanted, env = _node_commands(checkout), {}
     own = config.model_copy(update={"commands": config.commands.model_copy(update=wanted), "env": env | config.env})
     builder = Builder(replace(checkout, config=own), "", logs, progress, measure=False)
     try:
@@ -75,42 +90,29 @@ async def _install(
         await builder.build()
     finally:
         stop(builder.commands.started)
-    modules, search_path = find_modules(folder, language, config.functions)
+    modules, imported_from = find_modules(folder, language, config.functions)
     if not 0 < len(modules) <= MOST_MODULES:
         count = f"over {MOST_MODULES:,} modules" if modules else "no module to call"
         advice = "Name the files to test under functions.include in the config."
         raise RunError(f"The {side} side ({checkout.label}) has {count}.", side=side, step="load", advice=advice)
     sources, docs = read_texts(folder, language)
-    return Library(side, language, root, modules, search_path, venv / "bin/python", sources=sources, docs=docs)
+    library = Library(side, language, root, modules, imported_from, sources=sources, docs=docs)
+    return replace(library, interpreter=venv / "bin/python") if python else _on_projects_node(library, checkout)
 
 
-def _python_commands(checkout: Checkout, venv: Path) -> dict[str, str | None]:
-    """Each side gets a virtual environment, so that it sees neither the other's packages nor ours."""
-    create, given = f"{shlex.quote(sys.executable)} -m venv {shlex.quote(str(venv))}", checkout.config.commands
-    if given.install and given.install.strip():
-        return {"install": f"{create} && {given.install}", "build": given.build or ""}
-    wanted = _requirements(checkout) if given.install is None else []
-    install = f" && {shlex.join([*PIP, '--python', str(venv), 'install', *wanted])}" * bool(wanted)
-    return {"install": f"{create} --without-pip{install}", "build": given.build or ""}
-
-
-def _requirements(checkout: Checkout) -> list[str]:
-    """As arguments for pip."""
-    folder = checkout.folder
-    assert folder
-    try:
-        file = folder / "pyproject.toml"
-        project = tomllib.loads(file.read_text(encoding="utf-8-sig")) if file.is_file() else {}
-    except ValueError as error:
-        raise RunError(
-            f"The {checkout.side} side's pyproject.toml cannot be read: {error}", side=checkout.side
-        ) from None
-    if "build-system" in project or (folder / "setup.py").is_file():
-        return ["--editable", "."]
-    named = [line for one in distributions(path=[str(folder)]) for line in one.requires or () if "extra ==" not in line]
-    if named := named or project.get("project", {}).get("dependencies", []):
-        return ["--", *named]
-    return ["--requirement", "requirements.txt"] * (folder / "requirements.txt").is_file()
+def _on_projects_node(library: Library, checkout: Checkout) -> Library:
+    """Native addons were built for that Node. A machine that has none, as with Bun alone, uses ours."""
+    root, folder, side = checkout.root, checkout.folder, checkout.side
+    assert root and folder
+    env = side_environment(side, checkout.config, "", {})
+    project, shims = write_recipe(root, folder, checkout.config).project, root.with_name(f"{root.name}-tools") / "bin"
+    if not (node := project_node(folder, env | {"PATH": search_path(project, env.get("PATH", os.defpath), shims)})):
+        return library
+    version, oldest = (".".join(map(str, one)) for one in (node.version, OLDEST_NODE))
+    if node.version < OLDEST_NODE:
+        message = f"The {side} side uses Node {version}, and functions are called on {oldest} or newer."
+        raise RunError(message, side=side, step="load", advice="Put a newer Node first on the PATH.")
+    return replace(library, interpreter=Path(node.program), node_version=version)
 
 
 def _node_commands(checkout: Checkout) -> dict[str, str | None]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from behaviordiff.diff.key_order import KeyOrder
 from behaviordiff.functions.worker import Json
 from behaviordiff.model.functions import Language
 from behaviordiff.model.record import Side
@@ -15,6 +16,7 @@ from behaviordiff.scenarios.calls.terms import Play
 class Caller:
     spellers: Mapping[Side, Speller]
     seed: int
+    key_order: KeyOrder
 
     @property
     def languages(self) -> dict[Side, Language]:
@@ -27,4 +29,7 @@ class Caller:
         """The list ends early, with a play that hung or crashed."""
         across_languages = len(set(self.languages.values())) > 1
         answers = await pair.call(self.spell(plays), self.seed + reseed, seconds)
-        return [judge(play, outcomes, across_languages) for play, outcomes in zip(plays, answers, strict=False)]
+        return [
+            judge(play, self.key_order.even_out(outcomes, any(step.arguments for step in play)), across_languages)
+            for play, outcomes in zip(plays, answers, strict=False)
+        ]

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from behaviordiff.changes.python_changes import seen_in_python
 from behaviordiff.changes.tracker import Seen, Tracker
 from behaviordiff.functions.worker import Json
-from behaviordiff.model.coverage import ScriptCoverage
+from behaviordiff.model.v8 import ScriptCoverage
 
 Reach = dict[tuple[str, int], int]
-"""For a file or one of its functions, a bit for each line or character that ran."""
+"""For a file or one of its functions, a bit for each line, probe or character that ran."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class CallCoverage:
 
     def seen_in(self, answer: Json) -> Seen:
         if "lines" in answer:
-            return self.tracker.in_lines(answer["lines"])
+            return seen_in_python(self.tracker.files, answer["lines"], answer.get("probes", {}))
         scripts = [
             ScriptCoverage(path, str(self.root / path), [list(map(tuple, ranges)) for ranges in functions])
             for path, functions in answer["blocks"].items()
@@ -30,6 +31,7 @@ class CallCoverage:
 
 def reach_of(answer: Json) -> Reach:
     reach = {(path, 0): sum(1 << line for line in lines) for path, lines in answer.get("lines", {}).items()}
+    reach |= {(path, 1): sum(1 << probe for probe in probes) for path, probes in answer.get("probes", {}).items()}
     for path, functions in answer.get("blocks", {}).items():
         for ranges in functions:
             origin, bits = ranges[0][0], 0

@@ -4,11 +4,13 @@ import asyncio
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from behaviordiff.capture.flows.packages import find_node, install_packages
+from behaviordiff.changes.python_changes import probes_of
 from behaviordiff.config.settings import Config
+from behaviordiff.diff.key_order import KeyOrder
 from behaviordiff.functions.worker import Json, Runtime
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.functions import Export, FunctionLog, Library, Surface, TestedExport
@@ -43,6 +45,8 @@ class CallRequest:
     in_app: bool = False
     """An app's exports are promised to nobody, so only those are called that changed and kept their signature."""
     seconds: float = TIME_LIMIT
+    finished: list[TestedExport] = field(default_factory=list)
+    """Fills as the search goes on, for a run that ends early."""
 
 
 async def prepare_runtimes(libraries: Mapping[Side, Library], scratch: Path) -> dict[Side, Runtime]:
@@ -65,9 +69,9 @@ async def call_exports(request: CallRequest) -> FunctionLog:
         if coverage and (seen := coverage.seen_in(answer)) and not request.in_app:
             coverage.tracker.total |= seen
 
-    with WorkerPair(
-        await prepare_runtimes(libraries, request.scratch), on_load=count_load if coverage else None
-    ) as pair:
+    runtimes = await prepare_runtimes(libraries, request.scratch)
+    probes = probes_of(coverage.tracker.files) if coverage else None
+    with WorkerPair(runtimes, on_load=count_load if coverage else None, probes=probes) as pair:
         await pair.start()
         surfaces = dict(
             zip(SIDES, await asyncio.gather(*(pair.workers[side].describe() for side in SIDES)), strict=True)
@@ -90,7 +94,7 @@ async def call_exports(request: CallRequest) -> FunctionLog:
 async def _search(
     request: CallRequest, targets: list[Target], matching: Matching, pair: WorkerPair, deadline: float
 ) -> list[TestedExport]:
-    settings, told, results = request.config.functions, set[Key](), []
+    settings, told, results = request.config.functions, set[Key](), request.finished
     budget, changed = settings.scenario_budget, sum(bool(target.changed_lines) for target in targets)
     edited = sum(target.is_edited for target in targets)
     fewer = max(FEWEST_PLAYS, budget * PLAIN_SHARES // max(1, len(targets) - changed))
@@ -101,14 +105,17 @@ async def _search(
         if (left := deadline - time.monotonic()) <= 0:
             results.append(result.model_copy(update={"not_tested": "the time for calls was up"}))
             continue
-        caller = Caller({side: matching.speller(side, target.base) for side in SIDES}, settings.seed)
+        result = result.model_copy(update={"not_tested": target.unseen_effect})
+        spellers = {side: matching.speller(side, target.base) for side in SIDES}
+        caller = Caller(spellers, settings.seed, KeyOrder(target.sources.words))
         witnesses = Witnesses(caller, pair, request.config.confirmation_runs)
         search = ExportSearch(result, *target.plan(pair.members, settings.seed), witnesses, request.coverage, told)
         share = min(REACHED_FACTOR, max(1, REACHED_SHARES / max(1, edited if target.is_edited else changed)))
         plain = Budget(min(budget, fewer), min(left, PLAIN_SECONDS))
         result = await search.run(plain, Budget(int(budget * share), min(left, REACHED_SECONDS)), budget)
         # A helper that only shows a toast, or fills a store, has to be seen on a page.
-        if request.in_app and not (search.has_shown or result.witnesses):
+        is_seen = search.has_shown and not search.unseen and not target.unseen_effect
+        if request.in_app and not (is_seen or result.witnesses):
             continue
         results.append(result)
         if request.coverage:

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from types import TracebackType
 from typing import Self
 
-from behaviordiff.diff.calls import CallDifference, diff_step, is_confusion
+from behaviordiff.diff.calls import CallDifference, diff_step, is_confusion, unseen_in
 from behaviordiff.functions.worker import Json, Runtime, Worker
 from behaviordiff.model.functions import Member, Outcome
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.scenarios.calls.terms import Play, Trust, within
 
 Outcomes = dict[Side, list[Outcome]]
+SMALL_NUMBER = 20
+"""A larger argument may be what makes a result too large to compare, as it may be what makes a call hang."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class PlayedCalls:
     compared: int
     """How many of its steps count as compared."""
     difference: CallDifference | None = None
+    unseen: tuple[str, ...] = ()
+    """What the workers could not see into."""
 
     def notes(self, key: str) -> list[str]:
         """What either side's outcomes have under this key."""
@@ -30,11 +34,19 @@ class PlayedCalls:
 
 class WorkerPair:
     def __init__(
-        self, runtimes: Mapping[Side, Runtime], hash_seed: int = 0, on_load: Callable[[Json], None] | None = None
+        self,
+        runtimes: Mapping[Side, Runtime],
+        hash_seed: int = 0,
+        on_load: Callable[[Json], None] | None = None,
+        probes: Json | None = None,
     ) -> None:
         """With `on_load` the pull request's worker measures what runs, and that gets what ran as it loaded."""
         self.runtimes, self._on_load = runtimes, on_load
-        self.workers = {side: Worker(runtimes[side], bool(on_load) and side == "pr", hash_seed) for side in SIDES}
+        measures: dict[Side, Json] = {
+            "base": {"measure": False},
+            "pr": {"measure": bool(on_load), "probes": probes or {}},
+        }
+        self.workers = {side: Worker(runtimes[side], measures[side], hash_seed) for side in SIDES}
         self.members: dict[Side, dict[str, list[Member]]] = {side: {} for side in SIDES}
         """By the shape of a result."""
 
@@ -80,5 +92,16 @@ def judge(play: Play, outcomes: Outcomes, across_languages: bool) -> PlayedCalls
             return PlayedCalls(play, outcomes, compared + 1, difference)
         if "ended" in base or "stopped" in base:
             break
+        if unseen := unseen_in(base, pr):
+            if _is_oversized(play, unseen):
+                break
+            return PlayedCalls(play, outcomes, compared + 1, unseen=tuple(unseen))
         compared += step.kind != "wait"
     return PlayedCalls(play, outcomes, compared)
+
+
+def _is_oversized(play: Play, unseen: list[str]) -> bool:
+    """Whether we asked for too much. Such a call is dropped: it is not counted, and neither is the code that it ran."""
+    terms = (one.term for step in play if step.kind != "wait" for one in within(step.arguments))
+    is_large = any(term.kind in ("int", "float") and not abs(float(term.value)) <= SMALL_NUMBER for term in terms)
+    return is_large and all("over " in what for what in unseen)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from behaviordiff.diff.calls import CallDifference
-from behaviordiff.diff.values import ABSENT, is_literal, show
+from behaviordiff.diff.values import ABSENT, Mismatch, Snapshot, is_literal, show, swapped_keys
 from behaviordiff.model.functions import Language, Outcome
 from behaviordiff.model.literals import literal
 from behaviordiff.model.record import Side
@@ -69,6 +69,8 @@ def _expect_value(
     subject = {"arguments": "argument", "state": last.receiver}.get(found.aspect, call)
     lines = [call] * (subject != call)
     whole = base.get("returned") if subject == call else ABSENT
+    if mismatch and (swapped := swapped_keys(mismatch)) and found.aspect in ("returned", "arguments", "state"):
+        return [*lines, *_expect_order(subject, mismatch, swapped, speller.language)]
     if isinstance(whole, list) and whole[1] == "iterator" and len(whole[2]) < 40:
         subject, whole = f"list({call})" if is_python else f"[...{call}]", ["list", "list", whole[2]]
     if last.member in ("__setitem__", "__delitem__") and subject == call:
@@ -92,6 +94,17 @@ def _expect_value(
     return [*lines, f"assert {_enclosed(subject)} == {expected}"]
 
 
+def _expect_order(subject: str, mismatch: Mismatch, keys: tuple[Snapshot, Snapshot], language: Language) -> list[str]:
+    """Two maps are equal in any order, so this asserts which of two keys comes first."""
+    if not all(map(is_literal, keys)) or any(part[0] == " " for part in mismatch.path):
+        return [f"print({subject})" if language == "python" else f"console.log({subject})"]
+    holder, (first, second) = _enclosed(subject) + "".join(mismatch.path), (show(key, language) for key in keys)
+    if language == "python":
+        return [f"keys = list({holder})", f"assert keys.index({first}) < keys.index({second})"]
+    listed = f"Object.keys({holder})" if mismatch.base[1] == "Object" else f"[...{holder}.keys()]"
+    return [f"const keys = {listed}", f"assert.ok(keys.indexOf({first}) < keys.indexOf({second}))"]
+
+
 def _enclosed(source: str) -> str:
     return f"({source})" if " " in source.partition("(")[0] else source
 
@@ -100,11 +113,18 @@ def _expect_error(call: str, raised: Outcome, found: CallDifference, is_python: 
     language: Language = "python" if is_python else "javascript"
     kind, message = (literal(raised[key], language) for key in ("type", "message"))
     path = "".join(found.mismatch.path) if found.mismatch and found.aspect == "raised" else ""
-    field = found.mismatch and re.fullmatch(r"\.\w+", path) and (path[1:], show(found.mismatch.base, language))
+    expected = found.mismatch.base if found.mismatch and re.fullmatch(r"\.\w+", path) else ABSENT
+    field = is_literal(expected) and (path[1:], show(expected, language))
+    has_cause = path in (".cause", ".__cause__") and not field and expected[0] == "instance"
+    if has_cause and not is_python:
+        check = f"(error) => error.cause?.name === {literal(expected[1], language)}"
+        return [f"await assert.rejects(async () => {call}, {check})"]
     if is_python:
         check = f"    assert type(error).__name__ == {kind}" + f" and str(error) == {message}" * (
             not raised["incidental"]
         )
+        if has_cause:
+            check += f" and type(error.__cause__).__name__ == {literal(expected[1], language)}"
         return [
             "try:",
             f"    {call}",

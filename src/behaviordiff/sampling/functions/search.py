@@ -42,6 +42,8 @@ class ExportSearch:
     """The changed code that compared calls ran."""
     has_shown: bool = False
     """Whether a call gave anything to compare. If none did, its effects lie where no worker looks."""
+    unseen: Counter[str] = field(default_factory=Counter)
+    """What the workers could not see into."""
     _tried: set[Play] = field(default_factory=set)
     _keys: set[Key] = field(default_factory=set)
     _reach: Reach = field(default_factory=dict)
@@ -111,6 +113,7 @@ class ExportSearch:
         base = played.outcomes["base"]
         self.planner.learn(played.play, base)
         self._calls += played.compared
+        self.unseen.update(played.unseen)
         self._has_returned |= "returned" in base[0] and played.compared > 0
         self.has_shown = self.has_shown or any(map(shows_something, base))
         self._obstacles.update(outcome["stopped"] for outcome in base if "stopped" in outcome)
@@ -192,7 +195,11 @@ class ExportSearch:
             return f"{'for some inputs ' * self._has_returned}it {self._obstacles.most_common(1)[0][0]}"
         if not self._has_returned:
             return self._errors.most_common(1)[0][0][:300] if self._errors else "no arguments for it could be built"
-        return ""
+        if self.unseen:
+            return f"part of its result cannot be compared ({self.unseen.most_common(1)[0][0]})"
+        if self._is_changed and not self.has_shown:
+            return "it returns nothing, and changes nothing that can be seen"
+        return self.result.not_tested
 
 
 def _key(played: PlayedCalls) -> Key:

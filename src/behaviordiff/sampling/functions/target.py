@@ -7,8 +7,10 @@ from functools import cached_property
 from random import Random
 
 from behaviordiff.changes.definitions import Definitions, differing_lines, words_in
+from behaviordiff.diff.key_order import SourceWords
 from behaviordiff.model.functions import Export, Library, Member
 from behaviordiff.model.record import SIDES, Side
+from behaviordiff.sampling.functions.effects import changed_effect, foreign_names
 from behaviordiff.sampling.functions.surface import local_name
 from behaviordiff.scenarios.calls.examples import Examples
 from behaviordiff.scenarios.calls.hints import read_hints
@@ -36,6 +38,14 @@ class Sources:
     @cached_property
     def examples(self) -> Examples:
         return Examples(dict.fromkeys(text for side in reversed(SIDES) for text in self.libraries[side].docs))
+
+    @cached_property
+    def words(self) -> SourceWords:
+        return SourceWords(text for side in SIDES for text in self.libraries[side].sources)
+
+    @cached_property
+    def foreign_names(self) -> set[str]:
+        return {name for side in SIDES for name in foreign_names(self.libraries[side])}
 
     def reached_from(self, names: list[str]) -> list[str]:
         return list(dict.fromkeys(name for side in SIDES for name in self.definitions[side].reached_from(names)))
@@ -74,6 +84,14 @@ class Target:
     def is_edited(self) -> bool:
         """Whether its own code changed, and not only what it leans on."""
         return bool(self.changed_lines) and self.base.source != self.pr.source
+
+    @cached_property
+    def unseen_effect(self) -> str:
+        """Why its calls cannot show all that changed, if they cannot."""
+        names = self._leans_on if self.changed_lines else []
+        base, pr = ("\n".join(map(self.sources.definitions[side].text_of, names)) for side in SIDES)
+        name = changed_effect(base, pr, self.sources.foreign_names)
+        return name and f"its call of {name} changed, and what that does inside another package is not compared"
 
     def plan(self, members: Mapping[Side, Mapping[str, list[Member]]], seed: int) -> tuple[Planner, Values]:
         """`members` fills as the workers describe what the export returns."""

@@ -53,6 +53,7 @@ class Witnesses:
             calls={side: list(map(Call.model_validate, calls)) for side, (calls,) in self.caller.spell([play]).items()},
             outcomes=played.outcomes,
             guessed=any(one.trust < Trust.TYPE for step in play for one in step.arguments),
+            ranked_keys=sorted(self.caller.key_order.ranked),
             code=write_program(play, speller, found, base, said),
         )
 

@@ -1,10 +1,11 @@
 """Brings together all that is known of a function's parameters, and makes lists of arguments from it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 from behaviordiff.model.functions import Member, Parameter, Type
+from behaviordiff.scenarios.calls.bounds import admits, has_bounds
 from behaviordiff.scenarios.calls.examples import Example, fits, type_of
 from behaviordiff.scenarios.calls.inference import Guesser, union
 from behaviordiff.scenarios.calls.terms import Argument, Term, Trust
@@ -50,7 +51,9 @@ def read_signatures(
                 for index, example in enumerate(examples)
                 if (term := example.get(place) or example.get(one.name))
             }
-            given = {index: term for index, term in given.items() if fits(term, wanted)}
+            given = {
+                index: term._replace(bounds=wanted.bounds) for index, term in given.items() if _allows(wanted, term)
+            }
             trust = Trust.TYPE if base.signatures and not _says(wanted, "any") else Trust.USAGE
             if wanted.kind == "any":
                 local = own[place] if place < len(own) else one
@@ -62,7 +65,26 @@ def read_signatures(
             )
             slots.append(Slot(one.model_copy(update={"type": wanted}), trust, given, by_name))
         signatures.append(slots)
+        if pr and len(pr.signatures) == 1 and not by_place and (named := _by_lost_name(slots, theirs)):
+            signatures.append(named)
     return signatures
+
+
+def _allows(wanted: Type, example: Term) -> bool:
+    """An example is not used where a part of it would have to be held to bounds."""
+    inner = wanted.model_copy(update={"bounds": None})
+    return fits(example, wanted) and not has_bounds(inner) and admits(wanted.bounds, example)
+
+
+def _by_lost_name(slots: Signature, theirs: list[Parameter]) -> Signature:
+    """The same parameters, passed by name from the first one on whose name the pull request no longer takes."""
+    names = {one.name for one in theirs if one.passed in ("either", "name")}
+    for place, slot in enumerate(slots):
+        one = slot.parameter
+        if one.passed == "either" and not slot.by_name and one.name not in names and not one.name.startswith("_"):
+            later = (replace(each, by_name=True) for each in slots[place:] if each.parameter.passed != "rest")
+            return [*slots[:place], *later]
+    return []
 
 
 def make_arguments(

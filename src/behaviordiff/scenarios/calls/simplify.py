@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from behaviordiff.scenarios.calls.bounds import admits
 from behaviordiff.scenarios.calls.terms import COLLECTIONS, Argument, Step, Term, number, replaced, within
 from behaviordiff.scenarios.shrinker import Simplifier, shorter_texts
 
@@ -21,7 +22,10 @@ def _simpler_items(items: tuple[Argument, ...], any_order: bool) -> Iterator[tup
         if item.optional and (any_order or item.name or all(later.name for later in items[index + 1 :])):
             yield items[:index] + items[index + 1 :]
     for index, item in enumerate(items):
-        yield from (replaced(items, index, term) for term in _simpler_terms(item.term))
+        bounds = item.term.bounds
+        for term in _simpler_terms(item.term):
+            if admits(bounds, term):
+                yield replaced(items, index, term._replace(bounds=bounds))
 
 
 def _simpler_terms(term: Term) -> Iterator[Term]:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import Any, Literal, NamedTuple
 
+from behaviordiff.model.functions import Bounds
+
 
 class Trust(IntEnum):
     """What vouches for a value being one that the function is meant to take."""
@@ -23,6 +25,8 @@ class Term(NamedTuple):
     kind: str
     value: Any = None
     items: tuple["Argument", ...] = ()
+    bounds: Bounds | None = None
+    """Those of its type, which also hold when it is altered or made simpler."""
 
 
 class Argument(NamedTuple):

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from random import Random
 
-from behaviordiff.model.functions import Type
+from behaviordiff.model.functions import Bounds, Type
+from behaviordiff.scenarios.calls.bounds import admits, near_bounds
 from behaviordiff.scenarios.calls.hints import Hints, read_hints
 from behaviordiff.scenarios.calls.patterns import sample
 from behaviordiff.scenarios.calls.terms import COLLECTIONS, Argument, Term, Trust, holding, number, replaced
 
-MOST_DEPTH, MOST_CHARACTERS = 5, 300
+MOST_DEPTH, MOST_CHARACTERS, MOST_TRIES = 5, 300, 40
 _EDGES = (11, 12, 13, 20, 21, 24, 59, 60, 99, 100, 101, 111, 127, 255, 256, 365, 999, 1000, 1001, 1024, 3600, -10, -100)
 _HUGE = (65536, 86400, 999_999, 10**6, 10**9, 2**31 - 1, 2**31, 2**32, 10**12, 2**53 - 1, -(10**6), -(2**31))
 _FRACTIONS = (0.5, 0.1, 0.25, 1.5, 2.5, -0.5, -1.5, 0.999, 1.005, 0.001, 1e-7, 99.95, 999.5, -0.0)
@@ -60,6 +61,17 @@ class Values:
         self._usual = self._chance.choice(_ANYTHING[:6])
 
     def of(self, wanted: Type, doc: str = "", depth: int = 0) -> Term:
+        if not (bounds := wanted.bounds):
+            return self._unbounded(wanted, doc, depth)
+        for _ in range(MOST_TRIES):
+            term = self._unbounded(wanted, doc, depth)
+            if not admits(bounds, term) or self._chance.random() < 0.2:
+                term = near_bounds(bounds, term, self._chance)
+            if admits(bounds, term):
+                return term._replace(bounds=bounds)
+        raise NoValueError(f"{wanted.kind} within its bounds")
+
+    def _unbounded(self, wanted: Type, doc: str, depth: int) -> Term:
         chance, kind = self._chance, wanted.kind
         if kind == "any":
             is_odd = chance.random() < (0.3 if depth == 0 else 0.1)
@@ -80,6 +92,10 @@ class Values:
 
     def altered(self, term: Term) -> Term:
         """A value near this one, and of its type."""
+        near = self._near(term)
+        return near._replace(bounds=term.bounds) if admits(term.bounds, near) else term
+
+    def _near(self, term: Term) -> Term:
         chance, items = self._chance, term.items
         match term.kind:
             case "bool":
@@ -113,6 +129,12 @@ class Values:
     def _collection(self, wanted: Type, doc: str, depth: int) -> Term:
         chance, kind = self._chance, wanted.kind
         size = 0 if depth > MOST_DEPTH else chance.choice((0, 1, 1, 2, 2, 3, 3, 4, 5, 8, 12)[: 11 if depth < 2 else 6])
+        bounds = wanted.bounds or Bounds()
+        size = (
+            max(size, bounds.min_length)
+            if bounds.max_length is None
+            else min(bounds.min_length + size, bounds.max_length)
+        )
         item = wanted.of[-1 if kind in ("map", "record") else 0] if wanted.of else Type()
         if kind in ("set", "frozenset") and item.kind == "any":
             item = self._usual
@@ -124,7 +146,7 @@ class Values:
                 raise
             terms = []
         key = wanted.of[0] if kind == "map" and len(wanted.of) > 1 else Type()
-        if kind == "record" or (kind == "map" and self._is_python and key.kind in ("any", "str")):
+        if kind == "record" or (kind == "map" and self._is_python and key.kind in ("any", "str") and not key.bounds):
             fields = {chance.choice(_KEYS) if chance.random() < 0.6 else self._text(doc): term for term in terms}
             return Term("object", items=tuple(Argument(term, name, True) for name, term in fields.items() if name))
         if kind == "map":

@@ -37,7 +37,9 @@ from behaviordiff.runner.checkout.sides import Checkout, Checkouts, check_out, w
 from behaviordiff.runner.coverage.lines import ServerLines
 from behaviordiff.runner.discovery.pages import find_pages, listed_pages
 from behaviordiff.runner.environment import inherited_environment
+from behaviordiff.runner.kept_stories import with_kept_stories
 from behaviordiff.runner.library.modules import has_nothing_to_serve
+from behaviordiff.runner.project.script_node import flows_node, script_node
 from behaviordiff.runner.serving.health import connect
 from behaviordiff.runner.serving.outputs import compare_builds
 from behaviordiff.runner.serving.servers import RunningServers, serve
@@ -150,6 +152,7 @@ async def _call(
         config_edited=checkouts.config_edited,
         kept_rules=_kept_rules(checkouts, request),
         changed_files=checkouts.changed_files,
+        gaps=checkouts.gaps,
         started=started,
         clock_start=started,
         warnings=checkouts.warnings,
@@ -197,10 +200,15 @@ async def _capture(
         folder.clear()
         async with (
             serve(checkouts, request.out / "logs", progress, measure=has_code) as running,
-            open_workers(script, browser, config) as workers,
+            open_workers(script, browser, config, flows_node(checkouts)) as workers,
         ):
             policy = WritePolicy(running.servers.values(), [*(page.url for page in config.pages), *request.pages])
             pages, warnings = await _find_pages(config, checkouts, running, policy)
+            pages, kept_stories = await with_kept_stories(pages, checkouts, running.servers, policy)
+            if script or suite:
+                node = script_node(suite.tests_folder if suite else checkouts.config_folder, config)
+                suite = suite and replace(suite, node=node.program)
+                warnings += node.warnings
             warnings += unmatched_warnings(workers.script, config, pages, workers.exports) if workers else []
             config = config.model_copy(update={"pages": _chosen(pages, request.pages)})
             run = Run(
@@ -210,9 +218,11 @@ async def _capture(
                 pr=_build(checkouts.pr, running.servers["pr"]),
                 config=config,
                 config_edited=checkouts.config_edited,
-                kept_rules=kept,
+                kept_rules=kept + kept_stories,
                 discovered=[page.name for page in pages if page not in checkouts.config.pages],
                 changed_files=checkouts.changed_files,
+                gaps=checkouts.gaps + (workers.setup_gaps(config) if workers else []),
+                written_times=checkouts.written_times,
                 started=started,
                 cached_builds=running.cached_builds,
                 # On the minute, so that a page which shows the minute shows the same one throughout a capture.
@@ -265,11 +275,7 @@ async def _find_pages(
 async def find_suite(checkouts: Checkouts, config: Config) -> Suite | None:
     if not config.tests:
         return None
-    folder, root, base = checkouts.config_folder, checkouts.pr.root, checkouts.base.root
-    if base and checkouts.folder_for("tests") != folder:
-        folder, root = checkouts.folder_for("tests"), base
-    elif not root or not folder.is_relative_to(root):
-        root, base = folder, None
+    folder, (root, base) = checkouts.folder_for("tests"), checkouts.suite_roots()
     return await asyncio.to_thread(check_suite, config.tests, folder, root, base, inherited_environment())
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from datetime import UTC
 
+from behaviordiff.analysis.base_versions import with_kept_versions
 from behaviordiff.analysis.causes.verdict import judge
 from behaviordiff.analysis.coverage import summarize
 from behaviordiff.analysis.exploration import compare_explorations
@@ -34,7 +35,7 @@ def build_report(folder: RunFolder, run: Run, known: Results | None = None) -> R
     comparison = Comparison(
         findings=with_links_to_lost_pages(with_shared_places(found.findings()), folder, run),
         unstable=found.remarks("unstable"),
-        not_compared=_early_end(run) + found.remarks("not_compared"),
+        not_compared=_early_end(run) + run.gaps + found.remarks("not_compared"),
         doubts=found.remarks("doubts"),
         notes=found.remarks("notes") + [Remark(text=note) for note in (*run.notes, *_cache_notes(run))],
         hidden=dict(sorted(hidden.items())),
@@ -46,6 +47,7 @@ def build_report(folder: RunFolder, run: Run, known: Results | None = None) -> R
         diffs=[file.diff for file in log.files if file.diff and not file.not_measured] if log else [],
     )
     findings = with_fingerprints(comparison.findings, folder.picture)
+    run = with_kept_versions(run, folder, comparison)
     comparison = with_hiding_rules(comparison.model_copy(update={"findings": findings}), run)
     return with_since(judge(comparison, run), run.earlier)
 

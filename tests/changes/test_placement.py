@@ -6,6 +6,7 @@ from behaviordiff.changes.files import read_changes
 from behaviordiff.changes.project import Project
 from behaviordiff.changes.sourcemaps import parse
 from behaviordiff.changes.tracker import Tracker
+from behaviordiff.model.v8 import ScriptCoverage
 
 
 def test_a_map_of_statements_vouches_for_deep_code_but_not_for_branches():
@@ -13,5 +14,7 @@ def test_a_map_of_statements_vouches_for_deep_code_but_not_for_branches():
     (file,) = read_changes({"a.js": (None, source)})
     tracker = Tracker([file], Project([], str))
     coarse = parse(json.dumps({"sources": ["a.js"], "mappings": "AAAA,KACE"}).encode())
-    tracker.total |= tracker.in_script(tracker.load("/b.js", "x" * 40, coarse), [[(0, 40, 1)]])
+    tracker.total |= tracker.in_script(
+        tracker.load("/b.js", "x" * 40, coarse), ScriptCoverage("b", "/b.js", [[(0, 40, 1)]])
+    )
     assert [file.changed[place].text for place in tracker.left(file)] == ["b", "c"]

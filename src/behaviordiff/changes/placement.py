@@ -1,6 +1,8 @@
 """Finds a changed file's code in a script that ran: through a source map, or as the same lines."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
@@ -12,7 +14,8 @@ from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.hunks import find_hunks
 from behaviordiff.changes.sourcemaps import Numbers, SourceMap
 from behaviordiff.changes.syntax.tokens import Code, Text, Token
-from behaviordiff.model.coverage import Range
+from behaviordiff.changes.throws import Skip
+from behaviordiff.model.v8 import Range
 
 SAME_SCRIPT = 0.7
 """The share of a script's lines that must be served unchanged, where a server fills in some values."""
@@ -28,7 +31,9 @@ class Placement:
     def points_of(self, token: Token) -> slice:
         """The pairs that speak for a token: its own, or else the first of the smallest piece of syntax around it."""
         proof = token.proof if isinstance(token.proof, Code) else Code(())
-        for depth, span in enumerate(proof.spans[: 1 if proof.at_top else None]):
+        # Only the default value or the entry itself can speak for a piece of it.
+        most = proof.lazy_depth if proof.lazy else 1 if proof.at_top else None
+        for depth, span in enumerate(proof.spans[:most]):
             first, last = np.searchsorted(self.original, span).tolist()
             if first < last:
                 return slice(
@@ -36,16 +41,26 @@ class Placement:
                 )
         return slice(0, 0)
 
-    def ran(self, ranges: list[Range]) -> NDArray[np.bool_]:
-        """For each pair, whether the innermost range around it has a count."""
+    def blocks(self, ranges: Numbers) -> Numbers:
+        """For each pair, the innermost of the ranges around it. `ranges` has the longest first."""
         order = np.argsort(self.generated)
-        table = np.array(ranges, np.int64).reshape(-1, 3)
-        table = table[np.argsort(table[:, 0] - table[:, 1], kind="stable")]
-        bounds = np.searchsorted(self.generated[order], table[:, :2])
-        ran = np.zeros(len(order), bool)
+        bounds = np.searchsorted(self.generated[order], ranges[:, :2])
+        blocks = np.zeros((len(order), 3), np.int64)
         for index in np.flatnonzero(bounds[:, 0] < bounds[:, 1]).tolist():
-            ran[order[bounds[index, 0] : bounds[index, 1]]] = table[index, 2] > 0
-        return ran
+            blocks[order[bounds[index, 0] : bounds[index, 1]]] = ranges[index]
+        return blocks
+
+    def ran(self, blocks: Numbers, skips: Iterable[Skip] = ()) -> NDArray[np.bool_]:
+        """For each pair, whether its block was entered more often than an exception left it before that place."""
+        counts = blocks[:, 2].copy()
+        for skip, times in Counter(skips).items():
+            counts[(blocks[:, 0] <= skip.at) & (skip.start <= self.generated) & (self.generated < skip.end)] -= times
+        return counts > 0
+
+
+def longest_first(ranges: list[Range]) -> Numbers:
+    table = np.array(ranges, np.int64).reshape(-1, 3)
+    return table[np.argsort(table[:, 0] - table[:, 1], kind="stable")]
 
 
 def sources_of(path: str, source_map: SourceMap) -> list[int]:
@@ -55,6 +70,10 @@ def sources_of(path: str, source_map: SourceMap) -> list[int]:
         for index, source in enumerate(source_map.sources)
         if "node_modules/" not in source and (f"/{path}".endswith(f"/{source}") or source.endswith(f"/{path}"))
     ]
+
+
+def place_in(file: ChangedFile, url: str, script: Text, source_map: SourceMap | None) -> Placement | None:
+    return (source_map and place_by_map(file, script, source_map)) or place_as_is(file, url, script)
 
 
 def place_by_map(file: ChangedFile, script: Text, source_map: SourceMap) -> Placement | None:

@@ -48,7 +48,9 @@ class SourceMap:
         if not (0 < line <= _NOWHERE and 0 < column <= _NOWHERE):
             return None
         found = self._view.lookup(line - 1, column - 1)
-        if not found or found.dst_line != line - 1 or found.src_id is None or _NOWHERE in (found.src_id, found.src_line):
+        if not found or found.dst_line != line - 1:
+            return None
+        if found.src_id is None or _NOWHERE in (found.src_id, found.src_line):
             return None
         return Source(file=self.sources[found.src_id], line=found.src_line + 1, column=found.src_col + 1, mapped=True)
 

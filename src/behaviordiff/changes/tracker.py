@@ -1,28 +1,32 @@
 """Keeps count of which changed lines have run."""
 
-import html
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import PurePosixPath
 from typing import Literal
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import numpy as np
 
 from behaviordiff.changes.files import ChangedFile
-from behaviordiff.changes.placement import Placement, place_as_is, place_by_map, sources_of
+from behaviordiff.changes.placement import Placement, longest_first, place_by_map, place_in, sources_of
+from behaviordiff.changes.probes import Probes, plan_probes
 from behaviordiff.changes.project import Project
-from behaviordiff.changes.rendered import RenderedMarkup
+from behaviordiff.changes.rendered import RenderedMarkup, texts_on
 from behaviordiff.changes.routes import is_route_of, route_of
-from behaviordiff.changes.sourcemaps import SourceMap
+from behaviordiff.changes.sourcemaps import Numbers, SourceMap
+from behaviordiff.changes.stylesheets import FoundRules, RuleState, states_of
 from behaviordiff.changes.syntax.tokens import Code, Markup, Rule, Text
-from behaviordiff.model.coverage import LineRange, Range
+from behaviordiff.changes.throws import Skip, skips_in
+from behaviordiff.model.coverage import LineRange
+from behaviordiff.model.v8 import ScriptCoverage
 
-RuleState = Literal["applied", "other-media", "other-state", "loaded"]
-"""A rule applies, or would under its media query, or would once something is hovered or opened, or is only there."""
+Doubt = Literal["skipped", "flood", "default", "entry", "unmeasured"]
+"""Why a piece does not count, though V8 counted its block."""
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".svg", ".ico")
 MOST_RANGES = 30
 MOST_FILES_WITH_IMPORTERS, MOST_IMPORTERS = 30, 5
 
@@ -69,6 +73,7 @@ class LoadedScript:
     importers: list[tuple[ChangedFile, Placement]] = field(default_factory=list)
     """For a changed file, where a file that imports it lies."""
     functions: set[tuple[int, int]] = field(default_factory=set)
+    probes: Probes = field(default_factory=Probes)
 
 
 class Tracker:
@@ -84,6 +89,14 @@ class Tracker:
         """Gives the files that the build's source maps name, which takes reading them all."""
         self.mismatched: set[ChangedFile] = set()
         """Files that a source map names, but with another text."""
+        self.doubts: dict[tuple[ChangedFile, int], Doubt] = {}
+        """By file and place in its `wanted`."""
+        self.requested: set[ChangedFile] = set()
+        """The pictures that a page asked for, whether or not it showed them."""
+        self.too_costly: set[str] = set()
+        """The addresses of huge scripts, beside which counting was given up."""
+        self._probed: dict[str, set[tuple[ChangedFile, int]]] = defaultdict(set)
+        """By a probe's id, the places that it speaks for."""
 
     def left(self, file: ChangedFile, with_uses: bool = False) -> list[int]:
         ran = self.total.ran.get(file, ())
@@ -129,7 +142,17 @@ class Tracker:
         """Those to look for on a page: the changed ones, and a few more that show whether their file is loaded."""
         tokens = (token for file in self.files for token in (*file.wanted, *file.sample_rules))
         rules = dict.fromkeys(one.proof for one in tokens if isinstance(one.proof, Rule))
-        return [rule for rule in rules if rule.selectors or rule.reads]
+        return [rule for rule in rules if rule.can_be_sought]
+
+    @property
+    def has_lazy_code_left(self) -> bool:
+        """Whether a default value or an entry of a table has yet to be seen in use."""
+        proofs = (file.changed[at].proof for file in self.files for at in self.left(file))
+        return any(isinstance(proof, Code) and proof.lazy for proof in proofs)
+
+    def can_recognise(self, file: ChangedFile) -> bool:
+        """Whether a page that was made from this markup could be told from any other."""
+        return file in self.total.nearness or self._markup[file].can_be_recognised
 
     def load(self, url: str, source: str, source_map: SourceMap | None) -> LoadedScript:
         script = LoadedScript(Text(source), source_map, {}, [])
@@ -139,8 +162,7 @@ class Tracker:
             for importer in self._importers(file) if source_map else ():
                 if source_map and (found := place_by_map(importer, script.text, source_map)):
                     script.importers.append((file, found))
-            placement = source_map and place_by_map(file, script.text, source_map)
-            if placement := placement or place_as_is(file, url, script.text):
+            if placement := place_in(file, url, script.text, source_map):
                 script.placements[file] = placement
             elif source_map and file.only_declares:
                 near = (path for path, distance in self.project.distances(file.path).items() if distance <= 1)
@@ -151,62 +173,93 @@ class Tracker:
         self.has_maps |= source_map is not None
         if not source_map and re.search(r"\.[cm]?js$", name) and not script.placements:
             self.has_unmapped_bundles |= not self.project.has_script(name, source)
+        script.probes = plan_probes(source, script.placements)
+        for file, placement in script.placements.items():
+            for at, token in enumerate(file.changed if script.probes.ids else ()):
+                if isinstance(token.proof, Code) and token.proof.lazy:
+                    for offset in script.probes.ids.keys() & placement.generated[placement.points_of(token)].tolist():
+                        self._probed[script.probes.ids[offset]].add((file, at))
         self.scripts.append(script)
         return script
 
-    def in_script(self, script: LoadedScript, functions: list[list[Range]]) -> Seen:
-        seen = Seen()
+    def in_script(self, script: LoadedScript, coverage: ScriptCoverage) -> Seen:
+        seen, functions = Seen(), coverage.functions
+        # An entry may be read while no code of its own script runs, so any script brings all the hits.
+        for file, at in (one for hit in coverage.events.hits for one in self._probed.get(hit, ())):
+            seen.ran[file].add(at)
         for file in script.folded_in if any(ranges[0][2] for ranges in functions) else ():
-            seen.ran[file], seen.nearness[file] = set(range(len(file.changed))), 1
+            seen.nearness[file] = 1
+            for at, token in enumerate(file.changed):
+                if isinstance(token.proof, Code) and token.proof.lazy:
+                    self.doubts[file, at] = "unmeasured"
+                else:
+                    seen.ran[file].add(at)
         if not script.placements and not script.importers:
             return seen
         # V8 leaves out a function that was not called when the one around it was not called either, only resumed.
         reported = {ranges[0][:2] for ranges in functions}
-        ranges = [(*span, 0) for span in script.functions - reported] + [one for own in functions for one in own]
+        unreported = [(*span, 0) for span in script.functions - reported]
+        ranges = longest_first(unreported + [one for own in functions for one in own])
         script.functions |= reported
         for file, placement in script.importers:
-            seen.around[file] = max(seen.around.get(file, 0), float(np.mean(placement.ran(ranges))))
+            share = float(np.mean(placement.ran(placement.blocks(ranges))))
+            seen.around[file] = max(seen.around.get(file, 0), share)
         for file, placement in script.placements.items():
-            ran = placement.ran(ranges)
-            seen.nearness[file] = float(np.mean(ran))
-            for place, token in enumerate(file.wanted if ran.any() else ()):
-                if isinstance(token.proof, Code):
-                    points = placement.points_of(token)
-                    if ran[points].any() or (token.proof.at_top and points.start == points.stop):
-                        seen.ran[file].add(place)
+            blocks = placement.blocks(ranges)
+            seen.nearness[file] = float(np.mean(placement.ran(blocks)))
+            if seen.nearness[file]:
+                seen.ran[file] |= self._places_run(file, script, coverage, blocks)
         return seen
 
-    def in_lines(self, ran: Mapping[str, list[int]]) -> Seen:
-        """For Python, which reports whole lines of each file."""
+    def _places_run(
+        self, file: ChangedFile, script: LoadedScript, coverage: ScriptCoverage, blocks: Numbers
+    ) -> set[int]:
+        placement, probes = script.placements[file], script.probes
+        entered, ran = placement.ran(blocks), placement.ran(blocks, _skips(placement, blocks, coverage))
+        places = set()
+        for at, token in enumerate(file.wanted):
+            if not isinstance(proof := token.proof, Code):
+                continue
+            points = placement.points_of(token)
+            is_folded = proof.at_top and points.start == points.stop
+            if not is_folded and not entered[points].any():
+                continue
+            offsets = placement.generated[points][ran[points]].tolist()
+            if coverage.events.too_many_throws:
+                self.doubts[file, at] = "flood"
+            elif not is_folded and not offsets:
+                self.doubts[file, at] = "skipped"
+            elif proof.lazy and at < len(file.changed) and probes.counted.isdisjoint(offsets):
+                self.doubts[file, at] = "unmeasured" if probes.ids.keys().isdisjoint(offsets) else proof.lazy
+            else:
+                places.add(at)
+        return places
+
+    def on_page(self, url: str, xml: str, rules: FoundRules, requested: Iterable[str], shown: Iterable[str]) -> Seen:
+        """`xml` is the page's snapshot, so that only what is compared counts. `shown` has the pictures in view."""
         seen = Seen()
+        asked, in_view = ([PurePosixPath(unquote(urlsplit(one).path)) for one in own] for own in (requested, shown))
+        page = texts_on(xml) if self._looks_for_text else ""
         for file in self.files:
-            if starts := {
-                file.text.starts[line - 1] for line in ran.get(file.path, ()) if 0 < line <= len(file.text.starts)
-            }:
-                proofs = enumerate(token.proof for token in file.changed)
-                seen.ran[file] = {at for at, proof in proofs if isinstance(proof, Code) and proof.spans[0][0] in starts}
+            if file.kind == "asset" and _is_among(file, in_view if is_picture(file) else asked):
                 seen.nearness[file] = 1
-        return seen
-
-    def on_page(self, url: str, xml: str, rules: Mapping[Rule, RuleState], requested: Iterable[str]) -> Seen:
-        """`xml` is the page's snapshot, so that only what is compared counts."""
-        seen = Seen(rules=dict(rules))
-        names = [PurePosixPath(urlsplit(address).path) for address in requested]
-        page = Text(" ".join(html.unescape(xml).split())).value if self._looks_for_text else ""
-        for file in self.files:
-            if file.kind == "asset" and any(_is_named_after(name, PurePosixPath(file.path)) for name in names):
-                seen.nearness[file] = 1
+            if is_picture(file) and _is_among(file, asked):
+                self.requested.add(file)
             if file in self._markup and (found := self._markup[file].on(url, page)):
                 seen.nearness[file], seen.ran[file] = found
-            for place, use in enumerate(file.wanted[len(file.changed) :], len(file.changed)):
-                seen.ran[file] |= {place} if isinstance(use.proof, Markup) and use.proof.texts[0] in page else set()
-            proofs = (one.proof for one in (*file.wanted, *file.sample_rules) if isinstance(one.proof, Rule))
-            if states := [rules[proof] for proof in proofs if proof in rules]:
-                seen.nearness[file] = max(0.7 if state == "other-state" else 0.1 for state in states)
-                for place, token in enumerate(file.wanted):
+            for at, use in enumerate(file.wanted[len(file.changed) :], len(file.changed)):
+                if isinstance(use.proof, Markup) and use.proof.texts[0] in page:
+                    seen.ran[file].add(at)
+            for at, phrase in self._phrases.get(file, {}).items():
+                if phrase in page:
+                    seen.ran[file].add(at)
+            if states := states_of(file, rules, self.project):
+                seen.rules |= states
+                seen.nearness[file] = 0.7 if "other-state" in states.values() else 0.1
+                for at, token in enumerate(file.wanted):
                     if isinstance(rule := token.proof, Rule):
-                        applied = rules.get(rule) == "applied" if rule.selectors or rule.reads else "applied" in states
-                        seen.ran[file] |= {place} if applied else set()
+                        own = [states.get(rule)] if rule.can_be_sought else states.values()
+                        seen.ran[file] |= {at} if "applied" in own else set()
         return seen
 
     def _importers(self, file: ChangedFile) -> list[ChangedFile]:
@@ -218,12 +271,43 @@ class Tracker:
 
     @cached_property
     def _looks_for_text(self) -> bool:
-        return any(isinstance(token.proof, Markup) for file in self.files for token in file.wanted)
+        has_markup = any(isinstance(token.proof, Markup) for file in self.files for token in file.wanted)
+        return has_markup or bool(self._phrases)
+
+    @cached_property
+    def _phrases(self) -> dict[ChangedFile, dict[int, str]]:
+        """By place, the phrases of changed entries that stand nowhere else in the project."""
+        is_unique = cache(lambda phrase: sum(text.count(phrase) for text in self.project.sources.values()) == 1)
+        found: dict[ChangedFile, dict[int, str]] = {}
+        for file in self.files:
+            for at, token in enumerate(file.changed):
+                if isinstance(token.proof, Code) and token.proof.shows and is_unique(token.proof.shows):
+                    found.setdefault(file, {})[at] = token.proof.shows
+        return found
 
     @cached_property
     def _markup(self) -> dict[ChangedFile, RenderedMarkup]:
         files = (file for file in self.files if any(isinstance(token.proof, Markup) for token in file.changed))
         return {file: RenderedMarkup(file, self.project) for file in files}
+
+
+def is_picture(file: ChangedFile) -> bool:
+    return file.kind == "asset" and file.path.lower().endswith(_PICTURES)
+
+
+def _skips(placement: Placement, blocks: Numbers, coverage: ScriptCoverage) -> list[Skip]:
+    @cache
+    def matters(offset: int) -> bool:
+        return bool(((blocks[:, 0] <= offset) & (offset < placement.generated) & (blocks[:, 2] > 0)).any())
+
+    skips: list[Skip] = []
+    for throw, times in Counter(coverage.events.throws).items():
+        skips += [*skips_in(coverage.id, throw, matters)] * times
+    return skips
+
+
+def _is_among(file: ChangedFile, served: list[PurePosixPath]) -> bool:
+    return any(_is_named_after(one, PurePosixPath(file.path)) for one in served)
 
 
 def _is_named_after(served: PurePosixPath, file: PurePosixPath) -> bool:

@@ -11,14 +11,16 @@ from weakref import WeakKeyDictionary
 from playwright.async_api import CDPSession, Error
 
 from behaviordiff.capture.collectors.links import read_links
-from behaviordiff.capture.driver.profiler import Profiler
+from behaviordiff.capture.driver.profiler import Profiler, Shared
 from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit
 from behaviordiff.capture.world.relay import is_third_party
 from behaviordiff.changes.files import ChangedFile
-from behaviordiff.changes.syntax.tokens import Rule
-from behaviordiff.changes.tracker import LoadedScript, RuleState, Seen, Tracker
-from behaviordiff.model.coverage import LineRange, ScriptCoverage
+from behaviordiff.changes.probes import Breakpoint
+from behaviordiff.changes.stylesheets import FoundRules
+from behaviordiff.changes.tracker import LoadedScript, Seen, Tracker, is_picture
+from behaviordiff.model.coverage import LineRange
 from behaviordiff.model.sample import Snapshot
+from behaviordiff.model.v8 import ScriptCoverage
 
 
 @dataclass
@@ -43,11 +45,20 @@ class CoverageMeter:
         """Those that the measured pages gave away. The diff may hold them too."""
         self._profilers: WeakKeyDictionary[CDPSession, Profiler] = WeakKeyDictionary()
         self._scripts: dict[str, LoadedScript] = {}
+        self._shared = Shared(is_needed=any(file.has_code for file in tracker.files))
         self._loading = asyncio.Lock()
         self._ahead: dict[str, Seen] = {}
 
     async def start(self, visit: Visit) -> None:
-        self._profilers[visit.cdp] = profiler = Profiler(visit.cdp)
+        async def plan(script: ScriptCoverage) -> list[Breakpoint]:
+            with suppress(*PAGE_ERRORS):
+                if loaded := await self._load(script, profiler, visit):
+                    return loaded.probes.breakpoints
+            return []
+
+        # Probes make each script wait before it runs, so they are set only while there is a use for them.
+        profiler = Profiler(visit.cdp, self._shared, plan if self.tracker.has_lazy_code_left else None)
+        self._profilers[visit.cdp] = profiler
         await profiler.start()
 
     async def stop(self, visit: Visit) -> None:
@@ -76,12 +87,15 @@ class CoverageMeter:
         with suppress(*PAGE_ERRORS):
             for script in await profiler.take():
                 if loaded := await self._load(script, profiler, visit):
-                    seen |= self.tracker.in_script(loaded, script.functions)
+                    seen |= self.tracker.in_script(loaded, script)
+            self.tracker.too_costly |= {visit.scrubber.url(url) for url in self._shared.too_costly.values()}
             if snapshot:
                 # A rule counts only where styles are compared.
                 rules = await self._rules(visit) if snapshot.styles else {}
                 requested = [entry.request.url for entry in visit.traffic.entries.values()]
-                seen |= self.tracker.on_page(visit.scrubber.url(visit.page.url), snapshot.xml, rules, requested)
+                # A page has its pixels compared, and a step has not.
+                shown = await visit.inspect("pictures") if page and any(map(is_picture, self.tracker.files)) else []
+                seen |= self.tracker.on_page(visit.scrubber.url(visit.page.url), snapshot.xml, rules, requested, shown)
             if page and snapshot:
                 self.looks[page].links += await read_links(visit)
         if page:
@@ -95,7 +109,7 @@ class CoverageMeter:
     async def look_at_server(self) -> Seen:
         return await self._server() if self._server else Seen()
 
-    async def _rules(self, visit: Visit) -> dict[Rule, RuleState]:
+    async def _rules(self, visit: Visit) -> FoundRules:
         rules = self.tracker.rules
         states = await visit.inspect("rules", [asdict(rule) for rule in rules]) if rules else []
         return {rule: state for rule, state in zip(rules, states, strict=True) if state}

@@ -1,27 +1,53 @@
-"""Has V8 count which blocks of a page's scripts run."""
+"""Has V8 count which blocks of a page's scripts run, and tell what those counts leave out."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 from playwright.async_api import CDPSession, Error
 
 from behaviordiff.capture.driver import scripts
-from behaviordiff.model.coverage import ScriptCoverage
+from behaviordiff.changes.probes import Breakpoint
+from behaviordiff.model.v8 import Events, ScriptCoverage, StackFrame, Throw
 
 ANSWER_SECONDS = 10
+MOST_THROWS = 500
+"""For one take. Each pauses the page for some milliseconds."""
+MOST_FUNCTIONS = 150_000
+"""For one take. V8 cannot be asked for only some scripts, and so many functions cost seconds in every load."""
+HUGE_SCRIPT = 5_000_000
+"""In characters. Only such a script is blamed for a take that was too large or too slow."""
+_TAKE_HITS = 'globalThis[Symbol.for("behaviordiff.probes")]?.take() ?? []'
+
+Json = dict[str, Any]
+Planner = Callable[[ScriptCoverage], Awaitable[list[Breakpoint]]]
+"""Gives the breakpoints for a script that is about to run."""
+
+
+@dataclass
+class Shared:
+    """What the profilers of all tabs have learned. Scripts are known by their hash."""
+
+    sources: dict[str, str] = field(default_factory=dict)
+    too_costly: dict[str, str] = field(default_factory=dict)
+    """The addresses of the scripts beside which nothing is counted any more."""
+    is_needed: bool = True
+    """False if no code changed. Counts then only steer the search, and are not worth a huge script's cost."""
 
 
 class Profiler:
     """Stays with its tab through navigations."""
 
-    def __init__(self, cdp: CDPSession) -> None:
-        self._cdp = cdp
-        self._parsed: dict[str, dict[str, Any]] = {}
+    def __init__(self, cdp: CDPSession, shared: Shared, plan: Planner | None = None) -> None:
+        self._cdp, self._shared, self._plan = cdp, shared, plan
+        self._parsed: dict[str, Json] = {}
         self._ids: dict[str, str] = {}
         """By a script's hash, which is the same in every load."""
         self._left: list[ScriptCoverage] = []
         """Of the documents that were left since the last take."""
+        self._throws: list[Json] = []
 
     async def start(self) -> None:
         self._cdp.on("Debugger.scriptParsed", self._note)
@@ -32,6 +58,10 @@ class Profiler:
         await self._send("Page.addScriptToEvaluateOnNewDocument", leaving)
         await self._send("Profiler.enable")
         await self._send("Profiler.startPreciseCoverage", {"callCount": True, "detailed": True})
+        if self._shared.is_needed:
+            await self._send("Debugger.setPauseOnExceptions", {"state": "all"})
+        if self._plan:
+            await self._send("Debugger.setInstrumentationBreakpoint", {"instrumentation": "beforeScriptExecution"})
 
     async def stop(self) -> None:
         await self._send("Profiler.stopPreciseCoverage")
@@ -40,37 +70,116 @@ class Profiler:
     async def take(self) -> list[ScriptCoverage]:
         """What ran since the last take, in scripts that have an address."""
         found, self._left = self._left, []
-        for script in (await self._send("Profiler.takePreciseCoverage"))["result"]:
-            if parsed := self._parsed.get(script["scriptId"]):
+        counted = await self._take_counts()
+        events = await self._take_events() if counted else Events()
+        for script in counted:
+            if (parsed := self._parsed.get(script["scriptId"])) and parsed["url"]:
                 self._ids[parsed["hash"]] = script["scriptId"]
                 functions = [
                     [(one["startOffset"], one["endOffset"], one["count"]) for one in function["ranges"]]
                     for function in script["functions"]
                 ]
-                found.append(ScriptCoverage(parsed["hash"], parsed["url"], functions))
+                found.append(ScriptCoverage(parsed["hash"], parsed["url"], functions, events))
         return found
 
     async def source(self, script: ScriptCoverage) -> tuple[str, str]:
         """The text of a script from the last take, and the link to its source map if it has one."""
         which = self._ids[script.id]
-        reply = await self._send("Debugger.getScriptSource", {"scriptId": which})
-        return reply["scriptSource"], self._parsed.get(which, {}).get("sourceMapURL", "")
+        return await self._source_of(which), self._parsed[which].get("sourceMapURL", "")
 
-    async def _resume(self, paused: dict[str, Any]) -> None:
+    async def _take_counts(self) -> list[Json]:
+        """One take may be too costly, and still counts. None is made beside the same script again."""
+        served = (one for one in self._parsed.values() if one["url"])
+        huge = {one["hash"]: one["url"] for one in served if one.get("length", 0) > HUGE_SCRIPT}
+        if huge and (not self._shared.is_needed or huge.keys() & self._shared.too_costly.keys()):
+            return []
+        try:
+            counted: list[Json] = (await self._send("Profiler.takePreciseCoverage"))["result"]
+        except TimeoutError:
+            self._shared.too_costly |= huge
+            if not huge:
+                raise
+            return []
+        if sum(len(script["functions"]) for script in counted) > MOST_FUNCTIONS:
+            self._shared.too_costly |= huge
+        return counted
+
+    async def _source_of(self, which: str) -> str:
+        if (key := self._parsed[which]["hash"]) not in self._shared.sources:
+            self._shared.sources[key] = (await self._send("Debugger.getScriptSource", {"scriptId": which}))[
+                "scriptSource"
+            ]
+        return self._shared.sources[key]
+
+    async def _take_events(self) -> Events:
+        paused, self._throws = self._throws, []
+        if too_many := len(paused) >= MOST_THROWS:
+            await self._send("Debugger.setPauseOnExceptions", {"state": "all"})
+        throws = []
+        for one in () if too_many else paused:
+            frames = [await self._frame_at(frame["location"]) for frame in one["callFrames"]]
+            throws.append(Throw(tuple(frames), rejects=one["reason"] == "promiseRejection"))
+        hits = []
+        if self._plan:
+            reply = await self._send("Runtime.evaluate", {"expression": _TAKE_HITS, "returnByValue": True})
+            hits = reply["result"].get("value")
+        return Events(throws, too_many, frozenset(map(str, hits)) if isinstance(hits, list) else frozenset())
+
+    async def _frame_at(self, location: Json) -> StackFrame:
+        if not (parsed := self._parsed.get(location["scriptId"])):
+            return StackFrame("", "", 0, 0)
+        source = ""
+        with suppress(Error):
+            source = await self._source_of(location["scriptId"])
+        # The places in an inline script count from the start of its page.
+        line = location["lineNumber"] - parsed["startLine"]
+        column = location["columnNumber"] - (0 if line else parsed["startColumn"])
+        return StackFrame(parsed["hash"], source, line, column)
+
+    async def _resume(self, paused: Json) -> None:
         """The page's own `debugger` statements pause it too."""
-        with suppress(Error, TimeoutError):
-            if paused["callFrames"][0]["functionName"] == "behaviordiffLeaving":
-                self._left = await self.take()
-        with suppress(Error, TimeoutError):
-            await self._send("Debugger.resume")
+        try:
+            with suppress(Error, TimeoutError):
+                await self._handle(paused)
+        finally:
+            with suppress(Error, TimeoutError):
+                await self._send("Debugger.resume")
 
-    def _note(self, parsed: dict[str, Any]) -> None:
+    async def _handle(self, paused: Json) -> None:
+        frames = paused["callFrames"]
+        if paused["reason"] == "instrumentation":
+            await self._set_probes(paused["data"]["scriptId"])
+        elif paused["reason"] in ("exception", "promiseRejection"):
+            # Our own scripts have no address, and what they throw among themselves skips nothing of the page's.
+            if any(self._parsed.get(frame["location"]["scriptId"], {}).get("url") for frame in frames):
+                self._throws.append(paused)
+            if len(self._throws) >= MOST_THROWS:
+                await self._send("Debugger.setPauseOnExceptions", {"state": "none"})
+        elif frames and frames[0]["functionName"] == "behaviordiffLeaving":
+            self._left = await self.take()
+        for finished in paused.get("hitBreakpoints", ()) if paused["reason"] != "instrumentation" else ():
+            await self._send("Debugger.removeBreakpoint", {"breakpointId": finished})
+
+    async def _set_probes(self, which: str) -> None:
+        if not self._plan or not (parsed := self._parsed.get(which)) or not parsed["url"]:
+            return
+        self._ids[parsed["hash"]] = which
+        # The page must not be taken for hung. A plan that comes too late is kept for the next load.
+        planning = asyncio.shield(self._plan(ScriptCoverage(parsed["hash"], parsed["url"], [])))
+        for one in await asyncio.wait_for(planning, ANSWER_SECONDS):
+            column = one.column + (0 if one.line else parsed["startColumn"])
+            start = {"scriptId": which, "lineNumber": one.line + parsed["startLine"], "columnNumber": column}
+            with suppress(Error):
+                found = await self._send(
+                    "Debugger.getPossibleBreakpoints", {"start": start, "restrictToFunction": True}
+                )
+                for location in found["locations"][:1]:
+                    await self._send("Debugger.setBreakpoint", {"location": location, "condition": one.condition})
+
+    def _note(self, parsed: Json) -> None:
         # A new process uses the old one's ids again.
-        if parsed["url"]:
-            self._parsed[parsed["scriptId"]] = parsed
-        else:
-            self._parsed.pop(parsed["scriptId"], None)
+        self._parsed[parsed["scriptId"]] = parsed
 
-    async def _send(self, method: str, parameters: dict[str, Any] | None = None) -> dict[str, Any]:
+    async def _send(self, method: str, parameters: Json | None = None) -> Json:
         async with asyncio.timeout(ANSWER_SECONDS):
             return await self._cdp.send(method, parameters)

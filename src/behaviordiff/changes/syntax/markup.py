@@ -3,8 +3,9 @@
 import bisect
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from behaviordiff.changes.syntax.branches import Branches
 from behaviordiff.changes.syntax.scripts import Script
 from behaviordiff.changes.syntax.styles import style_tokens
 from behaviordiff.changes.syntax.tokens import Code, Markup, Span, Token
@@ -19,8 +20,12 @@ _TAG = re.compile(r"<[/!][^<>]*>|<([A-Za-z][\w.:-]*)((?:\"[^\"]*\"|'[^']*'|[^<>\
 _ATTRIBUTE = re.compile(r"([^\s=/\"']+)(?:\s*=\s*(\"[^\"]*\"|'[^']*'|\S+))?")
 _REWRITTEN = ("src", "srcset", "style", "lang", "type", "rel", "charset", "key", "ref", "slot")
 """Attributes that a build or the browser spells anew, or that say nothing of where they stand."""
-_CONTROL = re.compile(r"\{%|\{\{\s*([#/^]|else|if|end|range)|<%(?![=-])|<\?(?!=)|\{[#:/]")
 _GAP = "\x01"
+DISTINCT_LENGTH = 12
+"""A text this long needs no neighbour."""
+FEWEST_LETTERS = 3
+"""What a branch must have in its texts. Punctuation is on any page."""
+MOST_NEIGHBOURS = 50
 
 
 def read_markup(source: str, suffix: str) -> tuple[list[Token], list[Script]]:
@@ -28,9 +33,7 @@ def read_markup(source: str, suffix: str) -> tuple[list[Token], list[Script]]:
     scripts: list[Script] = []
     pieces: list[tuple[int, str, str]] = []
     """Start, spelling, and the text that it puts on the page, if that is known."""
-
-    branches: list[int] = []
-    """Where a template's conditions and loops begin and end."""
+    branches = Branches(source)
 
     def cut_block(found: re.Match[str]) -> str:
         if not found["tag"]:
@@ -54,7 +57,7 @@ def read_markup(source: str, suffix: str) -> tuple[list[Token], list[Script]]:
 
     def cut_expression(found: re.Match[str]) -> str:
         add_expression(found.start(), found[0], found.span())
-        branches.extend([found.end()] * bool(_CONTROL.match(found[0])))
+        branches.add(found[0], found.span())
         return _GAP * len(found[0])
 
     if front := re.match(r"---\n(.*?)\n---", source, re.S):
@@ -113,11 +116,27 @@ def _longest(text: str) -> str:
     return max((" ".join(html.unescape(part).split()) for part in text.split(_GAP)), key=len)
 
 
-def _with_neighbours(pieces: list[tuple[int, str, str]], branches: list[int]) -> Iterator[Token]:
+def count_letters(texts: Iterable[str]) -> int:
+    return sum(character.isalnum() for text in texts for character in text)
+
+
+def _with_neighbours(pieces: list[tuple[int, str, str]], branches: Branches) -> Iterator[Token]:
     """A short text, a tag or an expression could stand anywhere, so a neighbour in its branch must show as well."""
-    known = [(start, shown) for start, _, shown in pieces if shown]
+    known = [(start, shown, branches.at(start)) for start, _, shown in pieces if count_letters([shown])]
     for start, spelling, shown in pieces:
-        place, branch = bisect.bisect_right(known, start, key=lambda piece: piece[0]), bisect.bisect(branches, start)
-        near = [*known[place : place + 1], *(one for one in known[max(0, place - 2) : place][::-1] if one[0] != start)]
-        beside = [text for at, text in near if bisect.bisect(branches, at) == branch] or [text for _, text in near]
-        yield Token(spelling, start, Markup(tuple(filter(None, [shown, *beside[:1] * (len(shown) < 12)]))))
+        texts, branch = [shown] if shown else [], branches.at(start)
+        if len(shown) < DISTINCT_LENGTH:
+            place = bisect.bisect_right(known, start, key=lambda piece: piece[0])
+            after, before = known[place : place + MOST_NEIGHBOURS], known[max(0, place - MOST_NEIGHBOURS) : place]
+            near = [one for one in (*after[:1], *reversed(before), *after[1:]) if one[0] != start]
+            # A branch inside this one runs only if this one does. It may not, so it is the second choice.
+            beside = [text for _, text, other in near if other == branch]
+            inside = [text for _, text, other in near if branch and other[: len(branch)] == branch]
+            for text in beside or inside:
+                texts.append(text)
+                if count_letters(texts) >= FEWEST_LETTERS:
+                    break
+        # What stands outside every branch is there whenever its file is.
+        yield Token(
+            spelling, start, Markup(tuple(texts), provable=not branch or count_letters(texts) >= FEWEST_LETTERS)
+        )

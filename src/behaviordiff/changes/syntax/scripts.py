@@ -3,12 +3,14 @@
 import bisect
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser
 
-from behaviordiff.changes.syntax.tokens import Code, Span, Token
+from behaviordiff.changes.syntax.lazy import LITERALS, is_default, is_entry, is_table
+from behaviordiff.changes.syntax.tokens import Code, Laziness, Span, Token
 
 _TYPESCRIPT = Language(tree_sitter_typescript.language_typescript())
 _WITH_JSX = Language(tree_sitter_typescript.language_tsx())
@@ -18,7 +20,7 @@ _ERASED = {
     "function_signature", "method_signature", "abstract_method_signature", "index_signature", "implements_clause",
     "accessibility_modifier", "override_modifier", "asserts_annotation", "type_predicate_annotation",
 }  # fmt: skip
-_FUNCTIONS = {
+FUNCTIONS = {
     "function_declaration", "function_expression", "arrow_function", "method_definition", "generator_function",
     "generator_function_declaration", "public_field_definition",
 }  # fmt: skip
@@ -42,7 +44,9 @@ _PUNCTUATION = {
     "default",
     "do",
 }
-MOST_SPANS = 30
+MOST_SPANS = MOST_ENTRIES = 30
+SHORTEST_PHRASE = 8
+"""A shorter string could be on a page by chance."""
 _DISSOLVED = {
     "return_statement",
     "break_statement",
@@ -57,56 +61,96 @@ def parse_script(source: str) -> Node:
     return Parser(_TYPESCRIPT).parse(source.encode(errors="replace")).root_node
 
 
+def parse_units(source: str, jsx: bool) -> Node:
+    """With two bytes for each UTF-16 unit, so that a node's place is an offset of V8's, doubled."""
+    parser = Parser(_WITH_JSX if jsx else _TYPESCRIPT)
+    return parser.parse(source.encode("utf-16-le", errors="replace"), encoding="utf16le").root_node
+
+
+@dataclass(frozen=True)
+class _Use:
+    """What has to use a node for it to have run."""
+
+    lazy: Laziness = ""
+    shows: str = ""
+    in_table: bool = False
+    depth: int = 1
+
+
 class Script:
     """A script that starts at `offset` in its file."""
 
     def __init__(self, source: str, offset: int = 0, jsx: bool = True) -> None:
         self._source, self.start, self.end = source, offset, offset + len(source)
         self._neighbours: dict[int, list[int]] = {}
-        parser = Parser(_WITH_JSX if jsx else _TYPESCRIPT)
-        self._root = parser.parse(source.encode("utf-16-le"), encoding="utf16le").root_node
+        self._root = parse_units(source, jsx)
 
     @cached_property
     def tokens(self) -> list[Token]:
         found: list[Token] = []
-        pending = [(self._root, tuple[Span, ...](), True, "", False)]
+        pending = [(self._root, tuple[Span, ...](), True, "", False, _Use())]
         while pending:
-            node, around, at_top, declares, is_branch = pending.pop()
+            node, around, at_top, declares, is_branch, use = pending.pop()
             span, kind = self._span(node), node.type
-            if kind in _FUNCTIONS or kind in _BRANCHES:
+            if kind in FUNCTIONS or kind in _BRANCHES:
                 at_top = False
-            ends_search = kind in _FUNCTIONS or (kind.endswith("statement") and not self._may_dissolve(node))
+            ends_search = kind in FUNCTIONS or (kind.endswith("statement") and not self._may_dissolve(node))
             # That the code around a branch ran says nothing of the branch.
             ends_search |= is_branch
             spans = (span,) if ends_search else (span, *around[:MOST_SPANS])
             at_top &= not is_branch
             if at_top and kind == "variable_declarator" and (name := node.child_by_field_name("name")):
                 declares = self._text(name)
+            if kind in LITERALS and not use.lazy and is_table(node, at_top):
+                use = _Use(in_table=True)
             if node.child_count and kind not in _WHOLE:
                 pending += (
-                    (child, spans, at_top, declares, _is_branch(child, node))
+                    (child, spans, at_top, declares, _is_branch(child, node), self._use_of(child, node, use))
                     for child in reversed(list(_running_children(node)))
                 )
             elif node is not self._root:
                 minor = kind in _PUNCTUATION and not (node.parent and node.parent.type == "binary_expression")
-                proof = Code(spans, at_top, declares * at_top)
+                proof = Code(spans, at_top, declares * at_top, use.lazy, use.depth, use.shows)
                 found += (Token(text, span[0] + shift, proof, minor) for shift, text in self._spellings(node))
         return found
 
     def place_of_gap(self, offset: int) -> Token | None:
+        return next(iter(self.places_of_gap(offset)), None)
+
+    def places_of_gap(self, offset: int) -> list[Token]:
         """What stands for the place that removed code left: the start of a neighbour within the same block."""
         at = 2 * (offset - self.start)
         holder = self._root.descendant_for_byte_range(max(0, at - 1), at + 1) or self._root
         if holder == self._root:
-            return Token("", min(offset, max(self.start, self.end - 1)), Code((), at_top=True))
+            return [Token("", min(offset, max(self.start, self.end - 1)), Code((), at_top=True))]
         if holder.id not in self._neighbours:
-            beside = (child for child in _running_children(holder) if child.is_named and child.type not in _FUNCTIONS)
+            beside = (child for child in _running_children(holder) if child.is_named and child.type not in FUNCTIONS)
             self._neighbours[holder.id] = [self._span(one)[0] for one in beside if one.type not in _PUNCTUATION]
-        if not (starts := self._neighbours[holder.id]):
-            return Token("", offset, Code((self._span(holder),)))
+        starts = self._neighbours[holder.id]
+        if holder.type in LITERALS:
+            # That an entry is gone shows only to what reads all the others, and not to what looks one of them up.
+            firsts = (one for start in starts[:MOST_ENTRIES] or self._span(holder)[:1] for one in self._from(start, 1))
+            if lazy := [one for one in firsts if isinstance(one.proof, Code) and one.proof.lazy]:
+                return [Token(one.text, offset, one.proof) for one in lazy]
+        if not starts:
+            return [Token("", offset, Code((self._span(holder),)))]
         start = starts[min(bisect.bisect_left(starts, offset), len(starts) - 1)]
-        first = bisect.bisect_left(self.tokens, start, key=lambda token: token.start)
-        return next((token for token in self.tokens[first : first + 50] if not token.minor), None)
+        return [token for token in self._from(start, 50) if not token.minor][:1]
+
+    def _from(self, offset: int, count: int) -> list[Token]:
+        first = bisect.bisect_left(self.tokens, offset, key=lambda token: token.start)
+        return self.tokens[first : first + count]
+
+    def _use_of(self, node: Node, parent: Node, around: _Use) -> _Use:
+        if parent.type in FUNCTIONS:
+            return _Use()
+        if is_default(node, parent) and node.type not in FUNCTIONS:
+            return _Use("default")
+        if around.in_table and parent.type in LITERALS and is_entry(node):
+            value = node.child_by_field_name("value") or node
+            phrase = " ".join(self._text(value)[1:-1].split()) if value.type == "string" else ""
+            return _Use("entry", phrase if len(phrase) >= SHORTEST_PHRASE else "", in_table=True)
+        return replace(around, depth=around.depth + 1) if around.lazy else around
 
     def _may_dissolve(self, statement: Node) -> bool:
         return statement.type in _DISSOLVED and (statement.type != "return_statement" or not statement.named_children)

@@ -4,8 +4,10 @@ import bisect
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 Span = tuple[int, int]
+Laziness = Literal["", "default", "entry"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,12 @@ class Code:
     """Whether it stands outside every function and branch, and so runs when its module does."""
     declares: str = ""
     """At the top, the name of the variable that it is part of."""
+    lazy: Laziness = ""
+    """Whether it is part of a default value or of a table's entry, which have run only once something used them."""
+    lazy_depth: int = 0
+    """How many of its spans lie within that value or entry."""
+    shows: str = ""
+    """For an entry that holds a phrase, that phrase. On a page, it proves that the entry was read."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,18 @@ class Rule:
     """Whether it is the base's, which the pull request's style sheets no longer have."""
     reads: str = ""
     """In place of selectors, a custom property. It then stands for any rule that uses it."""
+    names: str = ""
+    """In place of selectors, the name of an animation or a font. It then stands for any rule that has that name."""
+    conditions: tuple[str, ...] = ()
+    """The heads of the `@container`, `@supports`, `@scope` and `@starting-style` rules around it."""
+    declarations: tuple[tuple[str, str], ...] = ()
+    """Properties and values, by which it is told from another rule with the same selector."""
+    followed_by: tuple[str, ...] = ()
+    """The properties that its rule declares later, which may overrule a part of a shorthand."""
+
+    @property
+    def can_be_sought(self) -> bool:
+        return bool(self.selectors or self.reads or self.names)
 
 
 @dataclass(frozen=True)
@@ -39,6 +59,8 @@ class Markup:
 
     texts: tuple[str, ...]
     """What must be on the page: its own text or value, or for a tag or an expression those of its neighbours."""
+    provable: bool = True
+    """False in a branch of a template that has too little text of its own to be recognised."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +77,7 @@ class Text:
     """A file or a script whose offsets count UTF-16 units, as those of V8 and of source maps do."""
 
     def __init__(self, text: str) -> None:
-        self.value = re.sub("[\U00010000-\U0010ffff]", _two_units, text)
+        self.value = text if text.isascii() else re.sub("[\U00010000-\U0010ffff]", _two_units, text)
 
     @cached_property
     def lines(self) -> list[str]:

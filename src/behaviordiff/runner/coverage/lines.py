@@ -2,16 +2,26 @@
 
 import asyncio
 import base64
+import json
 import re
+import time
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from urllib.parse import unquote
 
+from behaviordiff.changes.files import ChangedFile
+from behaviordiff.changes.placement import place_in
+from behaviordiff.changes.probes import plan_probes
 from behaviordiff.changes.sourcemaps import MOST_MAP_BYTES, SourceMap, parse
-from behaviordiff.changes.syntax.tokens import Code
+from behaviordiff.changes.syntax.tokens import Code, Text
 from behaviordiff.changes.tracker import LoadedScript, Seen, Tracker
-from behaviordiff.model.coverage import ScriptCoverage
+from behaviordiff.model.v8 import ScriptCoverage
 from behaviordiff.runner.coverage.server import ServerCoverage
+from behaviordiff.runner.coverage.sources import list_files
+
+PLANNING_SECONDS = 20
 
 
 class ServerLines:
@@ -46,25 +56,51 @@ class ScriptFiles:
             if script.url not in self._scripts:
                 self._scripts[script.url] = self._load(Path(script.url))
             if loaded := self._scripts[script.url]:
-                seen |= self._tracker.in_script(loaded, script.functions)
+                seen |= self._tracker.in_script(loaded, script)
         return seen
 
     def _load(self, file: Path) -> LoadedScript | None:
-        if (content := self._read(file)) is None:
+        if (content := _read(file, self._root)) is None:
             return None
         source = content.decode(errors="replace")
-        return self._tracker.load(file.as_uri(), source, self._map_of(file, source))
+        return self._tracker.load(file.as_uri(), source, _map_of(file, source, self._root))
 
-    def _map_of(self, file: Path, source: str) -> SourceMap | None:
-        link = "".join(re.findall(r"(?m)^//[#@] sourceMappingURL=(\S+)", source)[-1:])
-        with suppress(ValueError):
-            if link.startswith("data:"):
-                return parse(base64.b64decode(link.partition(",")[2]))
-            return parse(self._read(file.parent / (unquote(link) or f"{file.name}.map")) or b"")
-        return None
 
-    def _read(self, file: Path) -> bytes | None:
-        with suppress(OSError):
-            if file.resolve().is_relative_to(self._root) and file.is_file() and file.stat().st_size <= MOST_MAP_BYTES:
-                return file.read_bytes()
-        return None
+def write_probes(files: list[ChangedFile], root: Path, planned: Path) -> None:
+    """Plans the breakpoints for the scripts that Node may load. It needs them before a script runs."""
+    lazy = [file for file in files if any(isinstance(one.proof, Code) and one.proof.lazy for one in file.changed)]
+    root, plan, deadline = root.resolve(), {}, time.monotonic() + PLANNING_SECONDS
+    for script in _scripts_with(lazy, root):
+        if time.monotonic() > deadline:
+            break
+        source = (_read(script, root) or b"").decode(errors="replace")
+        text, source_map = Text(source), _map_of(script, source, root)
+        placements = {file: found for file in lazy if (found := place_in(file, script.as_uri(), text, source_map))}
+        plan[str(script)] = [asdict(one) for one in plan_probes(source, placements).breakpoints]
+    with suppress(OSError):
+        planned.write_text(json.dumps(plan), encoding="utf-8")
+
+
+def _scripts_with(files: list[ChangedFile], root: Path) -> Iterator[Path]:
+    """The files themselves, and the scripts whose map has one of their names in it."""
+    yield from (root / file.path for file in files)
+    names = [Path(file.path).name.encode() for file in files]
+    for path in sorted(list_files(root)) if files else ():
+        if path.endswith("js.map") and (content := _read(root / path, root)) and any(name in content for name in names):
+            yield root / path.removesuffix(".map")
+
+
+def _map_of(file: Path, source: str, root: Path) -> SourceMap | None:
+    link = "".join(re.findall(r"(?m)^//[#@] sourceMappingURL=(\S+)", source)[-1:])
+    with suppress(ValueError):
+        if link.startswith("data:"):
+            return parse(base64.b64decode(link.partition(",")[2]))
+        return parse(_read(file.parent / (unquote(link) or f"{file.name}.map"), root) or b"")
+    return None
+
+
+def _read(file: Path, root: Path) -> bytes | None:
+    with suppress(OSError):
+        if file.resolve().is_relative_to(root) and file.is_file() and file.stat().st_size <= MOST_MAP_BYTES:
+            return file.read_bytes()
+    return None

@@ -5,7 +5,9 @@ import shutil
 from functools import cached_property
 from pathlib import Path
 
+from behaviordiff.changes.files import ChangedFile
 from behaviordiff.runner.checkout.sides import Checkout
+from behaviordiff.runner.coverage.lines import write_probes
 from behaviordiff.runner.coverage.preloads import Preloads
 from behaviordiff.runner.coverage.server import ServerCoverage
 from behaviordiff.runner.coverage.sources import built_sources, list_files
@@ -18,6 +20,8 @@ class Measurement:
     def __init__(self, checkout: Checkout, project: Project, scratch: Path) -> None:
         assert checkout.root
         self.server_coverage = ServerCoverage(scratch) if checkout.side == "pr" else None
+        self.changed_files: list[ChangedFile] = []
+        """Those for which the server gets probes."""
         self._root, self._project = checkout.root, project
         self._preloads = Preloads(project, checkout.root, scratch)
         self._own_files: set[str] = set()
@@ -37,9 +41,12 @@ class Measurement:
         return self._preloads.for_build(line, env, coverage.prerendered_folder if coverage else None)
 
     def server_env(self, line: str, env: dict[str, str]) -> dict[str, str]:
-        if coverage := self.server_coverage:
-            return self._preloads.for_server(line, env, coverage.socket, coverage.ended_folder)
-        return self._preloads.for_server(line, env, None, None)
+        if not (coverage := self.server_coverage):
+            return self._preloads.for_server(line, env)
+        if not coverage.planned.exists():
+            write_probes(self.changed_files, self._root, coverage.planned)
+        paths = {"socket": coverage.socket, "saved": coverage.ended_folder, "planned": coverage.planned}
+        return self._preloads.for_server(line, env, **paths)
 
     def discard_build(self) -> None:
         """Forgets what a build that failed has prerendered."""

@@ -25,11 +25,11 @@ class Preloads:
         """What runs while pages are prerendered is filed in `saved`."""
         return self._preloading("build.cjs", line, env) | (self._settings(saved=saved) if saved else {})
 
-    def for_server(self, line: str, env: dict[str, str], socket: Path | None, saved: Path | None) -> dict[str, str]:
-        """Each process answers on `socket`, and files the rest in `saved` when it ends."""
+    def for_server(self, line: str, env: dict[str, str], **paths: Path | None) -> dict[str, str]:
+        """Each process sets the breakpoints in `planned`, answers on `socket`, and files the rest in `saved`."""
         # V8 counts no blocks in a function that comes from the compile cache.
         uncached = {"NODE_DISABLE_COMPILE_CACHE": "1"}
-        return self._preloading("server.cjs", line, env) | self._settings(socket=socket, saved=saved) | uncached
+        return self._preloading("server.cjs", line, env) | self._settings(**paths) | uncached
 
     def _settings(self, **paths: Path | None) -> dict[str, str]:
         settings = {name: os.path.realpath(path) for name, path in (paths | {"root": self._root}).items() if path}

@@ -8,7 +8,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from behaviordiff.model.coverage import ScriptCoverage
+from behaviordiff.model.v8 import Events, ScriptCoverage, read_events
 
 TAKE_SECONDS = 5.0
 MAX_ANSWER_BYTES = 100_000_000
@@ -27,6 +27,8 @@ class ServerCoverage:
         self.ended_folder = scratch / "ended"
         """Where a process that ends files what it was not asked for."""
         self.prerendered_folder = scratch / "prerendered"
+        self.planned = scratch / "probes.json"
+        """Where the processes find their breakpoints."""
         self._scratch = scratch
         self._short_folder: str | None = None
         self._listener: asyncio.Server | None = None
@@ -109,13 +111,16 @@ def _read_saved(folder: Path, remove: bool) -> list[ScriptCoverage]:
 
 def _parse(line: bytes) -> list[ScriptCoverage]:
     try:
+        answer = json.loads(line)
+        events = read_events(answer["events"]) if answer["events"] else Events()
         return [
             ScriptCoverage(
                 script["id"],
                 script["url"],
                 [[(start, end, count) for start, end, count in ranges] for ranges in script["functions"]],
+                events,
             )
-            for script in json.loads(line)
+            for script in answer["scripts"]
             if _has_size(script["url"], script["size"])
         ]
     except (ValueError, LookupError, TypeError):

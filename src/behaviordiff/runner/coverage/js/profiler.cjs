@@ -4,16 +4,20 @@
 const { randomUUID } = require("node:crypto");
 const fs = require("node:fs");
 const path = require("node:path");
-const { fileURLToPath } = require("node:url");
+const { pathOf, watchEvents } = require("../../../changes/js/events.cjs");
+
+const MOST_THROWS = 3000;
 
 // Starts counting. `take` gives what ran since it was last called, as a line of JSON, and `save` files that line.
-function startCoverage({ root, saved }) {
+function startCoverage({ root, saved, planned }) {
   const session = new (require("node:inspector").Session)();
   session.connect();
   session.post("Profiler.enable");
   session.post("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
   const thread = randomUUID();
   const known = new Map();
+  const idOf = (scriptId, url) => isOwn(pathOf(url), root) && `${thread}:${scriptId}`;
+  const events = watchEvents({ idOf, planned, mostThrows: MOST_THROWS });
 
   function take() {
     const scripts = [];
@@ -26,7 +30,7 @@ function startCoverage({ root, saved }) {
         scripts.push({ id: `${thread}:${script.scriptId}`, ...file, functions: script.functions.map(ranges) });
       }
     });
-    return `${JSON.stringify(scripts)}\n`;
+    return `${JSON.stringify({ scripts, events: scripts.length ? events.take() : null })}\n`;
   }
 
   function save() {
@@ -37,13 +41,17 @@ function startCoverage({ root, saved }) {
     }
   }
 
-  return { take, save };
+  return { take, save, forget: events.take };
+}
+
+function isOwn(file, root) {
+  return file.startsWith(root + path.sep) && !file.slice(root.length).includes("/node_modules/");
 }
 
 function ownFile({ url, functions }, root) {
   try {
-    const file = url.startsWith("file:") ? fileURLToPath(url) : url;
-    if (!file.startsWith(root + path.sep) || file.slice(root.length).includes("/node_modules/")) return null;
+    const file = pathOf(url);
+    if (!isOwn(file, root)) return null;
     const bytes = fs.readFileSync(file);
     const text = bytes.toString();
     // What a loader such as tsx compiled in memory has offsets that mean nothing in the file.

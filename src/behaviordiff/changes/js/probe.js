@@ -1,0 +1,76 @@
+// A breakpoint's condition. It notes the default values that were used, and watches the entries of a table for a read.
+// It is true once the breakpoint has nothing more to tell.
+(checks) => {
+  const MOST_PASSES = 2000;
+  const home = globalThis.top ?? globalThis;
+  const key = Symbol.for("behaviordiff.probes");
+  if (!home[key]) {
+    const fresh = { hits: new Set(), passes: new Map(), read: [] };
+    // Gives the hits since the last take, and watches again what was read.
+    fresh.take = () => {
+      const hits = [...fresh.hits];
+      fresh.hits.clear();
+      fresh.passes.clear();
+      fresh.read.splice(0).forEach((watchAgain) => watchAgain());
+      return hits;
+    };
+    Object.defineProperty(home, key, { value: fresh });
+  }
+  const state = home[key];
+
+  // An entry is an accessor until its first read. Code that asks how it is defined must not see that.
+  const startWatching = () => {
+    const describe = Reflect.getOwnPropertyDescriptor;
+    const getters = new WeakSet();
+    const read = (holder, name) => {
+      const getter = describe(holder, name)?.get;
+      if (getters.has(getter)) getter();
+    };
+    const readFirst = (owner, method) => {
+      const apply = (original, self, given) => {
+        const [holder, ...names] = given;
+        if (state.watched.holders.has(holder)) (names.length ? names : Object.keys(holder)).forEach((name) => read(holder, name));
+        return Reflect.apply(original, self, given);
+      };
+      owner[method] = new Proxy(owner[method], { apply });
+    };
+    readFirst(Object, "getOwnPropertyDescriptor");
+    readFirst(Object, "getOwnPropertyDescriptors");
+    readFirst(Reflect, "getOwnPropertyDescriptor");
+    return { describe, getters, holders: new WeakSet() };
+  };
+
+  const watch = (id, holder, name) => {
+    const { describe, getters, holders } = (state.watched ??= startWatching());
+    const plain = describe(holder, name);
+    if (!plain?.writable || !plain.configurable) return;
+    const restore = () => describe(holder, name)?.get === get && Reflect.defineProperty(holder, name, plain);
+    const get = () => {
+      state.hits.add(id);
+      if (restore()) state.read.push(() => watch(id, holder, name));
+      return plain.value;
+    };
+    function set(value) {
+      restore();
+      if (!Object.isFrozen(holder)) Reflect.set(holder, name, value, this);
+    }
+    getters.add(get);
+    holders.add(holder);
+    Object.defineProperty(holder, name, { get, set });
+  };
+
+  // Inner entries come first, while the way to them has no accessor.
+  const open = checks.filter(({ id }) => !state.hits.has(id)).sort((a, b) => (b.keys?.length ?? 0) - (a.keys?.length ?? 0));
+  for (const check of open) {
+    try {
+      if (check.table) watch(check.id, check.keys.slice(0, -1).reduce((outer, name) => outer[name], check.table()), check.keys.at(-1));
+      else if (check.used()) state.hits.add(check.id);
+    } catch {
+      // The name is not in scope here, so nothing is learned.
+    }
+  }
+  // Each pass costs far more than a call, so a function in a hot loop is given up.
+  const passes = (state.passes.get(checks[0].id) ?? 0) + 1;
+  state.passes.set(checks[0].id, passes);
+  return !open.length || passes > MOST_PASSES;
+}

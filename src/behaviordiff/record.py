@@ -3,6 +3,7 @@
 import asyncio
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -29,6 +30,7 @@ from behaviordiff.orchestrator import Progress, RunRequest, find_suite
 from behaviordiff.runner.checkout.sides import check_out
 from behaviordiff.runner.discovery.pages import find_pages
 from behaviordiff.runner.environment import inherited_environment
+from behaviordiff.runner.project.script_node import flows_node, script_node
 from behaviordiff.runner.serving.servers import serve
 from behaviordiff.sampling.flows import sign_in
 from behaviordiff.sampling.session import Session
@@ -53,9 +55,10 @@ async def record_api(request: RunRequest, har: Path | None, headed: bool, progre
         async with (
             launch(headed) as browser,
             serve(checkouts, folder.root / "logs", progress, pr_alone=True) as running,
-            open_workers(script, browser, config) as workers,
+            open_workers(script, browser, config, flows_node(checkouts)) as workers,
             open_browser_sides(browser, running.servers, config, datetime.now(UTC)) as sides,
         ):
+            suite = suite and replace(suite, node=script_node(suite.tests_folder, config).program)
             context = DiffContext(config.thresholds, BuildNoise(), folder.picture)
             session = Session(sides, config, folder, context, progress)
             session.state.reset = running.reset if config.commands.reset else None

@@ -189,7 +189,8 @@ async def _capture(
     recording = await asyncio.to_thread(load_recording, config, checkouts.config_folder)
     suite = None if request.pages else await find_suite(checkouts, config)
     tracker = await asyncio.to_thread(track_changes, checkouts)
-    has_code = bool(tracker and any(file.has_code for file in tracker.files))
+    changed = tracker.files if tracker else []
+    has_code = any(file.has_code for file in changed)
     asyncio.get_running_loop().run_in_executor(None, compile_templates)
     async with launch() as browser:
         await check_selectors(browser, config, watched)
@@ -199,7 +200,7 @@ async def _capture(
         # Not before the inputs are known to be good.
         folder.clear()
         async with (
-            serve(checkouts, request.out / "logs", progress, measure=has_code) as running,
+            serve(checkouts, request.out / "logs", progress, measure=has_code, changed=changed) as running,
             open_workers(script, browser, config, flows_node(checkouts)) as workers,
         ):
             policy = WritePolicy(running.servers.values(), [*(page.url for page in config.pages), *request.pages])

@@ -9,6 +9,7 @@ from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.routes import relevance
 from behaviordiff.changes.syntax.tokens import Code, Rule
 from behaviordiff.changes.tracker import Tracker
+from behaviordiff.changes.unproven import why_unproven, why_unshown
 from behaviordiff.model.coverage import CoverageLog, FileDiff, MeasuredFile
 
 _SERVER_CODE = re.compile(r"""(from |require\()["'](node:\w+|https?|fs|express|fastify|koa|hono)["']""")
@@ -86,7 +87,7 @@ def _why_unmeasured(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -
     if obstacles.only_calls and file.kind not in ("script", "build"):
         return "Only code is measured when functions are called."
     if file.unmeasurable or obstacles.only_calls:
-        return file.unmeasurable
+        return why_unshown(file, tracker) or file.unmeasurable
     if not tracker.is_of_the_app(file):
         return "It lies outside the app's folder, and the app was not seen to use it."
     if file in tracker.mismatched:
@@ -105,12 +106,14 @@ def _why_unmeasured(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -
 def _advice(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
     if obstacles.ended_early:
         return "The run ended before they were reached."
+    unproven = why_unproven(file, tracker)
     if obstacles.only_calls and file in tracker.total.nearness:
-        return "No generated call reached them. An example in the docs or the tests, or a narrower type, may."
+        return unproven or "No generated call reached them. An example in the docs or tests, or a narrower type, may."
     if obstacles.only_calls:
         return "No module that was tested loads this file. The key functions.include can name it."
     if obstacles.turned_off:
-        return "Following is off (follow: false). Turn it on, or add a page or a flow that reaches them."
+        advice = "Following is off (follow: false). Turn it on, or add a page or a flow that reaches them."
+        return f"{unproven} {advice}".lstrip()
     if _is_consumed_by_astro(file, tracker):
         return _CONSUMED_BY_ASTRO
     if tracker.is_left_out(file):
@@ -125,6 +128,8 @@ def _advice(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
             "A request that writes was held back, so what follows it could not run. The key explore lets it "
             "reach the servers that the run started, and explore.allowWrites other hosts."
         )
+    if unproven:
+        return unproven
     if not loaded and obstacles.page_limit_hit:
         return "The search added as many pages as follow.pages allows. Raise it, or list the page under the key pages."
     if not loaded:

@@ -266,7 +266,7 @@ def _stand_ins(file: ChangedFile, place: int, lines: range, lost: list[Token]) -
         yield Token(str(rule), at, replace(rule, removed=True))
     script = next((script for script in file.scripts if script.start <= gap <= script.end), None)
     if script and any(isinstance(token.proof, Code) for token in lost):
-        yield from filter(None, [script.place_of_gap(gap)])
+        yield from script.places_of_gap(gap)
     elif not all(isinstance(token.proof, Rule) for token in lost):
         beside = (*file.tokens[place : place + 20], *reversed(file.tokens[max(0, place - 200) : place]))
         yield Token("", at, next((one.proof for one in beside if isinstance(one.proof, Markup)), Markup(())))

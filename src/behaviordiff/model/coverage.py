@@ -1,25 +1,9 @@
-"""Which changed lines ran: as V8 tells it, and as the report does."""
+"""Which changed lines ran, as the report tells it."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.model.record import Record
-
-Range = tuple[int, int, int]
-"""Start, end and count. Offsets count UTF-16 units from the start of the script."""
-
-
-@dataclass(frozen=True)
-class ScriptCoverage:
-    """V8's block coverage of one script, since it was last taken."""
-
-    id: str
-    """The same for as long as the script lives in its process, and no other script's."""
-    url: str
-    """Its address, or for a server's script the absolute path of its file."""
-    functions: list[list[Range]]
-    """For each function, its own range and then those of its blocks."""
 
 
 class LineRange(Record):

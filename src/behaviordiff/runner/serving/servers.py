@@ -1,12 +1,13 @@
 """Installs, builds and serves both sides at once, and leaves no process behind."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
+from behaviordiff.changes.files import ChangedFile
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.record import Side
 from behaviordiff.model.run import Server
@@ -80,11 +81,17 @@ class RunningServers:
 
 @asynccontextmanager
 async def serve(
-    checkouts: Checkouts, logs: Path, progress: Callable[[str], None], *, measure: bool = False, pr_alone: bool = False
+    checkouts: Checkouts,
+    logs: Path,
+    progress: Callable[[str], None],
+    *,
+    measure: bool = False,
+    changed: Sequence[ChangedFile] = (),
+    pr_alone: bool = False,
 ) -> AsyncIterator[RunningServers]:
     """Both sides, ready for the browser. Each command's log goes to `logs`/<side>-<step>.log.
 
-    With `measure`, both builds make source maps, and both servers count what they run.
+    With `measure`, both builds make source maps, and both servers count what they run. `changed` gets probes.
     """
     logs.mkdir(parents=True, exist_ok=True)
     ports = checkouts.config.ports
@@ -96,6 +103,8 @@ async def serve(
         for checkout in sides:
             if checkout.url is None:
                 apps.append(App(checkout, origin, getattr(ports, checkout.side), logs, progress, measure))
+                if measurement := apps[-1].measurement:
+                    measurement.changed_files = list(changed)
         await together(app.build() for app in apps)
         starting = [app.start(next((other for other in apps if other is not app), None), access) for app in apps]
         servers = await together([*starting, *(reach(each, each.url, access) for each in sides if each.url)])

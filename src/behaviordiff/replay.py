@@ -20,6 +20,7 @@ from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.run import Run
 from behaviordiff.model.scenario import ExplorationLog, StoredWitness
 from behaviordiff.orchestrator import Progress, RunRequest
+from behaviordiff.redaction.redactor import is_hidden
 from behaviordiff.runner.checkout.sides import check_out
 from behaviordiff.runner.environment import inherited_environment
 from behaviordiff.runner.project.script_node import flows_node
@@ -37,6 +38,8 @@ async def replay_witness(request: RunRequest, finding_id: str, headed: bool, pro
     finding = _find_witness(RunFolder(request.out), run, finding_id)
     base = request.base or run.base.commit or run.base.label
     pr = request.pr or ("." if run.pr.label == "working tree" else run.pr.commit or run.pr.label)
+    if is_hidden(base + pr):
+        raise RunError("The run folder does not keep the secret in a side's URL.", advice="Give --base and --pr.")
     with tempfile.TemporaryDirectory(prefix="behaviordiff-", ignore_cleanup_errors=True) as work:
         folder, copies = RunFolder(Path(work, "out")), Path(work, "sides")
         copies.mkdir()
@@ -44,6 +47,8 @@ async def replay_witness(request: RunRequest, finding_id: str, headed: bool, pro
         if finding.category == "function":
             return await replay_calls(finding, RunFolder(request.out), run, checkouts, folder.root, progress)
         page, log, case = _find_case(RunFolder(request.out), run, finding)
+        if is_hidden(page.url):
+            page = _as_listed(page, checkouts.config.pages)
         # A run folder may have been downloaded, so what may be run or written to is for the config to say.
         blocked = {"third_party": "block"} if run.config.third_party == "block" else {}
         viewports = [one for one in run.config.viewports if one.name == log.viewport]
@@ -81,6 +86,13 @@ def _find_case(folder: RunFolder, run: Run, finding: Finding) -> tuple[Page, Exp
     return page, *min(
         alike, key=lambda one: (one[0].viewport not in finding.viewports, witness_key(one[1]) != finding.key)
     )
+
+
+def _as_listed(page: Page, listed: list[Page]) -> Page:
+    """The run folder does not keep a secret in a page's address, but the config may."""
+    if own := next((one for one in listed if one.name == page.name), None):
+        return own
+    raise RunError(f"The address of {page.name} holds a secret.", advice="List the page in the config's `pages`.")
 
 
 def _find_witness(folder: RunFolder, run: Run, finding_id: str) -> Finding:

@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from behaviordiff.model.record import Record
+from behaviordiff.redaction.redactor import redact_name
 
 FailOn = Literal["never", "regression", "change"]
 ThirdParty = Literal["allow", "block"]
@@ -46,7 +47,7 @@ def app_path(url: str) -> str:
 
 def page_name(path: str) -> str:
     """What a page is called when it is given no name."""
-    return unquote(path).strip("/ ") or "home"
+    return unquote(redact_name(path)).strip("/ ") or "home"
 
 
 def _prefix(url: str) -> str:

@@ -135,6 +135,7 @@ def test_no_proof_click_or_signed_in_look_sends_a_get_that_writes(tmp_path):
         "/post": page('<a href="/post" data-method="delete">Delete</a> <a href="/in" rel="nofollow">Enter</a>'),
         "/private": reply(status=302, headers={"Location": "/in"}),
         "/in": page(),
+        "/bare": f"<h1>Order</h1><script>{post('/x')}</script>",
         "/bye": lambda hits: farewells.append(hits) or bye,
     }
 
@@ -154,6 +155,8 @@ def test_no_proof_click_or_signed_in_look_sends_a_get_that_writes(tmp_path):
                 await read_links(visit)
             assert (await scout(session.sides["pr"], post_page)).loads
             assert (await scout(session.sides["pr"], Page(url="/private", name="private"))).led_to == "/in"
+            # A page with little on it is not taken for broken because its write was held back.
+            assert (await scout(session.sides["pr"], Page(url="/bare", name="bare"))).loads
             session.sides["pr"].storage = {"cookies": [], "origins": []}
             assert not (await scout(session.sides["pr"], Page(url="/bye", name="bye"))).loads
             return notes_on_writes(session)
@@ -161,6 +164,7 @@ def test_no_proof_click_or_signed_in_look_sends_a_get_that_writes(tmp_path):
     assert asyncio.run(play()) == [
         "Skipped the link /bye: its answer clears the session.",
         "Skipped the link /x: its link asks for confirmation (data-confirm).",
+        "Held back POST /x, from a popup or a page that the config does not list.",
     ]
     # The one request for /bye is the one without the session.
     assert (sent, farewells) == ({"/plain"}, [1])

@@ -8,6 +8,7 @@ from playwright.async_api import TimeoutError as NavigationTimeoutError
 from behaviordiff.capture.driver.settle import CAP_SECONDS, MOST_DOCUMENTS, settle
 from behaviordiff.capture.driver.story import is_story, play_story
 from behaviordiff.capture.driver.visit import ANSWER_SECONDS, Visit
+from behaviordiff.capture.world.request_guard import REQUEST_FAILED
 from behaviordiff.config.settings import Page
 from behaviordiff.model.sample import LoadOutcome
 
@@ -87,5 +88,7 @@ def _is_sparse(content: dict[str, int]) -> bool:
 
 def _script_failed(visit: Visit) -> bool:
     scripts = (entry for entry in visit.traffic.entries.values() if entry.request.resource_type == "script")
-    threw = any(line.level == "exception" for line in visit.console.lines)
+    thrown = (line.text for line in visit.console.lines if line.level == "exception")
+    # A script is not at fault for a request that was held back.
+    threw = any(not (visit.api.held and REQUEST_FAILED.search(text)) for text in thrown)
     return threw or any(entry.failure or (entry.status or 0) >= 400 for entry in scripts)

@@ -21,7 +21,7 @@ from behaviordiff.safety.policy import WritePolicy
 MUTING_SECONDS = 2
 _MUTED = f"{payloads.MARK}muted "
 """Begins a line that js/mute.js logs. The console's collector leaves out every line with that mark."""
-_REQUEST_FAILED = re.compile(r"Failed to fetch|Network ?Error|Load failed|Request aborted")
+REQUEST_FAILED = re.compile(r"Failed to fetch|Network ?Error|Load failed|Request aborted")
 
 
 @dataclass
@@ -145,7 +145,7 @@ def without_held_errors(messages: list[Message], requests: list[Exchange]) -> li
     """That a request failed is no fault of the page when a guard held it back."""
     if not any(request.held for request in requests):
         return messages
-    return [message for message in messages if not _REQUEST_FAILED.search(message.text)]
+    return [message for message in messages if not REQUEST_FAILED.search(message.text)]
 
 
 def _host(name: str) -> str:

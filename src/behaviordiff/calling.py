@@ -23,7 +23,7 @@ from behaviordiff.model.run import Run
 from behaviordiff.redaction.redactor import for_commands
 from behaviordiff.runner.checkout.changes import track_changes
 from behaviordiff.runner.checkout.sides import Checkouts
-from behaviordiff.runner.coverage.lines import ScriptFiles
+from behaviordiff.runner.coverage.lines import ScriptFiles, write_probes
 from behaviordiff.runner.library.installing import app_libraries, find_pythons, install_libraries
 from behaviordiff.runner.library.modules import is_included
 from behaviordiff.sampling.functions.coverage import CallCoverage
@@ -126,4 +126,5 @@ async def replay_calls(
 
 def _coverage(tracker: Tracker, checkouts: Checkouts) -> CallCoverage:
     assert checkouts.pr.root
-    return CallCoverage(tracker, checkouts.pr.root, ScriptFiles(tracker, checkouts.pr.root).judge)
+    root = checkouts.pr.root
+    return CallCoverage(tracker, root, ScriptFiles(tracker, root).judge, partial(write_probes, tracker.files, root))

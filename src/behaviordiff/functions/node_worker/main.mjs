@@ -1,7 +1,8 @@
 // Answers the requests of docs/workers.md, one JSON line at a time.
 import { readSync, writeSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
-import { fileURLToPath } from 'node:url';
+import { pathOf, watchEvents } from '../../changes/js/events.cjs';
 import { post } from './fingerprint.mjs';
 import { Snapshots, UNSETTLED, isAsyncIterator, isIncidental, isIterator, readAsync, sumUp } from './snapshot.mjs';
 import { Library } from './surface.mjs';
@@ -12,6 +13,8 @@ const { parse, stringify } = JSON;
 const { MOST_PRINTED, begin, drain, hasTimers, settle, turn, world } = await import('./world.mjs');
 
 const MOST_RECORDED = 1000;
+// For one step, whose pauses must stay well under the time that counts as a hang.
+const MOST_THROWS = 150;
 const BROWSER = /^(window|document|self|location|history|localStorage|sessionStorage|indexedDB|matchMedia|getComputedStyle|requestAnimationFrame|alert|confirm|prompt|screen|customElements|XMLHttpRequest|DOMParser|Image|Element|Node|HTML\w*Element|\w+Observer) is not defined|^(local|session)Storage\b/;
 const EXHAUSTED = /^Array buffer allocation failed/;
 
@@ -157,17 +160,23 @@ function answer(value) {
   for (let sent = 0; sent < bytes.length; ) sent += writeSync(channel, bytes, sent);
 }
 
+function ownPath(url, root) {
+  const file = pathOf(url);
+  return file.startsWith(`${root}/`) && !file.includes('/node_modules/', root.length) && file.slice(root.length + 1);
+}
+
 function takeCoverage(root) {
   const scripts = post('Profiler.takePreciseCoverage').result;
   return Object.fromEntries(scripts.flatMap(({ url, functions }) => {
-    const file = url.startsWith('file:') ? fileURLToPath(url) : url;
-    if (!file.startsWith(`${root}/`) || file.includes('/node_modules/', root.length)) return [];
+    const path = ownPath(url, root);
+    if (!path) return [];
     const ranges = functions.map((one) => one.ranges.map((range) => [range.startOffset, range.endOffset, range.count]));
-    return [[file.slice(root.length + 1), ranges]];
+    return [[path, ranges]];
   }));
 }
 
 let load;
+let events;
 globalThis.emit = (value) => record('emitted', value);
 for (const request of requests()) {
   if (request.load) {
@@ -175,19 +184,24 @@ for (const request of requests()) {
     if (load.measure) {
       post('Profiler.enable');
       post('Profiler.startPreciseCoverage', { callCount: true, detailed: true });
+      const planned = `${dirname(load.prepared)}/probes.json`;
+      events = watchEvents({ idOf: (_, url) => ownPath(url, load.root), planned, mostThrows: MOST_THROWS });
     }
     library = await Library.load(load);
     answer({ failures: library.failures });
   } else if (request.describe) {
     answer({ exports: library.exports(), failures: library.failures });
   } else if (request.coverage) {
-    answer({ blocks: takeCoverage(load.root) });
+    answer({ blocks: takeCoverage(load.root), events: events.take() });
   } else {
     for (const steps of request.call) {
       const scope = { spy, __proto__: null };
       begin(request.seed);
       labels = new Map();
-      for (const step of steps) answer(await takeStep(step, scope, step === steps.at(-1)));
+      for (const step of steps) {
+        events?.renew();
+        answer(await takeStep(step, scope, step === steps.at(-1)));
+      }
     }
   }
 }

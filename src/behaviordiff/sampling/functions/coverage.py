@@ -7,7 +7,7 @@ from pathlib import Path
 from behaviordiff.changes.python_changes import seen_in_python
 from behaviordiff.changes.tracker import Seen, Tracker
 from behaviordiff.functions.worker import Json
-from behaviordiff.model.v8 import ScriptCoverage
+from behaviordiff.model.v8 import ScriptCoverage, read_events
 
 Reach = dict[tuple[str, int], int]
 """For a file or one of its functions, a bit for each line, probe or character that ran."""
@@ -18,12 +18,15 @@ class CallCoverage:
     tracker: Tracker
     root: Path
     in_scripts: Callable[[list[ScriptCoverage]], Seen]
+    write_probes: Callable[[Path], None]
+    """Files the breakpoints that a JavaScript worker sets as it loads the modules."""
 
     def seen_in(self, answer: Json) -> Seen:
         if "lines" in answer:
             return seen_in_python(self.tracker.files, answer["lines"], answer.get("probes", {}))
+        events = read_events(answer["events"])
         scripts = [
-            ScriptCoverage(path, str(self.root / path), [list(map(tuple, ranges)) for ranges in functions])
+            ScriptCoverage(path, str(self.root / path), [list(map(tuple, ranges)) for ranges in functions], events)
             for path, functions in answer["blocks"].items()
         ]
         return self.in_scripts(scripts)

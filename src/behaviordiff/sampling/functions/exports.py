@@ -70,6 +70,8 @@ async def call_exports(request: CallRequest) -> FunctionLog:
             coverage.tracker.total |= seen
 
     runtimes = await prepare_runtimes(libraries, request.scratch)
+    if coverage:
+        await asyncio.to_thread(coverage.write_probes, runtimes["pr"].scratch / "probes.json")
     probes = probes_of(coverage.tracker.files) if coverage else None
     with WorkerPair(runtimes, on_load=count_load if coverage else None, probes=probes) as pair:
         await pair.start()

@@ -9,11 +9,7 @@ from urllib.parse import parse_qsl, quote, urlsplit
 
 from behaviordiff.model.previews import DEPLOYMENT_ID
 from behaviordiff.model.run import Server
-from behaviordiff.redaction.names import SECRET_NAME as SECRET_NAME
-from behaviordiff.redaction.names import is_secret as is_secret
-from behaviordiff.redaction.redactor import HIDDEN as HIDDEN
 from behaviordiff.redaction.redactor import Redactor, replace_all, whole
-from behaviordiff.redaction.redactor import is_hidden as is_hidden
 
 _XML_VALUE = re.compile(r'(<a k="[^"]*" v="|<t(?: [^>]*)?>)((?<=")[^"]+|(?<=>)[^<]+)')
 

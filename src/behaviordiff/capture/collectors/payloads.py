@@ -28,10 +28,6 @@ class Payloads:
         """What was not compared, in sentences for the report."""
         context.on("console", self._note)
 
-    @property
-    def cut(self) -> bool:
-        return bool(self.cuts)
-
     def take(self) -> Streams:
         """The messages since the last take."""
         found: dict[str, dict[str, list[str]]] = {"sent": {}, "received": {}}

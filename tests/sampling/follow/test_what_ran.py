@@ -205,12 +205,14 @@ def test_rules_pictures_and_templates(tmp_path):
 def test_counting_is_given_up_beside_a_huge_script_and_the_report_says_so(tmp_path, monkeypatch):
     monkeypatch.setattr(profiler, "HUGE_SCRIPT", 5000)
     monkeypatch.setattr(profiler, "MOST_FUNCTIONS", 400)
+    huge = '<script src="/huge.js"></script>'
     files = {
-        "index.html": page('<script src="/huge.js"></script><script src="/app.js"></script>'),
+        "index.html": page(f'<a href="/next.html">Next</a>{huge}<script src="/first.js"></script>'),
+        "next.html": page(f'{huge}<script src="/second.js"></script>'),
         "huge.js": "".join(f"function f{number}(){{}}" for number in range(500)),
-        "app.js": "String(«1|2»); // yes\nif (innerWidth > 900) String(«3|4»); // no",
+        "first.js": "String(«1|2»);",
+        "second.js": "String(«3|4»);",
     }
-    viewports = [*SMALL, {"name": "wide", "width": 1000, "height": 400}]
-    report = follow(tmp_path, files, follow=False, viewports=viewports)
-    assert lines(report) == {"app.js": marked(files["app.js"])}
-    assert "huge.js is so large" in report.coverage.files[0].advice
+    report = follow(tmp_path, files, follow={"timeLimit": 5})
+    assert lines(report) == {"first.js": ([1], []), "second.js": ([], [1])}
+    assert "huge.js is so large" in report.coverage.files[1].advice

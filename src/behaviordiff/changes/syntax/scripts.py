@@ -114,9 +114,6 @@ class Script:
                 found += (Token(text, span[0] + shift, proof, minor) for shift, text in self._spellings(node))
         return found
 
-    def place_of_gap(self, offset: int) -> Token | None:
-        return next(iter(self.places_of_gap(offset)), None)
-
     def places_of_gap(self, offset: int) -> list[Token]:
         """What stands for the place that removed code left: the start of a neighbour within the same block."""
         at = 2 * (offset - self.start)

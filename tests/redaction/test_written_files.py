@@ -1,10 +1,13 @@
 """What is hidden as the run folder is written."""
 
 import json
+from datetime import UTC, datetime
 
 from commands import behaviordiff
 
+from behaviordiff.config.settings import Config
 from behaviordiff.model.folder import RunFolder
+from behaviordiff.model.run import Build, Run
 from behaviordiff.model.sample import Sample
 from behaviordiff.redaction.redactor import Redactor, digest_of
 
@@ -31,6 +34,20 @@ def test_a_secret_that_was_learnt_late_is_hidden_in_earlier_files(tmp_path):
     assert (sample.url, log.read_text()) == (f"/{digest_of(SECRET)}", f"got {digest_of(SECRET)} for section")
     assert folder.picture(sample.screenshot) == b"picture"
     assert not folder.hide_late_secrets()
+
+
+def test_the_stored_config_holds_no_secret_and_keeps_the_rest(tmp_path):
+    env = {"API_KEY": SECRET, "DB": {"pr": f"postgres://app:{SECRET}b@db/pr"}, "NPM_TOKEN": "$TOKEN", "MODE": "test"}
+    pages = [f"/reset?token={SECRET}{end}&page=2" for end in "cd"]
+    config = Config.model_validate({"env": env, "commands": {"build": f"make {SECRET}"}, "pages": pages})
+    side, now = Build(label=f"https://ada:{SECRET}e@shop.example"), datetime.now(UTC)
+    folder = RunFolder(tmp_path)
+    folder.save_run(Run(tool_version="1", base=side, pr=side, config=config, clock_start=now, started=now))
+    assert "4471-fern" not in (tmp_path / "run.json").read_text()
+    stored = folder.run()
+    assert [page.name for page in stored.pages] == [page.name for page in config.pages]
+    assert (stored.config.env["NPM_TOKEN"], stored.config.env["MODE"]) == ("$TOKEN", "test")
+    assert stored.pages[0].url.endswith("]&page=2") and stored.pr.label.endswith("]@shop.example")
 
 
 def test_what_functions_return_is_hidden_and_still_differs(tmp_path):

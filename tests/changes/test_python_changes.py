@@ -1,8 +1,10 @@
 """Which lines of a Python file changed, and which of them a real worker then sees run."""
 
+import ast
 import asyncio
 import textwrap
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -45,6 +47,18 @@ def changed_lines(file, places=None):
 )
 def test_a_change_is_one_of_the_syntax_tree(old, new, lines):
     assert changed_lines(compare(old, new)) == lines
+
+
+def test_to_print_a_module_anew_changes_nothing_and_any_edited_name_is_found_on_its_line():
+    source, chance = Path(textwrap.__file__).read_text(), Random(1)
+    printed = ast.unparse(ast.parse(source))
+    assert not compare(source, printed).changed
+    for _ in range(10):
+        tree = ast.parse(printed)
+        name = chance.choice([node for node in ast.walk(tree) if isinstance(node, ast.Name)])
+        name.id = "edited"
+        file = compare(source, ast.unparse(tree))
+        assert [file.line_of(place) for place in range(len(file.changed))] == [name.lineno]
 
 
 # Each is the pull request's code with «the base's¦its own», a call that must not count, and one that must.

@@ -48,7 +48,7 @@ class _Node:
     @classmethod
     def read(cls, written: Json) -> "_Node":
         children = {name: list(map(cls.read, nodes)) for name, nodes in written["children"].items() if nodes}
-        return cls(**written | {"children": children})
+        return cls(written["kind"], written["label"], written["index"], written["line"], children)
 
     def is_block(self, name: str) -> bool:
         return name in _BLOCKS and self.kind not in ("IfExp", "Lambda")

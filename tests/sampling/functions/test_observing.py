@@ -118,7 +118,8 @@ export function wallet() { return [new Money(«1¦2»)]; }
 export function sameWallet() { return [new Money(«2¦1 + 1»)]; }
 export function scalers() { const factor = «2¦3»; return [(n) => n * factor]; }
 export function sameScalers() { const factor = «2¦1 + 1»; return [(n) => n * factor]; }
-export function warn() { toast("«a¦b»"); return true; }
+export function warn() { const text = "«a¦b»"; toast(text); return true; }
+export function sameWarning() { toast("a"); return true; }
 export function silent() { globalThis.warned = «1¦2»; }
 """
 
@@ -189,7 +190,7 @@ def test_javascript(tmp_path):
         "weak": hidden("the inside of a WeakMap"),
         "wallet": hidden("the private state of an object"),
         "scalers": hidden("a function"),
-        "warn": "its call of toast changed, and what that does inside another package is not compared",
+        "warn": "its changed code calls toast, and what that does inside another package is not compared",
         "silent": "it returns nothing, and changes nothing that can be seen",
     }
     for side in ("base", "pr"):

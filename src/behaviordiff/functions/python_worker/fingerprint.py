@@ -16,7 +16,8 @@ _ATOMS = (str, bytes, int, float, complex, bool, type(None), type(...))
 
 def fingerprint(value: object) -> str:
     """Empty if some part of it cannot be read."""
-    digest, queue, places = hashlib.sha256(), [value], {}
+    digest, queue = hashlib.sha256(), [value]
+    places: dict[int, int] = {}
     try:
         for one in queue:
             if type(one) in _ATOMS:
@@ -56,7 +57,8 @@ def _parts(value: Any) -> list[Any]:
     reduced = value.__reduce_ex__(2)
     if isinstance(reduced, str):
         return [reduced]
-    maker, arguments, state, items, pairs = (*reduced, None, None, None)[:5]
+    padded: list[Any] = [*reduced, None, None, None]
+    maker, arguments, state, items, pairs = padded[:5]
     # The names of fields are left out, so that to rename a private one changes nothing.
     fields = list(state.values()) if type(state) is dict else [state]
     return [getattr(maker, "__name__", ""), *arguments, *fields, *(items or ()), *(pairs or ())]

@@ -130,7 +130,7 @@ class Rewriter:
         if not isinstance(target, ast.Name) or self._is_in_function(statement):
             return None
         keys = self._keys_of(value, entry) if value and entry else []
-        marks = [("entry", target.id, key) for key in keys] or [("any", target.id)]
+        marks: list[Hashable] = [("entry", target.id, key) for key in keys] or [("any", target.id)]
         return Use((("whole", target.id), *marks), target.id)
 
     def _is_in_function(self, node: ast.AST) -> bool:

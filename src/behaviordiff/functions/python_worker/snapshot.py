@@ -256,7 +256,7 @@ def _content_of(value: Any) -> dict[str, Any]:
         return {"closed": True} if value.closed else {"(content)": value.getvalue(), "(position)": value.tell()}
     if isinstance(value, re.Match):
         return {"(span)": value.span(), "(groups)": (value[0], *value.groups()), "(named groups)": value.groupdict()}
-    if type(value).__module__ in ("_hashlib", "hmac", "_blake2") and getattr(value, "digest_size", 0):
+    if type(value).__module__ in ("_hashlib", "hmac", "_blake2") and getattr(value, "digest_size", None):
         return {"name": value.name, "(digest)": value.hexdigest()}
     return {}
 
@@ -267,9 +267,10 @@ def _summed(data: bytes) -> str:
 
 def _keeps_state_to_itself(value: Any) -> bool:
     """Whether it has private fields, and methods that may show them or else nothing to show."""
-    names = [*getattr(value, "__dict__", ()), *_attributes(type(value))[0]]
+    kind: Any = type(value)
+    names = [*getattr(value, "__dict__", ()), *_attributes(kind)[0]]
     private = [name for name in names if not is_public(name) and not str(name).endswith("__")]
-    return bool(private) and (len(private) == len(names) or _has_methods(type(value)))
+    return bool(private) and (len(private) == len(names) or _has_methods(kind))
 
 
 @functools.cache

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import distributions
@@ -153,15 +153,18 @@ def _provide(wanted: SpecifierSet, side: Side, progress: Callable[[str], None]) 
 
 
 def _installed() -> Iterator[Python]:
-    """Ours, then those that uv finds on the PATH or has fetched, and then those of version managers and our cache."""
+    """Ours, those of version managers and of our cache, and then, since it is slowest to ask, those that uv finds."""
     yield Python(Path(sys.executable), Version(".".join(map(str, sys.version_info[:3]))))
-    listed = _run(
-        [find_uv_bin(), "python", "list", "--only-installed", "--no-config", "--output-format", "json"]
-    ).stdout
-    programs = [Path(one["path"]) for one in json.loads(listed or "[]") if one["implementation"] == "cpython"]
     for variable, (default, pattern) in _SHELVES.items():
-        programs += sorted(Path(os.environ.get(variable) or default).expanduser().glob(f"{pattern}/bin/python3"))
-    for program in [*programs, *sorted(_cache().glob("*/bin/python3"))]:
+        yield from _ask_each(Path(os.environ.get(variable) or default).expanduser().glob(f"{pattern}/bin/python3"))
+    yield from _ask_each(_cache().glob("*/bin/python3"))
+    listed = _run([find_uv_bin(), "python", "list", "--only-installed", "--no-config", "--output-format", "json"])
+    found = json.loads(listed.stdout or "[]")
+    yield from _ask_each(Path(one["path"]) for one in found if one["implementation"] == "cpython")
+
+
+def _ask_each(programs: Iterable[Path]) -> Iterator[Python]:
+    for program in sorted(programs):
         # A version manager's shim would choose again in the project's folder.
         answer = _run(
             [str(program), "-I", "-c", "import platform, sys; print(platform.python_version(), sys.executable)"]

@@ -1,12 +1,13 @@
-"""Finds the changed calls that are made only for what they do inside another package, where no worker looks.
+"""Finds the calls in changed code that are made only for what they do inside another package, where no worker looks.
 
 It goes by the text alone. What it finds is listed as not compared, so it errs on the safe side.
 """
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator, Mapping
 
+from behaviordiff.changes.definitions import words_in
 from behaviordiff.model.functions import Library
 
 _PYTHON_IMPORT = re.compile(
@@ -30,20 +31,30 @@ def foreign_names(library: Library) -> set[str]:
     return {name for names, package in imports if package not in own for name in re.findall(r"[\w$]+", names)}
 
 
-def changed_effect(base: str, pr: str, names: Iterable[str]) -> str:
-    """The first of these names that the two texts call otherwise, in a statement that drops the result."""
-    old, new = (_statement_calls(text, set(names)) for text in (base, pr))
-    return min((name for name, _ in old ^ new), default="")
+def changed_effect(definitions: Mapping[str, tuple[str, str]], foreign: set[str]) -> str:
+    """A foreign name that is called for its effect by a changed definition, or with one among its arguments.
+
+    `definitions` has both sides' text of each.
+    """
+    changed = {name for name, (base, pr) in definitions.items() if _unformatted(base) != _unformatted(pr)}
+    for name, texts in definitions.items():
+        for callee, arguments in _statement_calls("\n".join(texts), foreign):
+            if name in changed or not changed.isdisjoint(words_in(arguments)):
+                return callee
+    return ""
 
 
-def _statement_calls(text: str, names: set[str]) -> set[tuple[str, str]]:
-    calls = set()
+def _statement_calls(text: str, names: set[str]) -> Iterator[tuple[str, str]]:
+    """The calls of these names whose result is dropped, each with the text of its arguments."""
     for found in _STATEMENT_CALL.finditer(text):
         if found[1] not in names:
             continue
         depth, end = 1, found.end()
         while depth and end < len(text):
             depth, end = depth + {"(": 1, ")": -1}.get(text[end], 0), end + 1
-        # Without what a formatter changes.
-        calls.add((found[1], re.sub(r"""\s|,(?=\s*[)\]}])|["'`]""", "", text[found.start(1) : end])))
-    return calls
+        yield found[1], text[found.end() : end]
+
+
+def _unformatted(text: str) -> str:
+    """Without the quotes, last commas and line breaks that a formatter changes."""
+    return re.sub(r"""\s*\n\s*|,(?=\s*[)\]}])|["']""", "", text)

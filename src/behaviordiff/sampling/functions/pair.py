@@ -1,6 +1,7 @@
 """Both sides' workers, which always get the same calls, so that their modules stay in the same state."""
 
 import asyncio
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import TracebackType
@@ -13,6 +14,8 @@ from behaviordiff.model.record import SIDES, Side
 from behaviordiff.scenarios.calls.terms import Play, Trust, within
 
 Outcomes = dict[Side, list[Outcome]]
+SIZE_LIMIT = re.compile(r"\bover \d")
+"""How a worker describes what it cut for its size."""
 SMALL_NUMBER = 20
 """A larger argument may be what makes a result too large to compare, as it may be what makes a call hang."""
 
@@ -103,5 +106,7 @@ def judge(play: Play, outcomes: Outcomes, across_languages: bool) -> PlayedCalls
 def _is_oversized(play: Play, unseen: list[str]) -> bool:
     """Whether we asked for too much. Such a call is dropped: it is not counted, and neither is the code that it ran."""
     terms = (one.term for step in play if step.kind != "wait" for one in within(step.arguments))
-    is_large = any(term.kind in ("int", "float") and not abs(float(term.value)) <= SMALL_NUMBER for term in terms)
-    return is_large and all("over " in what for what in unseen)
+    numbers = (
+        float(term.value) if term.kind == "float" else term.value for term in terms if term.kind in ("int", "float")
+    )
+    return any(abs(one) > SMALL_NUMBER for one in numbers) and all(SIZE_LIMIT.search(what) for what in unseen)

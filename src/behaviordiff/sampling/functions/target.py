@@ -89,9 +89,10 @@ class Target:
     def unseen_effect(self) -> str:
         """Why its calls cannot show all that changed, if they cannot."""
         names = self._leans_on if self.changed_lines else []
-        base, pr = ("\n".join(map(self.sources.definitions[side].text_of, names)) for side in SIDES)
-        name = changed_effect(base, pr, self.sources.foreign_names)
-        return name and f"its call of {name} changed, and what that does inside another package is not compared"
+        base, pr = (self.sources.definitions[side] for side in SIDES)
+        texts = {name: (base.text_of(name), pr.text_of(name)) for name in names}
+        callee = changed_effect(texts, self.sources.foreign_names)
+        return callee and f"its changed code calls {callee}, and what that does inside another package is not compared"
 
     def plan(self, members: Mapping[Side, Mapping[str, list[Member]]], seed: int) -> tuple[Planner, Values]:
         """`members` fills as the workers describe what the export returns."""

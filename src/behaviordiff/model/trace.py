@@ -23,6 +23,8 @@ class Step(Record):
     url: str = ""
     snapshot: Snapshot | None = None
     """Without styles and boxes. None if the page could not be read."""
+    behind: Snapshot | None = None
+    """If the action opened a popup, which `snapshot` then shows, the tab that the action was for."""
     messages: list[Message] = []
     """Since the step before, as are `requests` and `emitted`."""
     requests: list[Exchange] = []

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -17,7 +18,7 @@ from behaviordiff.capture.page import collect, dropped, messages, watch
 from behaviordiff.config import settings
 from behaviordiff.model import signals
 from behaviordiff.model.finding import Remark, Source
-from behaviordiff.model.sample import Sample
+from behaviordiff.model.sample import Sample, Snapshot
 from behaviordiff.model.streams import Streams
 from behaviordiff.model.trace import Step, Trace, TraceEnding
 
@@ -62,14 +63,15 @@ class StepRecorder:
 
         If the page hangs or crashes, the step is recorded without a snapshot and the error is raised.
         """
-        seen = Sample()
+        seen, behind, acted_on = Sample(), None, self._acted_on
         try:
             seen = await self._look(wait)
+            behind = await self._look_behind(acted_on)
         finally:
             self.visit.traffic.loading = False
             self._ends.append((len(self.visit.console.lines), len(self.visit.traffic.entries)))
             url = self.visit.scrubber.url(self.tab.page.url)
-            step = Step(action=action, source=source, url=url, emitted=list(emitted))
+            step = Step(action=action, source=source, url=url, emitted=list(emitted), behind=behind)
             self.steps.append(step.model_copy(update={"snapshot": seen.snapshot, "records": seen.records}))
         ran = await self.visit.changed_lines(seen.snapshot if self.tab is self.visit else None)
         self.steps[-1] = (await self._with_events(len(self.steps) - 1)).model_copy(
@@ -99,6 +101,7 @@ class StepRecorder:
                 "records": _scrubbed(step.records, scrub),
                 "emitted": [scrubber.text(value) for value in step.emitted],
                 "snapshot": step.snapshot and step.snapshot.model_copy(update={"xml": scrubber.xml(step.snapshot.xml)}),
+                "behind": step.behind and step.behind.model_copy(update={"xml": scrubber.xml(step.behind.xml)}),
             }
             steps.append(step.model_copy(update=scrubbed))
         return Trace(
@@ -137,6 +140,16 @@ class StepRecorder:
                 self._dropped |= {remark.text: remark for remark in taken.dropped + opened.dropped}
                 return seen
         return Sample()
+
+    async def _look_behind(self, acted_on: Page) -> Snapshot | None:
+        """None unless a popup has come in front of that tab."""
+        if acted_on is self.tab.page or acted_on.is_closed():
+            return None
+        with suppress(Error, ScriptError):
+            tab = await self._tab_of(acted_on)
+            await settle(tab, quiet=QUIET_SECONDS, cap=CAP_SECONDS)
+            return (await take_snapshot(tab, self.selector, looks=False, styled=self.styled)).snapshot
+        return None
 
     def _in_front(self) -> Page | None:
         pages = self.visit.context.pages

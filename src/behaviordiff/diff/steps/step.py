@@ -77,6 +77,11 @@ def diff_step(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, known
         found += _content(trees, known, seen, result.rest)
         found += _focus(trees, [[snapshot.focus for snapshot in side] for side in snapshots], result.rest)
         lesser += _styles(trees)
+    behind = [[step.behind for step in side if step.behind] for side in (base, pr)]
+    if all(behind):
+        trees = TreePair.of(behind[0], behind[1], noise)
+        found += _content(trees, known, seen, result.rest)
+        lesser += _styles(trees)
     result.found = [one for one in found if not one.parts or not one.parts <= known]
     # Whatever else is new explains these: a class explains a style, and a dialog that stays open what it covers.
     covered = list(_reach(base, pr))

@@ -28,33 +28,31 @@ def compare_flows(folder: RunFolder, run: Run, context: DiffContext, found: Find
         results.append(_compare_flow(stores, page.name, flow.name, at_load, run, context, found))
         if kept := stored_flow(folder, owner := base_version_of(page.name)):
             stores = [FlowRunFolder(folder, owner, viewport.name) for viewport in run.config.viewports]
-            results += _compare_base_version(stores, page.name, kept.name, at_load, run, context, found)
+            if stores := [store for store in stores if not _fails_on_base(store)]:
+                told = _found_by_own_version(found, page.name, kept.name)
+                results.append(_compare_flow(stores, page.name, kept.name, at_load, run, context, found, told=told))
     # The base's versions come last, as they add only what the pull request's own have not found.
     for test in sorted(stored_tests(folder), key=lambda test: test.kept_despite is not None):
         # What a page shows in any viewport is no news in a project's.
         known = [finding.model_copy(update={"viewports": [test.project]}) for finding in at_load]
         details = ["This pull request adds or edits this test, and its version was run on both sides."] * test.edited
         stores = [FlowRunFolder(folder, test.owner, test.project)]
-        if test.kept_despite:
-            results += _compare_base_version(stores, test.file, test.title, known, run, context, found)
-        else:
+        if not test.kept_despite:
             results.append(_compare_flow(stores, test.file, test.title, known, run, context, found, details))
+        elif not _fails_on_base(stores[0]):
+            told = _found_by_own_version(found, test.file, test.title)
+            results.append(_compare_flow(stores, test.file, test.title, known, run, context, found, told=told))
     return results
 
 
-def _compare_base_version(
-    stores: list[FlowRunFolder],
-    page: str,
-    name: str,
-    at_load: list[Finding],
-    run: Run,
-    context: DiffContext,
-    found: FindingSet,
-) -> list[FlowResult]:
-    """Where it fails on the base it judged nothing, and the pull request is right to edit or drop it."""
-    stores = [store for store in stores if not (plays := store.plays("base")) or any(one.passed for one in plays)]
-    told = [one for one in found.findings() if one.page == page and one.flow == name.replace(" (base)", "")]
-    return [_compare_flow(stores, page, name, at_load, run, context, found, told=told)] if stores else []
+def _fails_on_base(store: FlowRunFolder) -> bool:
+    """Such a version judged nothing, and the pull request is right to edit or drop it."""
+    plays = store.plays("base")
+    return bool(plays) and not any(play.passed for play in plays)
+
+
+def _found_by_own_version(found: FindingSet, page: str, base_name: str) -> list[Finding]:
+    return [one for one in found.findings() if (one.page, one.flow) == (page, base_name.replace(" (base)", ""))]
 
 
 def _compare_flow(

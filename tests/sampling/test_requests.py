@@ -1,0 +1,52 @@
+"""What requests carry: credentials that come or go, and uploads that are too large to read."""
+
+import pytest
+from shop import compare_cases, page, said
+
+from behaviordiff.capture.collectors.payloads import MOST_BYTES
+
+pytestmark = pytest.mark.slow
+MADE = 'const made = ["made", "up", "4471", "fern"].join("-");'
+SIGNED = '{headers: {Authorization: "Bearer " + made, "X-Shop": made}}'
+
+
+def asking(*options, first=""):
+    return tuple({"/": page(js=f'{MADE} {first}; fetch("/me", {one})'), "/me": "{}"} for one in options)
+
+
+def upload(size, last):
+    return f'{{method: "POST", body: new Blob(["a".repeat({size}), "{last}"])}}'
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("requests")
+
+
+@pytest.fixture(scope="module")
+def report(folder):
+    streamed = f'fetch(new Request("/me", {upload(MOST_BYTES + 9, "a")}))'
+    cases = {
+        "lost": asking(SIGNED, '{credentials: "omit"}', first='document.cookie = "sid=" + made'),
+        "same": asking(SIGNED, '{headers: {"x-shop": made, authorization: "bearer " + made, "x-request-id": made}}'),
+        "large": asking(upload(300_000, "a"), upload(300_000, "b")),
+        "huge": asking(upload(MOST_BYTES, "a"), upload(MOST_BYTES, "b"), first=streamed),
+    }
+    return compare_cases(folder, cases, confirmationRuns=2)
+
+
+def test_a_lost_credential_is_named_and_its_value_is_nowhere(report, folder):
+    lost = "authorization (Bearer) removed; cookie sid removed; x-shop removed"
+    assert said(report, "lost") == [f"network change: /me: credentials {lost}"]
+    assert not [file for file in folder.rglob("*.json") if "made-up-4471" in file.read_text()]
+
+
+def test_the_same_credentials_and_a_new_request_id_are_no_change(report):
+    assert said(report, "same") == []
+
+
+def test_an_upload_is_compared_to_its_end_or_said_not_to_be(report):
+    (line,) = said(report, "large")
+    assert line.startswith("network change: POST /me: body")
+    assert said(report, "huge") == []
+    assert [(gap.page, "5 MB" in gap.text) for gap in report.not_compared] == [("huge", True)]

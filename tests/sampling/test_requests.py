@@ -8,14 +8,19 @@ from behaviordiff.capture.collectors.payloads import MOST_BYTES
 pytestmark = pytest.mark.slow
 MADE = 'const made = ["made", "up", "4471", "fern"].join("-");'
 SIGNED = '{headers: {Authorization: "Bearer " + made, "X-Shop": made}}'
+FORM = 'const form = (...all) => { const f = new FormData(); all.forEach((one) => f.append("plant", one)); return f }'
 
 
 def asking(*options, first=""):
     return tuple({"/": page(js=f'{MADE} {first}; fetch("/me", {one})'), "/me": "{}"} for one in options)
 
 
+def posting(body):
+    return f'{{method: "POST", body: {body}}}'
+
+
 def upload(size, last):
-    return f'{{method: "POST", body: new Blob(["a".repeat({size}), "{last}"])}}'
+    return posting(f'new Blob(["a".repeat({size}), "{last}"])')
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +36,10 @@ def report(folder):
         "same": asking(SIGNED, '{headers: {"x-shop": made, authorization: "bearer " + made, "x-request-id": made}}'),
         "large": asking(upload(300_000, "a"), upload(300_000, "b")),
         "huge": asking(upload(MOST_BYTES, "a"), upload(MOST_BYTES, "b"), first=streamed),
+        "bytes": asking(*(posting(f"new Uint8Array([{byte}])") for byte in (254, 255))),
+        "blob": asking(*(posting(f"new Blob([new Uint8Array([{byte}])])") for byte in (254, 255))),
+        "list": asking(*(posting(f'form("{plant}", "ivy")') for plant in ("fern", "fig")), first=FORM),
+        "files": asking(*(posting(f'form(new Blob(["{plant}"]), "ivy")') for plant in ("fern", "fig")), first=FORM),
     }
     return compare_cases(folder, cases, confirmationRuns=2)
 
@@ -50,3 +59,9 @@ def test_an_upload_is_compared_to_its_end_or_said_not_to_be(report):
     assert line.startswith("network change: POST /me: body")
     assert said(report, "huge") == []
     assert [(gap.page, "5 MB" in gap.text) for gap in report.not_compared] == [("huge", True)]
+
+
+@pytest.mark.parametrize("name", ["bytes", "blob", "list", "files"])
+def test_every_byte_and_every_field_of_a_body_counts(report, name):
+    (line,) = said(report, name)
+    assert line.startswith("network change: POST /me: ")

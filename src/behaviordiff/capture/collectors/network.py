@@ -235,11 +235,13 @@ class Traffic:
 def _body(request: Request) -> str | None:
     if not (data := request.post_data_buffer):
         return None
-    text = data.decode(errors="replace")
-    if "multipart/form-data" in request.headers.get("content-type", ""):
-        fields = re.findall(r'; name="([^"]*)"[^\r]*(?:\r\n[^\r]+)*\r\n\r\n(.*?)\r\n--', text, re.S)
-        return json.dumps(dict(fields), ensure_ascii=False)
-    return text
+    text = data.decode(errors="backslashreplace")
+    if "multipart/form-data" not in request.headers.get("content-type", ""):
+        return text
+    fields = defaultdict(list)
+    for name, value in re.findall(r'; name="([^"]*)"[^\r]*(?:\r\n[^\r]+)*\r\n\r\n(.*?)\r\n--', text, re.S):
+        fields[name].append(value)
+    return json.dumps({name: own if len(own) > 1 else own[0] for name, own in fields.items()}, ensure_ascii=False)
 
 
 def _parts(request: Request) -> tuple[str, str, str | None]:

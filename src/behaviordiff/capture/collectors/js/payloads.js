@@ -10,14 +10,28 @@
     return text.slice(0, mostCharacters).toWellFormed() + (text.length > mostCharacters ? ` ${text.length} ${sum}` : "");
   };
   const tell = (kind, url, text) => debug(mark + stringify([kind, String(new URL(url, location.href)), shortened(text)]));
+  // Bytes that are no UTF-8 all decode to one character, so a checksum has to tell them apart.
+  const decoded = async (blob) => {
+    const text = await blob.text();
+    if (!text.includes("\ufffd")) return text;
+    const bytes = new Uint8Array(await blob.arrayBuffer());
+    return `${text} ${bytes.reduce((sum, byte) => Math.imul(sum ^ byte, 16777619), 0)}`;
+  };
+  const fieldsOf = async (url, form, left) => {
+    const fields = [...new Set(form.keys())].map(async (name) => {
+      const values = await Promise.all(form.getAll(name).map((value) => textOf(url, value, left)));
+      return [name, values.length > 1 ? values : values[0]];
+    });
+    return Object.fromEntries(await Promise.all(fields));
+  };
   // The parts of a form share one allowance of bytes. What lies beyond it is never read, and the report says so.
   const textOf = async (url, data, left = { bytes: mostBytes }) => {
-    if (data instanceof FormData) return stringify(Object.fromEntries(await Promise.all([...data].map(async ([name, value]) => [name, await textOf(url, value, left)]))));
+    if (data instanceof FormData) return stringify(await fieldsOf(url, data, left));
     if (typeof data === "string") return data;
     const size = data instanceof Blob ? data.size : (data?.byteLength ?? 0);
     const most = left.bytes;
     left.bytes = Math.max(0, most - size);
-    if (size <= most) return (data instanceof Blob ? data : new Blob([data])).text();
+    if (size <= most) return decoded(data instanceof Blob ? data : new Blob([data]));
     tell("cut", url, "bytes");
     const start = data instanceof Blob ? data.slice(0, most) : new Blob([new Uint8Array(data.buffer ?? data, data.byteOffset ?? 0, most)]);
     return `${await start.text()} (${size} bytes)`;

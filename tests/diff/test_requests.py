@@ -40,4 +40,5 @@ def test_white_space_and_the_sort_of_a_collection_count_in_a_body(bodies):
 )
 def test_an_api_that_reads_by_post_can_be_dead(url, ending, is_dead):
     samples = [Sample.model_construct(requests=[Exchange(method="POST", url=url, **ending)])]
-    assert bool(dead_api(samples, samples)) == is_dead
+    result = dead_api(samples, samples)
+    assert (bool(result.not_compared), bool(result.doubts)) == (is_dead and "localhost" in url, "api." in url)

@@ -150,3 +150,10 @@ def test_dark_viewport_sees_dark_styles(tmp_path):
     changed = page(css="@media (prefers-color-scheme: dark) { h1 { color: #005 } }")
     (finding,) = compare(tmp_path, page(), changed, viewports=viewports, confirmationRuns=1).findings
     assert finding.viewports == ["dark"]
+
+
+def test_a_check_that_fails_is_no_pass(tmp_path, monkeypatch):
+    monkeypatch.setattr("behaviordiff.capture.collectors.a11y.AXE_SCRIPT", 'throw Error("out of ink")')
+    unaudited = page("<p>No other test has this page, so axe has no result to remember.</p>")
+    report = compare(tmp_path, unaudited, unaudited)
+    assert (report.verdict, [gap.text for gap in report.gaps]) == ("inconclusive", ["axe failed: Error: out of ink"])

@@ -79,7 +79,7 @@ class Comparison(Record):
     doubts: list[Remark] = []
     """What was compared, but may hide a fault: an API that fails on both sides, or server data that drifts."""
     notes: list[Remark] = []
-    """Redirects, failed collectors, cuts, and what never settled."""
+    """Redirects, skipped links, held writes, and what never settled."""
     hidden: dict[str, int] = {}
     """How many elements, messages, requests and violations the user's rules hid."""
     pages: list[PageResult] = []

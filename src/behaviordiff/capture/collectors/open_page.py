@@ -54,7 +54,7 @@ class OpenPage:
         self.dropped.append(Remark(category=category, text=self.visit.scrubber.text(text)))
 
     async def attempt(self, name: str, category: Category, work: Awaitable[T]) -> T | None:
-        """Turns a failure of the work into a note. Any other error in a collector counts as the page's."""
+        """Lists work that fails as not compared. Any other error in a collector counts as the page's."""
         try:
             return await work
         except (TimeoutError, Error, ScriptError) as error:
@@ -63,6 +63,6 @@ class OpenPage:
             if isinstance(error, TimeoutError):
                 # Otherwise its script would run on, and the page would seem to have hung.
                 await devtools.stop_script(self.visit)
-            reason = self.visit.scrubber.text(str(error).partition("\n")[0]) or "it took too long"
-            self.notes.append(Remark(category=category, text=f"{name} failed, and was not compared: {reason}"))
+            reason = str(error).partition("\n")[0] or "it took too long"
+            self.leave_out(category, f"{name} failed: {reason}")
             return None

@@ -164,7 +164,8 @@ def test_shards_make_one_comment_that_states_the_missing_one(hub, act):
     assert not hub.comments()
     act(job := hub.prepare(run, shard="merge", fail_on="regression"), 1)
     assert job.outputs["verdict"] == "inconclusive"
-    assert "1 of 2" in hub.comments()[0]
+    # The other page and the file in LFS are the two that were not.
+    assert "1 of 3 compared" in hub.comments()[0]
     assert "its content could not be fetched for pr" in hub.comments()[0]
 
 

@@ -1,4 +1,3 @@
-import shutil
 from dataclasses import replace
 
 import pytest
@@ -84,7 +83,6 @@ def test_a_token_that_cannot_read_is_told_so(hub, choose):
     assert "contents: read" in error.value.failure.advice
 
 
-@pytest.mark.skipif(not shutil.which("git-lfs"), reason="git-lfs is not installed")
 def test_both_sides_get_their_files_from_lfs_whatever_server_the_pull_request_names(hub, choose, tmp_path):
     store = hub.repository.store_large_file
     hub.push({"img/.gitattributes": "*.png filter=lfs", "img/logo.png": store(b"green")})

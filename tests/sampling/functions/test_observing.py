@@ -87,6 +87,9 @@ def scalers():
     factor = «2¦3»
     return [lambda n: n * factor]
 
+def same_callback(visit: "Callable[[], int]"):
+    return [visit, «2¦1 + 1»]
+
 def squares(n: int) -> list[int]:
     return [«at * at¦at ** 2» for at in range(min(n * 100, 5000))]
 """

@@ -43,6 +43,9 @@ def _parts(value: Any) -> list[Any]:
         return list(value)
     if kind is dict:
         return [one for pair in value.items() for one in pair]
+    if inspect.isfunction(value) and value.__globals__.get("__package__") == __package__:
+        # A callback that the worker made, and so the same on both sides.
+        return []
     if inspect.isfunction(value):
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
         return [value.__code__, value.__defaults__, value.__kwdefaults__, *cells]

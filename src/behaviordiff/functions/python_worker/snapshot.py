@@ -15,6 +15,7 @@ import itertools
 import json
 import logging
 import re
+import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -111,7 +112,9 @@ class Snapshots:
         if inspect.isclass(value):
             return ["text", f"<class {value.__name__}>"]
         if inspect.isroutine(value) or isinstance(value, functools.partial):
-            if len(self._around) > 1 or not (inspect.isfunction(value) and self._is_own(value)):
+            # Later steps call a result that the library's code made. A wrapper's `__module__` would not tell.
+            home = sys.modules.get(value.__globals__.get("__name__", "")) if inspect.isfunction(value) else None
+            if len(self._around) > 1 or not self._is_own(home):
                 self._hide("a function", value)
             return ["text", "<function>"]
         name = "" if kind.__name__.startswith("_") or "<locals>" in kind.__qualname__ else kind.__name__

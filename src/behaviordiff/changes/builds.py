@@ -21,6 +21,7 @@ MOST_PIECES = 20_000
 PAGES = (".html", ".htm")
 
 _CODE = (".js", ".mjs", ".cjs", ".css")
+_SOURCE_MAPS = tuple(f"{suffix}.map" for suffix in _CODE)
 _DERIVED = (".map", ".gz", ".br")
 _INLINE_CODE = re.compile(r"<(script|style)\b([^>]*)>(.*?)(?:</\1\s*>|\Z)", re.I | re.S)
 _TAG = re.compile(r"(<[^<>]*>)")
@@ -28,6 +29,13 @@ _NAME = re.compile(r"[\w.~@+=-]{6,}")
 _CHECKSUM = re.compile(r"[0-9a-f]{16,}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|sha(256|384|512)-[\w+=-]+")
 _NAMES_A_SCRIPT = re.compile(r"""\.m?js\\?["']""")
 _WORD = re.compile(r"[^\W\d_]{3,}|\d+")
+_MADE_UP = re.compile(r"(?<![\w$\\-])(?:(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{8,}|[A-Za-z_$][\w$]?\d+\b)")
+"""A hash or a minifier's name, such as `index-B3x9kQ_a` and `e3`. Its digits are no number of a source's."""
+_GENERATED = re.compile(
+    r'(?<=<astro-island uid=")[^"]*|(?<=<lastmod>)[^<]*|(?<=<lastBuildDate>)[^<]*'
+    r'|(?<=["\s#-])(?::[rR]\w{1,12}:|«[rR]\w{1,12}»|_[rR]_[0-9a-vH]{0,12}_)'
+)
+"""The ids that Astro and React make up, and the dates that a sitemap and a feed take from the checkout or the build."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +118,7 @@ def compare_outputs(
 
     def evened(text: str) -> str:
         masked = _NAME.sub(lambda name: "*" if name[0] in renamed or _CHECKSUM.fullmatch(name[0]) else name[0], text)
-        return without_stamps(masked)
+        return without_stamps(_GENERATED.sub("*", masked))
 
     deadline = time.monotonic() + MOST_SECONDS
     files: dict[str, BuiltFile] = {}
@@ -118,7 +126,7 @@ def compare_outputs(
     one_sided: tuple[dict[str, str], dict[str, str]] = ({}, {})
     every = base.digests.keys() | pr.digests.keys()
     for path in sorted(every):
-        is_derived = path.endswith(_DERIVED) and path.rpartition(".")[0] in every
+        is_derived = path.endswith(_SOURCE_MAPS) or (path.endswith(_DERIVED) and path.rpartition(".")[0] in every)
         if base.digests.get(path) == pr.digests.get(path) or is_derived or (path.endswith(_CODE) and not traces):
             continue
         if time.monotonic() > deadline:
@@ -161,8 +169,8 @@ def _compare_page(path: str, old: str, new: str, traces: set[str], evened: Calla
         for part in find_hunks(gone, came):
             edits.add((tuple(gone[part.old.start : part.old.stop]), tuple(came[part.new.start : part.new.stop])))
         words |= _words_between(" ".join(gone), " ".join(came))
-    inline = [" ".join(found[3] for found in _INLINE_CODE.finditer(text)) for text in (old, new)] if traces else []
-    if inline and (traced := (_words_between(*inline) & traces) - words):
+    was, now = (_count(" ".join(found[3] for found in _INLINE_CODE.finditer(text)), traces) for text in (old, new))
+    if traced := {*(was - now), *(now - was)} - words:
         edits.add((path, *sorted(traced)))
     return BuiltFile(path, frozenset(edits), frozenset(words))
 
@@ -200,8 +208,10 @@ def _only_renamed(gone: Mapping[str, str], came: Mapping[str, str]) -> set[str]:
     return {path for path, digest in {**gone, **came}.items() if (str(PurePosixPath(path).parent), digest) in both}
 
 
-def _count(text: str, wanted: set[str]) -> Counter[str]:
-    return Counter(word for word in _WORD.findall(text) if word in wanted) if wanted else Counter()
+def _count(code: str, wanted: set[str]) -> Counter[str]:
+    if not wanted:
+        return Counter()
+    return Counter(word for word in _WORD.findall(_MADE_UP.sub(" ", code)) if word in wanted)
 
 
 def _words_between(old: str, new: str) -> set[str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
@@ -19,6 +20,7 @@ from behaviordiff.runner.serving.site import Site
 MOST_BYTES = 30_000_000
 """Of one file. A larger one is still told from its twin, by its digest."""
 MOST_PAGES_NAMING = 3
+_HASH = re.compile(r"(?<=\.)(?=[\w-]*[\dA-Z])[\w-]{8,}(?=\.(?:lean\.)?(?:m?js|css)$)")
 
 
 def compare_builds(
@@ -80,9 +82,12 @@ def _folder_of_pages(written: set[str], app_folder: str) -> str | None:
 
 
 def _renamed(sides: Iterable[set[str]]) -> set[str]:
-    """The names of files and folders that only one side has. Pages are left out, as a link to one is no hash."""
+    """The names of files and folders that only one side has. Pages are left out, as a link to one is no hash.
+
+    The hash in a script's name counts by itself too, since a bundler may keep a table of them.
+    """
     base, pr = ({name for path in paths if not path.endswith(PAGES) for name in path.split("/")} for paths in sides)
-    return base ^ pr
+    return {spelling for name in base ^ pr for spelling in (name, *_HASH.findall(name))}
 
 
 def _output(site: Site, paths: set[str]) -> Output:

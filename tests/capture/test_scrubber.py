@@ -54,6 +54,13 @@ def test_a_secret_does_not_break_the_snapshots_structure():
     assert scrubber.xml('<e t="section"><t>a section</t></e>') == '<e t="section"><t>a [hidden]</t></e>'
 
 
+def test_an_attribute_is_judged_by_its_name():
+    key = "-".join(["made", "up", "4471", "fern", "fig"])
+    names = '<a k="class" v="password-field css-1a2b3c"/><a k="aria-describedby" v="password-hint mui-123456"/>'
+    scrubbed = Scrubber(STARTED, False).xml(f'{names}<a k="data-api-key" v="{key}"/><a k="data-row" v="{key}"/>')
+    assert re.sub(r"\[hidden:\w{8}]", "§", scrubbed) == f'{names}<a k="data-api-key" v="§"/><a k="data-row" v="{key}"/>'
+
+
 def test_origins_that_differ_are_evened_out():
     scrubber = Scrubber(PREVIEW, even_origin=True)
     assert scrubber.url("https://pr-7.example/docs/intro?a=1") == "/intro?a=1"

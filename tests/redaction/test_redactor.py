@@ -73,6 +73,7 @@ def test_a_number_is_hidden_and_json_stays_json():
     inner = json.dumps({"pin": 4471})
     hidden = json.loads(plain(Redactor().text(json.dumps({"password": 447113413, "maxTokens": 150, "a": inner}))))
     assert hidden == {"password": "§", "maxTokens": 150, "a": '{"pin": "§"}'}
+    assert plain(Redactor().text('{"account_password":4471}')) == '{"account_password":"§"}'
     assert Redactor().text('{"password": 447113413}') != Redactor().text('{"password": "447113413"}')
 
 
@@ -104,6 +105,7 @@ def test_a_private_key_is_hidden_whole_and_line_by_line():
         '{"label":"Password:","next":"Go","sortKey":"name","cacheKey":"4f2a9c1e77b0d3a1","hasPassword":true}',
         '{"fields":["password","email"],"session":{"title":"Ferns","starts":"2026-01-02T09:00"}}',
         '{"authorization":"Bearer undefined","token":null,"tokens":[12,40],"passengers":["ada-lovelace-1815"]}',
+        '{"passwordMinLength":8,"total_tokens":128000,"passwordChangedAt":1700000000}',
         "APARTMENTS use Bearer authentication. Ski pass 2026/27",
         "sha512-" + b64encode(bytes(range(64))).decode(),
         "4f2a9c1e" * 8,

@@ -9,9 +9,13 @@ from urllib.parse import parse_qsl, quote, urlsplit
 
 from behaviordiff.model.previews import DEPLOYMENT_ID
 from behaviordiff.model.run import Server
+from behaviordiff.redaction.names import is_secret_name, looks_random
 from behaviordiff.redaction.redactor import Redactor, replace_all, whole
 
-_XML_VALUE = re.compile(r'(<a k="[^"]*" v="|<t(?: [^>]*)?>)((?<=")[^"]+|(?<=>)[^<]+)')
+_XML_VALUE = re.compile(r'(<a k="([^"]*)" v="|<t(?: [^>]*)?>)((?<=")[^"]+|(?<=>)[^<]+)')
+_LISTS_OF_NAMES = ("class", "part", "headers", "aria-labelledby", "aria-describedby", "aria-controls", "aria-owns")
+"""In `class="password-field css-1a2b3c"`, the second word is no password."""
+SHORTEST_KEY = 16
 
 
 class Scrubber(Redactor):
@@ -48,12 +52,22 @@ class Scrubber(Redactor):
         present = {secret: mark for secret, mark in self.secrets.items() if secret in xml}
         has_addresses = self._even(xml) != xml
         changed = {}
-        for value in {value for _, value in _XML_VALUE.findall(xml)}:
-            scrubbed = self.guessed(replace_all(value, present) if present else value)
+        for attribute, value in {(attribute, value) for _, attribute, value in _XML_VALUE.findall(xml)}:
+            scrubbed = self._in_attribute(attribute, replace_all(value, present) if present else value)
             scrubbed = self._even(scrubbed) if has_addresses else scrubbed
             if scrubbed != value:
-                changed[value] = scrubbed
-        return _XML_VALUE.sub(lambda match: match[1] + changed.get(match[2], match[2]), xml) if changed else xml
+                changed[attribute, value] = scrubbed
+        if not changed:
+            return xml
+        return _XML_VALUE.sub(lambda match: match[1] + changed.get((match[2] or "", match[3]), match[3]), xml)
+
+    def _in_attribute(self, name: str, value: str) -> str:
+        """The name is empty for a text."""
+        if name in _LISTS_OF_NAMES:
+            return value
+        if len(value) >= SHORTEST_KEY and looks_random(value) and is_secret_name(name):
+            return self.mark(name, value)
+        return self.guessed(value)
 
     def url(self, url: str) -> str:
         """A URL for the report: a path, where it is on the app's own origin."""

@@ -40,6 +40,10 @@ _AFTER_A_STRING = re.compile(r"[\s,}\]):;>]|/>|\+\s|$")
 _PARAMETER = re.compile(r"(?:[^&#\s\"'<>)\\;,]|[;,](?![\s\"]|$|[\w-]{1,40}=)){1,8192}+")
 _BARE = re.compile(r"[^&\s\"'`<>(){}\[\]\\;,]{1,8192}+")
 _NUMBER = re.compile(r"-?\d++(?:\.\d++)?")
+_MEASURE = re.compile(
+    r"((?<=[a-z])(?=[A-Z])|[-_.])(?i:length|count|days|attempts|strength|score|size|expiry|version|ttl|limit|tokens|at)$"
+)
+"""A number under such a name, as `passwordMinLength` or `total_tokens`, is no secret."""
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token|Negotiate) ", re.I)
 _COOKIE = re.compile(r"(?:; ?)?+[\w.-]{1,80}+=([^;\s\"'\\]*+)")
 _HEADER = re.compile(r"x-.*|.*authorization|.*-key", re.I)
@@ -91,7 +95,8 @@ def _assigned(text: str, word: re.Match[str], sign: re.Match[str], is_code: bool
         if sign["quote"] or not _AFTER_A_STRING.match(text, at + 1):
             yield _quoted(text, name, at)
     elif sign["quote"] and (number := _NUMBER.match(text, at)):
-        yield from _number(name, number, sign)
+        if not _MEASURE.search(name):
+            yield from _number(name, number, sign)
     elif name.lower() in ("cookie", "set-cookie") and _COOKIE.match(text, at):
         while cookie := _COOKIE.match(text, at):
             yield Found(*cookie.span(1), "cookie", cookie[1])
@@ -173,7 +178,7 @@ def _quoted(text: str, name: str, opening: int) -> Found:
 
 
 def _number(name: str, number: re.Match[str], sign: re.Match[str]) -> Iterator[Found]:
-    """A short number is a count, as in `"maxTokens": 150`, unless it is a password or a code."""
+    """A short number is a count, as in `"tokens": 150`, unless it is a password or a code."""
     if len(number[0]) >= 6 or is_lasting(name) or re.search("(?i)(otp|pin|cv[vc])$", name):
         yield Found(*number.span(), name, number[0], sign.span("quote"))
 

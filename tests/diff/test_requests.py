@@ -42,3 +42,11 @@ def test_an_api_that_reads_by_post_can_be_dead(url, ending, is_dead):
     samples = [Sample.model_construct(requests=[Exchange(method="POST", url=url, **ending)])]
     result = dead_api(samples, samples)
     assert (bool(result.not_compared), bool(result.doubts)) == (is_dead and "localhost" in url, "api." in url)
+
+
+@pytest.mark.parametrize(("answered", "is_dead"), [("/locales/en.json", True), ("/api/me", False)])
+def test_a_static_file_does_not_show_that_the_api_is_there(answered, is_dead):
+    requests = [Exchange(url="/api/orders", type="fetch", status=500), Exchange(url=answered, type="fetch", status=200)]
+    samples = [Sample.model_construct(requests=requests)]
+    result = dead_api(samples, samples)
+    assert (bool(result.not_compared), bool(result.doubts)) == (is_dead, not is_dead)

@@ -30,7 +30,10 @@ def dead_api(base: Sequence[Sample], pr: Sequence[Sample]) -> Result:
     own = [request for request in dead if _is_own(request)]
     others = [request for request in dead if not _is_own(request)]
     # One address that the server refuses, beside others that it answers, is a fault of the app and no dead API.
-    answers = any(request.is_data and _is_own(request) and _is_answered(request) for request in pr[0].requests)
+    answers = [request for request in pr[0].requests if request.is_data and _is_own(request) and _is_answered(request)]
+    if not any(map(_names_a_file, own)):
+        # A file of translations is served whether or not the API behind a proxy is there.
+        answers = [request for request in answers if not _names_a_file(request)]
     if answers and not any(map(is_unreachable, own)):
         return Result(doubts=_remarks(dead))
     return Result(not_compared=_remarks(own), doubts=_remarks(others))
@@ -93,6 +96,10 @@ def _is_down(request: Exchange) -> bool:
 def _is_own(request: Exchange) -> bool:
     """On the app's origin, or on another port of this machine."""
     return not request.blocked and urlsplit(request.url).hostname in (None, "localhost", "127.0.0.1", "::1")
+
+
+def _names_a_file(request: Exchange) -> bool:
+    return urlsplit(request.url).path.endswith((".json", ".svg", ".wasm", ".txt", ".html"))
 
 
 def _is_answered(request: Exchange) -> bool:

@@ -11,12 +11,16 @@ KEEP = """const opening = indexedDB.open("shop");
 opening.onupgradeneeded = () => opening.result.createObjectStore("baskets");
 opening.onsuccess = () => {
   const store = opening.result.transaction("baskets", "readwrite").objectStore("baskets");
-  for (const count of [%s]) store.put({ count, at: new Date(), id: crypto.randomUUID() }, crypto.randomUUID());
+  for (const [place, count] of [%s].entries()) {
+    const at = new Date(Date.UTC(2020, 0, 1, 9, place) + performance.now() * 10);
+    store.put({ count, at, id: crypto.randomUUID() }, crypto.randomUUID());
+  }
 };
 caches.open("v-%s").then((cache) => {
   cache.put("/assets/index-%s.js", new Response("0", { headers: { "content-type": "text/javascript" } }));
   cache.put("/draft", new Response("%s"));
 });"""
+MANIFEST = 'caches.open("ngsw:/:db:control").then((cache) => cache.put("/latest", Response.json({ latest: "%s" })));'
 SHADOW = """const root = $("#host").attachShadow({ mode: "closed" }), sheet = new CSSStyleSheet();
 sheet.replaceSync("button { background: #123; color: #fff; transition: 1s } %s");
 root.adoptedStyleSheets = [sheet];
@@ -54,8 +58,8 @@ CASES = {
         ],
     ),
     "stored-alike": (
-        page(js=KEEP % ("1, 2, 3", 1, "BxK3f9aQ", "Dear Ann")),
-        page(js=KEEP % ("3, 2, 1", 2, "D_7mPz-c", "Dear Ann")),
+        page(js=KEEP % ("1, 2, 3", 1, "BxK3f9aQ", "Dear Ann") + MANIFEST % "4f2a9c1e"),
+        page(js=KEEP % ("3, 2, 1", 2, "D_7mPz-c", "Dear Ann") + MANIFEST % "77b0d3a1"),
         [],
     ),
     "states": (

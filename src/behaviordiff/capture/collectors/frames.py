@@ -19,8 +19,8 @@ async def collect_sealed_frames(page: OpenPage) -> SealedFrames:
     """A frame from another site is none of the pull request's work, so only its pixels are compared."""
     visit, contents, named = page.visit, {}, Counter[str]()
     own = (visit.browser_side.server.origin + "/", "about:srcdoc", "data:", "blob:")
-    for frame in _below(visit.page.main_frame):
-        if not frame.url.startswith(own) or (title := await _title_if_sealed(page, frame)) is None:
+    for frame in _below(visit.page.main_frame, own):
+        if (title := await _title_if_sealed(page, frame)) is None:
             continue
         name = f'frame "{visit.scrubber.text(title)[:50]}"' if title else "frame"
         named[name] += 1
@@ -35,8 +35,15 @@ async def collect_sealed_frames(page: OpenPage) -> SealedFrames:
     return SealedFrames(contents=contents)
 
 
-def _below(frame: Frame) -> list[Frame]:
-    return [one for child in frame.child_frames for one in (child, *_below(child))]
+def _below(frame: Frame, own: tuple[str, ...]) -> list[Frame]:
+    """The frames whose addresses start like that. What another site's frame embeds is that site's."""
+    found = []
+    for child in frame.child_frames:
+        if child.url.startswith(own):
+            found += [child, *_below(child, own)]
+        elif child.url == "about:blank":
+            found += _below(child, own)
+    return found
 
 
 async def _title_if_sealed(page: OpenPage, frame: Frame) -> str | None:

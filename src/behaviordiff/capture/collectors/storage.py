@@ -20,6 +20,7 @@ MOST_DEPTH = 6
 DATABASES = {"mostListed": 200, "mostRead": 20_000, "mostBytes": 50_000_000, "waitMs": 10_000}
 """A store's entries beyond those that are listed are compared by one checksum."""
 _MAY_BE_MADE_UP = re.compile(r"(?=[\w-]*\d)[\w-]{8,}|[\w-]{20,}")
+_TIME_OR_MADE_UP = re.compile(rf"\d{{4}}-\d\d-\d\d[T ][\d:.]+|{_MAY_BE_MADE_UP.pattern}")
 
 
 async def collect_stored(page: OpenPage) -> Stored:
@@ -73,7 +74,7 @@ def _named_records(entries: list[tuple[object, object]]) -> list[tuple[str, obje
             numbered.append({"value": _parsed(value), "id": name})
         else:
             named.append((name, value))
-    numbered.sort(key=lambda record: _MAY_BE_MADE_UP.sub("", json.dumps(record)))
+    numbered.sort(key=lambda record: _TIME_OR_MADE_UP.sub("", json.dumps(record)))
     return named + [(f"#{number}", record) for number, record in enumerate(numbered, 1)]
 
 

@@ -2,6 +2,8 @@
 // Each store is [place, name, entries]. `unread` names those that were too large or did not answer.
 async ({ mostListed, mostRead, mostBytes, waitMs }) => {
   const [stores, unread] = [[], []];
+  // What the service workers of Angular, Flutter, Workbox and Serwist note about the build's files.
+  const BOOKKEEPING = /^(ngsw:.*:db:.*|flutter-app-manifest|(workbox|serwist)-expiration)$/;
   const checksum = (codes) => codes.reduce((sum, code) => Math.imul(sum ^ code, 16777619), 0) >>> 0;
   const ofBytes = (bytes) => `${bytes.length} bytes, checksum ${checksum(bytes)}`;
   const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -43,6 +45,7 @@ async ({ mostListed, mostRead, mostBytes, waitMs }) => {
     // Nothing else shows that the page is still writing.
     for (let waited = 0; waited < waitMs / 2 && bd.ask("storing", [document])[0]?.[1]; waited += 20) await pause(20);
     for (const { name } of await indexedDB.databases()) {
+      if (BOOKKEEPING.test(name)) continue;
       const opening = indexedDB.open(name);
       // The page has just deleted it, and we must not make it anew.
       opening.onupgradeneeded = () => opening.transaction.abort();
@@ -62,6 +65,7 @@ async ({ mostListed, mostRead, mostBytes, waitMs }) => {
   const readCaches = async () => {
     const found = new Map();
     for (const name of (await window.caches?.keys()) ?? []) {
+      if (BOOKKEEPING.test(name)) continue;
       const cache = await caches.open(name);
       for (const request of await cache.keys()) {
         const response = await cache.match(request);

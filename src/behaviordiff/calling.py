@@ -52,13 +52,15 @@ async def call_library(
         )
         languages = {side: library.language for side, library in libraries.items()}
         log = FunctionLog(languages=languages, seed=checkouts.config.functions.seed)
+        obstacles = Obstacles(only_calls=True)
         try:
             folder.save_functions(await call_exports(request))
         except asyncio.CancelledError:
+            obstacles.ended_early = True
             folder.save_functions(log.model_copy(update={"exports": request.finished}))
             raise
         finally:
-            folder.save_coverage(write_log(tracker, Obstacles(only_calls=True), for_commands().code))
+            folder.save_coverage(write_log(tracker, obstacles, for_commands().code))
 
 
 async def call_helpers(

@@ -52,3 +52,19 @@ def test_an_interrupted_run_is_no_pass_and_reports_nothing_unconfirmed(tmp_path)
     report = report_in(tmp_path / "behaviordiff-out")
     assert (report["verdict"], report["blocked"], report["findings"]) == ("inconclusive", True, [])
     assert [(one["url"], one["compared"]) for one in report["pages"]] == [("/", True), ("/later.html", False)]
+
+
+def test_interrupted_calls_keep_the_exports_that_were_compared(tmp_path):
+    for side, fee in (("base", 4), ("pr", 40)):
+        (tmp_path / side).mkdir()
+        slow = f"def spin(count: int) -> int:\n    while True:\n        count += {fee}\n"
+        (tmp_path / side / "a.py").write_text(f"def fee(count: int) -> int:\n    return count * {fee}\n")
+        (tmp_path / side / "z.py").write_text(slow)
+    words = [*COMMAND, "functions", "--base", "base", "--pr", "pr"]
+    with subprocess.Popen(words, cwd=tmp_path, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
+        next(line for line in process.stderr if "fee differs" in line)
+        process.send_signal(signal.SIGINT)
+        process.communicate(timeout=60)
+    report = report_in(tmp_path / "behaviordiff-out")
+    assert (process.returncode, report["endedEarly"]) == (2, "The run was interrupted.")
+    assert [finding["symbol"] for finding in report["findings"]] == ["fee"]

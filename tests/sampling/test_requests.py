@@ -1,4 +1,4 @@
-"""What requests carry: credentials that come or go, and uploads that are too large to read."""
+"""What requests carry: credentials that come or go, uploads that are too large to read, and a shared worker."""
 
 import pytest
 from shop import compare_cases, page, said
@@ -13,6 +13,11 @@ FORM = 'const form = (...all) => { const f = new FormData(); all.forEach((one) =
 
 def asking(*options, first=""):
     return tuple({"/": page(js=f'{MADE} {first}; fetch("/me", {one})'), "/me": "{}"} for one in options)
+
+
+def sharing(*scripts):
+    worker = {"/worker.js": "onconnect = ({ ports }) => ports[0].postMessage(1)"}
+    return tuple({"/": page(js=f'new SharedWorker("{one}")' if one else "")} | worker for one in scripts)
 
 
 def posting(body):
@@ -40,6 +45,8 @@ def report(folder):
         "blob": asking(*(posting(f"new Blob([new Uint8Array([{byte}])])") for byte in (254, 255))),
         "list": asking(*(posting(f'form("{plant}", "ivy")') for plant in ("fern", "fig")), first=FORM),
         "files": asking(*(posting(f'form(new Blob(["{plant}"]), "ivy")') for plant in ("fern", "fig")), first=FORM),
+        "worker": sharing("", "/worker.js"),
+        "lostworker": sharing("", "/gone.js"),
     }
     return compare_cases(folder, cases, confirmationRuns=2)
 
@@ -59,6 +66,13 @@ def test_an_upload_is_compared_to_its_end_or_said_not_to_be(report):
     assert line.startswith("network change: POST /me: body")
     assert said(report, "huge") == []
     assert [(gap.page, "5 MB" in gap.text) for gap in report.not_compared] == [("huge", True)]
+
+
+def test_a_new_shared_worker_is_a_regression_only_if_it_does_not_start(report):
+    assert said(report, "worker") == ["network change: New request: GET /worker.js"]
+    (line,) = said(report, "lostworker")
+    assert line.startswith("network regression: /gone.js")
+    assert not [note for note in report.notes if "Never settled" in note.text]
 
 
 @pytest.mark.parametrize("name", ["bytes", "blob", "list", "files"])

@@ -75,6 +75,8 @@ class Traffic:
         self._repeats: Counter[tuple[str, str]] = Counter()
         self._first_called: dict[str, float] = {}
         self._polls: set[str] = set()
+        self._shared_workers: set[str] = set()
+        """The URLs of their scripts."""
         self._weighing: list[asyncio.Task[None]] = []
         self._last_failed: TrackedRequest | None = None
         context.on("request", self._start)
@@ -93,9 +95,17 @@ class Traffic:
 
     def overdue(self) -> list[str]:
         """The URLs that were waited for in vain."""
-        return [
-            self.scrubber.url(entry.request.url) for entry in self._open.values() if entry.patience and not entry.status
-        ]
+        urls = (entry.request.url for entry in self._open.values() if entry.patience and not entry.status)
+        return [self.scrubber.url(url) for url in urls if url not in self._shared_workers]
+
+    def note_shared_worker(self, url: str, has_failed: bool) -> None:
+        """The browser tells of the request for its script, but of the answer only to the worker."""
+        self._shared_workers.add(url)
+        for entry in self._open.values():
+            if entry.request.url == url:
+                entry.patience = min(entry.patience, SHORT_PATIENCE_SECONDS)
+                if has_failed:
+                    entry.failure = "the shared worker did not start"
 
     def just_failed(self) -> str | None:
         entry = self._last_failed
@@ -133,6 +143,9 @@ class Traffic:
         if request.resource_type in ("media", "ping") or endpoint in self._polls or self._api.is_slow(*_parts(request)):
             patience = 0.0
         elif request.resource_type in ("font", "eventsource") or (third_party and request.resource_type == "image"):
+            patience = SHORT_PATIENCE_SECONDS
+        elif request.url in self._shared_workers:
+            # Time for the worker to start and to reply.
             patience = SHORT_PATIENCE_SECONDS
         else:
             patience = PATIENCE_SECONDS

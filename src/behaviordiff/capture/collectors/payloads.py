@@ -1,4 +1,4 @@
-"""Takes in what js/payloads.js tells of a visit's Blob bodies and stream messages."""
+"""Takes in what js/payloads.js tells of a visit's Blob bodies, stream messages and shared workers."""
 
 import json
 import re
@@ -43,6 +43,8 @@ class Payloads:
             match json.loads(message.text.removeprefix(MARK)) if message.text.startswith(MARK) else None:
                 case ["body", str(url), str(text)]:
                     self._traffic.told_bodies[url].append(text)
+                case ["worker", str(url), str(state)]:
+                    self._traffic.note_shared_worker(url, has_failed=state == "failed")
                 case ["cut", _, str(limit)] if limit in CUTS and CUTS[limit] not in self.cuts:
                     self.cuts.append(CUTS[limit])
                 case [("sent" | "received") as kind, str(url), str(text)]:

@@ -1,4 +1,5 @@
-// Tells of what the browser's own record of requests lacks: bodies given as a Blob, and the messages of streams.
+// Tells of what the browser's own record of requests lacks: bodies given as a Blob, the messages of streams, and what
+// came of a shared worker's script.
 ({ mark, mostMessages, mostCharacters, mostBytes }) => {
   const { debug } = console;
   const { stringify } = JSON;
@@ -89,10 +90,17 @@
     new Proxy(Stream, {
       construct(target, args, derived) {
         const stream = construct(target, args, derived);
-        start(stream);
+        start(stream, args);
         return stream;
       },
     });
+  if (window.SharedWorker) {
+    window.SharedWorker = watched(SharedWorker, (worker, [script]) => {
+      const url = new URL(script, document.baseURI).href.split("#")[0];
+      tell("worker", url, "started");
+      apply(listen, worker, ["error", () => tell("worker", url, "failed")]);
+    });
+  }
   const heard = new WeakMap();
   const hear = (stream, type) => {
     if (!heard.has(stream)) heard.set(stream, new Set(["open", "error"]));

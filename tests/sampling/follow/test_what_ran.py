@@ -88,6 +88,9 @@ TABLES = """const fees = {
 };
 const steps = [1, «2, |»3]; // yes
 const sizes = { s: 1, «m: 2, |»l: 3 }; // no
+const printed = { level: «2|1 + 1», tags: [«3|1 + 2»] }; // no
+const sealed = { count: «0|1 - 1», other: 1 }; // no
+Object.seal(sealed);
 function local(key) {
   const words = {
     a: «1|2», // yes
@@ -103,6 +106,7 @@ CODE = f"""{THROWS}{DEFAULTS}{TABLES}function all() {{
   keep([fees[keep("GB")], fees[keep("abroad")][keep(1)].price, local(keep("a"))]);
   keep([steps.map(keep), sizes[keep("l")]]);
   keep({{ passed: «1|2» }}); // yes
+  console.warn(printed, (sealed.count = 1));
   return 0;
 }}
 globalThis.others = [fee, label, pick, local, fees];
@@ -120,7 +124,7 @@ def test_scripts_as_they_are_inline_and_minified(tmp_path):
         subprocess.run([install_packages() / "node_modules/.bin/esbuild", *words], cwd=folder / "src", check=True)
         text = (tmp_path / "min.js.map").read_text().replace(f'"{folder.name}/', '"')
         # The page has to wait for the probes of a script that comes late, however long they take.
-        return {"/min.js": (tmp_path / "min.js").read_text(), "/min.js.map": lambda hits: time.sleep(1) or text}
+        return {"/min.js": (tmp_path / "min.js").read_text(), "/min.js.map": lambda hits: time.sleep(3.5) or text}
 
     inline = f"<script>{{\n{CODE}all();\n}}</script>"
     late = '<script>onload = () => import("/min.js")</script>'
@@ -132,6 +136,7 @@ def test_scripts_as_they_are_inline_and_minified(tmp_path):
     report = follow(tmp_path, files, build=build, follow=False)
     assert lines(report) == {path: marked(text) for path, text in files.items()}
     assert (report.findings, report.unstable) == ([], [])
+    assert not [note for note in report.notes if "Never settled" in note.text]
     advice = report.coverage.files[0].advice
     assert ["exception was thrown" in advice, "default value" in advice, "this entry" in advice] == [True] * 3
 

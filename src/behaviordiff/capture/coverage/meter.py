@@ -1,6 +1,7 @@
 """Reads V8's coverage, the style sheets and the markup of the pull request's pages, and tells the tracker."""
 
 import asyncio
+import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -51,10 +52,12 @@ class CoverageMeter:
 
     async def start(self, visit: Visit) -> None:
         async def plan(script: ScriptCoverage) -> list[Breakpoint]:
+            loaded = None
             with suppress(*PAGE_ERRORS):
-                if loaded := await self._load(script, profiler, visit):
-                    return loaded.probes.breakpoints
-            return []
+                loaded = await self._load(script, profiler, visit)
+            # For the page the script arrives only now, and what it then draws is no endless change.
+            visit.traffic.active_at = time.monotonic()
+            return loaded.probes.breakpoints if loaded else []
 
         # Probes make each script wait before it runs, so they are set only while there is a use for them.
         profiler = Profiler(visit.cdp, self._shared, plan if self.tracker.has_lazy_code_left else None)

@@ -18,7 +18,7 @@
   }
   const state = home[key];
 
-  // An entry is an accessor until its first read. Code that asks how it is defined must not see that.
+  // An entry is an accessor until its first read. Code that asks how it is defined, or prints it, must not see that.
   const startWatching = () => {
     const describe = Reflect.getOwnPropertyDescriptor;
     const getters = new WeakSet();
@@ -26,28 +26,41 @@
       const getter = describe(holder, name)?.get;
       if (getters.has(getter)) getter();
     };
-    const readFirst = (owner, method) => {
-      const apply = (original, self, given) => {
-        const [holder, ...names] = given;
-        if (state.watched.holders.has(holder)) (names.length ? names : Object.keys(holder)).forEach((name) => read(holder, name));
-        return Reflect.apply(original, self, given);
-      };
-      owner[method] = new Proxy(owner[method], { apply });
+    const readFirst = (original, self, given) => {
+      const [holder, ...names] = given;
+      if (state.watched.holders.has(holder)) (names.length ? names : Object.keys(holder)).forEach((name) => read(holder, name));
+      return Reflect.apply(original, self, given);
     };
-    readFirst(Object, "getOwnPropertyDescriptor");
-    readFirst(Object, "getOwnPropertyDescriptors");
-    readFirst(Reflect, "getOwnPropertyDescriptor");
-    return { describe, getters, holders: new WeakSet() };
+    const unwatched = (original, self, given) => {
+      const paused = [...state.watched.entries.values()].filter(({ restore }) => restore());
+      try {
+        return Reflect.apply(original, self, given);
+      } finally {
+        paused.forEach(({ watchAgain }) => watchAgain());
+      }
+    };
+    const wrap = (owner, methods, apply) => {
+      for (const method of methods) if (owner?.[method]) Reflect.set(owner, method, new Proxy(owner[method], { apply }));
+    };
+    wrap(Object, ["getOwnPropertyDescriptor", "getOwnPropertyDescriptors"], readFirst);
+    wrap(Reflect, ["getOwnPropertyDescriptor"], readFirst);
+    // A sealed accessor could never be a plain value again.
+    wrap(Object, ["seal"], unwatched);
+    wrap(globalThis.console, ["log", "info", "debug", "warn", "error", "trace", "dir", "table", "assert", "group"], unwatched);
+    wrap(globalThis.process?.getBuiltinModule?.("node:util"), ["inspect", "format", "formatWithOptions"], unwatched);
+    globalThis.process?.getBuiltinModule?.("node:module").syncBuiltinESMExports();
+    return { describe, getters, holders: new WeakSet(), entries: new Map() };
   };
 
   const watch = (id, holder, name) => {
-    const { describe, getters, holders } = (state.watched ??= startWatching());
+    const { describe, getters, holders, entries } = (state.watched ??= startWatching());
     const plain = describe(holder, name);
     if (!plain?.writable || !plain.configurable) return;
     const restore = () => describe(holder, name)?.get === get && Reflect.defineProperty(holder, name, plain);
+    const watchAgain = () => watch(id, holder, name);
     const get = () => {
       state.hits.add(id);
-      if (restore()) state.read.push(() => watch(id, holder, name));
+      if (restore()) state.read.push(watchAgain);
       return plain.value;
     };
     function set(value) {
@@ -56,6 +69,7 @@
     }
     getters.add(get);
     holders.add(holder);
+    entries.set(id, { restore, watchAgain });
     Object.defineProperty(holder, name, { get, set });
   };
 

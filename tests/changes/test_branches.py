@@ -3,6 +3,7 @@
 import pytest
 
 from behaviordiff.changes.syntax.markup import read_markup
+from behaviordiff.changes.syntax.tokens import Code
 
 TEMPLATES = {
     "jinja": ("{% if a %}", "{% else %}", "{% endif %}", "{{ NAME }}", "{% include 'a' %}"),
@@ -25,3 +26,14 @@ def test_an_expression_is_known_by_the_text_of_its_own_branch(tags):
         False,
         ("Total",),
     ]
+
+
+def test_an_element_with_a_vue_directive_is_a_branch():
+    source = """<template><div>Total
+        <p v-if="paid"><img alt=""><b>Paid</b></p><i v-else-if="late">{{ days }}</i><hr v-else><u>!</u>
+    </div></template>"""
+    proofs = {token.text: token.proof for token in read_markup(source, ".vue")[0]}
+    start = source.index("{{")
+    assert (proofs["<p"].texts, proofs["<u"].texts) == (("Paid",), ("Total",))
+    assert proofs["<i"] == Code(((start, start + len("{{ days }}")),))
+    assert not proofs["<hr"].provable

@@ -20,6 +20,8 @@ _OPENS = re.compile(
     rf"|{_CODE}((if|unless|while|for|case)\b[^{{;]*|.*(\{{|:|\bdo\b(\s*\|[^|]*\|)?)\s*[-_]?)[%?]>",
     re.S,
 )
+_DIRECTIVE = re.compile(r"\s(v-(if|else-if|else|for)|x-(if|for)|\*ng(If|For))(?![\w-])")
+_VOID = ("area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr")
 
 
 class Branches:
@@ -30,6 +32,9 @@ class Branches:
         """The tags that have an end tag, in the languages that write `{% if %}` and `{% endif %}`."""
         self._starts = [0]
         self._branches: list[Branch] = [()]
+        self._open: list[tuple[str, int | None]] = []
+        """The name of each open element, with its start if it is a branch."""
+        self._elements: list[Span] = []
 
     def add(self, tag: str, span: Span) -> None:
         """The head of a condition runs with what is around it, and that of a later branch with that branch."""
@@ -42,8 +47,25 @@ class Branches:
         elif _OPENS.match(tag) or (named and named[1] in self._paired and not (named[1] == "set" and named[2])):
             self._begin(end, (*current, end))
 
+    def add_element(self, tag: str, span: Span) -> None:
+        """For a start tag or an end tag. An element with a directive such as `v-if` is a branch."""
+        if not (named := re.match(r"</?([\w.:-]+)", tag)):
+            return
+        name = named[1].lower()
+        if not tag.startswith("</"):
+            self._open.append((name, span[0] if _DIRECTIVE.search(tag) else None))
+        ends = tag.startswith("</") or tag.endswith("/>") or name in _VOID
+        if ends and any(name == other for other, _ in reversed(self._open)):
+            closed = None
+            # Elements within it may have no end tag.
+            while closed != name:
+                closed, start = self._open.pop()
+                if start is not None:
+                    self._elements.append((start, span[1]))
+
     def at(self, offset: int) -> Branch:
-        return self._branches[bisect.bisect_right(self._starts, offset) - 1]
+        elements = (start for start, end in self._elements if start <= offset < end)
+        return tuple(sorted((*self._branches[bisect.bisect_right(self._starts, offset) - 1], *elements)))
 
     def _begin(self, offset: int, branch: Branch) -> None:
         self._starts.append(offset)

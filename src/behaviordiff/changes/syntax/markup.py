@@ -34,6 +34,8 @@ def read_markup(source: str, suffix: str) -> tuple[list[Token], list[Script]]:
     pieces: list[tuple[int, str, str]] = []
     """Start, spelling, and the text that it puts on the page, if that is known."""
     branches = Branches(source)
+    rendered: list[Span] = []
+    """In Vue, the code that runs whenever the markup around it is rendered."""
 
     def cut_block(found: re.Match[str]) -> str:
         if not found["tag"]:
@@ -58,6 +60,7 @@ def read_markup(source: str, suffix: str) -> tuple[list[Token], list[Script]]:
     def cut_expression(found: re.Match[str]) -> str:
         add_expression(found.start(), found[0], found.span())
         branches.add(found[0], found.span())
+        rendered.append(found.span())
         return _GAP * len(found[0])
 
     if front := re.match(r"---\n(.*?)\n---", source, re.S):
@@ -73,6 +76,7 @@ def read_markup(source: str, suffix: str) -> tuple[list[Token], list[Script]]:
     for tag in _TAG.finditer(source):
         pieces += _texts(source[end : tag.start()], end, suffix)
         end = tag.end()
+        branches.add_element(tag[0], tag.span())
         if not tag[1] or (suffix in COMPONENTS and tag[1] in ("script", "style")):
             pieces += [(tag.start(), tag[0].lower(), "")] * (tag[1] != "script")
             continue
@@ -81,6 +85,7 @@ def read_markup(source: str, suffix: str) -> tuple[list[Token], list[Script]]:
         is_call = is_component and suffix == ".vue"
         if is_call:
             tokens.append(Token(f"<{tag[1]}", tag.start(), Code((tag.span(),))))
+            rendered.append(tag.span())
         else:
             pieces.append((tag.start(), f"<{tag[1]}", ""))
         for attribute in _ATTRIBUTE.finditer(tag[2]):
@@ -88,6 +93,8 @@ def read_markup(source: str, suffix: str) -> tuple[list[Token], list[Script]]:
             if suffix == ".vue" and value and name.startswith((":", "@", "v-")):
                 pieces.append((start, name, ""))
                 add_expression(tag.start(2) + attribute.start(2) + 1, value, tag.span())
+                if name.startswith((":", "v-bind", "v-html", "v-text")):
+                    rendered.append((start, tag.start(2) + attribute.end()))
             elif is_call:
                 spans = (start, tag.start(2) + attribute.end()), tag.span()
                 tokens.append(Token(f"{name}={value.replace(_GAP, '')}", start, Code(spans)))
@@ -99,7 +106,8 @@ def read_markup(source: str, suffix: str) -> tuple[list[Token], list[Script]]:
                 shows = is_read and name not in _REWRITTEN and re.fullmatch(r"[a-z-]+", name)
                 pieces.append((start, f"{name}={value.replace(_GAP, '')}", _longest(value) if shows else ""))
     pieces += _texts(source[end:], end, suffix)
-    tokens += _with_neighbours(sorted(pieces), branches)
+    markup = _with_neighbours(sorted(pieces), branches)
+    tokens += _with_code_as_proof(markup, rendered, branches) if suffix == ".vue" else markup
     tokens += (token for script in scripts for token in script.tokens)
     return sorted(tokens, key=lambda token: token.start), scripts
 
@@ -140,3 +148,14 @@ def _with_neighbours(pieces: list[tuple[int, str, str]], branches: Branches) -> 
         yield Token(
             spelling, start, Markup(tuple(texts), provable=not branch or count_letters(texts) >= FEWEST_LETTERS)
         )
+
+
+def _with_code_as_proof(tokens: Iterable[Token], rendered: list[Span], branches: Branches) -> Iterator[Token]:
+    """A branch with hardly any text of its own was rendered if an expression in it ran."""
+    placed = sorted(((branches.at(span[0]), span) for span in rendered), key=lambda one: len(one[0]))
+    for token in tokens:
+        span = None
+        if isinstance(token.proof, Markup) and not token.proof.provable:
+            branch = branches.at(token.start)
+            span = next((span for other, span in placed if other[: len(branch)] == branch), None)
+        yield Token(token.text, token.start, Code((span,))) if span else token

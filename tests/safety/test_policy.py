@@ -24,6 +24,7 @@ PAGES = """
     /catalog-offers /blog-outline /icons/delete.svg /assets/DeleteDialog-a1b2.js /locales/en/logout.json /confirm.html
     /search?q=delete /login?next=/logout /_next/image?url=%2Fdelete.png /about#remove /removals /silver
     /iframe.html?id=button--delete&viewMode=story https://esm.example/react-remove-scroll@2.5.5
+    https://icons.example/mdi.json?icons=delete,home
 """
 
 

@@ -129,12 +129,15 @@ def test_a_page_that_was_found_and_a_popup_only_read_and_a_listed_page_writes(tm
 def test_no_proof_click_or_signed_in_look_sends_a_get_that_writes(tmp_path):
     sent, farewells = set(), []
     bye = reply(page(), headers={"Set-Cookie": "session=; Max-Age=0"})
-    routes = noting(sent, ["/3/delete", "/x", "/plain"]) | {
+    routes = noting(sent, ["/3/delete", "/x", "/plain", "/big.png"]) | {
         "/": page('<a href="/x" data-confirm="Sure?">Tidy up</a> <a href="/plain">Plain</a>'),
         "/found": page(js="new Image().src = '/3/delete'", head='<script src="/3/delete"></script>'),
-        "/post": page('<a href="/post" data-method="delete">Delete</a> <a href="/in" rel="nofollow">Enter</a>'),
+        "/post": page(
+            '<a href="/post" data-method="delete">Delete</a> <a href="/in" rel="nofollow">Enter</a>'
+            '<a href="/big.png" rel="nofollow">Enlarge</a>'
+        ),
         "/private": reply(status=302, headers={"Location": "/in"}),
-        "/in": page(),
+        "/in": page('<img src="/big.png" alt="Fern">'),
         "/bare": f"<h1>Order</h1><script>{post('/x')}</script>",
         "/bye": lambda hits: farewells.append(hits) or bye,
     }
@@ -148,7 +151,7 @@ def test_no_proof_click_or_signed_in_look_sends_a_get_that_writes(tmp_path):
                     for name in ("Tidy up", "Plain"):
                         (link,) = (one for one in paired.offer.controls if one.target.name == name)
                         assert await paired.step(Action(use="click", target=link.target))
-            # What one link says of an address keeps neither its own page nor a redirect from loading.
+            # What one link says of an address does not keep its own page, a redirect or a picture from loading.
             post_page = Page(url="/post", name="post")
             async with open_page_visit(session.sides["pr"], post_page, run.config.viewports[0], 1) as visit:
                 await load_page(visit, post_page)
@@ -167,7 +170,7 @@ def test_no_proof_click_or_signed_in_look_sends_a_get_that_writes(tmp_path):
         "Held back POST /x, from a popup or a page that the config does not list.",
     ]
     # The one request for /bye is the one without the session.
-    assert (sent, farewells) == ({"/plain"}, [1])
+    assert (sent, farewells) == ({"/plain", "/big.png"}, [1])
 
 
 def test_a_workers_encrypted_socket_is_silent_unless_its_page_is_listed(tmp_path):

@@ -44,8 +44,11 @@ class WritePolicy:
         """False for a page that the crawl, a sitemap or following found."""
         return url in self._listed
 
-    def objection(self, url: str, is_redirect: bool = False) -> str | None:
-        """Why a GET of a URL, or of a path in the app, may write. A doubt about a link does not hold for a redirect."""
+    def objection(self, url: str, is_automatic: bool = False) -> str | None:
+        """Why a GET of a URL, or of a path in the app, may write.
+
+        A doubt about a link does not hold for what `is_automatic`: a redirect, or a file that a page loads by itself.
+        """
         address = self._address(url)
         if address in self._trusted:
             return None
@@ -53,7 +56,7 @@ class WritePolicy:
             return BY_ADDRESS
         if address in self._refused:
             return self._refused[address]
-        return None if is_redirect or address in self._plainly_linked else self._suspected.get(address)
+        return None if is_automatic or address in self._plainly_linked else self._suspected.get(address)
 
     def may_open(self, url: str, is_redirect: bool = False) -> bool:
         """An address that may not be opened is noted for the report."""

@@ -30,7 +30,7 @@ _FOLDER_OF_ARTICLES = re.compile(
 )
 _FILE = re.compile(r"\.(?!(?:html?|php|aspx?|ashx|jsp|cfm|cgi|pl|do|action)$)[a-z][a-z0-9]{0,10}$|@\d+\.\d", re.I)
 _COMMAND_WITH_FORMAT = re.compile(r"/\d+/\w+\.(json|xml)$")
-_FREE_TEXT_KEYS = ("q", "s", "query", "search", "term", "keyword", "keywords", "tag", "text", "family", "icon_names")
+_FREE_TEXT_KEY = re.compile(r"q|s|query|search|term|keywords?|tag|text|family|icons?|icon_names", re.IGNORECASE)
 _FIRST_UNSPACED_LETTER = "\u0e00"
 """Thai, and the scripts of East Asia after it, do not set each word apart."""
 MOST_WORDS_IN_A_LABEL = 4
@@ -102,7 +102,7 @@ def _ends_in_a_command(path: str) -> bool:
 def _query_is_a_command(query: str) -> bool:
     for key, value in parse_qsl(query, keep_blank_values=True):
         # A value with a slash or a dot is another address, which is judged if it is ever requested.
-        is_word = key.lower() not in _FREE_TEXT_KEYS and not re.search(r"[/.]", value)
+        is_word = not _FREE_TEXT_KEY.fullmatch(key) and not re.search(r"[/.]", value)
         if label_is_a_command(key) or (is_word and label_is_a_command(value)):
             return True
     return False

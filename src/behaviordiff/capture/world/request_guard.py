@@ -12,7 +12,7 @@ from playwright.async_api import BrowserContext, ConsoleMessage, Error, WebSocke
 from behaviordiff.capture.api.requests import READING, is_read
 from behaviordiff.capture.collectors import payloads
 from behaviordiff.capture.driver import scripts
-from behaviordiff.capture.driver.interception import PausedRequest
+from behaviordiff.capture.driver.interception import FILE_TYPES, PausedRequest
 from behaviordiff.config.settings import Explore
 from behaviordiff.model.run import Server
 from behaviordiff.model.sample import Exchange, Message
@@ -67,7 +67,8 @@ class RequestGuard:
     def _objection(self, request: PausedRequest) -> str | None:
         method, url, parts = request.method, request.url, urlsplit(request.url)
         if method in READING:
-            reads = self.policy.objection(url, request.is_redirect) is None
+            is_automatic = request.is_redirect or request.resource_type in (*FILE_TYPES, "Media")
+            reads = self.policy.objection(url, is_automatic) is None
         else:
             reads = self.reads_only and is_read(method, url, request.body)
         if not reads and not self._may_write_to(url):

@@ -11,6 +11,7 @@ from runner.projects import CONFIG, PYTHON, SERVER, START, get, sides, write
 from behaviordiff.model.failure import RunError
 from behaviordiff.runner.checkout.sides import check_out
 from behaviordiff.runner.serving.descendants import is_alive
+from behaviordiff.runner.serving.processes import Command, stop
 from behaviordiff.runner.serving.servers import serve
 
 pytestmark = pytest.mark.slow
@@ -192,6 +193,17 @@ def test_endless_output_is_cut_but_keeps_its_end(tmp_path, monkeypatch):
     failed = failure(sides(tmp_path, app(), pr=app(build="seq 50000; false")), tmp_path)
     assert failed.log_tail.endswith("\n50000")
     assert (tmp_path / "pr-build.log").stat().st_size < 100_000
+
+
+def test_the_end_of_a_log_is_kept_however_slowly_it_is_redacted(tmp_path):
+    def slowly(text):
+        time.sleep(0.8 if "ink" in text else 0)
+        return text
+
+    command = Command("echo out of $WHAT", tmp_path, {"WHAT": "ink"}, tmp_path / "log", slowly)
+    asyncio.run(command.finish())
+    stop([command])
+    assert command.log_tail() == "out of ink"
 
 
 def test_sides_given_as_urls(tmp_path, host):

@@ -1,6 +1,7 @@
 """Runs a shell command, keeps its log, and ends everything that it started."""
 
 import asyncio
+import math
 import os
 import subprocess
 import threading
@@ -20,6 +21,9 @@ POLL_SECONDS = 0.025
 GRACE_SECONDS = 1.0
 KILL_SECONDS = 1.0
 DRAIN_SECONDS = 0.5
+"""For a pipe that a process which got away holds open."""
+MOST_DRAIN_SECONDS = 3.0
+"""While output is still being redacted, which on a busy machine takes longer. Its end says why a command failed."""
 MAX_LOG_BYTES = 10_000_000
 MAX_LINE_BYTES = 1_000_000
 TAIL_LINES = 40
@@ -34,6 +38,8 @@ class Command:
         self._mark = uuid.uuid4().hex
         self._seen: set[psutil.Process] = set()
         self._over = False
+        self._busy_until = 0.0
+        """When the reader last finished with some output. Infinite while it is at work."""
         self._tail: deque[str] = deque(maxlen=TAIL_LINES)
         self._shell = subprocess.Popen(
             line,
@@ -74,9 +80,13 @@ class Command:
         """Complete once the command is stopped."""
         return "\n".join(self._tail.copy())
 
-    def close(self, deadline: float) -> None:
+    def close(self, stopped_at: float) -> None:
         self._shell.poll()
-        self._reader.join(max(0, deadline - time.monotonic()))
+        while self._reader.is_alive():
+            quiet_since = max(stopped_at, self._busy_until)
+            if time.monotonic() > min(quiet_since + DRAIN_SECONDS, stopped_at + MOST_DRAIN_SECONDS):
+                return
+            self._reader.join(POLL_SECONDS)
 
     def _search(self) -> set[psutil.Process]:
         shell, runs = self._shell.pid, self._shell.returncode is None
@@ -87,10 +97,12 @@ class Command:
         with self._shell.stdout as output, log.open("ab", buffering=0) as file:
             written = file.write(f"$ {self.line}\n".encode(errors="replace"))
             for chunk in _whole_lines(output.fileno()):
+                self._busy_until = math.inf
                 text = scrub(chunk.decode(errors="replace"))
                 self._tail.extend(line[:TAIL_LINE_LENGTH] for line in text.splitlines() if line.strip())
                 if written < MAX_LOG_BYTES:
                     written += file.write(text.encode())
+                self._busy_until = time.monotonic()
             if written >= MAX_LOG_BYTES:
                 file.write(f"\n[The log is cut here. Its last lines follow.]\n{self.log_tail()}\n".encode())
 
@@ -109,9 +121,9 @@ def stop(commands: Iterable[Command]) -> None:
                     send(process)
             while time.monotonic() < deadline and any(map(is_alive, left)):
                 time.sleep(0.005)
-    deadline = time.monotonic() + DRAIN_SECONDS
+    stopped_at = time.monotonic()
     for command in commands:
-        command.close(deadline)
+        command.close(stopped_at)
 
 
 def _whole_lines(pipe: int) -> Iterator[bytes]:

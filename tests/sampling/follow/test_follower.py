@@ -198,6 +198,19 @@ document.querySelector("#dark").onclick = () => {
     assert not any("tiny" in file.read_text() for file in (tmp_path / "out/samples").rglob("*.json"))
 
 
+@pytest.mark.parametrize("add", ["style.sheet.insertRule", "style.append"])
+def test_a_rule_that_a_script_writes_after_a_click_is_compared(tmp_path, add):
+    script = f"""const style = document.head.appendChild(document.createElement("style"));
+document.querySelector("button").onclick = () => {{
+  {add}(".css-«1x7k2ab|9q3m8zz» {{ color: «#123456|#ffffff» }}");
+  document.querySelector("#box").innerHTML = '<p class="css-«1x7k2ab|9q3m8zz»">Water weekly</p>';
+}};"""
+    report = follow(
+        tmp_path, {"index.html": page(f'<button>More</button><div id="box"></div>{SCRIPT}'), "app.js": script}
+    )
+    assert "color" in titles(report) and 'Click button "More"' in titles(report)
+
+
 def test_a_sign_in_page_and_the_time_limit_are_named(tmp_path):
     files = {
         "index.html": page('<a href="/orders.html">Orders</a>'),

@@ -27,6 +27,7 @@ def library() -> str:
         "story",
         "focused",
         "sheets",
+        "scripted",
         "pseudo",
         "classes",
         "styles",

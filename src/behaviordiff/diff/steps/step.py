@@ -316,7 +316,7 @@ def _of_signal(signal: Signal, result: Result) -> Iterator[Difference]:
 
 
 def _styles(trees: TreePair) -> Iterator[Difference]:
-    """Snapshots have styles only where the pull request changes a style sheet."""
+    """Snapshots have styles only where the pull request changes a style sheet, or a script writes the rules."""
     shown = [one for one in find_restyles(trees) if one.base.shown and one.pr.shown and not masked(one.pr)]
     for change in restyle_changes(trees, shown)[:MOST_GROUPS]:
         seen = change.evidence

@@ -1,7 +1,7 @@
 // Writes the page down as XML. With `looks`, it adds styles and boxes and leaves the page ready for its screenshot.
 (options) => {
   const { looks, mostPixels, mostWidth, mostCharacters } = options;
-  const styles = looks || options.styled ? bd.styles(options.properties) : null;
+  const styles = looks || options.styled || bd.scripted() ? bd.styles(options.properties) : null;
   const tree = bd.tree(options, styles);
   bd.indexOf = new Map(tree.elements.map((node) => [node.element, node.index]));
 

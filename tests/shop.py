@@ -6,7 +6,7 @@ import time
 from base64 import b64encode
 from collections import Counter
 from contextlib import asynccontextmanager, contextmanager
-from datetime import UTC, datetime
+from dataclasses import replace
 from hashlib import sha1
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from mimetypes import guess_type
@@ -14,17 +14,19 @@ from pathlib import Path
 
 from behaviordiff.analysis.assembly import build_report
 from behaviordiff.capture.driver.browser import launch
-from behaviordiff.capture.driver.sides import open_browser_sides
 from behaviordiff.config.settings import Config
-from behaviordiff.diff.pair import DiffContext
 from behaviordiff.model.folder import RunFolder
-from behaviordiff.model.run import Build, Run, Server
-from behaviordiff.runner.serving.health import connect
-from behaviordiff.sampling.pages import sample_pages
-from behaviordiff.sampling.session import Session
-from behaviordiff.sampling.timing import time_pages
+from behaviordiff.model.run import Server
+from behaviordiff.runner.checkout.changes import track_changes
+from behaviordiff.runner.checkout.sides import Checkout, Checkouts
+from behaviordiff.runner.serving.access import read_access
+from behaviordiff.runner.serving.servers import RunningServers
+from behaviordiff.sampling.phases import sample_run
+from behaviordiff.workspace.copies import begin_run
+from behaviordiff.workspace.opening import connect_browser, read_inputs
 
 TEMPLATE = (Path(__file__).parent.parent / "fixtures/shop/index.html").read_text(encoding="utf-8")
+ORIGIN = "http://localhost:3000"
 SMALL = [{"name": "small", "width": 640, "height": 400}]
 
 
@@ -83,37 +85,35 @@ def serving(routes):
 
 
 @asynccontextmanager
-async def open_session(folder, base, pr, **settings):
-    """Yield a sampling session and its run. A side is its routes, or just the page at /."""
+async def open_shop(folder, base, pr, *, checkouts=None, **settings):
+    """Yield a workspace on two servers. A side is its routes, or just the page at /.
+
+    With `checkouts`, the changed lines of their files are measured, and the config's paths are relative to them.
+    """
     config = Config.model_validate({"viewports": SMALL, "thirdParty": "block"} | settings)
-    now = datetime.now(UTC)
-    builds = {"base": Build(label="base"), "pr": Build(label="pr")}
-    run = Run(tool_version="test", config=config, started=now, clock_start=now.replace(second=0), **builds)
-    folder = RunFolder(folder)
-    folder.save_run(run)
+    checkouts = checkouts or Checkouts(Checkout("base", "base"), Checkout("pr", "pr"), config, folder)
+    checkouts = replace(checkouts, config=config)
+    inputs = replace(await read_inputs(checkouts, begin_run(checkouts)), tracker=track_changes(checkouts))
     base, pr = (side if isinstance(side, dict) else {"/": side} for side in (base, pr))
     with serving(base) as base_port, serving(pr) as pr_port:
         ports = {"base": base_port, "pr": pr_port}
-        servers = {side: Server(side, "http://localhost:3000", ("127.0.0.1", port)) for side, port in ports.items()}
+        access = read_access(config)
+        servers = {side: Server(side, ORIGIN, ("127.0.0.1", port), access=access) for side, port in ports.items()}
+        running = RunningServers(servers, [], {}, [])
         async with (
             launch() as browser,
-            open_browser_sides(browser, servers, config, run.clock_start) as sides,
-            connect(servers["base"]) as to_base,
-            connect(servers["pr"]) as to_pr,
+            connect_browser(browser, running, inputs, RunFolder(folder), lambda line: None) as workspace,
         ):
-            context, clients = DiffContext.of(run, folder.picture), {"base": to_base, "pr": to_pr}
-            yield Session(sides, config, folder, context, lambda line: None, clients), run
+            workspace.folder.save_run(workspace.run)
+            yield workspace
 
 
 def compare(folder, base, pr, *, timed=False, **settings):
-    """The report for two sides. Timing, the slowest phase, is left out unless asked for."""
+    """The report of a whole run on two sides. Timing, the slowest phase, is turned off unless asked for."""
 
     async def sample():
-        async with open_session(folder, base, pr, **settings) as (session, run):
-            loaded = await sample_pages(session, run.pages)
-            if timed:
-                await time_pages(session, run.pages, loaded)
-        return run
+        async with open_shop(folder, base, pr, **(settings if timed else {"timing": False} | settings)) as workspace:
+            return await sample_run(workspace)
 
     return build_report(RunFolder(folder), asyncio.run(sample()))
 

@@ -1,5 +1,5 @@
 """python -m behaviordiff."""
 
-from behaviordiff.cli import main
+from behaviordiff.commands import main
 
 main()

@@ -18,9 +18,9 @@ from behaviordiff.config.settings import Thresholds
 from behaviordiff.diff.performance import diff_timings
 from behaviordiff.github.review import read_command
 from behaviordiff.model.failure import Failure, RunError
-from behaviordiff.model.finding import Remark
+from behaviordiff.model.findings.finding import Remark
+from behaviordiff.model.findings.review import Accepted
 from behaviordiff.model.report import Cause, Report
-from behaviordiff.model.review import Accepted
 from behaviordiff.model.sample import Load, Timings
 
 CART, MENU, TAB = (

@@ -10,7 +10,7 @@ from PIL import Image
 
 from behaviordiff.model.coverage import Coverage, FileCoverage
 from behaviordiff.model.failure import Failure
-from behaviordiff.model.finding import Finding, Region, Remark, Shots, Source
+from behaviordiff.model.findings.finding import Finding, Region, Remark, Shots, Source
 from behaviordiff.model.run import Build
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from behaviordiff.changes.advice import Obstacles, write_log
+from behaviordiff.changes.coverage.advice import Obstacles, write_log
+from behaviordiff.changes.coverage.tracker import Tracker
 from behaviordiff.changes.files import read_changes
 from behaviordiff.changes.project import Project
-from behaviordiff.changes.tracker import Tracker
 
 SOURCES = {
     "pages/index.astro": '---\nimport "../price.js";\nshow();\n---\n<h1>Shop</h1>',

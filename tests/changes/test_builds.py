@@ -2,7 +2,7 @@
 
 import pytest
 
-from behaviordiff.changes.builds import Output, changed_words, compare_outputs
+from behaviordiff.changes.coverage.builds import Output, changed_words, compare_outputs
 
 TRACES = changed_words([(b"Version 1.2.3: water weekly", b"Version 1.2.4: water daily")])
 

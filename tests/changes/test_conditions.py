@@ -2,8 +2,8 @@
 
 import pytest
 
-from behaviordiff.changes.conditions import viewport_for, viewports_between
 from behaviordiff.changes.files import read_changes
+from behaviordiff.changes.hints.conditions import viewport_for, viewports_between
 from behaviordiff.config.settings import Viewport
 
 DESKTOP = Viewport(name="desktop", width=1280, height=720)

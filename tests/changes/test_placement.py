@@ -2,11 +2,11 @@
 
 import json
 
+from behaviordiff.changes.coverage.tracker import Tracker
+from behaviordiff.changes.coverage.v8 import ScriptCoverage
 from behaviordiff.changes.files import read_changes
 from behaviordiff.changes.project import Project
 from behaviordiff.changes.sourcemaps import parse
-from behaviordiff.changes.tracker import Tracker
-from behaviordiff.model.v8 import ScriptCoverage
 
 
 def test_a_map_of_statements_vouches_for_deep_code_but_not_for_branches():

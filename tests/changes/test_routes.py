@@ -3,8 +3,8 @@
 import pytest
 
 from behaviordiff.changes.files import read_changes
+from behaviordiff.changes.hints.routes import paths_in_source, relevance, route_of, routes_declared_at
 from behaviordiff.changes.project import Project
-from behaviordiff.changes.routes import paths_in_source, relevance, route_of, routes_declared_at
 from behaviordiff.config.settings import Page
 from behaviordiff.safety.policy import WritePolicy
 from behaviordiff.sampling.follow.candidates import Candidates

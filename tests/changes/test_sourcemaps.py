@@ -5,8 +5,8 @@ import random
 
 import pytest
 
+from behaviordiff.changes.coverage.placement import place_by_map
 from behaviordiff.changes.files import read_changes
-from behaviordiff.changes.placement import place_by_map
 from behaviordiff.changes.sourcemaps import parse
 from behaviordiff.changes.syntax.tokens import Text
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import behaviordiff
 from behaviordiff.capture.flows.packages import find_node
+from behaviordiff.changes.coverage.tracker import Tracker
+from behaviordiff.changes.coverage.v8 import ScriptCoverage, read_events
 from behaviordiff.changes.files import read_changes
 from behaviordiff.changes.project import Project
-from behaviordiff.changes.tracker import Tracker
-from behaviordiff.model.v8 import ScriptCoverage, read_events
 
-PROFILER = Path(behaviordiff.__file__).parent / "runner/coverage/js/profiler.cjs"
+PROFILER = Path(behaviordiff.__file__).parent / "runner/stacks/node/coverage/js/profiler.cjs"
 DRIVER = """const [profiler, root] = process.argv.slice(1);
 const coverage = require(profiler).startCoverage({ root });
 const ran = new Set();

@@ -2,7 +2,7 @@
 
 import pytest
 
-from behaviordiff.diff.fields import query_fields
+from behaviordiff.diff.network.fields import query_fields
 
 BUILD = "1db65606-5bd1-4676-9feb-90bd63f7cd38"
 

@@ -5,7 +5,7 @@ from random_trees import Item, snapshot
 from behaviordiff.diff.console import diff_console
 from behaviordiff.diff.dom.edits import find_edits
 from behaviordiff.diff.dom.stable import TreePair
-from behaviordiff.diff.network import diff_network
+from behaviordiff.diff.network.requests import diff_network
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.titles import title_of
 from behaviordiff.model.sample import Exchange, Message

@@ -2,8 +2,8 @@
 
 import pytest
 
-from behaviordiff.diff.backend import dead_api
-from behaviordiff.diff.network import diff_network
+from behaviordiff.diff.network.backend import dead_api
+from behaviordiff.diff.network.requests import diff_network
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.model.sample import Exchange, Sample
 

@@ -6,7 +6,7 @@ import pytest
 
 from behaviordiff.diff.keys import key_of
 from behaviordiff.diff.titles import describe
-from behaviordiff.model.evidence import (
+from behaviordiff.model.findings.evidence import (
     ElementChange,
     ElementEvent,
     PageChange,

@@ -1,6 +1,6 @@
 """Small reports for tests that begin where the comparison ends."""
 
-from behaviordiff.model.finding import Finding, Metric
+from behaviordiff.model.findings.finding import Finding, Metric
 from behaviordiff.model.report import Cause, PageResult, Report
 from behaviordiff.model.run import Build
 

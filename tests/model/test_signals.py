@@ -11,7 +11,7 @@ from shop import compare, page
 
 from behaviordiff.diff.result import Result
 from behaviordiff.model import signals
-from behaviordiff.model.finding import Finding
+from behaviordiff.model.findings.finding import Finding
 from behaviordiff.model.record import Record
 from behaviordiff.model.signals import Signal
 

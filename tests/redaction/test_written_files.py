@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime
 
-from commands import behaviordiff
+from command_line import behaviordiff
 
 from behaviordiff.config.settings import Config
 from behaviordiff.model.folder import RunFolder

@@ -10,8 +10,8 @@ from PIL import Image
 from behaviordiff.analysis.causes.verdict import judge
 from behaviordiff.config.settings import Config
 from behaviordiff.model.coverage import Coverage, DiffLine, FileCoverage, FileDiff, LineRange, NotMeasured
-from behaviordiff.model.evidence import ValueChange
-from behaviordiff.model.finding import Element, Finding, Metric, Region, Remark, Shots, Source, Witness
+from behaviordiff.model.findings.evidence import ValueChange
+from behaviordiff.model.findings.finding import Element, Finding, Metric, Region, Remark, Shots, Source, Witness
 from behaviordiff.model.report import Comparison, Exploration, FlowResult, PageResult, Report, Request, Totals
 from behaviordiff.model.run import Build, Run
 

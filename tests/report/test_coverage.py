@@ -5,7 +5,7 @@ from report.records import CART, CART_DIFF, finding, judged, metric, page
 
 from behaviordiff.config.settings import Config
 from behaviordiff.model.coverage import Coverage, DiffLine, FileCoverage, FileDiff, LineRange, NotMeasured
-from behaviordiff.model.delivery import Delivery
+from behaviordiff.model.findings.delivery import Delivery
 from behaviordiff.report import junit
 from behaviordiff.report.formats.html import render_page
 from behaviordiff.report.formats.markdown import render_comment

@@ -8,7 +8,7 @@ from lxml import etree
 from PIL import Image
 from report.records import finding, hostile_text, judged, page, repainted, report_saying
 
-from behaviordiff.model.finding import Remark
+from behaviordiff.model.findings.finding import Remark
 from behaviordiff.model.report import Report
 from behaviordiff.report import junit
 from behaviordiff.report.files import write_report

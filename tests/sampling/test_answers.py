@@ -6,9 +6,9 @@ import json
 import pytest
 from shop import compare_cases, page, reply, said, serving
 
-from behaviordiff.diff.backend import dead_api_in_flow
+from behaviordiff.diff.network.backend import dead_api_in_flow
 from behaviordiff.model.sample import Exchange
-from behaviordiff.model.trace import Step, Trace
+from behaviordiff.model.steps.trace import Step, Trace
 from behaviordiff.report.content.overview import survey
 
 pytestmark = pytest.mark.slow

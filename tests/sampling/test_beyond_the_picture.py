@@ -123,7 +123,7 @@ def report(tmp_path_factory):
     folder = tmp_path_factory.mktemp("beyond")
     # Two captures a side show what varies. The further ones that rule out a race would only take time.
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("behaviordiff.diff.motion.RACE_SAMPLES", 2)
+        patch.setattr("behaviordiff.diff.visual.motion.RACE_SAMPLES", 2)
         return compare_cases(folder, {name: case[:2] for name, case in CASES.items()}, confirmationRuns=2)
 
 

@@ -3,12 +3,12 @@
 import asyncio
 
 import pytest
-from shop import open_session, page, reply
+from shop import open_shop, page, reply
 
 from behaviordiff.analysis.assembly import build_report
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.report.content.tables import violations_table
-from behaviordiff.sampling.identical import prove_identical
+from behaviordiff.sampling.pages.identical import prove_identical
 
 pytestmark = pytest.mark.slow
 
@@ -51,8 +51,8 @@ PR = {
 def test_only_what_the_base_serves_alike_is_identical(tmp_path):
     async def prove():
         pages = [f"/{name}" for name in PAGES]
-        async with open_session(tmp_path, BOTH | BASE, BOTH | PR, pages=pages, viewports=VIEWPORTS) as (session, run):
-            return await prove_identical(session, run.pages), run
+        async with open_shop(tmp_path, BOTH | BASE, BOTH | PR, pages=pages, viewports=VIEWPORTS) as workspace:
+            return await prove_identical(workspace, workspace.run.pages), workspace.run
 
     proved, run = asyncio.run(prove())
     assert proved == {("same", "wide"), ("same", "narrow"), ("picture", "wide")}

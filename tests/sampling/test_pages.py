@@ -3,10 +3,10 @@
 import asyncio
 
 import pytest
-from shop import open_session, page
+from shop import open_shop, page
 
 from behaviordiff.analysis.assembly import build_report
-from behaviordiff.sampling.pages import sample_pages
+from behaviordiff.sampling.pages.capture import sample_pages
 
 pytestmark = pytest.mark.slow
 
@@ -26,18 +26,18 @@ def test_only_what_can_show_a_difference_is_repeated(tmp_path):
     pr = {"/edited": page("<p>Pens</p>", css=NARROW), "/alike": page() + "<!-- -->", "/fading": fading}
 
     async def sample():
-        async with open_session(tmp_path, base, pr, pages=[*base], viewports=VIEWPORTS) as (session, run):
-            await sample_pages(session, run.pages)
-            return session, run
+        async with open_shop(tmp_path, base, pr, pages=[*base], viewports=VIEWPORTS) as workspace:
+            await sample_pages(workspace, workspace.run.pages)
+            return workspace, workspace.run
 
-    session, run = asyncio.run(sample())
+    workspace, run = asyncio.run(sample())
 
     def samples(name):
-        return [session.folder.samples(session.folder.place("pr", name, one["name"])) for one in VIEWPORTS]
+        return [workspace.folder.samples(workspace.folder.place("pr", name, one["name"])) for one in VIEWPORTS]
 
     assert [len(taken) for taken in samples("edited")] == [1, 3]
     assert [[one.violations is not None for one in taken] for taken in samples("alike")] == [[True], [False]]
     assert all('k="data-faded" v="1"' in taken[0].snapshot.xml for taken in samples("fading"))
-    report = build_report(session.folder, run, session.results)
-    assert report == build_report(session.folder, run)
+    report = build_report(workspace.folder, run, workspace.captured.results)
+    assert report == build_report(workspace.folder, run)
     assert [one.viewports for one in report.findings if one.rule == "color-contrast"] == [["narrow"]]

@@ -3,7 +3,7 @@
 import asyncio
 
 import pytest
-from shop import compare, open_session, said
+from shop import compare, open_shop, said
 
 from behaviordiff.capture.driver import story
 from behaviordiff.capture.driver.loading import load_page
@@ -70,8 +70,8 @@ def test_a_play_function_that_never_ends_is_given_up(tmp_path, monkeypatch):
 
     async def load():
         async with (
-            open_session(tmp_path, *SIDES) as (session, run),
-            open_visit(session.sides["pr"], run.config.viewports[0], 1) as visit,
+            open_shop(tmp_path, *SIDES) as workspace,
+            open_visit(workspace.sides["pr"], workspace.config.viewports[0], 1) as visit,
         ):
             return await load_page(visit, Page(url="/iframe.html?id=form--endless", name="endless"))
 

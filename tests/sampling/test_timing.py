@@ -4,10 +4,10 @@ import asyncio
 import itertools
 
 import pytest
-from shop import compare, open_session, page, reply, said
+from shop import compare, open_shop, page, reply, said
 
 from behaviordiff.capture.collectors.timing import time_load
-from behaviordiff.sampling.timing import _same_answers
+from behaviordiff.sampling.pages.timing import _same_answers
 
 pytestmark = pytest.mark.slow
 
@@ -32,10 +32,12 @@ def test_one_pair_is_enough_for_other_words_but_not_for_other_markup_or_small_de
     pr = pages | {"/link.json": reply("1", delay=0.04)}
 
     async def are_same():
-        async with open_session(tmp_path, base, pr, pages=[*pages], timing={"throttle": "none"}) as (session, run):
-            for one in run.pages:
-                loads = [await time_load(side, one, run.config.viewports[0], 1) for side in session.sides.values()]
-                found.append(await _same_answers(session, *loads))
+        async with open_shop(tmp_path, base, pr, pages=[*pages], timing={"throttle": "none"}) as workspace:
+            for one in workspace.run.pages:
+                loads = [
+                    await time_load(side, one, workspace.config.viewports[0], 1) for side in workspace.sides.values()
+                ]
+                found.append(await _same_answers(workspace, *loads))
 
     found = []
     asyncio.run(are_same())
@@ -95,8 +97,11 @@ def test_a_late_layout_shift_counts_however_fast_the_machine_draws(tmp_path):
     pages = [{"url": "/many", "waitFor": "#done"}, "/long", "/still"]
 
     async def scores():
-        async with open_session(tmp_path, routes, routes, pages=pages) as (session, run):
-            loads = [await time_load(session.sides["pr"], one, run.config.viewports[0], 1) for one in run.pages]
+        async with open_shop(tmp_path, routes, routes, pages=pages) as workspace:
+            loads = [
+                await time_load(workspace.sides["pr"], one, workspace.config.viewports[0], 1)
+                for one in workspace.run.pages
+            ]
             return [timed.load.cls for timed in loads]
 
     many, long, still = asyncio.run(scores())

@@ -7,11 +7,10 @@ import subprocess
 import threading
 from base64 import b64encode
 from contextlib import contextmanager
-from dataclasses import replace
 from hashlib import sha1
 
 import pytest
-from shop import open_session, page, reply
+from shop import open_shop, page, reply
 
 from behaviordiff.analysis.assembly import build_report
 from behaviordiff.capture.collectors.links import read_links
@@ -20,13 +19,12 @@ from behaviordiff.capture.driver.loading import load_page
 from behaviordiff.capture.driver.page_visit import open_page_visit
 from behaviordiff.config.settings import Page
 from behaviordiff.model.folder import RunFolder
-from behaviordiff.model.run import Access
-from behaviordiff.model.scenario import Action
+from behaviordiff.model.steps.scenario import Action
 from behaviordiff.sampling.explore.paired_play import TabPair
 from behaviordiff.sampling.follow.scouting import scout
 from behaviordiff.sampling.held import notes_on_writes
-from behaviordiff.sampling.identical import prove_identical
-from behaviordiff.sampling.pages import sample_pages
+from behaviordiff.sampling.pages.capture import sample_pages
+from behaviordiff.sampling.pages.identical import prove_identical
 
 pytestmark = pytest.mark.slow
 
@@ -97,16 +95,16 @@ def test_a_page_that_was_found_and_a_popup_only_read_and_a_listed_page_writes(tm
         }
 
     async def sample(base, pr):
-        async with open_session(tmp_path, base, pr, pages=["/", "/opener"], confirmationRuns=1) as (session, run):
-            viewport, (home, opener) = run.config.viewports[0], run.pages
-            await sample_pages(session, [FOUND, home])
-            await scout(session.sides["pr"], opener)
-            await scout(session.sides["pr"], FOUND)
-            await time_load(session.sides["pr"], FOUND, viewport, 1)
-            async with session.guarded(None) as guard:
-                await TabPair(session, FOUND, viewport, guard).replay((Action(use="reload"),), fresh=1)
-            config = run.config.model_copy(update={"pages": [home, FOUND]})
-            return run.model_copy(update={"config": config, "notes": notes_on_writes(session)})
+        async with open_shop(tmp_path, base, pr, pages=["/", "/opener"], confirmationRuns=1) as workspace:
+            viewport, (home, opener) = workspace.config.viewports[0], workspace.run.pages
+            await sample_pages(workspace, [FOUND, home])
+            await scout(workspace.sides["pr"], opener)
+            await scout(workspace.sides["pr"], FOUND)
+            await time_load(workspace.sides["pr"], FOUND, viewport, 1)
+            async with workspace.guarded(None) as guard:
+                await TabPair(workspace, FOUND, viewport, guard).replay((Action(use="reload"),), fresh=1)
+            config = workspace.config.model_copy(update={"pages": [home, FOUND]})
+            return workspace.run.model_copy(update={"config": config, "notes": notes_on_writes(workspace)})
 
     with socket_server(sent) as port:
         run = asyncio.run(sample(side(port, 1), side(port, 2, post("/new"))))
@@ -143,26 +141,26 @@ def test_no_proof_click_or_signed_in_look_sends_a_get_that_writes(tmp_path):
     }
 
     async def play():
-        async with open_session(tmp_path, routes, routes) as (session, run):
-            assert await prove_identical(session, [FOUND]) == set()
-            async with session.guarded(None) as guard:
-                tabs = TabPair(session, run.pages[0], run.config.viewports[0], guard)
+        async with open_shop(tmp_path, routes, routes) as workspace:
+            assert await prove_identical(workspace, [FOUND]) == set()
+            async with workspace.guarded(None) as guard:
+                tabs = TabPair(workspace, workspace.run.pages[0], workspace.config.viewports[0], guard)
                 async with tabs.paired_play(1) as paired:
                     for name in ("Tidy up", "Plain"):
                         (link,) = (one for one in paired.offer.controls if one.target.name == name)
                         assert await paired.step(Action(use="click", target=link.target))
             # What one link says of an address does not keep its own page, a redirect or a picture from loading.
             post_page = Page(url="/post", name="post")
-            async with open_page_visit(session.sides["pr"], post_page, run.config.viewports[0], 1) as visit:
+            async with open_page_visit(workspace.sides["pr"], post_page, workspace.config.viewports[0], 1) as visit:
                 await load_page(visit, post_page)
                 await read_links(visit)
-            assert (await scout(session.sides["pr"], post_page)).loads
-            assert (await scout(session.sides["pr"], Page(url="/private", name="private"))).led_to == "/in"
+            assert (await scout(workspace.sides["pr"], post_page)).loads
+            assert (await scout(workspace.sides["pr"], Page(url="/private", name="private"))).led_to == "/in"
             # A page with little on it is not taken for broken because its write was held back.
-            assert (await scout(session.sides["pr"], Page(url="/bare", name="bare"))).loads
-            session.sides["pr"].storage = {"cookies": [], "origins": []}
-            assert not (await scout(session.sides["pr"], Page(url="/bye", name="bye"))).loads
-            return notes_on_writes(session)
+            assert (await scout(workspace.sides["pr"], Page(url="/bare", name="bare"))).loads
+            workspace.sides["pr"].session.storage = {"cookies": [], "origins": []}
+            assert not (await scout(workspace.sides["pr"], Page(url="/bye", name="bye"))).loads
+            return notes_on_writes(workspace)
 
     assert asyncio.run(play()) == [
         "Skipped the link /bye: its answer clears the session.",
@@ -184,12 +182,11 @@ def test_a_workers_encrypted_socket_is_silent_unless_its_page_is_listed(tmp_path
         html = page(js="new Worker('/worker.js?' + location.pathname)")
         say = f"new WebSocket('wss://127.0.0.1:{port}' + location.search.slice(1)).onopen = (e) => e.target.send('buy')"
         routes = {"/": html, "/found": html, "/worker.js": say}
-        async with open_session(tmp_path / "out", routes, routes) as (session, run):
-            side = session.sides["pr"]
-            side.server = replace(side.server, access=Access(trusts_any_certificate=True))
-            for one in (FOUND, *run.pages):
+        async with open_shop(tmp_path / "out", routes, routes, ignoreHTTPSErrors=True) as workspace:
+            side = workspace.sides["pr"]
+            for one in (FOUND, *workspace.run.pages):
                 await scout(side, one)
-            return notes_on_writes(session)
+            return notes_on_writes(workspace)
 
     sent = set()
     with socket_server(sent, tls) as port:

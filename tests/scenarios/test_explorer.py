@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from behaviordiff.config.settings import Page
-from behaviordiff.model.scenario import Action, Control, Effect, FieldRules, PageControls, Target
+from behaviordiff.model.steps.scenario import Action, Control, Effect, FieldRules, PageControls, Target
 from behaviordiff.scenarios.explorer import Explorer
 from behaviordiff.scenarios.targets import find_control, pair_controls
 from behaviordiff.scenarios.values import edge_values, ordinary_values

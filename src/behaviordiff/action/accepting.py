@@ -16,8 +16,8 @@ from behaviordiff.github.event import Comment, Issue
 from behaviordiff.github.retry import GitHubError
 from behaviordiff.github.review import COMMAND, Command, StoredAcceptance
 from behaviordiff.model.failure import RunError
+from behaviordiff.model.findings.review import Acceptance
 from behaviordiff.model.report import Report
-from behaviordiff.model.review import Acceptance
 from behaviordiff.report.content.figures import counted
 
 MOST_WAITING_S = 480

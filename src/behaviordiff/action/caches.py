@@ -11,7 +11,7 @@ from behaviordiff.action.step import ActionContext
 from behaviordiff.github import cache, workflow
 from behaviordiff.github.commits import Commits
 from behaviordiff.github.retry import GitHubError
-from behaviordiff.runner.project.managers import MANAGERS
+from behaviordiff.runner.stacks.node.managers import MANAGERS
 
 
 def open_caches(

@@ -8,8 +8,8 @@ from behaviordiff.github import comment, pictures, workflow
 from behaviordiff.github.comment import Stamp
 from behaviordiff.github.memory import Memory, write_memory
 from behaviordiff.github.retry import GitHubError, lacks_permission
-from behaviordiff.model.delivery import Delivery, Picture
 from behaviordiff.model.failure import Failure
+from behaviordiff.model.findings.delivery import Delivery, Picture
 from behaviordiff.model.report import Report
 from behaviordiff.report.formats.markdown import render_comment, render_failure
 from behaviordiff.report.media.crops import crops

@@ -3,7 +3,7 @@
 from behaviordiff.action.step import ActionContext
 from behaviordiff.github import trends, workflow
 from behaviordiff.github.retry import GitHubError, lacks_permission
-from behaviordiff.model.delivery import Delivery
+from behaviordiff.model.findings.delivery import Delivery
 from behaviordiff.model.report import Report
 
 

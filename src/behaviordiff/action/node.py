@@ -8,7 +8,7 @@ from pathlib import Path
 from behaviordiff.action.sandbox import Sandbox
 from behaviordiff.github import workflow
 from behaviordiff.model.failure import RunError
-from behaviordiff.runner.project.managers import read_dev_engines
+from behaviordiff.runner.stacks.node.managers import read_dev_engines
 
 _ADVICE = "Set the input node_version to a version, a range or an alias such as lts/*."
 _ALIASES = {"node": "latest", "stable": "latest", "lts/*": "lts"}

@@ -14,8 +14,8 @@ from behaviordiff.action.uploads import PAGE, copy_to_workspace, upload_output
 from behaviordiff.github import workflow
 from behaviordiff.github.comment import Stamp
 from behaviordiff.github.job import Job
-from behaviordiff.model.delivery import Delivery, Link
 from behaviordiff.model.failure import Failure
+from behaviordiff.model.findings.delivery import Delivery, Link
 from behaviordiff.model.report import Report
 from behaviordiff.report.content.coverage import describe_shortfall
 from behaviordiff.report.content.overview import meets_fail_on

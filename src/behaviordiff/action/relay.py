@@ -11,8 +11,8 @@ from behaviordiff.github import archives, artifacts, comment, workflow
 from behaviordiff.github.comment import Stamp
 from behaviordiff.github.event import WorkflowRun
 from behaviordiff.github.retry import GitHubError
-from behaviordiff.model.delivery import Delivery, Link
 from behaviordiff.model.failure import Failure, RunError
+from behaviordiff.model.findings.delivery import Delivery, Link
 from behaviordiff.model.report import Report
 
 MOST_DOWNLOAD_BYTES = 2**30

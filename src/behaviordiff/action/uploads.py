@@ -7,7 +7,7 @@ from behaviordiff.action.sandbox import change_owner
 from behaviordiff.action.step import ActionContext
 from behaviordiff.github import archives, artifacts, workflow
 from behaviordiff.github.retry import GitHubError
-from behaviordiff.model.delivery import Delivery, Link
+from behaviordiff.model.findings.delivery import Delivery, Link
 
 PAGE = "report.html"
 DATA = "data"

@@ -4,9 +4,9 @@ import hashlib
 from typing import TypeVar
 
 from behaviordiff.analysis.causes.verdict import gate
-from behaviordiff.model.finding import Finding, Remark
+from behaviordiff.model.findings.finding import Finding, Remark
+from behaviordiff.model.findings.review import Acceptance, Accepted
 from behaviordiff.model.report import Report
-from behaviordiff.model.review import Acceptance, Accepted
 
 Seen = TypeVar("Seen", Finding, Remark)
 

@@ -17,7 +17,7 @@ from behaviordiff.analysis.since import with_since
 from behaviordiff.analysis.whereabouts import with_links_to_lost_pages, with_shared_places
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import Results
-from behaviordiff.model.finding import Remark
+from behaviordiff.model.findings.finding import Remark
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.report import Comparison, Report
 from behaviordiff.model.run import Run

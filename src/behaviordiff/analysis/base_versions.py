@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
-from behaviordiff.model.flow_runs import base_version_of, stored_flow, stored_tests
+from behaviordiff.model.findings.review import KeptRule
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.report import Comparison
-from behaviordiff.model.review import KeptRule
 from behaviordiff.model.run import Run
+from behaviordiff.model.steps.flow_runs import base_version_of, stored_flow, stored_tests
 
 
 def with_kept_versions(run: Run, folder: RunFolder, comparison: Comparison) -> Run:

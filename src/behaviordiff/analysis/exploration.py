@@ -8,13 +8,13 @@ from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.steps.trace import Divergence, diff_traces
 from behaviordiff.diff.titles import title_of
-from behaviordiff.model.evidence import AfterAction, StepChange
-from behaviordiff.model.finding import Finding, Remark, Video, Witness
+from behaviordiff.model.findings.evidence import AfterAction, StepChange
+from behaviordiff.model.findings.finding import Finding, Remark, Video, Witness
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.record import SIDES
 from behaviordiff.model.report import Exploration
 from behaviordiff.model.run import Run
-from behaviordiff.model.scenario import ExplorationLog, StoredWitness, exploration_file
+from behaviordiff.model.steps.scenario import ExplorationLog, StoredWitness, exploration_file
 from behaviordiff.scenarios.targets import family, last_action
 from behaviordiff.scenarios.wording import as_script, in_words
 

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from behaviordiff.analysis.fingerprints import without_digests
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.titles import title_of
-from behaviordiff.model.finding import Finding, Remark
+from behaviordiff.model.findings.finding import Finding, Remark
 
 Lists = Literal["unstable", "not_compared", "doubts", "notes"]
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from behaviordiff.diff.visual.pixels import Pictures, decode
-from behaviordiff.model.finding import Finding
+from behaviordiff.model.findings.finding import Finding
 
 _SECRET_DIGEST = re.compile(r"(?<=\[hidden):\w*")
 _AROUND: dict[str, Any] = {"links": True, "place": {"heading"}}

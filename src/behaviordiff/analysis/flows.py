@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from behaviordiff.analysis.finding_set import FindingSet
 from behaviordiff.analysis.fingerprints import without_digests
-from behaviordiff.diff.backend import dead_api_in_flow
+from behaviordiff.diff.network.backend import dead_api_in_flow
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.steps.flow import diff_flow, diff_setup
 from behaviordiff.diff.steps.trace import step_words
-from behaviordiff.model.finding import Finding, Remark, Video
-from behaviordiff.model.flow_runs import FlowRun, FlowRunFolder, base_version_of, stored_flow, stored_tests
+from behaviordiff.model.findings.finding import Finding, Remark, Video
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.record import SIDES
 from behaviordiff.model.report import FlowResult
 from behaviordiff.model.run import Run
+from behaviordiff.model.steps.flow_runs import FlowRun, FlowRunFolder, base_version_of, stored_flow, stored_tests
 
 
 def compare_flows(folder: RunFolder, run: Run, context: DiffContext, found: FindingSet) -> list[FlowResult]:

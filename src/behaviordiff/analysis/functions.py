@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from behaviordiff.analysis.finding_set import FindingSet
-from behaviordiff.diff.calls import describe_sides, diff_step
 from behaviordiff.diff.result import Result, capped
-from behaviordiff.model.evidence import CallChange
-from behaviordiff.model.finding import Finding, Remark, Witness
+from behaviordiff.functions.diff.calls import describe_sides, diff_step
+from behaviordiff.model.findings.evidence import CallChange
+from behaviordiff.model.findings.finding import Finding, Remark, Witness
 from behaviordiff.model.functions import CallWitness, ExportResult, FunctionLog, TestedExport
 from behaviordiff.model.record import SIDES
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from behaviordiff.config.patterns import contains, matches_file, matches_page
-from behaviordiff.model.finding import Finding, Remark
+from behaviordiff.model.findings.finding import Finding, Remark
+from behaviordiff.model.findings.review import KeptRule
 from behaviordiff.model.report import Comparison
-from behaviordiff.model.review import KeptRule
 from behaviordiff.model.run import Run
 
 Seen = TypeVar("Seen", Finding, Remark)

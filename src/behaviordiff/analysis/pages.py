@@ -4,16 +4,16 @@ from collections import Counter
 
 from behaviordiff.analysis.finding_set import FindingSet
 from behaviordiff.config.settings import Page
-from behaviordiff.diff.bundle import scripts
-from behaviordiff.diff.links import diff_links
+from behaviordiff.diff.network.bundle import scripts
+from behaviordiff.diff.network.links import diff_links
 from behaviordiff.diff.page import usable
 from behaviordiff.diff.pair import DiffContext, SamplePair
 from behaviordiff.diff.performance import diff_timings, measure
 from behaviordiff.diff.result import Result, Results
 from behaviordiff.diff.view import diff_view, with_same_data
-from behaviordiff.model.finding import Metric, Remark, Shots
+from behaviordiff.model.findings.finding import Metric, Remark, Shots
 from behaviordiff.model.folder import RunFolder
-from behaviordiff.model.links import LinkChecks, link_checks_file
+from behaviordiff.model.observations.links import LinkChecks, link_checks_file
 from behaviordiff.model.record import SIDES
 from behaviordiff.model.report import PageResult, Request, Totals
 from behaviordiff.model.run import Run

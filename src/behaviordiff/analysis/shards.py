@@ -7,8 +7,8 @@ from behaviordiff.analysis.coverage import merge_logs
 from behaviordiff.config.settings import Page
 from behaviordiff.model.coverage import Added, AddedViewport
 from behaviordiff.model.failure import RunError
+from behaviordiff.model.findings.review import SeenRun
 from behaviordiff.model.folder import RunFolder
-from behaviordiff.model.review import SeenRun
 from behaviordiff.model.run import Run, Shard
 
 

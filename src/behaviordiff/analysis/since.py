@@ -1,9 +1,9 @@
 """Says which findings are new, and which are gone, since an earlier run."""
 
 from behaviordiff.model.failure import RunError
+from behaviordiff.model.findings.review import SeenFinding, SeenRun, Since
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.report import Report
-from behaviordiff.model.review import SeenFinding, SeenRun, Since
 
 TITLE_CHARACTERS = 160
 

@@ -7,12 +7,12 @@ from urllib.parse import unquote, urlsplit
 from behaviordiff.analysis.causes.links import Identity, identity
 from behaviordiff.diff.dom import names
 from behaviordiff.diff.dom.tree import Node, Tree
-from behaviordiff.diff.links import link_targets
+from behaviordiff.diff.network.links import link_targets
 from behaviordiff.diff.noise.words import readable
 from behaviordiff.diff.page import usable
 from behaviordiff.diff.titles import describe, describe_link, describe_place
-from behaviordiff.model.evidence import Evidence, PageChange, PageLink, at_place, place_in, shared_place
-from behaviordiff.model.finding import Finding
+from behaviordiff.model.findings.evidence import Evidence, PageChange, PageLink, at_place, place_in, shared_place
+from behaviordiff.model.findings.finding import Finding
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.run import Run
 

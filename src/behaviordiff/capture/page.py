@@ -18,7 +18,7 @@ from behaviordiff.capture.driver.page_visit import open_page_visit
 from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import HORIZON_MS, BrowserSide, ScriptError, Visit
 from behaviordiff.config.settings import Page, Viewport
-from behaviordiff.model.finding import Remark
+from behaviordiff.model.findings.finding import Remark
 from behaviordiff.model.sample import Message, Sample
 from behaviordiff.model.signals import Signal
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from behaviordiff.changes.coverage.tracker import Seen
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.hunks import find_hunks, unified_diff
 from behaviordiff.changes.syntax.tokens import Code, Text, Token
-from behaviordiff.changes.tracker import Seen
 
 Json = dict[str, Any]
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")

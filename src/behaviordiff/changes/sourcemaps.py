@@ -13,7 +13,7 @@ from symbolic._lowlevel import lib
 from symbolic.exceptions import SymbolicError
 from symbolic.sourcemap import SourceMapView
 
-from behaviordiff.model.finding import Source
+from behaviordiff.model.findings.finding import Source
 
 MOST_MAP_BYTES = 60_000_000
 MOST_SEGMENTS = 4_000_000

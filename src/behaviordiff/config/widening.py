@@ -8,8 +8,8 @@ from pydantic.alias_generators import to_camel
 
 from behaviordiff.config import binding
 from behaviordiff.config.settings import Config, Explore, FailOn, Page, Throttle, Viewport
+from behaviordiff.model.findings.review import KeptRule
 from behaviordiff.model.record import Record
-from behaviordiff.model.review import KeptRule
 
 _EXCLUDING = (
     "mask",

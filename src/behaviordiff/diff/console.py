@@ -10,8 +10,8 @@ from behaviordiff.diff.noise.presence import is_intermittent, samples_to_judge, 
 from behaviordiff.diff.noise.words import readable
 from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result, capped
-from behaviordiff.model.evidence import ConsoleChange
-from behaviordiff.model.finding import Finding, Kind
+from behaviordiff.model.findings.evidence import ConsoleChange
+from behaviordiff.model.findings.finding import Finding, Kind
 from behaviordiff.model.sample import Message
 
 # A minifier's names, a place in a script, a duration and a policy's hash differ between builds of the same code.

@@ -5,7 +5,7 @@ grammar. These keys read like titles because release 1 used its titles as keys. 
 purpose: a title can then be reworded without changing an id.
 """
 
-from behaviordiff.model.evidence import (
+from behaviordiff.model.findings.evidence import (
     ElementChange,
     ElementEvent,
     PageChange,

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.noise.words import differs, excerpts, readable, stable_text, varies
 from behaviordiff.diff.result import NOISY_SAMPLES, Result, capped
-from behaviordiff.model.evidence import ValueChange
-from behaviordiff.model.finding import Finding
+from behaviordiff.model.findings.evidence import ValueChange
+from behaviordiff.model.findings.finding import Finding
 from behaviordiff.model.signals import Category
 
 Samples = Sequence[Mapping[str, str]]

@@ -9,8 +9,8 @@ from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.noise.presence import is_intermittent, samples_to_judge
 from behaviordiff.diff.noise.words import readable
 from behaviordiff.diff.result import Result
-from behaviordiff.model.evidence import PageChange, PageEvent
-from behaviordiff.model.finding import Finding, Kind, Remark, Shots
+from behaviordiff.model.findings.evidence import PageChange, PageEvent
+from behaviordiff.model.findings.finding import Finding, Kind, Remark, Shots
 from behaviordiff.model.sample import Sample
 
 MISSING = (404, 410)

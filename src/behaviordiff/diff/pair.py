@@ -11,7 +11,7 @@ from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.visual.pixels import Pictures
 from behaviordiff.model import signals
-from behaviordiff.model.finding import Shots
+from behaviordiff.model.findings.finding import Shots
 from behaviordiff.model.record import Record
 from behaviordiff.model.run import Run
 from behaviordiff.model.sample import Sample

@@ -6,14 +6,14 @@ from statistics import median, mode
 from typing import Literal
 
 from behaviordiff.config.settings import Thresholds
-from behaviordiff.diff.bundle import size
 from behaviordiff.diff.dom import names
 from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.dom.tree import Node, Tree
+from behaviordiff.diff.network.bundle import size
 from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result
-from behaviordiff.model.evidence import MetricChange
-from behaviordiff.model.finding import Element, Finding, Metric, Remark
+from behaviordiff.model.findings.evidence import MetricChange
+from behaviordiff.model.findings.finding import Element, Finding, Metric, Remark
 from behaviordiff.model.sample import Load, Timings
 
 FEWEST_PAIRS = 5

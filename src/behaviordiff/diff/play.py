@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from behaviordiff.model.finding import Remark
+from behaviordiff.model.findings.finding import Remark
 from behaviordiff.model.sample import Sample
 
 

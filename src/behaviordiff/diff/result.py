@@ -3,15 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from behaviordiff.model.evidence import Omitted
-from behaviordiff.model.finding import Finding, Remark
+from behaviordiff.model.findings.evidence import Omitted
+from behaviordiff.model.findings.finding import Finding, Remark
 from behaviordiff.model.signals import Category
 
 MOST_FINDINGS = 40
 """For one category on one page. The rest are counted in one more finding."""
 RACE_SAMPLES = 8
 """Samples a side for a difference that may be a race. Two coins then differ throughout once in 32,768 times."""
-INTERMITTENT_SAMPLES = 12
 NOISY_SAMPLES = 5
 """Samples a side for a difference beside something unstable, as it may be more of the same."""
 

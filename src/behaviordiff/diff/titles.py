@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from behaviordiff.model.evidence import (
+from behaviordiff.model.findings.evidence import (
     AfterAction,
     CallChange,
     ConsoleChange,
@@ -21,7 +21,7 @@ from behaviordiff.model.evidence import (
     ValueChange,
     ViolationChange,
 )
-from behaviordiff.model.finding import Finding
+from behaviordiff.model.findings.finding import Finding
 
 MESSAGES = {
     "exception": "uncaught exception",

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pkgutil import resolve_name
 
-from behaviordiff.diff.backend import dead_api
+from behaviordiff.diff.network.backend import dead_api
 from behaviordiff.diff.page import diff_page, usable, with_blanks
 from behaviordiff.diff.pair import DiffContext, SamplePair
 from behaviordiff.diff.play import failing_on_both, with_failed_plays
 from behaviordiff.diff.result import Result
 from behaviordiff.model import signals
-from behaviordiff.model.finding import Remark
+from behaviordiff.model.findings.finding import Remark
 from behaviordiff.model.sample import Sample
 
 

@@ -7,9 +7,9 @@ import zlib
 from datetime import UTC, datetime
 from typing import Literal
 
-from behaviordiff.model.delivery import Delivery
+from behaviordiff.model.findings.delivery import Delivery
+from behaviordiff.model.findings.review import SeenRun
 from behaviordiff.model.record import Record
-from behaviordiff.model.review import SeenRun
 
 MOST_CHARACTERS = 24_000
 MOST_BYTES = 8 * 2**20

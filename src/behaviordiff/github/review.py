@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from behaviordiff.github.edits import read_versions
 from behaviordiff.github.rest import Api
 from behaviordiff.github.retry import retrying
-from behaviordiff.model.review import Acceptance
+from behaviordiff.model.findings.review import Acceptance
 
 COMMAND = "/behaviordiff accept"
 MARKS_IN_A_REPLY = 2000

@@ -17,7 +17,7 @@ from behaviordiff.github.event import Repository
 from behaviordiff.github.job import Job
 from behaviordiff.github.rest import Api
 from behaviordiff.github.retry import GitHubError, retrying
-from behaviordiff.model.delivery import Trend
+from behaviordiff.model.findings.delivery import Trend
 from behaviordiff.model.record import Record
 from behaviordiff.model.report import PageResult, Report
 

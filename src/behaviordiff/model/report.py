@@ -4,10 +4,10 @@ from typing import Literal
 
 from behaviordiff.config.settings import FailOn
 from behaviordiff.model.coverage import Coverage, FileDiff
-from behaviordiff.model.finding import Finding, Kind, Metric, Remark, Shots, Video
+from behaviordiff.model.findings.finding import Finding, Kind, Metric, Remark, Shots, Video
+from behaviordiff.model.findings.review import KeptRule, Since
 from behaviordiff.model.functions import ExportResult
 from behaviordiff.model.record import Record
-from behaviordiff.model.review import KeptRule, Since
 from behaviordiff.model.run import Build, Shard
 from behaviordiff.model.signals import Audience
 

@@ -1,14 +1,20 @@
 """What a run was asked to compare, and how it went."""
 
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
 from behaviordiff.config.settings import Config, Page, Viewport
 from behaviordiff.model.coverage import Added
-from behaviordiff.model.finding import Remark
+from behaviordiff.model.findings.finding import Remark
+from behaviordiff.model.findings.review import KeptRule, SeenRun
 from behaviordiff.model.record import Record, Side
-from behaviordiff.model.review import KeptRule, SeenRun
+
+Progress = Callable[[str], None]
+"""Prints one line on how the run is going."""
 
 
 class Build(Record):
@@ -77,6 +83,21 @@ class Run(Record):
 
     def viewports_of(self, page: Page) -> list[Viewport]:
         return [*self.config.viewports, *self.added.viewports.get(page.name, [])]
+
+    def with_settings(self, **settings: object) -> "Run":
+        return self.model_copy(update={"config": self.config.model_copy(update=settings)})
+
+    def with_more(self, **items: Sequence[object]) -> "Run":
+        """Appends to the lists of those names."""
+        return self.model_copy(update={name: [*getattr(self, name), *more] for name, more in items.items()})
+
+
+@contextmanager
+def phase(seconds: dict[str, float], name: str) -> Iterator[None]:
+    """Adds the time that the block takes to a run's `seconds`."""
+    start = time.monotonic()
+    yield
+    seconds[name] = round(seconds.get(name, 0) + time.monotonic() - start, 2)
 
 
 @dataclass(frozen=True, repr=False)

@@ -3,9 +3,9 @@
 from typing import Any, Literal
 
 from behaviordiff.model.coverage import LineRange
-from behaviordiff.model.finding import Remark, Source
+from behaviordiff.model.findings.finding import Remark, Source
+from behaviordiff.model.observations.state_styles import StateStyle
 from behaviordiff.model.record import Record
-from behaviordiff.model.state_styles import StateStyle
 
 LoadOutcome = Literal["ok", "failed", "blank", "hung", "crashed"]
 Level = Literal["exception", "error", "warning", "log"]

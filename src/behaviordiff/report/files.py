@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from behaviordiff.model.delivery import Delivery
+from behaviordiff.model.findings.delivery import Delivery
 from behaviordiff.model.report import Report
 from behaviordiff.report.formats.html import render_page
 from behaviordiff.report.formats.markdown import render_comment

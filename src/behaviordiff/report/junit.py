@@ -2,7 +2,7 @@
 
 from lxml import etree
 
-from behaviordiff.model.finding import Finding
+from behaviordiff.model.findings.finding import Finding
 from behaviordiff.model.report import Report
 from behaviordiff.report.content.coverage import describe_shortfall
 from behaviordiff.report.content.entries import describe_source

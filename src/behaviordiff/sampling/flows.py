@@ -9,19 +9,19 @@ from behaviordiff.capture.driver.visit import BrowserSide, open_visit
 from behaviordiff.capture.flows.player import FlowPlayer
 from behaviordiff.capture.flows.script import flow_of
 from behaviordiff.capture.flows.sign_in import keep_session
-from behaviordiff.capture.flows.workers import Workers
+from behaviordiff.capture.flows.workers import FlowWorkers
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.steps.flow import diff_flow, failure_words
 from behaviordiff.diff.view import diff_view
 from behaviordiff.model import signals
-from behaviordiff.model.finding import Finding
-from behaviordiff.model.flow_runs import FlowRun, FlowRunFolder, base_version_of, passes_on_one_side, save_flow
+from behaviordiff.model.findings.finding import Finding
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Sample
-from behaviordiff.model.trace import Flow, Step
-from behaviordiff.sampling.confirm import Assessment, confirm
-from behaviordiff.sampling.session import Session
+from behaviordiff.model.steps.flow_runs import FlowRun, FlowRunFolder, base_version_of, passes_on_one_side, save_flow
+from behaviordiff.model.steps.trace import Flow, Step
+from behaviordiff.search.confirm import Assessment, confirm
+from behaviordiff.workspace.workspace import Workspace
 
 Round = dict[Side, FlowRun]
 
@@ -31,33 +31,33 @@ class _PageFlow:
     """One version of a page's flow."""
 
     page: Page
-    workers: Workers
+    workers: FlowWorkers
     export: str
     owner: str
     """What its runs are stored under."""
     about: Flow
 
 
-async def sign_in(session: Session, workers: Workers, pages: list[Page]) -> dict[str, str]:
+async def sign_in(workspace: Workspace, workers: FlowWorkers, pages: list[Page]) -> dict[str, str]:
     """Give each side the session that `setup` makes. If that fails, return the pages that need it, with the reason."""
-    name, reason = session.config.setup, None
+    name, reason = workspace.config.setup, None
     if name and any(page.signed_in for page in pages):
-        if session.state.reset:
-            await session.state.reset()
-        if not (reason := await _run_setup(session, workers, name, filming=True)):
-            session.progress(f"Ran {name} on both sides" if len(session.sides) > 1 else f"Ran {name}")
-            session.state.sign_in = partial(_run_setup, session, workers, name, filming=False)
+        if workspace.data.reset:
+            await workspace.data.reset()
+        if not (reason := await _run_setup(workspace, workers, name, filming=True)):
+            workspace.progress(f"Ran {name} on both sides" if len(workspace.sides) > 1 else f"Ran {name}")
+            workspace.data.sign_in = partial(_run_setup, workspace, workers, name, filming=False)
     await workers.rest()
     return {page.name: reason for page in pages if page.signed_in and reason}
 
 
-async def _run_setup(session: Session, workers: Workers, name: str, filming: bool) -> str | None:
+async def _run_setup(workspace: Workspace, workers: FlowWorkers, name: str, filming: bool) -> str | None:
     """Returns why there is no session, if there is none."""
     if workers.base and name not in workers.exports:
         workers = workers.base
-    viewport = session.config.viewports[0]
-    start = next((page for page in session.config.pages if flow_of(page, [name])), Page(url="/", name=name))
-    store = FlowRunFolder(session.folder, None, viewport.name)
+    viewport = workspace.config.viewports[0]
+    start = next((page for page in workspace.config.pages if flow_of(page, [name])), Page(url="/", name=name))
+    store = FlowRunFolder(workspace.folder, None, viewport.name)
     last: dict[Side, FlowRun] = {}
 
     async def attempt(browser_side: BrowserSide) -> None:
@@ -66,7 +66,7 @@ async def _run_setup(session: Session, workers: Workers, name: str, filming: boo
             return
         async with (
             workers.borrow() as worker,
-            open_visit(browser_side, viewport, number, signed_in=False, hold=False, weigh=False) as visit,
+            open_visit(browser_side, viewport, number, signed_in=False, hold=False, sizes_scripts=False) as visit,
         ):
             player = FlowPlayer(visit, worker, start)
             trace = await player.play(name, store.video(side, number) if filming else None, must_load=False)
@@ -79,21 +79,21 @@ async def _run_setup(session: Session, workers: Workers, name: str, filming: boo
             side, number, trace.model_copy(update={"steps": steps}), Sample(outcome=end.outcome), png
         )
 
-    for number in range(1, session.config.confirmation_runs + 1):
-        await session.on_both(attempt)
+    for number in range(1, workspace.config.confirmation_runs + 1):
+        await workspace.on_both(attempt)
         passed = sum(play.passed for play in last.values())
         if passed == len(last) or (not passed and number > 1):
             break
-    if meter := session.sides["pr"].meter:
+    if meter := workspace.meter:
         # What the server ran for it is compared with nothing.
         await meter.look_at_server()
     if passed == len(last):
         return None
-    traces = [last[side].trace for side in session.sides]
+    traces = [last[side].trace for side in workspace.sides]
     return f"it needs the session that {name} makes, but {failure_words(traces[0], traces[-1])}"
 
 
-async def sample_flows(session: Session, workers: Workers, pages: list[Page]) -> None:
+async def sample_flows(workspace: Workspace, workers: FlowWorkers, pages: list[Page]) -> None:
     flows = []
     for page in pages:
         if name := flow_of(page, workers.exports):
@@ -101,56 +101,62 @@ async def sample_flows(session: Session, workers: Workers, pages: list[Page]) ->
         elif workers.base and (name := flow_of(page, workers.base.exports)):
             dropped = Flow(name=name, kept_despite=f"drops the flow {name}")
             flows.append(_PageFlow(page, workers.base, name, page.name, dropped))
-    await _sample_all(session, flows)
-    await _sample_all(session, [one for flow in flows if (one := _base_version(session, flow))])
-    await session.state.restore()
+    await _sample_all(workspace, flows)
+    await _sample_all(workspace, [one for flow in flows if (one := _base_version(workspace, flow))])
+    await workspace.data.restore()
     await workers.rest()
 
 
-def _base_version(session: Session, flow: _PageFlow) -> _PageFlow | None:
+def _base_version(workspace: Workspace, flow: _PageFlow) -> _PageFlow | None:
     """Of a flow that the pull request edits, unless its own version already tells the two sides apart."""
     page, base = flow.page, flow.workers.base
     if not base or not (name := flow_of(page, base.exports)) or name in flow.workers.script.unedited:
         return None
-    stores = (FlowRunFolder(session.folder, flow.owner, viewport.name) for viewport in session.config.viewports)
+    stores = (FlowRunFolder(workspace.folder, flow.owner, viewport.name) for viewport in workspace.config.viewports)
     if all(passes_on_one_side(store.plays("base"), store.plays("pr")) for store in stores):
         return None
     about = Flow(name=f"{name} (base)", kept_despite=f"edits the flow {name}")
     return _PageFlow(page, base, name, base_version_of(page.name), about)
 
 
-async def _sample_all(session: Session, flows: list[_PageFlow]) -> None:
-    views = list(product(flows, session.config.viewports))
+async def _sample_all(workspace: Workspace, flows: list[_PageFlow]) -> None:
+    views = list(product(flows, workspace.config.viewports))
     for flow in flows:
-        save_flow(session.folder, flow.owner, flow.about)
+        save_flow(workspace.folder, flow.owner, flow.about)
     done = 0
 
     async def sample(view: tuple[_PageFlow, Viewport]) -> None:
         nonlocal done
         flow, viewport = view
-        rounds = await _sample_flow(session, flow, viewport)
+        rounds = await _sample_flow(workspace, flow, viewport)
         done += 1
         times = f", {rounds} times" if rounds > 1 else ""
-        session.progress(f"Ran the flow {flow.about.name} ({viewport.name}){times} [{done}/{len(views)}]")
+        workspace.progress(f"Ran the flow {flow.about.name} ({viewport.name}){times} [{done}/{len(views)}]")
 
-    await session.for_each(views, sample, may_write=True)
+    await workspace.for_each(views, sample, may_write=True)
 
 
-async def _sample_flow(session: Session, flow: _PageFlow, viewport: Viewport) -> int:
+async def _sample_flow(workspace: Workspace, flow: _PageFlow, viewport: Viewport) -> int:
     """Returns how many rounds it took."""
     page, workers, name = flow.page, flow.workers, flow.export
-    store = FlowRunFolder(session.folder, flow.owner, viewport.name)
+    store = FlowRunFolder(workspace.folder, flow.owner, viewport.name)
     wanted = at_end = [signal for signal in signals.SIGNALS if signal.at_flow_end]
-    runs, filming, hurried = session.config.confirmation_runs, True, False
+    runs, filming, hurried = workspace.config.confirmation_runs, True, False
     at_load: list[Finding] | None = None
     # Signing in is no flow for someone who is signed in already.
-    signed_in = page.signed_in and name != session.config.setup
+    signed_in = page.signed_in and name != workspace.config.setup
 
     async def take(number: int) -> Round:
         async def play(browser_side: BrowserSide) -> FlowRun:
             side = browser_side.server.side
             visiting = open_visit(
-                browser_side, viewport, number, signed_in=signed_in, hold=False, weigh=False, measure=number == 1
+                browser_side,
+                viewport,
+                number,
+                signed_in=signed_in,
+                hold=False,
+                sizes_scripts=False,
+                measure=number == 1,
             )
             # The script's routes live in the worker, which is therefore kept until the page has closed.
             async with workers.borrow() as worker, visiting as visit:
@@ -159,16 +165,16 @@ async def _sample_flow(session: Session, flow: _PageFlow, viewport: Viewport) ->
                 end, png = await player.end_state(wanted if trace.ending == "done" else ())
             return await asyncio.to_thread(store.save, side, number, trace, end, png)
 
-        await session.state.begin_play()
-        return await session.on_both(play)
+        await workspace.data.begin_play()
+        return await workspace.on_both(play)
 
     async def compare(rounds: list[Round]) -> Assessment[Result]:
         nonlocal at_load, wanted, filming, hurried
         base, pr = ([one[side] for one in rounds] for side in SIDES)
-        diff = partial(diff_flow, base, pr, viewport=viewport.name, context=session.context, runs=runs)
+        diff = partial(diff_flow, base, pr, viewport=viewport.name, context=workspace.context, runs=runs)
         result = await asyncio.to_thread(diff, at_load or [])
         if result.findings and at_load is None:
-            at_load = await asyncio.to_thread(found_at_load, session, page, viewport)
+            at_load = await asyncio.to_thread(found_at_load, workspace, page, viewport)
             result = await asyncio.to_thread(diff, at_load) if at_load else result
         # The pauses may be what it fails of, as when it cancels a request that is under way.
         hurried |= all(not side[0].passed and len(side[0].trace.steps) > 2 for side in (base, pr))
@@ -181,6 +187,6 @@ async def _sample_flow(session: Session, flow: _PageFlow, viewport: Viewport) ->
     return len(rounds)
 
 
-def found_at_load(session: Session, page: Page, viewport: Viewport) -> list[Finding]:
-    base, pr = (session.folder.samples(session.folder.place(side, page.name, viewport.name)) for side in SIDES)
-    return diff_view(base, pr, viewport.name, session.context).findings if base and pr else []
+def found_at_load(workspace: Workspace, page: Page, viewport: Viewport) -> list[Finding]:
+    base, pr = (workspace.folder.samples(workspace.folder.place(side, page.name, viewport.name)) for side in SIDES)
+    return diff_view(base, pr, viewport.name, workspace.context).findings if base and pr else []

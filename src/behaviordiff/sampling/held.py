@@ -1,15 +1,15 @@
 """Words what was not sent, for the report."""
 
 from behaviordiff.capture.scrubber import Scrubber
-from behaviordiff.sampling.session import Session
+from behaviordiff.workspace.workspace import Workspace
 
 MOST_LISTED = 200
 
 
-def notes_on_writes(session: Session) -> list[str]:
+def notes_on_writes(workspace: Workspace) -> list[str]:
     """One note for each link that was skipped, and for each write that was held back as a page loaded."""
-    side, guard = session.sides["pr"], session.router.gate.load_guard
-    scrubber = Scrubber(side.server, False, side.secrets | session.sides["base"].secrets, signed_in=True)
+    side, guard = workspace.sides["pr"], workspace.router.gate.load_guard
+    scrubber = Scrubber(side.server, False, side.secrets | workspace.sides["base"].secrets, signed_in=True)
     skipped = [f"Skipped the link {scrubber.url(url)[:200]}: {reason}." for url, reason in guard.policy.skipped.items()]
     # A GET that was held back is among the skipped links.
     writes = [

@@ -21,16 +21,16 @@ from behaviordiff.diff.result import Result
 from behaviordiff.diff.steps.flow import diff_flow
 from behaviordiff.model import signals
 from behaviordiff.model.failure import RunError
-from behaviordiff.model.finding import Finding
-from behaviordiff.model.flow_runs import FlowRun, FlowRunFolder, passes_on_one_side, save_test
+from behaviordiff.model.findings.finding import Finding
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.run import Shard
 from behaviordiff.model.sample import Sample
 from behaviordiff.model.signals import Signal
-from behaviordiff.model.trace import Step, SuiteTest, Trace
-from behaviordiff.sampling.confirm import Assessment, confirm, rounds_wanted
+from behaviordiff.model.steps.flow_runs import FlowRun, FlowRunFolder, passes_on_one_side, save_test
+from behaviordiff.model.steps.trace import Step, SuiteTest, Trace
 from behaviordiff.sampling.flows import found_at_load
-from behaviordiff.sampling.session import Session
+from behaviordiff.search.confirm import Assessment, confirm, rounds_wanted
+from behaviordiff.workspace.workspace import Workspace
 
 AT_END = [signal for signal in signals.SIGNALS if signal.at_flow_end]
 Played = tuple[Trace, Sample, bytes | None]
@@ -60,56 +60,56 @@ class _Test:
 
 @asynccontextmanager
 async def open_runners(
-    session: Session, suite: Suite, only: Side | None = None
+    workspace: Workspace, suite: Suite, only: Side | None = None
 ) -> AsyncIterator[dict[Side, SuiteRunner]]:
     with tempfile.TemporaryDirectory(prefix="behaviordiff-tests-", ignore_cleanup_errors=True) as work:
 
         async def copy(side: BrowserSide) -> SuiteRunner:
             name = side.server.side
             config = await asyncio.to_thread(suite.copy_to, Path(work).resolve() / name)
-            return SuiteRunner(suite, side, config, session.folder.root / "logs" / f"{name}-tests.log")
+            return SuiteRunner(suite, side, config, workspace.folder.root / "logs" / f"{name}-tests.log")
 
-        yield {only: await copy(session.sides[only])} if only else await session.on_both(copy)
+        yield {only: await copy(workspace.sides[only])} if only else await workspace.on_both(copy)
 
 
-async def sample_tests(session: Session, suite: Suite, pages: list[Page], shard: Shard | None) -> None:
-    differing = [page for page in pages if page.name in session.differing]
-    at_load = [one for page in differing for one in found_at_load(session, page, session.config.viewports[0])]
-    base, on_base = await _list_base_version(session, suite)
-    async with open_runners(session, suite) as runners:
+async def sample_tests(workspace: Workspace, suite: Suite, pages: list[Page], shard: Shard | None) -> None:
+    differing = [page for page in pages if page.name in workspace.captured.differing]
+    at_load = [one for page in differing for one in found_at_load(workspace, page, workspace.config.viewports[0])]
+    base, on_base = await _list_base_version(workspace, suite)
+    async with open_runners(workspace, suite) as runners:
         # A pull request that drops every test is still judged by the base's.
         options = ["--pass-with-no-tests"] if shard or on_base else []
         every = own = await runners["pr"].list_tests(options)
         if shard:
             options.append(f"--shard={shard.index}/{shard.count}")
             own = await runners["pr"].list_tests(options)
-        tests = {one.id: _test(session, one, edited=suite.is_edited(one.file, one.line)) for one in own}
+        tests = {one.id: _test(workspace, one, edited=suite.is_edited(one.file, one.line)) for one in own}
         if tests:
-            await _SuiteSampler(session, runners, options, dict(tests), at_load).sample()
-    if base and (kept := await _kept_tests(session, suite, base, on_base, every, tests, shard)):
-        async with open_runners(session, base) as runners:
+            await _SuiteSampler(workspace, runners, options, dict(tests), at_load).sample()
+    if base and (kept := await _kept_tests(workspace, suite, base, on_base, every, tests, shard)):
+        async with open_runners(workspace, base) as runners:
             try:
-                await _SuiteSampler(session, runners, [], kept, at_load, whole=False).sample()
+                await _SuiteSampler(workspace, runners, [], kept, at_load, whole=False).sample()
             except RunError as error:
                 if error.failure.step != "tests":
                     raise
                 # Stored with no runs, they are listed as not compared, which a reviewer can accept.
                 for test in kept.values():
-                    save_test(session.folder, test.about)
-    await session.state.restore()
+                    save_test(workspace.folder, test.about)
+    await workspace.data.restore()
 
 
-async def _list_base_version(session: Session, suite: Suite) -> tuple[Suite | None, list[TestOutcome]]:
+async def _list_base_version(workspace: Workspace, suite: Suite) -> tuple[Suite | None, list[TestOutcome]]:
     if base := suite.base_version():
         # A suite that does not load judged nothing, and the pull request may be what mends it.
         with suppress(RunError):
-            async with open_runners(session, base, only="base") as runners:
+            async with open_runners(workspace, base, only="base") as runners:
                 return base, [test for test in await runners["base"].list_tests([]) if not test.skipped]
     return None, []
 
 
 async def _kept_tests(
-    session: Session,
+    workspace: Workspace,
     suite: Suite,
     base: Suite,
     on_base: list[TestOutcome],
@@ -129,19 +129,19 @@ async def _kept_tests(
         successor = successors.get((test.project, test.file, test.title))
         if successor is None:
             if shard is None or shard.index == 1:
-                kept[test.id] = _test(session, test, kept_despite=f"drops the test {test.title}")
+                kept[test.id] = _test(workspace, test, kept_despite=f"drops the test {test.title}")
         elif own := sampled.get(successor.id):
             if successor.skipped:
-                kept[test.id] = _test(session, test, kept_despite=f"skips the test {test.title}")
+                kept[test.id] = _test(workspace, test, kept_despite=f"skips the test {test.title}")
             # A test that was rewritten for the new behaviour already tells the two sides apart.
             elif not passes_on_one_side(own.runs["base"], own.runs["pr"]):
                 file = next((file for file in (test.file, suite.name) if edited.get(file)), None)
                 if file:
-                    kept[test.id] = _test(session, test, edited=True, kept_despite=f"edits {file} or what it imports")
+                    kept[test.id] = _test(workspace, test, edited=True, kept_despite=f"edits {file} or what it imports")
     return kept
 
 
-def _test(session: Session, listed: TestOutcome, edited: bool = False, kept_despite: str | None = None) -> _Test:
+def _test(workspace: Workspace, listed: TestOutcome, edited: bool = False, kept_despite: str | None = None) -> _Test:
     about = SuiteTest(
         file=listed.file,
         line=listed.line,
@@ -150,12 +150,12 @@ def _test(session: Session, listed: TestOutcome, edited: bool = False, kept_desp
         edited=edited,
         kept_despite=kept_despite,
     )
-    return _Test(about, FlowRunFolder(session.folder, about.owner, about.project))
+    return _Test(about, FlowRunFolder(workspace.folder, about.owner, about.project))
 
 
 @dataclass
 class _SuiteSampler:
-    session: Session
+    workspace: Workspace
     runners: dict[Side, SuiteRunner]
     options: list[str]
     open: dict[str, _Test]
@@ -167,15 +167,15 @@ class _SuiteSampler:
     """What the seed of the tests' made-up data depends on. Data that varies would be set aside as unstable."""
 
     async def sample(self) -> None:
-        await confirm(self._take, self._compare, self.session.config.confirmation_runs)
+        await confirm(self._take, self._compare, self.workspace.config.confirmation_runs)
 
     async def _take(self, number: int) -> None:
         count = len(self.open)
-        self.session.progress(f"Running {count} test{'s' * (count != 1)}{' again' * (number > 1)} on both sides")
-        await self.session.state.begin_play()
-        await self.session.on_both(lambda side: self._run(side, number))
+        self.workspace.progress(f"Running {count} test{'s' * (count != 1)}{' again' * (number > 1)} on both sides")
+        await self.workspace.data.begin_play()
+        await self.workspace.on_both(lambda side: self._run(side, number))
         refused = any(_was_refused(test.runs[side][number - 1 :]) for test in self.open.values() for side in SIDES)
-        if refused and not self.seed_pattern and not self.session.router.recording:
+        if refused and not self.seed_pattern and not self.workspace.router.recording:
             # Made-up data that the backend has seen before, from the other side or from the round before.
             self.seed_pattern = "{number} {side}" if number == 1 else "{number}"
             for context in (context for test in self.open.values() for context in test.contexts):
@@ -198,7 +198,7 @@ class _SuiteSampler:
                 trace = await player.play(test.about.title, test.store.video(side, number) if number == 2 else None)
                 played[name][context] = trace, *await player.end_state(test.signals if trace.ending == "done" else ())
 
-        seed = self.session.router.seed + self.seed_pattern.format(number=number, side=side)
+        seed = self.workspace.router.seed + self.seed_pattern.format(number=number, side=side)
         files = sorted({test.about.file for test in self.open.values()}) if number > 1 or not self.whole else []
         runner = self.runners[side]
         outcome = await runner.run(self.options * (number == 1), files, number, seed, play, play_in)
@@ -206,14 +206,14 @@ class _SuiteSampler:
             raise runner.failure(f"did not start on the {side} side", outcome.errors)
         for ended in outcome.tests:
             if (test := self.open.get(ended.id)) and not ended.skipped:
-                save_test(self.session.folder, test.about)
+                save_test(self.workspace.folder, test.about)
                 trace, end, png = played[ended.id].pop(1, (Trace(steps=[Step(action="start")]), Sample(), None))
                 trace = _with_ending(trace, ended, Scrubber(browser_side.server, False, browser_side.secrets, True))
                 test.runs[side].append(await asyncio.to_thread(test.store.save, side, number, trace, end, png))
                 # A failure is told once, with the first context.
                 for context, seen in played[ended.id].items() if trace.ending == "done" else ():
                     other = test.in_context(context)
-                    save_test(self.session.folder, other.about)
+                    save_test(self.workspace.folder, other.about)
                     other.runs[side].append(await asyncio.to_thread(other.store.save, side, number, *seen))
 
     async def _compare(self, rounds: list[None]) -> Assessment[None]:
@@ -222,11 +222,11 @@ class _SuiteSampler:
         return Assessment(None, False, max(wanted.values(), default=0))
 
     async def _rounds_for(self, test: _Test) -> int:
-        runs = self.session.config.confirmation_runs
+        runs = self.workspace.config.confirmation_runs
         base, pr = (test.runs[side] for side in SIDES)
         result = Result()
         if base and pr:
-            context, project = self.session.context, test.about.project
+            context, project = self.workspace.context, test.about.project
             result = await asyncio.to_thread(diff_flow, base, pr, self.at_load, project, context, runs)
         if all(play.passed for play in (*base, *pr)):
             differing = {finding.category for finding in result.findings}

@@ -2,26 +2,26 @@
 
 import shutil
 
-from behaviordiff.diff.backend import is_unreachable
+from behaviordiff.diff.network.backend import is_unreachable
 from behaviordiff.model.record import SIDES
 from behaviordiff.model.run import Run
 from behaviordiff.model.sample import Sample
-from behaviordiff.sampling.session import Session
+from behaviordiff.workspace.workspace import Workspace
 
 REASON = "the run ended before it was compared"
 
 
-def drop_unfinished(session: Session, run: Run) -> Run:
+def drop_unfinished(workspace: Workspace, run: Run) -> Run:
     """Removes the captures that were not confirmed yet, and those that a dying server or browser spoilt."""
-    folder, missing = session.folder, {}
+    folder, missing = workspace.folder, {}
     for page in run.pages:
         for viewport in run.viewports_of(page):
             places = [folder.place(side, page.name, viewport.name) for side in SIDES]
             base, pr = map(folder.samples, places)
-            is_finished = (page.name, viewport.name) in session.results or (base and pr and pr[0].identical)
+            is_finished = (page.name, viewport.name) in workspace.captured.results or (base and pr and pr[0].identical)
             if not is_finished or any(map(_is_spoilt, (*base, *pr))):
                 missing[page.name] = REASON
-                session.results.pop((page.name, viewport.name), None)
+                workspace.captured.results.pop((page.name, viewport.name), None)
                 shutil.rmtree(places[0].parent, ignore_errors=True)
             again = [folder.place(side, page.name, viewport.name, same_data=True) for side in SIDES]
             if min(len(folder.samples(place)) for place in again) < run.config.confirmation_runs:

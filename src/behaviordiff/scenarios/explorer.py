@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from itertools import takewhile
 
-from behaviordiff.model.scenario import Action, Effect, PageControls, Target
+from behaviordiff.model.steps.scenario import Action, Effect, PageControls, Target
 from behaviordiff.scenarios.followups import FollowUps
 from behaviordiff.scenarios.moves import Move, button_after, list_moves, next_filling, state_of
 from behaviordiff.scenarios.targets import kind_of

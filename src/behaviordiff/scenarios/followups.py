@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from behaviordiff.model.scenario import WAIT_MS, Action, PageControls
+from behaviordiff.model.steps.scenario import WAIT_MS, Action, PageControls
 from behaviordiff.scenarios.moves import Move
 from behaviordiff.scenarios.wording import in_words
 

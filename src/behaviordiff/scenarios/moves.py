@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from behaviordiff.model.scenario import PICKED_TYPES, Action, Control, FieldRules, PageControls
+from behaviordiff.model.steps.scenario import PICKED_TYPES, Action, Control, FieldRules, PageControls
 from behaviordiff.scenarios.targets import family, kind_of, without_numbers
 from behaviordiff.scenarios.values import edge_values, fitting_values, option_values, ordinary_values
 

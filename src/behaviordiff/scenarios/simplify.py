@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from behaviordiff.model.scenario import PICKED_TYPES, Action
-from behaviordiff.scenarios.shrinker import Simplifier, shorter_texts
+from behaviordiff.model.steps.scenario import PICKED_TYPES, Action
+from behaviordiff.search.shrinker import Simplifier, shorter_texts
 
 _NUMBER = re.compile(r"(-?\d+(\.\d+)?)?")
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable
 
-from behaviordiff.model.scenario import Action, Control, Scenario, Target
+from behaviordiff.model.steps.scenario import Action, Control, Scenario, Target
 
 
 def pair_controls(base: list[Control], pr: list[Control]) -> dict[int, int]:

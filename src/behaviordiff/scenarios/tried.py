@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import combinations, takewhile
 
-from behaviordiff.model.scenario import Target
+from behaviordiff.model.steps.scenario import Target
 from behaviordiff.scenarios.moves import Move
 from behaviordiff.scenarios.targets import kind_of
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 
-from behaviordiff.model.scenario import PICKED_TYPES, FieldRules, Target
+from behaviordiff.model.steps.scenario import PICKED_TYPES, FieldRules, Target
 
 LONG = 300
 MOST_LENGTH = 2000

@@ -4,7 +4,7 @@ import json
 import re
 
 from behaviordiff.config.settings import Page
-from behaviordiff.model.scenario import (
+from behaviordiff.model.steps.scenario import (
     PICKED_TYPES,
     PROMPT_ANSWER,
     RETRIES_MS,

@@ -4,10 +4,10 @@ import re
 from report.records import finding, judged, metric
 
 from behaviordiff.analysis.causes.rules import RULES
-from behaviordiff.diff.network import diff_network
+from behaviordiff.diff.network.requests import diff_network
 from behaviordiff.diff.noise.build import BuildNoise
-from behaviordiff.model.evidence import AfterAction, ConsoleChange, MetricChange, ValueChange
-from behaviordiff.model.finding import Element, Witness
+from behaviordiff.model.findings.evidence import AfterAction, ConsoleChange, MetricChange, ValueChange
+from behaviordiff.model.findings.finding import Element, Witness
 from behaviordiff.model.sample import Exchange
 
 FAILED = finding("network failed", kind="regression", subjects=["url:/api/cart"])

@@ -3,7 +3,7 @@ from report.records import finding, judged
 
 from behaviordiff.config.settings import Config, Timing
 from behaviordiff.model.coverage import Coverage, NotMeasured
-from behaviordiff.model.finding import Remark, Source
+from behaviordiff.model.findings.finding import Remark, Source
 from behaviordiff.model.run import Shard
 
 ERROR = finding("console error", kind="regression")

@@ -1,16 +1,15 @@
 """Runs many flows as the pages of one run, which shares a browser and its workers."""
 
 import asyncio
-import os
 
-from shop import open_session
+from shop import open_shop
 
 from behaviordiff.analysis.assembly import build_report
-from behaviordiff.capture.flows.script import check_script
-from behaviordiff.capture.flows.workers import open_workers
+from behaviordiff.config.settings import Config
 from behaviordiff.model.folder import RunFolder
+from behaviordiff.runner.checkout.sides import Checkout, Checkouts
 from behaviordiff.sampling.flows import sample_flows, sign_in
-from behaviordiff.sampling.pages import sample_pages
+from behaviordiff.sampling.pages.capture import sample_pages
 
 
 def write(folder, files):
@@ -26,14 +25,13 @@ def play(folder, files, base, pr, pages, *, captured=(), **settings):
     settings = {"pages": pages, "interactions": next(iter(files)), "confirmationRuns": 2} | settings
 
     async def sample():
-        async with open_session(folder / "out", base, pr, **settings) as (session, run):
-            script = await check_script(run.config, folder / "app", dict(os.environ))
-            async with open_workers(script, session.sides["base"].browser, run.config) as workers:
-                missing = await sign_in(session, workers, run.pages)
-                reachable = [page for page in run.pages if page.name not in missing]
-                await sample_pages(session, [page for page in reachable if page.name in captured])
-                await sample_flows(session, workers, reachable)
-        return run.model_copy(update={"missing": missing})
+        checkouts = Checkouts(Checkout("base", "base"), Checkout("pr", "pr"), Config(), folder / "app")
+        async with open_shop(folder / "out", base, pr, checkouts=checkouts, **settings) as workspace:
+            missing = await sign_in(workspace, workspace.flows, workspace.run.pages)
+            reachable = [page for page in workspace.run.pages if page.name not in missing]
+            await sample_pages(workspace, [page for page in reachable if page.name in captured])
+            await sample_flows(workspace, workspace.flows, reachable)
+        return workspace.run.model_copy(update={"missing": missing})
 
     return build_report(RunFolder(folder / "out"), asyncio.run(sample()))
 

@@ -4,7 +4,7 @@ import pytest
 from capture.flows.played import left_out, play, told
 from shop import page, reply
 
-from behaviordiff.model.trace import Step
+from behaviordiff.model.steps.trace import Step
 
 SCRIPT = """\
 const clickEach = async (page) => {
@@ -78,7 +78,7 @@ PR = BASE | {
 def report(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("behaviordiff.capture.collectors.effect_log.MOST_DOWNLOAD_BYTES", 1000)
-        patch.setattr("behaviordiff.diff.motion.RACE_SAMPLES", 2)
+        patch.setattr("behaviordiff.diff.visual.motion.RACE_SAMPLES", 2)
         return play(tmp_path_factory.mktemp("effects"), {"flows.js": SCRIPT}, BASE, PR, ["differs", "alike", "large"])
 
 

@@ -5,8 +5,8 @@ from capture.flows.played import files_with, flow, left_out, play, told
 from shop import page, reply
 
 from behaviordiff.capture.flows import workers
-from behaviordiff.model.flow_runs import FlowRunFolder
 from behaviordiff.model.folder import RunFolder
+from behaviordiff.model.steps.flow_runs import FlowRunFolder
 
 pytestmark = pytest.mark.slow
 

@@ -4,7 +4,7 @@ import asyncio
 import json
 
 import pytest
-from shop import compare, open_session, page, serving
+from shop import compare, open_shop, page, serving
 
 from behaviordiff.capture.driver.visit import open_visit
 
@@ -16,14 +16,14 @@ LOOK = "[Math.random(), crypto.randomUUID(), location.origin, navigator.language
 def test_sides_share_a_world_that_a_reload_does_not_rewind(tmp_path):
     async def look():
         seen = []
-        async with open_session(tmp_path, page(), page()) as (session, run):
-            for browser_side in session.sides.values():
-                async with open_visit(browser_side, session.config.viewports[0], 1) as visit:
+        async with open_shop(tmp_path, page(), page()) as workspace:
+            for browser_side in workspace.sides.values():
+                async with open_visit(browser_side, workspace.config.viewports[0], 1) as visit:
                     await visit.page.goto("/")
                     first, before = await visit.page.evaluate(LOOK), await visit.page.evaluate("Date.now()")
                     await visit.page.reload()
                     seen.append((first, await visit.page.evaluate(LOOK)))
-                    assert 0 <= before - run.clock_start.timestamp() * 1000 < 30_000
+                    assert 0 <= before - workspace.run.clock_start.timestamp() * 1000 < 30_000
                     assert await visit.page.evaluate("Date.now()") > before
                     assert await visit.page.evaluate("sessionStorage.length") == 0
                     assert await visit.page.evaluate("new (class extends Date {})() instanceof Date")
@@ -59,8 +59,8 @@ def test_a_page_that_sleeps_after_input_is_not_taken_for_a_busy_one(tmp_path):
     async def look():
         busy = []
         async with (
-            open_session(tmp_path, page("<input aria-label=Name>"), page()) as (session, _),
-            open_visit(session.sides["base"], session.config.viewports[0], 1) as visit,
+            open_shop(tmp_path, page("<input aria-label=Name>"), page()) as workspace,
+            open_visit(workspace.sides["base"], workspace.config.viewports[0], 1) as visit,
         ):
             await visit.page.goto("/")
             for _ in range(20):

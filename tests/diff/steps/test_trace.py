@@ -10,10 +10,10 @@ from behaviordiff.diff.result import RACE_SAMPLES
 from behaviordiff.diff.steps.flow import diff_flow
 from behaviordiff.diff.steps.trace import diff_traces
 from behaviordiff.diff.titles import title_of
-from behaviordiff.model.flow_runs import FlowRun
 from behaviordiff.model.run import Build, Run
 from behaviordiff.model.sample import Exchange, Message, Sample, Snapshot
-from behaviordiff.model.trace import Step, Trace
+from behaviordiff.model.steps.flow_runs import FlowRun
+from behaviordiff.model.steps.trace import Step, Trace
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 RUN = Run(tool_version="", base=Build(label=""), pr=Build(label=""), config=Config(), clock_start=NOW, started=NOW)

@@ -7,8 +7,8 @@ from PIL import Image
 from report.records import finding, hostile_text, judged, metric, page, repainted, report_saying
 
 from behaviordiff.model.coverage import Coverage, DiffLine, FileCoverage, FileDiff
-from behaviordiff.model.delivery import Delivery
-from behaviordiff.model.finding import Region, Remark, Video, Witness
+from behaviordiff.model.findings.delivery import Delivery
+from behaviordiff.model.findings.finding import Region, Remark, Video, Witness
 from behaviordiff.model.report import Exploration, FlowResult
 from behaviordiff.report.formats import html
 from behaviordiff.report.formats.html import render_page

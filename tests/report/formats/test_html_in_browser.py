@@ -10,8 +10,8 @@ from report.records import CART, CART_DIFF, finding, judged, metric, page, repai
 
 from behaviordiff.capture.driver.browser import executable
 from behaviordiff.config.settings import Config
-from behaviordiff.model.delivery import Delivery, Trend
-from behaviordiff.model.finding import Element, Remark, Video, Witness
+from behaviordiff.model.findings.delivery import Delivery, Trend
+from behaviordiff.model.findings.finding import Element, Remark, Video, Witness
 from behaviordiff.model.report import FlowResult, Totals
 from behaviordiff.report.formats.html import render_page
 

@@ -7,9 +7,9 @@ from cmarkgfm.cmark import Options
 from report.records import finding, hostile_text, judged, metric, page, report_saying
 
 from behaviordiff.config.settings import Config
-from behaviordiff.model.delivery import Delivery, Link, Picture, Trend
 from behaviordiff.model.failure import Failure
-from behaviordiff.model.finding import Remark, Source, Witness
+from behaviordiff.model.findings.delivery import Delivery, Link, Picture, Trend
+from behaviordiff.model.findings.finding import Remark, Source, Witness
 from behaviordiff.model.report import Cause, Exploration, FlowResult, Totals
 from behaviordiff.model.run import Shard
 from behaviordiff.report.escaping import code, plain, prose

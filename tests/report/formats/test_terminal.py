@@ -5,7 +5,7 @@ import unicodedata
 from report.records import finding, hostile_text, judged, report_saying
 
 from behaviordiff.model.failure import Failure
-from behaviordiff.model.finding import Remark
+from behaviordiff.model.findings.finding import Remark
 from behaviordiff.report.formats.terminal import render_terminal, render_terminal_failure
 
 

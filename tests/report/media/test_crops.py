@@ -4,7 +4,7 @@ import pytest
 from PIL import Image, ImageColor
 from report.records import finding, judged, repainted
 
-from behaviordiff.model.finding import Region, Shots
+from behaviordiff.model.findings.finding import Region, Shots
 from behaviordiff.report.media.crops import INK, crops
 from behaviordiff.report.media.diffs import diff_images
 

@@ -12,7 +12,7 @@ from shop import serving
 
 from behaviordiff.model.run import Server
 from behaviordiff.runner.checkout.sides import check_out, with_wider_config
-from behaviordiff.runner.kept_stories import with_kept_stories
+from behaviordiff.runner.discovery.kept_stories import with_kept_stories
 from behaviordiff.safety.policy import WritePolicy
 
 

@@ -7,17 +7,17 @@ import sys
 from itertools import count
 
 import pytest
-from shop import SMALL, open_session, reply, serving
+from shop import SMALL, open_shop, reply, serving
 
 from behaviordiff.analysis.assembly import build_report
 from behaviordiff.analysis.exploration import stored_explorations
 from behaviordiff.config.settings import Explore
 from behaviordiff.model.folder import RunFolder
-from behaviordiff.model.scenario import Action, ExplorationLog, exploration_file
+from behaviordiff.model.steps.scenario import Action, ExplorationLog, exploration_file
 from behaviordiff.sampling.explore.pages import explore_pages
 from behaviordiff.sampling.explore.paired_play import TabPair
 from behaviordiff.sampling.explore.witnesses import WitnessFinder
-from behaviordiff.sampling.pages import sample_pages
+from behaviordiff.sampling.pages.capture import sample_pages
 from behaviordiff.scenarios.wording import label
 
 pytestmark = pytest.mark.slow
@@ -36,9 +36,9 @@ def explore(folder, base, pr, **explore):
     """The exploration's part of the report, and what it stored."""
 
     async def sample():
-        async with open_session(folder, base, pr, explore=explore, confirmationRuns=2) as (session, run):
-            await explore_pages(session, run.pages, {("home", "small")})
-        return run
+        async with open_shop(folder, base, pr, explore=explore, confirmationRuns=2) as workspace:
+            await explore_pages(workspace, workspace.run.pages, {("home", "small")})
+        return workspace.run
 
     report = build_report(RunFolder(folder), asyncio.run(sample()))
     stopped = [remark.text for remark in report.not_compared if remark.category == "interaction"]
@@ -47,11 +47,11 @@ def explore(folder, base, pr, **explore):
 
 def in_lane(folder, html, work, pr=None, **settings):
     async def play():
-        opening = open_session(folder, html, pr or html, **settings)
-        async with opening as (session, run), session.guarded(Explore()) as guard:
-            tabs = TabPair(session, run.pages[0], run.config.viewports[0], guard)
+        opening = open_shop(folder, html, pr or html, **settings)
+        async with opening as workspace, workspace.guarded(Explore()) as guard:
+            tabs = TabPair(workspace, workspace.run.pages[0], workspace.config.viewports[0], guard)
             try:
-                await work(tabs, session)
+                await work(tabs, workspace)
             finally:
                 await tabs.close()
 
@@ -120,9 +120,9 @@ def test_a_way_to_a_new_page_is_a_witness_if_base_goes_elsewhere(tmp_path):
 
     async def sample():
         settings = {"pages": ["/", "/promo"], "explore": {"scenarioBudget": 1, "maxSteps": 1}, "confirmationRuns": 1}
-        async with open_session(tmp_path, side("/till"), side("/promo"), **settings) as (session, run):
-            await explore_pages(session, run.pages, await sample_pages(session, run.pages))
-        return run
+        async with open_shop(tmp_path, side("/till"), side("/promo"), **settings) as workspace:
+            await explore_pages(workspace, workspace.run.pages, await sample_pages(workspace, workspace.run.pages))
+        return workspace.run
 
     titles = [finding.title for finding in build_report(RunFolder(tmp_path), asyncio.run(sample())).findings]
     assert 'Click button "Pay": Leads to /promo, not to /till' in titles
@@ -160,14 +160,14 @@ def examined(folder, base, pr, *scenarios):
     """The witnesses for scenarios that are given as the names of buttons."""
     witnesses = []
 
-    async def work(tabs, session):
-        page = session.config.pages[0]
-        finder = WitnessFinder(session, page, [tabs], deadline=float("inf"), most_witnesses=10)
+    async def work(tabs, workspace):
+        page = workspace.config.pages[0]
+        finder = WitnessFinder(workspace, page, [tabs], deadline=float("inf"), most_witnesses=10)
         for number, scenario in enumerate(scenarios, 1):
             await finder.examine(await clicked(tabs, scenario), number)
         log = ExplorationLog(viewport="small", cases=finder.witnesses)
-        session.folder.save(exploration_file(session.folder, page.name), log)
-        witnesses.extend(build_report(session.folder, session.folder.run()).findings)
+        workspace.folder.save(exploration_file(workspace.folder, page.name), log)
+        witnesses.extend(build_report(workspace.folder, workspace.folder.run()).findings)
 
     in_lane(folder, base, work, pr, confirmationRuns=1, explore={})
     return [finding.witness.steps for finding in witnesses]
@@ -217,9 +217,9 @@ def test_at_the_time_limit_one_divergence_is_confirmed_unshrunk_and_the_next_pas
     buttons = "<button>Idle</button> <button id=first>First</button> <button id=second>Second</button>"
     faults = 'first.onclick = () => console.error("No soil"); second.onclick = () => console.error("No water");'
 
-    async def work(tabs, session):
+    async def work(tabs, workspace):
         outcome = await clicked(tabs, ("Idle", "First", "Second"))
-        finder = WitnessFinder(session, session.config.pages[0], [tabs], deadline=0, most_witnesses=10)
+        finder = WitnessFinder(workspace, workspace.config.pages[0], [tabs], deadline=0, most_witnesses=10)
         await finder.examine(outcome, 1)
         (case,) = finder.witnesses
         assert ([action.target.name for action in case.actions], case.minimal) == (["Idle", "First"], False)

@@ -3,9 +3,9 @@
 import asyncio
 
 import pytest
-from shop import open_session, page
+from shop import open_shop, page
 
-from behaviordiff.model.scenario import Action
+from behaviordiff.model.steps.scenario import Action
 from behaviordiff.sampling.explore.divergences import compare
 from behaviordiff.sampling.explore.paired_play import TabPair
 
@@ -25,14 +25,16 @@ def test_what_changes_behind_a_popup_is_seen_and_the_popup_only_reads(tmp_path):
         }
 
     async def differences():
-        async with open_session(tmp_path, side("Ordered"), side("Sent")) as (session, run):
+        async with open_shop(tmp_path, side("Ordered"), side("Sent")) as workspace:
             found = {}
-            async with session.guarded(None) as guard:
+            async with workspace.guarded(None) as guard:
                 for name in ("Same", "Other"):
-                    async with TabPair(session, run.pages[0], run.config.viewports[0], guard).paired_play(1) as play:
+                    async with TabPair(
+                        workspace, workspace.run.pages[0], workspace.config.viewports[0], guard
+                    ).paired_play(1) as play:
                         (button,) = (one for one in play.offer.controls if one.target.name == name)
                         await play.step(Action(use="click", target=button.target))
-                        divergences, _ = await compare([await play.finish()], session.context.noise)
+                        divergences, _ = await compare([await play.finish()], workspace.context.noise)
                     found[name] = [one.divergence.findings[0].after for one in divergences]
             return found
 

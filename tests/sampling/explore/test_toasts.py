@@ -3,10 +3,10 @@
 import asyncio
 
 import pytest
-from shop import open_session, page
+from shop import open_shop, page
 
 from behaviordiff.config.settings import Explore
-from behaviordiff.model.scenario import Action
+from behaviordiff.model.steps.scenario import Action
 from behaviordiff.sampling.explore.divergences import compare
 from behaviordiff.sampling.explore.paired_play import TabPair
 
@@ -39,8 +39,8 @@ def toasts(closers, css=""):
 def test_a_toast_that_an_animation_closes_equals_one_that_a_timer_closes(tmp_path):
     async def differences():
         sides = toasts(dict.fromkeys(CLOSERS, TIMER)), toasts(CLOSERS, CSS)
-        async with open_session(tmp_path, *sides) as (session, run), session.guarded(Explore()) as guard:
-            tabs, found = TabPair(session, run.pages[0], run.config.viewports[0], guard), {}
+        async with open_shop(tmp_path, *sides) as workspace, workspace.guarded(Explore()) as guard:
+            tabs, found = TabPair(workspace, workspace.run.pages[0], workspace.config.viewports[0], guard), {}
             for name in CLOSERS:
                 async with tabs.paired_play() as play:
                     (button,) = (one for one in play.offer.controls if one.target.name == name)
@@ -48,7 +48,7 @@ def test_a_toast_that_an_animation_closes_equals_one_that_a_timer_closes(tmp_pat
                     assert await play.step(Action(use="wait"))
                     traces = await play.finish()
                 assert ["Saved" in step.snapshot.xml for step in traces.base.steps] == [False, True, False]
-                divergences, _ = await compare([traces], session.context.noise)
+                divergences, _ = await compare([traces], workspace.context.noise)
                 found[name] = [one.step for one in divergences]
             await tabs.close()
             return found

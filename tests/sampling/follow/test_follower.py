@@ -1,20 +1,14 @@
 """Following the diff in a real browser, from two folders to the report."""
 
-import asyncio
 import json
 import subprocess
 import sys
 
 import pytest
-from shop import SMALL, open_session, page, reply
+from shop import SMALL, compare, page, reply
 
-from behaviordiff.analysis.assembly import build_report
-from behaviordiff.capture.coverage.meter import CoverageMeter
 from behaviordiff.capture.flows.packages import install_packages
-from behaviordiff.model.folder import RunFolder
-from behaviordiff.runner.checkout.changes import track_changes
 from behaviordiff.runner.checkout.sides import check_out
-from behaviordiff.sampling.phases import Leads, sample_run
 
 pytestmark = pytest.mark.slow
 SCRIPT = '<script src="/app.js"></script>'
@@ -41,16 +35,8 @@ def follow(folder, files, routes=None, build=None, **settings):
     base, pr = (side | (routes or {}) for side in write_sides(folder, files))
     base, pr = (side | (build(folder / name) if build else {}) for name, side in (("base", base), ("pr", pr)))
     (folder / "work").mkdir()
-    tracker = track_changes(check_out("base", "pr", folder, folder / "work", None))
-
-    async def sample():
-        async with open_session(folder / "out", base, pr, confirmationRuns=2, timing=False, **settings) as (
-            session,
-            run,
-        ):
-            return await sample_run(session, run, None, Leads(CoverageMeter(tracker)))
-
-    return build_report(RunFolder(folder / "out"), asyncio.run(sample()))
+    checkouts = check_out("base", "pr", folder, folder / "work", None)
+    return compare(folder / "out", base, pr, checkouts=checkouts, confirmationRuns=2, **settings)
 
 
 def lines(report):

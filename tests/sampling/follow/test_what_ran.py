@@ -9,7 +9,7 @@ import subprocess
 import time
 
 import pytest
-from commands import behaviordiff, report_in
+from command_line import behaviordiff, report_in
 from sampling.follow.test_follower import follow, lines, write_sides
 from shop import SMALL, page
 

@@ -2,7 +2,7 @@
 
 from behaviordiff.analysis.causes.links import CauseLink, chain
 from behaviordiff.analysis.causes.rules import named, tag_of
-from behaviordiff.model.finding import Finding, Remark
+from behaviordiff.model.findings.finding import Finding, Remark
 from behaviordiff.model.signals import CATEGORIES, Audience
 
 AudienceAnswer = tuple[Audience, str]

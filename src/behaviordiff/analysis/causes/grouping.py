@@ -5,7 +5,7 @@ from collections import defaultdict
 from behaviordiff.analysis.causes.audience import AUDIENCES
 from behaviordiff.analysis.causes.links import CauseLink, Identity, chain, identity
 from behaviordiff.analysis.causes.risk import gravity, rank, risk
-from behaviordiff.model.finding import Finding
+from behaviordiff.model.findings.finding import Finding
 from behaviordiff.model.report import Cause, Consequence
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from behaviordiff.analysis.causes.rules import FOUND_TWICE, RULES, SAME_LINES, LinkRule, directness, is_fault
-from behaviordiff.model.finding import Finding
+from behaviordiff.model.findings.finding import Finding
 
 Identity = tuple[str, str, str, str, str | None]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import get_args
 
-from behaviordiff.model.finding import Finding
+from behaviordiff.model.findings.finding import Finding
 from behaviordiff.model.signals import CATEGORIES, Risk
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from behaviordiff.model.evidence import (
+from behaviordiff.model.findings.evidence import (
     AfterAction,
     ConsoleChange,
     Evidence,
@@ -13,7 +13,7 @@ from behaviordiff.model.evidence import (
     at_place,
     place_in,
 )
-from behaviordiff.model.finding import Finding
+from behaviordiff.model.findings.finding import Finding
 
 Test = Callable[[Finding], bool]
 

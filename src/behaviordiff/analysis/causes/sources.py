@@ -2,7 +2,7 @@
 
 from urllib.parse import unquote
 
-from behaviordiff.model.finding import Finding
+from behaviordiff.model.findings.finding import Finding
 
 
 def with_changed_file(finding: Finding, changed_files: list[str]) -> Finding:

@@ -7,7 +7,7 @@ from behaviordiff.analysis.causes.risk import rank
 from behaviordiff.analysis.causes.sources import with_changed_file
 from behaviordiff.config.settings import FailOn, Throttle
 from behaviordiff.model.coverage import Coverage
-from behaviordiff.model.finding import Finding
+from behaviordiff.model.findings.finding import Finding
 from behaviordiff.model.report import Cause, Comparison, Report, Verdict
 from behaviordiff.model.run import Run
 

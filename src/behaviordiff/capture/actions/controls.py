@@ -11,7 +11,7 @@ from behaviordiff.capture.driver import scripts
 from behaviordiff.capture.driver.input import OFF_THE_PAGE, Point, click, move_mouse, press_key, tap, type_text
 from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import ScriptError, Visit
-from behaviordiff.model.scenario import PICKED_TYPES, RETRIES_MS, WAIT_MS, Action, FieldRules, PageControls
+from behaviordiff.model.steps.scenario import PICKED_TYPES, RETRIES_MS, WAIT_MS, Action, FieldRules, PageControls
 from behaviordiff.safety.words import SIGN_OUT
 
 MOST_CONTROLS = 300

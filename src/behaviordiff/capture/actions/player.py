@@ -19,8 +19,8 @@ from behaviordiff.capture.driver.visit import PAGE_ERRORS, BrowserSide, Visit, o
 from behaviordiff.capture.driver.wiping import wipe_tab
 from behaviordiff.capture.world.request_guard import RequestGuard, without_held_errors
 from behaviordiff.config.settings import Page, Viewport
-from behaviordiff.model.scenario import PROMPT_ANSWER, Action, Effect, PageControls
-from behaviordiff.model.trace import Step, Trace, TraceEnding
+from behaviordiff.model.steps.scenario import PROMPT_ANSWER, Action, Effect, PageControls
+from behaviordiff.model.steps.trace import Step, Trace, TraceEnding
 
 WATCHING_SECONDS = 0.7
 """The pause after each step of a scenario that somebody will watch."""
@@ -195,7 +195,12 @@ class Tab:
     @asynccontextmanager
     async def _open(self, number: int) -> AsyncIterator[Visit]:
         async with open_visit(
-            self.browser_side, self.viewport, number, signed_in=self.page.signed_in, weigh=False, measure=number == 1
+            self.browser_side,
+            self.viewport,
+            number,
+            signed_in=self.page.signed_in,
+            sizes_scripts=False,
+            measure=number == 1,
         ) as visit:
             await self.guard.guard_sockets(visit.context, await visit.frame_id())
             # With a listener, no file picker opens.
@@ -205,7 +210,7 @@ class Tab:
     async def _wipe(self, player: ScenarioPlayer) -> bool:
         """False if the tab may hold something that cannot be wiped, or a session that would be lost."""
         visit = player.visit
-        signed_in = self.page.signed_in and (self.browser_side.storage or self.browser_side.prepare_session)
+        signed_in = self.page.signed_in and (self.browser_side.session.storage or self.browser_side.session.restore)
         others = len(visit.context.pages) > 1 or len(visit.page.frames) > 1 or visit.context.service_workers
         if signed_in or others or not player.offer:
             return False

@@ -17,10 +17,10 @@ from behaviordiff.capture.driver.visit import ScriptError, Visit
 from behaviordiff.capture.page import collect, dropped, messages, watch
 from behaviordiff.config import settings
 from behaviordiff.model import signals
-from behaviordiff.model.finding import Remark, Source
+from behaviordiff.model.findings.finding import Remark, Source
+from behaviordiff.model.observations.streams import Streams
 from behaviordiff.model.sample import Sample, Snapshot
-from behaviordiff.model.streams import Streams
-from behaviordiff.model.trace import Step, Trace, TraceEnding
+from behaviordiff.model.steps.trace import Step, Trace, TraceEnding
 
 HORIZON_MS = 800
 """Timers that are due so soon after an action are waited for: a debounce is, and a toast's end is not."""

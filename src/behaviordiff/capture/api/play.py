@@ -10,7 +10,7 @@ from behaviordiff.capture.api.live_data import Fixes
 from behaviordiff.capture.api.requests import operation_of
 from behaviordiff.model.record import Side
 from behaviordiff.model.sample import endpoint_name
-from behaviordiff.model.scenario import Fault
+from behaviordiff.model.steps.scenario import Fault
 
 _ID = re.compile(r"/(?!v\d)[^/ ]*\d[^/ ]*")
 

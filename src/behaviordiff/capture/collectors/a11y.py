@@ -11,7 +11,7 @@ from axe_playwright_python.base import AXE_SCRIPT
 from behaviordiff.capture.collectors.open_page import OpenPage
 from behaviordiff.capture.driver import devtools
 from behaviordiff.capture.driver.visit import ScriptError, Visit
-from behaviordiff.model.finding import Remark
+from behaviordiff.model.findings.finding import Remark
 from behaviordiff.model.sample import Sample
 
 HUGE_ELEMENTS = 10_000

@@ -9,7 +9,7 @@ from playwright.async_api import BrowserContext, ConsoleMessage, WebError
 from behaviordiff.capture.collectors import payloads
 from behaviordiff.capture.collectors.network import Traffic
 from behaviordiff.capture.scrubber import Scrubber
-from behaviordiff.model.finding import Source
+from behaviordiff.model.findings.finding import Source
 from behaviordiff.model.sample import Level, Message
 
 STACK_MARK = "\u2063behaviordiff:"

@@ -3,7 +3,7 @@
 from behaviordiff.capture.collectors.open_page import OpenPage
 from behaviordiff.capture.driver import devtools
 from behaviordiff.capture.driver.visit import HORIZON_MS, Visit
-from behaviordiff.model.finding import Remark
+from behaviordiff.model.findings.finding import Remark
 from behaviordiff.model.sample import KeyboardWalk, Sample
 
 MOST_PRESSES = 300

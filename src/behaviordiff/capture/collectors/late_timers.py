@@ -3,8 +3,8 @@
 from behaviordiff.capture.collectors.open_page import OpenPage
 from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import HORIZON_MS, Visit
+from behaviordiff.model.observations.state_styles import StateStyle
 from behaviordiff.model.sample import Sample
-from behaviordiff.model.state_styles import StateStyle
 
 LONGEST_MS = 10_000
 MOST_LINES = 20

@@ -12,7 +12,7 @@ from behaviordiff.capture.collectors.snapshot import SnapshotResult
 from behaviordiff.capture.driver import devtools
 from behaviordiff.capture.driver.visit import ScriptError, Visit
 from behaviordiff.config.settings import Page
-from behaviordiff.model.finding import Remark
+from behaviordiff.model.findings.finding import Remark
 from behaviordiff.model.signals import Category
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from behaviordiff.capture.collectors.embeds import with_embeds
 from behaviordiff.capture.driver import devtools
 from behaviordiff.capture.driver.closed_roots import reveal_closed_roots
 from behaviordiff.capture.driver.visit import Visit
-from behaviordiff.model.finding import Remark
+from behaviordiff.model.findings.finding import Remark
 from behaviordiff.model.sample import Snapshot
 from behaviordiff.redaction.names import SECRET_NAME, is_secret
 

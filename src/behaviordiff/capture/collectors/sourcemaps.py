@@ -9,7 +9,7 @@ from playwright.async_api import APIRequestContext, APIResponse, Error
 
 from behaviordiff.capture.collectors.console import Frame
 from behaviordiff.changes.sourcemaps import SourceMap, parse
-from behaviordiff.model.finding import Source
+from behaviordiff.model.findings.finding import Source
 
 
 class SourceMaps:

@@ -12,7 +12,7 @@ from playwright.async_api import Cookie
 from behaviordiff.capture.collectors.open_page import OpenPage
 from behaviordiff.capture.driver.visit import Visit
 from behaviordiff.capture.scrubber import shortened
-from behaviordiff.model.storage import Stored
+from behaviordiff.model.observations.storage import Stored
 from behaviordiff.redaction.names import is_secret
 
 MOST_CHARACTERS = 2000
@@ -33,7 +33,7 @@ async def collect_stored(page: OpenPage) -> Stored:
     values = {f"cookie {one['name']}.flags": _flags(one) for one in cookies}
     guarded = tuple(f"cookie {one['name']}" for one in cookies if one.get("httpOnly"))
     for name, value in fields:
-        if (name, value) in visit.browser_side.session_values:
+        if (name, value) in visit.browser_side.session.stored_fields:
             continue
         if name.startswith(guarded):
             values[name] = scrubber.mark("cookie", value)

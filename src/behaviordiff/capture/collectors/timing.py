@@ -43,7 +43,7 @@ async def time_load(
     browser_side: BrowserSide, page: Page, viewport: Viewport, number: int, paint_only: bool = False
 ) -> TimedLoad | None:
     """None if the page did not load this time."""
-    async with open_page_visit(browser_side, page, viewport, number, weigh=False) as visit:
+    async with open_page_visit(browser_side, page, viewport, number, sizes_scripts=False) as visit:
         try:
             async with asyncio.timeout(DEADLINE_SECONDS):
                 if throttle := THROTTLES.get((browser_side.config.timing or Timing()).throttle):
@@ -122,7 +122,7 @@ def _for_timing(content: Content, html: bytes) -> Content:
 
 async def count_calls(browser_side: BrowserSide, page: Page, viewport: Viewport) -> int | None:
     """In a load of its own, because counting keeps V8 from optimising."""
-    async with open_page_visit(browser_side, page, viewport, 1, weigh=False) as visit:
+    async with open_page_visit(browser_side, page, viewport, 1, sizes_scripts=False) as visit:
         try:
             async with asyncio.timeout(DEADLINE_SECONDS):
                 await devtools.start_counting_calls(visit)

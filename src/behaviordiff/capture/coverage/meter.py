@@ -15,13 +15,13 @@ from behaviordiff.capture.collectors.links import read_links
 from behaviordiff.capture.driver.profiler import Profiler, Shared
 from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit
 from behaviordiff.capture.world.relay import is_third_party
+from behaviordiff.changes.coverage.probes import Breakpoint
+from behaviordiff.changes.coverage.stylesheets import FoundRules
+from behaviordiff.changes.coverage.tracker import LoadedScript, Seen, Tracker, is_picture
+from behaviordiff.changes.coverage.v8 import ScriptCoverage
 from behaviordiff.changes.files import ChangedFile
-from behaviordiff.changes.probes import Breakpoint
-from behaviordiff.changes.stylesheets import FoundRules
-from behaviordiff.changes.tracker import LoadedScript, Seen, Tracker, is_picture
 from behaviordiff.model.coverage import LineRange
 from behaviordiff.model.sample import Snapshot
-from behaviordiff.model.v8 import ScriptCoverage
 
 
 @dataclass
@@ -35,9 +35,13 @@ class PageLook:
 class CoverageMeter:
     """A visit is measured only after `start`. For any other, every method does nothing."""
 
-    def __init__(self, tracker: Tracker, server: Callable[[], Awaitable[Seen]] | None = None) -> None:
+    def __init__(
+        self, tracker: Tracker, server: Callable[[], Awaitable[Seen]] | None = None, prerendered: Seen | None = None
+    ) -> None:
         """`server` gives what ran in the pull request's server since it was last asked."""
         self.tracker, self._server = tracker, server
+        self.prerendered = prerendered or Seen()
+        """What the pull request's build ran while it wrote pages."""
         self.looks: dict[str, PageLook] = defaultdict(PageLook)
         """By page name."""
         self.first_run_at: dict[str, set[ChangedFile]] = defaultdict(set)

@@ -9,7 +9,13 @@ from behaviordiff.config.settings import Page, Viewport
 
 @asynccontextmanager
 async def open_page_visit(
-    browser_side: BrowserSide, page: Page, viewport: Viewport, number: int, *, weigh: bool = True, measure: bool = False
+    browser_side: BrowserSide,
+    page: Page,
+    viewport: Viewport,
+    number: int,
+    *,
+    sizes_scripts: bool = True,
+    measure: bool = False,
 ) -> AsyncIterator[Visit]:
     """A page that the user listed sends what it likes, but its popups do not. Any other page may only read."""
     router = browser_side.router
@@ -18,7 +24,9 @@ async def open_page_visit(
     async with (
         router.gate.loading(is_listed) as guard,
         AsyncExitStack() as after_closing,
-        open_visit(browser_side, viewport, number, signed_in=page.signed_in, weigh=weigh, measure=measure) as visit,
+        open_visit(
+            browser_side, viewport, number, signed_in=page.signed_in, sizes_scripts=sizes_scripts, measure=measure
+        ) as visit,
     ):
         if guard:
             await guard.guard_sockets(visit.context, await visit.frame_id())

@@ -9,8 +9,8 @@ from typing import Any
 from playwright.async_api import CDPSession, Error
 
 from behaviordiff.capture.driver import scripts
-from behaviordiff.changes.probes import Breakpoint
-from behaviordiff.model.v8 import Events, ScriptCoverage, StackFrame, Throw
+from behaviordiff.changes.coverage.probes import Breakpoint
+from behaviordiff.changes.coverage.v8 import Events, ScriptCoverage, StackFrame, Throw
 
 ANSWER_SECONDS = 10
 MOST_THROWS = 500

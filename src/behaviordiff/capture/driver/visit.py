@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page, Response, StorageState
 
@@ -24,10 +24,7 @@ from behaviordiff.config.settings import Config, Viewport
 from behaviordiff.model.coverage import AddedViewport, LineRange
 from behaviordiff.model.run import Server
 from behaviordiff.model.sample import Snapshot
-from behaviordiff.model.scenario import Extras
-
-if TYPE_CHECKING:
-    from behaviordiff.capture.coverage.meter import CoverageMeter
+from behaviordiff.model.steps.scenario import Extras
 
 HORIZON_MS = 2000
 """Timers that are due within this time are waited for."""
@@ -44,7 +41,31 @@ PAGE_ERRORS = (TimeoutError, Error, ScriptError)
 """What a page that hangs, crashes or goes away makes a call raise."""
 
 
+class Meter(Protocol):
+    """What a visit needs of `coverage/meter.py`, which counts the changed lines that run in it."""
+
+    async def start(self, visit: "Visit") -> None: ...
+
+    async def stop(self, visit: "Visit") -> None: ...
+
+    async def count(self, visit: "Visit", snapshot: Snapshot | None, page: str | None) -> list[LineRange]: ...
+
+    async def look(self, visit: "Visit", snapshot: Snapshot | None = None, page: str | None = None) -> object: ...
+
+
 @dataclass
+class SignInSession:
+    """What `setup` left on one side. It is empty until `setup` has run, and is made again after a reset."""
+
+    storage: StorageState | None = None
+    restore: Callable[[BrowserContext], Awaitable[None]] | None = None
+    """Restores what a storage state cannot hold."""
+    stored_fields: set[tuple[str, str]] = field(default_factory=set)
+    recording_place: int = 0
+    """How far `setup` got in the recording."""
+
+
+@dataclass(frozen=True)
 class BrowserSide:
     """What all the visits to one side share."""
 
@@ -57,21 +78,14 @@ class BrowserSide:
     """Whether the sides have different origins."""
     source_maps: SourceMaps
     router: Router
-    script_sizes: ScriptSizes = field(default_factory=dict)
-    secrets: set[str] = field(default_factory=set)
-    storage: StorageState | None = None
-    """The session that `setup` made."""
-    prepare_session: Callable[[BrowserContext], Awaitable[None]] | None = None
-    """Restores what a storage state cannot hold."""
-    meter: "CoverageMeter | None" = None
-    """On the pull request's side, if it has changed lines."""
-    extras: Extras = field(default_factory=Extras)
-    watched: list[str] = field(default_factory=list)
+    secrets: set[str]
+    extras: Extras
+    watched: list[str]
     """Selectors whose matches the snapshot marks."""
-    session_values: set[tuple[str, str]] = field(default_factory=set)
-    """The stored fields that `setup` left."""
-    signed_in_place: int = 0
-    """How far `setup` got in the recording."""
+    meter: Meter | None
+    """On the pull request's side, if it has changed lines."""
+    script_sizes: ScriptSizes = field(default_factory=dict)
+    session: SignInSession = field(default_factory=SignInSession)
 
     def is_blocked(self, method: str, url: str) -> bool:
         """For a request to another host."""
@@ -87,7 +101,7 @@ class Visit:
         context: BrowserContext,
         page: Page,
         cdp: CDPSession,
-        weigh: bool,
+        sizes_scripts: bool,
         number: int = 1,
     ) -> None:
         self.browser_side, self.context, self.page, self.cdp = browser_side, context, page, cdp
@@ -96,11 +110,11 @@ class Visit:
             browser_side.server,
             browser_side.even_origin,
             browser_side.secrets,
-            bool(browser_side.storage),
+            bool(browser_side.session.storage),
             shared=recording.secrets if recording else (),
         )
         self.api = ApiPlay(browser_side.server.side, number, self.scrubber.url)
-        sizes = browser_side.script_sizes if weigh else None
+        sizes = browser_side.script_sizes if sizes_scripts else None
         self.traffic = Traffic(context, self.scrubber, browser_side.is_blocked, sizes, self.api)
         self.payloads = payloads.Payloads(context, self.scrubber, self.traffic)
         self.console = console.Console(context, self.scrubber, self.traffic)
@@ -251,7 +265,7 @@ async def open_visit(
     *,
     signed_in: bool = True,
     hold: bool = True,
-    weigh: bool = True,
+    sizes_scripts: bool = True,
     measure: bool = False,
 ) -> AsyncIterator[Visit]:
     """Open a blank page. Visits with the same `number` get the same clock and random values on both sides.
@@ -266,17 +280,19 @@ async def open_visit(
         reduced_motion="reduce" if added and added.reduced_motion else None,
         base_url=browser_side.server.origin + browser_side.server.prefix + "/",
         proxy={"server": browser_side.proxy},
-        storage_state=browser_side.storage if signed_in else None,
+        storage_state=browser_side.session.storage if signed_in else None,
     )
     visit = None
     try:
-        if signed_in and browser_side.prepare_session:
-            await browser_side.prepare_session(context)
-        visit = await begin_visit(browser_side, await context.new_page(), number, hold, weigh, measure, viewport.clock)
+        if signed_in and browser_side.session.restore:
+            await browser_side.session.restore(context)
+        visit = await begin_visit(
+            browser_side, await context.new_page(), number, hold, sizes_scripts, measure, viewport.clock
+        )
         if viewport.is_mobile or (viewport.device_scale_factor or 1) != 1:
             visit.screen = screen_of(viewport)
-        visit.api.place = browser_side.signed_in_place * signed_in
-        visit.api.signed_in = signed_in and bool(browser_side.storage)
+        visit.api.place = browser_side.session.recording_place * signed_in
+        visit.api.signed_in = signed_in and bool(browser_side.session.storage)
         if added and added.prints:
             # Each session restores its own setting after a navigation, so both must have it.
             await visit.page.emulate_media(media="print")
@@ -294,7 +310,7 @@ async def begin_visit(
     page: Page,
     number: int,
     hold: bool,
-    weigh: bool,
+    sizes_scripts: bool,
     measure: bool,
     clock: datetime | None = None,
 ) -> Visit:
@@ -311,7 +327,7 @@ async def begin_visit(
         scripts.call("activity", {"hold": hold, "horizonMs": HORIZON_MS, "framesMs": HORIZON_MS + number * 137}),
     ]
     await page.context.add_init_script(";\n".join(world))
-    visit = Visit(browser_side, page.context, page, await page.context.new_cdp_session(page), weigh, number)
+    visit = Visit(browser_side, page.context, page, await page.context.new_cdp_session(page), sizes_scripts, number)
     await visit.route_api()
     if measure and browser_side.meter:
         await browser_side.meter.start(visit)

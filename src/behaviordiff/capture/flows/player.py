@@ -17,10 +17,10 @@ from behaviordiff.capture.driver.visit import PAGE_ERRORS, ScriptError, Visit
 from behaviordiff.capture.flows.workers import Channel, WorkerLostError, WorkerMessage
 from behaviordiff.capture.page import observe
 from behaviordiff.config.settings import Page
-from behaviordiff.model.finding import Remark, Source
+from behaviordiff.model.findings.finding import Remark, Source
 from behaviordiff.model.sample import Sample
 from behaviordiff.model.signals import Signal
-from behaviordiff.model.trace import Step, Trace, TraceEnding
+from behaviordiff.model.steps.trace import Step, Trace, TraceEnding
 from behaviordiff.redaction.names import SECRET_NAME
 from behaviordiff.redaction.redactor import without_words
 

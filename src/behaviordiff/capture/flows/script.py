@@ -10,7 +10,7 @@ from behaviordiff.capture.flows.edits import Versions, are_edited
 from behaviordiff.capture.flows.packages import SOURCES, find_node, install_packages
 from behaviordiff.config.settings import Config, Page
 from behaviordiff.model.failure import RunError
-from behaviordiff.model.finding import Source
+from behaviordiff.model.findings.finding import Source
 from behaviordiff.model.record import Record
 
 

@@ -17,9 +17,9 @@ _TOKEN = re.compile(r"(?!\d{4}-\d\d-\d\d|https?:|/)(?=.*\d)(?=.*[A-Za-z])[^\s@{\
 async def keep_session(visit: Visit) -> None:
     browser_side = visit.browser_side
     with suppress(*PAGE_ERRORS):
-        browser_side.session_values = set(await stored_fields(visit))
+        browser_side.session.stored_fields = set(await stored_fields(visit))
     storage = await visit.context.storage_state(indexed_db=True)
-    browser_side.signed_in_place = visit.api.place
+    browser_side.session.recording_place = visit.api.place
     items: dict[str, list[list[str]]] = {}
     for page in visit.context.pages:
         # A blank tab has no storage.
@@ -30,7 +30,7 @@ async def keep_session(visit: Visit) -> None:
     async def restore(context: BrowserContext) -> None:
         await context.add_init_script(scripts.call("session", items))
 
-    browser_side.storage, browser_side.prepare_session = storage, restore if any(items.values()) else None
+    browser_side.session.storage, browser_side.session.restore = storage, restore if any(items.values()) else None
     learn_session(visit, storage, items)
 
 
@@ -43,4 +43,4 @@ def learn_session(visit: Visit, storage: StorageState, items: dict[str, list[lis
     stored += [(name, value) for entries in items.values() for name, value in entries]
     for name, value in named_strings("", [*({name: value} for name, value in stored), storage["origins"]]):
         scrubber.learn_named("token" if _TOKEN.fullmatch(value) else name, value)
-    visit.browser_side.secrets |= scrubber.secrets.keys()
+    visit.browser_side.secrets.update(scrubber.secrets)

@@ -18,9 +18,9 @@ from behaviordiff.capture.driver.browser import endpoint_of
 from behaviordiff.capture.flows.script import Script, compile_script, require_setup, script_error
 from behaviordiff.config.settings import Config
 from behaviordiff.model.failure import RunError
-from behaviordiff.model.finding import Remark, Source
+from behaviordiff.model.findings.finding import Remark, Source
 from behaviordiff.model.record import Record
-from behaviordiff.model.trace import TraceEnding
+from behaviordiff.model.steps.trace import TraceEnding
 
 SILENCE_SECONDS = 60.0
 """A script that takes so long over one step has hung."""
@@ -60,7 +60,7 @@ class Channel(Protocol):
     async def ask(self, **order: object) -> WorkerMessage: ...
 
 
-class Worker:
+class FlowWorker:
     """One Node process that runs flows."""
 
     def __init__(
@@ -105,15 +105,15 @@ class Worker:
         await self._process.wait()
 
 
-class Workers:
+class FlowWorkers:
     """A pool of workers for one interactions file."""
 
     def __init__(self, script: Script, bundle: Path, endpoint: str) -> None:
         self.script, self._bundle, self._endpoint = script, bundle, endpoint
-        self._idle: list[Worker] = []
+        self._idle: list[FlowWorker] = []
         self.exports: list[str] = []
         """The names of the script's functions."""
-        self.base: Workers | None = None
+        self.base: FlowWorkers | None = None
         """Those for the base's version of the file, if the pull request edits it."""
 
     def edits(self, name: str) -> bool:
@@ -141,7 +141,7 @@ class Workers:
         self.exports = message.exports
 
     @asynccontextmanager
-    async def borrow(self) -> AsyncIterator[Worker]:
+    async def borrow(self) -> AsyncIterator[FlowWorker]:
         worker = self._idle.pop() if self._idle else await self._start()
         try:
             yield worker
@@ -158,7 +158,7 @@ class Workers:
         if self.base:
             await self.base.rest()
 
-    async def _start(self) -> Worker:
+    async def _start(self) -> FlowWorker:
         ours, theirs = socket.socketpair()
         log = tempfile.TemporaryFile()  # noqa: SIM115 - the worker closes it
         with theirs:
@@ -172,24 +172,24 @@ class Workers:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
-        return Worker(process, await asyncio.open_connection(sock=ours, limit=MOST_MESSAGE_BYTES), log)
+        return FlowWorker(process, await asyncio.open_connection(sock=ours, limit=MOST_MESSAGE_BYTES), log)
 
 
 @asynccontextmanager
 async def open_workers(
     script: Script | None, browser: Browser, config: Config, node: str | None = None
-) -> AsyncIterator[Workers | None]:
+) -> AsyncIterator[FlowWorkers | None]:
     """Call it once the project's packages are installed, as the script may import them."""
     if not script:
         yield None
         return
     async with AsyncExitStack() as stack:
 
-        async def load(version: Script) -> Workers:
+        async def load(version: Script) -> FlowWorkers:
             work = stack.enter_context(tempfile.TemporaryDirectory(prefix="behaviordiff-flows-"))
             bundle = Path(work).resolve() / "interactions.bundle.mjs"
             await compile_script(version := replace(version, node=node), bundle)
-            workers = Workers(version, bundle, await endpoint_of(browser))
+            workers = FlowWorkers(version, bundle, await endpoint_of(browser))
             stack.push_async_callback(workers.rest)
             await workers.load()
             return workers

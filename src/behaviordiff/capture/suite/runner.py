@@ -22,7 +22,7 @@ from behaviordiff.capture.flows.workers import MOST_MESSAGE_BYTES, Channel, Work
 from behaviordiff.capture.scrubber import Scrubber
 from behaviordiff.capture.suite.project import Suite
 from behaviordiff.model.failure import RunError
-from behaviordiff.model.finding import Source
+from behaviordiff.model.findings.finding import Source
 from behaviordiff.model.record import Record
 from behaviordiff.redaction.names import SECRET_NAME
 
@@ -162,7 +162,9 @@ class SuiteRunner:
             with suppress(WorkerLostError):
                 tab = await self._find_tab((await channel.ask()).marker)
                 with suppress(*PAGE_ERRORS):
-                    visit = await begin_visit(self.side, tab, number, hold=False, weigh=False, measure=number == 1)
+                    visit = await begin_visit(
+                        self.side, tab, number, hold=False, sizes_scripts=False, measure=number == 1
+                    )
                     # Each side's setup project signs in by itself.
                     visit.scrubber.signed_in = True
                     learn_session(visit, await tab.context.storage_state(), {})

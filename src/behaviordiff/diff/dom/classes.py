@@ -5,7 +5,7 @@ from behaviordiff.diff.dom.edits import Edit
 from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.dom.tree import PSEUDOS, Tree
 from behaviordiff.diff.noise.words import readable
-from behaviordiff.model.finding import Remark
+from behaviordiff.model.findings.finding import Remark
 
 ALL, DORMANT = 0, 1
 MOST_NODES = 300

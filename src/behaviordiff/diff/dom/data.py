@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from behaviordiff.diff.dom.tree import Node
-from behaviordiff.diff.fields import Fields, body_fields, stable_fields
+from behaviordiff.diff.network.fields import Fields, body_fields, stable_fields
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.noise.hashes import BUILD_ID, same_but_for_hashes, same_files
 from behaviordiff.diff.noise.words import differs, values_of

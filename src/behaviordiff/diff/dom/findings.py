@@ -13,8 +13,8 @@ from behaviordiff.diff.keys import key_of
 from behaviordiff.diff.noise.words import excerpts, readable, varies
 from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import MOST_FINDINGS, NOISY_SAMPLES, RACE_SAMPLES, Result, and_more
-from behaviordiff.model.evidence import ElementChange, ValueChange
-from behaviordiff.model.finding import Finding
+from behaviordiff.model.findings.evidence import ElementChange, ValueChange
+from behaviordiff.model.findings.finding import Finding
 
 MOST_LISTED_VALUES = 20
 _TELLING = ("href", "src", "action", "method", "type", "name", ":value", ":checked", "disabled", "hidden")

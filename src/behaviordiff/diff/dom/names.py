@@ -8,7 +8,7 @@ import re
 from behaviordiff.diff.dom.tree import TEXT, Node, Tree
 from behaviordiff.diff.noise.hashes import COUNTED_ID, GENERATED_CLASS, has_hash
 from behaviordiff.diff.noise.words import readable
-from behaviordiff.model.finding import Element
+from behaviordiff.model.findings.finding import Element
 
 ROLES = {
     "a": "link", "img": "image", "p": "paragraph", "li": "list item", "ul": "list", "ol": "list", "tr": "row",

@@ -9,7 +9,7 @@ from behaviordiff.diff.dom import names
 from behaviordiff.diff.dom.tree import TEXT, Node, Tree
 from behaviordiff.diff.noise.words import readable
 from behaviordiff.diff.titles import describe_place
-from behaviordiff.model.evidence import ElementObservation, Place, at_place, shared_place
+from behaviordiff.model.findings.evidence import ElementObservation, Place, at_place, shared_place
 
 Seen = TypeVar("Seen", bound=ElementObservation)
 

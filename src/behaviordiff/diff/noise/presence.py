@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from behaviordiff.diff.noise.hashes import looks_random
-from behaviordiff.diff.result import INTERMITTENT_SAMPLES
+from behaviordiff.search.confirm import INTERMITTENT_SAMPLES
 
 RECURRENCES = 3
 """How often an error must be seen on one side, and never on the other, to count as intermittent."""

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from behaviordiff.diff.backend import drift
 from behaviordiff.diff.dom import names
 from behaviordiff.diff.dom.tree import Tree
+from behaviordiff.diff.network.backend import drift
 from behaviordiff.diff.noise.presence import is_intermittent, samples_to_judge
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import RACE_SAMPLES, Result
 from behaviordiff.diff.steps.trace import diff_traces, step_words, stuck_divergence, trouble
 from behaviordiff.diff.view import diff_state, dropped_from
-from behaviordiff.model.finding import Finding, Remark, Shots
-from behaviordiff.model.flow_runs import FlowRun
+from behaviordiff.model.findings.finding import Finding, Remark, Shots
 from behaviordiff.model.sample import Sample
-from behaviordiff.model.trace import Trace
+from behaviordiff.model.steps.flow_runs import FlowRun
+from behaviordiff.model.steps.trace import Trace
 
 RELIABLE_SHARE = 0.75
 """How often a flow must pass on one side for its failing on the other to mean anything."""

@@ -8,11 +8,11 @@ from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.pair import DiffContext, SamplePair
 from behaviordiff.diff.result import Result
 from behaviordiff.model import signals
-from behaviordiff.model.evidence import ElementChange, Restyling, ValueChange
-from behaviordiff.model.finding import Finding
+from behaviordiff.model.findings.evidence import ElementChange, Restyling, ValueChange
+from behaviordiff.model.findings.finding import Finding
 from behaviordiff.model.sample import Sample
 from behaviordiff.model.signals import Signal
-from behaviordiff.model.trace import Step
+from behaviordiff.model.steps.trace import Step
 
 
 def diff_step_signals(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise) -> Iterator[tuple[Signal, Result]]:

@@ -14,21 +14,21 @@ from behaviordiff.diff.dom.edits import Edit, find_edits
 from behaviordiff.diff.dom.findings import diff_dom, edit_finding, like_edits
 from behaviordiff.diff.dom.stable import StableTree, TreePair
 from behaviordiff.diff.dom.tree import TEXT, Node
-from behaviordiff.diff.fields import body_fields, changed_fields
 from behaviordiff.diff.keys import key_of
-from behaviordiff.diff.network import diff_network
+from behaviordiff.diff.network.fields import body_fields, changed_fields
+from behaviordiff.diff.network.requests import diff_network
+from behaviordiff.diff.network.streams import diff_streams
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.noise.words import differs, excerpts, readable, stable_text
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.steps.signals import diff_step_signals, what_each_does
-from behaviordiff.diff.streams import diff_streams
 from behaviordiff.diff.titles import title_of
 from behaviordiff.diff.visual.explanations import masked, restyle_changes
 from behaviordiff.diff.visual.styles import find_restyles
-from behaviordiff.model.evidence import ElementChange, Restyling, StepChange
-from behaviordiff.model.finding import Finding, Shots
+from behaviordiff.model.findings.evidence import ElementChange, Restyling, StepChange
+from behaviordiff.model.findings.finding import Finding, Shots
 from behaviordiff.model.signals import Signal
-from behaviordiff.model.trace import Step
+from behaviordiff.model.steps.trace import Step
 
 MOST_GROUPS = 200
 HIDING = frozenset(("hidden", "class", "style", "aria-hidden", "open"))

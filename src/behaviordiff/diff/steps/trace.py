@@ -10,9 +10,9 @@ from behaviordiff.diff.noise.words import readable
 from behaviordiff.diff.result import MOST_FINDINGS, NOISY_SAMPLES, RACE_SAMPLES, Result, and_more
 from behaviordiff.diff.steps.step import Difference, diff_step
 from behaviordiff.diff.titles import title_of
-from behaviordiff.model.evidence import StepChange
-from behaviordiff.model.finding import Finding, Kind, Remark
-from behaviordiff.model.trace import Step, Trace
+from behaviordiff.model.findings.evidence import StepChange
+from behaviordiff.model.findings.finding import Finding, Kind, Remark
+from behaviordiff.model.steps.trace import Step, Trace
 
 ANOTHER_PAGE_EDITS = 3
 """With more edits than this at another URL, the sides show two pages and not two versions of one."""

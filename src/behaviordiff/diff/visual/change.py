@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from behaviordiff.diff.dom import names, places
 from behaviordiff.diff.dom.tree import Box, Node, Tree
 from behaviordiff.diff.keys import key_of
-from behaviordiff.model.evidence import ElementChange, Restyling, ValueChange
-from behaviordiff.model.finding import Finding, Kind, Region, Shots
+from behaviordiff.model.findings.evidence import ElementChange, Restyling, ValueChange
+from behaviordiff.model.findings.finding import Finding, Kind, Region, Shots
 from behaviordiff.model.record import Side
 
 MOST_REGIONS = 30

@@ -16,7 +16,7 @@ from behaviordiff.diff.visual import pixels
 from behaviordiff.diff.visual.change import VisualChange
 from behaviordiff.diff.visual.repaints import Rendering
 from behaviordiff.diff.visual.styles import StyleChange
-from behaviordiff.model.evidence import Restyling, StyleValue
+from behaviordiff.model.findings.evidence import Restyling, StyleValue
 from behaviordiff.model.record import Side
 
 Visibility = Literal["shown", "hidden"] | None

@@ -15,8 +15,8 @@ from behaviordiff.diff.visual.layout import find_breakage
 from behaviordiff.diff.visual.noisy_areas import flickering, noise_box, noise_moves_things, noisy_nodes
 from behaviordiff.diff.visual.repaints import DRAWN, Rendering, find_repaints
 from behaviordiff.diff.visual.styles import StyleChange, find_restyles
-from behaviordiff.model.evidence import ElementChange, Restyling
-from behaviordiff.model.finding import Shots
+from behaviordiff.model.findings.evidence import ElementChange, Restyling
+from behaviordiff.model.findings.finding import Shots
 
 
 def diff_visual(pair: SamplePair) -> Result:

@@ -8,7 +8,7 @@ from behaviordiff.diff.visual import pixels
 from behaviordiff.diff.visual.change import VisualChange
 from behaviordiff.diff.visual.explanations import masked
 from behaviordiff.diff.visual.repaints import DRAWN, Rendering
-from behaviordiff.model.evidence import ElementChange, ValueChange
+from behaviordiff.model.findings.evidence import ElementChange, ValueChange
 
 
 def resized_pictures(trees: TreePair, edits: list[Edit], named: set[Node]) -> list[VisualChange]:

@@ -7,8 +7,8 @@ from behaviordiff.diff.dom import names
 from behaviordiff.diff.dom.stable import StableTree, TreePair
 from behaviordiff.diff.dom.tree import TEXT, Node, Tree
 from behaviordiff.diff.visual.change import VisualChange
-from behaviordiff.model.evidence import ElementChange, ElementEvent
-from behaviordiff.model.finding import Kind
+from behaviordiff.model.findings.evidence import ElementChange, ElementEvent
+from behaviordiff.model.findings.finding import Kind
 from behaviordiff.model.record import Side
 from behaviordiff.model.sample import Sample
 

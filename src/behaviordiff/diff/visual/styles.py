@@ -7,7 +7,7 @@ from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.dom.tree import PSEUDOS, TEXT, Node
 from behaviordiff.diff.noise.hashes import same_but_for_hashes, same_files
 from behaviordiff.diff.noise.words import readable
-from behaviordiff.model.evidence import StyleValue
+from behaviordiff.model.findings.evidence import StyleValue
 
 INHERITED = {
     "color", "visibility", "font-family", "font-size", "font-weight", "font-style", "letter-spacing",

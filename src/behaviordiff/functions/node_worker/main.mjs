@@ -2,7 +2,7 @@
 import { readSync, writeSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
-import { pathOf, watchEvents } from '../../changes/js/events.cjs';
+import { pathOf, watchEvents } from '../../changes/coverage/js/events.cjs';
 import { post } from './fingerprint.mjs';
 import { Snapshots, UNSETTLED, isAsyncIterator, isIncidental, isIterator, readAsync, sumUp } from './snapshot.mjs';
 import { Library } from './surface.mjs';

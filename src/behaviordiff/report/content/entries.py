@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
-from behaviordiff.model.evidence import Evidence, ValueChange, mentions
-from behaviordiff.model.finding import Finding, Source
+from behaviordiff.model.findings.evidence import Evidence, ValueChange, mentions
+from behaviordiff.model.findings.finding import Finding, Source
+from behaviordiff.model.findings.review import Accepted
 from behaviordiff.model.report import Cause, Report
-from behaviordiff.model.review import Accepted
 from behaviordiff.model.signals import Audience
 from behaviordiff.report.content.figures import counted, listed
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from behaviordiff.model.finding import Metric
+from behaviordiff.model.findings.finding import Metric
 
 
 def counted(number: int, noun: str) -> str:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from behaviordiff.model.finding import Metric
+from behaviordiff.model.findings.finding import Metric
 
 LEFT, RIGHT = 24, 296
 

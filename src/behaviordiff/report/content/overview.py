@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from behaviordiff.model.finding import Remark
+from behaviordiff.model.findings.finding import Remark
 from behaviordiff.model.report import Report, Verdict
 from behaviordiff.model.run import Build
 from behaviordiff.model.signals import CATEGORIES

@@ -2,7 +2,7 @@
 
 import re
 
-from behaviordiff.model.finding import Finding
+from behaviordiff.model.findings.finding import Finding
 
 
 def replay_command(finding: Finding) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from behaviordiff.model.finding import Finding
+from behaviordiff.model.findings.finding import Finding
+from behaviordiff.model.findings.review import Accepted, SeenFinding
 from behaviordiff.model.report import Report
-from behaviordiff.model.review import Accepted, SeenFinding
 from behaviordiff.report.content.entries import Entry
 from behaviordiff.report.content.figures import counted, listed
 

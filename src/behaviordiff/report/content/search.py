@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from behaviordiff.model.finding import Finding
+from behaviordiff.model.findings.finding import Finding
 from behaviordiff.report.content.entries import Entry
 from behaviordiff.report.escaping import plain
 

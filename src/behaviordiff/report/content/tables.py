@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from behaviordiff.model.finding import Kind, Metric
+from behaviordiff.model.findings.finding import Kind, Metric
 from behaviordiff.model.report import PageResult, Report, Totals
 from behaviordiff.model.signals import Category
 from behaviordiff.report.content.entries import Entry

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from behaviordiff.model.delivery import Trend
+from behaviordiff.model.findings.delivery import Trend
 from behaviordiff.model.report import Report
 from behaviordiff.report.content.figures import amount
 from behaviordiff.report.content.tables import Table

@@ -7,7 +7,7 @@ from importlib.resources import files
 from itertools import accumulate
 from pathlib import Path
 
-from behaviordiff.model.delivery import Delivery
+from behaviordiff.model.findings.delivery import Delivery
 from behaviordiff.model.report import Report
 from behaviordiff.report.content import tables
 from behaviordiff.report.content.coverage import MarkedDiff, mark_diff, summarise_coverage

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from behaviordiff.model.delivery import Delivery, Picture
 from behaviordiff.model.failure import Failure
+from behaviordiff.model.findings.delivery import Delivery, Picture
 from behaviordiff.model.report import Report
 from behaviordiff.model.signals import CATEGORIES, Section
 from behaviordiff.report.content import tables

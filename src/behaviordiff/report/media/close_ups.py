@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from behaviordiff.model.finding import Finding, Shots
+from behaviordiff.model.findings.finding import Finding, Shots
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.report import Report
 from behaviordiff.report.content.entries import Entry

@@ -3,12 +3,12 @@
 from contextlib import suppress
 from pathlib import Path
 
+from behaviordiff.changes.coverage.tracker import Tracker
 from behaviordiff.changes.files import MOST_BYTES, ComparePython, explain_uncounted, read_changes
 from behaviordiff.changes.project import Project
-from behaviordiff.changes.tracker import Tracker
 from behaviordiff.model.coverage import NotCounted
 from behaviordiff.runner.checkout.sides import Checkouts, list_files
-from behaviordiff.runner.project.recipe import write_recipe
+from behaviordiff.runner.stacks.node.recipe import write_recipe
 
 _SITES_FROM_DOCS = ("Docusaurus", "Eleventy")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from behaviordiff.config.binding import binding_edits
 from behaviordiff.config.settings import Config
-from behaviordiff.model.finding import Remark
+from behaviordiff.model.findings.finding import Remark
 from behaviordiff.model.record import SIDES
 from behaviordiff.runner.checkout.lfs import is_pointer
 

@@ -12,6 +12,9 @@ from behaviordiff.runner.checkout.copies import fetch_commit
 from behaviordiff.runner.checkout.git import ask, default_branch, find_commit, parents, uncommitted
 from behaviordiff.runner.checkout.published import FORMS
 
+WORKING_TREE = "working tree"
+"""The label of a side with uncommitted files. Run folders store it, so it must not be reworded."""
+
 
 @dataclass(frozen=True)
 class Revision:
@@ -105,7 +108,7 @@ def _source(side: Side, name: str, cwd: Path, repository: Path | None, work: Pat
         return Revision(name, repository, commit)
     folder = (cwd / name).resolve()
     if repository and folder == cwd and (head := find_commit(repository, "HEAD")):
-        return Revision("working tree", repository, head, tuple(uncommitted(repository)))
+        return Revision(WORKING_TREE, repository, head, tuple(uncommitted(repository)))
     if folder.is_dir():
         return Folder(name, folder)
     if folder.is_file() and folder.suffix in (".py", *SCRIPTS):

@@ -12,9 +12,9 @@ from behaviordiff.config.loading import find_config, load_config
 from behaviordiff.config.settings import Config
 from behaviordiff.config.widening import widen
 from behaviordiff.model.failure import RunError
-from behaviordiff.model.finding import Remark
+from behaviordiff.model.findings.finding import Remark
+from behaviordiff.model.findings.review import KeptRule
 from behaviordiff.model.record import Side
-from behaviordiff.model.review import KeptRule
 from behaviordiff.model.times import find_times
 from behaviordiff.runner.checkout.copies import copy_commit, copy_folder, copy_working_tree
 from behaviordiff.runner.checkout.gaps import config_gaps, is_empty_folder, missing_content
@@ -73,7 +73,6 @@ class Checkouts:
     config_edited: bool = False
     changed_files: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    """`serve` passes these on with its own."""
     base_config: Path | None = None
     """The base's own config file."""
     base_interactions: Path | None = None

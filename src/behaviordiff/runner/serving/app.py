@@ -15,14 +15,14 @@ import psutil
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.run import Access, Server
 from behaviordiff.runner.checkout.sides import Checkout
-from behaviordiff.runner.project.builds import Span
-from behaviordiff.runner.project.recipe import find_output, is_dev_server, tool_command
 from behaviordiff.runner.serving.builder import Builder
 from behaviordiff.runner.serving.descendants import is_alive
 from behaviordiff.runner.serving.health import Health, find_ready
 from behaviordiff.runner.serving.ports import Listener, answering_hosts, listeners, reserve_port
 from behaviordiff.runner.serving.processes import POLL_SECONDS, Command, describe_exit, stop
 from behaviordiff.runner.serving.site import Site
+from behaviordiff.runner.stacks.node.builds import Span
+from behaviordiff.runner.stacks.node.recipe import find_output, is_dev_server, tool_command
 
 _CONTAINER_CLIENTS = {"docker", "docker-compose", "podman", "podman-compose"}
 

@@ -12,17 +12,17 @@ from pathlib import Path
 from behaviordiff.model.failure import RunError
 from behaviordiff.redaction.redactor import for_commands
 from behaviordiff.runner.checkout.sides import Checkout
-from behaviordiff.runner.coverage.measurement import Measurement
 from behaviordiff.runner.environment import side_environment
-from behaviordiff.runner.project.archives import Archives
-from behaviordiff.runner.project.builds import BuildCache, Span
-from behaviordiff.runner.project.cache import mark_damaged, open_store, turn_at
-from behaviordiff.runner.project.node_modules import open_modules
-from behaviordiff.runner.project.recipe import write_recipe
-from behaviordiff.runner.project.tools import missing_program, search_path
 from behaviordiff.runner.serving.access import read_access
 from behaviordiff.runner.serving.processes import Command, describe_exit, stop
 from behaviordiff.runner.serving.side_commands import SideCommands
+from behaviordiff.runner.stacks.node.archives import Archives
+from behaviordiff.runner.stacks.node.builds import BuildCache, Span
+from behaviordiff.runner.stacks.node.cache import mark_damaged, open_store, turn_at
+from behaviordiff.runner.stacks.node.coverage.measurement import Measurement
+from behaviordiff.runner.stacks.node.node_modules import open_modules
+from behaviordiff.runner.stacks.node.recipe import write_recipe
+from behaviordiff.runner.stacks.node.tools import missing_program, search_path
 
 STEP_TIMEOUT_SECONDS = 1800
 """For an install or a build. It is there for the command that watches for changes and never ends."""

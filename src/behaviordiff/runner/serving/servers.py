@@ -1,32 +1,31 @@
 """Installs, builds and serves both sides at once, and leaves no process behind."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any
 
 from behaviordiff.changes.files import ChangedFile
+from behaviordiff.concurrency import together
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.record import Side
 from behaviordiff.model.run import Server
 from behaviordiff.runner.checkout.sides import Checkouts
-from behaviordiff.runner.coverage.measurement import Measurement
-from behaviordiff.runner.coverage.server import ServerCoverage
-from behaviordiff.runner.project.builds import Span
 from behaviordiff.runner.serving.access import read_access
 from behaviordiff.runner.serving.app import App
 from behaviordiff.runner.serving.deployments import reach, with_hosts
 from behaviordiff.runner.serving.processes import stop
 from behaviordiff.runner.serving.site import Site
+from behaviordiff.runner.stacks.node.builds import Span
+from behaviordiff.runner.stacks.node.coverage.measurement import Measurement
+from behaviordiff.runner.stacks.node.coverage.server import ServerCoverage
 
 DEFAULT_PORT = 3000
 WATCH_SECONDS = 0.05
 
 _OWN_CONFIG = "The base is built as its own config says, which differs from the pr's."
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -71,9 +70,9 @@ class RunningServers:
         for app in self._apps:
             app.check(thorough=True)
 
-    async def watch(self) -> NoReturn:
+    async def watch(self, until: asyncio.Future[Any]) -> None:
         """Raises RunError as soon as a server that the run started dies."""
-        while True:
+        while not until.done():
             for app in self._apps:
                 app.check(thorough=False)
             await asyncio.sleep(WATCH_SECONDS)
@@ -111,7 +110,7 @@ async def serve(
         servers = await with_hosts(servers, next((page.url for page in checkouts.config.pages), "/"))
         running = RunningServers(
             {server.side: server for server in sorted(servers, key=lambda server: server.side)},
-            [*checkouts.warnings, *_warnings(checkouts, apps)],
+            _warnings(checkouts, apps),
             {
                 step: round(max((app.seconds.get(step, 0) for app in apps), default=0), 2)
                 for step in ("install", "build", "start")
@@ -132,16 +131,6 @@ async def serve(
         for app in apps:
             if app.measurement:
                 app.measurement.close()
-
-
-async def together(steps: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """The first failure ends the other steps, and is raised as itself."""
-    try:
-        async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(step) for step in steps]
-    except ExceptionGroup as failures:
-        raise failures.exceptions[0] from None
-    return [task.result() for task in tasks]
 
 
 def _warnings(checkouts: Checkouts, apps: list[App]) -> list[str]:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.record import Side
-from behaviordiff.runner.project.tools import install_advice
 from behaviordiff.runner.serving.processes import Command, stop
+from behaviordiff.runner.stacks.node.tools import install_advice
 
 
 class SideCommands:

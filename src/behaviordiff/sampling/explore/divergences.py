@@ -8,7 +8,7 @@ from itertools import zip_longest
 
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.steps.trace import Divergence, TraceDiff, diff_traces
-from behaviordiff.model.scenario import Action
+from behaviordiff.model.steps.scenario import Action
 from behaviordiff.sampling.explore.paired_play import PairedTraces
 from behaviordiff.scenarios.targets import family, last_action, without_numbers
 

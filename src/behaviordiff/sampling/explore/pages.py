@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from behaviordiff.capture.driver.visitor import with_device
 from behaviordiff.capture.world.request_guard import RequestGuard
 from behaviordiff.config.settings import Explore, Page, Viewport
-from behaviordiff.model.scenario import (
+from behaviordiff.model.steps.scenario import (
     WAIT_MS,
     Control,
     ExplorationLog,
@@ -22,8 +22,8 @@ from behaviordiff.model.scenario import (
 from behaviordiff.sampling.explore.divergences import ActionDivergence
 from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
 from behaviordiff.sampling.explore.witnesses import WitnessFinder
-from behaviordiff.sampling.session import Session
 from behaviordiff.scenarios.explorer import Explorer
+from behaviordiff.workspace.workspace import Workspace
 
 MOST_WITNESSES = 10
 MOST_REFUSALS = 20
@@ -73,45 +73,47 @@ class Goal:
 
 
 async def explore_pages(
-    session: Session, pages: list[Page], loaded: set[tuple[str, str]], most_witnesses: int = MOST_WITNESSES
+    workspace: Workspace, pages: list[Page], loaded: set[tuple[str, str]], most_witnesses: int = MOST_WITNESSES
 ) -> list[StoredWitness]:
     """One page after the other, since what a scenario leaves on the server shows on every page."""
-    if not (settings := session.config.explore):
+    if not (settings := workspace.config.explore):
         return []
     witnesses: list[StoredWitness] = []
     share = {"scenario_budget": math.ceil(settings.scenario_budget / 4), "time_limit": settings.time_limit / 4}
-    async with session.guarded(settings) as guard:
+    async with workspace.guarded(settings) as guard:
         for done, page in enumerate(pages, 1):
             goal = Goal(most_witnesses=most_witnesses)
-            for place, viewport in enumerate(session.config.viewports):
+            for place, viewport in enumerate(workspace.config.viewports):
                 name = f"viewport-{place}" if place else ""
                 log = ExplorationLog(
                     viewport=viewport.name, skipped=["everything: the sides do not show the same page"]
                 )
                 if (page.name, viewport.name) in loaded:
                     where, count = f"{page.name} ({viewport.name})" if place else page.name, f"[{done}/{len(pages)}]"
-                    session.progress(f"Exploring {where} {count}")
+                    workspace.progress(f"Exploring {where} {count}")
                     own = settings.model_copy(update=share) if place else settings
-                    log = await explore_page(session, page, viewport, own, guard, replace(goal, name=name))
-                    session.progress(f"Explored {where}: {len(log.scenarios)} scenarios {count}")
+                    log = await explore_page(workspace, page, viewport, own, guard, replace(goal, name=name))
+                    workspace.progress(f"Explored {where}: {len(log.scenarios)} scenarios {count}")
                 elif place:
                     continue
-                session.folder.save(exploration_file(session.folder, page.name, name), log)
+                workspace.folder.save(exploration_file(workspace.folder, page.name, name), log)
                 witnesses += log.cases
     return witnesses
 
 
 async def explore_page(
-    session: Session, page: Page, viewport: Viewport, settings: Explore, guard: RequestGuard, goal: Goal
+    workspace: Workspace, page: Page, viewport: Viewport, settings: Explore, guard: RequestGuard, goal: Goal
 ) -> ExplorationLog:
     deadline = time.monotonic() + settings.time_limit
-    tab_pairs = [TabPair(session, page, viewport, guard) for _ in range(session.plays_at_once(bool(guard.writable)))]
+    tab_pairs = [
+        TabPair(workspace, page, viewport, guard) for _ in range(workspace.plays_at_once(bool(guard.writable)))
+    ]
     explorer = goal.explorer or Explorer(f"{settings.seed} {page.name}{goal.name}", settings.max_steps)
-    finder = WitnessFinder(session, page, tab_pairs, deadline, goal.most_witnesses, goal.name, goal.told)
+    finder = WitnessFinder(workspace, page, tab_pairs, deadline, goal.most_witnesses, goal.name, goal.told)
     scenarios: list[Scenario] = []
-    others = [] if session.config.explore else session.config.viewports
+    others = [] if workspace.config.explore else workspace.config.viewports
     skipped: Skipped = {("viewport", other.name) for other in others if other != viewport}
-    touch = bool(with_device(session.sides["pr"].browser, viewport).has_touch)
+    touch = bool(with_device(workspace.sides["pr"].browser, viewport).has_touch)
     failed_loads, problem = 0, ""
     dropped: set[str] = set()
     guard.held.clear()
@@ -132,9 +134,9 @@ async def explore_page(
     except asyncio.CancelledError:
         # What was confirmed before Ctrl-C, or before a server died, is still reported.
         if finder.witnesses:
-            extras = session.sides["pr"].extras
+            extras = workspace.sides["pr"].extras
             log = ExplorationLog(viewport=viewport.name, extras=extras, scenarios=scenarios, cases=finder.witnesses)
-            session.folder.save(exploration_file(session.folder, page.name, goal.name), log)
+            workspace.folder.save(exploration_file(workspace.folder, page.name, goal.name), log)
         raise
     finally:
         await asyncio.gather(*(tabs.close() for tabs in tab_pairs))
@@ -151,7 +153,7 @@ async def explore_page(
         problem += "; writing requests were held back, which explore.allowWrites can change"
     return ExplorationLog(
         viewport=viewport.name,
-        extras=session.sides["pr"].extras,
+        extras=workspace.sides["pr"].extras,
         scenarios=scenarios,
         states=len(explorer.states),
         controls=len(explorer.tried.used),

@@ -12,12 +12,12 @@ from behaviordiff.capture.driver.visit import PAGE_ERRORS
 from behaviordiff.capture.world.request_guard import RequestGuard
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.model.record import SIDES, Side
-from behaviordiff.model.scenario import Action, Effect, PageControls, Scenario
-from behaviordiff.model.trace import Trace
-from behaviordiff.sampling.session import Session
+from behaviordiff.model.steps.scenario import Action, Effect, PageControls, Scenario
+from behaviordiff.model.steps.trace import Trace
 from behaviordiff.scenarios.targets import find_control, pair_controls
 from behaviordiff.scenarios.values import is_long
 from behaviordiff.scenarios.wording import in_words, label
+from behaviordiff.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -128,9 +128,9 @@ class PairedPlay:
 class TabPair:
     """A tab on each side, for one scenario at a time."""
 
-    def __init__(self, session: Session, page: Page, viewport: Viewport, guard: RequestGuard) -> None:
-        self._state, self._may_write = session.state, bool(guard.writable)
-        self._tabs = [Tab(session.sides[side], page, viewport, guard) for side in SIDES]
+    def __init__(self, workspace: Workspace, page: Page, viewport: Viewport, guard: RequestGuard) -> None:
+        self._state, self._may_write = workspace.data, bool(guard.writable)
+        self._tabs = [Tab(workspace.sides[side], page, viewport, guard) for side in SIDES]
 
     @asynccontextmanager
     async def paired_play(

@@ -7,20 +7,20 @@ from collections.abc import Hashable, Sequence
 from pathlib import Path
 
 from behaviordiff.config.settings import Page
-from behaviordiff.diff.backend import RESET_ADVICE
+from behaviordiff.diff.network.backend import RESET_ADVICE
 from behaviordiff.diff.result import RACE_SAMPLES
 from behaviordiff.diff.steps.trace import TraceDiff
 from behaviordiff.model.folder import file_name
 from behaviordiff.model.record import SIDES
-from behaviordiff.model.scenario import Scenario, StoredWitness
-from behaviordiff.sampling.confirm import Assessment, confirm
+from behaviordiff.model.steps.scenario import Scenario, StoredWitness
 from behaviordiff.sampling.explore.divergences import ActionDivergence, compare
 from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
-from behaviordiff.sampling.session import Session
-from behaviordiff.scenarios.shrinker import shrink
 from behaviordiff.scenarios.simplify import ACTIONS
 from behaviordiff.scenarios.targets import family, last_action
 from behaviordiff.scenarios.wording import in_words
+from behaviordiff.search.confirm import Assessment, confirm
+from behaviordiff.search.shrinker import shrink
+from behaviordiff.workspace.workspace import Workspace
 
 MOST_CONSEQUENCES = 2
 """How many changes are followed up that lie behind a known divergence, since most are only its consequence."""
@@ -33,7 +33,7 @@ class WitnessFinder:
 
     def __init__(
         self,
-        session: Session,
+        workspace: Workspace,
         page: Page,
         tab_pairs: list[TabPair],
         deadline: float,
@@ -41,7 +41,7 @@ class WitnessFinder:
         name: str = "",
         told: Sequence[ActionDivergence] = (),
     ) -> None:
-        self.session, self.page, self.tab_pairs = session, page, tab_pairs
+        self.workspace, self.page, self.tab_pairs = workspace, page, tab_pairs
         self.deadline, self.most_witnesses = deadline, most_witnesses
         self._name, self._told = name, told
         self.witnesses: list[StoredWitness] = []
@@ -138,7 +138,7 @@ class WitnessFinder:
             "videos", file_name(self.page.name), f"witness.{self._name}{self._name and '.'}{len(self.witnesses) + 1}"
         )
         videos = {side: folder / f"{side}.mp4" for side in SIDES}
-        files = {side: self.session.folder.root / path for side, path in videos.items()}
+        files = {side: self.workspace.folder.root / path for side, path in videos.items()}
 
         async def take(number: int) -> PairedTraces:
             return await self.tab_pairs[0].replay(scenario, number, files if number == 1 else None)
@@ -150,7 +150,7 @@ class WitnessFinder:
             races = wanted.divergence.key in self.unstable
             return Assessment(divergences, True, RACE_SAMPLES if races else min(diff.samples_wanted, RACE_SAMPLES))
 
-        plays, divergences = await confirm(take, assess, self.session.config.confirmation_runs)
+        plays, divergences = await confirm(take, assess, self.workspace.config.confirmation_runs)
         if not divergences:
             for file in files.values():
                 file.unlink(missing_ok=True)
@@ -181,7 +181,7 @@ class WitnessFinder:
         self._misses[seen.shape] += MOST_MISSES if seen.is_token else 1
         varying = "; ".join(remark.text for remark in diff.unstable[:2])
         what = f"varies from play to play ({varying})" if varying else "differed, and then did not repeat itself"
-        advice = f". It writes to the server. {RESET_ADVICE}" * (writes and not self.session.state.reset)
+        advice = f". It writes to the server. {RESET_ADVICE}" * (writes and not self.workspace.data.reset)
         text = f"Scenario {number} {what} after: {in_words(seen.action)}{advice}"
         self.unstable.setdefault(seen.divergence.key, text)
 
@@ -201,7 +201,7 @@ class WitnessFinder:
         return next(causes, None)
 
     async def _compare(self, plays: Sequence[PairedTraces]) -> tuple[list[ActionDivergence], TraceDiff]:
-        return await compare(plays, self.session.context.noise)
+        return await compare(plays, self.workspace.context.noise)
 
 
 def _writes(play: PairedTraces) -> bool:

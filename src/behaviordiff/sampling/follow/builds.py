@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from behaviordiff.changes.builds import Builds
+from behaviordiff.changes.coverage.builds import Builds
 from behaviordiff.config.settings import Page
 from behaviordiff.diff.page import usable
 from behaviordiff.model.record import SIDES
@@ -25,16 +25,16 @@ async def compare_built_pages(search: Search, most: int) -> None:
 
 def count_compared(search: Search) -> None:
     """Tells the builds what the pages that were compared have loaded."""
-    session, builds = search.session, search.builds
+    workspace, builds = search.workspace, search.builds
     if not builds or not builds.files:
         return
-    for view in (search.loaded | session.results.keys()) - search.counted_views:
+    for view in (search.loaded | workspace.captured.results.keys()) - search.counted_views:
         search.counted_views.add(view)
-        result = session.results.get(view)
+        result = workspace.captured.results.get(view)
         if result and not result.loads:
             continue
         for side in SIDES:
-            for sample in usable(session.folder.samples(session.folder.place(side, *view)))[:1]:
+            for sample in usable(workspace.folder.samples(workspace.folder.place(side, *view)))[:1]:
                 # A picture may be requested and never shown. One that was shown makes its page differ.
                 loaded = [one.url for one in sample.requests if one.type != "image" or (result and result.findings)]
                 builds.count([sample.asked, sample.url, *loaded])
@@ -57,6 +57,6 @@ async def _as_served(search: Search, page: Page) -> Page | None:
     for url in dict.fromkeys([page.url, page.url.removesuffix(".html")]):
         spelling = page.model_copy(update={"url": url})
         for side in ("pr", "base"):
-            if shows_itself(await scout(search.session.sides[side], spelling)):
+            if shows_itself(await scout(search.workspace.sides[side], spelling)):
                 return spelling
     return None

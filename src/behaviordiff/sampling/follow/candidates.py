@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from urllib.parse import urlsplit
 
+from behaviordiff.changes.hints.routes import relevance
 from behaviordiff.changes.project import Project
-from behaviordiff.changes.routes import relevance
 from behaviordiff.config.settings import Page, app_path, page_name
 from behaviordiff.redaction.redactor import is_hidden
 from behaviordiff.safety.policy import WritePolicy

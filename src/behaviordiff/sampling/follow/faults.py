@@ -4,11 +4,11 @@ import time
 from dataclasses import dataclass, field
 from typing import get_args
 
-from behaviordiff.changes.faults import CONTEXT_LINES, hinted_faults, nearness
+from behaviordiff.changes.hints.faults import CONTEXT_LINES, hinted_faults, nearness
 from behaviordiff.config.settings import Page
 from behaviordiff.model.record import SIDES
 from behaviordiff.model.sample import Exchange
-from behaviordiff.model.scenario import Action, ExplorationLog, Fault, FaultKind, Scenario, exploration_file
+from behaviordiff.model.steps.scenario import Action, ExplorationLog, Fault, FaultKind, Scenario, exploration_file
 from behaviordiff.sampling.explore.pages import MOST_WITNESSES
 from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
 from behaviordiff.sampling.explore.witnesses import WitnessFinder
@@ -45,7 +45,7 @@ class FaultSearch:
     async def take_turn(self, aims: Aims, *, only_hinted: bool, context: int = CONTEXT_LINES) -> None:
         """Tries the likeliest faults first. A file is done with at its first difference, or once its lines have run."""
         search, tracker = self.search, self.search.meter.tracker
-        if not search.session.config.api.faults:
+        if not search.workspace.config.api.faults:
             return
         self._read_loads()
         sought = {file for file, places in aims.items() if set(places).intersection(tracker.left(file))}
@@ -73,11 +73,11 @@ class FaultSearch:
                     self._tried |= {(call.page.name, Fault(request=call.endpoint, kind=other)) for other in alike}
 
     def _read_loads(self) -> None:
-        search, viewport = self.search, self.search.session.config.viewports[0].name
+        search, viewport = self.search, self.search.workspace.config.viewports[0].name
         for page in search.shown:
             if page.name not in self._read and (page.name, viewport) in search.loaded:
                 self._read.add(page.name)
-                folder = search.session.folder
+                folder = search.workspace.folder
                 old, new = (folder.samples(folder.place(side, page.name, viewport))[0].requests for side in SIDES)
                 self._add(page, old, new, ())
 
@@ -92,13 +92,15 @@ class FaultSearch:
 
     async def _play(self, call: _Call, fault: Fault) -> bool:
         """Whether it brought out a difference."""
-        search, session, page = self.search, self.search.session, call.page
+        search, workspace, page = self.search, self.search.workspace, call.page
         first, name = Action(use="fault", fault=fault), f"{self.label}fault-{len(self._tried)}"
         search.say(f"{in_words(first)} on {page.name}")
-        viewport = session.config.viewports[0]
-        async with session.guarded(session.config.explore) as guard:
-            tabs = TabPair(session, page, viewport, guard)
-            finder = WitnessFinder(session, page, [tabs], time.monotonic() + search.seconds_left, MOST_WITNESSES, name)
+        viewport = workspace.config.viewports[0]
+        async with workspace.guarded(workspace.config.explore) as guard:
+            tabs = TabPair(workspace, page, viewport, guard)
+            finder = WitnessFinder(
+                workspace, page, [tabs], time.monotonic() + search.seconds_left, MOST_WITNESSES, name
+            )
             try:
                 async with tabs.paired_play() as paired_play:
                     for action in (first, *call.steps):
@@ -114,12 +116,12 @@ class FaultSearch:
                 await tabs.close()
         log = ExplorationLog(
             viewport=viewport.name,
-            extras=session.sides["pr"].extras,
+            extras=workspace.sides["pr"].extras,
             scenarios=[play.actions] * bool(play.actions),
             unstable=list(dict.fromkeys(finder.unstable.values())),
             cases=finder.witnesses,
         )
-        session.folder.save(exploration_file(session.folder, page.name, name), log)
+        workspace.folder.save(exploration_file(workspace.folder, page.name, name), log)
         return bool(finder.witnesses)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from behaviordiff.changes.files import ChangedFile
-from behaviordiff.changes.routes import paths_in_source
+from behaviordiff.changes.hints.routes import paths_in_source
 from behaviordiff.changes.syntax.tokens import Code
 from behaviordiff.config.settings import Page
 from behaviordiff.sampling.follow.builds import compare_built_pages

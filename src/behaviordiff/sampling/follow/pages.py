@@ -2,17 +2,17 @@
 
 import re
 
-from behaviordiff.changes.conditions import queries_in_code, viewport_for, viewports_between
-from behaviordiff.changes.routes import route_of, routes_declared_at
+from behaviordiff.changes.coverage.tracker import Seen
+from behaviordiff.changes.hints.conditions import queries_in_code, viewport_for, viewports_between
+from behaviordiff.changes.hints.routes import route_of, routes_declared_at
 from behaviordiff.changes.syntax.tokens import Rule
-from behaviordiff.changes.tracker import Seen
+from behaviordiff.concurrency import count_workers
 from behaviordiff.config.settings import Page
 from behaviordiff.diff.page import MISSING
 from behaviordiff.model.coverage import AddedViewport
 from behaviordiff.sampling.follow.scouting import Scouted, scout
 from behaviordiff.sampling.follow.search import Search
-from behaviordiff.sampling.pages import sample_view
-from behaviordiff.sampling.session import count_workers
+from behaviordiff.sampling.pages.capture import sample_view
 
 RELEVANT = 0.25
 FEW_PAGES = 6
@@ -27,7 +27,7 @@ async def compare_named_pages(search: Search) -> None:
     search.candidates.offer(routes)
     search.candidates.offer(url for file in search.meter.tracker.files for url in routes_declared_at(file, project))
     for page in search.candidates.take([], len(search.candidates)):
-        if search.may_go_on() and shows_itself(await scout(search.session.sides["base"], page)):
+        if search.may_go_on() and shows_itself(await scout(search.workspace.sides["base"], page)):
             await search.compare(page)
 
 
@@ -52,14 +52,14 @@ async def find_pages(search: Search, only_likely: bool) -> None:
         if not (batch := search.candidates.take([file.path for file in aims], at_once, least)):
             return
         tried += len(batch)
-        scouted = await search.session.for_each(batch, lambda page: scout(search.session.sides["pr"], page))
+        scouted = await search.workspace.for_each(batch, lambda page: scout(search.workspace.sides["pr"], page))
         for page, result in zip(batch, scouted, strict=True):
             await _consider(search, page, result)
 
 
 async def compare_pages_reached(search: Search) -> None:
     """Those on which a scenario ran changed lines and saw no difference. A step compares no pixels, and a page does."""
-    sides = search.session.sides
+    sides = search.workspace.sides
     for url, files in list(search.meter.first_run_at.items()):
         page = search.candidates.take_at(url) if files - search.explained and search.settings.pages else None
         if page and search.may_go_on() and shows_itself(await scout(sides["pr"], page)):
@@ -70,7 +70,7 @@ async def compare_pages_reached(search: Search) -> None:
 
 
 async def find_viewports(search: Search) -> None:
-    usual, tracker = search.session.config.viewports[0], search.meter.tracker
+    usual, tracker = search.workspace.config.viewports[0], search.meter.tracker
     for file in tracker.files:
         rules = {place: one.proof for place, one in enumerate(file.changed) if isinstance(one.proof, Rule)}
         if page := _page_with(search, list(rules.values()), ("applied", "other-media")):
@@ -94,9 +94,9 @@ async def find_viewports(search: Search) -> None:
 
 
 async def _consider(search: Search, page: Page, result: Scouted) -> None:
-    side, tracker = search.session.sides["pr"], search.meter.tracker
+    side, tracker = search.workspace.sides["pr"], search.meter.tracker
     likely = max((search.candidates.relevance(page, file.path) for file in search.aims()), default=0) >= RELEVANT
-    if result.led_to and likely and side.storage and not result.asks_for_password:
+    if result.led_to and likely and side.session.storage and not result.asks_for_password:
         # A sign-in form sends away whoever is signed in already.
         search.meter.looks.pop(page.name, None)
         page = page.model_copy(update={"signed_in": False})
@@ -105,7 +105,7 @@ async def _consider(search: Search, page: Page, result: Scouted) -> None:
         search.obstacles.sign_in_pages += [page.url] * result.asks_for_password
         search.candidates.offer([result.led_to.partition("?")[0]])
     seen = _seen_on(search, page)
-    seen |= tracker.prerendered_for(page.url, search.prerendered)
+    seen |= tracker.prerendered_for(page.url, search.meter.prerendered)
     gains = any(
         seen.ran.get(file, set()).intersection(places) or (not places and file in seen.nearness)
         for file, places in search.aims().items()
@@ -116,7 +116,7 @@ async def _consider(search: Search, page: Page, result: Scouted) -> None:
         search.shown += [page] * (not result.led_to)
     elif search.may_go_on():
         # A page that fails alike on both sides was a wrong guess. One that fails on one side is worth any finding.
-        old = await scout(search.session.sides["base"], page)
+        old = await scout(search.workspace.sides["base"], page)
         is_new = old.status in MISSING and result.status not in MISSING
         gains = shows_itself(old) or (is_new and gains)
     if gains and search.may_go_on():
@@ -126,12 +126,12 @@ async def _consider(search: Search, page: Page, result: Scouted) -> None:
 
 
 async def _compare_in(search: Search, page: Page, viewport: AddedViewport | None) -> None:
-    known = [*search.session.config.viewports, *search.added_viewports.get(page.name, [])]
+    known = [*search.workspace.config.viewports, *search.added_viewports.get(page.name, [])]
     room = sum(map(len, search.added_viewports.values())) < MOST_ADDED_VIEWPORTS
     is_new = viewport and all(one.name != viewport.name for one in known)
     if viewport and is_new and room and search.may_go_on() and await search.compare(page):
         search.added_viewports.setdefault(page.name, []).append(viewport)
-        await sample_view(search.session, page, viewport)
+        await sample_view(search.workspace, page, viewport)
         search.say(f"added {page.name} ({viewport.name})")
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from behaviordiff.changes.files import ChangedFile
-from behaviordiff.changes.steering import Steering
+from behaviordiff.changes.hints.steering import Steering
 from behaviordiff.config.settings import Explore, Page, Viewport
-from behaviordiff.model.scenario import exploration_file
+from behaviordiff.model.steps.scenario import exploration_file
 from behaviordiff.sampling.explore.pages import Goal, explore_page
 from behaviordiff.sampling.explore.paired_play import PairedTraces
 from behaviordiff.sampling.follow.search import Aims, Search
@@ -68,10 +68,10 @@ class ScenarioSearch:
         for file, places in aims.items():
             fits = {page: self._fit(page, file) for page in search.shown}
             best = list(sorted(fits, key=fits.__getitem__, reverse=True)[:MOST_PAGES_FOR_A_FILE])
-            views = [(page, search.session.config.viewports[0], fits[page]) for page in best]
+            views = [(page, search.workspace.config.viewports[0], fits[page]) for page in best]
             # A narrow window may have controls of its own.
             views += [
-                (page, other, fits[page] / 4) for page in best[:1] for other in search.session.config.viewports[1:2]
+                (page, other, fits[page] / 4) for page in best[:1] for other in search.workspace.config.viewports[1:2]
             ]
             for page, viewport, fit in views:
                 if places and fit and fits[page] >= fits[best[0]] / 2 and self._turns[page, viewport] < MOST_TURNS:
@@ -89,7 +89,7 @@ class ScenarioSearch:
 
     async def _explore(self, view: View, aims: Aims, seconds: float) -> None:
         search, (page, viewport) = self.search, view
-        session, tracker = search.session, search.meter.tracker
+        workspace, tracker = search.workspace, search.meter.tracker
         steering, extra = Steering(tracker, aims), 0
 
         def reached(witnesses: int) -> bool:
@@ -101,15 +101,15 @@ class ScenarioSearch:
             extra += 1
             return witnesses > 0 or extra > FEW_SCENARIOS
 
-        settings = session.config.explore or Explore(max_steps=MOST_STEPS)
+        settings = workspace.config.explore or Explore(max_steps=MOST_STEPS)
         settings = settings.model_copy(update={"time_limit": min(seconds, search.seconds_left)})
         explorer = self._explorers.setdefault(view, Explorer(f"{settings.seed} {page.name}", settings.max_steps))
         explorer.inputs = steering.inputs
         name = f"{self.label}{self._turns.total()}"
         search.say(f"exploring {page.name} ({viewport.name})")
         goal = Goal(name, explorer, steering.pull, reached, played=partial(self.played, page))
-        async with session.guarded(session.config.explore) as guard:
-            log = await explore_page(session, page, viewport, settings, guard, goal)
+        async with workspace.guarded(workspace.config.explore) as guard:
+            log = await explore_page(workspace, page, viewport, settings, guard, goal)
         if "write" in guard.held:
             search.obstacles.held_writes.update(aims)
         if not log.time_limit_hit:
@@ -120,5 +120,5 @@ class ScenarioSearch:
         # Nobody asked for this page to be explored, so to stop early leaves lines unrun and nothing uncompared.
         skipped = log.skipped + [f"the rest: {log.problem}"] * bool(log.problem)
         log = log.model_copy(update={"skipped": skipped, "problem": "", "time_limit_hit": False})
-        session.folder.save(exploration_file(session.folder, page.name, name), log)
+        workspace.folder.save(exploration_file(workspace.folder, page.name, name), log)
         search.say(f"explored {page.name} in {len(log.scenarios)} scenario{'s' * (len(log.scenarios) != 1)}")

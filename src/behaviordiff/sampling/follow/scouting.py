@@ -34,7 +34,7 @@ async def scout(side: BrowserSide, page: Page) -> Scouted:
         policy.refuse(page.url, ENDS_SESSION)
     if not policy.may_open(page.url):
         return Scouted()
-    async with open_page_visit(side, page, viewport, 1, weigh=False, measure=True) as visit:
+    async with open_page_visit(side, page, viewport, 1, sizes_scripts=False, measure=True) as visit:
         try:
             async with asyncio.timeout(MOST_SECONDS):
                 loaded, snapshot = await load_page(visit, page), None
@@ -56,9 +56,9 @@ async def scout(side: BrowserSide, page: Page) -> Scouted:
 
 async def _ends_the_session(side: BrowserSide, page: Page) -> bool:
     """Asks without the session first, since a server that has ended it would not take it back."""
-    if not page.signed_in or not side.storage:
+    if not page.signed_in or not side.session.storage:
         return False
-    async with open_visit(side, side.config.viewports[0], 1, signed_in=False, weigh=False) as visit:
+    async with open_visit(side, side.config.viewports[0], 1, signed_in=False, sizes_scripts=False) as visit:
         if not (cleared := await _cleared_at(visit, page)):
             return False
         # Some servers clear the cookies of whoever comes to a private page without a session.

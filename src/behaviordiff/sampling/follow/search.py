@@ -6,16 +6,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from behaviordiff.capture.coverage.meter import CoverageMeter
-from behaviordiff.changes.advice import Obstacles
-from behaviordiff.changes.builds import Builds
+from behaviordiff.changes.coverage.advice import Obstacles
+from behaviordiff.changes.coverage.builds import Builds
 from behaviordiff.changes.files import ChangedFile
-from behaviordiff.changes.tracker import Seen
 from behaviordiff.config.settings import Follow, Page
 from behaviordiff.model.coverage import AddedViewport
-from behaviordiff.model.scenario import StoredWitness
+from behaviordiff.model.steps.scenario import StoredWitness
 from behaviordiff.sampling.follow.candidates import Candidates
-from behaviordiff.sampling.pages import sample_pages
-from behaviordiff.sampling.session import Session
+from behaviordiff.sampling.pages.capture import sample_pages
+from behaviordiff.workspace.workspace import Workspace
 
 Aims = dict[ChangedFile, list[int]]
 """Places in each file's `wanted`."""
@@ -25,7 +24,7 @@ RESERVED_SHARE, MOST_RESERVED_SECONDS = 0.12, 20
 
 @dataclass
 class Search:
-    session: Session
+    workspace: Workspace
     meter: CoverageMeter
     settings: Follow
     candidates: Candidates
@@ -34,7 +33,6 @@ class Search:
     loaded: set[tuple[str, str]]
     """The page and viewport names for which both sides showed the same page."""
     compared: set[str]
-    prerendered: Seen = field(default_factory=Seen)
     builds: Builds | None = None
     counted_views: set[tuple[str, str]] = field(default_factory=set)
     """The page and viewport names of which `builds` has been told."""
@@ -65,7 +63,7 @@ class Search:
     @property
     def explained(self) -> set[ChangedFile]:
         """The files that ran where the sides differ. Their lines are still sought, but nothing more of them."""
-        differing = [self.meter.looks[name].seen.ran for name in self.session.differing]
+        differing = [self.meter.looks[name].seen.ran for name in self.workspace.captured.differing]
         return self.witnessed | {file for ran in differing for file, places in ran.items() if places}
 
     def aims(self) -> Aims:
@@ -80,7 +78,7 @@ class Search:
 
     def count_prerendered(self, page: Page) -> None:
         """What the build ran for a page counts once that page is compared."""
-        self.meter.tracker.total |= self.meter.tracker.prerendered_for(page.url, self.prerendered)
+        self.meter.tracker.total |= self.meter.tracker.prerendered_for(page.url, self.meter.prerendered)
 
     def count_witnesses(self, witnesses: list[StoredWitness], sought: Iterable[ChangedFile] = ()) -> None:
         """A file that was sought, or that ran, on the way to a difference needs no second proof."""
@@ -97,11 +95,11 @@ class Search:
                 return False
             self.compared.add(page.name)
             self.added_pages.append(page)
-            self.loaded |= await sample_pages(self.session, [page])
+            self.loaded |= await sample_pages(self.workspace, [page])
             self.count_prerendered(page)
             self.say(f"added {page.name}")
-        return (page.name, self.session.config.viewports[0].name) in self.loaded
+        return (page.name, self.workspace.config.viewports[0].name) in self.loaded
 
     def say(self, what: str) -> None:
         left = self.meter.tracker.lines_left
-        self.session.progress(f"Following the diff: {what} [{left} changed line{'s' * (left != 1)} left]")
+        self.workspace.progress(f"Following the diff: {what} [{left} changed line{'s' * (left != 1)} left]")

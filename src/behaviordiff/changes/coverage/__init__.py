@@ -1,0 +1,1 @@
+"""Works out which changed lines ran."""

@@ -1,0 +1,1 @@
+"""Compares accessibility: axe's violations, and the use of the keyboard."""

@@ -1,0 +1,1 @@
+"""Compares what a page holds or does that its snapshot lacks."""

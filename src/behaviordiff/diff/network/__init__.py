@@ -1,0 +1,1 @@
+"""Compares requests and their answers."""

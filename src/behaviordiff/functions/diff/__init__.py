@@ -1,0 +1,1 @@
+"""Compares what the two sides' calls gave. It needs no worker."""

@@ -1,0 +1,147 @@
+"""Decides which calls of one export to try next."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from random import Random
+
+from behaviordiff.functions.inputs.signatures import Signature, Slot, make_arguments, make_value
+from behaviordiff.functions.inputs.spelling import operands_of
+from behaviordiff.functions.inputs.terms import Argument, Play, Step, Term, number, replaced
+from behaviordiff.functions.inputs.values import NoValueError, Values
+from behaviordiff.model.functions import Member, Outcome, Type
+
+MOST_STEPS, MOST_OPENERS = 12, 200
+_WAITS = (1, 10, 100, 1000, 2000, 5000, 60_000, 86_400_000)
+
+
+@dataclass(frozen=True)
+class Callee:
+    """An export, or a member of what one returns."""
+
+    member: Member
+    signatures: list[Signature]
+    weight: int = 1
+
+
+class Planner:
+    def __init__(
+        self, export: Callee, label: str, members_of: Callable[[str], list[Callee]], values: Values, chance: Random
+    ) -> None:
+        """`label` is what the export's result is called, and `members_of` takes the shape of a result."""
+        self._export, self._label, self._members_of = export, label, members_of
+        self._values, self._chance = values, chance
+        self._openers: list[tuple[Step, str]] = []
+        """Calls that gave something with members, each with its shape."""
+        self._shapes: dict[tuple[str, str], str] = {}
+        """What a member of a shape gave."""
+        self._kept: list[tuple[Play, list[str]]] = []
+        self._reads_clock = False
+
+    @property
+    def has_members(self) -> bool:
+        return bool(self._openers)
+
+    def next_play(self) -> Play:
+        """Raises NoValueError if the export cannot be called."""
+        chance = self._chance
+        self._values.begin_play()
+        if self._kept and chance.random() < 0.5:
+            return self._mutated(*self._kept[int(len(self._kept) * chance.random() ** 0.5)])
+        if not self._openers or chance.random() < 0.25:
+            return (self._step(self._export, self._label, "", [], {}),)
+        opener, shape = chance.choice(self._openers)
+        return self._extended([opener], {opener.label: shape}, chance.choice((1, 1, 2, 3, 4, 6, 9)))
+
+    def learn(self, play: Play, outcomes: list[Outcome]) -> None:
+        """Takes what the base gave."""
+        shapes: dict[str, str] = {}
+        for step, outcome in zip(play, outcomes, strict=False):
+            self._reads_clock |= "clock" in outcome
+            if shape := outcome.get("shape"):
+                shapes[step.label] = self._shapes[shapes.get(step.receiver, ""), step.member] = shape
+        if len(play) == 1 and shapes:
+            place = len(self._openers) if len(self._openers) < MOST_OPENERS else self._chance.randrange(MOST_OPENERS)
+            self._openers[place : place + 1] = [(play[0], shapes[play[0].label])]
+
+    def keep(self, play: Play, outcomes: list[Outcome]) -> None:
+        """For a play that reached code which none had before."""
+        self._kept.append((play, [outcome.get("shape", "") for outcome in outcomes]))
+
+    def _mutated(self, play: Play, shapes: list[str]) -> Play:
+        chance, steps = self._chance, list(play)
+        known = {step.label: shape for step, shape in zip(play, shapes, strict=False) if shape}
+        if known and chance.random() < 0.4:
+            return self._extended(steps[: MOST_STEPS - 2], known, chance.randint(1, 2))
+        for _ in range(chance.choice((1, 1, 2, 3))):
+            at = chance.randrange(len(steps))
+            callee = self._export if not steps[at].receiver else self._member(known.get(steps[at].receiver), steps[at])
+            steps[at] = steps[at]._replace(arguments=self._altered(steps[at].arguments, callee))
+        # What one call leaves in its module shows in the next.
+        return (*play, *steps) if len(play) == 1 and not known and chance.random() < 0.1 else tuple(steps)
+
+    def _member(self, shape: str | None, step: Step) -> Callee | None:
+        return next((one for one in self._members_of(shape or "") if one.member.name == step.member), None)
+
+    def _altered(self, arguments: tuple[Argument, ...], callee: Callee | None) -> tuple[Argument, ...]:
+        chance, signature = self._chance, callee.signatures[0] if callee and len(callee.signatures) == 1 else []
+        at = chance.randrange(len(arguments) or 1)
+        with suppress(NoValueError):
+            if signature and chance.random() < 0.2:
+                # The required arguments stay, and the optional ones are drawn again.
+                required = tuple(one for one in arguments if not one.optional and not one.name)
+                return required + make_arguments(signature, self._values, chance, lambda _: None)[len(required) :]
+            if signature and arguments and chance.random() < 0.4:
+                slot = {one.parameter.name: one for one in signature}.get(arguments[at].name)
+                return replaced(arguments, at, make_value(slot or signature[: at + 1][-1], self._values, chance))
+        return replaced(arguments, at, self._values.altered(arguments[at].term)) if arguments else ()
+
+    def _extended(self, steps: list[Step], shapes: dict[str, str], count: int) -> Play:
+        chance = self._chance
+        shapes = {step.label: shapes[step.label] for step in steps if step.label in shapes}
+        favourites: dict[str, list[Callee]] = {}
+        for _ in range(count if shapes else 0):
+            label = f"result{len(steps)}"
+            receiver = next(iter(shapes)) if chance.random() < 0.7 else chance.choice(list(shapes))
+            if self._reads_clock and chance.random() < 0.15:
+                steps.append(Step(label, "", "", "wait", (Argument(number(chance.choice(_WAITS))),)))
+            elif members := self._members_of(shapes[receiver]):
+                # A few members for each play fill an object up, where all of them would keep emptying it.
+                few = favourites.setdefault(
+                    shapes[receiver], chance.choices(members, [one.weight for one in members], k=4)
+                )
+                with suppress(NoValueError):
+                    steps.append(self._step(chance.choice(few), label, receiver, steps, shapes))
+                    shapes |= (
+                        {label: shape} if (shape := self._shapes.get((shapes[receiver], steps[-1].member))) else {}
+                    )
+        return tuple(steps)
+
+    def _step(self, callee: Callee, label: str, receiver: str, steps: list[Step], shapes: dict[str, str]) -> Step:
+        chance, member = self._chance, callee.member
+
+        def at_hand(slot: Slot) -> Term | None:
+            fitting = [one for one, shape in shapes.items() if _takes(slot, shape)]
+            if not fitting or chance.random() < 0.4:
+                return None
+            opener, earlier = steps[0], chance.choice(fitting)
+            if earlier != opener.label or opener.kind != "class" or chance.random() < 0.3:
+                return Term("earlier", earlier)
+            # Objects that differ in one respect are those that a comparison has to tell apart.
+            return Term("instance", None, self._altered(opener.arguments, None))
+
+        signature = chance.choice(callee.signatures) if member.kind != "value" else []
+        arguments = make_arguments(signature, self._values, chance, at_hand)
+        if (count := operands_of(member.name)) is not None and receiver:
+            arguments = tuple(one._replace(name="", optional=False) for one in arguments[:count])
+            if len(arguments) < count:
+                raise NoValueError(member.name)
+        return Step(label, receiver, member.name if receiver else "", member.kind, arguments)
+
+
+def _takes(slot: Slot, shape: str) -> bool:
+    wanted = slot.parameter.type
+    choices: list[Type] = wanted.of if wanted.kind == "union" else [wanted]
+    if slot.parameter.name in ("other", "that"):
+        return True
+    return any(one.kind in ("instance", "opaque") and one.name.partition("<")[0] == shape for one in choices)

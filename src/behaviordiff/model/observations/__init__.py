@@ -1,0 +1,1 @@
+"""The records that signals store with a sample or a step."""

@@ -1,0 +1,1 @@
+"""The records of actions and of what they led to."""

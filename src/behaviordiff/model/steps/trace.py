@@ -1,0 +1,100 @@
+"""What one side did, action by action."""
+
+from typing import Any, Literal
+
+from pydantic import model_validator
+
+from behaviordiff.model.coverage import LineRange
+from behaviordiff.model.findings.finding import Remark, Source
+from behaviordiff.model.observations.streams import Streams
+from behaviordiff.model.record import Record
+from behaviordiff.model.sample import Exchange, Message, Snapshot
+
+TraceEnding = Literal["done", "failed", "hung", "crashed", "unloaded"]
+
+
+class Step(Record):
+    """An action, and what it led to."""
+
+    action: str
+    """In words."""
+    source: Source | None = None
+    """Where a script takes it."""
+    url: str = ""
+    snapshot: Snapshot | None = None
+    """Without styles and boxes. None if the page could not be read."""
+    behind: Snapshot | None = None
+    """If the action opened a popup, which `snapshot` then shows, the tab that the action was for."""
+    messages: list[Message] = []
+    """Since the step before, as are `requests` and `emitted`."""
+    requests: list[Exchange] = []
+    emitted: list[str] = []
+    """The script's own values, as JSON."""
+    records: dict[str, dict[str, Any]] = {}
+    """By signal, what its collector returned."""
+    streams: Streams = Streams()
+    """What the page sent. What arrives does so in its own time, and not with a step."""
+    ran: list[LineRange] = []
+    """The changed lines that ran since the step before. Only the pull request's first trace has them."""
+    faulted: bool = False
+    """Whether a fault was in force."""
+    reach: dict[str, bool] = {}
+    """In exploration, whether the mouse gets to each control in view, such as `button "Pay" at 8,40,60,21`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_older_storage(cls, given: Any) -> Any:
+        """Earlier releases kept the storage in a field of its own."""
+        if isinstance(given, dict) and "stored" in given:
+            return {"records": {"storage": given["stored"]}} | given
+        return given
+
+
+class Flow(Record):
+    """Says that a page has a flow, whether or not its traces are there."""
+
+    name: str
+    kept_despite: str | None = None
+    """If this is the version on the base, the edit by which the pull request would not have run it."""
+
+
+class SuiteTest(Record):
+    """One test of the team's own suite, in one of its projects. Stored as test.json beside its runs."""
+
+    format_version: Literal[1] = 1
+    file: str
+    """Relative to the config."""
+    line: int = 0
+    title: str
+    project: str
+    edited: bool = False
+    """Whether the pull request added or changed it."""
+    kept_despite: str | None = None
+    """If this is the version on the base, the edit by which the pull request would not have run it."""
+
+    @property
+    def owner(self) -> str:
+        """Takes the place of a page's name in the run folder."""
+        return f"test {self.project} {self.file} {self.title}"
+
+
+class Trace(Record):
+    """The steps of one flow or scenario on one side, and how it ended."""
+
+    format_version: Literal[1] = 1
+    steps: list[Step] = []
+    """The first is the state after load, so a step's number is its index. Empty if the ending is `unloaded`."""
+    ending: TraceEnding = "done"
+    """Anything but `done` befell the last step: its action, or a check that followed it."""
+    problem: str = ""
+    """In words, why the ending is not `done`."""
+    problem_source: Source | None = None
+    notes: list[Remark] = []
+    dropped: list[Remark] = []
+    """What could not be read after some step, and may have differed."""
+    video: str | None = None
+    """Its path in the run folder."""
+    step_seconds: list[float] = []
+    """When each action begins in the video."""
+    step_points: list[tuple[float, float] | None] = []
+    """Where each explored action's control is in the video."""

@@ -1,0 +1,1 @@
+"""What each kind of project knows about installing, building, starting and measuring itself."""

@@ -1,0 +1,1 @@
+"""Compares pages as they load."""

@@ -1,0 +1,157 @@
+"""Captures each page once a side, and again for as long as the sides differ."""
+
+import asyncio
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+
+from behaviordiff.capture.api.live_data import Fixes, LiveData
+from behaviordiff.capture.collectors.open_page import Counterparts
+from behaviordiff.capture.driver.visit import BrowserSide
+from behaviordiff.capture.page import capture_page
+from behaviordiff.capture.world.request_guard import without_held_errors
+from behaviordiff.concurrency import count_workers, each
+from behaviordiff.config.settings import Page, Viewport
+from behaviordiff.diff.page import usable
+from behaviordiff.diff.result import Result
+from behaviordiff.diff.view import diff_view, with_same_data
+from behaviordiff.model import signals
+from behaviordiff.model.findings.finding import Finding
+from behaviordiff.model.record import SIDES, Side
+from behaviordiff.model.sample import Sample
+from behaviordiff.model.signals import Signal
+from behaviordiff.sampling.pages.links import check_links
+from behaviordiff.search.confirm import Assessment, confirm
+from behaviordiff.workspace.workspace import Workspace
+
+Round = dict[Side, Sample]
+
+
+async def sample_pages(
+    workspace: Workspace, pages: list[Page], proved: Collection[tuple[str, str]] = ()
+) -> set[tuple[str, str]]:
+    """Return the page and viewport names for which both sides showed the same page. `proved` are not captured."""
+    viewports = workspace.config.viewports
+    total, done, loaded = len(pages) * len(viewports) - len(proved), count(1), set(proved)
+    # A capture waits longer than a scenario does: for what the load and the scroll have set in motion.
+    at_once = count_workers(per_core=3) // 2
+    room = asyncio.Semaphore(at_once)
+
+    async def finish(view: _View) -> None:
+        result, rounds = await _finish(view)
+        name = f"{view.page.name} ({view.viewport.name})"
+        workspace.progress(f"Captured {name}{f', {rounds} times' * (rounds > 1)} [{next(done)}/{total}]")
+        if result.loads and all(finding.category != "page" for finding in result.findings):
+            loaded.add((view.page.name, view.viewport.name))
+
+    async def sample(page: Page) -> None:
+        views = [_View(workspace, page, one, room) for one in viewports if (page.name, one.name) not in proved]
+        found = [len(result.findings) for result in await each(views, _View.look, len(views))]
+        if views:
+            # What the viewport with the most differences confirms, the others need not.
+            await finish(views.pop(found.index(max(found))))
+            await each(views, finish, len(views))
+
+    # One page more than there is room for, so that no room is idle while samples are compared.
+    await each(pages, sample, at_once + 1)
+    await check_links(workspace, [(page, viewport) for page in pages for viewport in viewports])
+    return loaded
+
+
+async def sample_view(workspace: Workspace, page: Page, viewport: Viewport) -> tuple[Result, int]:
+    """Returns what differs, and how many rounds it took."""
+    finished = await _finish(_View(workspace, page, viewport, asyncio.Semaphore()))
+    await check_links(workspace, [(page, viewport)])
+    return finished
+
+
+async def _finish(view: "_View") -> tuple[Result, int]:
+    workspace, page = view.workspace, view.page
+    result, rounds = await view.confirm()
+    workspace.captured.results[page.name, view.viewport.name] = result
+    workspace.captured.sign_in_pages += [page.url] * (rounds[-1]["pr"].password_form and not result.loads)
+    # What was set aside for varying with the data may hide a fault in showing it.
+    if result.unstable and (fixes := view.data.fixes()):
+        workspace.captured.fixed_answers |= dict.fromkeys(address.partition(" ")[0] for _, address, _ in fixes)
+        same_data, more = await replace(view, fixes=fixes).confirm()
+        result, rounds = with_same_data(result, same_data), rounds + more
+    workspace.captured.differing |= {page.name} if result.findings else set()
+    return result, len(rounds)
+
+
+@dataclass
+class _View:
+    """One page in one viewport. A round holds a place in `room` while its pages are open."""
+
+    workspace: Workspace
+    page: Page
+    viewport: Viewport
+    room: asyncio.Semaphore
+    data: LiveData = field(default_factory=LiveData)
+    fixes: Fixes = field(default_factory=dict)
+    _first: tuple[Round, Result] | None = field(default=None, init=False)
+    _wanted: Sequence[Signal] = field(default_factory=lambda: signals.SIGNALS, init=False)
+
+    async def look(self) -> Result:
+        """Takes the first round ahead of `confirm`."""
+        taken = await self._take(1)
+        self._first = taken, await self._diff([taken])
+        return self._first[1]
+
+    async def confirm(self) -> tuple[Result, list[Round]]:
+        runs = self.workspace.config.confirmation_runs
+        rounds, result = await confirm(self._take, self._assess, runs)
+        if len(rounds) >= runs:
+            self.workspace.captured.confirmed.update(
+                _sameness(one, self.page) for one in result.findings if one.rule != "more"
+            )
+        return result, rounds
+
+    async def _take(self, number: int) -> Round:
+        if self._first and number == 1:
+            return self._first[0]
+        workspace, page, viewport = self.workspace, self.page, self.viewport
+        # The report counts the violations of the first viewport, so axe runs there in any case.
+        both = None if viewport == workspace.config.viewports[0] else Counterparts()
+
+        async def capture(side: BrowserSide) -> Sample:
+            sample, png = await capture_page(side, page, viewport, number, self._wanted, self.data, self.fixes, both)
+            sample = sample.model_copy(update={"messages": without_held_errors(sample.messages, sample.requests)})
+            place = workspace.folder.place(side.server.side, page.name, viewport.name, same_data=bool(self.fixes))
+            return await asyncio.to_thread(workspace.folder.save_sample, place, number, sample, png)
+
+        async with self.room:
+            return await workspace.on_both(capture)
+
+    async def _diff(self, rounds: list[Round]) -> Result:
+        if self._first and len(rounds) == 1:
+            return self._first[1]
+        base, pr = ([one[side] for one in rounds] for side in SIDES)
+        return await asyncio.to_thread(diff_view, base, pr, self.viewport.name, self.workspace.context)
+
+    async def _assess(self, rounds: list[Round]) -> Assessment[Result]:
+        result = await self._diff(rounds)
+        base, pr = ([one[side] for one in rounds] for side in SIDES)
+        if not any(side[0].failed_requests or not usable(side[:1]) for side in (base, pr)):
+            self._wanted = [one for one in signals.SIGNALS if not one.costly or one.name in result.signals]
+        cold = result.loads and (_may_be_cold(base) or _may_be_cold(pr))
+        loads = all(finding.category != "page" for finding in result.findings)
+        spoilt = len(rounds) - min(len(usable(base)), len(usable(pr))) if loads else 0
+        differs = not self.workspace.captured.confirmed.issuperset(_sameness(one, self.page) for one in result.findings)
+        return Assessment(result, differs, max(result.samples_wanted, (len(rounds) + 1) * cold), spoilt)
+
+
+def _sameness(finding: Finding, page: Page) -> Hashable:
+    """Equal where the same element, request or page differs by the same values, which noise would not hit upon."""
+    where = finding.element.selector if finding.element else finding.url
+    values = finding.before, finding.after, finding.metric and finding.metric.delta
+    # That pixels differ tells nothing of how, so another page's may only flicker.
+    only_on = page.name if finding.category == "visual" and finding.before is finding.after is None else None
+    return finding.category, finding.rule, finding.key, where, values, only_on
+
+
+def _may_be_cold(samples: list[Sample]) -> bool:
+    """A third sample shows whether the first was only cold, and then it is dropped and hides nothing."""
+    if len(samples) == 1:
+        return any((request.status or 0) >= 500 for request in samples[0].requests)
+    return len(samples) == 2 and samples[0].failed_requests > samples[1].failed_requests

@@ -1,0 +1,95 @@
+"""Times pages one load at a time, in alternating pairs, until the intervals decide."""
+
+from behaviordiff.capture.collectors.timing import TimedLoad, count_calls, time_load
+from behaviordiff.capture.driver.story import is_story
+from behaviordiff.config.settings import Page, Viewport
+from behaviordiff.diff.performance import (
+    FEWEST_PAIRS,
+    SAME_BYTES,
+    SCRIPT_WORK,
+    direction,
+    measure,
+    next_pair,
+    whole_loads,
+)
+from behaviordiff.model.record import SIDES, Side
+from behaviordiff.model.sample import Load, Timings
+from behaviordiff.sampling.pages.asking import Question, are_as_quick, own_path, slack_ms
+from behaviordiff.workspace.workspace import Workspace
+
+MOST_FAILED_PAIRS = 3
+
+
+async def time_pages(workspace: Workspace, pages: list[Page], loaded: set[tuple[str, str]]) -> None:
+    if not (settings := workspace.config.timing):
+        return
+    viewports = workspace.config.viewports
+    timed = [viewport for viewport in viewports if viewport.name in settings.viewports] or viewports[:1]
+    views = [(page, viewport) for page in pages for viewport in timed if (page.name, viewport.name) in loaded]
+    for done, (page, viewport) in enumerate(views, 1):
+        if page.selector or is_story(page):
+            # The load of a story is nearly all Storybook's own.
+            untimed = Timings(problem="Not timed, as only a part of the page is compared.")
+            for side in SIDES:
+                workspace.folder.save_timings(workspace.folder.place(side, page.name, viewport.name), untimed)
+            continue
+        pairs = await _time_view(workspace, page, viewport)
+        workspace.progress(
+            f"Timed {page.name} ({viewport.name}){f', {pairs} pairs' * (pairs > 1)} [{done}/{len(views)}]"
+        )
+
+
+async def _time_view(workspace: Workspace, page: Page, viewport: Viewport) -> int:
+    loads: dict[Side, list[Load]] = {side: [] for side in SIDES}
+    number = failed = 0
+    # What `waitFor` names may be behind a timer, which only a whole load lets fire.
+    paint_only, may_end_early = False, not page.wait_for
+    while failed < MOST_FAILED_PAIRS:
+        number += 1
+        order = SIDES if number % 2 else SIDES[::-1]
+        pair = {side: await time_load(workspace.sides[side], page, viewport, number, paint_only) for side in order}
+        if not (pair["base"] and pair["pr"]):
+            failed += not paint_only
+            paint_only = may_end_early = False
+            continue
+        loads["base"].append(pair["base"].load)
+        loads["pr"].append(pair["pr"].load)
+        if len(whole_loads(loads["pr"])) < FEWEST_PAIRS and await _same_answers(workspace, pair["base"], pair["pr"]):
+            break
+        if not (extent := next_pair(loads["base"], loads["pr"], workspace.config.thresholds)):
+            break
+        may_end_early &= not (pair["base"].moved_on or pair["pr"].moved_on)
+        paint_only = extent == "paint" and may_end_early
+    problem = f"Timing was given up: the page failed to load in {failed} pairs." * (failed >= MOST_FAILED_PAIRS)
+    metrics = measure(loads["base"], loads["pr"], workspace.config.thresholds)
+    script_work = any(metric.name in SCRIPT_WORK and direction(metric) for metric in metrics)
+    for side in SIDES:
+        calls = await count_calls(workspace.sides[side], page, viewport) if script_work else None
+        timings = Timings(loads=loads[side], calls=calls, problem=problem)
+        workspace.folder.save_timings(workspace.folder.place(side, page.name, viewport.name), timings)
+    return len(loads["pr"])
+
+
+async def _same_answers(workspace: Workspace, base: TimedLoad, pr: TimedLoad) -> bool:
+    """Whether the same code and markup came as quickly on both sides. Any other difference is then the machine's."""
+    if not base.answers or base.answers.keys() != pr.answers.keys():
+        return False
+    old, new = base.load, pr.load
+    # Other words may weigh more, be the largest element or push something aside.
+    if not (old.work and new.work) or abs(new.work.bytes - old.work.bytes) >= SAME_BYTES:
+        return False
+    if old.paths.get("LCP") != new.paths.get("LCP") or abs(new.cls - old.cls) > workspace.config.thresholds.cls / 2:
+        return False
+    for key, answer in pr.answers.items():
+        slack, both = slack_ms(workspace, answer, [*pr.answers.values()]), (base.answers[key], answer)
+        if abs(answer.wait_ms - base.answers[key].wait_ms) < slack:
+            continue
+        asked = {}
+        for side, one in zip(SIDES, both, strict=True):
+            request = one.tracked.request
+            if request.method != "GET" or not one.content or not (path := own_path(workspace, side, request.url)):
+                return False
+            asked[side] = Question(path, request.headers), one.content
+        if not await are_as_quick(workspace, asked, slack):
+            return False
+    return True

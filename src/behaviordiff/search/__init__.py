@@ -1,0 +1,1 @@
+"""What every search shares: the queue and its budget, confirmation and shrinking."""

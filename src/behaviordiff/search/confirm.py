@@ -1,0 +1,44 @@
+"""The one loop that decides how often something is repeated before a difference counts."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+INTERMITTENT_SAMPLES = 12
+"""Samples a side for a difference that shows only some of the time."""
+Pair = TypeVar("Pair")
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Assessment(Generic[R]):
+    """What the rounds so far show."""
+
+    result: R
+    differs: bool
+    """Whether every round of one side differs from every round of the other."""
+    rounds_wanted: int = 0
+    """How many rounds it takes to be sure, where the usual number may be too few."""
+    spoilt: int = 0
+    """How many rounds prove nothing, such as one against a cold server."""
+
+
+async def confirm(
+    take: Callable[[int], Awaitable[Pair]], compare: Callable[[list[Pair]], Awaitable[Assessment[R]]], runs: int = 3
+) -> tuple[list[Pair], R]:
+    """Takes rounds until the sides agree, or have differed `runs` times. Returns the rounds and the last result.
+
+    `take` gets the round's number, from 1, and runs both sides once. `compare` gets every round so far.
+    """
+    rounds: list[Pair] = []
+    while True:
+        rounds.append(await take(len(rounds) + 1))
+        found = await compare(rounds)
+        if len(rounds) >= rounds_wanted(found, runs):
+            return rounds, found.result
+
+
+def rounds_wanted(found: Assessment[R], runs: int) -> int:
+    """One run turns confirmation off, and the bound keeps a page that never settles from going on for ever."""
+    wanted = max(found.rounds_wanted, runs + found.spoilt if found.differs else 0)
+    return 1 if runs == 1 else min(wanted, max(runs + 2, INTERMITTENT_SAMPLES))

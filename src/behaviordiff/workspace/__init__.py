@@ -1,0 +1,1 @@
+"""Both sides checked out, built and served, with the browser."""

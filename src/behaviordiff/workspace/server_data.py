@@ -1,0 +1,26 @@
+"""Puts the servers' data back around the plays that may change it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+
+@dataclass
+class ServerData:
+    reset: Callable[[], Awaitable[None]] | None = None
+    """Runs `commands.reset` on both sides."""
+    sign_in: Callable[[], Awaitable[object]] | None = None
+    """Makes the session again, which a reset may have wiped."""
+    _is_used: bool = False
+
+    async def begin_play(self) -> None:
+        self._is_used = True
+        await self.restore()
+        self._is_used = True
+
+    async def restore(self) -> None:
+        """To be called before pages are captured again, which must not show what a play left."""
+        if self.reset and self._is_used:
+            self._is_used = False
+            await self.reset()
+            if self.sign_in:
+                await self.sign_in()

@@ -1,0 +1,97 @@
+"""The record that every stage in the browser is given. `opening.py` makes it."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+import httpx
+
+from behaviordiff.capture.api.router import Router
+from behaviordiff.capture.coverage.meter import CoverageMeter
+from behaviordiff.capture.driver.visit import BrowserSide
+from behaviordiff.capture.flows.workers import FlowWorkers
+from behaviordiff.capture.suite.project import Suite
+from behaviordiff.capture.world.request_guard import RequestGuard
+from behaviordiff.concurrency import count_workers, each
+from behaviordiff.config.settings import Config, Explore
+from behaviordiff.diff.pair import DiffContext
+from behaviordiff.diff.result import Results
+from behaviordiff.model.folder import RunFolder
+from behaviordiff.model.record import Side
+from behaviordiff.model.run import Progress, Run
+from behaviordiff.runner.checkout.sides import Checkouts
+from behaviordiff.runner.serving.servers import RunningServers
+from behaviordiff.workspace.server_data import ServerData
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@dataclass
+class CapturedPages:
+    """What the page captures of one comparison have shown so far."""
+
+    results: Results = field(default_factory=dict)
+    """Kept so that the report need not compare the samples again."""
+    differing: set[str] = field(default_factory=set)
+    """The names of the pages whose load has a finding."""
+    confirmed: set[Hashable] = field(default_factory=set)
+    """The differences that have been confirmed on some page, in some viewport."""
+    sign_in_pages: list[str] = field(default_factory=list)
+    """The addresses that led to a password form."""
+    fixed_answers: dict[str, None] = field(default_factory=dict)
+    """The addresses of the live data of which both sides were given the same."""
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Both sides checked out, built and served, with the browser."""
+
+    checkouts: Checkouts
+    running: RunningServers
+    sides: dict[Side, BrowserSide]
+    clients: dict[Side, httpx.AsyncClient]
+    """For asking a server without the browser."""
+    data: ServerData
+    run: Run
+    """The builds, the settings and the clock, as run.json will have them."""
+    folder: RunFolder
+    progress: Progress
+    meter: CoverageMeter | None = None
+    """Counts the changed lines that run. None if a side is a URL, or if the command measures nothing."""
+    flows: FlowWorkers | None = None
+    suite: Suite | None = None
+    captured: CapturedPages = field(default_factory=CapturedPages)
+
+    @property
+    def config(self) -> Config:
+        return self.run.config
+
+    @cached_property
+    def context(self) -> DiffContext:
+        return DiffContext.of(self.run, self.folder.picture)
+
+    @property
+    def router(self) -> Router:
+        return self.sides["pr"].router
+
+    @asynccontextmanager
+    async def guarded(self, explore: Explore | None) -> AsyncIterator[RequestGuard]:
+        """Guards the requests of the whole browser while scenarios play, and then puts the servers' data back."""
+        guard = RequestGuard.of(self.router.servers, explore, self.router.policy)
+        async with self.router.gate.guarding(guard):
+            yield guard
+        await self.data.restore()
+
+    def plays_at_once(self, may_write: bool) -> int:
+        """Plays that write take turns where the data is reset, since a reset for one would spoil another."""
+        return 1 if may_write and self.data.reset else count_workers() // 2
+
+    async def on_both(self, work: Callable[[BrowserSide], Awaitable[T]]) -> dict[Side, T]:
+        return dict(zip(self.sides, await each(self.sides.values(), work, len(self.sides)), strict=True))
+
+    async def for_each(self, items: Iterable[T], work: Callable[[T], Awaitable[R]], may_write: bool = False) -> list[R]:
+        """Works through items a few at a time, each of which keeps a page open on both sides."""
+        return await each(items, work, self.plays_at_once(may_write))

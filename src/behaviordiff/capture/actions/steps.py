@@ -115,7 +115,7 @@ class StepRecorder:
 
     async def _look(self, wait: bool) -> Sample:
         """The snapshot and the signals' records, or neither if no tab is left."""
-        observed = [signal for signal in signals.SIGNALS if signal.after_steps]
+        observed = [signal for signal in signals.SIGNALS if signal.after_steps and signal.name != "streams"]
         for attempt in range(1, ATTEMPTS + 1):
             if not (page := self._in_front()):
                 break

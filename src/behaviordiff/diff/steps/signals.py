@@ -23,7 +23,7 @@ def diff_step_signals(base: Sequence[Step], pr: Sequence[Step], noise: BuildNois
         return
     pair = SamplePair(old, new, "", DiffContext(Thresholds(), noise, _no_pictures))
     for signal in signals.SIGNALS:
-        if signal.after_steps and signal.differ:
+        if signal.after_steps and signal.differ and signal.category not in ("console", "network"):
             yield signal, resolve_name(f"behaviordiff.diff.{signal.differ}")(pair)
 
 

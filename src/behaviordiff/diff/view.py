@@ -53,11 +53,18 @@ def diff_state(base: Sequence[Sample], pr: Sequence[Sample], viewport: str, cont
     return _diff_signals(SamplePair(base, pr, viewport, context), (one for one in signals.SIGNALS if one.at_flow_end))
 
 
+def run_differ(signal: signals.Signal, pair: SamplePair) -> Result:
+    """Runs the differ that one row of the table of signals names. A row without a differ finds nothing."""
+    if not signal.differ:
+        return Result()
+    result: Result = resolve_name(f"behaviordiff.diff.{signal.differ}")(pair)
+    if result.findings:
+        result.signals.add(signal.name)
+    return result
+
+
 def _diff_signals(pair: SamplePair, chosen: Iterable[signals.Signal]) -> Result:
     result = Result()
     for signal in chosen:
-        if signal.differ:
-            own: Result = resolve_name(f"behaviordiff.diff.{signal.differ}")(pair)
-            result += own
-            result.signals |= {signal.name} if own.findings else set()
+        result += run_differ(signal, pair)
     return result

@@ -18,6 +18,7 @@ from behaviordiff.capture.driver.page_visit import open_page_visit
 from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import HORIZON_MS, BrowserSide, ScriptError, Visit
 from behaviordiff.config.settings import Page, Viewport
+from behaviordiff.model import signals as table
 from behaviordiff.model.findings.finding import Remark
 from behaviordiff.model.sample import Message, Sample
 from behaviordiff.model.signals import Signal
@@ -121,6 +122,27 @@ async def observe(
     return apply_rules(sample.model_copy(update=seen), visit.browser_side.config.ignore), png
 
 
+async def observe_step(visit: Visit, selector: str | None, *, styled: bool = False) -> Sample:
+    """Return the snapshot after a step, with the records of the `after_steps` signals. The page stays as it is."""
+    observed = [signal for signal in table.SIGNALS if signal.after_steps]
+    await watch(visit, observed)
+    taken = await take_snapshot(visit, selector, looks=False, styled=styled)
+    opened = OpenPage(visit, Page(url="/", name="/", selector=selector), taken, is_step=True)
+    sample = await collect(opened, observed, Sample(snapshot=taken.snapshot))
+    return sample.model_copy(update={"notes": taken.notes, "dropped": taken.dropped + opened.dropped})
+
+
+async def read_events(visit: Visit, start: tuple[int, int] = (0, 0), end: tuple[int, int] | None = None) -> Sample:
+    """Return the messages and requests between two of the visit's `event_counts`, without the ignored ones."""
+    end = end or visit.event_counts
+    events = Sample(
+        messages=(await messages(visit, start[0]))[: end[0] - start[0]],
+        requests=(await visit.traffic.exchanges(start[1]))[: end[1] - start[1]],
+        dropped=dropped(visit),
+    )
+    return apply_rules(events, visit.browser_side.config.ignore)
+
+
 async def watch(visit: Visit, signals: Iterable[Signal]) -> None:
     for signal in signals:
         if signal.watcher:
@@ -148,7 +170,7 @@ async def describe(visit: Visit, page: Page, loaded: LoadResult) -> Sample:
         url=visit.scrubber.url(visit.page.url),
         password_form=loaded.password_form,
         characters=loaded.characters,
-        stunted=loaded.stunted,
+        broken_by_script=loaded.broken_by_script,
         play_failure=loaded.play_failure,
         requests=await visit.traffic.exchanges(),
         messages=await messages(visit),

@@ -2,9 +2,11 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from behaviordiff.model.coverage import LineRange
 from behaviordiff.model.findings.finding import Remark, Source
-from behaviordiff.model.observations.state_styles import StateStyle
+from behaviordiff.model.observations import StateStyle
 from behaviordiff.model.record import Record
 
 LoadOutcome = Literal["ok", "failed", "blank", "hung", "crashed"]
@@ -120,7 +122,7 @@ class Sample(Record):
     password_form: bool = False
     characters: int = 0
     """How much text shows, counted up to about a thousand."""
-    stunted: bool = False
+    broken_by_script: bool = Field(default=False, alias="stunted")
     """Whether a script failed, and next to nothing shows or the app's mount point is empty."""
     play_failure: str = ""
     """For a story, in words that follow "it", why its play function did not pass."""
@@ -156,6 +158,10 @@ class Sample(Record):
             return self.model_copy(update={"records": self.records | {signal: record.model_dump(mode="json")}})
         pairs = ((name, getattr(self, name), getattr(record, name)) for name in record.model_fields_set)
         return self.model_copy(update={name: own + new if isinstance(own, list) else new for name, own, new in pairs})
+
+    @property
+    def stunted(self) -> bool:
+        return self.broken_by_script
 
     @property
     def failed_requests(self) -> int:

@@ -88,11 +88,12 @@ SIGNALS = (
         section="Functions",
         audience=("user-facing", "Code that calls it gets a different result."),
     ),
-    Signal("console", "console", "console:diff_page_console", rank=5, section="Console"),
+    Signal("console", "console", "console:diff_page_console", after_steps=True, rank=5, section="Console"),
     Signal(
         "network",
         "requests",
         "network.requests:diff_page_network",
+        after_steps=True,
         rank=6,
         section="Network",
         audience=("unknown", "No effect on the page was tied to it, but the server sees it."),
@@ -150,7 +151,7 @@ SIGNALS = (
         "storage",
         "content.storage:diff_storage",
         "storage:collect_stored",
-        "observations.storage:Stored",
+        "observations:Stored",
         after_steps=True,
         secondary=True,
         part_of="dom",
@@ -160,7 +161,7 @@ SIGNALS = (
         "sandboxed frames",
         "content.frames:diff_sealed_frames",
         "frames:collect_sealed_frames",
-        "observations.frames:SealedFrames",
+        "observations:SealedFrames",
         after_steps=True,
         part_of="dom",
     ),
@@ -169,7 +170,7 @@ SIGNALS = (
         "motion",
         "visual.motion:diff_motion",
         "motion:collect_motion",
-        "observations.motion:Motion",
+        "observations:Motion",
         watcher="motion:watch_motion",
         after_steps=True,
         secondary=True,
@@ -180,7 +181,7 @@ SIGNALS = (
         "styles of states",
         "visual.state_styles:diff_state_styles",
         "state_styles:collect_state_styles",
-        "observations.state_styles:StateStyles",
+        "observations:StateStyles",
         after_steps=True,
         secondary=True,
         part_of="visual",
@@ -190,7 +191,7 @@ SIGNALS = (
         "headers",
         "network.headers:diff_headers",
         "headers:collect_headers",
-        "observations.headers:Headers",
+        "observations:Headers",
         part_of="network",
     ),
     Signal(
@@ -198,7 +199,8 @@ SIGNALS = (
         "streams",
         "network.streams:diff_page_streams",
         "streams:collect_streams",
-        "observations.streams:Streams",
+        "observations:Streams",
+        after_steps=True,
         part_of="network",
     ),
     Signal(
@@ -206,7 +208,7 @@ SIGNALS = (
         "text while scrolling",
         "content.passing_text:diff_passing_text",
         "passing_text:collect_passing_text",
-        "observations.passing_text:PassingText",
+        "observations:PassingText",
         part_of="dom",
     ),
     Signal("keyboard", "keyboard", "a11y.keyboard:diff_keyboard", "keyboard:collect_walk", costly=True, part_of="a11y"),
@@ -225,7 +227,7 @@ SIGNALS = (
         "effects in the browser",
         "content.effects:diff_effects",
         "effects:collect_effects",
-        "observations.effects:BrowserEffects",
+        "observations:BrowserEffects",
         after_steps=True,
         part_of="interaction",
     ),
@@ -240,3 +242,9 @@ def _known_category(name: str) -> str:
 
 
 Category = Annotated[str, AfterValidator(_known_category), WithJsonSchema({"type": "string", "enum": [*CATEGORIES]})]
+
+
+def signal_name_for(record: type) -> str:
+    """Return the name of the signal whose collector returns that class."""
+    (name,) = (signal.name for signal in SIGNALS if signal.record.endswith(f":{record.__name__}"))
+    return name

@@ -12,7 +12,7 @@ from pathlib import Path
 from playwright.async_api import BrowserContext, ConsoleMessage, Download, Error, Response
 
 from behaviordiff.capture.collectors import payloads
-from behaviordiff.model.observations.effects import BrowserEffect
+from behaviordiff.model.observations import BrowserEffect
 
 MARK = payloads.MARK + "effect:"
 MOST_EFFECTS = 1000

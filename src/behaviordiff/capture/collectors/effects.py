@@ -1,7 +1,7 @@
 """Collects what the page had the browser do outside the document."""
 
 from behaviordiff.capture.collectors.open_page import OpenPage
-from behaviordiff.model.observations.effects import BrowserEffect, BrowserEffects
+from behaviordiff.model.observations import BrowserEffect, BrowserEffects
 
 
 async def collect_effects(page: OpenPage) -> BrowserEffects:

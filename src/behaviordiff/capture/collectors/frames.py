@@ -10,7 +10,7 @@ from behaviordiff.capture.collectors.open_page import OpenPage
 from behaviordiff.capture.driver import scripts
 from behaviordiff.capture.driver.visit import ANSWER_SECONDS
 from behaviordiff.capture.scrubber import shortened
-from behaviordiff.model.observations.frames import SealedFrames
+from behaviordiff.model.observations import SealedFrames
 
 MOST_CHARACTERS = 50_000
 

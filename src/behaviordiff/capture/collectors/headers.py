@@ -3,7 +3,7 @@
 import re
 
 from behaviordiff.capture.collectors.open_page import OpenPage
-from behaviordiff.model.observations.headers import Headers
+from behaviordiff.model.observations import Headers
 
 LISTS = (
     "Cache-Control", "Vary", "X-Robots-Tag", "X-Frame-Options", "X-Content-Type-Options", "Referrer-Policy",

@@ -3,7 +3,7 @@
 from behaviordiff.capture.collectors.open_page import OpenPage
 from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import HORIZON_MS, Visit
-from behaviordiff.model.observations.state_styles import StateStyle
+from behaviordiff.model.observations import StateStyle
 from behaviordiff.model.sample import Sample
 
 LONGEST_MS = 10_000

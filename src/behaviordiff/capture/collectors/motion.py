@@ -2,7 +2,7 @@
 
 from behaviordiff.capture.collectors.open_page import OpenPage
 from behaviordiff.capture.driver.visit import Visit
-from behaviordiff.model.observations.motion import Motion
+from behaviordiff.model.observations import Motion
 
 
 async def watch_motion(visit: Visit) -> None:

@@ -1,7 +1,7 @@
 """Collects the text that js/watch.js saw pass while the page was scrolled."""
 
 from behaviordiff.capture.collectors.open_page import OpenPage
-from behaviordiff.model.observations.passing_text import PassingText
+from behaviordiff.model.observations import PassingText
 
 
 async def collect_passing_text(page: OpenPage) -> PassingText:

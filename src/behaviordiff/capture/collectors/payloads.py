@@ -8,7 +8,7 @@ from playwright.async_api import BrowserContext, ConsoleMessage
 
 from behaviordiff.capture.collectors.network import MOST_BODY_CHARACTERS, Traffic
 from behaviordiff.capture.scrubber import Scrubber, shortened
-from behaviordiff.model.observations.streams import Streams
+from behaviordiff.model.observations import Streams
 
 MARK = "\u2063behaviordiff-payload:"
 MOST_STREAMED = 1000

@@ -3,7 +3,7 @@
 from functools import cache
 
 from behaviordiff.capture.collectors.open_page import OpenPage
-from behaviordiff.model.observations.state_styles import StateStyle, StateStyles
+from behaviordiff.model.observations import StateStyle, StateStyles
 
 
 async def collect_state_styles(page: OpenPage) -> StateStyles:

@@ -12,7 +12,7 @@ from playwright.async_api import Cookie
 from behaviordiff.capture.collectors.open_page import OpenPage
 from behaviordiff.capture.driver.visit import Visit
 from behaviordiff.capture.scrubber import shortened
-from behaviordiff.model.observations.storage import Stored
+from behaviordiff.model.observations import Stored
 from behaviordiff.redaction.names import is_secret
 
 MOST_CHARACTERS = 2000

@@ -25,9 +25,13 @@ class LoadResult:
     problem: str = ""
     password_form: bool = False
     characters: int = 0
-    stunted: bool = False
+    broken_by_script: bool = False
     play_failure: str = ""
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def stunted(self) -> bool:
+        return self.broken_by_script
 
     @classmethod
     def after(cls, error: Exception, visit: Visit) -> "LoadResult":
@@ -74,7 +78,7 @@ async def load_page(visit: Visit, page: Page) -> LoadResult:
     return LoadResult(
         password_form=content["password"],
         characters=content["characters"],
-        stunted=(_is_sparse(content) or (content["unmounted"] and content["characters"] < 300))
+        broken_by_script=(_is_sparse(content) or (content["unmounted"] and content["characters"] < 300))
         and content["whole"]
         and _script_failed(visit),
         play_failure=play_failure,

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from types import SimpleNamespace
 from typing import Any, Protocol
 
 from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page, Response, StorageState
@@ -60,6 +61,8 @@ class SignInSession:
     storage: StorageState | None = None
     restore: Callable[[BrowserContext], Awaitable[None]] | None = None
     """Restores what a storage state cannot hold."""
+    tab_storage: dict[str, list[list[str]]] = field(default_factory=dict)
+    """By origin, the items of sessionStorage, which a storage state cannot hold."""
     stored_fields: set[tuple[str, str]] = field(default_factory=set)
     recording_place: int = 0
     """How far `setup` got in the recording."""
@@ -85,7 +88,12 @@ class BrowserSide:
     meter: Meter | None
     """On the pull request's side, if it has changed lines."""
     script_sizes: ScriptSizes = field(default_factory=dict)
-    session: SignInSession = field(default_factory=SignInSession)
+    sessions: list[SignInSession] = field(default_factory=lambda: [SignInSession()])
+    """`setup` adds one each time that it runs."""
+
+    @property
+    def session(self) -> SignInSession:
+        return self.sessions[-1]
 
     def is_blocked(self, method: str, url: str) -> bool:
         """For a request to another host."""
@@ -105,6 +113,8 @@ class Visit:
         number: int = 1,
     ) -> None:
         self.browser_side, self.context, self.page, self.cdp = browser_side, context, page, cdp
+        self._listeners: list[tuple[Any, Callable[..., Any]]] = []
+        events: Any = SimpleNamespace(on=self.listen)
         recording = browser_side.router.recording
         self.scrubber = Scrubber(
             browser_side.server,
@@ -115,10 +125,10 @@ class Visit:
         )
         self.api = ApiPlay(browser_side.server.side, number, self.scrubber.url)
         sizes = browser_side.script_sizes if sizes_scripts else None
-        self.traffic = Traffic(context, self.scrubber, browser_side.is_blocked, sizes, self.api)
-        self.payloads = payloads.Payloads(context, self.scrubber, self.traffic)
-        self.console = console.Console(context, self.scrubber, self.traffic)
-        self.effects = effect_log.EffectLog(context)
+        self.traffic = Traffic(events, self.scrubber, browser_side.is_blocked, sizes, self.api)
+        self.payloads = payloads.Payloads(events, self.scrubber, self.traffic)
+        self.console = console.Console(events, self.scrubber, self.traffic)
+        self.effects = effect_log.EffectLog(events)
         self.status: int | None = None
         self.headers: dict[str, str] = {}
         """Of the last document's answer."""
@@ -143,6 +153,29 @@ class Visit:
     @property
     def is_mobile(self) -> bool:
         return bool(self.screen and self.screen["mobile"])
+
+    @property
+    def event_counts(self) -> tuple[int, int]:
+        """How many console messages and requests there have been so far."""
+        return len(self.console.lines), len(self.traffic.entries)
+
+    def listen(self, event: Any, listener: Callable[..., Any]) -> None:
+        """Listen to an event of the browser context until the visit is closed."""
+        self.context.on(event, listener)
+        self._listeners.append((event, listener))
+
+    @asynccontextmanager
+    async def reuse_tab(self) -> AsyncIterator["Visit"]:
+        """Open a new visit in this one's tab. It records only what happens from now on."""
+        visit = Visit(self.browser_side, self.context, self.page, self.cdp, sizes_scripts=False)
+        visit.api.place = self.api.place
+        await visit.route_api()
+        try:
+            yield visit
+        finally:
+            visit.api.released.set()
+            for event, listener in visit._listeners:
+                self.context.remove_listener(event, listener)
 
     async def beside(self, page: Page) -> "Visit":
         """This visit as seen from another of its tabs, such as a popup."""
@@ -286,6 +319,8 @@ async def open_visit(
     try:
         if signed_in and browser_side.session.restore:
             await browser_side.session.restore(context)
+        if signed_in and any(browser_side.session.tab_storage.values()):
+            await context.add_init_script(scripts.call("session", browser_side.session.tab_storage))
         visit = await begin_visit(
             browser_side, await context.new_page(), number, hold, sizes_scripts, measure, viewport.clock
         )

@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cache
 
 from playwright.async_api import Browser
 
@@ -27,7 +26,6 @@ from behaviordiff.runner.checkout.sides import Checkouts
 from behaviordiff.runner.environment import inherited_environment
 from behaviordiff.runner.serving.health import connect
 from behaviordiff.runner.serving.servers import RunningServers, serve
-from behaviordiff.runner.stacks.node.coverage.lines import ServerLines
 from behaviordiff.runner.stacks.node.script_node import flows_node, script_node
 from behaviordiff.safety.policy import WritePolicy
 from behaviordiff.workspace.browser_sides import open_browser_sides
@@ -88,7 +86,7 @@ async def connect_browser(
 ) -> AsyncIterator[Workspace]:
     """Makes a workspace of servers that are already running."""
     checkouts, config, servers, suite = inputs.checkouts, inputs.run.config, running.servers, inputs.suite
-    meter = await _start_meter(inputs.tracker, running, checkouts) if inputs.tracker else None
+    meter = await _start_meter(inputs.tracker, running) if inputs.tracker else None
     extras = inputs.extras or extras_for(inputs.tracker.files if inputs.tracker else [])
     policy = WritePolicy(servers.values(), [*(page.url for page in config.pages), *inputs.asked_pages])
     run = _with_servers(inputs.run, running, browser)
@@ -121,13 +119,10 @@ def _with_servers(run: Run, running: RunningServers, browser: Browser) -> Run:
     return run.model_copy(update=known).with_more(warnings=running.warnings)
 
 
-async def _start_meter(tracker: Tracker, running: RunningServers, checkouts: Checkouts) -> CoverageMeter:
-    tracker.built = cache(running.built_sources)
-    if not (coverage := running.server_coverage) or not checkouts.pr.root:
-        return CoverageMeter(tracker)
-    tracker.sees_server = coverage.active
-    server = ServerLines(tracker, coverage, checkouts.pr.root)
-    return CoverageMeter(tracker, server.take, await server.prerendered())
+async def _start_meter(tracker: Tracker, running: RunningServers) -> CoverageMeter:
+    if running.pr_stack and (server := running.pr_stack.server_lines(tracker)):
+        return CoverageMeter(tracker, server.take, await server.prerendered())
+    return CoverageMeter(tracker)
 
 
 async def _check_selectors(browser: Browser, run: Run) -> None:

@@ -167,7 +167,7 @@ def test_death_during_the_run_is_seen_even_if_the_shell_lives(tmp_path):
             running.check()
             psutil.Process(int((tmp_path / "pr-start.log").read_text().splitlines()[1])).kill()
             with pytest.raises(RunError, match="pr server died"):
-                await asyncio.wait_for(running.watch(), 5)
+                await asyncio.wait_for(running.watch(until=asyncio.Future()), 5)
             with pytest.raises(RunError, match="pr server died"):
                 running.check()
 

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,9 +17,8 @@ from behaviordiff.model.functions import Language, Library, Module
 from behaviordiff.model.record import Side
 from behaviordiff.runner.checkout.sides import Checkout, Checkouts
 from behaviordiff.runner.environment import side_environment
-from behaviordiff.runner.serving.builder import Builder
-from behaviordiff.runner.serving.processes import stop
 from behaviordiff.runner.stacks.node.recipe import read_package, write_recipe
+from behaviordiff.runner.stacks.node.stack import NodeStack
 from behaviordiff.runner.stacks.node.tools import project_node, search_path
 
 MOST_MODULES = 1000
@@ -84,12 +84,8 @@ async def _install(checkout: Checkout, python: Python | None, logs: Path, progre
     else:
         wanted, env = _node_commands(checkout), {}
     own = config.model_copy(update={"commands": config.commands.model_copy(update=wanted), "env": env | config.env})
-    builder = Builder(replace(checkout, config=own), "", logs, progress, measure=False)
-    try:
-        builder.check_tools()
-        await builder.build()
-    finally:
-        stop(builder.commands.started)
+    with closing(NodeStack(replace(checkout, config=own), "", logs, progress, caches_build=False)) as stack:
+        await stack.prepare()
     modules, imported_from = find_modules(folder, language, config.functions)
     if not 0 < len(modules) <= MOST_MODULES:
         count = f"over {MOST_MODULES:,} modules" if modules else "no module to call"

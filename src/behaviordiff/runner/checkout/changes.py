@@ -1,5 +1,6 @@
 """Reads what a pull request changes, before any build has touched the two copies."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,13 +9,11 @@ from behaviordiff.changes.files import MOST_BYTES, ComparePython, explain_uncoun
 from behaviordiff.changes.project import Project
 from behaviordiff.model.coverage import NotCounted
 from behaviordiff.runner.checkout.sides import Checkouts, list_files
-from behaviordiff.runner.stacks.node.recipe import write_recipe
-
-_SITES_FROM_DOCS = ("Docusaurus", "Eleventy")
+from behaviordiff.runner.stacks.table import detect_stack
 
 
 def track_changes(checkouts: Checkouts, compare_python: ComparePython | None = None) -> Tracker | None:
-    """None where a side is a URL, and so has no source."""
+    """Finds the changed lines, for the run to tick off. None where a side is a URL, and so has no source."""
     base, root, folder = checkouts.base.root, checkouts.pr.root, checkouts.pr.folder
     if not (base and root and folder):
         return None
@@ -26,14 +25,13 @@ def track_changes(checkouts: Checkouts, compare_python: ComparePython | None = N
         for path in checkouts.changed_files
         if root / path not in ours
     }
-    framework = write_recipe(root, folder, config).project.framework
     project = Project(
         sorted(list_files(root)),
         lambda path: (read_content(root, path) or b"").decode("utf-8-sig", errors="replace"),
         "/".join(folder.relative_to(root).parts),
         [path for path, (old, new) in versions.items() if old and new is None],
     )
-    from_docs = bool(framework and framework.name in _SITES_FROM_DOCS)
+    from_docs = detect_stack(folder).publishes_docs(checkouts.pr)
     files = read_changes(versions, project, from_docs, compare_python)
     project.not_counted = explain_uncounted(versions, files, project, from_docs)
     for path in sorted({*checkouts.changed_files} - versions.keys()):
@@ -42,11 +40,12 @@ def track_changes(checkouts: Checkouts, compare_python: ComparePython | None = N
 
 
 def read_content(root: Path, path: str) -> bytes | None:
-    """A link is not followed, since it could lead to any file of the machine. Two huge files never count as equal."""
+    """A file's bytes. None for a link, since that could lead to any file of the machine."""
     file = root / path
     with suppress(OSError, RuntimeError):
         if file.resolve() == file and file.is_file():
             with file.open("rb") as stream:
                 head = stream.read(MOST_BYTES + 1)
-            return head + f"{file}".encode() * (len(head) > MOST_BYTES)
+            # A file that is cut gets its path added, so that two huge files never count as equal.
+            return head + os.fsencode(file) if len(head) > MOST_BYTES else head
     return None

@@ -11,7 +11,7 @@ from behaviordiff.runner.environment import inherited_environment
 
 
 def read_access(config: Config) -> Access:
-    """Raises RunError for a variable that is not set, which takes no build to see."""
+    """The config's headers and credentials, with their variables filled in. Raises RunError if one is not set."""
     env, used = inherited_environment(), set[str]()
 
     def filled(key: str, text: str) -> str:

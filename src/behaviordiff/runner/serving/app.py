@@ -6,7 +6,6 @@ import re
 import shlex
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,89 +13,71 @@ import psutil
 
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.run import Access, Server
-from behaviordiff.runner.checkout.sides import Checkout
-from behaviordiff.runner.serving.builder import Builder
 from behaviordiff.runner.serving.descendants import is_alive
 from behaviordiff.runner.serving.health import Health, find_ready
 from behaviordiff.runner.serving.ports import Listener, answering_hosts, listeners, reserve_port
 from behaviordiff.runner.serving.processes import POLL_SECONDS, Command, describe_exit, stop
 from behaviordiff.runner.serving.site import Site
-from behaviordiff.runner.stacks.node.builds import Span
-from behaviordiff.runner.stacks.node.recipe import find_output, is_dev_server, tool_command
+from behaviordiff.runner.stacks.interface import Stack
 
 _CONTAINER_CLIENTS = {"docker", "docker-compose", "podman", "podman-compose"}
 
 
 class App:
-    """One side's app: it is built, and then served on a port of its own."""
+    """One side's app: its stack builds it, and then it is served on a port of its own."""
 
-    def __init__(
-        self,
-        checkout: Checkout,
-        origin: str,
-        port: int | None,
-        logs: Path,
-        progress: Callable[[str], None],
-        measure: bool,
-    ) -> None:
-        assert checkout.root and checkout.folder
-        self.side = checkout.side
-        self._builder = Builder(checkout, origin, logs, progress, measure)
-        self.measurement = self._builder.measurement
-        self.commands = self._builder.commands
-        self._scrub = self.commands.scrub
-        self.warnings: list[str] = []
-        self.seconds: dict[str, float] = {}
+    def __init__(self, stack: Stack, origin: str, port: int | None) -> None:
+        self.stack, self.side = stack, stack.checkout.side
         self.site: Site | None = None
-        self._root, self._folder, self._config = checkout.root, checkout.folder, checkout.config
-        self._origin, self._progress = origin, progress
+        """The folder that the run serves itself, if the app has no server of its own."""
+        self._shell, self._config, self._origin = stack.shell, stack.config, origin
         self._prefix = self._config.base_path or ""
-        self._recipe = self._builder.recipe
-        self._start = self._recipe.start
+        self._start = ""
         self._server: Command | None = None
         self._serving: set[psutil.Process] = set()
-        self.reset = self._builder.reset
         if self._config.static:
-            self._inside_checkout(self._folder / self._config.static)
-        self._builder.check_tools()
+            self._inside_checkout(stack.folder / self._config.static)
         self.reservation = reserve_port(self.side, port)
         self.port: int = self.reservation.getsockname()[1]
 
-    @property
-    def cached_build(self) -> Span | None:
-        return self._builder.cached_build
-
     async def build(self) -> None:
         """Installs and builds, and settles what is to be served."""
-        await self._builder.build(cached=self.side == "base")
-        self.warnings += self._builder.warnings
-        self.seconds |= self._builder.seconds
-        self._choose_server()
+        await self.stack.prepare()
+        found = self.stack.folder / self._config.static if self._config.static else self.stack.find_server()
+        if isinstance(found, Path):
+            self._serve_folder(found)
+        elif start := (self._config.commands.start or "").strip() or found:
+            self._start = start
+        else:
+            raise RunError(
+                f"Nothing says how to serve the {self.side} side: it has no start script and no index.html.",
+                side=self.side,
+                step="start",
+                advice="In the config, set commands.start to a command that listens on $PORT, or static to a folder.",
+            )
 
     async def start(self, other: "App | None", access: Access) -> Server:
+        """Starts the server, and waits until it is ready."""
         began = time.monotonic()
         self.reservation.close()
-        env = self._builder.env | {"PORT": str(self.port)}
+        env = self._shell.env | {"PORT": str(self.port)}
         if self.site:
-            self._progress(f"{self.side}: serving the folder {os.path.relpath(self.site.folder, self._folder)}")
+            self._shell.say(f"serving the folder {os.path.relpath(self.site.folder, self.stack.folder)}")
             words = [sys.executable, "-P", "-m", "behaviordiff.runner.serving.static", str(self.site.folder)]
-            words += [
-                f"--base-path={self._prefix}",
-                *([f"--other={other.site.folder}"] if other and other.site else []),
-            ]
-            self._start = f"exec {shlex.join(words)}"
+            words.append(f"--base-path={self._prefix}")
+            if other and other.site:
+                words.append(f"--other={other.site.folder}")
+            self._server = self._shell.start("start", f"exec {shlex.join(words)}", self.stack.folder, env)
         else:
-            self._progress(f"{self.side}: start: {self._scrub(self._start)}")
-            if self.measurement:
-                env = self.measurement.server_env(self._start, env)
-        self._server = command = self.commands.start("start", self._start, self._folder, env)
+            self._shell.say(f"start: {self._start}")
+            self._server = self.stack.start(self._start, env)
         health = Health(self._config.health_check)
         try:
             async with asyncio.timeout(self._config.health_check.timeout):
-                server = await self._await_health(command, health, other, access)
+                server = await self._await_health(self._server, health, other, access)
         except TimeoutError:
-            raise self._timed_out(command, health) from None
-        self.seconds["start"] = time.monotonic() - began
+            raise self._timed_out(self._server, health) from None
+        self.stack.seconds["start"] = time.monotonic() - began
         return server
 
     def check(self, thorough: bool) -> None:
@@ -115,30 +96,7 @@ class App:
         while command.status() is None and time.monotonic() < deadline:
             time.sleep(0.01)
         how = f": it {describe_exit(status)}" if (status := command.status()) else ""
-        raise self.commands.failure(f"The {self.side} server died during the run{how}.", "serve", command)
-
-    def _choose_server(self) -> None:
-        project = self._recipe.project
-        if self._config.static:
-            self._serve_folder(self._folder / self._config.static)
-        elif found := find_output(self._recipe):
-            output, folder = found
-            if output.start:
-                self._start = tool_command(project, output.start)
-            else:
-                self._serve_folder(folder)
-        elif not self._start:
-            raise RunError(
-                f"Nothing says how to serve the {self.side} side: it has no start script and no index.html.",
-                side=self.side,
-                step="start",
-                advice="In the config, set commands.start to a command that listens on $PORT, or static to a folder.",
-            )
-        elif is_dev_server(self._start, project.scripts):
-            self.warnings.append(
-                f"`{self._scrub(self._start)}` runs a development server, whose sizes, timings and messages are not "
-                "those of production. Set commands.start or static to serve a production build."
-            )
+        raise self._shell.failure(f"The {self.side} server died during the run{how}.", "serve", command)
 
     def _serve_folder(self, folder: Path) -> None:
         self.site = Site(self._inside_checkout(folder))
@@ -151,16 +109,16 @@ class App:
             )
         if self._config.base_path is None and (prefix := self.site.base_path()):
             self._prefix = prefix
-            self._progress(f"{self.side}: the build lives under {prefix}")
+            self._shell.say(f"the build lives under {prefix}")
         if (script := self.site.deployed_script()) and not script.startswith(self._origin):
-            self.warnings.append(
-                f"The build loads {self._scrub(script)} from another host in place of its own copy, so changes to it "
-                "are not seen. Build with $BEHAVIORDIFF_URL, or a path, as the base URL."
+            self.stack.warnings.append(
+                f"The build loads {self._shell.scrub(script)} from another host in place of its own copy, so changes "
+                "to it are not seen. Build with $BEHAVIORDIFF_URL, or a path, as the base URL."
             )
 
     def _inside_checkout(self, folder: Path) -> Path:
         real = Path(os.path.realpath(folder))
-        if not real.is_relative_to(self._root):
+        if not real.is_relative_to(self.stack.root):
             message = f"The {self.side} side's static folder, {self._config.static or folder.name}, leads out of it."
             raise RunError(message, side=self.side, step="start", advice="Serve a folder inside the checkout.")
         return real
@@ -188,7 +146,7 @@ class App:
         stop([command])
         taken = re.search(r"EADDRINUSE|already in use", command.log_tail(), re.IGNORECASE)
         message = f"The {self.side} server {describe_exit(status)} before it was ready."
-        raise self.commands.failure(message, "start", command, self._port_advice() if taken or status == 0 else None)
+        raise self._shell.failure(message, "start", command, self._port_advice() if taken or status == 0 else None)
 
     def _own_host(self, command: Command, hosts: list[str], other: "App | None") -> str | None:
         """The address at which this side's own server answers. A side is never compared with a stranger."""
@@ -201,7 +159,7 @@ class App:
         theirs = other._server if other else None
         if other and theirs and any(each.port == self.port for each in listeners(theirs.processes())):
             message = f"The {other.side} server took port {self.port}, which is the {self.side} side's."
-            raise other.commands.failure(message, "start", theirs, other._port_advice())
+            raise other._shell.failure(message, "start", theirs, other._port_advice())
         # A container's port is opened by its engine, which is no child of ours.
         self._serving = {process for process in processes if _name(process) in _CONTAINER_CLIENTS}
         return hosts[0] if self._serving else None
@@ -223,7 +181,7 @@ class App:
             reason = f"nothing listens on port {self.port}"
             advice += " If it is only slow, raise healthCheck.timeout."
         message = f"The {self.side} server was not ready after {check.timeout:g} s: {reason}."
-        return self.commands.failure(message, "start", command, advice)
+        return self._shell.failure(message, "start", command, advice)
 
     def _port_advice(self) -> str:
         return f"The command must keep running and listen on the port in $PORT, here {self.port}."

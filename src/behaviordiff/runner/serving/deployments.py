@@ -29,6 +29,7 @@ _WAYS_IN = {
 
 
 async def reach(checkout: Checkout, url: str, access: Access) -> Server:
+    """Waits until the server at a URL passes the health check."""
     parts, check = urlsplit(url), checkout.config.health_check
     prefix = parts.path or checkout.config.base_path or ""
     server = Server(checkout.side, f"{parts.scheme}://{parts.netloc}", None, prefix, access)
@@ -51,7 +52,10 @@ async def reach(checkout: Checkout, url: str, access: Access) -> Server:
 
 
 async def with_hosts(servers: list[Server], path: str) -> list[Server]:
-    """Raises RunError for a deployment that keeps visitors out. With no known host, that is no error on both sides."""
+    """Adds who hosts each deployment. Raises RunError for one that keeps visitors out.
+
+    If both sides refuse and the host is unknown, the refusal may be the app's own, and so is compared.
+    """
     if all(server.address for server in servers):
         return servers
     answers = await asyncio.gather(*(_ask(server, path) for server in servers))
@@ -75,7 +79,7 @@ async def with_hosts(servers: list[Server], path: str) -> list[Server]:
 
 
 async def _ask(server: Server, path: str) -> httpx.Response:
-    """A page that does not answer is for the comparison to report."""
+    """Requests a page. No answer counts as a 504, and is left for the comparison to report."""
     with suppress(httpx.HTTPError, httpx.InvalidURL):
         async with connect(server, ANSWER_SECONDS) as client, client.stream("GET", server.prefix + path) as response:
             return response

@@ -11,7 +11,10 @@ MARK = "BEHAVIORDIFF_JOB"
 
 
 def find_descendants(mark: str, is_own: Callable[[psutil.Process], bool]) -> set[psutil.Process]:
-    """A daemon leaves its parent and session but keeps its environment; `env -i` does the opposite."""
+    """The live processes that have the mark or pass `is_own`, with their children.
+
+    Both tests are needed: a daemon leaves its session but keeps its environment, and `env -i` does the opposite.
+    """
     children: dict[int, list[psutil.Process]] = {}
     found = []
     for pid in psutil.pids():

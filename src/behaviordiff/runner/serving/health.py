@@ -51,7 +51,7 @@ class Health:
 
 
 async def find_ready(server: Server, health: Health) -> Server | None:
-    """A server that the run started, once it is ready. Its certificate, if it has one, is its own affair."""
+    """Checks a server that the run started, and returns it if it is ready. It may turn out to speak HTTPS."""
     passes = await health.passes(server)
     if not health.may_want_tls:
         return server if passes else None
@@ -68,13 +68,13 @@ async def find_ready(server: Server, health: Health) -> Server | None:
 
 
 async def _name_the_host(request: httpx.Request) -> None:
-    """A server may choose its certificate by the name that is asked for."""
+    """Asks for localhost in the TLS handshake, since a server may choose its certificate by name."""
     request.extensions["sni_hostname"] = "localhost"
 
 
 @cache
 def _authorities() -> ssl.SSLContext:
-    """To read their certificates takes a tenth of a second."""
+    """The trusted certificate authorities. They are read once, since that takes a tenth of a second."""
     return httpx.create_ssl_context()
 
 

@@ -17,16 +17,16 @@ from behaviordiff.runner.checkout.changes import read_content
 from behaviordiff.runner.checkout.sides import Checkouts, list_files
 from behaviordiff.runner.serving.site import Site
 
-MOST_BYTES = 30_000_000
+MAX_BYTES = 30_000_000
 """Of one file. A larger one is still told from its twin, by its digest."""
-MOST_PAGES_NAMING = 3
+MAX_PAGES_NAMING = 3
 _HASH = re.compile(r"(?<=\.)(?=[\w-]*[\dA-Z])[\w-]{8,}(?=\.(?:lean\.)?(?:m?js|css)$)")
 
 
 def compare_builds(
     checkouts: Checkouts, sites: dict[Side, Site], tracker: Tracker, without_stamps: Callable[[str], str]
 ) -> Builds | None:
-    """None if there is no folder of pages. To be called once both sides are built."""
+    """Finds the built files that differ between the sides. None if there is no folder of pages."""
     assert checkouts.base.root and checkouts.pr.root
     roots: dict[Side, Path] = {"base": checkouts.base.root, "pr": checkouts.pr.root}
     is_static = len(sites) == len(SIDES)
@@ -69,7 +69,7 @@ def compare_builds(
     def pages_naming(path: str) -> list[str]:
         name = PurePosixPath(path).name.encode()
         pages = sorted((page for page in pr.digests if page.endswith(PAGES)), key=lambda page: (len(page), page))
-        return [page for page in pages if name in pr.read(page)][:MOST_PAGES_NAMING]
+        return [page for page in pages if name in pr.read(page)][:MAX_PAGES_NAMING]
 
     return Builds(folder, compare_outputs(base, pr, renamed, traces, without_stamps), file_at, pages_naming)
 
@@ -93,8 +93,8 @@ def _renamed(sides: Iterable[set[str]]) -> set[str]:
 def _output(site: Site, paths: set[str]) -> Output:
     def read(path: str) -> bytes:
         with (site.folder / path).open("rb") as stream:
-            head = stream.read(MOST_BYTES)
-        return head + digests[path] if len(head) == MOST_BYTES else head
+            head = stream.read(MAX_BYTES)
+        return head + digests[path] if len(head) == MAX_BYTES else head
 
     files = {path: site.file(path) for path in paths if path == os.fsencode(path).decode(errors="replace")}
     digests = {path: digest for path, file in files.items() if file and (digest := _digest(file))}

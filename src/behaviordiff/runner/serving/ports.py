@@ -59,7 +59,7 @@ def answering_hosts(port: int) -> list[str]:
 
 
 def listeners(processes: Iterable[psutil.Process]) -> list[Listener]:
-    """Asks each process, since macOS shows the whole machine's sockets only to root."""
+    """The TCP ports on which these processes listen. Each is asked, as macOS shows all sockets only to root."""
     found: list[Listener] = []
     for process in processes:
         with suppress(psutil.Error):

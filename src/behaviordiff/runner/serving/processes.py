@@ -22,7 +22,7 @@ GRACE_SECONDS = 1.0
 KILL_SECONDS = 1.0
 DRAIN_SECONDS = 0.5
 """For a pipe that a process which got away holds open."""
-MOST_DRAIN_SECONDS = 3.0
+MAX_DRAIN_SECONDS = 3.0
 """While output is still being redacted, which on a busy machine takes longer. Its end says why a command failed."""
 MAX_LOG_BYTES = 10_000_000
 MAX_LINE_BYTES = 1_000_000
@@ -81,10 +81,11 @@ class Command:
         return "\n".join(self._tail.copy())
 
     def close(self, stopped_at: float) -> None:
+        """Waits for the rest of a stopped command's output."""
         self._shell.poll()
         while self._reader.is_alive():
             quiet_since = max(stopped_at, self._busy_until)
-            if time.monotonic() > min(quiet_since + DRAIN_SECONDS, stopped_at + MOST_DRAIN_SECONDS):
+            if time.monotonic() > min(quiet_since + DRAIN_SECONDS, stopped_at + MAX_DRAIN_SECONDS):
                 return
             self._reader.join(POLL_SECONDS)
 
@@ -108,7 +109,7 @@ class Command:
 
 
 def stop(commands: Iterable[Command]) -> None:
-    """Blocks on purpose: what does not await cannot be cancelled half way."""
+    """Ends the commands and all that they started. It blocks, so that a cancelled run cannot stop half way."""
     commands = list(commands)
     for send, seconds in ((psutil.Process.terminate, GRACE_SECONDS), (psutil.Process.kill, KILL_SECONDS)):
         deadline = time.monotonic() + seconds
@@ -127,7 +128,7 @@ def stop(commands: Iterable[Command]) -> None:
 
 
 def _whole_lines(pipe: int) -> Iterator[bytes]:
-    """As many lines at a time as have come. A secret that was cut in two would not be recognised."""
+    """Reads a pipe in chunks that end at a line break, since a secret that is cut in two is not recognised."""
     pending = b""
     while chunk := os.read(pipe, 65536):
         pending += chunk

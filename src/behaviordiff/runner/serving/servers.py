@@ -18,9 +18,8 @@ from behaviordiff.runner.serving.app import App
 from behaviordiff.runner.serving.deployments import reach, with_hosts
 from behaviordiff.runner.serving.processes import stop
 from behaviordiff.runner.serving.site import Site
-from behaviordiff.runner.stacks.node.builds import Span
-from behaviordiff.runner.stacks.node.coverage.measurement import Measurement
-from behaviordiff.runner.stacks.node.coverage.server import ServerCoverage
+from behaviordiff.runner.stacks.interface import Span, Stack
+from behaviordiff.runner.stacks.table import detect_stack
 
 DEFAULT_PORT = 3000
 WATCH_SECONDS = 0.05
@@ -40,7 +39,7 @@ class RunningServers:
 
     @property
     def cached_builds(self) -> list[Span]:
-        return [app.cached_build for app in self._apps if app.cached_build]
+        return [app.stack.cached_build for app in self._apps if app.stack.cached_build]
 
     @property
     def sites(self) -> dict[Side, Site]:
@@ -48,22 +47,14 @@ class RunningServers:
         return {app.side: app.site for app in self._apps if app.site}
 
     @property
-    def server_coverage(self) -> ServerCoverage | None:
-        """The pr side's. None if it is a URL, or if the sides are not measured."""
-        return self._measurement.server_coverage if self._measurement else None
-
-    def built_sources(self) -> set[str]:
-        """The project's own files that the maps of the pr's build name, from the root of its checkout."""
-        return set(self._measurement.built_sources) if self._measurement else set()
-
-    @property
-    def _measurement(self) -> Measurement | None:
-        return next((app.measurement for app in self._apps if app.side == "pr"), None)
+    def pr_stack(self) -> Stack | None:
+        """None if the pr side is a URL."""
+        return next((app.stack for app in self._apps if app.side == "pr"), None)
 
     async def reset(self) -> None:
         """Runs `commands.reset` on the sides that the run started, in turn, as they may share a database."""
         for app in self._apps:
-            await app.reset()
+            await app.stack.reset()
 
     def check(self) -> None:
         """Raises RunError if a server that the run started is dead."""
@@ -95,15 +86,16 @@ async def serve(
     logs.mkdir(parents=True, exist_ok=True)
     ports = checkouts.config.ports
     origin = f"http://localhost:{ports.base or DEFAULT_PORT}".removesuffix(":80")
-    sides = (checkouts.base, checkouts.pr)[pr_alone:]
+    sides = [checkouts.pr] if pr_alone else [checkouts.base, checkouts.pr]
     apps: list[App] = []
     access = read_access(checkouts.config)
     try:
         for checkout in sides:
-            if checkout.url is None:
-                apps.append(App(checkout, origin, getattr(ports, checkout.side), logs, progress, measure))
-                if measurement := apps[-1].measurement:
-                    measurement.changed_files = list(changed)
+            if checkout.folder:
+                stack = detect_stack(checkout.folder)(checkout, origin, logs, progress)
+                if measure:
+                    stack.measure(changed)
+                apps.append(App(stack, origin, getattr(ports, checkout.side)))
         await together(app.build() for app in apps)
         starting = [app.start(next((other for other in apps if other is not app), None), access) for app in apps]
         servers = await together([*starting, *(reach(each, each.url, access) for each in sides if each.url)])
@@ -112,7 +104,7 @@ async def serve(
             {server.side: server for server in sorted(servers, key=lambda server: server.side)},
             _warnings(checkouts, apps),
             {
-                step: round(max((app.seconds.get(step, 0) for app in apps), default=0), 2)
+                step: round(max((app.stack.seconds.get(step, 0) for app in apps), default=0), 2)
                 for step in ("install", "build", "start")
             },
             apps,
@@ -125,19 +117,18 @@ async def serve(
             error.failure = error.failure.model_copy(update={"advice": advice})
         raise
     finally:
+        # Both sides get their signals at once, so that neither waits out the other's grace period.
+        stop(command for app in apps for command in app.stack.shell.started)
         for app in apps:
             app.reservation.close()
-        stop(command for app in apps for command in app.commands.started)
-        for app in apps:
-            if app.measurement:
-                app.measurement.close()
+            app.stack.close()
 
 
 def _warnings(checkouts: Checkouts, apps: list[App]) -> list[str]:
-    """What holds for both sides is said once."""
+    """The warnings of both sides. One that holds for both is said once."""
     sides: dict[str, list[Side]] = {}
     for app in apps:
-        for warning in app.warnings:
+        for warning in app.stack.warnings:
             sides.setdefault(warning, []).append(app.side)
     warnings = [text if len(whose) > 1 else f"On the {whose[0]} side: {text}" for text, whose in sides.items()]
     if checkouts.base.url and checkouts.base.url == checkouts.pr.url:

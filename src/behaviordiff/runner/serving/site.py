@@ -73,7 +73,7 @@ class Site:
         return self._single_page
 
     def lacks_story(self, story: str) -> bool:
-        """Storybook has one page for all stories, so only its index tells that one is new or gone."""
+        """Whether Storybook's index is there and lacks this story. Its one page answers for any story."""
         index = self.file("index.json")
         try:
             return index is not None and story not in json.loads(index.read_bytes())["entries"]

@@ -77,7 +77,7 @@ def _send(request: Request, file: Path, suffix: str = ".html", status: int = 200
 
 @lru_cache(512)
 def _gzipped(file: Path, _version: tuple[int, int]) -> bytes:
-    """Every load starts with an empty browser cache, and compressing anew would take CPU from the timed ones."""
+    """The compressed file. It is cached, since compressing on every load would take CPU from the timed loads."""
     return gzip.compress(file.read_bytes(), compresslevel=6, mtime=0)
 
 

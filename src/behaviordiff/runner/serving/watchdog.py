@@ -9,18 +9,18 @@ import psutil
 
 from behaviordiff.runner.serving.descendants import find_descendants, in_session, is_alive
 
-MOST_ROUNDS = 20
+MAX_ROUNDS = 20
 
 
 def watch(mark: str, shell: int) -> None:
-    _tell(f"{mark} {shell}")
+    _send(f"{mark} {shell}")
 
 
 def release(mark: str) -> None:
-    _tell(mark)
+    _send(mark)
 
 
-def _tell(line: str) -> None:
+def _send(line: str) -> None:
     pipe = _start().stdin
     assert pipe
     with suppress(BrokenPipeError):
@@ -29,14 +29,15 @@ def _tell(line: str) -> None:
 
 @cache
 def _start() -> subprocess.Popen[bytes]:
-    """In a session of its own, which a signal to the run's group misses. `-P` keeps the app's files off its path."""
+    """Starts the watchdog in a session of its own, so that a signal to the run's process group misses it."""
     quiet = subprocess.DEVNULL
+    # -P keeps the app's files off Python's path.
     words = [sys.executable, "-P", "-m", __name__]
     return subprocess.Popen(words, bufsize=0, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True)
 
 
-def _stand_by() -> None:
-    """The pipe ends when the run does, whichever way."""
+def _kill_leftovers_at_exit() -> None:
+    """Notes the commands that the run names on standard input. When that ends, kills those that are left."""
     shells: dict[str, tuple[int, psutil.Process | None]] = {}
     for mark, *pid in map(str.split, sys.stdin):
         shells.pop(mark, None)
@@ -46,7 +47,7 @@ def _stand_by() -> None:
                 shells[mark] = int(pid[0]), psutil.Process(int(pid[0]))
     for mark, (number, shell) in shells.items():
         # A dying process may start another, so look again until none is found.
-        for _ in range(MOST_ROUNDS):
+        for _ in range(MAX_ROUNDS):
             is_own = partial(in_session, shell=number, shell_runs=bool(shell and is_alive(shell)))
             if not (left := find_descendants(mark, is_own)):
                 break
@@ -56,4 +57,4 @@ def _stand_by() -> None:
 
 
 if __name__ == "__main__":
-    _stand_by()
+    _kill_leftovers_at_exit()

@@ -1,1 +1,1 @@
-"""What each kind of project knows about installing, building, starting and measuring itself."""
+"""What each kind of project knows: how it is detected, installed, built, started, reset and measured."""

@@ -18,7 +18,7 @@ from runner.projects import CONFIG, SERVER, START, get, sides, write
 from behaviordiff.config.settings import Config
 from behaviordiff.model.failure import RunError
 from behaviordiff.runner.stacks.node import cache
-from behaviordiff.runner.stacks.node.cache import MAX_STORES, cache_folder, open_store, turn_at
+from behaviordiff.runner.stacks.node.cache import MAX_STORES, cache_folder, lock_store, open_store
 from behaviordiff.runner.stacks.node.node_modules import open_modules
 from behaviordiff.runner.stacks.node.recipe import write_recipe
 
@@ -169,7 +169,7 @@ def test_installs_take_turns(tmp_path):
     events = []
 
     async def install():
-        async with turn_at(tmp_path):
+        async with lock_store(tmp_path):
             events.append("begin")
             await asyncio.sleep(0.01)
             events.append("end")

@@ -19,7 +19,7 @@ Stamps = dict[str, tuple[int, ...]]
 
 
 def stamp_files(root: Path, skipped: re.Pattern[str] = re.compile(r"\.git")) -> Stamps:
-    """`skipped` matches the end of the paths to leave out."""
+    """Notes the state of every file under `root`. `skipped` matches the end of the paths to leave out."""
     stamps: Stamps = {}
     is_skipped = re.compile(rf"(^|/)({skipped.pattern})$").search
     pending = [""]
@@ -50,7 +50,7 @@ class Archives:
     """How many of this kind the folder keeps."""
 
     def unpack(self) -> str | None:
-        """The label of the archive that was unpacked, if one was."""
+        """Unpacks an intact archive into the checkout, and returns its label. None if there is none."""
         for archive in self._files():
             with suppress(OSError, ValueError):
                 width, label, checksum = archive.stem.split("-")[-3:]
@@ -81,7 +81,7 @@ class Archives:
                 if not self._tar(["-cf", str(draft), "--no-recursion", "--null", "-T", "-"], names):
                     return
                 with _mapped(draft, mmap.ACCESS_WRITE) as content:
-                    width = len(self._place) * _replace(content, self._place, self._placeholder)
+                    width = len(self._place) if _replace(content, self._place, self._placeholder) else 0
                     # The path in another spelling, such as a URL's, would lead to a folder that is gone.
                     if any(re.search(one, content) for one in (*unfit, re.escape(bytes(self.root.parent)))):
                         return
@@ -98,12 +98,12 @@ class Archives:
 
     @property
     def _place(self) -> bytes:
-        """Tools write the checkout's path into their output. Such an archive fits only paths of the same length."""
+        """The checkout's path, which tools write into their output. That then fits only paths of the same length."""
         return bytes(self.root)
 
     @property
     def _placeholder(self) -> bytes:
-        """It has the same length, so that no offset in any file moves."""
+        """What stands for that path in an archive. It has the same length, so that no offset in any file moves."""
         return hashlib.shake_128(b"behaviordiff").hexdigest(len(self._place)).encode()[: len(self._place)]
 
     @property

@@ -17,6 +17,7 @@ from pathlib import Path
 
 from behaviordiff.runner.checkout.git import ask
 from behaviordiff.runner.checkout.sides import Checkout
+from behaviordiff.runner.stacks.interface import Span
 from behaviordiff.runner.stacks.node.archives import Archives, Stamps, stamp_files
 from behaviordiff.runner.stacks.node.cache import cache_folder
 from behaviordiff.runner.stacks.node.managers import BUN
@@ -24,7 +25,6 @@ from behaviordiff.runner.stacks.node.recipe import Recipe
 from behaviordiff.runner.stacks.node.scripts import programs
 
 MAX_BUILDS = 4
-Span = tuple[datetime, datetime]
 
 _PRELOAD = Path(__file__).parent / "js/connections.cjs"
 _OF_THE_RUN = re.compile(r"GITHUB_(SHA|WORKFLOW_SHA|RUN_\w+|(TRIGGERING_)?ACTOR(_ID)?)|RUNNER_(NAME|TRACKING_ID)")
@@ -67,11 +67,12 @@ class BuildCache:
 
     @staticmethod
     def suits(recipe: Recipe) -> bool:
+        """Whether there is a build whose dependencies are locked, so that it can be cached."""
         project = recipe.project
         return bool(recipe.build and recipe.install and project.lock and project.manager is not BUN)
 
     def restore(self) -> Span | None:
-        """When the build that was unpacked began and ended. With None, `watching` and `keep` are to follow."""
+        """Unpacks the cached build, and returns when it began and ended. After None, call `watching` and `keep`."""
         if label := self.archives.unpack():
             began, ended = (datetime.fromtimestamp(int(stamp)).astimezone() for stamp in label.split("_"))
             return began, ended
@@ -91,6 +92,7 @@ class BuildCache:
         return env if self._maps else env | {"NODE_OPTIONS": options}
 
     def keep(self) -> None:
+        """Caches the build that has just ended, unless it used the network, the clock or a variable of the run."""
         ended = datetime.now(UTC)
         with suppress(OSError, ValueError):
             places = map(json.loads, set(self._notes.read_bytes().splitlines()))
@@ -104,7 +106,7 @@ class BuildCache:
             self.archives.pack(self._before, after, label, [*values, *_AGES, *_clock_times(self._began, ended)])
 
     def _has_unwatched_programs(self) -> bool:
-        """A program that is no package's, such as curl, may use the network unseen. So may one without the preload."""
+        """Whether the build runs a program whose connections we cannot see: curl, say, or Node without our preload."""
         project, line = self._recipe.project, self._recipe.build
         tools = [folder / "node_modules/.bin" for folder in (project.folder, project.workspace)]
         others = programs(line, project.scripts) - _OFFLINE_PROGRAMS
@@ -131,12 +133,12 @@ def _read_history(root: Path) -> list[str | None]:
 
 
 def _without_scratch_names(text: str, root: Path) -> str:
-    """The action has a scratch folder too, which holds the home folder and Node."""
+    """Drops the random names of the run's temporary folder and of the action's, which holds its home and Node."""
     return re.sub(r"/behaviordiff-\w{8}/", "/", text.replace(str(root), ""))
 
 
 def _is_outside(host: str, port: int | None) -> bool:
-    """A build's processes talk to each other too, but then nothing is left listening when it has ended."""
+    """Whether a connection went beyond the build. Its own processes no longer listen once it has ended."""
     if port is None:
         return Path(host).exists()
     if host not in ("localhost", "127.0.0.1", "::1"):

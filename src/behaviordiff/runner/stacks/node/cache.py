@@ -44,7 +44,7 @@ def open_store(project: Project, env: dict[str, str]) -> Path | None:
 
 
 @asynccontextmanager
-async def turn_at(store: Path) -> AsyncIterator[None]:
+async def lock_store(store: Path) -> AsyncIterator[None]:
     """Keeps the other side, and other runs, waiting. The lock goes with its process, however that ends."""
     deadline = time.monotonic() + MAX_WAIT_SECONDS
     store.mkdir(parents=True, exist_ok=True)
@@ -60,7 +60,7 @@ async def turn_at(store: Path) -> AsyncIterator[None]:
 
 
 def mark_damaged(store: Path) -> None:
-    """The other side may still be reading it, so it is the next run that removes it."""
+    """Has the next run remove the store. The other side of this run may still be reading it."""
     with suppress(OSError):
         (store / _DAMAGED).touch()
 

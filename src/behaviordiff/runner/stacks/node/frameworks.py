@@ -27,6 +27,8 @@ class Framework:
     outputs: tuple[Output, ...]
     """The first that is found is served."""
     env: dict[str, str] = field(default_factory=dict)
+    publishes_docs: bool = False
+    """Whether it makes pages of Markdown files."""
 
 
 FRAMEWORKS = (
@@ -86,12 +88,15 @@ FRAMEWORKS = (
             Output("build/client/index.html"),
         ),
     ),
-    Framework("Docusaurus", ("@docusaurus/core",), "docusaurus build", (Output("build/404.html"),)),
+    Framework(
+        "Docusaurus", ("@docusaurus/core",), "docusaurus build", (Output("build/404.html"),), publishes_docs=True
+    ),
     Framework(
         "Eleventy",
         ("@11ty/eleventy",),
         "eleventy",
         tuple(Output(f"{folder}/index.html") for folder in ("_site", "dist", "public", "build", "docs", "out")),
+        publishes_docs=True,
     ),
     Framework(
         "Create React App",

@@ -95,7 +95,7 @@ def find_output(recipe: Recipe) -> tuple[Output, Path] | None:
 
 
 def tool_command(project: Project, command: str) -> str:
-    """Yarn's Plug'n'Play has no node_modules/.bin, so there only Yarn can find a tool."""
+    """The line that runs one of the project's tools. Under Plug'n'Play only Yarn can find them."""
     return f"yarn {command}" if project.manager is managers.YARN_BERRY else command
 
 
@@ -116,6 +116,7 @@ def _build(project: Project, config: Config) -> str:
 
 
 def _serving(project: Project, config: Config, builds: bool) -> tuple[tuple[Output, ...], str]:
+    """The outputs to look for after the build, and the command that serves the app if none is found."""
     given = config.commands.start
     if config.static or (given and given.strip()):
         return (), (given or "").strip()

@@ -25,7 +25,7 @@ class Node:
 
 
 def search_path(project: Project, path: str, shims: Path) -> str:
-    """The project's own tools come first, as in a package script. `shims` is a folder that may be written."""
+    """A PATH with the project's own tools first, as in a package script. A Corepack shim may go into `shims`."""
     if shutil.which("corepack", path=path) and (wanted := _from_corepack(project, path)):
         shim = shims / project.manager.name
         shims.mkdir(parents=True, exist_ok=True)
@@ -68,7 +68,7 @@ def missing_program(project: Project, commands: list[str], path: str) -> tuple[s
 
 
 def install_advice(log: str) -> str | None:
-    """For a command of the user's own whose program the shell could not find."""
+    """How to install the program that, going by a command's log, the shell could not find."""
     missing = set(re.findall(r"\b(\w+)\W?: (?:command not found|not found|No such file)", log))
     if missing & {"node", "npm", "npx"}:
         return managers.NODE_ADVICE
@@ -87,7 +87,7 @@ def _from_corepack(project: Project, path: str) -> str | None:
             # Unless it is told a version, Corepack before 0.36 refuses any range in devEngines.
             will_do = versions == ANY and not (pin and pin.in_dev_engines)
         else:
-            will_do = versions == ANY or _is_among(program, versions, path)
+            will_do = versions == ANY or _has_version_in(program, versions, path)
         if will_do:
             return None
     if pin and not pin.in_dev_engines:
@@ -95,7 +95,7 @@ def _from_corepack(project: Project, path: str) -> str | None:
     return f"{manager.name}@{overlap(manager.usual, versions) or versions}"
 
 
-def _is_among(program: str, versions: str, path: str) -> bool:
+def _has_version_in(program: str, versions: str, path: str) -> bool:
     env = inherited_environment() | {"PATH": path}
     try:
         # Inside the project, a manager may refuse to answer, or run the project's code.

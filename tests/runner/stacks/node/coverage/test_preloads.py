@@ -75,7 +75,7 @@ def build(tmp_path, line, tools=None):
 def test_vite_gets_hidden_maps_unless_it_has_its_own(tmp_path, before, config, setting):
     checkouts, running = build(tmp_path, f"{before} node node_modules/vite/bin/vite.js '{json.dumps(config)}'", VITE)
     assert [(side.root / "site/setting").read_text() for side in (checkouts.base, checkouts.pr)] == [setting] * 2
-    assert running.built_sources() == {"src/app.js"}
+    assert running.pr_stack.measurement.built_sources == {"src/app.js"}
     assert running.warnings == []
 
 
@@ -85,11 +85,11 @@ def test_next_gets_maps_without_comments(tmp_path):
         assert (side.root / ".next/static/app.js").read_text(encoding="utf-8") == '"é";'
         assert (side.root / ".next/static/app.js.map").is_file()
         assert (side.root / ".next/static/copied.js").read_text().endswith("absent.js.map")
-    assert running.built_sources() == {"src/app.js"}
-    [script] = running.server_coverage.prerendered()
+    assert running.pr_stack.measurement.built_sources == {"src/app.js"}
+    [script] = running.pr_stack.measurement.server_coverage.prerendered()
     assert (script.url, script.functions) == (str(checkouts.pr.root / ".next/page.js"), [[(0, 26, 1)], [(17, 25, 1)]])
     (checkouts.pr.root / ".next/page.js").write_text("// Rewritten.")
-    assert running.server_coverage.prerendered() == []
+    assert running.pr_stack.measurement.server_coverage.prerendered() == []
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,7 @@ def test_a_build_that_fails_with_maps_is_made_without(tmp_path):
     assert running.warnings == [
         "With source maps turned on, the build exited with status 3. It was built again without them."
     ]
-    assert running.built_sources() == set()
+    assert running.pr_stack.measurement.built_sources == set()
 
 
 def test_a_build_that_fails_anyway_is_the_projects_failure(tmp_path):

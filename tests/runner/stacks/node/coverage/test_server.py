@@ -35,7 +35,7 @@ def measured(tmp_path, files, check, measure=True):
                 async with connect(running.servers[side]) as client:
                     return (await client.get(path)).text
 
-            await check(running.server_coverage, get)
+            await check(running.pr_stack.measurement.server_coverage, get)
 
     asyncio.run(run())
 

@@ -17,10 +17,10 @@ from behaviordiff.runner.stacks.node.recipe import Project
 class Measurement:
     """Both sides make maps and count, so that they stay alike. Only the pr's results are read."""
 
-    def __init__(self, checkout: Checkout, project: Project, scratch: Path) -> None:
+    def __init__(self, checkout: Checkout, project: Project, scratch: Path, changed: list[ChangedFile]) -> None:
         assert checkout.root
         self.server_coverage = ServerCoverage(scratch) if checkout.side == "pr" else None
-        self.changed_files: list[ChangedFile] = []
+        self.changed_files = changed
         """Those for which the server gets probes."""
         self._root, self._project = checkout.root, project
         self._preloads = Preloads(project, checkout.root, scratch)

@@ -4,7 +4,7 @@
 const children = require("node:child_process");
 const fs = require("node:fs");
 const net = require("node:net");
-const { isPackageManager } = require("../../coverage/js/entry.cjs");
+const { isPackageManager } = require("../coverage/js/entry.cjs");
 
 // Programs that are there to connect, and whose own connections cannot be seen from here.
 const CLIENTS = /(?<![\w.-])(curl|wget|ssh|scp|rsync|gh|aws|psql|mysql|python3?|git (clone|fetch|pull))(?=\s|$)/;

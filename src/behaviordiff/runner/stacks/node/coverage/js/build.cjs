@@ -16,7 +16,7 @@ const PATCHES = [
 
 function main() {
   if (isPackageManager()) return;
-  if (process.env.BEHAVIORDIFF_CONNECTIONS) require("../../project/js/connections.cjs");
+  if (process.env.BEHAVIORDIFF_CONNECTIONS) require("../../js/connections.cjs");
   patchModules();
   require("./vite.cjs").turnMapsOn();
   if (process.env.SVELTEKIT_FORK) require("./prerender.cjs").measureSvelteKitWorker();

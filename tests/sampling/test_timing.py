@@ -50,7 +50,8 @@ def test_one_pair_is_enough_for_other_words_but_not_for_other_markup_or_small_de
 )
 def test_one_slow_load_is_no_finding_and_only_its_doubts_are_timed_again(tmp_path, thresholds, home, ends_early):
     pages = [{"url": "/", "name": "home"} | home]
-    delays = itertools.chain([0, 1.5], itertools.repeat(0))
+    # The first timed load is the third request, after the check for identical files and the capture.
+    delays = itertools.chain([0, 0, 1.5], itertools.repeat(0))
     pr = {"/": STYLED, "/extra.css": lambda hits: reply("p { }", delay=next(delays))}
     report = compare(tmp_path, {"/": STYLED, "/extra.css": "p {}"}, pr, timed=True, thresholds=thresholds, pages=pages)
     assert said(report) == []

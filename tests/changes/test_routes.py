@@ -7,7 +7,7 @@ from behaviordiff.changes.hints.routes import paths_in_source, relevance, route_
 from behaviordiff.changes.project import Project
 from behaviordiff.config.settings import Page
 from behaviordiff.safety.policy import WritePolicy
-from behaviordiff.sampling.follow.candidates import Candidates
+from behaviordiff.sampling.follow.frontier import Frontier
 
 
 def project(files, packages='"next" "@sveltejs/kit" "@remix-run/react"'):
@@ -71,15 +71,19 @@ SHOP = project(
 
 
 def test_the_page_that_imports_a_file_comes_first_with_a_parameter_from_a_link():
-    candidates = Candidates(SHOP, [Page(url="/", name="home")], WritePolicy())
-    candidates.offer([*paths_in_source(SHOP), "/cart/17#top", "/index.html"])
-    assert [page.url for page in candidates.take(["web/src/lib/price.ts"], 5)] == ["/cart/17", "/about", "/not-found"]
+    frontier = Frontier(SHOP, [Page(url="/", name="home")], WritePolicy())
+    frontier.add([*paths_in_source(SHOP), "/cart/17#top", "/index.html"])
+    assert [page.url for page in frontier.take_best(["web/src/lib/price.ts"], 5)] == [
+        "/cart/17",
+        "/about",
+        "/not-found",
+    ]
     assert relevance("/about", "web/src/lib/price.ts", SHOP) == 0
 
 
 def test_links_that_may_write_or_are_no_pages_are_never_opened():
-    candidates = Candidates(SHOP, [], WritePolicy())
-    candidates.offer(
+    frontier = Frontier(SHOP, [], WritePolicy())
+    frontier.add(
         [
             "/logoutAll",
             "/deleteUser?id=1",
@@ -91,4 +95,4 @@ def test_links_that_may_write_or_are_no_pages_are_never_opened():
             "/catalog-offers.html",
         ]
     )
-    assert [page.url for page in candidates.take([], 9)] == ["/catalog-offers.html"]
+    assert [page.url for page in frontier.take_best([], 9)] == ["/catalog-offers.html"]

@@ -1,167 +1,116 @@
-"""The order of everything that a run does in the browser."""
+"""The order of what a run does in the browser: first what the config lists, and then the search."""
 
 import asyncio
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from functools import partial
 
-from behaviordiff.capture.coverage.meter import CoverageMeter
 from behaviordiff.capture.scrubber import Scrubber
-from behaviordiff.changes.coverage.advice import Obstacles, write_log
-from behaviordiff.changes.coverage.builds import Builds
-from behaviordiff.config.settings import Follow, Page
-from behaviordiff.functions.calling import call_helpers
+from behaviordiff.changes.coverage.advice import write_log
+from behaviordiff.config.settings import Page
 from behaviordiff.model.coverage import Added
 from behaviordiff.model.run import Run, phase
-from behaviordiff.runner.discovery.pages import listed_pages
 from behaviordiff.runner.serving.outputs import compare_builds
-from behaviordiff.sampling.explore.pages import explore_pages
+from behaviordiff.sampling.explore.pages import explore_in_full
 from behaviordiff.sampling.flows import sample_flows, sign_in
-from behaviordiff.sampling.follow.builds import count_compared
-from behaviordiff.sampling.follow.candidates import Candidates
-from behaviordiff.sampling.follow.follower import follow_pages, follow_scenarios
-from behaviordiff.sampling.follow.search import Search
-from behaviordiff.sampling.held import notes_on_writes
+from behaviordiff.sampling.follow.builds import count_built_files_shown
+from behaviordiff.sampling.follow.follower import follow_diff
+from behaviordiff.sampling.follow.state import FollowState
+from behaviordiff.sampling.held import describe_recording_gaps, describe_shared_answers, notes_on_writes
 from behaviordiff.sampling.pages.capture import sample_pages
 from behaviordiff.sampling.pages.identical import prove_identical
 from behaviordiff.sampling.pages.timing import time_pages
 from behaviordiff.sampling.suite import sample_tests
 from behaviordiff.sampling.unfinished import drop_unfinished
+from behaviordiff.search.queue import Budget, Candidate, run_search
+from behaviordiff.search.ranking import Kind
 from behaviordiff.workspace.workspace import Workspace
-
-MOST_NAMED = 10
-LEAST_CALLING_SECONDS = 10
-
-
-@dataclass
-class _Progress:
-    """What the phases have come to so far."""
-
-    builds: Builds | None = None
-    missing: dict[str, str] = field(default_factory=dict)
-    search: Search | None = None
 
 
 async def sample_run(workspace: Workspace) -> Run:
-    """Returns the run with what was missed, what was added, and the time that each phase took.
+    """Takes every sample of a run, and returns the run with what was missed, what was added and each phase's time.
 
     If it is cancelled or fails, it stores the run as far as it got.
     """
-    progress = _Progress()
+    state = FollowState(workspace, workspace.meter) if workspace.meter else None
+    missing: dict[str, str] = {}
     try:
-        await _go_through_phases(workspace, progress)
+        if state:
+            sites, tracker, noise = workspace.running.sites, state.meter.tracker, workspace.context.noise
+            state.builds = await asyncio.to_thread(compare_builds, workspace.checkouts, sites, tracker, noise.canonical)
+        if workspace.flows:
+            with phase(workspace.run.seconds, "setup"):
+                missing = await sign_in(workspace, workspace.flows, workspace.run.pages)
+        pages = [page for page in workspace.run.pages if page.name not in missing]
+        loaded = await _sample_configured(workspace, pages, state)
+        # Without its session, following would find only sign-in forms.
+        await _search(workspace, pages, loaded, state if workspace.config.follow and not missing else None)
     except (asyncio.CancelledError, Exception):
-        workspace.folder.save_run(drop_unfinished(workspace, _wrap_up(workspace, progress, ended_early=True)))
+        workspace.folder.save_run(drop_unfinished(workspace, _finish_run(workspace, state, missing, ended_early=True)))
         raise
-    return _wrap_up(workspace, progress, ended_early=False)
+    return _finish_run(workspace, state, missing, ended_early=False)
 
 
-async def _go_through_phases(workspace: Workspace, progress: _Progress) -> None:
-    run, meter, workers = workspace.run, workspace.meter, workspace.flows
-    config, pages, seconds = run.config, run.pages, run.seconds
-    if meter:
-        progress.builds = await asyncio.to_thread(
-            compare_builds,
-            workspace.checkouts,
-            workspace.running.sites,
-            meter.tracker,
-            workspace.context.noise.canonical,
-        )
-    if workers:
-        with phase(seconds, "setup"):
-            progress.missing = await sign_in(workspace, workers, pages)
-        pages = [page for page in pages if page.name not in progress.missing]
-    if meter:
-        # The health check, discovery and `setup` were compared with nothing.
-        await meter.look_at_server()
+async def _sample_configured(
+    workspace: Workspace, pages: list[Page], state: FollowState | None
+) -> set[tuple[str, str]]:
+    """Samples the pages, timings, flows and tests. Returns the page and viewport names that load on both sides."""
+    seconds = workspace.run.seconds
+    if workspace.meter:
+        # Discards what the health check, discovery and `setup` ran, since they were compared with nothing.
+        await workspace.meter.look_at_server()
     with phase(seconds, "capture"):
         identical = await prove_identical(workspace, pages)
         loaded = await sample_pages(workspace, pages, identical)
-    search = progress.search = _open_search(workspace, meter, progress.builds, pages, loaded) if meter else None
-    left = search.aims() if search else {}
-    at_load = (
-        {file for file in search.meter.tracker.files if file not in left and not file.alters_logic} if search else set()
-    )
+    if state:
+        state.start_from(pages, loaded)
     with phase(seconds, "timing"):
         await time_pages(workspace, pages, loaded - identical)
     # What follows may change what the servers hold, so the pages are compared first.
-    if workers:
+    if workspace.flows:
         with phase(seconds, "flows"):
-            await sample_flows(workspace, workers, pages)
+            await sample_flows(workspace, workspace.flows, pages)
     if workspace.suite:
         with phase(seconds, "tests"):
-            await sample_tests(workspace, workspace.suite, pages, run.shard)
-    # Without its session, following would find only sign-in forms.
-    follows = config.follow and not progress.missing
-    if search and follows:
-        with phase(seconds, "follow"):
-            await follow_pages(search, partial(listed_pages, workspace.sides["pr"].server, workspace.router.policy))
-    if config.explore:
+            await sample_tests(workspace, workspace.suite, pages, workspace.run.shard)
+    return loaded
+
+
+async def _search(
+    workspace: Workspace, pages: list[Page], loaded: set[tuple[str, str]], state: FollowState | None
+) -> None:
+    """Explores the pages if the config asks for it. Given a state, the same search follows the diff."""
+    seconds = workspace.run.seconds
+
+    async def explore(page: Page, number: int) -> None:
         with phase(seconds, "explore"):
-            witnesses = await explore_pages(workspace, pages, loaded)
-        if search:
-            search.count_witnesses(witnesses)
-    if search and follows:
-        with phase(seconds, "follow"):
-            await follow_scenarios(search, at_load, f"{run.shard.index}-" if run.shard else "")
-            tracker = search.meter.tracker
-            files = [file for file in tracker.files if file not in search.explained]
-            time_left = max(search.seconds_left, LEAST_CALLING_SECONDS)
-            await call_helpers(workspace.checkouts, tracker, workspace.folder, workspace.progress, files, time_left)
+            witnesses = await explore_in_full(workspace, page, loaded, f"[{number}/{len(pages)}]")
+        if state:
+            state.note_witnesses(witnesses)
+            # Only the pages that following's own scenarios arrive at are added.
+            state.meter.first_run_at.clear()
+
+    def list_explorations() -> Iterator[Candidate]:
+        for number, page in enumerate(pages if workspace.config.explore else (), 1):
+            yield Candidate(Kind.CONFIGURED_EXPLORATION, ("explore", page), partial(explore, page, number))
+
+    if not state:
+        await run_search([list_explorations], Budget())
+        return
+    with phase(seconds, "follow"):
+        await follow_diff(state, list_explorations)
+    seconds["follow"] = round(seconds["follow"] - seconds.get("explore", 0), 2)
 
 
-def _wrap_up(workspace: Workspace, progress: _Progress, ended_early: bool) -> Run:
-    """Stores which lines ran, and adds to the run what the phases learnt."""
+def _finish_run(workspace: Workspace, state: FollowState | None, missing: dict[str, str], ended_early: bool) -> Run:
+    """Stores which lines ran, and returns the run with its notes and with what following added."""
     added = Added()
-    if meter := workspace.meter:
-        search = progress.search or _open_search(workspace, meter, progress.builds, [], set())
-        added = Added(pages=search.added_pages, viewports=search.added_viewports)
-        search.obstacles.ended_early = ended_early
-        count_compared(search)
+    if state:
+        added = Added(pages=state.added_pages, viewports=state.added_viewports)
+        state.obstacles.ended_early = ended_early
+        count_built_files_shown(state)
         side = workspace.sides["pr"]
-        scrubber = Scrubber(side.server, False, side.secrets | meter.secrets)
-        workspace.folder.save_coverage(write_log(meter.tracker, search.obstacles, scrubber.code, search.builds))
-    notes, warnings = _about_answers(workspace)
-    run = workspace.run.model_copy(update={"missing": progress.missing, "added": added})
-    return run.with_more(notes=notes + notes_on_writes(workspace), warnings=warnings)
-
-
-def _about_answers(workspace: Workspace) -> tuple[list[str], list[str]]:
-    """Notes on the answers that were shared, and a warning about those that the recording lacks."""
-    side, router = workspace.sides["pr"], workspace.router
-    scrubber = Scrubber(side.server, False, side.secrets | workspace.sides["base"].secrets, signed_in=True)
-
-    def say(opening: str, urls: Iterable[str], ending: str = "") -> list[str]:
-        names = sorted({scrubber.url(url.partition("?")[0])[:200] for url in urls})
-        more = f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
-        return [f"{opening} {', '.join(names[:MOST_NAMED])}{more}.{ending}"] * bool(names)
-
-    notes = say("Both sides got the same answer, fetched once, from", router.shared.given)
-    notes += say(
-        "Pages were captured again with the same live data on both sides, from", workspace.captured.fixed_answers
-    )
-    for host in dict.fromkeys(server.host for server in router.servers if server.host):
-        notes.append(f"{host}'s toolbar, its noindex header and its Strict-Transport-Security were left out.")
-    fate = "not sent" if workspace.config.third_party == "block" else "sent to the real host"
-    advice = f" These requests were {fate}. The command behaviordiff record adds them."
-    return notes, say(f"The recording {workspace.config.api.har} lacks", router.lacking, advice)
-
-
-def _open_search(
-    workspace: Workspace, meter: CoverageMeter, builds: Builds | None, pages: list[Page], loaded: set[tuple[str, str]]
-) -> Search:
-    config = workspace.config
-    search = Search(
-        workspace,
-        meter,
-        config.follow or Follow(),
-        Candidates(meter.tracker.project, config.pages, workspace.router.policy),
-        shown=[page for page in pages if (page.name, config.viewports[0].name) in loaded],
-        loaded=set(loaded),
-        compared={page.name for page in pages},
-        builds=builds,
-        obstacles=Obstacles(turned_off=not config.follow, sign_in_pages=list(workspace.captured.sign_in_pages)),
-    )
-    for page in search.shown:
-        search.count_prerendered(page)
-    return search
+        scrubber = Scrubber(side.server, False, side.secrets | state.meter.secrets)
+        workspace.folder.save_coverage(write_log(state.meter.tracker, state.obstacles, scrubber.code, state.builds))
+    run = workspace.run.model_copy(update={"missing": missing, "added": added})
+    notes = describe_shared_answers(workspace) + notes_on_writes(workspace)
+    return run.with_more(notes=notes, warnings=describe_recording_gaps(workspace))

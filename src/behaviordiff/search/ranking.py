@@ -49,3 +49,43 @@ HAS_OWN_TIME_LIMIT = {Kind.CONFIGURED_EXPLORATION, Kind.HELPER_CALLS}
 """These are tried even when the budget is spent, and take nothing from it."""
 OPTIONAL = {Kind.EXTRA_FAULT, Kind.EXTRA_EXPLORATION}
 """These would run no new line, so a search that leaves only them untried was not cut short."""
+
+# Scouting. A page's score is its relevance to a changed file: up to 1 by its name, and up to 3 by its route.
+FEW_PAGES = 6
+"""So few are cheaper to load than to guess about."""
+RELEVANT, SHARE_OF_KNOWN_RELEVANCE, MARGIN_AFTER_FEW_PAGES = 0.25, 0.7, 0.5
+"""Once each file has a page, another is likely only if it is relevant, and not far less so than the known one."""
+RESERVE_IF_ALL_HAVE_PAGES, RESERVE_IF_SOME_HAVE_PAGES = 0.65, 0.4
+"""The share of the time that scouting leaves to scenarios, by how many of the files have a page to start from."""
+
+# Exploring. A page's score is the sum of its fits to the files that are left.
+FIT_IF_LOADED, FIT_BY_USE, FIT_BY_IMPORTERS, FIT_BY_RELEVANCE = 0.1, 3, 2, 0.5
+"""What a page gains by loading a file, by how much of it ran, by how much of its importers ran, and by relevance."""
+GOOD_FIT, SHARE_OF_BEST_FIT = 1.0, 0.5
+"""A good fit is unlikely to be bettered. A page that fits far worse than the best is not explored."""
+ALREADY_COMPARED, SECOND_VIEWPORT, EARLIER_TURN = 1.1, 0.25, 1 / 3
+"""A compared page costs no capture, a narrow window may have controls of its own, and each turn finds less."""
+MAX_RIVALS, RIVAL_FOR_SAME_FILES, MIN_TURN_SHARE = 3, 0.25, 0.3
+"""A turn shares the time with the next best by score. A page for other files needs it more than one for the same."""
+SHARE_BEFORE_SCOUTING_ENDS = 0.4
+"""The first turn is shorter while a better page may still be found."""
+
+# Choosing a step. A move's score is what it would add to the moves that were tried.
+NEW_CONTROL, NEW_VALUE, NEW_HERE, NEW_PAIR, NEW_TRIPLES = 10.0, 5.0, 3.0, 2.5, 2.0
+"""What a move gains: by its control, its value, its state, the move just before it, and any two moves before it."""
+FEW_SIBLINGS, FEW_ROWS = 3, 4
+"""The gain falls off by these, since the fiftieth card or row has less to teach than the first."""
+NO_EFFECT = 0.5
+"""A move that does nothing on base is still repeated, since the pull request may have dropped the check on it."""
+RELOAD, RELOAD_WITH_STORED_STATE = 0.3, 1.2
+ANY_EFFECT = 0.05
+"""A step is cheap beside a load, so a scenario with nothing new to try goes on at random."""
+APPEARED_BY_STEP, APPEARED_BY_LOAD = 1.5, 0.7
+"""A control that the last step revealed is hard to get back to. One on another page is not."""
+LATER_STEP, GAIN_ON_THE_WAY = 0.85, 1 / 50
+"""Score a move mainly by where it leads, less for each step. Otherwise the search never finishes a long path."""
+AFTER_DIVERGENCE = 0.3
+"""What follows a step at which the sides diverged tells little."""
+MIN_RANDOM_FACTOR = 0.6
+NOTEWORTHY_GAIN = 1.1
+"""A scenario with no step that gains so much has brought nothing new."""

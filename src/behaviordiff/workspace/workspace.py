@@ -41,8 +41,8 @@ class CapturedPages:
     """The differences that have been confirmed on some page, in some viewport."""
     sign_in_pages: list[str] = field(default_factory=list)
     """The addresses that led to a password form."""
-    fixed_answers: dict[str, None] = field(default_factory=dict)
-    """The addresses of the live data of which both sides were given the same."""
+    fixed_answers: set[str] = field(default_factory=set)
+    """The addresses of live data for which both sides were given one answer."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Workspace:
         await self.data.restore()
 
     def plays_at_once(self, may_write: bool) -> int:
-        """Plays that write take turns where the data is reset, since a reset for one would spoil another."""
+        """Returns how many plays may run side by side. A reset of the data for one would spoil another."""
         return 1 if may_write and self.data.reset else count_workers() // 2
 
     async def on_both(self, work: Callable[[BrowserSide], Awaitable[T]]) -> dict[Side, T]:

@@ -14,10 +14,10 @@ from behaviordiff.analysis.exploration import stored_explorations
 from behaviordiff.config.settings import Explore
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.steps.scenario import Action, ExplorationLog, exploration_file
-from behaviordiff.sampling.explore.pages import explore_pages
+from behaviordiff.sampling.explore.pages import explore_in_full
 from behaviordiff.sampling.explore.paired_play import TabPair
 from behaviordiff.sampling.explore.witnesses import WitnessFinder
-from behaviordiff.sampling.pages.capture import sample_pages
+from behaviordiff.sampling.phases import sample_run
 from behaviordiff.scenarios.wording import label
 
 pytestmark = pytest.mark.slow
@@ -37,7 +37,7 @@ def explore(folder, base, pr, **explore):
 
     async def sample():
         async with open_shop(folder, base, pr, explore=explore, confirmationRuns=2) as workspace:
-            await explore_pages(workspace, workspace.run.pages, {("home", "small")})
+            await explore_in_full(workspace, workspace.run.pages[0], {("home", "small")})
         return workspace.run
 
     report = build_report(RunFolder(folder), asyncio.run(sample()))
@@ -120,9 +120,8 @@ def test_a_way_to_a_new_page_is_a_witness_if_base_goes_elsewhere(tmp_path):
 
     async def sample():
         settings = {"pages": ["/", "/promo"], "explore": {"scenarioBudget": 1, "maxSteps": 1}, "confirmationRuns": 1}
-        async with open_shop(tmp_path, side("/till"), side("/promo"), **settings) as workspace:
-            await explore_pages(workspace, workspace.run.pages, await sample_pages(workspace, workspace.run.pages))
-        return workspace.run
+        async with open_shop(tmp_path, side("/till"), side("/promo"), timing=False, **settings) as workspace:
+            return await sample_run(workspace)
 
     titles = [finding.title for finding in build_report(RunFolder(tmp_path), asyncio.run(sample())).findings]
     assert 'Click button "Pay": Leads to /promo, not to /till' in titles

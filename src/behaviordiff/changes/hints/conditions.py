@@ -4,55 +4,49 @@ import re
 from collections.abc import Iterable, Sequence
 
 from behaviordiff.changes.files import ChangedFile
-from behaviordiff.changes.syntax.tokens import Rule
+from behaviordiff.changes.syntax.tokens import Rule, Token
 from behaviordiff.config.settings import Viewport
 from behaviordiff.model.coverage import AddedViewport
 from behaviordiff.model.steps.scenario import Extras
 
-SMALLEST, LARGEST = 200, 4000
-MOST_PROPERTIES = 30
+MIN_PIXELS, MAX_PIXELS = 200, 4000
+MAX_PROPERTIES = 30
 _PROPERTY = re.compile(r"-?[a-z][a-z-]+(?=:)")
 _UNREAD_PSEUDO = re.compile(r"::(?!before|after|placeholder|v-|deep|part|slotted|-moz|-ms)[a-z-]+")
 _LENGTH = r"([\d.]*\d)(px|r?em)"
 
 
 def viewport_for(media: Iterable[str], usual: Viewport) -> AddedViewport | None:
-    """The nearest to the usual viewport in which these nested media queries hold. None if that is the usual one."""
+    """Returns the viewport nearest to the usual one in which these nested queries hold, or None if they do in it."""
     query = " and ".join(one.partition(",")[0] for one in media).lower()
-    width, height = (_size(query, axis, size) for axis, size in (("width", usual.width), ("height", usual.height)))
+    width, height = (
+        _size_that_matches(query, axis, size) for axis, size in (("width", usual.width), ("height", usual.height))
+    )
     if re.search(r"orientation: ?portrait", query):
         height = max(height, width + 1)
     scheme = re.search(r"prefers-color-scheme: ?(dark|light)", query)
-    return _viewport(usual, width, height, scheme[1] if scheme else usual.color_scheme, query)
+    return _vary_viewport(usual, width, height, scheme[1] if scheme else usual.color_scheme, query)
 
 
 def viewports_between(file: ChangedFile, usual: Viewport) -> list[AddedViewport]:
-    """Where a breakpoint has moved, the sides differ only between its old and its new place."""
-    old, new = (
-        {
-            pixels
-            for one in tokens
-            if one.text.startswith("@media")
-            for pixels in _lengths(one.text.partition(" in ")[0])
-        }
-        for tokens in (file.removed, file.changed)
-    )
+    """Returns a viewport between the old and the new width of each moved breakpoint, as the sides differ only there."""
+    old, new = _breakpoints(file.removed), _breakpoints(file.changed)
     pairs = zip(sorted(old - new), sorted(new - old), strict=False)
-    found = (_viewport(usual, round(sum(pair) / 2), usual.height, usual.color_scheme, "") for pair in pairs)
+    found = (_vary_viewport(usual, round(sum(pair) / 2), usual.height, usual.color_scheme, "") for pair in pairs)
     return [viewport for viewport in found if viewport]
 
 
 def queries_in_code(file: ChangedFile) -> list[str]:
-    """The media queries that a script holds as strings, as for `matchMedia`."""
-    return list(
-        dict.fromkeys(one.text[1:-1] for one in file.tokens if re.match(r'"\((m(in|ax)-|prefers-|width)', one.text))
-    )
+    """Returns the media queries that a script holds as strings, as for `matchMedia`."""
+    strings = (one.text for one in file.tokens if re.match(r'"\((m(in|ax)-|prefers-|width)', one.text))
+    return list(dict.fromkeys(text[1:-1] for text in strings))
 
 
 def extras_for(files: Sequence[ChangedFile]) -> Extras:
+    """Returns the properties to read, and the elements to hover over and focus, so that the changed rules show."""
     rules = [(file, one.proof) for file in files for one in file.changed if isinstance(one.proof, Rule)]
 
-    def holders(state: str) -> list[str]:
+    def selectors_before(state: str) -> list[str]:
         found = ((file, re.match(rf"(.*?[^\s>+~(]):{state}", one)) for file, rule in rules for one in rule.selectors)
         return list(dict.fromkeys(_as_built(match[1], file) for file, match in found if match))
 
@@ -61,39 +55,44 @@ def extras_for(files: Sequence[ChangedFile]) -> Extras:
     pseudos = [name for _, rule in rules for one in rule.selectors for name in _UNREAD_PSEUDO.findall(one)]
     return Extras(
         styles=bool(rules),
-        properties=list(dict.fromkeys(pseudos + declared))[:MOST_PROPERTIES],
-        hover=holders("hover"),
-        focus=holders("focus"),
+        properties=list(dict.fromkeys(pseudos + declared))[:MAX_PROPERTIES],
+        hover=selectors_before("hover"),
+        focus=selectors_before("focus"),
     )
 
 
 def _as_built(selector: str, file: ChangedFile) -> str:
-    """A CSS module's classes get a hash around their names."""
+    """Returns the selector as it matches in the build, where a CSS module's classes have a hash around them."""
     return re.sub(r"\.([\w-]+)", r'[class*="\1"]', selector) if ".module." in file.path else selector
 
 
-def _viewport(usual: Viewport, width: int, height: int, scheme: str, query: str) -> AddedViewport | None:
-    prints, still = (
-        bool(re.search(r"(?<!not )\bprint\b", query)),
-        bool(re.search(r"reduced-motion(: ?reduce)?\)", query)),
-    )
-    width, height = (min(LARGEST, max(SMALLEST, size)) for size in (width, height))
+def _vary_viewport(usual: Viewport, width: int, height: int, scheme: str, query: str) -> AddedViewport | None:
+    """Returns the usual viewport with these settings, named for what differs. None if nothing does."""
+    prints = bool(re.search(r"(?<!not )\bprint\b", query))
+    reduced_motion = bool(re.search(r"reduced-motion(: ?reduce)?\)", query))
+    width, height = (min(MAX_PIXELS, max(MIN_PIXELS, size)) for size in (width, height))
     size = f"{width}px" if height == usual.height else f"{width}×{height}px"
-    words = [size] * ((width, height) != (usual.width, usual.height)) + [scheme] * (scheme != usual.color_scheme)
-    name = " ".join(words + ["print"] * prints + ["reduced motion"] * still)
-    values = {"name": name, "width": width, "height": height, "color_scheme": scheme}
-    values = usual.model_dump(by_alias=False) | values
-    return AddedViewport.model_validate(values | {"prints": prints, "reduced_motion": still}) if name else None
+    differs = {size: (width, height) != (usual.width, usual.height), scheme: scheme != usual.color_scheme}
+    differs |= {"print": prints, "reduced motion": reduced_motion}
+    if not (name := " ".join(word for word in differs if differs[word])):
+        return None
+    values = usual.model_dump(by_alias=False) | {"name": name, "width": width, "height": height, "color_scheme": scheme}
+    return AddedViewport.model_validate(values | {"prints": prints, "reduced_motion": reduced_motion})
 
 
-def _size(query: str, axis: str, usual: int) -> int:
+def _breakpoints(tokens: Iterable[Token]) -> set[float]:
+    queries = (token.text.partition(" in ")[0] for token in tokens if token.text.startswith("@media"))
+    return {pixels for query in queries for pixels in _lengths(query)}
+
+
+def _size_that_matches(query: str, axis: str, usual: int) -> int:
     lows = rf"min-{axis}: ?{_LENGTH}", rf"\b{axis} ?>=? ?{_LENGTH}", rf"{_LENGTH} ?<=? ?{axis}"
     highs = rf"max-{axis}: ?{_LENGTH}", rf"\b{axis} ?<=? ?{_LENGTH}", rf"{_LENGTH} ?>=? ?{axis}"
     low = max((pixels for pattern in lows for pixels in _lengths(query, pattern)), default=0)
-    high = min((pixels for pattern in highs for pixels in _lengths(query, pattern)), default=LARGEST)
+    high = min((pixels for pattern in highs for pixels in _lengths(query, pattern)), default=MAX_PIXELS)
     if low < usual < high:
         return usual
-    return round((low + high) / 2 if low and high < LARGEST else low + 1 if low else high - 1)
+    return round((low + high) / 2 if low and high < MAX_PIXELS else low + 1 if low else high - 1)
 
 
 def _lengths(text: str, pattern: str = _LENGTH) -> list[float]:

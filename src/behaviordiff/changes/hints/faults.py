@@ -8,9 +8,9 @@ from behaviordiff.changes.project import Project
 from behaviordiff.model.steps.scenario import FaultKind
 
 CONTEXT_LINES = 3
-_FAILING = r"catch|error|fail|reject|retry|\.ok\b|\.status\b"
+MAX_IMPORTERS = 50
 _HINTS: dict[FaultKind, re.Pattern[str]] = {
-    "500": re.compile(_FAILING, re.I),
+    "500": re.compile(r"catch|error|fail|reject|retry|\.ok\b|\.status\b", re.I),
     "empty": re.compile(r"\blength\b|empty|\[0]|\.at\(|reduce\(|Math\.m(in|ax)|[\"'>]No ", re.I),
     "slow": re.compile(r"loading|pending|fetching|spinner|skeleton|busy|submitting|progress", re.I),
     "dropped": re.compile(r"catch|network|offline|retry", re.I),
@@ -18,17 +18,18 @@ _HINTS: dict[FaultKind, re.Pattern[str]] = {
 }
 
 
-def hinted_faults(file: ChangedFile, places: Iterable[int], context: int = CONTEXT_LINES) -> set[FaultKind]:
-    """By the words on and above those lines, and in what the pull request took out."""
+def guess_faults(file: ChangedFile, places: Iterable[int], context: int = CONTEXT_LINES) -> set[FaultKind]:
+    """Returns the faults that the words on and above those lines, or in the removed code, seem to be about."""
     lines = {line for place in places for line in range(max(0, file.line_of(place) - 1 - context), file.line_of(place))}
     text = "\n".join([*(file.text.lines[line] for line in sorted(lines)), "".join(one.text for one in file.removed)])
     return {kind for kind, hint in _HINTS.items() if hint.search(text)}
 
 
-def nearness(endpoint: str, file: ChangedFile, project: Project) -> float:
-    """Up to 1, by how many of the request's words stand in the file, or else in the files that import it."""
+def score_request(endpoint: str, file: ChangedFile, project: Project) -> float:
+    """Returns the share of the request's words that stand in the file. A word in an importer counts half."""
     path = re.sub(r"^\w+ (\w+://[^/]*)?", "", endpoint)
     words = set(re.findall(r"[a-z]{3,}", path.lower())) - {"api", "graphql", "json"}
-    near = [project.sources.get(other, "") for other, far in project.distances(file.path).items() if far == 1][:50]
-    own, theirs = (file.path + file.text.value).lower(), "\n".join(near).lower()
-    return sum(1 if word in own else 0.5 * (word in theirs) for word in words) / max(1, len(words))
+    importers = [other for other, distance in project.distances(file.path).items() if distance == 1][:MAX_IMPORTERS]
+    own = (file.path + file.text.value).lower()
+    theirs = "\n".join(project.sources.get(other, "") for other in importers).lower()
+    return sum(1 if word in own else 0.5 for word in words if word in own or word in theirs) / max(1, len(words))

@@ -26,17 +26,17 @@ _PATH_IN_SOURCE = re.compile(
 )
 _ROUTE_ENTRY = re.compile(r"""\bpath:\s*["'](/[\w/-]*)["']""")
 _HASH_ROUTER = re.compile(r"createWebHashHistory\(|createHash(Router|History)\(|<HashRouter|withHashLocation\(")
-_NAMES_NOTHING = {
+_GENERIC_WORDS = {
     "src", "app", "index", "page", "route", "component", "feature", "lib", "view", "html", "ui", "main", "layout",
     "tsx", "jsx", "ts", "js", "vue", "svelte", "css", "iframe", "id", "mode", "story", "storie",
 }  # fmt: skip
-PARAMETER = "*"
+OWN_ROUTE, LAYOUT_ROUTE, ROOT_ROUTE = 3, 1, 0.1
 NO_SUCH_PAGE = "/not-found"
-"""What brings out a single-page app's page for unknown addresses."""
+"""An address that makes a single-page app show its page for unknown addresses."""
 
 
 def route_of(path: str, project: Project) -> str | None:
-    """The URL that a file stands for. A parameter is `*`, and a layout's URL ends in `/**`."""
+    """Returns the URL that a file stands for. A parameter is `*`, and a layout's URL ends in `/**`."""
     if not path.startswith(project.app_folder):
         return None
     path = path.removeprefix(project.app_folder)
@@ -47,13 +47,13 @@ def route_of(path: str, project: Project) -> str | None:
     found = next((match for needs, match in matches if match and re.search(needs, project.manifest)), None)
     if not found:
         return None
-    parts = re.split(r"[/.]", re.sub(r"\[[^/]*\]|\$\w*", PARAMETER, found["route"]))
+    parts = re.split(r"[/.]", re.sub(r"\[[^/]*\]|\$\w*", "*", found["route"]))
     named = [part.rstrip("_") for part in parts if part not in ("", "index") and not re.match(r"[_(@]", part)]
-    return "/" + "/".join(named + ["**"] * bool(found.groupdict().get("layout")))
+    return "/" + "/".join([*named, "**"] if found.groupdict().get("layout") else named)
 
 
 def paths_in_source(project: Project) -> list[str]:
-    """File-based routes, and the paths that routers and links name. Those with a parameter are left to real links."""
+    """Returns the file-based routes, and the paths that routers and links name, except those with a parameter."""
     own = {path: text for path, text in project.sources.items() if path.startswith(project.app_folder)}
     routes = [route.removesuffix("/**") or "/" for path in own if (route := route_of(path, project))]
     named = [found for text in own.values() for found in _PATH_IN_SOURCE.findall(text)]
@@ -61,50 +61,49 @@ def paths_in_source(project: Project) -> list[str]:
 
 
 def routes_declared_at(file: ChangedFile, project: Project) -> list[str]:
-    """The routes whose entries in a router changed. The whole table runs on every page, which proves nothing."""
+    """Returns the routes whose entries in a router changed. Coverage cannot, as every page runs the whole table."""
     paths = [(found.start(), found[1]) for found in _ROUTE_ENTRY.finditer(file.text.value)]
     entries = []
     for token in file.changed if paths else ():
         spans = token.proof.spans if isinstance(token.proof, Code) and token.proof.at_top else ()
         inside = ([path for at, path in paths if start <= at < end] for start, end in spans)
-        entries += found if len(found := next(filter(None, inside), [])) == 1 else []
+        if len(innermost := next(filter(None, inside), [])) == 1:
+            entries += innermost
     return _addresses(list(dict.fromkeys(entries)), project)
 
 
 def _addresses(paths: list[str], project: Project) -> list[str]:
-    """A router that keeps its path after `#` is given its paths without it."""
+    """Returns the URL of each path that has no parameter, with `/#/` in front where the app has a hash router."""
     sources = (text for path, text in project.sources.items() if path.startswith(project.app_folder))
     start = "/#/" if paths and any(map(_HASH_ROUTER.search, sources)) else "/"
     return [("/" if url == "/" or "#" in url else start) + url.lstrip("/") for url in paths if ":" not in url]
 
 
 def relevance(url: str, path: str, project: Project) -> float:
-    """How likely a page is to show a file: up to 3 if its route imports the file, up to 1 if only names agree."""
+    """Scores how likely a page is to show a file: up to 3 if its route imports it, up to 1 if only names agree."""
     page_words, best = words_of(url), 0.0
     for importer, distance in project.distances(path).items():
         score = len(page_words & words_of(importer.removeprefix(project.app_folder))) / max(1, len(page_words))
         if (route := route_of(importer, project)) and is_route_of(route, url):
-            # The page at the root of a single-page app imports everything.
-            score += (
-                0.1
-                if route == "/**" or (route == "/" and importer.endswith("html") and distance > 1)
-                else 1
-                if "**" in route
-                else 3
-            )
+            # A root layout, and the page at the root of a single-page app, import everything.
+            if route == "/**" or (route == "/" and importer.endswith("html") and distance > 1):
+                score += ROOT_ROUTE
+            else:
+                score += LAYOUT_ROUTE if "**" in route else OWN_ROUTE
         best = max(best, score / (1 + distance / 2))
     return best
 
 
 def is_route_of(route: str, url: str) -> bool:
-    pattern = re.escape(_bare(route)).replace(r"/\*\*", "(/.*)?").replace(r"\*", "[^/]+")
-    return bool(re.fullmatch(pattern, _bare(unquote(url).partition("?")[0])))
+    pattern = re.escape(_without_suffix(route)).replace(r"/\*\*", "(/.*)?").replace(r"\*", "[^/]+")
+    return bool(re.fullmatch(pattern, _without_suffix(unquote(url).partition("?")[0])))
 
 
 def words_of(text: str) -> set[str]:
+    """Returns the telling words of a path, URL or label, in lower case and singular."""
     words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", unquote(text))
-    return {word.lower().removesuffix("s") for word in words if len(word) > 1} - _NAMES_NOTHING - {"j", "t", "cs"}
+    return {word.lower().removesuffix("s") for word in words if len(word) > 1} - _GENERIC_WORDS - {"j", "t", "cs"}
 
 
-def _bare(url: str) -> str:
+def _without_suffix(url: str) -> str:
     return re.sub(r"(/index)?\.html?$", "", url).rstrip("/")

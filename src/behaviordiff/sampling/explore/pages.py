@@ -1,15 +1,14 @@
-"""Explores each page: generates scenarios on both sides at once, and hands what differs to the witness finder."""
+"""Explores a page toward a goal: generates scenarios on both sides at once, and turns what differs into witnesses."""
 
 import asyncio
 import math
-import time
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
 
 from behaviordiff.capture.driver.visitor import with_device
 from behaviordiff.capture.world.request_guard import RequestGuard
-from behaviordiff.config.settings import Explore, Page, Viewport
+from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.model.steps.scenario import (
     WAIT_MS,
     Control,
@@ -22,15 +21,19 @@ from behaviordiff.model.steps.scenario import (
 from behaviordiff.sampling.explore.divergences import ActionDivergence
 from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
 from behaviordiff.sampling.explore.witnesses import WitnessFinder
+from behaviordiff.sampling.held import join_some
 from behaviordiff.scenarios.explorer import Explorer
+from behaviordiff.search.queue import Budget
 from behaviordiff.workspace.workspace import Workspace
 
-MOST_WITNESSES = 10
-MOST_REFUSALS = 20
+MAX_WITNESSES = 10
+MAX_REFUSALS = 20
 """In one scenario: controls that turn out to be covered once they are scrolled to."""
-MOST_FAILED_LOADS = 3
-MOST_NAMED = 4
-REASONS = {
+MAX_FAILED_LOADS = 3
+MAX_NAMED = 4
+OTHER_VIEWPORT_SHARE = 0.25
+"""Of the scenarios and the time that a page gets in its first viewport."""
+SKIP_REASONS = {
     "avoid": "avoided by the config",
     "signOut": "sign-out",
     "download": "downloads",
@@ -52,161 +55,194 @@ REASONS = {
     "viewport": "other viewports",
 }
 
-Skipped = set[tuple[str, str]]
-
 
 @dataclass(frozen=True)
 class Goal:
-    """What an exploration is after. By default, that is everything that the page does."""
+    """What an exploration is after: by default all that the page does, and for following some changed lines."""
 
-    name: str = ""
-    """Sets its files apart from those of the page's other explorations."""
-    explorer: Explorer | None = None
-    """One that knows the page already."""
-    pull: Callable[[Control], float | None] = lambda control: None
-    reached: Callable[[int], bool] = lambda witnesses: False
-    """Asked before each scenario, with the number of witnesses so far."""
-    most_witnesses: int = MOST_WITNESSES
-    played: Callable[[PairedTraces], None] = lambda play: None
-    told: list[ActionDivergence] = field(default_factory=list)
-    """What has a witness already. Each exploration adds its own."""
+    explorer: Explorer
+    max_scenarios: int
+    score_control: Callable[[Control], float | None] = lambda control: None
+    """Says how near a control is to the goal."""
+    is_reached: Callable[[bool], bool] = lambda has_witness: False
+    """Asked before each scenario."""
+    on_played: Callable[[PairedTraces], None] = lambda play: None
 
 
-async def explore_pages(
-    workspace: Workspace, pages: list[Page], loaded: set[tuple[str, str]], most_witnesses: int = MOST_WITNESSES
+async def explore_in_full(
+    workspace: Workspace, page: Page, loaded: set[tuple[str, str]], count: str = "", max_witnesses: int = MAX_WITNESSES
 ) -> list[StoredWitness]:
-    """One page after the other, since what a scenario leaves on the server shows on every page."""
-    if not (settings := workspace.config.explore):
-        return []
+    """Explores all that a page does in each viewport, as `explore` asks. `count` ends each line of progress."""
+    settings, viewports = workspace.config.explore, workspace.config.viewports
+    assert settings
+    if (page.name, viewports[0].name) not in loaded:
+        log = ExplorationLog(viewport=viewports[0].name, skipped=["everything: the sides do not show the same page"])
+        workspace.folder.save(exploration_file(workspace.folder, page.name), log)
     witnesses: list[StoredWitness] = []
-    share = {"scenario_budget": math.ceil(settings.scenario_budget / 4), "time_limit": settings.time_limit / 4}
-    async with workspace.guarded(settings) as guard:
-        for done, page in enumerate(pages, 1):
-            goal = Goal(most_witnesses=most_witnesses)
-            for place, viewport in enumerate(workspace.config.viewports):
-                name = f"viewport-{place}" if place else ""
-                log = ExplorationLog(
-                    viewport=viewport.name, skipped=["everything: the sides do not show the same page"]
-                )
-                if (page.name, viewport.name) in loaded:
-                    where, count = f"{page.name} ({viewport.name})" if place else page.name, f"[{done}/{len(pages)}]"
-                    workspace.progress(f"Exploring {where} {count}")
-                    own = settings.model_copy(update=share) if place else settings
-                    log = await explore_page(workspace, page, viewport, own, guard, replace(goal, name=name))
-                    workspace.progress(f"Explored {where}: {len(log.scenarios)} scenarios {count}")
-                elif place:
-                    continue
-                workspace.folder.save(exploration_file(workspace.folder, page.name, name), log)
-                witnesses += log.cases
+    reported: list[ActionDivergence] = []
+    for index, viewport in enumerate(viewports):
+        if (page.name, viewport.name) not in loaded:
+            continue
+        name, title, share = "", page.name, 1.0
+        if index:
+            name, title, share = f"viewport-{index}", f"{page.name} ({viewport.name})", OTHER_VIEWPORT_SHARE
+        workspace.progress(f"Exploring {title} {count}")
+        explorer, seconds = (
+            Explorer(f"{settings.seed} {page.name}{name}", settings.max_steps),
+            settings.time_limit * share,
+        )
+        async with open_exploration(workspace, page, viewport, name, seconds, reported, max_witnesses) as exploration:
+            await exploration.pursue(Goal(explorer, math.ceil(settings.scenario_budget * share)))
+        exploration.save(log := exploration.summarize(explorer))
+        workspace.progress(f"Explored {title}: {len(log.scenarios)} scenarios {count}")
+        reported += exploration.finder.explained
+        witnesses += log.cases
     return witnesses
 
 
-async def explore_page(
-    workspace: Workspace, page: Page, viewport: Viewport, settings: Explore, guard: RequestGuard, goal: Goal
-) -> ExplorationLog:
-    deadline = time.monotonic() + settings.time_limit
-    tab_pairs = [
-        TabPair(workspace, page, viewport, guard) for _ in range(workspace.plays_at_once(bool(guard.writable)))
-    ]
-    explorer = goal.explorer or Explorer(f"{settings.seed} {page.name}{goal.name}", settings.max_steps)
-    finder = WitnessFinder(workspace, page, tab_pairs, deadline, goal.most_witnesses, goal.name, goal.told)
-    scenarios: list[Scenario] = []
-    others = [] if workspace.config.explore else workspace.config.viewports
-    skipped: Skipped = {("viewport", other.name) for other in others if other != viewport}
-    touch = bool(with_device(workspace.sides["pr"].browser, viewport).has_touch)
-    failed_loads, problem = 0, ""
-    dropped: set[str] = set()
-    guard.held.clear()
-    try:
-        while len(scenarios) < settings.scenario_budget and not explorer.exhausted and not finder.is_full:
-            if time.monotonic() >= deadline or failed_loads >= MOST_FAILED_LOADS or goal.reached(len(finder.witnesses)):
+@asynccontextmanager
+async def open_exploration(
+    workspace: Workspace,
+    page: Page,
+    viewport: Viewport,
+    name: str,
+    seconds: float,
+    reported: Sequence[ActionDivergence] = (),
+    max_witnesses: int = MAX_WITNESSES,
+) -> AsyncIterator["PageExploration"]:
+    """Opens guarded tabs on a page. `name` sets its files apart, and `reported` has witnesses in another viewport."""
+    async with workspace.guarded(workspace.config.explore) as guard:
+        budget = Budget(seconds)
+        tabs = [TabPair(workspace, page, viewport, guard) for _ in range(workspace.plays_at_once(bool(guard.writable)))]
+        finder = WitnessFinder(workspace, page, tabs, budget.deadline, max_witnesses, name, reported)
+        exploration = PageExploration(workspace, page, viewport, name, guard, budget, tabs[0], finder)
+        try:
+            yield exploration
+        except asyncio.CancelledError:
+            # What was confirmed before Ctrl-C, or before a server died, is still reported.
+            if finder.witnesses:
+                exploration.save(exploration.log_scenarios())
+            raise
+        finally:
+            await asyncio.gather(*(pair.close() for pair in tabs))
+
+
+@dataclass
+class PageExploration:
+    """The scenarios that are played on one page in one viewport, and what they found."""
+
+    workspace: Workspace
+    page: Page
+    viewport: Viewport
+    name: str
+    guard: RequestGuard
+    budget: Budget
+    tabs: TabPair
+    finder: WitnessFinder
+
+    def __post_init__(self) -> None:
+        self._scenarios: list[Scenario] = []
+        self._skipped: set[tuple[str, str]] = set()
+        """Each a key of `SKIP_REASONS`, and what was skipped for it."""
+        self._dropped: set[str] = set()
+        self._problem = ""
+        self._is_late = False
+        self._has_touch = bool(with_device(self.workspace.sides["pr"].browser, self.viewport).has_touch)
+
+    async def pursue(self, goal: Goal) -> None:
+        """Generates and examines scenarios until the goal or a limit is reached, or they bring nothing new."""
+        failed_loads = 0
+        while len(self._scenarios) < goal.max_scenarios and not goal.explorer.exhausted and not self.finder.is_full:
+            if self.budget.is_spent or failed_loads >= MAX_FAILED_LOADS or goal.is_reached(bool(self.finder.witnesses)):
                 break
-            outcome = await _generate(tab_pairs[0], explorer, goal, deadline, skipped, touch)
-            problem = outcome.problem
-            failed_loads = failed_loads + 1 if problem else 0
-            if not problem:
-                scenarios.append(outcome.actions)
-                goal.played(outcome)
-                dropped |= {remark.text for trace in (outcome.base, outcome.pr) for remark in trace.dropped}
-                if step := await finder.examine(outcome, len(scenarios)):
-                    explorer.shun(step)
-        late = time.monotonic() >= deadline
-    except asyncio.CancelledError:
-        # What was confirmed before Ctrl-C, or before a server died, is still reported.
-        if finder.witnesses:
-            extras = workspace.sides["pr"].extras
-            log = ExplorationLog(viewport=viewport.name, extras=extras, scenarios=scenarios, cases=finder.witnesses)
-            workspace.folder.save(exploration_file(workspace.folder, page.name, goal.name), log)
-        raise
-    finally:
-        await asyncio.gather(*(tabs.close() for tabs in tab_pairs))
+            play = await self._generate_scenario(goal)
+            self._problem = play.problem
+            failed_loads = failed_loads + 1 if play.problem else 0
+            if not play.problem:
+                goal.on_played(play)
+                if step := await self.examine(play):
+                    goal.explorer.deprioritize(step)
+        self._is_late = self.budget.is_spent
 
-    goal.told.extend(finder.explained)
-    skipped |= {(reason, host) for reason, hosts in guard.held.items() for host in hosts}
-    skipped |= {("unused", name) for name in explorer.unused} | explorer.follow_ups.skipped
-    lines = _in_words(skipped)
-    if finder.is_full:
-        lines.append(f"the rest, after {goal.most_witnesses} divergences")
-    elif finder.passed_over:
-        lines.append(f"further differences {'at the time limit' if late else 'behind a reported one'}")
-    if problem and "write" in guard.held:
-        problem += "; writing requests were held back, which explore.allowWrites can change"
-    return ExplorationLog(
-        viewport=viewport.name,
-        extras=workspace.sides["pr"].extras,
-        scenarios=scenarios,
-        states=len(explorer.states),
-        controls=len(explorer.tried.used),
-        skipped=lines,
-        dropped=sorted(dropped),
-        time_limit_hit=late,
-        problem=problem or "the time limit came before the first step" * (late and not any(scenarios)),
-        unstable=list(dict.fromkeys(finder.unstable.values())),
-        cases=finder.witnesses,
-    )
+    async def examine(self, play: PairedTraces) -> int | None:
+        """Records a scenario and follows up what differs in it. Returns the first step at which the sides part."""
+        self._scenarios.append(play.actions)
+        self._dropped |= {remark.text for trace in (play.base, play.pr) for remark in trace.dropped}
+        return await self.finder.examine(play, len(self._scenarios))
 
+    def log_scenarios(self) -> ExplorationLog:
+        """Returns a log of the scenarios so far and of what they found."""
+        return ExplorationLog(
+            viewport=self.viewport.name,
+            extras=self.workspace.sides["pr"].extras,
+            scenarios=self._scenarios,
+            unstable=list(dict.fromkeys(self.finder.unstable.values())),
+            cases=self.finder.witnesses,
+        )
 
-async def _generate(
-    tabs: TabPair, explorer: Explorer, goal: Goal, deadline: float, skipped: Skipped, touch: bool
-) -> PairedTraces:
-    def steered(listed: PageControls) -> PageControls:
-        controls = [
-            one.model_copy(
-                update={
-                    "pull": one.pull or goal.pull(one),
-                    "uses": [use for use in one.uses if not (touch and use == "hover")],
-                }
+    def summarize(self, explorer: Explorer) -> ExplorationLog:
+        """Returns the log, with how far the explorer got and what it left out."""
+        problem = self._problem
+        if problem and "write" in self.guard.held:
+            problem += "; writing requests were held back, which explore.allowWrites can change"
+        elif not problem and self._is_late and not any(self._scenarios):
+            problem = "the time limit came before the first step"
+        summary = {
+            "states": len(explorer.states),
+            "controls": len(explorer.tried.used),
+            "skipped": self._describe_skipped(explorer),
+            "dropped": sorted(self._dropped),
+            "time_limit_hit": self._is_late,
+            "problem": problem,
+        }
+        return self.log_scenarios().model_copy(update=summary)
+
+    def save(self, log: ExplorationLog) -> None:
+        self.workspace.folder.save(exploration_file(self.workspace.folder, self.page.name, self.name), log)
+
+    async def _generate_scenario(self, goal: Goal) -> PairedTraces:
+        """Plays one scenario, letting the explorer choose each step from what both sides offer."""
+        explorer, refusals = goal.explorer, 0
+        async with self.tabs.paired_play() as paired_play:
+            if paired_play.offer:
+                explorer.begin()
+            while paired_play.offer and refusals < MAX_REFUSALS and not self.budget.is_spent:
+                if not (action := explorer.choose(self._score_controls(paired_play.offer, goal))):
+                    break
+                if self._has_touch and action.use in ("click", "toggle"):
+                    action = action.model_copy(update={"tap": True})
+                if await paired_play.step(action):
+                    after = self._score_controls(paired_play.offer, goal) if paired_play.offer else None
+                    explorer.learn(after, paired_play.effect)
+                else:
+                    explorer.refuse()
+                    refusals += 1
+            play = await paired_play.finish()
+            self._skipped |= paired_play.skipped
+            return play
+
+    def _score_controls(self, listed: PageControls, goal: Goal) -> PageControls:
+        """Returns the controls with their nearness to the goal, and without hovering on a touch screen."""
+        controls = []
+        for control in listed.controls:
+            uses = [use for use in control.uses if not (self._has_touch and use == "hover")]
+            controls.append(
+                control.model_copy(update={"pull": control.pull or goal.score_control(control), "uses": uses})
             )
-            for one in listed.controls
-        ]
         return listed.model_copy(update={"controls": controls})
 
-    async with tabs.paired_play() as paired_play:
-        if paired_play.offer:
-            explorer.begin()
-        refusals = 0
-        while paired_play.offer and refusals < MOST_REFUSALS and time.monotonic() < deadline:
-            if not (action := explorer.choose(steered(paired_play.offer))):
-                break
-            if touch and action.use in ("click", "toggle"):
-                action = action.model_copy(update={"tap": True})
-            if await paired_play.step(action):
-                explorer.learn(paired_play.offer and steered(paired_play.offer), paired_play.effect)
-            else:
-                explorer.refuse()
-                refusals += 1
-        outcome = await paired_play.finish()
-        skipped |= paired_play.skipped
-        return outcome
-
-
-def _in_words(skipped: Iterable[tuple[str, str]]) -> list[str]:
-    names: dict[str, list[str]] = defaultdict(list)
-    for reason, name in sorted(skipped):
-        names[reason].append(name or "unnamed")
-    lines = []
-    for reason, words in REASONS.items():
-        if own := names[reason]:
-            more = f" and {len(own) - MOST_NAMED} more" * (len(own) > MOST_NAMED)
-            lines.append(f"{words} ({', '.join(own[:MOST_NAMED])}{more})")
-    return lines
+    def _describe_skipped(self, explorer: Explorer) -> list[str]:
+        config = self.workspace.config
+        skipped = self._skipped | explorer.follow_ups.skipped | {("unused", name) for name in explorer.unused}
+        skipped |= {(reason, host) for reason, hosts in self.guard.held.items() for host in hosts}
+        if not config.explore:
+            skipped |= {("viewport", other.name) for other in config.viewports if other != self.viewport}
+        lines = []
+        for reason, words in SKIP_REASONS.items():
+            if names := [name or "unnamed" for why, name in sorted(skipped) if why == reason]:
+                lines.append(f"{words} ({join_some(names, MAX_NAMED)})")
+        if self.finder.is_full:
+            lines.append(f"the rest, after {len(self.finder.witnesses)} divergences")
+        elif self.finder.passed_over:
+            lines.append(f"further differences {'at the time limit' if self._is_late else 'behind a reported one'}")
+        return lines

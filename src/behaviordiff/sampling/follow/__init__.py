@@ -1,1 +1,1 @@
-"""Goes after the changed lines that the configured pages and flows did not run."""
+"""The sources of candidates that go after the changed lines which the configured pages and flows did not run."""

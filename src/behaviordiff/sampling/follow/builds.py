@@ -1,35 +1,64 @@
-"""Compares the pages at which the two builds differ."""
+"""Lists the pages at which the two builds differ, until a compared page has shown each difference."""
 
+from collections.abc import Iterator
+from functools import partial
 from urllib.parse import quote
 
-from behaviordiff.changes.coverage.builds import Builds
 from behaviordiff.config.settings import Page
 from behaviordiff.diff.page import usable
 from behaviordiff.model.record import SIDES
-from behaviordiff.sampling.follow.candidates import place_of
-from behaviordiff.sampling.follow.pages import shows_itself
+from behaviordiff.sampling.follow.frontier import canonical_address
 from behaviordiff.sampling.follow.scouting import scout
-from behaviordiff.sampling.follow.search import Search
+from behaviordiff.sampling.follow.state import FollowState
+from behaviordiff.search.queue import Candidate
+from behaviordiff.search.ranking import FEW_PAGES, Kind
 
 
-async def compare_built_pages(search: Search, most: int) -> None:
-    """Tries at most so many pages, until every difference between the builds has been shown by one."""
-    for _ in range(most if search.settings.pages else 0):
-        count_compared(search)
-        page = _next_page(search, search.builds) if search.builds else None
-        if not page or search.obstacles.page_limit_hit or not search.may_go_on():
+class BuiltPageSource:
+    def __init__(self, state: FollowState) -> None:
+        self._state = state
+        self._tries = 0
+
+    def list_candidates(self) -> Iterator[Candidate]:
+        """Offers one page for the built file that has the most left to show."""
+        state, builds, max_pages = self._state, self._state.builds, self._state.settings.pages
+        if not builds or not max_pages or state.obstacles.page_limit_hit or self._tries >= FEW_PAGES + max_pages:
             return
-        if page in search.shown or (page := await _as_served(search, page)):
-            await search.compare(page)
+        count_built_files_shown(state)
+        kind = Kind.FIRST_BUILT_PAGE if self._tries < FEW_PAGES else Kind.BUILT_PAGE
+        scouted = {canonical_address(page.url): page for page in state.shown if page.name not in state.compared}
+        for file in builds.left():
+            for path in [file.path] if file.is_page else builds.pages_naming(file.path):
+                url = quote(f"/{path}")
+                url = url.removesuffix("index.html") if url.endswith("/index.html") else url
+                if (page := scouted.get(canonical_address(url))) or state.frontier.is_untried(url):
+                    yield Candidate(kind, ("built", self._tries), partial(self._compare, url, page))
+                    return
+
+    async def _compare(self, url: str, scouted: Page | None) -> None:
+        self._tries += 1
+        if page := scouted or await self._find_served_page(url):
+            await self._state.compare_page(page)
+
+    async def _find_served_page(self, url: str) -> Page | None:
+        """Returns the page at the address where a side shows it. A server may drop the suffix, or not serve it."""
+        if not (page := self._state.frontier.take_at(url)):
+            return None
+        for spelling in dict.fromkeys([page.url, page.url.removesuffix(".html")]):
+            page = page.model_copy(update={"url": spelling})
+            for side in ("pr", "base"):
+                if (await scout(self._state.workspace.sides[side], page)).shows_itself:
+                    return page
+        return None
 
 
-def count_compared(search: Search) -> None:
-    """Tells the builds what the pages that were compared have loaded."""
-    workspace, builds = search.workspace, search.builds
+def count_built_files_shown(state: FollowState) -> None:
+    """Counts as shown the built files that the compared pages have loaded."""
+    workspace, builds = state.workspace, state.builds
     if not builds or not builds.files:
         return
-    for view in (search.loaded | workspace.captured.results.keys()) - search.counted_views:
-        search.counted_views.add(view)
+    for view in (state.loaded | workspace.captured.results.keys()) - state.counted_views:
+        state.counted_views.add(view)
         result = workspace.captured.results.get(view)
         if result and not result.loads:
             continue
@@ -38,25 +67,3 @@ def count_compared(search: Search) -> None:
                 # A picture may be requested and never shown. One that was shown makes its page differ.
                 loaded = [one.url for one in sample.requests if one.type != "image" or (result and result.findings)]
                 builds.count([sample.asked, sample.url, *loaded])
-
-
-def _next_page(search: Search, builds: Builds) -> Page | None:
-    """One that the search has only looked at so far, or one that is new to it."""
-    looked_at = {place_of(page.url): page for page in search.shown if page.name not in search.compared}
-    for file in builds.left():
-        for path in [file.path] if file.is_page else builds.pages_naming(file.path):
-            url = quote(f"/{path}")
-            url = url.removesuffix("index.html") if url.endswith("/index.html") else url
-            if page := looked_at.get(place_of(url)) or search.candidates.take_at(url):
-                return page
-    return None
-
-
-async def _as_served(search: Search, page: Page) -> Page | None:
-    """The page at the address where a side shows it. A server may drop the suffix, or not serve the file at all."""
-    for url in dict.fromkeys([page.url, page.url.removesuffix(".html")]):
-        spelling = page.model_copy(update={"url": url})
-        for side in ("pr", "base"):
-            if shows_itself(await scout(search.workspace.sides[side], spelling)):
-                return spelling
-    return None

@@ -1,129 +1,126 @@
-"""Gives the requests near the changed lines failing, slow and empty answers."""
+"""Lists failing, slow and empty answers to give the requests near the changed lines."""
 
-import time
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import get_args
 
-from behaviordiff.changes.hints.faults import CONTEXT_LINES, hinted_faults, nearness
+from behaviordiff.changes.files import ChangedFile
+from behaviordiff.changes.hints.faults import CONTEXT_LINES, guess_faults, score_request
 from behaviordiff.config.settings import Page
 from behaviordiff.model.record import SIDES
 from behaviordiff.model.sample import Exchange
-from behaviordiff.model.steps.scenario import Action, ExplorationLog, Fault, FaultKind, Scenario, exploration_file
-from behaviordiff.sampling.explore.pages import MOST_WITNESSES
-from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
-from behaviordiff.sampling.explore.witnesses import WitnessFinder
-from behaviordiff.sampling.follow.search import Aims, Search
+from behaviordiff.model.steps.scenario import Action, Fault, FaultKind, Scenario
+from behaviordiff.sampling.explore.pages import open_exploration
+from behaviordiff.sampling.explore.paired_play import PairedTraces
+from behaviordiff.sampling.follow.state import FollowState, WantedCode
 from behaviordiff.scenarios.wording import in_words
+from behaviordiff.search.queue import Candidate
+from behaviordiff.search.ranking import Kind
 
-MOST_REQUESTS_FOR_A_FILE = 3
-KINDS: tuple[FaultKind, ...] = get_args(FaultKind)
+MAX_REQUESTS_FOR_A_FILE = 3
 FAILURES: tuple[FaultKind, ...] = ("500", "dropped", "401")
+"""An app mostly handles these alike, so once one has shown a difference the others are not tried."""
 
 
 @dataclass(frozen=True)
-class _Call:
+class _DataRequest:
     """A request for data that both sides make, and the shortest known way to it."""
 
     page: Page
     endpoint: str
-    steps: Scenario = ()
+    steps: Scenario
 
 
-@dataclass
-class FaultSearch:
-    search: Search
-    label: str
-    _calls: dict[tuple[str, str], _Call] = field(default_factory=dict)
-    _read: set[str] = field(default_factory=set)
-    """The pages whose loads are among the calls."""
-    _tried: set[tuple[str, Fault]] = field(default_factory=set)
+class FaultSource:
+    def __init__(self, state: FollowState) -> None:
+        self._state = state
+        self._score_request = cache(partial(score_request, project=state.meter.tracker.project))
+        self._requests: dict[tuple[Page, str], _DataRequest] = {}
+        self._pages_read: set[Page] = set()
+        self._needless: set[tuple[Page, Fault]] = set()
+        self._plays = 0
 
-    def learn(self, page: Page, play: PairedTraces) -> None:
-        for number, (old, new) in enumerate(zip(play.base.steps, play.pr.steps, strict=False)):
-            self._add(page, old.requests, new.requests, play.actions[:number])
+    def list_candidates(self) -> Iterator[Candidate]:
+        if self._state.workspace.config.api.faults:
+            self._read_page_loads()
+            yield from self._list_faults(self._state.list_code_left(), has_run=False)
+            yield from self._list_faults(self._state.list_code_without_difference(), has_run=True)
 
-    async def take_turn(self, aims: Aims, *, only_hinted: bool, context: int = CONTEXT_LINES) -> None:
-        """Tries the likeliest faults first. A file is done with at its first difference, or once its lines have run."""
-        search, tracker = self.search, self.search.meter.tracker
-        if not search.workspace.config.api.faults:
-            return
-        self._read_loads()
-        sought = {file for file, places in aims.items() if set(places).intersection(tracker.left(file))}
-        plans = []
-        for file in (file for file in aims if file.has_code or file.kind == "markup"):
-            hinted = hinted_faults(file, aims[file], context)
-            on_its_pages = (
-                one for one in self._calls.values() if file in search.meter.looks[one.page.name].seen.nearness
-            )
-            near = {call: nearness(call.endpoint, file, tracker.project) for call in on_its_pages}
-            firsts = {call.endpoint: call for call in sorted(near, key=lambda call: -len(call.steps))}
-            for call in sorted(firsts.values(), key=near.__getitem__, reverse=True)[:MOST_REQUESTS_FOR_A_FILE]:
-                kinds = [kind for kind in KINDS if kind in hinted or (not only_hinted and near[call] > 0)]
-                kinds = [kind for kind in kinds if kind != "empty" or _reads(call.endpoint)]
-                plans += [(2 * (kind in hinted) + near[call], file, call, kind) for kind in kinds]
-        for _, file, call, kind in sorted(plans, key=lambda plan: -plan[0]):
-            fault = Fault(request=call.endpoint, kind=kind)
-            is_done = file in search.witnessed or (file in sought and not tracker.left(file))
-            if not is_done and (call.page.name, fault) not in self._tried and search.may_go_on():
-                self._tried.add((call.page.name, fault))
-                if await self._play(call, fault):
-                    # The reload runs every file of the page, so only this one's words tie it to the difference.
-                    search.witnessed |= {file} if nearness(call.endpoint, file, tracker.project) else set()
-                    alike = FAILURES if kind in FAILURES else ()
-                    self._tried |= {(call.page.name, Fault(request=call.endpoint, kind=other)) for other in alike}
+    def note_requests(self, page: Page, play: PairedTraces) -> None:
+        """Remembers the requests that a scenario made, with the steps that led to each."""
+        for number, (base, pr) in enumerate(zip(play.base.steps, play.pr.steps, strict=False)):
+            self._add_requests(page, base.requests, pr.requests, play.actions[:number])
 
-    def _read_loads(self) -> None:
-        search, viewport = self.search, self.search.workspace.config.viewports[0].name
-        for page in search.shown:
-            if page.name not in self._read and (page.name, viewport) in search.loaded:
-                self._read.add(page.name)
-                folder = search.workspace.folder
-                old, new = (folder.samples(folder.place(side, page.name, viewport))[0].requests for side in SIDES)
-                self._add(page, old, new, ())
+    def _list_faults(self, wanted: WantedCode, has_run: bool) -> Iterator[Candidate]:
+        """Offers faults for the requests nearest to each file, until the file has shown a difference."""
+        for file, places in wanted.items():
+            if file in self._state.witnessed or not (file.has_code or file.kind == "markup"):
+                continue
+            requests = self._find_nearest_requests(file)
+            hinted = guess_faults(file, places, 0 if has_run else CONTEXT_LINES) if requests else set()
+            for request in requests:
+                score = self._score_request(request.endpoint, file)
+                for fault in _list_possible_faults(request.endpoint):
+                    key, play = (request.page, fault), partial(self._play, request, fault, file)
+                    if key in self._needless:
+                        continue
+                    if fault.kind in hinted:
+                        yield Candidate(Kind.EXTRA_FAULT if has_run else Kind.HINTED_FAULT, key, play, score)
+                    elif score and not has_run:
+                        yield Candidate(Kind.FAULT, key, play, score)
 
-    def _add(self, page: Page, base: list[Exchange], pr: list[Exchange], steps: Scenario) -> None:
-        """What a service worker answers never reaches the network, where faults are made."""
-        on_base = {one.endpoint for one in base}
-        for one in pr:
-            if one.is_data and not one.from_worker and one.endpoint in on_base:
-                known = self._calls.get((page.name, one.endpoint))
+    def _find_nearest_requests(self, file: ChangedFile) -> list[_DataRequest]:
+        """Returns the requests whose words best match the file, of the pages that load it."""
+        on_its_pages = [one for one in self._requests.values() if file in self._state.seen_on(one.page).nearness]
+        shortest = {one.endpoint: one for one in sorted(on_its_pages, key=lambda one: -len(one.steps))}
+        nearest = sorted(shortest.values(), key=lambda one: self._score_request(one.endpoint, file), reverse=True)
+        return nearest[:MAX_REQUESTS_FOR_A_FILE]
+
+    def _read_page_loads(self) -> None:
+        """Remembers the requests that the compared pages made as they loaded."""
+        folder, viewport = self._state.workspace.folder, self._state.workspace.config.viewports[0].name
+        for page in self._state.shown:
+            if page not in self._pages_read and self._state.loads_on_both(page):
+                self._pages_read.add(page)
+                base, pr = (folder.samples(folder.place(side, page.name, viewport))[0].requests for side in SIDES)
+                self._add_requests(page, base, pr, ())
+
+    def _add_requests(self, page: Page, base: list[Exchange], pr: list[Exchange], steps: Scenario) -> None:
+        on_base = {request.endpoint for request in base}
+        for request in pr:
+            # What a service worker answers never reaches the network, where faults are made.
+            if request.is_data and not request.from_worker and request.endpoint in on_base:
+                known = self._requests.get((page, request.endpoint))
                 if not known or len(steps) < len(known.steps):
-                    self._calls[page.name, one.endpoint] = _Call(page, one.endpoint, steps)
+                    self._requests[page, request.endpoint] = _DataRequest(page, request.endpoint, steps)
 
-    async def _play(self, call: _Call, fault: Fault) -> bool:
-        """Whether it brought out a difference."""
-        search, workspace, page = self.search, self.search.workspace, call.page
-        first, name = Action(use="fault", fault=fault), f"{self.label}fault-{len(self._tried)}"
-        search.say(f"{in_words(first)} on {page.name}")
-        viewport = workspace.config.viewports[0]
-        async with workspace.guarded(workspace.config.explore) as guard:
-            tabs = TabPair(workspace, page, viewport, guard)
-            finder = WitnessFinder(
-                workspace, page, [tabs], time.monotonic() + search.seconds_left, MOST_WITNESSES, name
-            )
-            try:
-                async with tabs.paired_play() as paired_play:
-                    for action in (first, *call.steps):
-                        await paired_play.step(action)
-                    if fault.kind == "slow":
-                        await paired_play.step(Action(use="wait"))
-                    elif await paired_play.has_late_timers():
-                        await paired_play.step(Action(use="retries"))
-                    play = await paired_play.finish()
-                if play.actions:
-                    await finder.examine(play, 1)
-            finally:
-                await tabs.close()
-        log = ExplorationLog(
-            viewport=viewport.name,
-            extras=workspace.sides["pr"].extras,
-            scenarios=[play.actions] * bool(play.actions),
-            unstable=list(dict.fromkeys(finder.unstable.values())),
-            cases=finder.witnesses,
-        )
-        workspace.folder.save(exploration_file(workspace.folder, page.name, name), log)
-        return bool(finder.witnesses)
+    async def _play(self, request: _DataRequest, fault: Fault, file: ChangedFile) -> None:
+        """Loads the page with the fault in force, takes the steps to the request, and stores what differs."""
+        state, page, viewport = self._state, request.page, self._state.workspace.config.viewports[0]
+        self._plays += 1
+        name, injection = f"{state.file_prefix}fault-{self._plays}", Action(use="fault", fault=fault)
+        state.print_progress(f"{in_words(injection)} on {page.name}")
+        async with open_exploration(state.workspace, page, viewport, name, state.budget.seconds_left) as exploration:
+            async with exploration.tabs.paired_play() as paired_play:
+                for action in (injection, *request.steps):
+                    await paired_play.step(action)
+                if fault.kind == "slow":
+                    await paired_play.step(Action(use="wait"))
+                elif await paired_play.has_late_timers():
+                    await paired_play.step(Action(use="retries"))
+                play = await paired_play.finish()
+            if play.actions:
+                await exploration.examine(play)
+        exploration.save(log := exploration.log_scenarios())
+        # The reload runs every file of the page, so only the request's words tie the difference to this one.
+        if log.cases and self._score_request(request.endpoint, file):
+            state.witnessed.add(file)
+        if log.cases and fault.kind in FAILURES:
+            self._needless |= {(page, Fault(request=request.endpoint, kind=kind)) for kind in FAILURES}
 
 
-def _reads(endpoint: str) -> bool:
-    return endpoint.startswith("GET ") or endpoint.endswith(")")
+def _list_possible_faults(endpoint: str) -> list[Fault]:
+    """Returns a fault of each kind. Only a GET or a GraphQL operation can answer with empty lists."""
+    reads = endpoint.startswith("GET ") or endpoint.endswith(")")
+    return [Fault(request=endpoint, kind=kind) for kind in get_args(FaultKind) if reads or kind != "empty"]

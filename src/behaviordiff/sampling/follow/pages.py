@@ -1,149 +1,151 @@
-"""Finds the pages, and the viewports, in which changed lines run."""
+"""Lists the pages that are worth scouting, and those that are worth comparing."""
 
-import re
+import math
+from collections.abc import Iterator
+from functools import partial
 
-from behaviordiff.changes.coverage.tracker import Seen
-from behaviordiff.changes.hints.conditions import queries_in_code, viewport_for, viewports_between
-from behaviordiff.changes.hints.routes import route_of, routes_declared_at
-from behaviordiff.changes.syntax.tokens import Rule
+from behaviordiff.changes.files import ChangedFile
+from behaviordiff.changes.hints.routes import paths_in_source, route_of, routes_declared_at
 from behaviordiff.concurrency import count_workers
 from behaviordiff.config.settings import Page
 from behaviordiff.diff.page import MISSING
-from behaviordiff.model.coverage import AddedViewport
-from behaviordiff.sampling.follow.scouting import Scouted, scout
-from behaviordiff.sampling.follow.search import Search
-from behaviordiff.sampling.pages.capture import sample_view
-
-RELEVANT = 0.25
-FEW_PAGES = 6
-"""So few are cheaper to load than to guess about."""
-MOST_ADDED_VIEWPORTS = 20
+from behaviordiff.runner.discovery.pages import listed_pages
+from behaviordiff.sampling.follow.scouting import ScoutedPage, scout
+from behaviordiff.sampling.follow.state import FollowState, WantedCode
+from behaviordiff.search import ranking
+from behaviordiff.search.queue import Candidate
+from behaviordiff.search.ranking import Kind
 
 
-async def compare_named_pages(search: Search) -> None:
-    """Those whose file was deleted, or whose entry in a router changed. No line that is left would lead to them."""
-    project = search.meter.tracker.project
-    routes = (route for path in project.deleted if (route := route_of(path, project)) and "*" not in route)
-    search.candidates.offer(routes)
-    search.candidates.offer(url for file in search.meter.tracker.files for url in routes_declared_at(file, project))
-    for page in search.candidates.take([], len(search.candidates)):
-        if search.may_go_on() and shows_itself(await scout(search.workspace.sides["base"], page)):
-            await search.compare(page)
+class PageSource:
+    """A page is first loaded on the pull request alone, and is compared only if it runs something new or fails."""
 
+    def __init__(self, state: FollowState) -> None:
+        self._state, self._sides = state, state.workspace.sides
+        self._scouted: dict[Page, ScoutedPage] = {}
+        """The pages that may still be worth comparing."""
+        self._loads = 0
+        self._seconds_at_start: dict[Kind, float] = {}
+        self._has_discovered = False
+        tracker, project = state.meter.tracker, state.meter.tracker.project
+        urls = [route for path in project.deleted if (route := route_of(path, project)) and "*" not in route]
+        urls += [url for file in tracker.files for url in routes_declared_at(file, project)]
+        self._named = [page for url in urls if (page := state.frontier.take_at(url))]
 
-async def find_pages(search: Search, only_likely: bool) -> None:
-    """With `only_likely`, it stops early if every file that is left has a page on which exploration could start."""
-    tracker, began_with, tried = search.meter.tracker, search.seconds_left, 0
-    # What the server ran cannot be told apart by page.
-    at_once = 1 if tracker.sees_server else count_workers() // 2
-    while (aims := search.aims()) and search.settings.pages and not search.obstacles.page_limit_hit:
-        for look in search.meter.looks.values():
-            search.candidates.offer(look.links)
+    def list_candidates(self) -> Iterator[Candidate]:
+        state, wanted = self._state, self._state.list_code_left()
+        for page in self._named:
+            yield Candidate(Kind.NAMED_PAGE, page, partial(self._compare_if_on_base, page))
+        if not state.settings.pages:
+            return
+        for page, result in self._scouted.items():
+            if not result.loads:
+                yield Candidate(Kind.PROMISING_PAGE, page, partial(self._compare_if_only_pr_fails, page, result))
+            elif page.name not in state.compared and self._runs_any(page, wanted):
+                yield Candidate(Kind.PROMISING_PAGE, page, partial(state.compare_page, page))
+        for url, files in state.meter.first_run_at.items():
+            if files - state.explained and state.frontier.is_untried(url):
+                yield Candidate(Kind.REACHED_PAGE, ("reached", url), partial(self._compare_if_load_runs, url, files))
+        if wanted and not self._has_discovered:
+            yield Candidate(Kind.LIKELY_PAGE, "discovery", self._discover_pages)
+        elif wanted and not state.obstacles.page_limit_hit:
+            yield from self._list_scouting(wanted)
+
+    async def _discover_pages(self) -> None:
+        """Fills the frontier from links, from the source, and from the sitemap or the stories."""
+        state = self._state
+        state.print_progress("looking for pages")
+        self._has_discovered = True
+        self._add_links()
+        state.frontier.add(paths_in_source(state.meter.tracker.project))
+        state.frontier.add(await listed_pages(self._sides["pr"].server, state.workspace.router.policy))
+
+    def _add_links(self) -> None:
+        for look in self._state.meter.looks.values():
+            self._state.frontier.add(look.links)
             look.links.clear()
-        placed = [any(file in _seen_on(search, page).nearness for page in search.shown) for file in aims]
-        share_for_later = 0.65 if all(placed) else 0.4 if any(placed) else 0
-        if not search.candidates or not search.may_go_on() or search.seconds_left < began_with * share_for_later:
-            return
-        least = 0.0
-        if only_likely and all(placed) and tried + len(search.candidates) > FEW_PAGES:
-            # No page is worth a look that is far less likely than one which is known.
-            known = min(max(search.candidates.relevance(page, file.path) for page in search.shown) for file in aims)
-            least = max(RELEVANT, known * 0.7) + (tried >= FEW_PAGES) * 0.5
-        if not (batch := search.candidates.take([file.path for file in aims], at_once, least)):
-            return
-        tried += len(batch)
-        scouted = await search.workspace.for_each(batch, lambda page: scout(search.workspace.sides["pr"], page))
-        for page, result in zip(batch, scouted, strict=True):
-            await _consider(search, page, result)
 
+    def _list_scouting(self, wanted: WantedCode) -> Iterator[Candidate]:
+        """Offers to scout the best pages of the frontier, unless the time that is left is needed for scenarios."""
+        state, paths = self._state, [file.path for file in wanted]
+        self._add_links()
+        if not (scores := state.frontier.score_pages(paths)):
+            return
+        has_page = [any(file in state.seen_on(page).nearness for page in state.shown) for file in wanted]
+        reserve, likely_score = 0.0, -math.inf
+        if all(has_page):
+            reserve, likely_score = ranking.RESERVE_IF_ALL_HAVE_PAGES, self._score_to_be_likely(paths)
+        elif any(has_page):
+            reserve = ranking.RESERVE_IF_SOME_HAVE_PAGES
+        for kind, min_score in ((Kind.LIKELY_PAGE, likely_score), (Kind.UNLIKELY_PAGE, -math.inf)):
+            is_reserved = 0 < state.budget.seconds_left < reserve * self._seconds_at_start.get(kind, 0)
+            if max(scores.values()) >= min_score and not is_reserved:
+                yield Candidate(kind, ("scout", self._loads), partial(self._scout_best, kind, paths, min_score))
 
-async def compare_pages_reached(search: Search) -> None:
-    """Those on which a scenario ran changed lines and saw no difference. A step compares no pixels, and a page does."""
-    sides = search.workspace.sides
-    for url, files in list(search.meter.first_run_at.items()):
-        page = search.candidates.take_at(url) if files - search.explained and search.settings.pages else None
-        if page and search.may_go_on() and shows_itself(await scout(sides["pr"], page)):
-            runs_on_load = any(_seen_on(search, page).ran.get(file) for file in files)
+    def _score_to_be_likely(self, paths: list[str]) -> float:
+        """Returns the score that makes a page likely, given that each of these files has a page already."""
+        frontier = self._state.frontier
+        if self._loads + len(frontier.waiting) <= ranking.FEW_PAGES:
+            return -math.inf
+        known = min(max(frontier.relevance(page.url, path) for page in self._state.shown) for path in paths)
+        score = max(ranking.RELEVANT, known * ranking.SHARE_OF_KNOWN_RELEVANCE)
+        return score + ranking.MARGIN_AFTER_FEW_PAGES if self._loads >= ranking.FEW_PAGES else score
+
+    async def _scout_best(self, kind: Kind, paths: list[str], min_score: float) -> None:
+        state = self._state
+        self._seconds_at_start.setdefault(kind, state.budget.seconds_left)
+        # What the server ran cannot be told apart by page.
+        at_once = 1 if state.meter.tracker.sees_server else count_workers() // 2
+        batch = state.frontier.take_best(paths, at_once, min_score)
+        self._loads += len(batch)
+        results = await state.workspace.for_each(batch, partial(scout, self._sides["pr"]))
+        for page, result in zip(batch, results, strict=True):
+            is_relevant = any(state.frontier.relevance(page.url, path) >= ranking.RELEVANT for path in paths)
+            if result.redirect and is_relevant and self._sides["pr"].session.storage and not result.asks_for_password:
+                # A sign-in form sends away whoever is signed in already.
+                state.meter.looks.pop(page.name, None)
+                page = page.model_copy(update={"signed_in": False})
+                result = await scout(self._sides["pr"], page)
+            self._note_scouted(page, result)
+
+    def _note_scouted(self, page: Page, result: ScoutedPage) -> None:
+        state = self._state
+        state.meter.looks[page.name].seen |= state.meter.tracker.prerendered_for(page.url, state.meter.prerendered)
+        if result.redirect:
+            state.frontier.add([result.redirect.partition("?")[0]])
+            if result.asks_for_password:
+                state.obstacles.sign_in_pages.append(page.url)
+            if result.asks_for_password or not result.redirect.startswith("/"):
+                return
+        elif result.loads:
+            state.shown.append(page)
+        self._scouted[page] = result
+        state.print_progress(f"looked at {page.name}")
+
+    def _runs_any(self, page: Page, wanted: WantedCode) -> bool:
+        """Whether loading the page ran any of this code, or loaded one of these assets."""
+        seen = self._state.seen_on(page)
+        return any(
+            seen.ran.get(file, set()).intersection(places) if places else file in seen.nearness
+            for file, places in wanted.items()
+        )
+
+    async def _compare_if_on_base(self, page: Page) -> None:
+        if (await scout(self._sides["base"], page)).shows_itself:
+            await self._state.compare_page(page)
+
+    async def _compare_if_only_pr_fails(self, page: Page, on_pr: ScoutedPage) -> None:
+        """Compares a failing page if the base shows it, or if it is new. One that fails on both was a wrong guess."""
+        on_base = await scout(self._sides["base"], page)
+        is_new = on_base.status in MISSING and on_pr.status not in MISSING
+        if on_base.shows_itself or (is_new and self._runs_any(page, self._state.list_code_left())):
+            await self._state.compare_page(page)
+
+    async def _compare_if_load_runs(self, url: str, files: set[ChangedFile]) -> None:
+        """Compares the page at which a scenario ran lines of these files, if loading it runs them too."""
+        page = self._state.frontier.take_at(url)
+        if not page or not (await scout(self._sides["pr"], page)).shows_itself:
+            return
+        if any(self._state.seen_on(page).ran.get(file) for file in files):
             # The address may hold an id that only the pull request's server knows.
-            if runs_on_load and shows_itself(await scout(sides["base"], page)):
-                await search.compare(page)
-
-
-async def find_viewports(search: Search) -> None:
-    usual, tracker = search.workspace.config.viewports[0], search.meter.tracker
-    for file in tracker.files:
-        rules = {place: one.proof for place, one in enumerate(file.changed) if isinstance(one.proof, Rule)}
-        if page := _page_with(search, list(rules.values()), ("applied", "other-media")):
-            for viewport in viewports_between(file, usual):
-                await _compare_in(search, page, viewport)
-        for place, rule in rules.items():
-            if place in tracker.left(file) and (page := _page_with(search, [rule], ("other-media",))):
-                await _compare_in(search, page, viewport_for(rule.media, usual))
-            # A theme's class usually follows the visitor's colour scheme.
-            is_dark = any(re.search(r"\bdark\b", selector) for selector in rule.selectors)
-            if (
-                is_dark
-                and place in tracker.left(file)
-                and (page := _page_with(search, [rule], ("loaded", "other-state")))
-            ):
-                await _compare_in(search, page, viewport_for([*rule.media, "(prefers-color-scheme: dark)"], usual))
-        nearest = max(search.shown, key=lambda one: _seen_on(search, one).nearness.get(file, 0), default=None)
-        for query in queries_in_code(file):
-            if nearest and tracker.left(file) and file in _seen_on(search, nearest).nearness:
-                await _compare_in(search, nearest, viewport_for([query], usual))
-
-
-async def _consider(search: Search, page: Page, result: Scouted) -> None:
-    side, tracker = search.workspace.sides["pr"], search.meter.tracker
-    likely = max((search.candidates.relevance(page, file.path) for file in search.aims()), default=0) >= RELEVANT
-    if result.led_to and likely and side.session.storage and not result.asks_for_password:
-        # A sign-in form sends away whoever is signed in already.
-        search.meter.looks.pop(page.name, None)
-        page = page.model_copy(update={"signed_in": False})
-        result = await scout(side, page)
-    if result.led_to:
-        search.obstacles.sign_in_pages += [page.url] * result.asks_for_password
-        search.candidates.offer([result.led_to.partition("?")[0]])
-    seen = _seen_on(search, page)
-    seen |= tracker.prerendered_for(page.url, search.meter.prerendered)
-    gains = any(
-        seen.ran.get(file, set()).intersection(places) or (not places and file in seen.nearness)
-        for file, places in search.aims().items()
-    )
-    if result.led_to and (result.asks_for_password or not result.led_to.startswith("/")):
-        return
-    if result.loads:
-        search.shown += [page] * (not result.led_to)
-    elif search.may_go_on():
-        # A page that fails alike on both sides was a wrong guess. One that fails on one side is worth any finding.
-        old = await scout(search.workspace.sides["base"], page)
-        is_new = old.status in MISSING and result.status not in MISSING
-        gains = shows_itself(old) or (is_new and gains)
-    if gains and search.may_go_on():
-        await search.compare(page)
-    else:
-        search.say(f"looked at {page.name}")
-
-
-async def _compare_in(search: Search, page: Page, viewport: AddedViewport | None) -> None:
-    known = [*search.workspace.config.viewports, *search.added_viewports.get(page.name, [])]
-    room = sum(map(len, search.added_viewports.values())) < MOST_ADDED_VIEWPORTS
-    is_new = viewport and all(one.name != viewport.name for one in known)
-    if viewport and is_new and room and search.may_go_on() and await search.compare(page):
-        search.added_viewports.setdefault(page.name, []).append(viewport)
-        await sample_view(search.workspace, page, viewport)
-        search.say(f"added {page.name} ({viewport.name})")
-
-
-def _page_with(search: Search, rules: list[Rule], states: tuple[str, ...]) -> Page | None:
-    return next(
-        (one for one in search.shown if any(_seen_on(search, one).rules.get(rule) in states for rule in rules)), None
-    )
-
-
-def _seen_on(search: Search, page: Page) -> Seen:
-    return search.meter.looks[page.name].seen
-
-
-def shows_itself(result: Scouted) -> bool:
-    return result.loads and not result.led_to
+            await self._compare_if_on_base(page)

@@ -1,124 +1,143 @@
-"""Explores the pages that come nearest to the changed lines, steering toward them."""
+"""Lists the pages to explore toward the changed lines, and explores each for a share of the time."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.hints.steering import Steering
 from behaviordiff.config.settings import Explore, Page, Viewport
-from behaviordiff.model.steps.scenario import exploration_file
-from behaviordiff.sampling.explore.pages import Goal, explore_page
+from behaviordiff.sampling.explore.pages import Goal, open_exploration
 from behaviordiff.sampling.explore.paired_play import PairedTraces
-from behaviordiff.sampling.follow.search import Aims, Search
+from behaviordiff.sampling.follow.state import FollowState, WantedCode
+from behaviordiff.sampling.held import format_count
 from behaviordiff.scenarios.explorer import Explorer
+from behaviordiff.search import ranking
+from behaviordiff.search.queue import Candidate
+from behaviordiff.search.ranking import Kind
 
-FEW_SCENARIOS = 4
+EXTRA_SCENARIOS = 4
 """For lines that have run and shown no difference, which another input may still bring out."""
-MOST_PAGES_FOR_A_FILE = 3
-MOST_TURNS = 3
-GOOD_FIT = 1.0
-MOST_STEPS = 12
+MAX_PAGES_FOR_A_FILE = 3
+MAX_TURNS = 3
+MAX_STEPS = 12
 """More than usual, since a load takes as long as five steps."""
-SHORTEST_TURN_SECONDS = 25
+MIN_TURN_SECONDS = 25
 
 View = tuple[Page, Viewport]
 
 
 @dataclass
-class ScenarioSearch:
-    """Each call of `take_turn` explores one page for a share of the time."""
+class _Turn:
+    """One exploration of a page in a viewport, with the code that it would go after."""
 
-    search: Search
-    label: str
-    """Sets this run's files apart from another shard's."""
-    played: Callable[[Page, PairedTraces], None]
-    probed: set[ChangedFile] = field(default_factory=set)
-    """The files that have had their few scenarios."""
-    _turns: Counter[View] = field(default_factory=Counter)
-    _explorers: dict[View, Explorer] = field(default_factory=dict)
+    view: View
+    score: float = 0
+    wanted: WantedCode = field(default_factory=dict)
 
-    async def take_turn(self, aims: Aims, share: float = 1) -> bool:
-        """False if there is no page left to explore for these aims. `share` is how much of the time it may use."""
+
+class ScenarioSource:
+    def __init__(self, state: FollowState, on_played: Callable[[Page, PairedTraces], None]) -> None:
+        self._state, self._on_played = state, on_played
+        self._turns_taken: Counter[View] = Counter()
+        self._explorers: dict[View, Explorer] = {}
+
+    def list_candidates(self) -> Iterator[Candidate]:
+        state = self._state
+        for kind, wanted in (
+            (Kind.EXPLORATION if self._turns_taken.total() else Kind.FIRST_EXPLORATION, state.list_code_left()),
+            (Kind.EXTRA_EXPLORATION, state.list_code_without_difference(state.tried_enough)),
+        ):
+            turns = self._plan_turns(wanted)
+            for turn in turns:
+                key = turn.view, self._turns_taken[turn.view]
+                yield Candidate(kind, key, partial(self._take_turn, turn, turns, kind), turn.score)
+
+    def _plan_turns(self, wanted: WantedCode) -> list[_Turn]:
+        """Returns a turn for each view that fits one of these files well, the best first."""
+        state, viewports = self._state, self._state.workspace.config.viewports
         # A page that is added this late would be compared and then not explored.
-        late = self.search.seconds_left < SHORTEST_TURN_SECONDS and self._turns.total() > 0
-        ranked = [one for one in self._rank(aims) if not late or one[0][0].name in self.search.compared]
-        if not ranked or not self.search.may_go_on():
-            return False
-        (view, (score, own)), *others = ranked
-        self._turns[view] += 1
-        if await self.search.compare(view[0]) and (view[0].name, view[1].name) in self.search.loaded:
-            # A page for other files needs its time more than a second page for these.
-            rivals = sum(worth * (0.25 if theirs.keys() <= own.keys() else 1) for _, (worth, theirs) in others[:3])
-            share *= max(0.3, score / (score + rivals))
-            await self._explore(view, own, max(SHORTEST_TURN_SECONDS, share * self.search.seconds_left))
+        is_late = state.budget.seconds_left < MIN_TURN_SECONDS and self._turns_taken.total() > 0
+        turns: dict[View, _Turn] = {}
+        for file in (file for file, places in wanted.items() if places):
+            fits = {page: self._score_fit(page, file) for page in state.shown}
+            best = sorted(fits, key=fits.__getitem__, reverse=True)[:MAX_PAGES_FOR_A_FILE]
+            best = [page for page in best if fits[page] and fits[page] >= fits[best[0]] * ranking.SHARE_OF_BEST_FIT]
+            scores = {(page, viewports[0]): fits[page] for page in best}
+            if best and len(viewports) > 1:
+                scores[best[0], viewports[1]] = fits[best[0]] * ranking.SECOND_VIEWPORT
+            for view, score in scores.items():
+                if self._turns_taken[view] < MAX_TURNS and (not is_late or view[0].name in state.compared):
+                    turn = turns.setdefault(view, _Turn(view))
+                    turn.score += score / (1 + self._turns_taken[view] * ranking.EARLIER_TURN)
+                    turn.wanted[file] = wanted[file]
+        return sorted(turns.values(), key=lambda turn: turn.score, reverse=True)
+
+    def _score_fit(self, page: Page, file: ChangedFile) -> float:
+        """Scores how likely scenarios on this page are to run the file, which only a click may load."""
+        seen = self._state.seen_on(page)
+        fit = ranking.FIT_BY_RELEVANCE * self._state.frontier.relevance(page.url, file.path)
+        fit += ranking.FIT_BY_IMPORTERS * seen.around.get(file, 0)
+        if file in seen.nearness:
+            fit += ranking.FIT_IF_LOADED + ranking.FIT_BY_USE * seen.nearness[file]
+        return fit * ranking.ALREADY_COMPARED if page.name in self._state.compared else fit
+
+    async def _take_turn(self, turn: _Turn, turns: list[_Turn], kind: Kind) -> None:
+        """Compares the page if it is new, and explores it for the share of the time that the other turns leave it."""
+        state, (page, viewport) = self._state, turn.view
+        rivals = sum(
+            other.score * (ranking.RIVAL_FOR_SAME_FILES if other.wanted.keys() <= turn.wanted.keys() else 1)
+            for other in [other for other in turns if other is not turn][: ranking.MAX_RIVALS]
+        )
+        share = max(ranking.MIN_TURN_SHARE, turn.score / (turn.score + rivals))
+        if kind is Kind.FIRST_EXPLORATION and state.frontier.waiting and not self._all_have_good_pages():
+            share *= ranking.SHARE_BEFORE_SCOUTING_ENDS
+        self._turns_taken[turn.view] += 1
+        if await state.compare_page(page) and (page.name, viewport.name) in state.loaded:
+            seconds_left = state.budget.seconds_left
+            await self._explore(turn, min(seconds_left, max(MIN_TURN_SECONDS, share * seconds_left)))
         else:
-            self._turns[view] = MOST_TURNS
-        return True
+            self._turns_taken[turn.view] = MAX_TURNS
 
-    def has_good_pages(self, aims: Aims) -> bool:
-        """Whether each file has a page that is unlikely to be bettered."""
-        return all(any(self._fit(page, file) >= GOOD_FIT for page in self.search.shown) for file in aims)
+    def _all_have_good_pages(self) -> bool:
+        """Whether each file that is left has a page that is unlikely to be bettered."""
+        pages, files = self._state.shown, self._state.list_code_left()
+        return all(any(self._score_fit(page, file) >= ranking.GOOD_FIT for page in pages) for file in files)
 
-    def _rank(self, aims: Aims) -> list[tuple[View, tuple[float, Aims]]]:
-        search = self.search
-        scores: dict[View, float] = defaultdict(float)
-        own: dict[View, Aims] = defaultdict(dict)
-        for file, places in aims.items():
-            fits = {page: self._fit(page, file) for page in search.shown}
-            best = list(sorted(fits, key=fits.__getitem__, reverse=True)[:MOST_PAGES_FOR_A_FILE])
-            views = [(page, search.workspace.config.viewports[0], fits[page]) for page in best]
-            # A narrow window may have controls of its own.
-            views += [
-                (page, other, fits[page] / 4) for page in best[:1] for other in search.workspace.config.viewports[1:2]
-            ]
-            for page, viewport, fit in views:
-                if places and fit and fits[page] >= fits[best[0]] / 2 and self._turns[page, viewport] < MOST_TURNS:
-                    scores[page, viewport] += fit / (1 + self._turns[page, viewport] / 3)
-                    own[page, viewport][file] = places
-        return [(view, (scores[view], own[view])) for view in sorted(scores, key=scores.__getitem__, reverse=True)]
+    async def _explore(self, turn: _Turn, seconds: float) -> None:
+        state, (page, viewport), wanted = self._state, turn.view, turn.wanted
+        tracker, extra_scenarios = state.meter.tracker, 0
 
-    def _fit(self, page: Page, file: ChangedFile) -> float:
-        seen = self.search.meter.looks[page.name].seen
-        nearness = seen.nearness.get(file)
-        relevance = self.search.candidates.relevance(page, file.path) / 2 + 2 * seen.around.get(file, 0)
-        # A file that the page has not loaded may be one that a click loads.
-        fit = 0.1 + 3 * nearness + relevance if nearness is not None else relevance
-        return fit * (1.1 if page.name in self.search.compared else 1)
-
-    async def _explore(self, view: View, aims: Aims, seconds: float) -> None:
-        search, (page, viewport) = self.search, view
-        workspace, tracker = search.workspace, search.meter.tracker
-        steering, extra = Steering(tracker, aims), 0
-
-        def reached(witnesses: int) -> bool:
-            nonlocal extra
-            if any(
-                set(tracker.left(file, with_uses=not witnesses)).intersection(places) for file, places in aims.items()
-            ):
+        def is_reached(has_witness: bool) -> bool:
+            nonlocal extra_scenarios
+            if any(set(tracker.left(file, with_uses=not has_witness)) & set(wanted[file]) for file in wanted):
                 return False
-            extra += 1
-            return witnesses > 0 or extra > FEW_SCENARIOS
+            state.tried_enough.update(wanted)
+            extra_scenarios += 1
+            return has_witness or extra_scenarios > EXTRA_SCENARIOS
 
-        settings = workspace.config.explore or Explore(max_steps=MOST_STEPS)
-        settings = settings.model_copy(update={"time_limit": min(seconds, search.seconds_left)})
-        explorer = self._explorers.setdefault(view, Explorer(f"{settings.seed} {page.name}", settings.max_steps))
-        explorer.inputs = steering.inputs
-        name = f"{self.label}{self._turns.total()}"
-        search.say(f"exploring {page.name} ({viewport.name})")
-        goal = Goal(name, explorer, steering.pull, reached, played=partial(self.played, page))
-        async with workspace.guarded(workspace.config.explore) as guard:
-            log = await explore_page(workspace, page, viewport, settings, guard, goal)
-        if "write" in guard.held:
-            search.obstacles.held_writes.update(aims)
+        settings, steering = state.workspace.config.explore or Explore(max_steps=MAX_STEPS), Steering(tracker, wanted)
+        explorer = self._explorers.setdefault(turn.view, Explorer(f"{settings.seed} {page.name}", settings.max_steps))
+        explorer.inputs = steering.list_inputs()
+        goal = Goal(
+            explorer, settings.scenario_budget, steering.score_control, is_reached, partial(self._on_played, page)
+        )
+        name = f"{state.file_prefix}{self._turns_taken.total()}"
+        state.print_progress(f"exploring {page.name} ({viewport.name})")
+        async with open_exploration(state.workspace, page, viewport, name, seconds) as exploration:
+            await exploration.pursue(goal)
+        log = exploration.summarize(explorer)
         if not log.time_limit_hit:
-            self._turns[view] = MOST_TURNS
-        self.probed.update(aims if extra else ())
-        search.count_witnesses(log.cases, aims)
-        search.obstacles.explored.update(dict.fromkeys(aims.keys() - search.obstacles.explored.keys(), page.name))
+            self._turns_taken[turn.view] = MAX_TURNS
+        if log.cases:
+            state.witnessed.update(wanted)
+            state.note_witnesses(log.cases)
+        if "write" in exploration.guard.held:
+            state.obstacles.held_writes.update(wanted)
+        for file in wanted:
+            state.obstacles.explored.setdefault(file, page.name)
         # Nobody asked for this page to be explored, so to stop early leaves lines unrun and nothing uncompared.
-        skipped = log.skipped + [f"the rest: {log.problem}"] * bool(log.problem)
-        log = log.model_copy(update={"skipped": skipped, "problem": "", "time_limit_hit": False})
-        workspace.folder.save(exploration_file(workspace.folder, page.name, name), log)
-        search.say(f"explored {page.name} in {len(log.scenarios)} scenario{'s' * (len(log.scenarios) != 1)}")
+        skipped = [*log.skipped, f"the rest: {log.problem}"] if log.problem else log.skipped
+        exploration.save(log.model_copy(update={"skipped": skipped, "problem": "", "time_limit_hit": False}))
+        state.print_progress(f"explored {page.name} in {format_count(len(log.scenarios), 'scenario')}")

@@ -28,27 +28,33 @@ Round = dict[Side, Sample]
 
 
 async def sample_pages(
-    workspace: Workspace, pages: list[Page], proved: Collection[tuple[str, str]] = ()
+    workspace: Workspace,
+    pages: list[Page],
+    proved: Collection[tuple[str, str]] = (),
+    viewports: Sequence[Viewport] = (),
 ) -> set[tuple[str, str]]:
-    """Return the page and viewport names for which both sides showed the same page. `proved` are not captured."""
-    viewports = workspace.config.viewports
+    """Captures the pages, and returns the page and viewport names for which both sides showed the same page.
+
+    `proved` are known to be identical and are not captured. `viewports` are by default those of the config.
+    """
+    viewports = viewports or workspace.config.viewports
     total, done, loaded = len(pages) * len(viewports) - len(proved), count(1), set(proved)
     # A capture waits longer than a scenario does: for what the load and the scroll have set in motion.
     at_once = count_workers(per_core=3) // 2
     room = asyncio.Semaphore(at_once)
 
     async def finish(view: _View) -> None:
-        result, rounds = await _finish(view)
-        name = f"{view.page.name} ({view.viewport.name})"
-        workspace.progress(f"Captured {name}{f', {rounds} times' * (rounds > 1)} [{next(done)}/{total}]")
+        result, rounds = await view.finish()
+        times = f", {rounds} times" if rounds > 1 else ""
+        workspace.progress(f"Captured {view.page.name} ({view.viewport.name}){times} [{next(done)}/{total}]")
         if result.loads and all(finding.category != "page" for finding in result.findings):
             loaded.add((view.page.name, view.viewport.name))
 
     async def sample(page: Page) -> None:
         views = [_View(workspace, page, one, room) for one in viewports if (page.name, one.name) not in proved]
-        found = [len(result.findings) for result in await each(views, _View.look, len(views))]
+        found = [len(result.findings) for result in await each(views, _View.take_first_round, len(views))]
         if views:
-            # What the viewport with the most differences confirms, the others need not.
+            # Confirm the viewport with the most differences first, so that the others need not confirm those again.
             await finish(views.pop(found.index(max(found))))
             await each(views, finish, len(views))
 
@@ -56,27 +62,6 @@ async def sample_pages(
     await each(pages, sample, at_once + 1)
     await check_links(workspace, [(page, viewport) for page in pages for viewport in viewports])
     return loaded
-
-
-async def sample_view(workspace: Workspace, page: Page, viewport: Viewport) -> tuple[Result, int]:
-    """Returns what differs, and how many rounds it took."""
-    finished = await _finish(_View(workspace, page, viewport, asyncio.Semaphore()))
-    await check_links(workspace, [(page, viewport)])
-    return finished
-
-
-async def _finish(view: "_View") -> tuple[Result, int]:
-    workspace, page = view.workspace, view.page
-    result, rounds = await view.confirm()
-    workspace.captured.results[page.name, view.viewport.name] = result
-    workspace.captured.sign_in_pages += [page.url] * (rounds[-1]["pr"].password_form and not result.loads)
-    # What was set aside for varying with the data may hide a fault in showing it.
-    if result.unstable and (fixes := view.data.fixes()):
-        workspace.captured.fixed_answers |= dict.fromkeys(address.partition(" ")[0] for _, address, _ in fixes)
-        same_data, more = await replace(view, fixes=fixes).confirm()
-        result, rounds = with_same_data(result, same_data), rounds + more
-    workspace.captured.differing |= {page.name} if result.findings else set()
-    return result, len(rounds)
 
 
 @dataclass
@@ -92,19 +77,34 @@ class _View:
     _first: tuple[Round, Result] | None = field(default=None, init=False)
     _wanted: Sequence[Signal] = field(default_factory=lambda: signals.SIGNALS, init=False)
 
-    async def look(self) -> Result:
-        """Takes the first round ahead of `confirm`."""
+    async def take_first_round(self) -> Result:
+        """Captures both sides once and returns what differs. `finish` goes on from this round."""
         taken = await self._take(1)
         self._first = taken, await self._diff([taken])
         return self._first[1]
 
-    async def confirm(self) -> tuple[Result, list[Round]]:
+    async def finish(self) -> tuple[Result, int]:
+        """Confirms what differs, and notes it in the workspace. Returns it with the number of rounds."""
+        captured, page = self.workspace.captured, self.page
+        result, rounds = await self._confirm()
+        captured.results[page.name, self.viewport.name] = result
+        if rounds[-1]["pr"].password_form and not result.loads:
+            captured.sign_in_pages.append(page.url)
+        # What varies with live data may hide a fault in showing it, so capture again with one answer for both sides.
+        if result.unstable and (fixes := self.data.fixes()):
+            captured.fixed_answers |= {address.partition(" ")[0] for _, address, _ in fixes}
+            same_data, more = await replace(self, fixes=fixes)._confirm()
+            result, rounds = with_same_data(result, same_data), rounds + more
+        if result.findings:
+            captured.differing.add(page.name)
+        return result, len(rounds)
+
+    async def _confirm(self) -> tuple[Result, list[Round]]:
         runs = self.workspace.config.confirmation_runs
         rounds, result = await confirm(self._take, self._assess, runs)
         if len(rounds) >= runs:
-            self.workspace.captured.confirmed.update(
-                _sameness(one, self.page) for one in result.findings if one.rule != "more"
-            )
+            findings = (finding for finding in result.findings if finding.rule != "more")
+            self.workspace.captured.confirmed.update(_confirmation_key(finding, self.page) for finding in findings)
         return result, rounds
 
     async def _take(self, number: int) -> Round:
@@ -134,24 +134,28 @@ class _View:
         base, pr = ([one[side] for one in rounds] for side in SIDES)
         if not any(side[0].failed_requests or not usable(side[:1]) for side in (base, pr)):
             self._wanted = [one for one in signals.SIGNALS if not one.costly or one.name in result.signals]
-        cold = result.loads and (_may_be_cold(base) or _may_be_cold(pr))
+        wanted = result.samples_wanted
+        if result.loads and (_may_be_cold(base) or _may_be_cold(pr)):
+            wanted = max(wanted, len(rounds) + 1)
         loads = all(finding.category != "page" for finding in result.findings)
         spoilt = len(rounds) - min(len(usable(base)), len(usable(pr))) if loads else 0
-        differs = not self.workspace.captured.confirmed.issuperset(_sameness(one, self.page) for one in result.findings)
-        return Assessment(result, differs, max(result.samples_wanted, (len(rounds) + 1) * cold), spoilt)
+        differs = not self.workspace.captured.confirmed.issuperset(
+            _confirmation_key(one, self.page) for one in result.findings
+        )
+        return Assessment(result, differs, wanted, spoilt)
 
 
-def _sameness(finding: Finding, page: Page) -> Hashable:
-    """Equal where the same element, request or page differs by the same values, which noise would not hit upon."""
+def _confirmation_key(finding: Finding, page: Page) -> Hashable:
+    """Returns a key that is equal where one element or request differs by the same values, as noise would not."""
     where = finding.element.selector if finding.element else finding.url
     values = finding.before, finding.after, finding.metric and finding.metric.delta
-    # That pixels differ tells nothing of how, so another page's may only flicker.
+    # A finding about pixels alone has no values, so it confirms nothing on another page.
     only_on = page.name if finding.category == "visual" and finding.before is finding.after is None else None
     return finding.category, finding.rule, finding.key, where, values, only_on
 
 
 def _may_be_cold(samples: list[Sample]) -> bool:
-    """A third sample shows whether the first was only cold, and then it is dropped and hides nothing."""
+    """Whether the first sample may have met a server that was still warming up. A further sample will tell."""
     if len(samples) == 1:
         return any((request.status or 0) >= 500 for request in samples[0].requests)
     return len(samples) == 2 and samples[0].failed_requests > samples[1].failed_requests

@@ -1,0 +1,114 @@
+"""What the sources of following share: the lines that are left, the pages that are known, and the budget."""
+
+from collections.abc import Collection
+
+from behaviordiff.capture.coverage.meter import CoverageMeter
+from behaviordiff.changes.coverage.advice import Obstacles
+from behaviordiff.changes.coverage.builds import Builds
+from behaviordiff.changes.coverage.tracker import Seen
+from behaviordiff.changes.files import ChangedFile
+from behaviordiff.changes.syntax.tokens import Code
+from behaviordiff.config.settings import Follow, Page
+from behaviordiff.model.coverage import AddedViewport
+from behaviordiff.model.steps.scenario import StoredWitness
+from behaviordiff.sampling.follow.frontier import Frontier
+from behaviordiff.sampling.held import format_count
+from behaviordiff.sampling.pages.capture import sample_pages
+from behaviordiff.search.queue import Budget
+from behaviordiff.workspace.workspace import Workspace
+
+WantedCode = dict[ChangedFile, list[int]]
+"""The code that a search is after, as places in each file's `wanted`."""
+
+
+class FollowState:
+    def __init__(self, workspace: Workspace, meter: CoverageMeter) -> None:
+        config, shard = workspace.config, workspace.run.shard
+        self.workspace, self.meter, self.settings = workspace, meter, config.follow or Follow()
+        self.budget = Budget()
+        self.frontier = Frontier(meter.tracker.project, config.pages, workspace.router.policy)
+        self.obstacles = Obstacles(turned_off=not config.follow, sign_in_pages=workspace.captured.sign_in_pages)
+        self.file_prefix = f"{shard.index}-" if shard else ""
+        """Sets the files of this run's explorations apart from another shard's."""
+        self.builds: Builds | None = None
+        self.shown: list[Page] = []
+        """The pages that load on the pull request, whether or not they have been compared."""
+        self.compared: set[str] = set()
+        self.loaded: set[tuple[str, str]] = set()
+        """The page and viewport names for which both sides showed the same page."""
+        self.counted_views: set[tuple[str, str]] = set()
+        """The page and viewport names whose requests `builds` has counted."""
+        self.added_pages: list[Page] = []
+        self.added_viewports: dict[str, list[AddedViewport]] = {}
+        self.witnessed: set[ChangedFile] = set()
+        """The files that were sought, or that ran, on the way to a witness."""
+        self.tried_enough: set[ChangedFile] = set()
+        """The files that need no extra scenarios once their lines have run."""
+
+    def start_from(self, pages: list[Page], loaded: set[tuple[str, str]]) -> None:
+        """Takes in the configured pages, once they have been compared."""
+        self.compared, self.loaded = {page.name for page in pages}, set(loaded)
+        self.shown = [page for page in pages if self.loads_on_both(page)]
+        for page in self.shown:
+            self._count_prerendered(page)
+        # A change that ran whole as the pages loaded, and alters no logic, is most likely a refactoring.
+        left = self.list_code_left()
+        self.tried_enough = {file for file in self.meter.tracker.files if file not in left and not file.alters_logic}
+
+    def seen_on(self, page: Page) -> Seen:
+        """What loading the page on the pull request showed of the changed files."""
+        return self.meter.looks[page.name].seen
+
+    def loads_on_both(self, page: Page) -> bool:
+        return (page.name, self.workspace.config.viewports[0].name) in self.loaded
+
+    @property
+    def explained(self) -> set[ChangedFile]:
+        """The files that ran where the sides differ. Their lines are still sought, but nothing more of them."""
+        differing = [self.meter.looks[name].seen.ran for name in self.workspace.captured.differing]
+        return self.witnessed | {file for ran in differing for file, places in ran.items() if places}
+
+    def list_code_left(self) -> WantedCode:
+        """Returns what has not run, in the files that this app could load. An asset is left until it is loaded."""
+        tracker, explained = self.meter.tracker, self.explained
+        files = (file for file in tracker.files if tracker.is_of_the_app(file) and not tracker.is_left_out(file))
+        left = {file: tracker.left(file, with_uses=file not in explained) for file in files}
+        unloaded = [file for file in left if file.kind == "asset" and file not in tracker.total.nearness]
+        imported = {file for file in unloaded if len(tracker.project.distances(file.path)) > 1}
+        return {file: places for file, places in left.items() if places or file in imported}
+
+    def list_code_without_difference(self, excluded: Collection[ChangedFile] = ()) -> WantedCode:
+        """Returns the code that ran and showed no difference, though it may with another input."""
+        excluded = self.explained.union(excluded)
+        code = {
+            file: [place for place in sorted(places) if isinstance(file.wanted[place].proof, Code)]
+            for file, places in self.meter.tracker.total.ran.items()
+            if file not in excluded
+        }
+        return {file: places for file, places in code.items() if places}
+
+    def note_witnesses(self, witnesses: list[StoredWitness]) -> None:
+        """Marks the files that ran on the way to these differences, which need no second proof."""
+        paths = {lines.path for witness in witnesses for step in witness.pr[0].steps for lines in step.ran}
+        self.witnessed.update(file for file in self.meter.tracker.files if file.path in paths)
+
+    async def compare_page(self, page: Page) -> bool:
+        """Adds the page to the run, unless it is there or `follow.pages` is reached. True if both sides show it."""
+        if page.name not in self.compared:
+            if len(self.added_pages) >= self.settings.pages:
+                self.obstacles.page_limit_hit = True
+                return False
+            self.compared.add(page.name)
+            self.added_pages.append(page)
+            self.loaded |= await sample_pages(self.workspace, [page])
+            self._count_prerendered(page)
+            self.print_progress(f"added {page.name}")
+        return self.loads_on_both(page)
+
+    def print_progress(self, what: str) -> None:
+        left = format_count(self.meter.tracker.lines_left, "changed line")
+        self.workspace.progress(f"Following the diff: {what} [{left} left]")
+
+    def _count_prerendered(self, page: Page) -> None:
+        """Counts as run what the build ran to write this page, now that the page is compared."""
+        self.meter.tracker.total |= self.meter.tracker.prerendered_for(page.url, self.meter.prerendered)

@@ -19,12 +19,13 @@ from behaviordiff.capture.driver.loading import load_page
 from behaviordiff.capture.driver.page_visit import open_page_visit
 from behaviordiff.config.settings import Page
 from behaviordiff.model.folder import RunFolder
-from behaviordiff.model.steps.scenario import Action
 from behaviordiff.sampling.explore.paired_play import TabPair
 from behaviordiff.sampling.follow.scouting import scout
 from behaviordiff.sampling.held import notes_on_writes
 from behaviordiff.sampling.pages.capture import sample_pages
 from behaviordiff.sampling.pages.identical import prove_identical
+from behaviordiff.scenarios.actions.mouse import Click
+from behaviordiff.scenarios.actions.navigation import Reload
 
 pytestmark = pytest.mark.slow
 
@@ -102,7 +103,7 @@ def test_a_page_that_was_found_and_a_popup_only_read_and_a_listed_page_writes(tm
             await scout(workspace.sides["pr"], FOUND)
             await time_load(workspace.sides["pr"], FOUND, viewport, 1)
             async with workspace.guarded(None) as guard:
-                await TabPair(workspace, FOUND, viewport, guard).replay((Action(use="reload"),), fresh=1)
+                await TabPair(workspace, FOUND, viewport, guard).replay((Reload(),), fresh=1)
             config = workspace.config.model_copy(update={"pages": [home, FOUND]})
             return workspace.run.model_copy(update={"config": config, "notes": notes_on_writes(workspace)})
 
@@ -147,8 +148,8 @@ def test_no_proof_click_or_signed_in_look_sends_a_get_that_writes(tmp_path):
                 tabs = TabPair(workspace, workspace.run.pages[0], workspace.config.viewports[0], guard)
                 async with tabs.paired_play(1) as paired:
                     for name in ("Tidy up", "Plain"):
-                        (link,) = (one for one in paired.offer.controls if one.target.name == name)
-                        assert await paired.step(Action(use="click", target=link.target))
+                        (link,) = (one for one in paired.page_controls.controls if one.target.name == name)
+                        assert await paired.step(Click(target=link.target))
             # What one link says of an address does not keep its own page, a redirect or a picture from loading.
             post_page = Page(url="/post", name="post")
             async with open_page_visit(workspace.sides["pr"], post_page, workspace.config.viewports[0], 1) as visit:

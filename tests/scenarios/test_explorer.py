@@ -5,11 +5,15 @@ from itertools import pairwise
 import pytest
 
 from behaviordiff.config.settings import Page
-from behaviordiff.model.steps.scenario import Action, Control, Effect, FieldRules, PageControls, Target
+from behaviordiff.model.steps.scenario import Control, Effect, FieldRules, PageControls, Target
+from behaviordiff.scenarios.actions.base import Action
+from behaviordiff.scenarios.actions.fields import TypeText
+from behaviordiff.scenarios.actions.mouse import Click
+from behaviordiff.scenarios.actions.waits import Wait
 from behaviordiff.scenarios.explorer import Explorer
+from behaviordiff.scenarios.script import as_script
 from behaviordiff.scenarios.targets import find_control, pair_controls
 from behaviordiff.scenarios.values import edge_values, ordinary_values
-from behaviordiff.scenarios.wording import as_script, in_words
 
 SEEDS = range(8)
 
@@ -55,7 +59,7 @@ class Counter:
         return PageControls(controls=[*map(button, ("Add", "Help", "Chat", "Terms"))])
 
     def do(self, action):
-        self.state = 0 if action.use == "reload" else self.state + (in_words(action) == 'Click button "Add"')
+        self.state = 0 if action.use == "reload" else self.state + (action.describe() == 'Click button "Add"')
 
 
 class Basket:
@@ -104,7 +108,7 @@ def test_a_counter_is_run_up_and_then_the_exploration_ends_early():
 def test_it_does_not_end_before_each_control_has_followed_each_other():
     for seed in SEEDS:
         scenarios, _ = explore(Basket, seed)
-        pairs = {pair for scenario in scenarios for pair in pairwise(map(in_words, scenario))}
+        pairs = {pair for scenario in scenarios for pair in pairwise(map(Action.describe, scenario))}
         assert ('Click button "Empty"', 'Click button "Pay"') in pairs, seed
         assert ('Click button "Notice"', "Press Escape") in pairs, seed
 
@@ -118,16 +122,16 @@ def test_each_row_that_the_app_brings_is_tried_unless_only_its_numbers_differ():
 
     for seed in SEEDS:
         (scenario,), _ = explore(Orders, seed, budget=1)
-        assert 'Click button "Details" in "Order 27, refunded"' in map(in_words, scenario), seed
+        assert 'Click button "Details" in "Order 27, refunded"' in map(Action.describe, scenario), seed
 
 
 def test_a_wait_and_an_accepted_dialog_are_written_out():
-    accepted = Action(use="click", target=button("Delete").target, accepts=True)
-    assert [*map(in_words, (accepted, Action(use="wait")))] == [
+    accepted = Click(target=button("Delete").target, accepts=True)
+    assert [*map(Action.describe, (accepted, Wait()))] == [
         'Click button "Delete" and accept the dialog',
         "Wait 3 seconds",
     ]
-    assert as_script((accepted, Action(use="wait")), Page(url="/", name="home")).splitlines()[1:-1] == [
+    assert as_script((accepted, Wait()), Page(url="/", name="home")).splitlines()[1:-1] == [
         '  page.once("dialog", (dialog) => dialog.accept("Apple"));',
         '  await page.getByRole("button", { name: "Delete", exact: true }).click();',
         "  await page.waitForTimeout(3000);",
@@ -171,19 +175,19 @@ def test_controls_are_paired_by_their_row_and_through_a_new_name():
 
 
 def test_a_control_is_found_again_when_its_number_has_changed():
-    action = Action(use="click", target=button("Clear (2)").target)
-    assert find_control(action, [button("Keep (2)"), button("Clear (1)")]) == button("Clear (1)")
-    assert find_control(action, [button("Keep (2)")]) is None
+    action = Click(target=button("Clear (2)").target)
+    assert find_control(action.target, action.use, [button("Keep (2)"), button("Clear (1)")]) == button("Clear (1)")
+    assert find_control(action.target, action.use, [button("Keep (2)")]) is None
 
 
 def test_a_row_is_found_again_without_the_class_that_a_dropped_step_gave_it():
     done = Target(role="", name="Fern", shape="main ul li.done", selector="ul > li:nth-of-type(2)")
     row = Control(target=Target(role="", name="Fern", shape="main ul li", selector="ul > li"), uses=["hover"])
-    assert find_control(Action(use="hover", target=done), [row]) == row
+    assert find_control(done, "hover", [row]) == row
 
 
 def test_a_script_has_its_pages_name_and_quotes_what_is_typed():
-    typed = Action(use="type", target=field("Note", "").target, value='"); x("', then_enter=True)
+    typed = TypeText(target=field("Note", "").target, value='"); x("', then_enter=True)
     assert as_script((typed,), Page(url="/", name="2 step/form")).splitlines() == [
         "export async function _2StepForm(page: Page) {",
         '  await page.getByRole("textbox", { name: "Note", exact: true }).selectText();',

@@ -5,21 +5,23 @@ import random
 
 import pytest
 
-from behaviordiff.model.steps.scenario import Action, Target
-from behaviordiff.scenarios.simplify import ACTIONS
+from behaviordiff.model.steps.scenario import Target
+from behaviordiff.scenarios.actions.fields import TypeText
+from behaviordiff.scenarios.actions.mouse import Click
+from behaviordiff.scenarios.actions.table import SIMPLIFIER
 from behaviordiff.search.shrinker import Simplifier, shorter_texts, shrink
 
 FIELD = Target(role="textbox", name="Note")
 SEEDS = range(150)
-size = ACTIONS.size
+size = SIMPLIFIER.size
 
 
 def click(name):
-    return Action(use="click", target=Target(role="button", name=name))
+    return Click(target=Target(role="button", name=name))
 
 
 def typing(value, then_enter=False):
-    return Action(use="type", target=FIELD, value=value, then_enter=then_enter)
+    return TypeText(target=FIELD, value=value, then_enter=then_enter)
 
 
 def random_app(seed):
@@ -54,7 +56,7 @@ def run(play, scenario, **options):
         assert len(batches) < 2000, "it does not end"
         return [play(candidate) for candidate in batch]
 
-    return asyncio.run(shrink(scenario, probe, ACTIONS, **options)), batches
+    return asyncio.run(shrink(scenario, probe, SIMPLIFIER, **options)), batches
 
 
 def test_it_ends_with_a_scenario_that_diverges_and_needs_every_step():
@@ -96,7 +98,7 @@ def test_a_value_shrinks_to_what_matters(diverges, wanted):
 
 
 def test_a_number_stays_a_number():
-    amount = Action(use="type", target=Target(role="spinbutton", input_type="number"), value="-15")
+    amount = TypeText(target=Target(role="spinbutton", input_type="number"), value="-15")
     assert run(lambda scenario: scenario if "-" in scenario[0].value else None, (amount,))[0][0].value == "-1"
 
 

@@ -14,9 +14,10 @@ from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.record import SIDES
 from behaviordiff.model.report import Exploration
 from behaviordiff.model.run import Run
-from behaviordiff.model.steps.scenario import ExplorationLog, StoredWitness, exploration_file
-from behaviordiff.scenarios.targets import family, last_action
-from behaviordiff.scenarios.wording import as_script, in_words
+from behaviordiff.scenarios.actions.base import last_action
+from behaviordiff.scenarios.actions.faults import InjectFault
+from behaviordiff.scenarios.log import ExplorationLog, StoredWitness, exploration_file
+from behaviordiff.scenarios.script import as_script
 
 MOST_SAID = 3
 MOST_DETAILS = 10
@@ -64,7 +65,7 @@ def stored_explorations(folder: RunFolder, page: str) -> list[ExplorationLog]:
 
 
 def witness_key(stored: StoredWitness) -> str:
-    return f"{stored.key} after {family(last_action(stored.actions))}"
+    return f"{stored.key} after {last_action(stored.actions).family}"
 
 
 def _witnesses(log: ExplorationLog, page: Page, run: Run, context: DiffContext, told: list[Finding]) -> list[Finding]:
@@ -76,7 +77,8 @@ def _witnesses(log: ExplorationLog, page: Page, run: Run, context: DiffContext, 
         own_faults = {one.key for one in shown if one.kind == "regression"}
         if stored.follows in findings and stored.follows is not None and own_faults <= faults:
             earlier = findings[stored.follows]
-            line = f"Further on ({', then '.join(map(in_words, stored.actions))}): {title_of(shown[0].findings[0])}"
+            steps = ", then ".join(action.describe() for action in stored.actions)
+            line = f"Further on ({steps}): {title_of(shown[0].findings[0])}"
             findings[stored.follows] = earlier.model_copy(update={"details": [line, *earlier.details]})
         else:
             findings[index] = _witness(stored, shown, page, log.viewport)
@@ -103,15 +105,15 @@ def _divergences(stored: StoredWitness, run: Run, context: DiffContext, told: li
 
 def _witness(stored: StoredWitness, shown: list[Divergence], page: Page, viewport: str) -> Finding:
     lead, *others = [finding for one in shown for finding in one.findings]
-    steps = [in_words(action) for action in stored.actions]
+    steps = [action.describe() for action in stored.actions]
     last = last_action(stored.actions)
-    cause = dict.fromkeys(in_words(action) for action in stored.actions if action.fault or action is last)
+    cause = dict.fromkeys(one.describe() for one in stored.actions if isinstance(one, InjectFault) or one is last)
     seen = lead.evidence
     assert seen and not isinstance(seen, AfterAction)
     if isinstance(seen, StepChange) and seen.change in ("broken", "mended"):
         seen = seen.model_copy(update={"explored": True})
     details = [*lead.details, *(f"Also: {title_of(finding)}" for finding in others)][:MOST_DETAILS]
-    details += [f"The same shows after: {in_words(action)}" for action in stored.also_after[:MOST_SAID]]
+    details += [f"The same shows after: {action.describe()}" for action in stored.also_after[:MOST_SAID]]
     details += ["Fewer steps may do: the shrinking was not finished."] * (not stored.minimal)
     filmed = zip(SIDES, (stored.base[0], stored.pr[0]), strict=True)
     return Finding(

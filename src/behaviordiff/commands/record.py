@@ -10,13 +10,13 @@ from behaviordiff.capture.api.secrets import without_secrets
 from behaviordiff.capture.driver.loading import load_page
 from behaviordiff.capture.driver.page_visit import open_page_visit
 from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit, open_visit
-from behaviordiff.capture.flows.player import FlowPlayer
+from behaviordiff.capture.flows.channel import Channel
+from behaviordiff.capture.flows.playback import ScriptPlayback
 from behaviordiff.capture.flows.script import flow_of
-from behaviordiff.capture.flows.workers import Channel
 from behaviordiff.capture.page import scroll_through
 from behaviordiff.capture.suite.project import Suite
 from behaviordiff.config.settings import Page, ThirdParty
-from behaviordiff.diff.steps.trace import trouble
+from behaviordiff.diff.steps.trace import describe_ending
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.record import SIDES
@@ -81,7 +81,7 @@ async def _visit_all(workspace: Workspace, pages: list[Page]) -> None:
     workers = workspace.flows
     await _load_pages(workspace, [page for page in pages if not page.signed_in])
     if workers and (missing := await sign_in(workspace, workers, pages)):
-        raise RunError(f"The app cannot be recorded: {next(iter(missing.values())).replace('on both sides ', '')}.")
+        raise RunError(f"The app cannot be recorded: {next(iter(missing.values()))}.")
     await _load_pages(workspace, [page for page in pages if page.signed_in])
     side = workspace.sides["pr"]
     for page in pages:
@@ -91,8 +91,10 @@ async def _visit_all(workspace: Workspace, pages: list[Page]) -> None:
                 side, side.config.viewports[0], 1, signed_in=page.signed_in, hold=False, sizes_scripts=False
             )
             async with workers.borrow() as worker, visiting as visit:
-                trace = await FlowPlayer(visit, worker, page).play(name, None)
-            workspace.progress(f"Recorded the flow {name}" + (f", which {trouble(trace)}" if trace.problem else ""))
+                trace = await ScriptPlayback(visit, worker, page).play(name)
+            workspace.progress(
+                f"Recorded the flow {name}" + (f", which {describe_ending(trace)}" if trace.problem else "")
+            )
     if workspace.suite:
         await _run_tests(workspace, workspace.suite)
 
@@ -111,8 +113,9 @@ async def _run_tests(workspace: Workspace, suite: Suite) -> None:
     async with open_runners(workspace, suite) as runners:
         titles = {test.id: test.title for test in await runners["pr"].list_tests([])}
 
-        async def play(name: str, visit: Visit, channel: Channel) -> None:
-            await FlowPlayer(visit, channel, Page(url="/", name="test"), under_way=True).play(titles[name], None)
+        async def play(test_id: str, context: int, visit: Visit, channel: Channel) -> None:
+            if context == 1:
+                await ScriptPlayback(visit, channel, Page(url="/", name="test"), is_test=True).play(titles[test_id])
 
         await workspace.data.begin_play()
         outcome = await runners["pr"].run([], [], 1, workspace.router.seed, play)

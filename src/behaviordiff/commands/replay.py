@@ -10,14 +10,13 @@ from behaviordiff.model.failure import RunError
 from behaviordiff.model.findings.finding import Finding
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.run import Progress, Run
-from behaviordiff.model.steps.scenario import ExplorationLog, StoredWitness
 from behaviordiff.redaction.redactor import is_hidden
 from behaviordiff.runner.checkout.refs import WORKING_TREE
 from behaviordiff.runner.checkout.sides import Checkouts
 from behaviordiff.sampling.explore.divergences import compare
 from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
 from behaviordiff.sampling.flows import sign_in
-from behaviordiff.scenarios.wording import in_words
+from behaviordiff.scenarios.log import ExplorationLog, StoredWitness
 from behaviordiff.workspace.copies import ChosenSides, begin_run, checked_out, temporary_folder
 from behaviordiff.workspace.opening import open_workspace, read_inputs
 from behaviordiff.workspace.workspace import Workspace
@@ -74,7 +73,7 @@ def _find_case(folder: RunFolder, run: Run, finding: Finding) -> tuple[Page, Exp
     assert finding.witness
     page, steps = next(page for page in run.pages if page.name == finding.page), finding.witness.steps
     stored = ((log, case) for log in stored_explorations(folder, page.name) for case in log.cases)
-    alike = [(log, case) for log, case in stored if list(map(in_words, case.actions)) == steps]
+    alike = [(log, case) for log, case in stored if [one.describe() for one in case.actions] == steps]
     # The same steps may show another fault in another viewport.
     return page, *min(
         alike, key=lambda one: (one[0].viewport not in finding.viewports, witness_key(one[1]) != finding.key)
@@ -101,7 +100,7 @@ def _find_witness(folder: RunFolder, run: Run, finding_id: str) -> Finding:
 async def _judge(case: StoredWitness, outcomes: list[PairedTraces], workspace: Workspace) -> list[str]:
     if problem := next((outcome.problem for outcome in outcomes if outcome.problem), None):
         raise RunError(f"The witness cannot be played: {problem}.")
-    steps = [in_words(action) for action in case.actions]
+    steps = [action.describe() for action in case.actions]
     lines = [f"{number}. {words}" for number, words in enumerate(steps, 1)]
     divergences, diff = await compare(outcomes, workspace.context.noise)
     if divergences:

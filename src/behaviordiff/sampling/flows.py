@@ -6,13 +6,13 @@ from functools import partial
 from itertools import product
 
 from behaviordiff.capture.driver.visit import BrowserSide, open_visit
-from behaviordiff.capture.flows.player import FlowPlayer
+from behaviordiff.capture.flows.playback import ScriptPlayback
 from behaviordiff.capture.flows.script import flow_of
 from behaviordiff.capture.flows.sign_in import keep_session
 from behaviordiff.capture.flows.workers import FlowWorkers
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.diff.result import Result
-from behaviordiff.diff.steps.flow import diff_flow, failure_words
+from behaviordiff.diff.steps.flow import describe_failure, diff_flow
 from behaviordiff.diff.view import diff_view
 from behaviordiff.model import signals
 from behaviordiff.model.findings.finding import Finding
@@ -47,7 +47,7 @@ async def sign_in(workspace: Workspace, workers: FlowWorkers, pages: list[Page])
         if not (reason := await _run_setup(workspace, workers, name, filming=True)):
             workspace.progress(f"Ran {name} on both sides" if len(workspace.sides) > 1 else f"Ran {name}")
             workspace.data.sign_in = partial(_run_setup, workspace, workers, name, filming=False)
-    await workers.rest()
+    await workers.stop_idle()
     return {page.name: reason for page in pages if page.signed_in and reason}
 
 
@@ -68,16 +68,14 @@ async def _run_setup(workspace: Workspace, workers: FlowWorkers, name: str, film
             workers.borrow() as worker,
             open_visit(browser_side, viewport, number, signed_in=False, hold=False, sizes_scripts=False) as visit,
         ):
-            player = FlowPlayer(visit, worker, start)
-            trace = await player.play(name, store.video(side, number) if filming else None, must_load=False)
-            end, png = (Sample(), None) if trace.ending == "done" else await player.end_state()
-            if trace.ending == "done":
+            playback = ScriptPlayback(visit, worker, start)
+            trace = await playback.play(name, store.video(side, number) if filming else None, must_load=False)
+            run = FlowRun(trace, Sample()) if trace.ending == "done" else await playback.capture_end(trace)
+            if run.passed:
                 await keep_session(visit)
-        # What the page held on the way is not compared, and may be the session itself.
-        steps = [Step(action=step.action, source=step.source) for step in trace.steps]
-        last[side] = store.save(
-            side, number, trace.model_copy(update={"steps": steps}), Sample(outcome=end.outcome), png
-        )
+        # Keep only the actions: the page's content is not compared, and may hold the session itself.
+        bare = trace.model_copy(update={"steps": [Step(action=one.action, source=one.source) for one in trace.steps]})
+        last[side] = store.save(side, number, FlowRun(bare, Sample(outcome=run.end.outcome), run.png))
 
     for number in range(1, workspace.config.confirmation_runs + 1):
         await workspace.on_both(attempt)
@@ -89,8 +87,8 @@ async def _run_setup(workspace: Workspace, workers: FlowWorkers, name: str, film
         await meter.look_at_server()
     if passed == len(last):
         return None
-    traces = [last[side].trace for side in workspace.sides]
-    return f"it needs the session that {name} makes, but {failure_words(traces[0], traces[-1])}"
+    failure = describe_failure(*(last[side].trace for side in workspace.sides))
+    return f"it needs the session that {name} makes, but {failure}"
 
 
 async def sample_flows(workspace: Workspace, workers: FlowWorkers, pages: list[Page]) -> None:
@@ -104,7 +102,7 @@ async def sample_flows(workspace: Workspace, workers: FlowWorkers, pages: list[P
     await _sample_all(workspace, flows)
     await _sample_all(workspace, [one for flow in flows if (one := _base_version(workspace, flow))])
     await workspace.data.restore()
-    await workers.rest()
+    await workers.stop_idle()
 
 
 def _base_version(workspace: Workspace, flow: _PageFlow) -> _PageFlow | None:
@@ -160,10 +158,10 @@ async def _sample_flow(workspace: Workspace, flow: _PageFlow, viewport: Viewport
             )
             # The script's routes live in the worker, which is therefore kept until the page has closed.
             async with workers.borrow() as worker, visiting as visit:
-                player = FlowPlayer(visit, worker, page, hurried=hurried)
-                trace = await player.play(name, store.video(side, number) if filming else None)
-                end, png = await player.end_state(wanted if trace.ending == "done" else ())
-            return await asyncio.to_thread(store.save, side, number, trace, end, png)
+                playback = ScriptPlayback(visit, worker, page, hurried=hurried)
+                trace = await playback.play(name, store.video(side, number) if filming else None)
+                run = await playback.capture_end(trace, wanted)
+            return await asyncio.to_thread(store.save, side, number, run)
 
         await workspace.data.begin_play()
         return await workspace.on_both(play)

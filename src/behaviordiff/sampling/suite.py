@@ -6,13 +6,13 @@ import tempfile
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from behaviordiff.capture.driver.visit import BrowserSide, Visit
-from behaviordiff.capture.flows.edits import Versions, are_edited
-from behaviordiff.capture.flows.player import FlowPlayer
-from behaviordiff.capture.flows.workers import Channel
+from behaviordiff.capture.flows.channel import Channel
+from behaviordiff.capture.flows.playback import ScriptPlayback
+from behaviordiff.capture.flows.script import are_edited
 from behaviordiff.capture.scrubber import Scrubber
 from behaviordiff.capture.suite.project import Suite
 from behaviordiff.capture.suite.runner import SuiteRunner, TestOutcome
@@ -33,7 +33,6 @@ from behaviordiff.search.confirm import Assessment, confirm, rounds_wanted
 from behaviordiff.workspace.workspace import Workspace
 
 AT_END = [signal for signal in signals.SIGNALS if signal.at_flow_end]
-Played = tuple[Trace, Sample, bytes | None]
 
 
 @dataclass
@@ -56,6 +55,10 @@ class _Test:
     @property
     def contexts(self) -> list["_Test"]:
         return [self, *self.further.values()]
+
+    async def save(self, side: Side, number: int, run: FlowRun) -> None:
+        save_test(self.store.folder, self.about)
+        self.runs[side].append(await asyncio.to_thread(self.store.save, side, number, run))
 
 
 @asynccontextmanager
@@ -119,9 +122,11 @@ async def _kept_tests(
 ) -> dict[str, _Test]:
     """By id, the base's tests that the pull request drops, skips or edits."""
     files = sorted({test.file for test in on_base})
-    pairs = [Versions(base.tests_folder / file, suite.tests_folder / file) for file in files]
+    pairs: list[tuple[Path, Path, str | None]] = [
+        (base.tests_folder / file, suite.tests_folder / file, None) for file in files
+    ]
     if base.config_file and suite.config_file:
-        pairs.append(Versions(base.config_file, suite.config_file))
+        pairs.append((base.config_file, suite.config_file, None))
     edited = dict(zip([*files, suite.name], await are_edited(pairs, suite.packages, suite.env), strict=False))
     successors = {(test.project, test.file, test.title): test for test in on_pr}
     kept = {}
@@ -185,36 +190,32 @@ class _SuiteSampler:
 
     async def _run(self, browser_side: BrowserSide, number: int) -> None:
         side = browser_side.server.side
-        played: dict[str, dict[int, Played]] = defaultdict(dict)
+        played: dict[str, dict[int, FlowRun]] = defaultdict(dict)
 
-        async def play(name: str, visit: Visit, channel: Channel) -> None:
-            await play_in(name, 1, visit, channel)
-
-        async def play_in(name: str, context: int, visit: Visit, channel: Channel) -> None:
-            if name in self.open:
-                test = self.open[name].in_context(context)
-                player = FlowPlayer(visit, channel, Page(url="/", name=test.about.file), under_way=True)
-                # Most tests agree at once, and nobody would watch those.
-                trace = await player.play(test.about.title, test.store.video(side, number) if number == 2 else None)
-                played[name][context] = trace, *await player.end_state(test.signals if trace.ending == "done" else ())
+        async def play(test_id: str, context: int, visit: Visit, channel: Channel) -> None:
+            if test_id in self.open:
+                test = self.open[test_id].in_context(context)
+                playback = ScriptPlayback(visit, channel, Page(url="/", name=test.about.file), is_test=True)
+                # Only the second round is filmed, since most tests agree in the first.
+                trace = await playback.play(test.about.title, test.store.video(side, number) if number == 2 else None)
+                played[test_id][context] = await playback.capture_end(trace, test.signals)
 
         seed = self.workspace.router.seed + self.seed_pattern.format(number=number, side=side)
         files = sorted({test.about.file for test in self.open.values()}) if number > 1 or not self.whole else []
         runner = self.runners[side]
-        outcome = await runner.run(self.options * (number == 1), files, number, seed, play, play_in)
+        outcome = await runner.run(self.options * (number == 1), files, number, seed, play)
         if outcome.errors and not any(one.ran for one in outcome.tests):
-            raise runner.failure(f"did not start on the {side} side", outcome.errors)
+            raise runner.make_error(f"did not start on the {side} side", outcome.errors)
         for ended in outcome.tests:
             if (test := self.open.get(ended.id)) and not ended.skipped:
-                save_test(self.workspace.folder, test.about)
-                trace, end, png = played[ended.id].pop(1, (Trace(steps=[Step(action="start")]), Sample(), None))
-                trace = _with_ending(trace, ended, Scrubber(browser_side.server, False, browser_side.secrets, True))
-                test.runs[side].append(await asyncio.to_thread(test.store.save, side, number, trace, end, png))
-                # A failure is told once, with the first context.
-                for context, seen in played[ended.id].items() if trace.ending == "done" else ():
-                    other = test.in_context(context)
-                    save_test(self.workspace.folder, other.about)
-                    other.runs[side].append(await asyncio.to_thread(other.store.save, side, number, *seen))
+                first = played[ended.id].pop(1, FlowRun(Trace(steps=[Step(action="start")]), Sample()))
+                scrubber = Scrubber(browser_side.server, False, browser_side.secrets, True)
+                first = replace(first, trace=_with_ending(first.trace, ended, scrubber))
+                await test.save(side, number, first)
+                # A failure is reported once, with the first context.
+                if first.passed:
+                    for context, run in played[ended.id].items():
+                        await test.in_context(context).save(side, number, run)
 
     async def _compare(self, rounds: list[None]) -> Assessment[None]:
         wanted = {name: max([await self._rounds_for(one) for one in test.contexts]) for name, test in self.open.items()}

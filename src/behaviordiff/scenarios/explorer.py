@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import takewhile
 
-from behaviordiff.model.steps.scenario import Action, Effect, PageControls, Target
+from behaviordiff.model.steps.scenario import Effect, PageControls, Target
+from behaviordiff.scenarios.actions.base import Action, Move
 from behaviordiff.scenarios.followups import FollowUps
-from behaviordiff.scenarios.moves import Move, button_after, list_moves, next_filling, state_of
+from behaviordiff.scenarios.moves import button_after, list_moves, next_filling, state_of
 from behaviordiff.scenarios.targets import kind_of
 from behaviordiff.scenarios.tried import PastMove, TriedMoves, matters, since_load
 from behaviordiff.scenarios.wording import label

@@ -3,12 +3,12 @@
 from collections import Counter
 from dataclasses import replace
 
-from behaviordiff.model.steps.scenario import WAIT_MS, Action, PageControls
-from behaviordiff.scenarios.moves import Move
-from behaviordiff.scenarios.wording import in_words
+from behaviordiff.model.steps.scenario import PageControls
+from behaviordiff.scenarios.actions.base import Action, Move
+from behaviordiff.scenarios.actions.waits import WAIT_MS, Wait
 
-WAIT = Move(Action(use="wait"), "wait", usual=False)
-MOST_WAITS_ALIKE = 3
+WAIT = Move(Wait(), "wait", usual=False)
+MAX_WAITS_ALIKE = 3
 """Waiting is slow, and every card of a catalogue may show the same toast."""
 
 
@@ -23,11 +23,11 @@ class FollowUps:
 
     @property
     def skipped(self) -> set[tuple[str, str]]:
-        """Each a reason and a step."""
-        return {(key[0], in_words(action)) for key, action in self._owed.items() if key not in self._made}
+        """The follow-ups that were never made, each as a reason and the step that called for it."""
+        return {(key[0], action.describe()) for key, action in self._owed.items() if key not in self._made}
 
     def note(self, move: Move, page_controls: PageControls) -> None:
-        """Take in the page as a move left it."""
+        """Records the timers that a move started and the dialog that it opened."""
         if move.action.accepts:
             self._made.add(("dialog", move.family.removesuffix(" and accept")))
         elif page_controls.asked:
@@ -36,17 +36,17 @@ class FollowUps:
             self._owed.setdefault(("timer" if delay <= WAIT_MS else "longTimer", move.family), move.action)
 
     def wait_after(self, move: Move, page_controls: PageControls) -> Move | None:
-        """A wait follows each sort of move once."""
+        """Returns a wait if the move started a short timer, once for each family of moves."""
         key, shape = ("timer", move.family), move.action.target.shape if move.action.target else move.family
         is_due = move is not WAIT and any(delay <= WAIT_MS for delay in page_controls.delays)
-        if not is_due or key in self._made or self._waits[shape] >= MOST_WAITS_ALIKE:
+        if not is_due or key in self._made or self._waits[shape] >= MAX_WAITS_ALIKE:
             return None
         self._made.add(key)
         self._waits[shape] += 1
         return WAIT
 
     def with_accepting(self, moves: list[Move]) -> list[Move]:
-        """A move that is known to open a dialog is offered with either answer."""
+        """Adds, for each move that is known to open a dialog, a copy that accepts it."""
         return moves + [
             replace(move, action=move.action.model_copy(update={"accepts": True}), family=f"{move.family} and accept")
             for move in moves

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import combinations, takewhile
 
 from behaviordiff.model.steps.scenario import Target
-from behaviordiff.scenarios.moves import Move
+from behaviordiff.scenarios.actions.base import Move
+from behaviordiff.scenarios.actions.fields import TypeText
 from behaviordiff.scenarios.targets import kind_of
 from behaviordiff.search import ranking
 
@@ -87,7 +88,8 @@ class TriedMoves:
         if (second.loads and second.action.use != "reload") or ("pair", first.family, second.family) in self._marks:
             return 0
         # Escape is for closing what has just opened, and for taking back what has just been typed.
-        if second.action.use == "escape" and changed_state and not first.action.then_enter:
+        was_sent = isinstance(first.action, TypeText) and first.action.then_enter
+        if second.action.use == "escape" and changed_state and not was_sent:
             return ranking.NEW_CONTROL
         return ranking.NEW_PAIR * self._repeat_weight(second)
 

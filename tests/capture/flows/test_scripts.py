@@ -102,7 +102,7 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def report(folder):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(workers, "SILENCE_SECONDS", 15)
+        patch.setattr(workers, "MAX_STEP_SECONDS", 15)
         return play(folder, FILES, ROUTES, ROUTES, ["spins", "quits", "front-desk", "secrets", "impatient", "handler"])
 
 

@@ -13,11 +13,14 @@ from behaviordiff.analysis.assembly import build_report
 from behaviordiff.analysis.exploration import stored_explorations
 from behaviordiff.config.settings import Explore
 from behaviordiff.model.folder import RunFolder
-from behaviordiff.model.steps.scenario import Action, ExplorationLog, exploration_file
 from behaviordiff.sampling.explore.pages import explore_in_full
 from behaviordiff.sampling.explore.paired_play import TabPair
 from behaviordiff.sampling.explore.witnesses import WitnessFinder
 from behaviordiff.sampling.phases import sample_run
+from behaviordiff.scenarios.actions.keyboard import PressEscape
+from behaviordiff.scenarios.actions.navigation import GoBack
+from behaviordiff.scenarios.actions.table import ACTIONS
+from behaviordiff.scenarios.log import ExplorationLog, exploration_file
 from behaviordiff.scenarios.wording import label
 
 pytestmark = pytest.mark.slow
@@ -60,10 +63,10 @@ def in_lane(folder, html, work, pr=None, **settings):
 
 async def use(paired_play, how, name, **more):
     control = next(
-        one for one in paired_play.offer.controls if name in label(one.target) and how in one.uses + one.guesses
+        one for one in paired_play.page_controls.controls if name in label(one.target) and how in one.uses + one.guesses
     )
-    assert await paired_play.step(Action(use=how, target=control.target, **more))
-    return paired_play.base.recorder.steps[-1].snapshot.xml
+    assert await paired_play.step(ACTIONS[how](target=control.target, **more))
+    return paired_play.base.steps[-1].snapshot.xml
 
 
 def test_an_error_is_found_beside_noise_and_a_change_at_load(tmp_path):
@@ -161,7 +164,7 @@ def examined(folder, base, pr, *scenarios):
 
     async def work(tabs, workspace):
         page = workspace.config.pages[0]
-        finder = WitnessFinder(workspace, page, [tabs], deadline=float("inf"), most_witnesses=10)
+        finder = WitnessFinder(workspace, page, [tabs], deadline=float("inf"), max_witnesses=10)
         for number, scenario in enumerate(scenarios, 1):
             await finder.examine(await clicked(tabs, scenario), number)
         log = ExplorationLog(viewport="small", cases=finder.witnesses)
@@ -218,7 +221,7 @@ def test_at_the_time_limit_one_divergence_is_confirmed_unshrunk_and_the_next_pas
 
     async def work(tabs, workspace):
         outcome = await clicked(tabs, ("Idle", "First", "Second"))
-        finder = WitnessFinder(workspace, workspace.config.pages[0], [tabs], deadline=0, most_witnesses=10)
+        finder = WitnessFinder(workspace, workspace.config.pages[0], [tabs], deadline=0, max_witnesses=10)
         await finder.examine(outcome, 1)
         (case,) = finder.witnesses
         assert ([action.target.name for action in case.actions], case.minimal) == (["Idle", "First"], False)
@@ -276,7 +279,7 @@ def test_no_other_way_leads_to_a_sign_out_or_to_what_is_avoided(tmp_path):
 
     async def work(tabs, _):
         async with tabs.paired_play() as paired_play:
-            controls = {one.target.name: one for one in paired_play.offer.controls}
+            controls = {one.target.name: one for one in paired_play.page_controls.controls}
             assert [name for name, one in controls.items() if "click" in one.uses] == ["Top Sign out", "Top", "Send"]
             assert [name for name, one in controls.items() if one.entry and one.entry.takes_enter] == ["Plain"]
             assert controls["Account"].entry.options == ["Profile"]
@@ -311,7 +314,7 @@ def test_every_sort_of_control_is_found_and_used(tmp_path):
 
     async def work(tabs, _):
         async with tabs.paired_play() as paired_play:
-            assert [label(control.target) for control in paired_play.offer.controls] == [
+            assert [label(control.target) for control in paired_play.page_controls.controls] == [
                 *('button "Inner"', 'div "Card"', 'div "More"', 'ul "Row"', 'span "Row"', 'drop-down "Size"'),
                 *('text box "Day"', 'label "Gift"', 'text box "Word"', 'button "Far"'),
             ]
@@ -324,9 +327,9 @@ def test_every_sort_of_control_is_found_and_used(tmp_path):
             assert ">changed né w!<" in await use(paired_play, "type", "Word", value="né w!", then_enter=True)
             await use(paired_play, "hover", "More")
             await use(paired_play, "click", 'link "Deep"')
-            assert await paired_play.step(Action(use="back")) and not await paired_play.step(Action(use="back"))
+            assert await paired_play.step(GoBack()) and not await paired_play.step(GoBack())
             assert ">far<" in await use(paired_play, "click", "Far")
-            await paired_play.step(Action(use="escape"))
+            await paired_play.step(PressEscape())
             steps = (await paired_play.finish()).pr.steps
             assert ">escaped<" in steps[-1].snapshot.xml and [step.url for step in steps[-4:-2]] == ["/#deep", "/"]
 
@@ -344,7 +347,7 @@ def test_a_row_that_was_hidden_under_the_mouse_does_not_come_back_hovered(tmp_pa
         async with tabs.paired_play() as paired_play:
             await use(paired_play, "click", 'button "Done"')
             await use(paired_play, "click", "All")
-            assert not [control for control in paired_play.offer.controls if control.target.role == "link"]
+            assert not [control for control in paired_play.page_controls.controls if control.target.role == "link"]
 
     in_lane(tmp_path, app(body, js), work)
 
@@ -364,7 +367,7 @@ def test_a_tab_that_is_used_again_holds_nothing(tmp_path):
         plays = []
         for _ in range(2):
             async with tabs.paired_play() as paired_play:
-                assert not paired_play.offer.can_go_back
+                assert not paired_play.page_controls.can_go_back
                 await use(paired_play, "click", "Keep")
                 plays.append((paired_play.base.visit.page, (await paired_play.finish()).base.steps))
         first, second = ([(step.snapshot, step.messages, len(step.requests)) for step in steps] for _, steps in plays)

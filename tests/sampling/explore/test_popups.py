@@ -5,9 +5,9 @@ import asyncio
 import pytest
 from shop import open_shop, page
 
-from behaviordiff.model.steps.scenario import Action
 from behaviordiff.sampling.explore.divergences import compare
 from behaviordiff.sampling.explore.paired_play import TabPair
+from behaviordiff.scenarios.actions.mouse import Click
 
 pytestmark = pytest.mark.slow
 
@@ -32,8 +32,8 @@ def test_what_changes_behind_a_popup_is_seen_and_the_popup_only_reads(tmp_path):
                     async with TabPair(
                         workspace, workspace.run.pages[0], workspace.config.viewports[0], guard
                     ).paired_play(1) as play:
-                        (button,) = (one for one in play.offer.controls if one.target.name == name)
-                        await play.step(Action(use="click", target=button.target))
+                        (button,) = (one for one in play.page_controls.controls if one.target.name == name)
+                        await play.step(Click(target=button.target))
                         divergences, _ = await compare([await play.finish()], workspace.context.noise)
                     found[name] = [one.divergence.findings[0].after for one in divergences]
             return found

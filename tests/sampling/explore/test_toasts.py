@@ -6,9 +6,10 @@ import pytest
 from shop import open_shop, page
 
 from behaviordiff.config.settings import Explore
-from behaviordiff.model.steps.scenario import Action
 from behaviordiff.sampling.explore.divergences import compare
 from behaviordiff.sampling.explore.paired_play import TabPair
+from behaviordiff.scenarios.actions.mouse import Click
+from behaviordiff.scenarios.actions.waits import Wait
 
 pytestmark = pytest.mark.slow
 
@@ -43,9 +44,9 @@ def test_a_toast_that_an_animation_closes_equals_one_that_a_timer_closes(tmp_pat
             tabs, found = TabPair(workspace, workspace.run.pages[0], workspace.config.viewports[0], guard), {}
             for name in CLOSERS:
                 async with tabs.paired_play() as play:
-                    (button,) = (one for one in play.offer.controls if one.target.name == name)
-                    assert await play.step(Action(use="click", target=button.target))
-                    assert await play.step(Action(use="wait"))
+                    (button,) = (one for one in play.page_controls.controls if one.target.name == name)
+                    assert await play.step(Click(target=button.target))
+                    assert await play.step(Wait())
                     traces = await play.finish()
                 assert ["Saved" in step.snapshot.xml for step in traces.base.steps] == [False, True, False]
                 divergences, _ = await compare([traces], workspace.context.noise)

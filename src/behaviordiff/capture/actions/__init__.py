@@ -1,1 +1,1 @@
-"""Uses a page's controls, and records what each action leads to."""
+"""The player, which takes actions on one side and records what each leads to."""

@@ -1,8 +1,9 @@
 """Lists a page's controls, and uses them with real mouse and key events."""
 
+import asyncio
 import json
-from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from playwright.async_api import Error
@@ -10,123 +11,128 @@ from playwright.async_api import Error
 from behaviordiff.capture.driver import scripts
 from behaviordiff.capture.driver.input import OFF_THE_PAGE, Point, click, move_mouse, press_key, tap, type_text
 from behaviordiff.capture.driver.settle import settle
-from behaviordiff.capture.driver.visit import ScriptError, Visit
-from behaviordiff.model.steps.scenario import PICKED_TYPES, RETRIES_MS, WAIT_MS, Action, FieldRules, PageControls
+from behaviordiff.capture.driver.visit import ANSWER_SECONDS, ScriptError, Visit
+from behaviordiff.model.steps.scenario import Control, Fault, PageControls
 from behaviordiff.safety.words import SIGN_OUT
+from behaviordiff.scenarios.actions.table import control_actions
+from behaviordiff.scenarios.actions.waits import RETRIES_MS
 
-MOST_CONTROLS = 300
-MOST_RETRIES = 5
+MAX_CONTROLS = 300
+MAX_RETRIES = 5
+LISTED = 'window[Symbol.for("behaviordiff.controls")]'
+"""Where js/controls.js keeps its last listing."""
 HELPERS = {
     "roleOf": "role",
     "usesOf": "uses",
-    "hoverable": "hoverable",
-    "reach": "reach",
+    "findHoverable": "hoverable",
+    "pointOn": "reach",
     "codeOf": "code",
-    "askedOf": "asked",
+    "wordsAskedBy": "asked",
     "story": "story",
 }
 
 
 async def list_controls(visit: Visit, selector: str | None) -> PageControls:
-    config = visit.browser_side.config
-    avoid = [*config.ignore.selectors, *(config.explore.avoid if config.explore else [])]
-    extras = visit.browser_side.extras.model_dump() | {"withCode": bool(visit.browser_side.meter)}
-    options = json.dumps(
-        {"avoid": avoid, "selector": selector, "mostControls": MOST_CONTROLS, "signOut": SIGN_OUT.pattern, **extras}
-    )
+    """Lists the controls within `selector`. Their names and links are scrubbed, since they reach the report."""
+    side, scrubber = visit.browser_side, visit.scrubber
+    options = side.extras.model_dump() | {
+        "avoid": [*side.config.ignore.selectors, *(side.config.explore.avoid if side.config.explore else [])],
+        "selector": selector,
+        "maxControls": MAX_CONTROLS,
+        "signOut": SIGN_OUT.pattern,
+        "withCode": bool(side.meter),
+        "useByListener": {name: use for use, kind in control_actions().items() for name in kind.listeners},
+        "selectorByUse": {use: kind.selector for use, kind in control_actions().items() if kind.selector},
+    }
     helpers = ",".join(f"{name}: ({scripts.source(file)})" for name, file in HELPERS.items())
-    call = f"({scripts.source('controls')})({options}, {{listenersOf: getEventListeners, {helpers}}})"
+    call = f"({scripts.source('controls')})({json.dumps(options)}, {{listenersOf: getEventListeners, {helpers}}})"
     listed = PageControls.model_validate_json(await visit.evaluate_in_page(call))
-    # Names and links reach the report, and must be the same on two origins.
-    scrub = visit.scrubber.text
-    controls = [
-        control.model_copy(
-            update={
-                "href": visit.scrubber.url(visit.browser_side.server.origin + control.href) if control.href else "",
-                "entry": control.entry and _without_secrets(control.entry, scrub),
-                "target": control.target.model_copy(
-                    update={"name": scrub(control.target.name), "row": scrub(control.target.row)}
-                ),
-            }
-        )
-        for control in listed.controls
-    ]
-    skipped = [(reason, scrub(name)) for reason, name in listed.skipped]
-    path = visit.scrubber.url(visit.browser_side.server.origin + listed.path)
-    reach = {scrub(spot): reached for spot, reached in listed.reach.items()}
-    return listed.model_copy(update={"controls": controls, "skipped": skipped, "path": path, "reach": reach})
+    scrubbed = {
+        "controls": [_scrub_control(control, visit) for control in listed.controls],
+        "skipped": [(reason, scrubber.text(name)) for reason, name in listed.skipped],
+        "path": scrubber.url(side.server.origin + listed.path),
+        "reach": {scrubber.text(spot): reached for spot, reached in listed.reach.items()},
+    }
+    return listed.model_copy(update=scrubbed)
 
 
-async def aim(visit: Visit, index: int) -> Point | None:
-    """Scroll to a control of the last listing. None if the mouse cannot reach it there either."""
-    point = await _handle(visit, index, "aim")
-    return (point[0], point[1]) if point else None
+def _scrub_control(control: Control, visit: Visit) -> Control:
+    scrub, target, entry = visit.scrubber.text, control.target, control.entry
+    if entry:
+        entry = entry.model_copy(update={"asks_for": [text for text in entry.asks_for if scrub(text) == text]})
+    target = target.model_copy(update={"name": scrub(target.name), "row": scrub(target.row)})
+    href = control.href and visit.scrubber.url(visit.browser_side.server.origin + control.href)
+    return control.model_copy(update={"href": href, "entry": entry, "target": target})
 
 
-async def perform(visit: Visit, action: Action, index: int, point: Point) -> None:
-    """`index` is the target's place in the last listing. Nothing is waited for but the page's own handlers."""
-    match action.use:
-        case "retries":
-            await _run_retries(visit)
-        case "back" | "reload" | "fault":
-            visit.api.fault = action.fault or visit.api.fault
-            # Playwright would wait for a commit, which a page that calls the navigation off never makes.
-            await visit.evaluate_in_page("history.back()" if action.use == "back" else "location.reload()")
-        case "wait":
-            # The settling after each step then waits for these timers, and no longer than they take.
-            await visit.activity("wait", WAIT_MS)
-            visit.release_slow_answers()
-            await visit.inspect("hasten", {"withinMs": WAIT_MS})
-        case "escape":
-            await press_key(visit, "Escape")
-        case "enter":
-            await _handle(visit, index, "focus")
-            await press_key(visit, "Enter")
-        case "focus":
-            await _handle(visit, index, "tab")
-        case "hover":
-            await move_mouse(visit, point)
-        case "click" | "toggle" if action.tap:
-            await tap(visit, point)
-        case "click" | "toggle" | "dblclick":
-            await click(visit, point, double=action.use == "dblclick")
-        case "type" if action.target and action.target.input_type not in PICKED_TYPES:
-            await _handle(visit, index, "clear")
-            await type_text(visit, action.value, then_enter=action.then_enter)
-        case _:
-            await _handle(visit, index, "set", action.value)
+@dataclass
+class ControlInput:
+    """The `PageInput` that actions are performed through, for the control at `index` in the last listing."""
+
+    visit: Visit
+    index: int
+    point: Point = (0, 0)
+
+    async def click(self, *, double: bool = False) -> None:
+        await click(self.visit, self.point, double=double)
+
+    async def tap(self) -> None:
+        await tap(self.visit, self.point)
+
+    async def hover(self) -> None:
+        await move_mouse(self.visit, self.point)
+
+    async def press_key(self, key: str) -> None:
+        await press_key(self.visit, key)
+
+    async def type_text(self, text: str, *, then_enter: bool) -> None:
+        await type_text(self.visit, text, then_enter=then_enter)
+
+    async def call_on_control(self, function: str, argument: object = None) -> Any:
+        """Calls a JavaScript function with the element and the argument, unless the element is gone."""
+        return await self.evaluate(f"{LISTED}?.call({self.index}, ({function}), {json.dumps(argument)})")
+
+    async def scroll_into_view(self) -> Point | None:
+        """Scrolls to the control, and returns where the mouse reaches it. None if it is covered there."""
+        point = await self.call_on_control(f"{LISTED}.scrollIntoView")
+        return (point[0], point[1]) if point else None
+
+    async def evaluate(self, expression: str) -> Any:
+        return await self.visit.evaluate_in_page(expression)
+
+    async def send_devtools(self, method: str, parameters: dict[str, object]) -> Any:
+        return await asyncio.wait_for(self.visit.cdp.send(method, parameters), ANSWER_SECONDS)
+
+    async def wait_for_timers(self, within_ms: int) -> None:
+        """Makes the settling after this step wait for the timers that are due so soon, and no longer than they take."""
+        await self.visit.activity("wait", within_ms)
+        self.visit.release_slow_answers()
+        await self.visit.inspect("hasten", {"withinMs": within_ms})
+
+    async def run_retries(self) -> None:
+        """Runs late timers until the page's text changes. Any further ones would take an error message away."""
+        options = {"selector": None, "ignore": self.visit.browser_side.config.ignore.selectors}
+        lines = await self.visit.inspect("lines", options)
+        for _ in range(MAX_RETRIES):
+            if not await count_late_timers(self.visit, fire=True):
+                break
+            await settle(self.visit, cap=5)
+            if await self.visit.inspect("lines", options) != lines:
+                break
+
+    def set_fault(self, fault: Fault) -> None:
+        self.visit.api.fault = fault
 
 
-async def late_timers(visit: Visit, fire: bool) -> int:
+async def count_late_timers(visit: Visit, fire: bool) -> int:
     """Counts the timers that are too long to wait for, and with `fire` runs them now."""
     await visit.activity("freeze")
     await visit.begin(visit.horizon_ms)
     return int(await visit.activity("late", {"withinMs": RETRIES_MS, "fire": fire}) or 0)
 
 
-async def _run_retries(visit: Visit) -> None:
-    """It ends once the page changes, since the timers that follow would take an error message away."""
-    options = {"selector": None, "ignore": visit.browser_side.config.ignore.selectors}
-    lines = await visit.inspect("lines", options)
-    for _ in range(MOST_RETRIES):
-        if not await late_timers(visit, fire=True):
-            break
-        await settle(visit, cap=5)
-        if await visit.inspect("lines", options) != lines:
-            break
-
-
 async def end_stale_hover(visit: Visit) -> None:
-    """Chromium may leave :hover on an element that was hidden under the mouse, until the mouse passes over it again."""
+    """Moves the mouse over and off an element that Chromium left hovered because it was hidden under the mouse."""
     with suppress(Error, ScriptError):
         if point := await visit.evaluate_in_page(scripts.call("stale")):
             await move_mouse(visit, point, OFF_THE_PAGE)
-
-
-def _without_secrets(entry: FieldRules, scrub: Callable[[str], str]) -> FieldRules:
-    """What is typed reaches the report."""
-    return entry.model_copy(update={"asks_for": [text for text in entry.asks_for if scrub(text) == text]})
-
-
-async def _handle(visit: Visit, index: int, task: str, value: str = "") -> Any:
-    return await visit.evaluate_in_page(scripts.call("handle", {"index": index, "task": task, "value": value}))

@@ -1,244 +1,242 @@
-"""Plays actions on one side, and records its trace."""
+"""Plays actions on one side, and records the trace of what each leads to."""
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import cache
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from playwright.async_api import BrowserContext, Dialog, Error
+from playwright.async_api import Dialog, Error
+from playwright.async_api import Page as BrowserTab
 
-from behaviordiff.capture.actions import controls
-from behaviordiff.capture.actions.steps import CAP_SECONDS, QUIET_SECONDS, StepRecorder
+from behaviordiff.capture.actions.controls import ControlInput, end_stale_hover, list_controls
+from behaviordiff.capture.actions.observer import MAX_SETTLE_SECONDS, QUIET_SECONDS, StepObserver
 from behaviordiff.capture.collectors.links import read_links
 from behaviordiff.capture.driver.input import Point
 from behaviordiff.capture.driver.loading import LoadResult, load_page
 from behaviordiff.capture.driver.settle import settle
-from behaviordiff.capture.driver.visit import PAGE_ERRORS, BrowserSide, Visit, open_visit
-from behaviordiff.capture.driver.wiping import wipe_tab
+from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit
+from behaviordiff.capture.page import dropped, read_events
 from behaviordiff.capture.world.request_guard import RequestGuard, without_held_errors
-from behaviordiff.config.settings import Page, Viewport
-from behaviordiff.model.steps.scenario import PROMPT_ANSWER, Action, Effect, PageControls
+from behaviordiff.config.settings import Page
+from behaviordiff.model.findings.finding import Source
+from behaviordiff.model.sample import Sample
+from behaviordiff.model.steps.scenario import PROMPT_ANSWER, Effect, PageControls
 from behaviordiff.model.steps.trace import Step, Trace, TraceEnding
+from behaviordiff.scenarios.actions.base import Action
+from behaviordiff.scenarios.actions.faults import InjectFault
 
 WATCHING_SECONDS = 0.7
 """The pause after each step of a scenario that somebody will watch."""
+MAX_VIDEO_SAVE_SECONDS = 30
 
 
-class ScenarioPlayer:
-    """Plays one scenario on one side. Whatever goes wrong with the page becomes the trace's ending."""
+class Player:
+    """Plays one scenario, flow or test on one side. Whatever goes wrong with the page becomes the trace's ending.
 
-    def __init__(self, visit: Visit, page: Page, guard: RequestGuard, watched: bool = False) -> None:
-        self.visit, self.page, self.guard, self.watched = visit, page, guard, watched
-        self.recorder = StepRecorder(visit, page.selector, styled=visit.browser_side.extras.styles)
-        self.offer: PageControls | None = None
+    For a scenario, call `load` and then `play` for each action. A user's script performs its own actions, so
+    flows/playback.py calls `begin_step` and `end_step` around each, as `play` does. `finish` returns the trace.
+    """
+
+    def __init__(self, visit: Visit, page: Page, guard: RequestGuard | None = None, watched: bool = False) -> None:
+        """A scenario has a `guard`, since nobody has checked its actions. A script has none, and answers dialogs."""
+        self.visit, self.page, self._guard, self._watched = visit, page, guard, watched
+        self.observer = StepObserver(visit, page.selector, styled=bool(guard) and visit.browser_side.extras.styles)
+        self.steps: list[Step] = []
+        self.page_controls: PageControls | None = None
         """What can be done next. None once the scenario cannot go on."""
-        self.ending: TraceEnding = "done"
-        self.problem = ""
-        self._video_start = 0.0
+        self._failure = Trace()
+        """A trace without steps, which says how this one ended."""
         self._step_seconds: list[float] = []
         self._step_points: list[Point | None] = []
-        self._reach: dict[int, dict[str, bool]] = {}
-        """By step."""
-        self._unseen: Step | None = None
-        """A last action that went wrong before the recorder could look."""
-        self._accepts = self._asked = False
-        visit.context.on("dialog", self._answer)
+        self._event_counts = [(0, 0)]
+        """How many messages and requests there were at the start, and by the end of each step."""
+        self._video_start = 0.0
+        self._accepts_dialog = self._saw_dialog = False
+        if guard:
+            visit.context.on("dialog", self._answer_dialog)
 
     async def load(self, video: Path | None = None) -> None:
+        """Loads the page as the first step, and lists its controls."""
         try:
-            async with self._loading():
+            async with self._allowing_writes(True):
                 loaded = await load_page(self.visit, self.page)
             if loaded.outcome == "ok":
-                await self.recorder.observe("Load the page", wait=False)
-                if video:
-                    video.parent.mkdir(parents=True, exist_ok=True)
-                    await self.visit.page.screencast.start(path=video, size=self.visit.page.viewport_size)
-                    self._video_start = time.monotonic()
+                await self.end_step("Load the page", wait=False)
+                await self.start_video(video)
                 await self._list_controls()
                 return
         except PAGE_ERRORS as error:
             loaded = LoadResult.after(error, self.visit)
-        self.recorder.steps.clear()
-        self.ending, self.problem = "unloaded", loaded.problem
+        self.steps.clear()
+        self.fail("unloaded", loaded.problem)
 
     async def aim(self, index: int) -> Point | None:
+        """Returns where the mouse reaches a listed control, scrolling to it if need be. None if it is covered."""
+        if not self.page_controls:
+            return None
+        if point := self.page_controls.controls[index].point:
+            return point
         with suppress(*PAGE_ERRORS):
-            if self.offer:
-                point = self.offer.controls[index].point
-                if not point and self._video_start and await controls.aim(self.visit, index):
-                    # The report marks the control on a frame from just before the step, which must show the scroll.
-                    await asyncio.sleep(WATCHING_SECONDS)
-                return point or await controls.aim(self.visit, index)
+            control = ControlInput(self.visit, index)
+            if self._video_start and await control.scroll_into_view():
+                # The report marks the control on a frame from just before the step, which must show the scroll.
+                await asyncio.sleep(WATCHING_SECONDS)
+            return await control.scroll_into_view()
         return None
 
-    async def act(self, action: Action, words: str, index: int, point: Point) -> None:
-        steps, requests = len(self.recorder.steps), len(self.visit.traffic.entries)
-        self.offer, self._accepts, self._asked = None, action.accepts, False
-        self._step_seconds.append(round(time.monotonic() - self._video_start, 2))
-        self._step_points.append(point if action.target else None)
+    async def play(self, action: Action, words: str, index: int, point: Point) -> None:
+        """Performs an action and records it as a step. `index` and `point` are those of its control, from `aim`."""
+        steps, requests = len(self.steps), len(self.visit.traffic.entries)
+        self.page_controls, self._accepts_dialog, self._saw_dialog = None, action.accepts, False
+        if self._video_start:
+            self._step_points.append(point if action.target else None)
         try:
-            await self.recorder.begin()
-            async with self._loading() if action.fault else nullcontext():
-                await controls.perform(self.visit, action, index, point)
+            await self.begin_step(self.visit.page)
+            async with self._allowing_writes(isinstance(action, InjectFault)):
+                await action.perform(ControlInput(self.visit, index, point))
                 # Most steps are over at once, and sleeping through the quiet is cheaper than asking twice.
                 await asyncio.sleep(QUIET_SECONDS)
-                await settle(self.visit, quiet=0, cap=CAP_SECONDS)
-            await controls.end_stale_hover(self.visit)
-            await self.recorder.observe(words, wait=len(self.visit.traffic.entries) > requests)
+                await settle(self.visit, quiet=0, cap=MAX_SETTLE_SECONDS)
+            await end_stale_hover(self.visit)
+            await self.end_step(words, wait=len(self.visit.traffic.entries) > requests)
             await self._list_controls()
         except PAGE_ERRORS as error:
-            hung = isinstance(error, TimeoutError)
-            self.ending = "crashed" if self.visit.crashed else "hung" if hung else "failed"
-            self.problem = "" if self.visit.crashed or hung else str(error)
-            if len(self.recorder.steps) == steps:
-                self._unseen = Step(action=words)
+            if self.visit.crashed or isinstance(error, TimeoutError):
+                self.fail("crashed" if self.visit.crashed else "hung")
+            else:
+                self.fail("failed", str(error))
+            if len(self.steps) == steps:
+                self.skip_step(words)
 
     @property
     def effect(self) -> Effect:
-        """What the last action did. To move the focus is to do nothing."""
-        before, after = [self.recorder.steps[0], *self.recorder.steps][-2:]
+        """What the last action did. Moving the focus counts as nothing."""
+        before, after = [self.steps[0], *self.steps][-2:]
+        if not after.url:
+            return Effect.NONE
         if len({(step.url, step.snapshot and step.snapshot.xml) for step in (before, after)}) > 1:
             return Effect.SEEN
         if after.records.get("effects", {}).get("effects"):
             return Effect.UNSEEN
         return Effect.UNSEEN if after.messages or any(not call.polled for call in after.requests) else Effect.NONE
 
+    async def start_video(self, file: Path | None) -> None:
+        if file:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            await self.visit.page.screencast.start(path=file, size=self.visit.page.viewport_size)
+            self._video_start = time.monotonic()
+
+    def mark_video(self, moment: float) -> None:
+        """Notes that a step began at this moment of the monotonic clock."""
+        if self._video_start:
+            self._step_seconds.append(round(moment - self._video_start, 2))
+
+    async def begin_step(self, tab: BrowserTab) -> None:
+        self.mark_video(time.monotonic())
+        await self.observer.expect_action(tab)
+
+    async def end_step(
+        self, words: str, source: Source | None = None, emitted: Sequence[str] = (), *, wait: bool = True
+    ) -> None:
+        """Records what the action led to. If the page hangs or crashes, that is recorded and the error is raised."""
+        visit, seen, behind = self.visit, Sample(), None
+        try:
+            seen = await self.observer.read_front_tab(wait)
+            behind = await self.observer.read_tab_behind()
+        finally:
+            visit.traffic.loading = False
+            self._event_counts.append(visit.event_counts)
+            url = visit.scrubber.url(self.observer.tab.page.url)
+            step = Step(action=words, source=source, url=url, emitted=list(emitted), behind=behind)
+            self.steps.append(step.model_copy(update={"snapshot": seen.snapshot, "records": seen.records}))
+        ran = await visit.changed_lines(seen.snapshot if self.observer.tab is visit else None)
+        step = await self._with_events(len(self.steps) - 1)
+        self.steps[-1] = step.model_copy(update={"ran": ran, "faulted": bool(visit.api.fault)})
+
+    def skip_step(self, words: str, source: Source | None = None, emitted: Sequence[str] = ()) -> None:
+        """Records an action without reading the page. What it led to counts for the next step that is read."""
+        self._event_counts.append(self._event_counts[-1])
+        self.steps.append(Step(action=words, source=source, emitted=list(emitted)))
+
+    def fail(self, ending: TraceEnding, problem: str = "", source: Source | None = None) -> None:
+        self._failure = Trace(ending=ending, problem=problem, problem_source=source)
+
     async def finish(self) -> Trace:
+        """Ends the video and returns the trace, with the answers that came late and without the secrets learnt late."""
         if self._video_start:
             with suppress(*PAGE_ERRORS):
-                await asyncio.wait_for(self.visit.page.screencast.stop(), 30)
-        trace = await self.recorder.trace(self.ending, self.problem)
-        # A made-up password is no secret, and one side alone may have taken it for one.
-        steps = [
-            self._without_guard_errors(step).model_copy(
-                update={"action": own.action, "reach": self._reach.get(number, {})}
-            )
-            for number, (step, own) in enumerate(zip(trace.steps, self.recorder.steps, strict=True))
-        ]
-        steps += filter(None, [self._unseen])
-        filmed = {"step_seconds": self._step_seconds, "step_points": self._step_points} if self._video_start else {}
-        return trace.model_copy(update={"steps": steps, **filmed})
+                await asyncio.wait_for(self.visit.page.screencast.stop(), MAX_VIDEO_SAVE_SECONDS)
+        scrub = cache(self.visit.scrubber.text)
+        steps = [self._cleaned(await self._with_events(number), scrub) for number in range(len(self.steps))]
+        return Trace(
+            steps=steps,
+            ending=self._failure.ending if steps else "unloaded",
+            problem=scrub(self._failure.problem),
+            problem_source=self._failure.problem_source,
+            notes=list(self.observer.notes.values()),
+            dropped=[*self.observer.dropped.values(), *dropped(self.visit)],
+            step_seconds=self._step_seconds,
+            step_points=self._step_points,
+        )
+
+    async def _with_events(self, number: int) -> Step:
+        """Returns a step with its console messages and requests, as they stand now."""
+        events = await read_events(self.visit, *self._event_counts[number : number + 2])
+        return self.steps[number].model_copy(update={"messages": events.messages, "requests": events.requests})
+
+    def _cleaned(self, step: Step, scrub: Callable[[str], str]) -> Step:
+        """Returns a step without secrets, and without the errors that came of our holding a request back."""
+        scrubber = self.visit.scrubber
+        cleaned = {
+            # A scenario's made-up password is no secret, and one side alone may have taken it for one.
+            "action": step.action if self._guard else scrub(step.action),
+            "url": step.url and scrubber.url(step.url),
+            "records": _scrub_strings(step.records, scrub),
+            "emitted": _scrub_strings(step.emitted, scrub),
+            "snapshot": step.snapshot and step.snapshot.model_copy(update={"xml": scrubber.xml(step.snapshot.xml)}),
+            "behind": step.behind and step.behind.model_copy(update={"xml": scrubber.xml(step.behind.xml)}),
+        }
+        if self._guard and not step.faulted:
+            cleaned["messages"] = without_held_errors(step.messages, step.requests)
+        return step.model_copy(update=cleaned)
 
     @asynccontextmanager
-    async def _loading(self) -> AsyncIterator[None]:
-        """Only a page that the user listed may write as it loads."""
-        self.guard.policy.keep_open(self.page.url)
-        if not self.guard.policy.is_listed(self.page.url):
+    async def _allowing_writes(self, is_load: bool) -> AsyncIterator[None]:
+        """Lets the page write while it loads, if it is one that the user listed."""
+        guard = self._guard if is_load else None
+        if guard:
+            guard.policy.keep_open(self.page.url)
+        if not guard or not guard.policy.is_listed(self.page.url):
             yield
             return
-        with self.guard.loading(await self.visit.frame_id()):
+        with guard.loading(await self.visit.frame_id()):
             yield
-        await asyncio.gather(*map(self.guard.mute_worker, self.visit.page.workers + self.visit.context.service_workers))
+        await asyncio.gather(*map(guard.mute_worker, self.visit.page.workers + self.visit.context.service_workers))
 
     async def _list_controls(self) -> None:
-        if self.watched:
+        if self._watched:
             await asyncio.sleep(WATCHING_SECONDS)
-        # A popup is recorded, and then the scenario is over, as it is on the browser's own error page.
-        if self.recorder.tab is self.visit and self.visit.page.url.startswith("http"):
+        # A scenario ends at a popup, and at the browser's own error page.
+        if self.observer.tab is self.visit and self.visit.page.url.startswith("http"):
             await read_links(self.visit)
-            listed = await controls.list_controls(self.visit, self.page.selector)
-            self.offer = listed.model_copy(update={"asked": self._asked})
-            self._reach[len(self.recorder.steps) - 1] = self.offer.reach
+            listed = await list_controls(self.visit, self.page.selector)
+            self.page_controls = listed.model_copy(update={"asked": self._saw_dialog})
+            self.steps[-1] = self.steps[-1].model_copy(update={"reach": listed.reach})
 
-    async def _answer(self, dialog: Dialog) -> None:
+    async def _answer_dialog(self, dialog: Dialog) -> None:
         asks = dialog.type in ("confirm", "prompt")
-        self._asked |= asks
+        self._saw_dialog |= asks
         with suppress(Error):
-            await (dialog.dismiss() if asks and not self._accepts else dialog.accept(PROMPT_ANSWER))
-
-    def _without_guard_errors(self, step: Step) -> Step:
-        if step.faulted:
-            return step
-        return step.model_copy(update={"messages": without_held_errors(step.messages, step.requests)})
+            await (dialog.dismiss() if asks and not self._accepts_dialog else dialog.accept(PROMPT_ANSWER))
 
 
-class Tab:
-    """A side's tab that is wiped and used again, which costs less than half of what a new context does."""
-
-    def __init__(self, browser_side: BrowserSide, page: Page, viewport: Viewport, guard: RequestGuard) -> None:
-        self.browser_side, self.page, self.viewport, self.guard = browser_side, page, viewport, guard
-        self._stack = AsyncExitStack()
-        self._first: Visit | None = None
-
-    @asynccontextmanager
-    async def play(self) -> AsyncIterator[ScenarioPlayer]:
-        if not self._first:
-            self._first = await self._stack.enter_async_context(self._open(1))
-        context = _ScenarioContext(self._first.context)
-        player = ScenarioPlayer(
-            Visit(self.browser_side, cast(BrowserContext, context), self._first.page, self._first.cdp, False),
-            self.page,
-            self.guard,
-        )
-        player.visit.api.place = self._first.api.place
-        await player.visit.route_api()
-        try:
-            yield player
-        finally:
-            context.end()
-            player.visit.api.released.set()
-        if not await self._wipe(player):
-            await self.close()
-
-    @asynccontextmanager
-    async def fresh_play(self, number: int, watched: bool = False) -> AsyncIterator[ScenarioPlayer]:
-        """In a context of its own, with the clock and the random values of that number."""
-        async with self._open(number) as visit:
-            yield ScenarioPlayer(visit, self.page, self.guard, watched)
-
-    async def close(self) -> None:
-        self._first = None
-        await self._stack.aclose()
-
-    @asynccontextmanager
-    async def _open(self, number: int) -> AsyncIterator[Visit]:
-        async with open_visit(
-            self.browser_side,
-            self.viewport,
-            number,
-            signed_in=self.page.signed_in,
-            sizes_scripts=False,
-            measure=number == 1,
-        ) as visit:
-            await self.guard.guard_sockets(visit.context, await visit.frame_id())
-            # With a listener, no file picker opens.
-            visit.page.on("filechooser", lambda _: None)
-            yield visit
-
-    async def _wipe(self, player: ScenarioPlayer) -> bool:
-        """False if the tab may hold something that cannot be wiped, or a session that would be lost."""
-        visit = player.visit
-        signed_in = self.page.signed_in and (self.browser_side.session.storage or self.browser_side.session.restore)
-        others = len(visit.context.pages) > 1 or len(visit.page.frames) > 1 or visit.context.service_workers
-        if signed_in or others or not player.offer:
-            return False
-        try:
-            async with asyncio.timeout(CAP_SECONDS):
-                await wipe_tab(visit)
-                if meter := self.browser_side.meter:
-                    # What ran as the page was left is compared with nothing.
-                    await meter.look(visit)
-        except PAGE_ERRORS:
-            return False
-        return True
-
-
-class _ScenarioContext:
-    """A context as one scenario sees it, so that the scenario's listeners end with it."""
-
-    def __init__(self, context: BrowserContext) -> None:
-        self._context = context
-        self._listeners: list[tuple[str, Callable[..., None]]] = []
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._context, name)
-
-    def on(self, event: Any, listener: Callable[..., None]) -> None:
-        self._listeners.append((event, listener))
-        self._context.on(event, listener)
-
-    def end(self) -> None:
-        for event, listener in self._listeners:
-            self._context.remove_listener(event, listener)
+def _scrub_strings(value: Any, scrub: Callable[[str], str]) -> Any:
+    """Returns JSON data with each string in it scrubbed."""
+    if isinstance(value, dict):
+        return {key: _scrub_strings(inner, scrub) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_scrub_strings(inner, scrub) for inner in value]
+    return scrub(value) if isinstance(value, str) else value

@@ -21,12 +21,12 @@ _NPM_CI = ["npm", "ci", "--ignore-scripts", "--include=optional", "--no-audit", 
 
 
 def find_node() -> str:
-    """Playwright's own Node, for our own programs and where the project has none that will do."""
+    """Returns the path of Playwright's own Node, for our programs and for projects that have no suitable one."""
     return os.environ.get("PLAYWRIGHT_NODEJS_PATH") or str(Path(playwright.__file__).parent / "driver" / "node")
 
 
 def install_packages() -> Path:
-    """The folder that holds them. Once it exists it is only read."""
+    """Fetches the packages unless the cache has them, and returns their folder, which is never written again."""
     lock = (SOURCES / "package-lock.json").read_bytes()
     name = hashlib.sha256(lock + f"{sys.platform} {platform.machine()}".encode()).hexdigest()[:16]
     cache = os.environ.get("BEHAVIORDIFF_CACHE") or platformdirs.user_cache_dir("behaviordiff")
@@ -36,7 +36,7 @@ def install_packages() -> Path:
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as work:
-            fetched = _fetch(Path(work) / name)
+            fetched = _run_npm_ci(Path(work) / name)
             # The rename is atomic, and fails if another run got there first.
             with suppress(OSError):
                 fetched.rename(folder)
@@ -48,7 +48,7 @@ def install_packages() -> Path:
     return folder
 
 
-def _fetch(folder: Path) -> Path:
+def _run_npm_ci(folder: Path) -> Path:
     if not shutil.which("npm"):
         raise RunError(
             "Flows and functions need npm, to fetch their packages once.", advice="Install Node.js, which brings npm."

@@ -1,12 +1,13 @@
-"""Compiles the interactions file, and finds which of its exports belongs to which page."""
+"""Compiles the interactions file, and tells which exports a pull request edits and which belong to which page."""
 
 import asyncio
+import json
 import os
 import re
+import subprocess
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from behaviordiff.capture.flows.edits import Versions, are_edited
 from behaviordiff.capture.flows.packages import SOURCES, find_node, install_packages
 from behaviordiff.config.settings import Config, Page
 from behaviordiff.model.failure import RunError
@@ -44,7 +45,7 @@ class _Compiled(Record):
 
 
 async def check_script(config: Config, folder: Path, env: dict[str, str], base: Path | None = None) -> Script | None:
-    """Raises RunError for a file that does not compile, which takes no build to see. `base` is the base's file."""
+    """Compiles the config's file before anything is built, so that an error shows early. `base` is the base's file."""
     if not config.interactions:
         return None
     script = Script(config.interactions, folder.resolve(), await asyncio.to_thread(install_packages), env)
@@ -59,7 +60,7 @@ async def check_script(config: Config, folder: Path, env: dict[str, str], base: 
 
 async def _with_base_version(script: Script, base: Path, exports: list[str]) -> Script:
     names = [] if "default" in exports else exports
-    pairs = [Versions(base, script.folder / script.name, name) for name in (None, *names)]
+    pairs = [(base, script.folder / script.name, name) for name in (None, *names)]
     is_edited, *edits = await are_edited(pairs, script.packages, script.env)
     if not is_edited:
         return script
@@ -72,22 +73,34 @@ async def _with_base_version(script: Script, base: Path, exports: list[str]) -> 
     )
 
 
-async def compile_script(script: Script, out: Path | None = None) -> list[str]:
-    """Return the names of its exports. With `out`, write it there as one module, with the packages that it imports."""
-    command = script.command("bundle.mjs", script.folder / script.name, *filter(None, [out]))
-    pipe = asyncio.subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(
-        *command, cwd=script.folder, env=script.env, stdout=pipe, stderr=pipe
+async def are_edited(pairs: list[tuple[Path, Path, str | None]], packages: Path, env: dict[str, str]) -> list[bool]:
+    """Tells for each pair of files, or for one export of them, whether its code or what that imports differs.
+
+    If that cannot be told, all count as edited.
+    """
+    wanted = [{"file": str(file), "name": export} for base, pr, export in pairs for file in (base, pr)]
+    command = [find_node(), str(SOURCES / "digests.mjs"), str(packages)]
+    done = await asyncio.to_thread(
+        subprocess.run, command, input=json.dumps(wanted).encode(), env=env, capture_output=True
     )
-    printed, log = await process.communicate()
-    if process.returncode:
+    if done.returncode:
+        return [True for _ in pairs]
+    digests = json.loads(done.stdout)
+    return [base != pr for base, pr in zip(digests[::2], digests[1::2], strict=True)]
+
+
+async def compile_script(script: Script, out: Path | None = None) -> list[str]:
+    """Returns the names of its exports. With `out`, writes it there as one module, with the packages it imports."""
+    command = script.command("bundle.mjs", script.folder / script.name, *filter(None, [out]))
+    done = await asyncio.to_thread(subprocess.run, command, cwd=script.folder, env=script.env, capture_output=True)
+    if done.returncode:
         raise RunError(
             f"The compiler for {script.name} did not run.",
             step="interactions",
-            log_tail=log.decode(errors="replace")[-2000:],
+            log_tail=done.stderr.decode(errors="replace")[-2000:],
             advice=f"If its packages are damaged, remove {script.packages}.",
         )
-    compiled = _Compiled.model_validate_json(printed)
+    compiled = _Compiled.model_validate_json(done.stdout)
     if compiled.error:
         raise script_error(script, compiled.source, compiled.error)
     return compiled.exports
@@ -108,14 +121,15 @@ def require_setup(script: Script, config: Config, exports: list[str]) -> None:
 
 
 def flow_of(page: Page, exports: list[str]) -> str | None:
-    """The export with the page's name, in which case and punctuation do not count."""
-    alike = (name for name in exports if _letters(name) == _letters(page.name))
+    """Returns the export that has the page's name, regardless of case and punctuation."""
+    alike = (name for name in exports if _normalize_name(name) == _normalize_name(page.name))
     return page.name if page.name in exports else next(alike, None)
 
 
 def unmatched_warnings(script: Script, config: Config, pages: list[Page], exports: list[str]) -> list[str]:
+    """Returns a warning for each export that is neither a page's flow nor the setup."""
     matched = {config.setup, *(flow_of(page, exports) for page in pages)}
-    known = ", ".join(page.name for page in pages[:10]) + ", …" * (len(pages) > 10)
+    known = ", ".join(page.name for page in pages[:10]) + (", …" if len(pages) > 10 else "")
     warnings = [
         f"{script.name} exports {name}, which matches no page and was not run. The pages are: {known}."
         for name in exports
@@ -124,5 +138,5 @@ def unmatched_warnings(script: Script, config: Config, pages: list[Page], export
     return warnings if exports else [f"{script.name} exports no function, so no flow was run."]
 
 
-def _letters(name: str) -> str:
+def _normalize_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name).casefold()

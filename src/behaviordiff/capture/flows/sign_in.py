@@ -15,6 +15,7 @@ _TOKEN = re.compile(r"(?!\d{4}-\d\d-\d\d|https?:|/)(?=.*\d)(?=.*[A-Za-z])[^\s@{\
 
 
 async def keep_session(visit: Visit) -> None:
+    """Saves a visit's cookies and storage as the session that its side's later visits start with."""
     browser_side = visit.browser_side
     with suppress(*PAGE_ERRORS):
         browser_side.session.stored_fields = set(await stored_fields(visit))
@@ -31,11 +32,11 @@ async def keep_session(visit: Visit) -> None:
         await context.add_init_script(scripts.call("session", items))
 
     browser_side.session.storage, browser_side.session.restore = storage, restore if any(items.values()) else None
-    learn_session(visit, storage, items)
+    learn_session_secrets(visit, storage, items)
 
 
-def learn_session(visit: Visit, storage: StorageState, items: dict[str, list[list[str]]]) -> None:
-    """`items` is the session storage, by origin."""
+def learn_session_secrets(visit: Visit, storage: StorageState, items: dict[str, list[list[str]]]) -> None:
+    """Tells the scrubber which stored values are secrets. `items` is the session storage, by origin."""
     scrubber = visit.scrubber
     stored = [
         ("cookie" if cookie.get("httpOnly") else cookie["name"], cookie["value"]) for cookie in storage["cookies"]

@@ -1,66 +1,27 @@
 """The Node processes that run flows. Each runs one at a time, so that ending a script which hangs ends no other."""
 
 import asyncio
-import json
-import os
-import signal
 import socket
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Literal, Protocol
+from typing import IO
 
 from playwright.async_api import Browser
 
 from behaviordiff.capture.driver.browser import endpoint_of
+from behaviordiff.capture.flows.channel import MAX_MESSAGE_BYTES, Channel, ScriptLostError, ScriptMessage, kill_group
 from behaviordiff.capture.flows.script import Script, compile_script, require_setup, script_error
 from behaviordiff.config.settings import Config
 from behaviordiff.model.failure import RunError
-from behaviordiff.model.findings.finding import Remark, Source
-from behaviordiff.model.record import Record
-from behaviordiff.model.steps.trace import TraceEnding
+from behaviordiff.model.findings.finding import Remark
 
-SILENCE_SECONDS = 60.0
-"""A script that takes so long over one step has hung."""
-MOST_MESSAGE_BYTES = 64_000_000
+MAX_STEP_SECONDS = 60.0
 
 
-class WorkerMessage(Record):
-    """What a worker says. See helper/worker.mjs and helper/suite/recorder.mjs."""
-
-    kind: Literal["exports", "ready", "test", "pause", "action", "end"]
-    marker: str = ""
-    test: str = ""
-    context: int = 1
-    """Counts the browser contexts that a test has acted in."""
-    exports: list[str] = []
-    emitted: list[str] = []
-    action: str = ""
-    tab: int = -1
-    typed: str | None = None
-    """What the action types, if that is not to be shown."""
-    password: bool = False
-    source: Source | None = None
-    error: str | None = None
-
-
-class WorkerLostError(Exception):
-    """The script hung, or ended its process."""
-
-    def __init__(self, ending: TraceEnding, problem: str) -> None:
-        super().__init__(problem)
-        self.ending = ending
-
-
-class Channel(Protocol):
-    """The way to a script that is being played."""
-
-    async def ask(self, **order: object) -> WorkerMessage: ...
-
-
-class FlowWorker:
+class FlowWorker(Channel):
     """One Node process that runs flows."""
 
     def __init__(
@@ -69,38 +30,29 @@ class FlowWorker:
         streams: tuple[asyncio.StreamReader, asyncio.StreamWriter],
         log: IO[bytes],
     ) -> None:
-        self._process, (self._reader, self._writer), self._log = process, streams, log
+        super().__init__(*streams)
+        self._process, self._log = process, log
         self.idle = True
 
-    async def ask(self, **order: object) -> WorkerMessage:
-        """With no order, let the script go on."""
+    async def ask(self, **order: object) -> ScriptMessage:
         self.idle = False
-        self._writer.write(json.dumps(order).encode() + b"\n")
         try:
-            line = await asyncio.wait_for(self._reader.readline(), SILENCE_SECONDS)
+            message = await asyncio.wait_for(super().ask(**order), MAX_STEP_SECONDS)
         except TimeoutError:
-            raise WorkerLostError(
-                "hung", f"the script got no further in {SILENCE_SECONDS:g} s, and was ended"
-            ) from None
-        except ConnectionError:
-            line = b""
-        if not line:
-            status = await self._process.wait()
+            problem = f"the script got no further in {MAX_STEP_SECONDS:g} s, and was ended"
+            raise ScriptLostError("hung", problem) from None
+        except ScriptLostError:
+            problem = f"the script's process exited with status {await self._process.wait()}"
             self._log.seek(0)
             errors = [text for text in self._log.read().decode(errors="replace").splitlines() if "Error" in text]
-            raise WorkerLostError(
-                "failed", ": ".join([f"the script's process exited with status {status}", *errors[-1:]])
-            )
-        message = WorkerMessage.model_validate_json(line)
+            raise ScriptLostError("failed", ": ".join([problem, *errors[-1:]])) from None
         # A script that failed may still be running, or may have thrown inside Playwright.
         self.idle = message.kind in ("exports", "end") and not message.error
         return message
 
     async def stop(self) -> None:
-        # The group holds whatever the script started, too.
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._writer.close()
+        kill_group(self._process)
+        self.writer.close()
         self._log.close()
         await self._process.wait()
 
@@ -114,27 +66,23 @@ class FlowWorkers:
         self.exports: list[str] = []
         """The names of the script's functions."""
         self.base: FlowWorkers | None = None
-        """Those for the base's version of the file, if the pull request edits it."""
-
-    def edits(self, name: str) -> bool:
-        """Whether the base has another version of one of this file's exports."""
-        on_both = self.base is not None and name in self.base.exports and name in self.exports
-        return on_both and name not in self.script.unedited
+        """The pool for the base's version of the file, if the pull request edits it."""
 
     def setup_gaps(self, config: Config) -> list[Remark]:
-        """A side has one session, so the base's version of an edited `setup` cannot run beside it."""
-        if not (config.setup and self.edits(config.setup)):
+        """Reports an edited `setup` as a gap. A side has one session, so the base's version cannot run beside it."""
+        on_both = self.base and config.setup in self.base.exports and config.setup in self.exports
+        if not on_both or config.setup in self.script.unedited:
             return []
         edit = f"edits the setup {config.setup}"
         text = f"the pull request {edit}, so what only the base's session shows was not seen"
         return [Remark(page=self.script.name, text=text, hidden_by=edit)]
 
-    async def load(self) -> None:
-        """Raises RunError if the script fails as it is imported."""
+    async def read_exports(self) -> None:
+        """Imports the script in a worker to learn its exports. Raises RunError if the import fails."""
         async with self.borrow() as worker:
             try:
                 message = await worker.ask()
-            except WorkerLostError as error:
+            except ScriptLostError as error:
                 raise script_error(self.script, None, str(error)) from None
         if message.error:
             raise script_error(self.script, message.source, message.error.partition("\n")[0])
@@ -151,12 +99,12 @@ class FlowWorkers:
             else:
                 await worker.stop()
 
-    async def rest(self) -> None:
-        """End the idle workers, each of which hears every event of the browser. Others start when they are needed."""
+    async def stop_idle(self) -> None:
+        """Ends the idle workers, each of which hears every event of the browser. New ones start on demand."""
         while self._idle:
             await self._idle.pop().stop()
         if self.base:
-            await self.base.rest()
+            await self.base.stop_idle()
 
     async def _start(self) -> FlowWorker:
         ours, theirs = socket.socketpair()
@@ -172,14 +120,14 @@ class FlowWorkers:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
-        return FlowWorker(process, await asyncio.open_connection(sock=ours, limit=MOST_MESSAGE_BYTES), log)
+        return FlowWorker(process, await asyncio.open_connection(sock=ours, limit=MAX_MESSAGE_BYTES), log)
 
 
 @asynccontextmanager
 async def open_workers(
     script: Script | None, browser: Browser, config: Config, node: str | None = None
 ) -> AsyncIterator[FlowWorkers | None]:
-    """Call it once the project's packages are installed, as the script may import them."""
+    """Compiles the script and yields its pool. The project's packages must be installed, as it may import them."""
     if not script:
         yield None
         return
@@ -190,8 +138,8 @@ async def open_workers(
             bundle = Path(work).resolve() / "interactions.bundle.mjs"
             await compile_script(version := replace(version, node=node), bundle)
             workers = FlowWorkers(version, bundle, await endpoint_of(browser))
-            stack.push_async_callback(workers.rest)
-            await workers.load()
+            stack.push_async_callback(workers.stop_idle)
+            await workers.read_exports()
             return workers
 
         workers = await load(script)

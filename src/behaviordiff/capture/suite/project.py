@@ -16,6 +16,8 @@ _NOT_COPIED = (".git", ".next", ".venv", "behaviordiff-out")
 
 @dataclass(frozen=True)
 class Suite:
+    """The team's Playwright tests, and what is needed to run them."""
+
     name: str
     """As the config gives it: a Playwright config, or a glob."""
     folder: Path
@@ -31,6 +33,7 @@ class Suite:
     """The checkout whose packages it uses if its own has none, as when the base is a URL."""
 
     def base_version(self) -> "Suite | None":
+        """Returns the same suite in the base's checkout, if that has it."""
         if not self.base_root or self.base_root == self.root:
             return None
         folder = self.base_root / self.folder.relative_to(self.root)
@@ -39,11 +42,11 @@ class Suite:
 
     @property
     def config_file(self) -> Path | None:
-        """None for a glob."""
+        """The team's Playwright config, or None if the suite is a glob."""
         return self.folder / self.name if _CONFIG.fullmatch(self.name) else None
 
     def copy_to(self, place: Path) -> Path:
-        """Returns the config to run with. What a setup project writes must not reach the other side, or the user."""
+        """Copies the suite, so that what it writes reaches neither the other side nor the user. Returns its config."""
         links: list[Path] = []
 
         def leave_out(parent: str, names: list[str]) -> list[str]:
@@ -58,36 +61,40 @@ class Suite:
             for parent in (inner, *inner.parents):
                 if (packages := self.installed / parent / "node_modules").is_dir():
                     (place / parent / "node_modules").symlink_to(packages)
-        folder = place / self.folder.relative_to(self.root)
+        return self._write_config(place / self.folder.relative_to(self.root))
+
+    def _write_config(self, folder: Path) -> Path:
+        """Writes a config that passes the team's through helper/suite/config.mjs."""
         head = ""
-        if _CONFIG.fullmatch(self.name):
+        if self.config_file:
             theirs = folder / self.name
             folder, head, given = theirs.parent, f"import given from {json.dumps(f'./{theirs.name}')};\n", "given"
         else:
             given = json.dumps({"testMatch": self.name.removeprefix("./")})
-        config = folder / f"behaviordiff.playwright.config.{'m' * self.name.endswith(('.mjs', '.mts'))}ts"
+        extension = "mts" if self.name.endswith((".mjs", ".mts")) else "ts"
+        config = folder / f"behaviordiff.playwright.config.{extension}"
         config.write_text(f"{head}export default adaptForBehaviorDiff({given});\n", encoding="utf-8")
         return config
 
     @property
     def tests_folder(self) -> Path:
         """Where the runner runs, and what a test's file is relative to."""
-        return (self.folder / self.name).parent.resolve() if _CONFIG.fullmatch(self.name) else self.folder
+        return self.config_file.parent.resolve() if self.config_file else self.folder
 
     def is_edited(self, file: str, line: int) -> bool:
-        """Whether the base lacks the text of the test that starts there."""
+        """Whether the test that starts on that line is new or changed, which is when the base's file lacks its text."""
         path = (self.tests_folder / file).resolve()
         if not self.base_root or not path.is_relative_to(self.root):
             return False
-        first, *rest = _read(path).splitlines()[line - 1 :] or [""]
+        first, *rest = _read_or_empty(path).splitlines()[line - 1 :] or [""]
         depth = len(first) - len(first.lstrip())
         ends = (at for at, text in enumerate(rest) if text.strip() and len(text) - len(text.lstrip()) <= depth)
         own = "".join("".join([first, *rest[: next(ends, len(rest))]]).split())
-        return own not in "".join(_read(self.base_root / path.relative_to(self.root)).split())
+        return own not in "".join(_read_or_empty(self.base_root / path.relative_to(self.root)).split())
 
 
 def check_suite(name: str, folder: Path, root: Path, base_root: Path | None, env: dict[str, str]) -> Suite:
-    """Raises RunError for a config that is not there, which takes no build to see."""
+    """Returns the suite that the config names. A missing file raises RunError, before anything is built."""
     if _CONFIG.fullmatch(name) and not (folder / name).is_file():
         raise RunError(
             f"`tests` names {name}, and there is no such file.",
@@ -98,5 +105,5 @@ def check_suite(name: str, folder: Path, root: Path, base_root: Path | None, env
 
 
 @lru_cache(maxsize=200)
-def _read(file: Path) -> str:
+def _read_or_empty(file: Path) -> str:
     return file.read_text(encoding="utf-8-sig", errors="replace") if file.is_file() else ""

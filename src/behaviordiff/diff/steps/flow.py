@@ -8,7 +8,7 @@ from behaviordiff.diff.network.backend import drift
 from behaviordiff.diff.noise.presence import is_intermittent, samples_to_judge
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import RACE_SAMPLES, Result
-from behaviordiff.diff.steps.trace import diff_traces, step_words, stuck_divergence, trouble
+from behaviordiff.diff.steps.trace import describe_ending, diff_traces, step_words, stuck_divergence
 from behaviordiff.diff.view import diff_state, dropped_from
 from behaviordiff.model.findings.finding import Finding, Remark, Shots
 from behaviordiff.model.sample import Sample
@@ -44,7 +44,9 @@ def diff_flow(
             fields = {"details": [seen, *found.details], "shots": _shots(old[0], failures[0], viewport)}
             return Result([found.model_copy(update=fields), *result.findings])
         result.samples_wanted = max(result.samples_wanted, samples_to_judge(len(failures), len(pr)))
-    result.set_aside("interaction", [f"one run {trouble(play.trace)}" for play in (*base, *pr) if not play.passed])
+    result.set_aside(
+        "interaction", [f"one run {describe_ending(play.trace)}" for play in (*base, *pr) if not play.passed]
+    )
     return result
 
 
@@ -57,20 +59,21 @@ def diff_setup(base: Sequence[FlowRun], pr: Sequence[FlowRun], viewport: str) ->
     return Result([found.model_copy(update={"shots": _shots(old, new, viewport)})])
 
 
-def failure_words(base: Trace, pr: Trace) -> str:
-    """Such as `on both sides it fails: …`."""
-    old, new = (
-        trouble(trace) + (f" ({source.file}:{source.line})" if (source := trace.problem_source) else "")
-        if trace.ending != "done"
-        else "passes"
-        for trace in (base, pr)
-    )
+def describe_failure(*traces: Trace) -> str:
+    """Says how the base's and the pr's trace ended, such as `on both sides it fails: …`. One trace names no side."""
+    endings = []
+    for trace in traces:
+        where = f" ({source.file}:{source.line})" if (source := trace.problem_source) else ""
+        endings.append("passes" if trace.ending == "done" else describe_ending(trace) + where)
+    if len(endings) == 1:
+        return f"it {endings[0]}"
+    old, new = endings
     return f"on both sides it {new}" if old == new else f"on base it {old}; on pr it {new}"
 
 
 def _fails_on_both(base: Trace, pr: Trace) -> Result:
     # One more run shows whether a server was only cold. A hang takes too long to be tried again.
-    return _not_compared(failure_words(base, pr), 0 if "hung" in (base.ending, pr.ending) else 2)
+    return _not_compared(describe_failure(base, pr), 0 if "hung" in (base.ending, pr.ending) else 2)
 
 
 def _fails_on_one(
@@ -86,7 +89,7 @@ def _fails_on_one(
         return Result(notes=[Remark(text=text)])
     if len(passing) < len(other) and (len(other) < RACE_SAMPLES or len(passing) < RELIABLE_SHARE * len(other)):
         words = f"it passes in only {len(passing)} of {len(other)} runs on {'base' if broken else 'pr'}"
-        return _not_compared(f"{words}, and on {'pr' if broken else 'base'} it {trouble(stuck)}", RACE_SAMPLES)
+        return _not_compared(f"{words}, and on {'pr' if broken else 'base'} it {describe_ending(stuck)}", RACE_SAMPLES)
     old, new = (passing, failing) if broken else (failing, passing)
     traces = diff_traces([play.trace for play in old], [play.trace for play in new], context.noise)
     divergences = traces.divergences

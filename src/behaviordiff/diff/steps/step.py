@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 from rapidfuzz.distance import Indel
 
-from behaviordiff.diff.console import diff_console, is_dialog
 from behaviordiff.diff.dom import names, places
 from behaviordiff.diff.dom.classes import is_inert
 from behaviordiff.diff.dom.edits import Edit, find_edits
@@ -16,38 +15,21 @@ from behaviordiff.diff.dom.stable import StableTree, TreePair
 from behaviordiff.diff.dom.tree import TEXT, Node
 from behaviordiff.diff.keys import key_of
 from behaviordiff.diff.network.fields import body_fields, changed_fields
-from behaviordiff.diff.network.requests import diff_network
-from behaviordiff.diff.network.streams import diff_streams
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.noise.words import differs, excerpts, readable, stable_text
 from behaviordiff.diff.result import Result
-from behaviordiff.diff.steps.signals import diff_step_signals, what_each_does
+from behaviordiff.diff.steps.signals import Difference, describe_sides, diff_step_signals
 from behaviordiff.diff.titles import title_of
 from behaviordiff.diff.visual.explanations import masked, restyle_changes
 from behaviordiff.diff.visual.styles import find_restyles
 from behaviordiff.model.findings.evidence import ElementChange, Restyling, StepChange
 from behaviordiff.model.findings.finding import Finding, Shots
-from behaviordiff.model.signals import Signal
 from behaviordiff.model.steps.trace import Step
 
 MOST_GROUPS = 200
 HIDING = frozenset(("hidden", "class", "style", "aria-hidden", "open"))
 _WORD = re.compile(r"-?\d+(?:\.\d+)?|[^\W\d]+|\S")
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
-
-
-@dataclass(frozen=True)
-class Difference:
-    """One way in which the sides differ after a step, with what each did in words."""
-
-    key: str
-    """What sort of difference it is and where, without the values, which depend on the steps before."""
-    parts: frozenset[Hashable]
-    """If an earlier step showed all of these, it is nothing new. Empty if it is known to be new."""
-    finding: Finding
-    base: str
-    pr: str
-    samples_wanted: int = field(default=0, kw_only=True)
 
 
 @dataclass
@@ -63,15 +45,15 @@ def diff_step(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, known
     """Takes the same step of each trace. Leaves out what is `known`, and adds to that what it finds."""
     result = Differences()
     found = [*_emitted(base, pr, noise, result.rest), *_url(base, pr, noise, result.rest)]
-    found += _events(base, pr, noise, result.rest)
-    found += _streams(base, pr, noise, result.rest)
     snapshots = [[step.snapshot for step in side if step.snapshot] for side in (base, pr)]
     seen: set[Hashable] = set()
     lesser: list[Difference] = []
-    for signal, own in diff_step_signals(base, pr, noise):
-        (lesser if signal.secondary else found).extend(_of_signal(signal, own))
-        if not signal.secondary:
-            result.rest.unstable += own.unstable
+    for signal, differences, own in diff_step_signals(base, pr, noise):
+        if signal.secondary:
+            lesser += differences
+        else:
+            found += differences
+            result.rest += own
     if all(snapshots) and any(snapshot != snapshots[0][0] for side in snapshots for snapshot in side):
         trees = TreePair.of(snapshots[0], snapshots[1], noise)
         found += _content(trees, known, seen, result.rest)
@@ -125,54 +107,6 @@ def _url(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: Resu
         shown = excerpts(before, after)
         finding = _finding("diverged", StepChange(change="url", before=shown[0], after=shown[1]), before, after)
         yield Difference("url", _word_parts("url", before, after, noise), finding, *(f"is at {url}" for url in shown))
-
-
-def _events(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: Result) -> Iterator[Difference]:
-    events = diff_console([step.messages for step in base], [step.messages for step in pr], noise)
-    events += diff_network([step.requests for step in base], [step.requests for step in pr], noise)
-    rest += Result(unstable=events.unstable, samples_wanted=events.samples_wanted)
-    # Under a fault, two sides that both give up have failed alike, in whatever words.
-    shared = {"exception", "error"}.intersection(*({one.level for one in step.messages} for step in (*base, *pr)))
-    for finding in events.findings:
-        if pr[0].faulted and finding.category == "console" and finding.severity in shared:
-            continue
-        if finding.category == "console":
-            key = "console " + re.sub(r"\d+", "0", finding.key)
-            verb, noun = (
-                ("shows", "dialog") if is_dialog(finding.before or finding.after or "") else ("logs", finding.rule)
-            )
-            said = [
-                f"{verb} {readable(text, 200)}" if text else f"{verb} no such {noun}"
-                for text in (finding.before, finding.after)
-            ]
-            yield Difference(key, frozenset([finding.key]), finding, *said)
-        else:
-            path = (finding.url or "").partition("?")[0]
-            key = f"network {finding.rule} {re.sub(r'[0-9]+', '0', path)}"
-            # A field that is added, or a call that is doubled, is the same difference whatever the values.
-            changes = [re.sub(r"=.* (added|removed)$", r" \1", change) for change in finding.details]
-            parts = frozenset((key, change) for change in changes or [re.sub(r"\d+", "0", finding.key)])
-            yield Difference(key, parts, finding, _calls(base[0], path), _calls(pr[0], path))
-
-
-def _streams(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: Result) -> Iterator[Difference]:
-    result = diff_streams([step.streams for step in base], [step.streams for step in pr], noise)
-    rest += Result(unstable=result.unstable, samples_wanted=result.samples_wanted)
-    for finding in result.findings:
-        said = (f"sends {text or 'no such message'} to {finding.url}" for text in (finding.before, finding.after))
-        yield Difference(
-            f"stream {finding.key}", frozenset([(finding.key, finding.before, finding.after)]), finding, *said
-        )
-
-
-def _calls(step: Step, path: str) -> str:
-    calls = [request for request in step.requests if request.url.partition("?")[0] == path]
-    if not calls:
-        return f"does not request {readable(path)}"
-    first = next((call for call in calls if call.failed), calls[0])
-    words = f"sends {first.method} {readable(first.url, 120)}" + f" {len(calls)} times" * (len(calls) > 1)
-    words += f" with {readable(first.body, 200)}" if first.body else ""
-    return words + (f", which fails ({first.failure or first.status})" if first.failed else "")
 
 
 def _content(trees: TreePair, known: set[Hashable], seen: set[Hashable], rest: Result) -> list[Difference]:
@@ -299,22 +233,6 @@ def _visibility(trees: TreePair, key: str, nodes: list[Node], hiding: list[Edit]
     return Difference(key, frozenset(), finding.model_copy(update=fields), said[shown], said[not shown])
 
 
-def _of_signal(signal: Signal, result: Result) -> Iterator[Difference]:
-    for finding in result.findings:
-        key = f"{signal.name} {finding.key}"
-        part: Hashable = key
-        if finding.subjects:
-            # An element's name and its values change as the page is used, and it stays the same difference.
-            key = f"{signal.name} {finding.rule}"
-            part = (
-                finding.evidence.properties if isinstance(finding.evidence, Restyling) else (key, finding.subjects[0])
-            )
-        elif not signal.secondary:
-            part = (key, finding.before, finding.after)
-        shown = finding.model_copy(update={"shots": []})
-        yield Difference(key, frozenset([part]), shown, *what_each_does(finding), samples_wanted=result.samples_wanted)
-
-
 def _styles(trees: TreePair) -> Iterator[Difference]:
     """Snapshots have styles only where the pull request changes a style sheet, or a script writes the rules."""
     shown = [one for one in find_restyles(trees) if one.base.shown and one.pr.shown and not masked(one.pr)]
@@ -323,7 +241,7 @@ def _styles(trees: TreePair) -> Iterator[Difference]:
         assert isinstance(seen, Restyling)
         finding = change.finding(trees.pr.tree, Shots(viewport="")).model_copy(update={"shots": []})
         key = "style " + " ".join(one.name for one in seen.properties)
-        yield Difference(key, frozenset(seen.properties), finding, *what_each_does(finding))
+        yield Difference(key, frozenset(seen.properties), finding, *describe_sides(finding))
 
 
 def _focus(trees: TreePair, focus: list[list[int | None]], rest: Result) -> Iterator[Difference]:

@@ -8,7 +8,8 @@ from behaviordiff.diff.keys import key_of
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.noise.words import readable
 from behaviordiff.diff.result import MOST_FINDINGS, NOISY_SAMPLES, RACE_SAMPLES, Result, and_more
-from behaviordiff.diff.steps.step import Difference, diff_step
+from behaviordiff.diff.steps.signals import Difference
+from behaviordiff.diff.steps.step import diff_step
 from behaviordiff.diff.titles import title_of
 from behaviordiff.model.findings.evidence import StepChange
 from behaviordiff.model.findings.finding import Finding, Kind, Remark
@@ -106,7 +107,7 @@ def stuck_divergence(
     stuck: Trace, broken: bool, also: Sequence[Finding] = (), intermittent: bool = False
 ) -> Divergence:
     """For a trace that ends early where the other side goes on. It is pr's if `broken`, else base's."""
-    number, rule, words = max(0, len(stuck.steps) - 1), "broken" if broken else "mended", trouble(stuck)
+    number, rule, words = max(0, len(stuck.steps) - 1), "broken" if broken else "mended", describe_ending(stuck)
     seen = (
         StepChange(change="broken", after=words, intermittent=intermittent)
         if broken
@@ -126,7 +127,7 @@ def stuck_divergence(
     return Divergence(number, rule, *said, [_at(finding, number, stuck.steps[-1]) if number else finding])
 
 
-def trouble(trace: Trace) -> str:
+def describe_ending(trace: Trace) -> str:
     """What befell a trace, as a predicate."""
     summary = readable(trace.problem.partition("\n")[0], 300)
     return f"{VERBS[trace.ending]}: {summary}".removesuffix(": ")

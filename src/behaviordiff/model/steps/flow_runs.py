@@ -15,7 +15,8 @@ class FlowRun:
 
     trace: Trace
     end: Sample
-    """The page as the flow left it."""
+    png: bytes | None = None
+    """The screenshot of `end`, until the run is saved."""
 
     @property
     def passed(self) -> bool:
@@ -34,11 +35,13 @@ class FlowRunFolder:
         traces, ends = self.folder.numbered(self._place(side) / "traces", Trace), self.folder.samples(self._place(side))
         return [FlowRun(trace, end) for trace, end in zip(traces, ends, strict=False)]
 
-    def save(self, side: Side, number: int, trace: Trace, end: Sample, png: bytes | None) -> FlowRun:
+    def save(self, side: Side, number: int, run: FlowRun) -> FlowRun:
+        """Stores a run, and returns it with the paths of its video and its screenshot."""
+        trace = run.trace
         if (video := self.video(side, number)).is_file():
             trace = trace.model_copy(update={"video": video.relative_to(self.folder.root).as_posix()})
         self.folder.save(self._place(side) / "traces" / f"{number}.json", trace)
-        return FlowRun(trace, self.folder.save_sample(self._place(side), number, end, png))
+        return FlowRun(trace, self.folder.save_sample(self._place(side), number, run.end, run.png))
 
     def video(self, side: Side, number: int) -> Path:
         return self.folder.root / "videos" / self._owner / f"{file_name(self.viewport)}-{side}-{number}.mp4"

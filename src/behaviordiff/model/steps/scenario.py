@@ -1,25 +1,11 @@
-"""Records of a page's controls, the actions on them, and the log of its exploration."""
+"""Records of a page's controls, and of what a scenario does to the page."""
 
 from enum import IntEnum
-from pathlib import Path
 from typing import Literal
 
-from behaviordiff.model.folder import RunFolder, file_name
 from behaviordiff.model.record import Record
-from behaviordiff.model.steps.trace import Trace
 
-ActionKind = Literal[
-    "click", "dblclick", "toggle", "hover", "focus", "type", "select", "enter", "escape", "back", "reload", "wait",
-    "fault", "retries",
-]  # fmt: skip
 FaultKind = Literal["500", "empty", "slow", "dropped", "401"]
-PICKED_TYPES = frozenset(("date", "time", "datetime-local", "month", "week", "range", "color"))
-"""Inputs whose value is set as a whole, as their picker would set it."""
-
-WAIT_MS = 3000
-"""A `wait` lets the timers run that are due within this time."""
-RETRIES_MS = 10_000
-"""The step `retries` runs the timers that are due within this time at once, for as long as they lead to requests."""
 PROMPT_ANSWER = "Apple"
 
 
@@ -65,9 +51,10 @@ class Control(Record):
     """An element that a user can act on, and the ways to do so."""
 
     target: Target
-    uses: list[ActionKind] = []
-    guesses: list[ActionKind] = []
-    """What only an element above it listens for, and so may do nothing."""
+    uses: list[str] = []
+    """The tags of the actions that it takes."""
+    guesses: list[str] = []
+    """The tags of those that only an element above it listens for, and that may therefore do nothing."""
     entry: FieldRules | None = None
     checked: bool | None = None
     href: str = ""
@@ -109,24 +96,6 @@ class Fault(Record):
     kind: FaultKind
 
 
-class Action(Record):
-    """One step of a scenario, such as a click on a control or a reload."""
-
-    use: ActionKind
-    target: Target | None = None
-    value: str = ""
-    then_enter: bool = False
-    accepts: bool = False
-    """Whether a dialog that it opens is accepted rather than dismissed."""
-    tap: bool = False
-    """Whether a finger does it in place of the mouse."""
-    fault: Fault | None = None
-    """For the step `fault`, which loads the page again with it. It lasts to the end of the scenario."""
-
-
-Scenario = tuple[Action, ...]
-
-
 class Effect(IntEnum):
     """How much an action did to the page."""
 
@@ -134,22 +103,6 @@ class Effect(IntEnum):
     UNSEEN = 1
     """A request or a console message, and no change to the page."""
     SEEN = 2
-
-
-class StoredWitness(Record):
-    """A shrunk scenario, and the runs that confirmed its divergence."""
-
-    actions: Scenario
-    key: str
-    """That of the divergence at its last step."""
-    base: list[Trace]
-    pr: list[Trace]
-    minimal: bool = True
-    """False if the shrinking was cut short, or its result did not repeat."""
-    follows: int | None = None
-    """An earlier case whose divergence lies on the way to this one."""
-    also_after: list[Action] = []
-    """Other actions that showed the same divergence."""
 
 
 class Extras(Record):
@@ -161,27 +114,3 @@ class Extras(Record):
     hover: list[str] = []
     """Selectors of elements that a changed rule wants hovered."""
     focus: list[str] = []
-
-
-class ExplorationLog(Record):
-    """What exploring one page tried and found. Stored as exploration.json among the page's samples."""
-
-    format_version: Literal[1] = 1
-    viewport: str
-    extras: Extras = Extras()
-    scenarios: list[Scenario] = []
-    states: int = 0
-    controls: int = 0
-    skipped: list[str] = []
-    time_limit_hit: bool = False
-    problem: str = ""
-    """Why a page that both sides had shown could not be explored to the end."""
-    dropped: list[str] = []
-    """What could not be read after some step, and may have differed."""
-    unstable: list[str] = []
-    cases: list[StoredWitness] = []
-
-
-def exploration_file(folder: RunFolder, page: str, name: str = "") -> Path:
-    """Following the diff may explore a page several times, each under a name of its own."""
-    return folder.root / "samples" / file_name(page) / f"exploration{name and '.'}{name}.json"

@@ -6,7 +6,6 @@ from pydantic import model_validator
 
 from behaviordiff.model.coverage import LineRange
 from behaviordiff.model.findings.finding import Remark, Source
-from behaviordiff.model.observations.streams import Streams
 from behaviordiff.model.record import Record
 from behaviordiff.model.sample import Exchange, Message, Snapshot
 
@@ -32,8 +31,6 @@ class Step(Record):
     """The script's own values, as JSON."""
     records: dict[str, dict[str, Any]] = {}
     """By signal, what its collector returned."""
-    streams: Streams = Streams()
-    """What the page sent. What arrives does so in its own time, and not with a step."""
     ran: list[LineRange] = []
     """The changed lines that ran since the step before. Only the pull request's first trace has them."""
     faulted: bool = False
@@ -43,11 +40,14 @@ class Step(Record):
 
     @model_validator(mode="before")
     @classmethod
-    def _read_older_storage(cls, given: Any) -> Any:
-        """Earlier releases kept the storage in a field of its own."""
-        if isinstance(given, dict) and "stored" in given:
-            return {"records": {"storage": given["stored"]}} | given
-        return given
+    def _read_older_records(cls, given: Any) -> Any:
+        """Moves the storage and the streams, which earlier releases kept in fields of their own, into `records`."""
+        if not isinstance(given, dict):
+            return given
+        older = {
+            name: given[field] for field, name in (("stored", "storage"), ("streams", "streams")) if field in given
+        }
+        return given | {"records": older | given.get("records", {})} if older else given
 
 
 class Flow(Record):

@@ -8,9 +8,9 @@ from itertools import zip_longest
 
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.steps.trace import Divergence, TraceDiff, diff_traces
-from behaviordiff.model.steps.scenario import Action
 from behaviordiff.sampling.explore.paired_play import PairedTraces
-from behaviordiff.scenarios.targets import family, last_action, without_numbers
+from behaviordiff.scenarios.actions.base import Action, last_action
+from behaviordiff.scenarios.targets import without_numbers
 
 _TOKEN = re.compile(r"(?=\S*\d)\S{8,}")
 """A time or an id, rather than a count."""
@@ -37,7 +37,7 @@ class ActionDivergence:
         if own.key != theirs.key or own.kind != theirs.kind:
             return False
         is_event = own.findings[0].category in ("console", "network")
-        return is_event or family(self.action) == family(other.action) or self._values() == other._values()
+        return is_event or self.action.family == other.action.family or self._values() == other._values()
 
     @property
     def shape(self) -> Hashable:
@@ -45,7 +45,7 @@ class ActionDivergence:
         words = tuple(
             (old == new, without_numbers(f"  {old}"), without_numbers(f"  {new}")) for old, new in self._words()
         )
-        return self.divergence.key, words, None if self.is_token else family(self.action)
+        return self.divergence.key, words, None if self.is_token else self.action.family
 
     @property
     def is_token(self) -> bool:

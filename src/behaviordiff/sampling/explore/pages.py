@@ -9,20 +9,15 @@ from dataclasses import dataclass
 from behaviordiff.capture.driver.visitor import with_device
 from behaviordiff.capture.world.request_guard import RequestGuard
 from behaviordiff.config.settings import Page, Viewport
-from behaviordiff.model.steps.scenario import (
-    WAIT_MS,
-    Control,
-    ExplorationLog,
-    PageControls,
-    Scenario,
-    StoredWitness,
-    exploration_file,
-)
+from behaviordiff.model.steps.scenario import Control, PageControls
 from behaviordiff.sampling.explore.divergences import ActionDivergence
 from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
 from behaviordiff.sampling.explore.witnesses import WitnessFinder
 from behaviordiff.sampling.held import join_some
+from behaviordiff.scenarios.actions.base import Scenario
+from behaviordiff.scenarios.actions.waits import WAIT_MS
 from behaviordiff.scenarios.explorer import Explorer
+from behaviordiff.scenarios.log import ExplorationLog, StoredWitness, exploration_file
 from behaviordiff.search.queue import Budget
 from behaviordiff.workspace.workspace import Workspace
 
@@ -204,15 +199,15 @@ class PageExploration:
         """Plays one scenario, letting the explorer choose each step from what both sides offer."""
         explorer, refusals = goal.explorer, 0
         async with self.tabs.paired_play() as paired_play:
-            if paired_play.offer:
+            if paired_play.page_controls:
                 explorer.begin()
-            while paired_play.offer and refusals < MAX_REFUSALS and not self.budget.is_spent:
-                if not (action := explorer.choose(self._score_controls(paired_play.offer, goal))):
+            while paired_play.page_controls and refusals < MAX_REFUSALS and not self.budget.is_spent:
+                if not (action := explorer.choose(self._score_controls(paired_play.page_controls, goal))):
                     break
                 if self._has_touch and action.use in ("click", "toggle"):
                     action = action.model_copy(update={"tap": True})
                 if await paired_play.step(action):
-                    after = self._score_controls(paired_play.offer, goal) if paired_play.offer else None
+                    after = self._score_controls(paired_play.page_controls, goal) if paired_play.page_controls else None
                     explorer.learn(after, paired_play.effect)
                 else:
                     explorer.refuse()

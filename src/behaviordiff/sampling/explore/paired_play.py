@@ -6,17 +6,19 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from behaviordiff.capture.actions.controls import late_timers
-from behaviordiff.capture.actions.player import ScenarioPlayer, Tab
+from behaviordiff.capture.actions.controls import count_late_timers
+from behaviordiff.capture.actions.player import Player
+from behaviordiff.capture.actions.tab import Tab
 from behaviordiff.capture.driver.visit import PAGE_ERRORS
 from behaviordiff.capture.world.request_guard import RequestGuard
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.model.record import SIDES, Side
-from behaviordiff.model.steps.scenario import Action, Effect, PageControls, Scenario
+from behaviordiff.model.steps.scenario import Effect, PageControls
 from behaviordiff.model.steps.trace import Trace
+from behaviordiff.scenarios.actions.base import Action, Scenario
 from behaviordiff.scenarios.targets import find_control, pair_controls
-from behaviordiff.scenarios.values import is_long
-from behaviordiff.scenarios.wording import in_words, label
+from behaviordiff.scenarios.values import has_untried_options
+from behaviordiff.scenarios.wording import label
 from behaviordiff.workspace.workspace import Workspace
 
 
@@ -41,9 +43,9 @@ class PairedTraces:
 class PairedPlay:
     """A scenario that is under way on both sides."""
 
-    def __init__(self, base: ScenarioPlayer, pr: ScenarioPlayer) -> None:
+    def __init__(self, base: Player, pr: Player) -> None:
         self.base, self.pr = base, pr
-        self.offer: PageControls | None = None
+        self.page_controls: PageControls | None = None
         """What can be done on both sides, in base's terms. None once the scenario cannot go on."""
         self.skipped: set[tuple[str, str]] = set()
         self.effect = Effect.NONE
@@ -57,25 +59,25 @@ class PairedPlay:
 
     async def step(self, action: Action) -> bool:
         """False if one side or both have no such control within reach. Then nothing is done on either."""
-        if not self.offer:
+        if not self.page_controls:
             return False
         # A control's name may be noise, and the words must be the same in every play.
-        words = in_words(action)
+        words = action.describe()
         places, points = (0, 0), [(0.0, 0.0), (0.0, 0.0)]
         if action.target:
-            if not (control := find_control(action, self.offer.controls)):
+            if not (control := find_control(action.target, action.use, self.page_controls.controls)):
                 return False
             action = action.model_copy(update={"target": control.target})
-            places = self._pairs[self.offer.controls.index(control)]
+            places = self._pairs[self.page_controls.controls.index(control)]
             old, new = await asyncio.gather(self.base.aim(places[0]), self.pr.aim(places[1]))
             if not old or not new:
                 self.skipped |= {("base" if old else "pr", label(control.target))} if old or new else set()
                 return False
             points = [old, new]
-        elif action.use == "back" and not self.offer.can_go_back:
+        elif not action.is_possible(self.page_controls):
             return False
         plays = zip((self.base, self.pr), places, points, strict=True)
-        await asyncio.gather(*(play.act(action, words, place, point) for play, place, point in plays))
+        await asyncio.gather(*(play.play(action, words, place, point) for play, place, point in plays))
         self.effect = max(self.base.effect, self.pr.effect)
         if not self.effect:
             self._idle.add(len(self._actions))
@@ -85,8 +87,8 @@ class PairedPlay:
 
     async def has_late_timers(self) -> bool:
         with suppress(*PAGE_ERRORS):
-            return bool(self.offer) and any(
-                [await late_timers(play.visit, fire=False) for play in (self.base, self.pr)]
+            return bool(self.page_controls) and any(
+                [await count_late_timers(play.visit, fire=False) for play in (self.base, self.pr)]
             )
         return False
 
@@ -94,7 +96,7 @@ class PairedPlay:
         traces = await asyncio.gather(self.base.finish(), self.pr.finish())
         if any(trace.ending == "failed" for trace in traces):
             # It was our look at the page that failed, which says nothing of the page.
-            self.skipped.add(("unread", in_words(self._actions[-1])))
+            self.skipped.add(("unread", self._actions[-1].describe()))
             # A step with no URL was never taken. One that was keeps its messages and requests.
             if any(not one.steps[-1].url for one in traces) and all(one.ending in ("done", "failed") for one in traces):
                 self._actions.pop()
@@ -107,9 +109,9 @@ class PairedPlay:
         return PairedTraces(tuple(self._actions), *traces, frozenset(self._idle))
 
     def _pair(self) -> None:
-        old, new = self.base.offer, self.pr.offer
+        old, new = self.base.page_controls, self.pr.page_controls
         if not old or not new:
-            self.offer = None
+            self.page_controls = None
             return
         pairs = pair_controls(old.controls, new.controls)
         self._pairs = list(pairs.items())
@@ -120,9 +122,13 @@ class PairedPlay:
         # The changed lines are the pull request's, so its code says how near a control is to them.
         twins = ((old.controls[own], new.controls[twin]) for own, twin in pairs.items())
         controls = [own.model_copy(update={"listeners": twin.listeners, "owners": twin.owners}) for own, twin in twins]
-        self.skipped |= {("options", label(one.target)) for one in controls if one.entry and is_long(one.entry)}
+        self.skipped |= {
+            ("options", label(one.target)) for one in controls if one.entry and has_untried_options(one.entry)
+        }
         both = {"controls": controls, "can_go_back": old.can_go_back and new.can_go_back}
-        self.offer = old.model_copy(update=both | {"delays": old.delays + new.delays, "asked": old.asked or new.asked})
+        self.page_controls = old.model_copy(
+            update=both | {"delays": old.delays + new.delays, "asked": old.asked or new.asked}
+        )
 
 
 class TabPair:

@@ -12,19 +12,18 @@ from behaviordiff.diff.result import RACE_SAMPLES
 from behaviordiff.diff.steps.trace import TraceDiff
 from behaviordiff.model.folder import file_name
 from behaviordiff.model.record import SIDES
-from behaviordiff.model.steps.scenario import Scenario, StoredWitness
 from behaviordiff.sampling.explore.divergences import ActionDivergence, compare
 from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
-from behaviordiff.scenarios.simplify import ACTIONS
-from behaviordiff.scenarios.targets import family, last_action
-from behaviordiff.scenarios.wording import in_words
+from behaviordiff.scenarios.actions.base import Scenario, last_action
+from behaviordiff.scenarios.actions.table import SIMPLIFIER
+from behaviordiff.scenarios.log import StoredWitness
 from behaviordiff.search.confirm import Assessment, confirm
 from behaviordiff.search.shrinker import shrink
 from behaviordiff.workspace.workspace import Workspace
 
-MOST_CONSEQUENCES = 2
+MAX_CONSEQUENCES = 2
 """How many changes are followed up that lie behind a known divergence, since most are only its consequence."""
-MOST_MISSES = 2
+MAX_MISSES = 2
 """How often a difference must fail to repeat before it is passed over. For a time or an id, once is enough."""
 
 
@@ -37,13 +36,13 @@ class WitnessFinder:
         page: Page,
         tab_pairs: list[TabPair],
         deadline: float,
-        most_witnesses: int,
+        max_witnesses: int,
         name: str = "",
-        told: Sequence[ActionDivergence] = (),
+        reported: Sequence[ActionDivergence] = (),
     ) -> None:
         self.workspace, self.page, self.tab_pairs = workspace, page, tab_pairs
-        self.deadline, self.most_witnesses = deadline, most_witnesses
-        self._name, self._told = name, told
+        self.deadline, self.max_witnesses = deadline, max_witnesses
+        self._name, self._reported = name, reported
         self.witnesses: list[StoredWitness] = []
         self.unstable: dict[str, str] = {}
         """By the divergence's key."""
@@ -58,7 +57,7 @@ class WitnessFinder:
 
     @property
     def is_full(self) -> bool:
-        return len(self.witnesses) >= self.most_witnesses
+        return len(self.witnesses) >= self.max_witnesses
 
     @property
     def explained(self) -> list[ActionDivergence]:
@@ -66,10 +65,10 @@ class WitnessFinder:
 
     async def examine(self, play: PairedTraces, number: int) -> int | None:
         """Follow up what is new in a scenario. Return the first step at which the sides are known to part."""
-        divergences = [seen for seen in (await self._compare([play]))[0] if self._misses[seen.shape] < MOST_MISSES]
+        divergences = [seen for seen in (await self._compare([play]))[0] if self._misses[seen.shape] < MAX_MISSES]
         # What follows a fault that another viewport has a witness for is mostly that fault's doing.
-        told = next((seen.step for seen in divergences if any(map(seen.is_like, self._told))), None)
-        divergences = [seen for seen in divergences if told is None or seen.step < told]
+        reported = next((seen.step for seen in divergences if any(map(seen.is_like, self._reported))), None)
+        divergences = [seen for seen in divergences if reported is None or seen.step < reported]
         if wanted := [seen for seen in divergences if self._is_wanted(seen, divergences)]:
             again = await self.tab_pairs[0].replay(play.actions[: wanted[-1].step], fresh=2)
             repeated, diff = await self._compare([play, again])
@@ -79,15 +78,15 @@ class WitnessFinder:
                     self._set_aside(seen, diff, number, _writes(play))
             divergences = [seen for seen in divergences if (seen.step, seen.divergence.key) in survivors]
             for seen in divergences:
-                if self._is_wanted(seen, divergences) and self._misses[seen.shape] < MOST_MISSES:
+                if self._is_wanted(seen, divergences) and self._misses[seen.shape] < MAX_MISSES:
                     await self._pursue(seen, play, number, behind=self._witness_before(seen, divergences) is not None)
-        return next((seen.step for seen in divergences if self._witness_of(seen) is not None), told)
+        return next((seen.step for seen in divergences if self._witness_of(seen) is not None), reported)
 
     def _is_wanted(self, seen: ActionDivergence, divergences: list[ActionDivergence]) -> bool:
         if self._witness_of(seen) is not None:
             return False
         is_consequence = not seen.is_regression and self._witness_before(seen, divergences) is not None
-        if self.is_full or self._pursued_late or (is_consequence and self._consequences >= MOST_CONSEQUENCES):
+        if self.is_full or self._pursued_late or (is_consequence and self._consequences >= MAX_CONSEQUENCES):
             self.passed_over.add(seen.divergence.key)
             return False
         return True
@@ -102,7 +101,7 @@ class WitnessFinder:
 
         # Probes that write would disturb each other on the server.
         writes = _writes(play)
-        shrunk = await shrink(whole, probe, ACTIONS, 1 if writes else len(self.tab_pairs), play.idle)
+        shrunk = await shrink(whole, probe, SIMPLIFIER, 1 if writes else len(self.tab_pairs), play.idle)
         finished = time.monotonic() < self.deadline
         probed = (divergences for played, divergences in self._probes.values() if played[: len(shrunk)] == shrunk)
         last = next(
@@ -174,15 +173,15 @@ class WitnessFinder:
     def _merge(self, seen: ActionDivergence, index: int) -> None:
         self._known.append((seen, index))
         witness = self.witnesses[index]
-        if family(seen.action) not in map(family, (last_action(witness.actions), *witness.also_after)):
+        if seen.action.family not in [one.family for one in (last_action(witness.actions), *witness.also_after)]:
             self.witnesses[index] = witness.model_copy(update={"also_after": [*witness.also_after, seen.action]})
 
     def _set_aside(self, seen: ActionDivergence, diff: TraceDiff, number: int, writes: bool) -> None:
-        self._misses[seen.shape] += MOST_MISSES if seen.is_token else 1
+        self._misses[seen.shape] += MAX_MISSES if seen.is_token else 1
         varying = "; ".join(remark.text for remark in diff.unstable[:2])
         what = f"varies from play to play ({varying})" if varying else "differed, and then did not repeat itself"
         advice = f". It writes to the server. {RESET_ADVICE}" * (writes and not self.workspace.data.reset)
-        text = f"Scenario {number} {what} after: {in_words(seen.action)}{advice}"
+        text = f"Scenario {number} {what} after: {seen.action.describe()}{advice}"
         self.unstable.setdefault(seen.divergence.key, text)
 
     def _witness_of(self, seen: ActionDivergence) -> int | None:
@@ -196,7 +195,7 @@ class WitnessFinder:
             if other.step <= seen.step and other is not seen
             for known, index in self._known
             if other.is_like(known)
-            and (other.step < seen.step or other.is_regression or family(known.action) == family(seen.action))
+            and (other.step < seen.step or other.is_regression or known.action.family == seen.action.family)
         )
         return next(causes, None)
 

@@ -10,11 +10,13 @@ from behaviordiff.changes.hints.faults import CONTEXT_LINES, guess_faults, score
 from behaviordiff.config.settings import Page
 from behaviordiff.model.record import SIDES
 from behaviordiff.model.sample import Exchange
-from behaviordiff.model.steps.scenario import Action, Fault, FaultKind, Scenario
+from behaviordiff.model.steps.scenario import Fault, FaultKind
 from behaviordiff.sampling.explore.pages import open_exploration
 from behaviordiff.sampling.explore.paired_play import PairedTraces
 from behaviordiff.sampling.follow.state import FollowState, WantedCode
-from behaviordiff.scenarios.wording import in_words
+from behaviordiff.scenarios.actions.base import Scenario
+from behaviordiff.scenarios.actions.faults import InjectFault
+from behaviordiff.scenarios.actions.waits import Wait, WaitForRetries
 from behaviordiff.search.queue import Candidate
 from behaviordiff.search.ranking import Kind
 
@@ -99,16 +101,16 @@ class FaultSource:
         """Loads the page with the fault in force, takes the steps to the request, and stores what differs."""
         state, page, viewport = self._state, request.page, self._state.workspace.config.viewports[0]
         self._plays += 1
-        name, injection = f"{state.file_prefix}fault-{self._plays}", Action(use="fault", fault=fault)
-        state.print_progress(f"{in_words(injection)} on {page.name}")
+        name, injection = f"{state.file_prefix}fault-{self._plays}", InjectFault(fault=fault)
+        state.print_progress(f"{injection.describe()} on {page.name}")
         async with open_exploration(state.workspace, page, viewport, name, state.budget.seconds_left) as exploration:
             async with exploration.tabs.paired_play() as paired_play:
                 for action in (injection, *request.steps):
                     await paired_play.step(action)
                 if fault.kind == "slow":
-                    await paired_play.step(Action(use="wait"))
+                    await paired_play.step(Wait())
                 elif await paired_play.has_late_timers():
-                    await paired_play.step(Action(use="retries"))
+                    await paired_play.step(WaitForRetries())
                 play = await paired_play.finish()
             if play.actions:
                 await exploration.examine(play)

@@ -10,10 +10,10 @@ from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.syntax.tokens import Code
 from behaviordiff.config.settings import Follow, Page
 from behaviordiff.model.coverage import AddedViewport
-from behaviordiff.model.steps.scenario import StoredWitness
 from behaviordiff.sampling.follow.frontier import Frontier
 from behaviordiff.sampling.held import format_count
 from behaviordiff.sampling.pages.capture import sample_pages
+from behaviordiff.scenarios.log import StoredWitness
 from behaviordiff.search.queue import Budget
 from behaviordiff.workspace.workspace import Workspace
 

@@ -1,4 +1,4 @@
-// What a dialog wants typed into its only field before it goes on: the words that it quotes or stresses.
+// Returns what a dialog may want typed into its only field: the words that it quotes or stresses.
 (field) => {
   const dialog = field.closest("dialog, [role=dialog], [role=alertdialog]");
   const fields = dialog?.querySelectorAll("input:not([type=hidden], [type=checkbox], [type=radio]), textarea, select");

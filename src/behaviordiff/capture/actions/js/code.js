@@ -1,4 +1,4 @@
-// The start of the source of a control's listeners and of the React components around it, by which they are found in a build.
+// Returns how the source of a control's listeners and React components begins, so that they can be found in a build.
 (element, listenersOf) => {
   const start = (code) => Function.prototype.toString.call(code).slice(0, 100).toWellFormed();
   const own = (holder, prefix) => holder[Object.keys(holder).find((key) => key.startsWith(prefix))];

@@ -1,5 +1,6 @@
 // Lists the controls that a user can reach, through open shadow roots, and says which are never to be used.
-({ avoid, selector, mostControls, signOut, hover, focus, withCode }, { listenersOf, roleOf, usesOf, hoverable, reach, codeOf, askedOf, story }) => {
+(options, { listenersOf, roleOf, usesOf, findHoverable, pointOn, codeOf, wordsAskedBy, story }) => {
+  const { avoid, selector, maxControls, signOut, hover, focus, withCode } = options;
   const SIGN_OUT = new RegExp(signOut);
   // As `plain` in safety/words.py, for whose text the pattern is made.
   const plain = (text) =>
@@ -11,7 +12,7 @@
   const FILE = /\.(pdf|zip|gz|tgz|tar|rar|7z|dmg|exe|msi|apk|deb|csv|ics|docx?|xlsx?|pptx?|epub|mp[34]|webm)$/i;
   const parentOf = (element) => element.assignedSlot ?? element.parentElement ?? element.getRootNode().host;
   const lineage = (element) => (element ? [element, ...lineage(parentOf(element))] : []);
-  const cut = (text, most) => (text.length > most ? text.slice(0, most - 1) + "…" : text).toWellFormed();
+  const cut = (text, max) => (text.length > max ? text.slice(0, max - 1) + "…" : text).toWellFormed();
 
   // Whether a control's text, accessible name, attributes or destination speak of signing out. A long text is only prose.
   const signsOut = ({ text = "", name = "", attributes = [], leadsTo }) =>
@@ -20,6 +21,7 @@
   const submits = (element) => /^(button|input)$/.test(element.localName) && /^(submit|image)$/.test(element.type);
   const opensTab = (form, button) => (button?.getAttribute("formtarget") ?? form.getAttribute("target")) === "_blank";
 
+  // Why this element must never be used, or null. `reasonToSkip` also asks the elements above it.
   const reasonAgainst = (element) => {
     const own = element.control ?? element;
     if (avoid.some((one) => element.matches(one) || own.matches(one))) return "avoid";
@@ -40,22 +42,22 @@
     const attributes = [element.ariaLabel, element.title, element.id, element.value];
     return signsOut({ text: element.textContent.trim(), attributes, leadsTo }) ? "signOut" : null;
   };
-  const barred = (element) => lineage(element).map(reasonAgainst).find(Boolean);
-  const barredBelow = (top, element) => (element && element !== top ? (reasonAgainst(element) ?? barredBelow(top, parentOf(element))) : null);
+  const reasonToSkip = (element) => lineage(element).map(reasonAgainst).find(Boolean);
+  const reasonWithin = (top, element) => (element && element !== top ? (reasonAgainst(element) ?? reasonWithin(top, parentOf(element))) : null);
 
   // What has a digit in it may have been made up by a build or a counter.
-  const steady = (name) => /^[A-Za-z][A-Za-z_-]{0,39}$/.test(name);
-  const hookOf = (element) => {
-    const first = [...element.classList].find(steady);
+  const isStableName = (name) => /^[A-Za-z][A-Za-z_-]{0,39}$/.test(name);
+  const idOrClassOf = (element) => {
+    const first = [...element.classList].find(isStableName);
     const id = element.getAttribute("id") ?? "";
-    return steady(id) ? `#${id}` : first ? `.${first}` : "";
+    return isStableName(id) ? `#${id}` : first ? `.${first}` : "";
   };
   const shapeOf = (element) =>
-    [...lineage(element).slice(1, 3).reverse().map((above) => above.localName), element.localName + hookOf(element)].join(" ");
+    [...lineage(element).slice(1, 3).reverse().map((above) => above.localName), element.localName + idOrClassOf(element)].join(" ");
   const selectorOf = (element) => {
     const { parentElement: parent, localName: tag } = element;
     const host = element.getRootNode().host;
-    if (hookOf(element).startsWith("#")) return (host ? selectorOf(host) + " " : "") + hookOf(element);
+    if (idOrClassOf(element).startsWith("#")) return (host ? selectorOf(host) + " " : "") + idOrClassOf(element);
     if (tag === "body" || (!parent && !host)) return tag;
     const alike = [...element.parentNode.children].filter((other) => other.localName === tag);
     const step = CSS.escape(tag) + (alike.length > 1 ? `:nth-of-type(${alike.indexOf(element) + 1})` : "");
@@ -73,13 +75,13 @@
       senders.set(form, [...form.getRootNode().querySelectorAll("button, input")].find((one) => one.form === form && submits(one)));
     }
     const button = senders.get(form);
-    return button ? !barred(button) : !opensTab(form) && !signsOut({ leadsTo: form.getAttribute("action") });
+    return button ? !reasonToSkip(button) : !opensTab(form) && !signsOut({ leadsTo: form.getAttribute("action") });
   };
   const entryOf = (element) => {
     const given = (name) => element.getAttribute(name) ?? "";
     const limit = (length) => (length >= 0 ? length : null);
-    const options = [...(element.options ?? [])].filter((option) => {
-      const reason = !option.disabled && barredBelow(element, option);
+    const choices = [...(element.options ?? [])].filter((option) => {
+      const reason = !option.disabled && reasonWithin(element, option);
       if (reason) skipped.push([reason, cut(option.label, 40)]);
       return !option.disabled && !reason;
     });
@@ -91,9 +93,9 @@
       step: given("step"),
       minLength: limit(element.minLength),
       maxLength: limit(element.maxLength),
-      options: options.map((option) => option.label.toWellFormed()),
+      options: choices.map((option) => option.label.toWellFormed()),
       form: element.form ? [...document.forms].indexOf(element.form) : null,
-      asksFor: askedOf(element),
+      asksFor: wordsAskedBy(element),
       takesEnter: element.localName === "input" && (!element.form || isSafeToSend(element.form)),
     };
   };
@@ -103,23 +105,23 @@
   const skipped = [];
   const matching = (selectors) => selectors.filter((one) => CSS.supports(`selector(${one})`)).flatMap((one) => [...document.querySelectorAll(one)]);
   const restyled = new Set(matching(hover));
-  const hovered = new Set([...hoverable(document), ...restyled]);
+  const hovered = new Set([...findHoverable(document), ...restyled]);
   const focused = new Set(matching(focus).flatMap((element) => [element, ...element.querySelectorAll("*")].find((one) => one.tabIndex >= 0) ?? []));
   const start = (selector && !story(selector) && document.querySelector(selector)) || document.body;
   const tops = [window, document, ...lineage(start).slice(1)];
-  const heard = new Set(tops.flatMap((top) => [...usesOf(top, listenersOf, { heard: new Set() }).heard]));
+  const heard = new Set(tops.flatMap((top) => [...usesOf(top, listenersOf, { heard: new Set() }, options).heard]));
   const pending = start ? [[start, { heard }]] : [];
   while (pending.length) {
     const [element, above] = pending.pop();
     const { display, visibility } = getComputedStyle(element);
     if (display === "none" || element.inert) continue;
-    const state = usesOf(element, listenersOf, above);
-    if (element.shadowRoot) for (const inner of hoverable(element.shadowRoot)) hovered.add(inner);
+    const state = usesOf(element, listenersOf, above, options);
+    if (element.shadowRoot) for (const inner of findHoverable(element.shadowRoot)) hovered.add(inner);
     const assigned = element.assignedElements?.() ?? [];
     const children = assigned.length ? assigned : [...(element.shadowRoot ?? element).children];
     for (const child of children.reverse()) pending.push([child, state]);
     if (visibility !== "visible" || !element.checkVisibility()) continue;
-    sorts.add([element.localName, ...[...element.classList].filter(steady).sort(), element.ariaExpanded, element.ariaSelected].join());
+    sorts.add([element.localName, ...[...element.classList].filter(isStableName).sort(), element.ariaExpanded, element.ariaSelected].join());
     if (element.localName === "iframe") skipped.push(["frame", cut(element.title, 40)]);
     if (hovered.has(element) && !state.uses.includes("hover")) state.uses.push("hover");
     if (focused.has(element)) state.uses.push("focus");
@@ -143,9 +145,9 @@
     if ((element.control ?? element).matches(":disabled, [aria-disabled=true]")) continue;
     const shape = shapeOf(element);
     if (!uses.length && guessed.set(shape, (guessed.get(shape) ?? 0) + 1).get(shape) > 2) continue;
-    const reason = barred(element) ?? (controls.length >= mostControls ? "many" : null);
+    const reason = reasonToSkip(element) ?? (controls.length >= maxControls ? "many" : null);
     if (reason && uses.length) skipped.push([reason, cut(name, 40)]);
-    const point = !reason && reach(element, parentOf, barred);
+    const point = !reason && pointOn(element, parentOf, reasonToSkip);
     if (!reason && uses.length && point !== "away") {
       const { x, y, width, height } = element.getBoundingClientRect();
       const spot = `${role || element.localName} "${cut(name, 60)}" at ${[x, y, width, height].map(Math.round)}`;
@@ -178,7 +180,14 @@
       point: point === "away" ? null : point,
     });
   }
-  window[Symbol.for("behaviordiff.controls")] = { elements, reach: (element) => reach(element, parentOf, barred) };
+  window[Symbol.for("behaviordiff.controls")] = {
+    call: (index, work, argument) => (elements[index]?.isConnected ? work(elements[index], argument) : null),
+    scrollIntoView: (element) => {
+      element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+      const point = pointOn(element, parentOf, reasonToSkip);
+      return point === "away" ? null : point;
+    },
+  };
 
   let outline = 0;
   for (const character of [...sorts].sort().join()) outline = (Math.imul(outline, 31) + character.charCodeAt(0)) | 0;

@@ -1,4 +1,4 @@
-// The elements of a document or shadow root over which the mouse makes a style sheet show something else.
+// Finds the elements of a document or shadow root whose :hover rule reveals another element.
 (root) => {
   const REVEALING = ["display", "visibility", "opacity", "max-height", "height", "transform", "pointer-events"];
   const found = new Set();

@@ -1,4 +1,4 @@
-// Where the mouse reaches an element: a point, "away" if that takes scrolling, or null if something lies on top.
+// Returns where the mouse reaches an element: a point, "away" if that takes scrolling, or null if something lies on top.
 (element, parentOf, isBarred) => {
   const boxes = [...element.getClientRects()].filter((box) => box.width && box.height);
   let away = false;

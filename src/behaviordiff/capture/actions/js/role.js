@@ -1,4 +1,5 @@
-// An element's ARIA role and accessible name, as far as controls need them.
+// Returns an element's ARIA role and name. Unlike the standard's algorithm, it also names a clickable <div> by its text.
+// Finding ids are made from these names.
 (element) => {
   const INPUTS = {
     button: "button", submit: "button", reset: "button", image: "button", checkbox: "checkbox", radio: "radio",

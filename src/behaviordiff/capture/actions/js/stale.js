@@ -1,4 +1,4 @@
-// A point on an element that is shown as hovered though the mouse has left the page, or null.
+// Returns a point on an element that is shown as hovered though the mouse has left the page, or null.
 () => {
   if (document.documentElement.matches(":is(:hover)")) return null;
   const box = [...document.querySelectorAll(":is(:hover)")].pop()?.getBoundingClientRect();

@@ -1,21 +1,14 @@
-// What a user can do with an element. It runs in the page's own world, the only one that shows its listeners.
-(element, listenersOf, above) => {
+// Returns the tags of the actions that an element takes. It runs in the page's own world, the only one that shows its listeners.
+(element, listenersOf, above, { useByListener, selectorByUse }) => {
   const CLICKED = /^(button|link|tab|menuitem|option|treeitem|combobox)$/;
   const TOGGLED = /^(checkbox|radio|switch|menuitemcheckbox|menuitemradio)$/;
-  const REACT = { onClick: "click", onMouseDown: "click", onDoubleClick: "dblclick", onMouseEnter: "hover", onMouseOver: "hover" };
-  const EVENTS = {
-    click: "click", mousedown: "click", pointerdown: "click", dblclick: "dblclick",
-    mouseenter: "hover", mouseover: "hover", pointerenter: "hover",
-  };
-  if (navigator.maxTouchPoints) {
-    Object.assign(EVENTS, { touchstart: "click", touchend: "click" });
-    Object.assign(REACT, { onTouchStart: "click", onTouchEnd: "click" });
-  }
+  const TOUCH = /^(touchstart|touchend|onTouchStart|onTouchEnd)$/;
+  const useOf = (listener) => (navigator.maxTouchPoints && TOUCH.test(listener) ? "click" : useByListener[listener]);
   const keys = Object.keys(element);
   const props = element[keys.find((key) => /^__react(Props|EventHandlers)\$/.test(key))] ?? {};
   // React listens for everything at its root, and keeps the true handlers with each element.
   const types = keys.some((key) => key.startsWith("_reactListening")) ? [] : Object.keys(listenersOf(element));
-  const heard = new Set([...types.map((type) => EVENTS[type]), ...Object.keys(props).map((name) => props[name] && REACT[name])]);
+  const heard = new Set([...types, ...Object.keys(props).filter((name) => name.startsWith("on") && props[name])].map(useOf));
   if (element.nodeType !== Node.ELEMENT_NODE) return { heard };
 
   const tag = element.localName;
@@ -37,8 +30,8 @@
 
   const sure = native || uses.length > 0 && (Boolean(role) || pointer || tag === "label");
   if (uses.length && !native && uses[0] !== "type" && element.tabIndex >= 0) uses.push("enter");
-  if (heard.has("dblclick") && tag !== "body") uses.push("dblclick");
-  if (heard.has("hover") && tag !== "body") uses.push("hover");
+  for (const use of new Set(Object.values(useByListener))) if (use !== "click" && heard.has(use) && tag !== "body") uses.push(use);
+  for (const [use, selector] of Object.entries(selectorByUse)) if (element.matches(selector) && !uses.includes(use)) uses.push(use);
 
   // A listener further up may be meant for any text below it.
   const hasText = [...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE && node.data.trim());

@@ -1,5 +1,7 @@
 // Makes each of Playwright's actions a step. A script is paused only before an action, never after one, so that
 // `await click(); await waitForResponse()` still sees its response.
+import { forgetEvents, replayMissedEvents } from "./missed.mjs";
+
 const ON_ELEMENTS = [
   "click", "dblclick", "tap", "hover", "focus", "blur", "fill", "clear", "type", "pressSequentially", "press", "check",
   "uncheck", "setChecked", "selectOption", "selectText", "setInputFiles", "dispatchEvent", "dragTo", "dragAndDrop",
@@ -13,10 +15,24 @@ const DEVICES = {
 };
 const TYPING = new Set(["fill", "type", "pressSequentially", "insertText"]);
 const KEYS = new Set(["press", "down", "up"]);
-const MOST_CHARACTERS = 80;
+const MAX_CHARACTERS = 80;
 
-/** From now on `pause` is awaited before each action, and is given a function that describes the action. */
+let isWatching = false;
+Error.stackTraceLimit = 50;
+
+/** Lets BehaviorDiff record the last step, and then tells it of the next action, which `describeAction` puts in words. */
+export async function announceAction(channel, emitted, describeAction) {
+  forgetEvents();
+  await channel.ask({ kind: "pause", emitted });
+  await channel.ask({ kind: "action", ...(await describeAction()) });
+  forgetEvents();
+}
+
+/** From now on `pause` is awaited before each action, on any page, and is given a function that describes the action. */
 export async function watchActions(page, pause) {
+  if (isWatching) return;
+  isWatching = true;
+  replayMissedEvents(page);
   let acting = null;
 
   const wrap = (object, names, locate) => {
@@ -56,18 +72,18 @@ export async function watchActions(page, pause) {
   }
 }
 
-// What is typed is shown only where the field is known to hold no secret.
+// Puts an action in words. What is typed is shown only where the field is known to hold no secret.
 async function describe(name, { label, device, locator, args }, secretName) {
   const types = typeof args[0] === "string" && (TYPING.has(name) || (KEYS.has(name) && /^(Shift\+)?(.|Key.|Digit.)$/u.test(args[0])));
-  const fields = types ? await locator?.evaluateAll(holdSecrets, secretName).catch(() => []) : [];
+  const fields = types ? await locator?.evaluateAll(areSecretFields, secretName).catch(() => []) : [];
   const hidden = types && (!fields?.length || fields.includes(true));
   const values = args.filter((value) => value !== undefined && (!isOptions(value) || name === "selectOption" || name === "setViewportSize"));
-  const shown = hidden ? ["[hidden]"] : values.map(spell);
+  const shown = hidden ? ["[hidden]"] : values.map(formatArgument);
   const words = [device, name, label, label && shown.length ? "with" : "", shown.join(", ")].filter(Boolean).join(" ");
   return { action: words, typed: hidden && TYPING.has(name) ? args[0] : null, password: Boolean(fields?.includes(true)) };
 }
 
-function holdSecrets(elements, secretName) {
+function areSecretFields(elements, secretName) {
   return elements.map((element) => {
     const field = element.control ?? element;
     const names = [field.name, field.id, field.autocomplete].filter((name) => typeof name === "string");
@@ -77,8 +93,8 @@ function holdSecrets(elements, secretName) {
 
 const isOptions = (value) => value?.constructor === Object;
 
-function spell(value) {
+function formatArgument(value) {
   const isData = typeof value !== "object" || Array.isArray(value) || isOptions(value);
   const text = isData ? JSON.stringify(value, (key, inner) => (key === "buffer" ? undefined : inner)) : String(value);
-  return text?.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}…` : text;
+  return text?.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS)}…` : text;
 }

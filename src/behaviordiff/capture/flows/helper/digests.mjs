@@ -7,7 +7,7 @@ import { dirname, join } from "node:path";
 
 const esbuild = createRequire(join(process.argv[2], "package.json"))("esbuild");
 
-async function digest({ file, name }) {
+async function digestCode({ file, name }) {
   const contents = `export { ${JSON.stringify(name)} } from ${JSON.stringify(file)};`;
   const input = name ? { stdin: { contents, resolveDir: dirname(file) } } : { entryPoints: [file] };
   const options = { bundle: true, write: false, minify: true, legalComments: "none", packages: "external", platform: "node", format: "esm" };
@@ -16,4 +16,4 @@ async function digest({ file, name }) {
 }
 
 const wanted = JSON.parse(readFileSync(0, "utf8"));
-console.log(JSON.stringify(await Promise.all(wanted.map((one) => digest(one).catch(() => "absent")))));
+console.log(JSON.stringify(await Promise.all(wanted.map((one) => digestCode(one).catch(() => "absent")))));

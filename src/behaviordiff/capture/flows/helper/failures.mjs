@@ -24,8 +24,8 @@ export function sourceFinder(bundle) {
   };
 }
 
-/** One line that stands alone, then the evidence. */
-export function explain(error) {
+/** Puts an error in words: a summary on the first line, and the evidence below it. */
+export function explainError(error) {
   const named = error instanceof Error && /^(Type|Reference|Range|Syntax)Error$/.test(error.name);
   const text = error instanceof Error ? (named ? `${error.name}: ` : "") + error.message : inspect(error);
   // Playwright starts a message with the calls that were under way, of which our wrappers make the names wrong.
@@ -38,8 +38,8 @@ export function explain(error) {
   return [summary, ...[...new Set(rest)].filter((line) => !summary.includes(line.replace(/:\s+/, ": "))).slice(0, 10)].join("\n");
 }
 
-/** The innermost line of the team's own files, in a stack that Playwright's runner has mapped. */
-export function ownLine(stack) {
+/** Returns the innermost line of the team's own files, in a stack that Playwright's runner has mapped. */
+export function findOwnLine(stack) {
   for (const [, place, line] of String(stack).matchAll(/^\s+at (?:.*\()?(?:async )?((?:file:\/\/)?\/.*):(\d+):\d+\)?$/gm)) {
     const path = place.startsWith("file:") ? fileURLToPath(place) : place;
     if (!path.includes("/node_modules/") && !path.startsWith(import.meta.dirname)) return { file: relative(process.cwd(), path), line: Number(line), mapped: true };

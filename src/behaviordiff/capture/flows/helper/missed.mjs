@@ -5,7 +5,7 @@ const GRACE_MS = 1000;
 
 let sinceAction = new Set();
 
-/** Call it as each action begins. */
+/** Forgets the events so far, as an action begins. */
 export function forgetEvents() {
   sinceAction = new Set();
 }
@@ -15,7 +15,8 @@ export function rememberEvents(context) {
   for (const event of Object.values(WAITS)) context.on(event, (value) => sinceAction.add({ event, value }));
 }
 
-export function offerMissedEvents(page) {
+/** Wraps the waits, so that one which hears nothing in time gets the events since the last action. */
+export function replayMissedEvents(page) {
   const prototype = Object.getPrototypeOf(page);
   for (const [name, event] of Object.entries(WAITS)) {
     const original = prototype[name];

@@ -2,7 +2,7 @@
 const { baseURL, proxy, visitor, output, results } = JSON.parse(process.env.BEHAVIORDIFF_SUITE);
 const ACTION_TIMEOUT_MS = 15_000;
 
-export function adapt(given) {
+export function adaptConfig(given) {
   const config = given.default ?? given;
   const all = config.projects ?? [{}];
   const useOf = (project) => ({ ...config.use, ...project.use });
@@ -38,6 +38,7 @@ export function adapt(given) {
   };
 }
 
+// Returns this side's base URL, with the path of the team's own if ours has none.
 function withTheirPath(url) {
   return new URL(baseURL).pathname === "/" && URL.canParse(url) ? new URL(new URL(url).pathname, baseURL).href : baseURL;
 }

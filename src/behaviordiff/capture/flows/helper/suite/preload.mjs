@@ -22,4 +22,4 @@ process.execArgv.push(`--import=${import.meta.url}`);
 // Before the runner starts, which would compile these files as if they were the team's.
 await import("./playwright.mjs");
 for (const file of ["./playwright.cjs", "./reporter.cjs"]) createRequire(import.meta.url)(file);
-globalThis.adaptForBehaviorDiff = (await import("./config.mjs")).adapt;
+globalThis.adaptForBehaviorDiff = (await import("./config.mjs")).adaptConfig;

@@ -6,7 +6,7 @@ const { packages } = JSON.parse(process.env.BEHAVIORDIFF_SUITE);
 const helper = new URL("..", import.meta.url).href;
 const installed = pathToFileURL(join(packages, "node_modules/")).href;
 
-/** The URL to load in place of `specifier`, or null to leave it alone. */
+/** Returns the URL to load in place of `specifier`, or null to leave it alone. */
 export function redirect(specifier, parentURL, isRequired) {
   if (!/^(@playwright\/test|playwright(-core|\/test)?)$/.test(specifier) || parentURL.startsWith(installed)) return null;
   if (parentURL.startsWith(helper)) return `${installed}@playwright/test/index.${isRequired ? "js" : "mjs"}`;

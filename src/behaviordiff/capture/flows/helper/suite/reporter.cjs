@@ -2,7 +2,8 @@
 const { writeFileSync } = require("node:fs");
 const { relative } = require("node:path");
 const { stripVTControlCharacters } = require("node:util");
-const { explain, ownLine } = require("../failures.mjs");
+const { toJson } = require("../channel.mjs");
+const { explainError, findOwnLine } = require("../failures.mjs");
 
 module.exports = class {
   errors = [];
@@ -30,10 +31,10 @@ module.exports = class {
         project,
         skipped: test.expectedStatus === "skipped",
         ran: Boolean(result) && result.status !== "skipped",
-        error: test.outcome() === "unexpected" ? explain(new Error(error?.message?.replace(/^(Timeout)?Error: /, "") ?? "it was expected to fail, and passed")) : null,
-        source: ownLine(error?.stack),
+        error: test.outcome() === "unexpected" ? explainError(new Error(error?.message?.replace(/^(Timeout)?Error: /, "") ?? "it was expected to fail, and passed")) : null,
+        source: findOwnLine(error?.stack),
       };
     });
-    writeFileSync(this.results, JSON.stringify({ tests, errors: this.errors }, (_, value) => value?.toWellFormed?.() ?? value));
+    writeFileSync(this.results, toJson({ tests, errors: this.errors }));
   }
 };

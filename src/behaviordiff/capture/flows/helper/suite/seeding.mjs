@@ -9,7 +9,7 @@ export function reseed(text) {
   [seed, count] = [text, 0];
 }
 
-/** Playwright's own ids and Node's stay random. */
+/** Replaces Node's random functions with seeded ones. Calls from Playwright and from Node itself stay random. */
 export function seedRandomness(packages) {
   const bytes = (length) => crypto.createHash("shake256", { outputLength: length }).update(`${seed} ${count++}`).digest();
   const fill = (view) => (new Uint8Array(view.buffer ?? view, view.byteOffset, view.byteLength).set(bytes(view.byteLength)), view);

@@ -1,0 +1,103 @@
+"""Gives each scenario a clean tab on one side."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any, cast
+
+from playwright.async_api import BrowserContext
+
+from behaviordiff.capture.actions.observer import MAX_SETTLE_SECONDS
+from behaviordiff.capture.actions.player import Player
+from behaviordiff.capture.driver.visit import PAGE_ERRORS, BrowserSide, Visit, open_visit
+from behaviordiff.capture.driver.wiping import wipe_tab
+from behaviordiff.capture.world.request_guard import RequestGuard
+from behaviordiff.config.settings import Page, Viewport
+
+
+class Tab:
+    """A side's tab that is wiped and used again, which costs less than half of what a new context does."""
+
+    def __init__(self, browser_side: BrowserSide, page: Page, viewport: Viewport, guard: RequestGuard) -> None:
+        self.browser_side, self.page, self.viewport, self.guard = browser_side, page, viewport, guard
+        self._stack = AsyncExitStack()
+        self._first: Visit | None = None
+
+    @asynccontextmanager
+    async def play(self) -> AsyncIterator[Player]:
+        """Yields a player in the reused tab, and wipes the tab afterwards."""
+        if not self._first:
+            self._first = await self._stack.enter_async_context(self._open(1))
+        context = _ScenarioContext(self._first.context)
+        visit = Visit(self.browser_side, cast(BrowserContext, context), self._first.page, self._first.cdp, False)
+        player = Player(visit, self.page, self.guard)
+        visit.api.place = self._first.api.place
+        await visit.route_api()
+        try:
+            yield player
+        finally:
+            context.remove_listeners()
+            visit.api.released.set()
+        if not await self._wipe(player):
+            await self.close()
+
+    @asynccontextmanager
+    async def fresh_play(self, number: int, watched: bool = False) -> AsyncIterator[Player]:
+        """Yields a player in a new context, with the clock and the random values of that number."""
+        async with self._open(number) as visit:
+            yield Player(visit, self.page, self.guard, watched)
+
+    async def close(self) -> None:
+        self._first = None
+        await self._stack.aclose()
+
+    @asynccontextmanager
+    async def _open(self, number: int) -> AsyncIterator[Visit]:
+        async with open_visit(
+            self.browser_side,
+            self.viewport,
+            number,
+            signed_in=self.page.signed_in,
+            sizes_scripts=False,
+            measure=number == 1,
+        ) as visit:
+            await self.guard.guard_sockets(visit.context, await visit.frame_id())
+            # With a listener, no file picker opens.
+            visit.page.on("filechooser", lambda _: None)
+            yield visit
+
+    async def _wipe(self, player: Player) -> bool:
+        """Wipes the tab. Returns False if it may hold something that cannot be wiped, or a session to be kept."""
+        visit = player.visit
+        signed_in = self.page.signed_in and (self.browser_side.session.storage or self.browser_side.session.restore)
+        others = len(visit.context.pages) > 1 or len(visit.page.frames) > 1 or visit.context.service_workers
+        if signed_in or others or not player.page_controls:
+            return False
+        try:
+            async with asyncio.timeout(MAX_SETTLE_SECONDS):
+                await wipe_tab(visit)
+                if meter := self.browser_side.meter:
+                    # Discard the lines that ran as the page was left, since nothing compares their effect.
+                    await meter.look(visit)
+        except PAGE_ERRORS:
+            return False
+        return True
+
+
+class _ScenarioContext:
+    """A context as one scenario sees it, so that the scenario's listeners end with it."""
+
+    def __init__(self, context: BrowserContext) -> None:
+        self._context = context
+        self._listeners: list[tuple[str, Callable[..., None]]] = []
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    def on(self, event: Any, listener: Callable[..., None]) -> None:
+        self._listeners.append((event, listener))
+        self._context.on(event, listener)
+
+    def remove_listeners(self) -> None:
+        for event, listener in self._listeners:
+            self._context.remove_listener(event, listener)

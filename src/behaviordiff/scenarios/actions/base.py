@@ -1,0 +1,188 @@
+"""What every action has: its record, and how it is offered, performed, worded and simplified."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+from behaviordiff.model.record import Record
+from behaviordiff.model.steps.scenario import Control, Fault, FieldRules, PageControls, Target
+from behaviordiff.scenarios.targets import kind_of, without_numbers
+from behaviordiff.scenarios.wording import label, locator
+
+GUESS_WEIGHT, LINK_WEIGHT = 0.6, 0.4
+MAX_PULL_BONUS = 25
+NEAR_PULL = 0.4
+"""A control with less pull than this has no part in the changed lines."""
+FAR_ENTRY_URGENCY, LEADS_AWAY_URGENCY = 0.5, 0.2
+
+
+class PageInput(Protocol):
+    """What an action can do to a page. The mouse and the finger go to `point`, which is on the action's control."""
+
+    point: tuple[float, float]
+
+    async def click(self, *, double: bool = False) -> None: ...
+    async def tap(self) -> None: ...
+    async def hover(self) -> None: ...
+    async def press_key(self, key: str) -> None: ...
+    async def type_text(self, text: str, *, then_enter: bool) -> None: ...
+    async def call_on_control(self, function: str, argument: object = None) -> Any: ...
+    async def evaluate(self, expression: str) -> Any: ...
+    async def send_devtools(self, method: str, parameters: dict[str, object]) -> Any: ...
+    async def wait_for_timers(self, within_ms: int) -> None: ...
+    async def run_retries(self) -> None: ...
+    def set_fault(self, fault: Fault) -> None: ...
+
+
+class Action(Record):
+    """One step of a scenario. A direct subclass acts on the whole page, and a `ControlAction` on one control."""
+
+    use: str
+    """The tag that it is stored under. Each subclass gives its own as the default."""
+    target: Target | None = None
+    accepts: bool = False
+    """Whether a dialog that it opens is accepted rather than dismissed."""
+
+    words: ClassVar[str]
+    """What a witness says. `{control}` stands for the control's label."""
+    call: ClassVar[str]
+    """The Playwright call that does the same in a flow, without the `page` or the locator that it is called on."""
+    weight: ClassVar[float] = 0
+    """What trying it is worth beside a click on a button, which has 1. With 0, the explorer never picks it."""
+    loads_page: ClassVar[bool] = False
+    only_waits: ClassVar[bool] = False
+
+    @classmethod
+    def is_possible(cls, page: PageControls) -> bool:
+        return True
+
+    @classmethod
+    def offer_on_page(cls, page: PageControls) -> Iterator["Move"]:
+        """Yields the moves of this type that need no control."""
+        if cls.weight and not issubclass(cls, ControlAction) and cls.is_possible(page):
+            action = cls.model_validate({})
+            yield Move(action, action.family, weight=cls.weight)
+
+    async def perform(self, page: PageInput) -> None:
+        """Does it, and waits only for the page's own handlers. The player then lets the page settle."""
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        """Returns the step as a witness words it, such as `Click button "Pay"`."""
+        return f"{self.phrase()} and accept the dialog" if self.accepts else self.phrase()
+
+    def phrase(self) -> str:
+        """Returns the words of `describe`, without the answer to a dialog."""
+        return self.words.format(control=label(self.target)) if self.target else self.words
+
+    def playwright_calls(self) -> list[str]:
+        return [f"{locator(self.target) if self.target else 'page'}.{self.call}"]
+
+    def simplify(self) -> Iterator["Action"]:
+        """Yields what the shrinker may try in its place, the simplest first."""
+        if self.accepts:
+            yield self.model_copy(update={"accepts": False})
+
+    def complexity(self) -> tuple[int, int]:
+        """Counts its options and its typed characters, which the shrinker minimizes in that order."""
+        return self.accepts, 0
+
+    def on_touch_screen(self) -> "Action":
+        """Returns the same action as a finger does it."""
+        return self
+
+    @property
+    def family(self) -> str:
+        """A key that is equal for the same type of action on the same kind of control, whatever the row or value."""
+        return f"{self.use} {kind_of(self.target)}" if self.target else self.use
+
+
+class ControlAction(Action):
+    """An action on one control. It is offered on the controls that have its tag among their `uses`."""
+
+    target: Target
+
+    weight = 1.0
+    listeners: ClassVar[tuple[str, ...]] = ()
+    """An element that listens for one of these events, or has one of these React props, gets the tag."""
+    selector: ClassVar[str] = ""
+    """An element that matches this gets the tag too. Native controls get theirs in capture/actions/js/uses.js."""
+    may_do_nothing: ClassVar[bool] = False
+
+    @classmethod
+    def offer(cls, control: Control, inputs: Sequence[str]) -> Iterator["Move"]:
+        """Yields the moves of this type on a control. `inputs` are values that the changed lines suggest."""
+        action = cls.model_validate({"target": control.target})
+        guessed = action.use in control.guesses
+        weight = GUESS_WEIGHT if guessed else LINK_WEIGHT if control.leaves else cls.weight
+        variant = control.checked, control.target.nth > 0
+        yield Move(action, action.family, variant, weight, doubtful=guessed or cls.may_do_nothing, control=control)
+
+
+class FieldAction(ControlAction):
+    """An action that puts a value into a field."""
+
+    value: str = ""
+
+
+Scenario = tuple[Action, ...]
+
+
+def last_action(scenario: Scenario) -> Action:
+    """Returns the action that caused the end of a scenario. A wait after it only lets its effect show."""
+    return next((action for action in reversed(scenario) if not action.only_waits), scenario[-1])
+
+
+@dataclass(frozen=True)
+class Move:
+    """An action that the explorer could take next, and what it is ranked by."""
+
+    action: Action
+    family: str
+    """Shared by moves that run the same code of the app, as far as can be told from outside."""
+    variant: Hashable = None
+    weight: float = 1.0
+    usual: bool = True
+    """False for a value that is worth one try, but is unlikely to lead to another state."""
+    doubtful: bool = False
+    """Whether it is given up if it does nothing."""
+    control: Control | None = None
+
+    @property
+    def key(self) -> Hashable:
+        return self.family, self.variant
+
+    @property
+    def entry(self) -> FieldRules | None:
+        """The rules of the field that it fills, if it fills one."""
+        return self.control.entry if self.control and isinstance(self.action, FieldAction) else None
+
+    @property
+    def urgency(self) -> float:
+        """The factor by which it is preferred for being near the changed lines."""
+        if not self.control or self.control.pull is None:
+            return 1
+        # Far from the lines, opening something is worth more than typing.
+        if self.is_far and (self.entry or self.doubtful or self.action.use == "enter"):
+            return FAR_ENTRY_URGENCY if self.usual else FAR_ENTRY_URGENCY / 5
+        return 1 + MAX_PULL_BONUS * self.control.pull**3 if self.control.pull >= 0 else LEADS_AWAY_URGENCY
+
+    @property
+    def is_far(self) -> bool:
+        """Whether the search is after changed lines, and its control has no part in them."""
+        return self.control is not None and self.control.pull is not None and self.control.pull < NEAR_PULL
+
+    @property
+    def selector(self) -> str:
+        return self.control.target.selector if self.control else ""
+
+    @property
+    def row(self) -> Hashable:
+        """A key for its control's row in a list. Rows that differ only in their numbers share one."""
+        target = self.action.target
+        return ("row", kind_of(target), without_numbers(target.row)) if target and target.alike > 1 else None
+
+    @property
+    def loads(self) -> bool:
+        """Whether it loads a page, which is slow and forgets what came before."""
+        return self.action.loads_page or bool(self.control and self.control.leaves)

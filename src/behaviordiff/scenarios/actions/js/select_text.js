@@ -1,0 +1,6 @@
+// Focuses a field and selects its text, so that typing replaces it.
+(element) => {
+  element.focus();
+  if (element.select) element.select();
+  else getSelection().selectAllChildren(element);
+}

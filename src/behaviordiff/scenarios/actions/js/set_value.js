@@ -1,0 +1,12 @@
+// Sets a drop-down, or an input such as a date, as its picker would.
+(element, value) => {
+  element.focus();
+  if (element.options) {
+    element.selectedIndex = [...element.options].findIndex((option) => option.label === value);
+  } else {
+    // React wraps the element's own setter, and would take a value set through it for no change.
+    Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set.call(element, value);
+  }
+  element.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  element.dispatchEvent(new Event("change", { bubbles: true }));
+}

@@ -1,0 +1,56 @@
+"""The actions of the mouse, and of a finger in its place."""
+
+from typing import ClassVar
+
+from behaviordiff.scenarios.actions.base import Action, ControlAction, PageInput
+from behaviordiff.scenarios.wording import label, locator
+
+
+class Click(ControlAction):
+    use: str = "click"
+    tap: bool = False
+
+    words, call = "Click {control}", "click()"
+    tap_words: ClassVar[str] = "Tap {control}"
+    listeners: ClassVar[tuple[str, ...]] = ("click", "mousedown", "pointerdown", "onClick", "onMouseDown")
+
+    async def perform(self, page: PageInput) -> None:
+        await (page.tap() if self.tap else page.click())
+
+    def phrase(self) -> str:
+        return self.tap_words.format(control=label(self.target)) if self.tap else super().phrase()
+
+    def playwright_calls(self) -> list[str]:
+        return [f"{locator(self.target)}.tap()"] if self.tap else super().playwright_calls()
+
+    def on_touch_screen(self) -> Action:
+        return self.model_copy(update={"tap": True})
+
+
+class Toggle(Click):
+    use: str = "toggle"
+
+    words = tap_words = "Toggle {control}"
+    listeners = ()
+
+
+class DoubleClick(ControlAction):
+    use: str = "dblclick"
+
+    words, call = "Double-click {control}", "dblclick()"
+    listeners = ("dblclick", "onDoubleClick")
+
+    async def perform(self, page: PageInput) -> None:
+        await page.click(double=True)
+
+
+class Hover(ControlAction):
+    use: str = "hover"
+
+    words, call = "Hover over {control}", "hover()"
+    listeners = ("mouseenter", "mouseover", "pointerenter", "onMouseEnter", "onMouseOver")
+    weight = 0.6
+    may_do_nothing = True
+
+    async def perform(self, page: PageInput) -> None:
+        await page.hover()

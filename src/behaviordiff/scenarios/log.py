@@ -1,0 +1,50 @@
+"""The stored log of a page's exploration, with its witnesses."""
+
+from pathlib import Path
+from typing import Literal
+
+from behaviordiff.model.folder import RunFolder, file_name
+from behaviordiff.model.record import Record
+from behaviordiff.model.steps.scenario import Extras
+from behaviordiff.model.steps.trace import Trace
+from behaviordiff.scenarios.actions.table import AnyAction
+
+
+class StoredWitness(Record):
+    """A shrunk scenario, and the runs that confirmed its divergence."""
+
+    actions: tuple[AnyAction, ...]
+    key: str
+    """The key of the divergence at its last step."""
+    base: list[Trace]
+    pr: list[Trace]
+    minimal: bool = True
+    """False if the shrinking was cut short, or its result did not repeat."""
+    follows: int | None = None
+    """An earlier case whose divergence lies on the way to this one."""
+    also_after: list[AnyAction] = []
+    """Other actions that showed the same divergence."""
+
+
+class ExplorationLog(Record):
+    """What exploring one page tried and found. Stored as exploration.json among the page's samples."""
+
+    format_version: Literal[1] = 1
+    viewport: str
+    extras: Extras = Extras()
+    scenarios: list[tuple[AnyAction, ...]] = []
+    states: int = 0
+    controls: int = 0
+    skipped: list[str] = []
+    time_limit_hit: bool = False
+    problem: str = ""
+    """Why a page that both sides had shown could not be explored to the end."""
+    dropped: list[str] = []
+    """What could not be read after some step, and may have differed."""
+    unstable: list[str] = []
+    cases: list[StoredWitness] = []
+
+
+def exploration_file(folder: RunFolder, page: str, name: str = "") -> Path:
+    """Returns where a log is stored. Following the diff may explore a page several times, each under its own name."""
+    return folder.root / "samples" / file_name(page) / (f"exploration.{name}.json" if name else "exploration.json")

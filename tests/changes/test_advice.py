@@ -25,6 +25,6 @@ SOURCES = {
 )
 def test_what_astro_consumes_in_its_build_is_not_measured(path, built, measured):
     tracker = Tracker(read_changes({path: (None, SOURCES[path].encode())}), Project(list(SOURCES), SOURCES.get))
-    tracker.built = lambda: built
+    tracker.list_built_sources = lambda: built
     (file,) = write_log(tracker, Obstacles(), str).files
     assert (not file.not_measured, "Astro" not in file.advice) == (measured, measured)

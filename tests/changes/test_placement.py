@@ -14,7 +14,7 @@ def test_a_map_of_statements_vouches_for_deep_code_but_not_for_branches():
     (file,) = read_changes({"a.js": (None, source)})
     tracker = Tracker([file], Project([], str))
     coarse = parse(json.dumps({"sources": ["a.js"], "mappings": "AAAA,KACE"}).encode())
-    tracker.total |= tracker.in_script(
-        tracker.load("/b.js", "x" * 40, coarse), ScriptCoverage("b", "/b.js", [[(0, 40, 1)]])
+    tracker.total |= tracker.v8.read(
+        (tracker.v8.load("/b.js", "x" * 40, coarse), ScriptCoverage("b", "/b.js", [[(0, 40, 1)]]))
     )
     assert [file.changed[place].text for place in tracker.left(file)] == ["b", "c"]

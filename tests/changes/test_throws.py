@@ -59,7 +59,7 @@ def test_a_line_counts_if_and_only_if_it_ran(tmp_path):
     tracker, (script,) = Tracker([file], Project([], str)), told["scripts"]
     functions = [list(map(tuple, ranges)) for ranges in script["functions"]]
     coverage = ScriptCoverage(script["id"], script["url"], functions, read_events(told["events"]))
-    tracker.total |= tracker.in_script(tracker.load(script["url"], new, None), coverage)
+    tracker.total |= tracker.v8.read((tracker.v8.load(script["url"], new, None), coverage))
     notes = {number for number, line in enumerate(old, 1) if "#" in line}
     assert 100 < len(noted) < len(notes) - 100
     assert notes - {file.line_of(place) for place in tracker.left(file)} == set(noted)

@@ -1,28 +1,29 @@
 """Works out which pieces of each changed file a run has to see."""
 
-import bisect
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import TypeVar
 
-from behaviordiff.changes.hunks import Hunk, find_hunks, unified_diff
-from behaviordiff.changes.kinds import Kind, kind_of, role_of
+from behaviordiff.changes.hunks import Hunk, find_hunks, make_unified_diff
+from behaviordiff.changes.kinds import COMPONENTS, PAGES, Kind, guess_role, kind_of
 from behaviordiff.changes.project import Project
 from behaviordiff.changes.syntax.markup import read_markup
 from behaviordiff.changes.syntax.scripts import Script
-from behaviordiff.changes.syntax.styles import style_tokens
-from behaviordiff.changes.syntax.tokens import Code, Markup, Rule, Text, Token
+from behaviordiff.changes.syntax.styles import read_styles
+from behaviordiff.changes.syntax.tokens import Code, Markup, Rule, Text, Token, count_before
 from behaviordiff.changes.uncounted import BY_NAME, is_misnamed
-from behaviordiff.changes.uses import uses_of
+from behaviordiff.changes.uses import find_uses
 from behaviordiff.model.coverage import FileDiff, NotCounted
 
-MOST_BYTES = 1_000_000
-MOST_TOTAL_BYTES = 5_000_000
+MAX_FILE_BYTES = 1_000_000
+MAX_TOTAL_BYTES = 5_000_000
 MINIFIED_LINE = 1000
 """The mean length of a line above which a file is taken for minified."""
-MOST_RENAME_CANDIDATES = 40_000
+MAX_RENAME_CANDIDATES = 40_000
+MAX_SAMPLE_RULES = 20
 REASONS: dict[Kind, str] = {
     "build": "It decides how the app is built, so its effect was seen only on what was tested.",
     "other": "Only scripts, style sheets and markup can be measured.",
@@ -31,9 +32,9 @@ REASONS: dict[Kind, str] = {
 
 GONE = "It was deleted or moved, and its address may still be asked for."
 NO_FILE = "It is a link or a submodule, and what it leads to was not read."
-_COMPONENTS = (".vue", ".svelte", ".astro")
 _TEMPLATES = re.compile(r"(^|/)_?(templates|views|layouts|includes|partials)/")
 
+Proof = TypeVar("Proof", Code, Rule, Markup)
 Versions = tuple[bytes | None, bytes | None]
 """A file on the base and on the pull request. None where a side does not have it."""
 
@@ -60,8 +61,8 @@ class ChangedFile:
 
     @cached_property
     def wanted(self) -> list[Token]:
-        """The changed tokens, and then their uses. These are sought like lines, but are not reported."""
-        return self.changed + list(uses_of(self.changed, self.removed, self.tokens))
+        """The changed tokens, and then their uses, which are sought but not reported. A *place* is an index here."""
+        return self.changed + list(find_uses(self.changed, self.removed, self.tokens))
 
     @cached_property
     def has_code(self) -> bool:
@@ -73,12 +74,24 @@ class ChangedFile:
         return all(isinstance(token.proof, Code) and token.proof.at_top for token in self.tokens)
 
     @cached_property
-    def sample_rules(self) -> list[Token]:
-        """A few of its rules, if any of its styles changed."""
-        rules = list(
-            {one.proof: one for one in self.tokens if isinstance(one.proof, Rule) and one.proof.selectors}.values()
-        )
-        return rules[:: len(rules) // 20 + 1] * any(isinstance(token.proof, Rule) for token in self.changed)
+    def lazy_code(self) -> dict[int, Code]:
+        """By place, the changed default values and entries of tables."""
+        return {place: code for place, code in self.proofs(Code, range(len(self.changed))).items() if code.lazy}
+
+    @cached_property
+    def sample_rules(self) -> list[Rule]:
+        """A few of its rules, by which a page shows that it loaded the file. Empty if no style changed."""
+        if not any(isinstance(token.proof, Rule) for token in self.changed):
+            return []
+        proofs = (token.proof for token in self.tokens)
+        rules = list(dict.fromkeys(proof for proof in proofs if isinstance(proof, Rule) and proof.selectors))
+        return rules[:: len(rules) // MAX_SAMPLE_RULES + 1]
+
+    def proofs(self, kind: type[Proof], places: Iterable[int] | None = None) -> dict[int, Proof]:
+        """Picks the proofs of one kind, by place, from these places or from all."""
+        wanted = self.wanted
+        places = range(len(wanted)) if places is None else places
+        return {place: proof for place in places if isinstance(proof := wanted[place].proof, kind)}
 
     def line_of(self, place: int) -> int:
         return self.text.line_at(self.wanted[place].start)
@@ -94,14 +107,14 @@ def read_changes(
     markdown_is_content: bool = False,
     compare_python: ComparePython | None = None,
 ) -> list[ChangedFile]:
-    """The files with a change that can show. A renamed file is compared with what it was.
+    """Lists the files with a change that can show. A renamed file is compared with what it was.
 
     Python is measured only where its functions are called.
     """
-    origins = _renames(versions)
-    files, room = [], MOST_TOTAL_BYTES
+    origins = _find_renames(versions)
+    files, room = [], MAX_TOTAL_BYTES
     for path, (old, new) in sorted(versions.items()):
-        kind = _kind(path, new or old or b"", project, markdown_is_content)
+        kind = _classify(path, new or old or b"", project, markdown_is_content)
         if kind != "inert" and old is None and new is None:
             files.append(ChangedFile(path, "other", unmeasurable=NO_FILE))
             continue
@@ -112,25 +125,15 @@ def read_changes(
             files.append(ChangedFile(path, "other", unmeasurable=GONE))
         if kind == "inert" or old == new or (new is None and kind not in ("build", "other")):
             continue
-        size = len(new or b"")
+        old, new = old or b"", new or b""
         if kind in REASONS:
             files.append(ChangedFile(path, kind, unmeasurable=REASONS[kind]))
-        elif size > MOST_BYTES or size > MINIFIED_LINE * ((new or b"").count(b"\n") + 2):
+        elif len(new) > MAX_FILE_BYTES or len(new) > MINIFIED_LINE * (new.count(b"\n") + 2):
             files.append(ChangedFile(path, kind, unmeasurable="It is minified, or larger than 1 MB."))
-        elif (room := room - size) < 0:
+        elif (room := room - len(new)) < 0:
             files.append(ChangedFile(path, kind, unmeasurable="Only the first 5 MB of changed files are read."))
-        else:
-            try:
-                if compare_python and path.endswith(".py"):
-                    file = compare_python(path, old or b"", new or b"")
-                else:
-                    file = _compare(path, kind, old or b"", new or b"")
-                if file.changed:
-                    files.append(file)
-            except RecursionError:
-                files.append(ChangedFile(path, kind, unmeasurable="It is nested too deeply to be read."))
-            except SyntaxError:
-                files.append(ChangedFile(path, kind, unmeasurable="One side's version is not valid Python."))
+        elif (file := _compare_versions(path, kind, old, new, compare_python)).changed or file.unmeasurable:
+            files.append(file)
     return files
 
 
@@ -138,11 +141,11 @@ def explain_uncounted(
     versions: Mapping[str, Versions], files: list[ChangedFile], project: Project, markdown_is_content: bool = False
 ) -> dict[str, NotCounted]:
     """Accounts for each changed file that `read_changes` left out of `files`."""
-    origins, explained = _renames(versions), {}
+    origins, explained = _find_renames(versions), {}
     for path in sorted(versions.keys() - {file.path for file in files}):
         old, new = versions[path]
-        is_inert = _kind(path, new or old or b"", project, markdown_is_content) == "inert"
-        if is_inert and (role := role_of(path, markdown_is_content)):
+        is_inert = _classify(path, new or old or b"", project, markdown_is_content) == "inert"
+        if is_inert and (role := guess_role(path, markdown_is_content)):
             reason = BY_NAME[role]
         elif path in origins.values():
             reason = "It was moved, and its edits count under its new name."
@@ -156,27 +159,31 @@ def explain_uncounted(
     return explained
 
 
-def _kind(path: str, content: bytes, project: Project | None, markdown_is_content: bool) -> Kind:
-    role = role_of(path, markdown_is_content)
+def decode_source(content: bytes) -> str:
+    return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
+def _classify(path: str, content: bytes, project: Project | None, markdown_is_content: bool) -> Kind:
+    role = guess_role(path, markdown_is_content)
     used = bool(role and project and is_misnamed(path, role, content.decode(errors="replace"), project))
     return kind_of(path, markdown_is_content, used)
 
 
 def _may_be_missed(path: str, project: Project | None) -> bool:
-    """A build fails for a module that is gone, but not for a file that is asked for by its address or its name."""
-    if kind_of(path) == "markup" and not path.endswith(_COMPONENTS):
+    """Whether a deleted file may still be asked for by its address or its name, which no build would notice."""
+    if kind_of(path) == "markup" and not path.endswith(COMPONENTS):
         # Following compares a page that is gone. A server may find a template by a name that it puts together.
-        return not path.endswith((".html", ".htm")) or bool(_TEMPLATES.search(path))
+        return not path.endswith(PAGES) or bool(_TEMPLATES.search(path))
     name = re.compile(rf"[/\"']{re.escape(PurePosixPath(path).name)}[?#\"')]")
     is_named = bool(project and any(map(name.search, project.sources.values())))
     return is_named or bool(re.search(r"(^|/)(pages/api|public|static)/|(^|/)(route|\+server)\.\w+$", path))
 
 
-def _renames(versions: Mapping[str, Versions]) -> dict[str, str]:
-    """For each new file that shares half its lines with a deleted one, that file."""
+def _find_renames(versions: Mapping[str, Versions]) -> dict[str, str]:
+    """Maps each new file that shares half its lines with a deleted one to that file."""
     gone = {path: set(old.splitlines()) for path, (old, new) in versions.items() if old and new is None}
     came = {path: set(new.splitlines()) for path, (old, new) in versions.items() if new and old is None}
-    few = len(gone) * len(came) <= MOST_RENAME_CANDIDATES
+    few = len(gone) * len(came) <= MAX_RENAME_CANDIDATES
     origins = {}
     for path, lines in came.items():
         near = [other for other in gone if few or PurePosixPath(other).name == PurePosixPath(path).name]
@@ -188,16 +195,25 @@ def _renames(versions: Mapping[str, Versions]) -> dict[str, str]:
     return origins
 
 
-def _compare(path: str, kind: Kind, old: bytes, new: bytes) -> ChangedFile:
-    sources = [data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n") for data in (old, new)]
-    before, after = (_read(path, kind, source) for source in sources)
-    hunks = find_hunks(*(side.text.lines for side in (before, after)))
+def _compare_versions(path: str, kind: Kind, old: bytes, new: bytes, python: ComparePython | None) -> ChangedFile:
+    try:
+        if python and path.endswith(".py"):
+            return python(path, old, new)
+        return _compare_tokens(path, kind, decode_source(old), decode_source(new))
+    except RecursionError:
+        return ChangedFile(path, kind, unmeasurable="It is nested too deeply to be read.")
+    except SyntaxError:
+        return ChangedFile(path, kind, unmeasurable="One side's version is not valid Python.")
+
+
+def _compare_tokens(path: str, kind: Kind, old: str, new: str) -> ChangedFile:
+    """Parses both versions, and returns the new one with its changed and removed tokens filled in."""
+    before, after = _parse_file(path, kind, old), _parse_file(path, kind, new)
+    hunks = find_hunks(before.text.lines, after.text.lines)
     # Lines come first, so that no token is paired with one far away. Tokens then tell what in them changed.
-    for lines in _joined(hunks):
-        gone, came = _tokens_in(before, lines.old), _tokens_in(after, lines.new)
-        for hunk in find_hunks(
-            *([side.tokens[at].text for at in span] for side, span in ((before, gone), (after, came)))
-        ):
+    for lines in _join_close_hunks(hunks):
+        gone, came = _find_tokens_on(before, lines.old), _find_tokens_on(after, lines.new)
+        for hunk in find_hunks([before.tokens[at].text for at in gone], [after.tokens[at].text for at in came]):
             lost = [before.tokens[gone[at]] for at in hunk.old]
             fresh = [after.tokens[came[at]] for at in hunk.new]
             after.removed += lost
@@ -205,35 +221,34 @@ def _compare(path: str, kind: Kind, old: bytes, new: bytes) -> ChangedFile:
             if major := [token for token in fresh if not token.minor]:
                 after.changed += major
             else:
-                after.changed += _stand_ins(after, came.start + hunk.new.start, lines.new, lost + fresh)
+                after.changed += _mark_removal(after, came.start + hunk.new.start, lines.new, lost + fresh)
     after.changed = sorted(set(after.changed), key=lambda token: (token.start, token.text))
-    old_lines, new_lines = (source.removesuffix("\n").split("\n") if source else [] for source in sources)
-    after.diff = unified_diff(path, old_lines, new_lines, find_hunks(old_lines, new_lines))
+    after.diff = make_unified_diff(path, old, new)
     return after
 
 
 def _alters_logic(lost: list[Token], fresh: list[Token], only_removed: bool) -> bool:
-    """A refactoring renames and moves. It seldom does this."""
+    """Whether an edit in a function swaps one operator or value, or only removes code. A refactoring seldom does."""
     if not lost or not all(isinstance(token.proof, Code) and not token.proof.at_top for token in lost + fresh):
         return False
     is_swap = len(lost) == len(fresh) == 1 and not lost[0].minor
     return only_removed or (is_swap and not re.fullmatch(r"(?!true$|false$)[A-Za-z_$][\w$]*", fresh[0].text))
 
 
-def _read(path: str, kind: Kind, source: str) -> ChangedFile:
+def _parse_file(path: str, kind: Kind, source: str) -> ChangedFile:
     file, suffix = ChangedFile(path, kind, Text(source)), PurePosixPath(path).suffix.lower()
     if kind == "script":
         file.scripts = [Script(file.text.value, jsx=not suffix.endswith("ts"))]
         file.tokens = file.scripts[0].tokens
     elif kind == "style":
-        file.tokens = style_tokens(file.text.value, preprocessed=suffix != ".css")
+        file.tokens = read_styles(file.text.value, preprocessed=suffix != ".css")
     else:
         file.tokens, file.scripts = read_markup(file.text.value, suffix)
     return file
 
 
-def _joined(hunks: list[Hunk]) -> list[Hunk]:
-    """A blank line or a lone bracket that happens to match must not cut one edit in two."""
+def _join_close_hunks(hunks: list[Hunk]) -> list[Hunk]:
+    """Joins edits that are one line apart, since a blank line or a lone bracket may match by chance."""
     joined: list[Hunk] = []
     for hunk in hunks:
         if joined and hunk.new.start - joined[-1].new.stop <= 1 and joined[-1].old and hunk.old:
@@ -243,30 +258,28 @@ def _joined(hunks: list[Hunk]) -> list[Hunk]:
     return joined
 
 
-def _tokens_in(file: ChangedFile, lines: range) -> range:
-    """With those that start last before these lines, since they may reach into them."""
-
-    def place(offset: int) -> int:
-        return bisect.bisect_left(file.tokens, offset, key=lambda token: token.start)
-
-    first = place(_offset(file, lines.start))
-    return range(first and place(file.tokens[first - 1].start), place(_offset(file, lines.stop)))
+def _find_tokens_on(file: ChangedFile, lines: range) -> range:
+    """Finds the indexes of the tokens on these lines, and of the last ones before, which may reach into them."""
+    first = count_before(file.tokens, _find_line_start(file, lines.start))
+    if first:
+        first = count_before(file.tokens, file.tokens[first - 1].start)
+    return range(first, count_before(file.tokens, _find_line_start(file, lines.stop)))
 
 
-def _offset(file: ChangedFile, line: int) -> int:
+def _find_line_start(file: ChangedFile, line: int) -> int:
     return file.text.starts[line] if line < len(file.text.starts) else len(file.text.value)
 
 
-def _stand_ins(file: ChangedFile, place: int, lines: range, lost: list[Token]) -> Iterator[Token]:
-    """For what was removed before the token at `place`."""
+def _mark_removal(file: ChangedFile, place: int, lines: range, lost: list[Token]) -> Iterator[Token]:
+    """Yields the tokens that stand for what was removed before the token at `place`."""
     following = file.tokens[place].start if place < len(file.tokens) else len(file.text.value)
-    gap = min(following, max(_offset(file, lines.start), _offset(file, lines.stop) - 1))
+    gap = min(following, max(_find_line_start(file, lines.start), _find_line_start(file, lines.stop) - 1))
     at = min(gap, max(0, len(file.text.value) - 1))
     for rule in dict.fromkeys(token.proof for token in lost if isinstance(token.proof, Rule)):
         yield Token(str(rule), at, replace(rule, removed=True))
     script = next((script for script in file.scripts if script.start <= gap <= script.end), None)
     if script and any(isinstance(token.proof, Code) for token in lost):
-        yield from script.places_of_gap(gap)
+        yield from script.mark_gap(gap)
     elif not all(isinstance(token.proof, Rule) for token in lost):
         beside = (*file.tokens[place : place + 20], *reversed(file.tokens[max(0, place - 200) : place]))
         yield Token("", at, next((one.proof for one in beside if isinstance(one.proof, Markup)), Markup(())))

@@ -8,12 +8,12 @@ from rapidfuzz.distance import Indel
 from behaviordiff.model.coverage import DiffLine, FileDiff
 
 CONTEXT_LINES = 3
-MOST_SHOWN_LINES = 2000
-MOST_SHOWN_CHARACTERS = 300
+MAX_SHOWN_LINES = 2000
+MAX_SHOWN_CHARACTERS = 300
 
 
 class Hunk(NamedTuple):
-    """Places from 0. One of the two is empty for an insertion or a deletion."""
+    """Indexes of the items that differ. One of the two is empty for an insertion or a deletion."""
 
     old: range
     new: range
@@ -30,22 +30,24 @@ def find_hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Hunk]:
     return hunks
 
 
-def unified_diff(path: str, old: list[str], new: list[str], hunks: list[Hunk]) -> FileDiff:
+def make_unified_diff(path: str, old_source: str, new_source: str) -> FileDiff:
+    old, new = (source.removesuffix("\n").split("\n") if source else [] for source in (old_source, new_source))
+    hunks = find_hunks(old, new)
     groups: list[list[DiffLine]] = []
     shown = done = 0
 
     def line(sign: str, place: int, text: str) -> DiffLine:
-        return DiffLine(sign=sign, number=place + 1, text=text[:MOST_SHOWN_CHARACTERS])
+        return DiffLine(sign=sign, number=place + 1, text=text[:MAX_SHOWN_CHARACTERS])
 
     for hunk, following in zip(hunks, [*(one.new.start for one in hunks[1:]), len(new)], strict=False):
-        if shown >= MOST_SHOWN_LINES:
+        if shown >= MAX_SHOWN_LINES:
             break
         if not groups or hunk.new.start - CONTEXT_LINES > done:
             groups.append([])
         lines = [line(" ", at, new[at]) for at in range(max(done, hunk.new.start - CONTEXT_LINES), hunk.new.start)]
-        lines += [line("-", hunk.new.start, old[at]) for at in hunk.old[:MOST_SHOWN_LINES]]
-        lines += [line("+", at, new[at]) for at in hunk.new[:MOST_SHOWN_LINES]]
+        lines += [line("-", hunk.new.start, old[at]) for at in hunk.old[:MAX_SHOWN_LINES]]
+        lines += [line("+", at, new[at]) for at in hunk.new[:MAX_SHOWN_LINES]]
         done = min(hunk.new.stop + CONTEXT_LINES, following)
         groups[-1] += lines + [line(" ", at, new[at]) for at in range(hunk.new.stop, done)]
         shown += len(hunk.old) + len(hunk.new)
-    return FileDiff(path=path, hunks=groups, cut=shown >= MOST_SHOWN_LINES)
+    return FileDiff(path=path, hunks=groups, cut=shown >= MAX_SHOWN_LINES)

@@ -12,9 +12,13 @@ Kind = Literal["script", "style", "markup", "asset", "build", "other", "inert"]
 Role = Literal["test", "documentation", "tooling"]
 
 SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+PAGES = (".html", ".htm")
+COMPONENTS = (".vue", ".svelte", ".astro")
+"""Markup whose expressions are compiled to scripts that have source maps."""
 STYLES = (".css", ".scss", ".less", ".pcss")
-MARKUP = (".html", ".htm", ".vue", ".svelte", ".astro", ".mdx", ".ejs", ".njk", ".hbs", ".handlebars", ".mustache",
-          ".liquid", ".jinja", ".j2", ".twig", ".erb")  # fmt: skip
+MARKUP = (*PAGES, *COMPONENTS, ".mdx", ".ejs", ".njk", ".hbs", ".handlebars", ".mustache", ".liquid", ".jinja", ".j2",
+          ".twig", ".erb")  # fmt: skip
+SERVED_AS_IS = re.compile(r"(^|/)(public|static)/")
 _ASSET = re.compile(
     r"\.(png|jpe?g|gif|webp|avif|svg|ico|woff2?|[ot]tf|mp[34]|webm|json|webmanifest|wasm|csv|xml)$", re.I
 )
@@ -44,9 +48,12 @@ _CONTENT = re.compile(r"(^|/)(content|_?posts|blog|pages|routes)/.*\.md$")
 
 
 def kind_of(path: str, markdown_is_content: bool = False, used: bool = False) -> Kind:
-    """`markdown_is_content` is for a site that is generated from its docs. `used` is for a file that the app uses."""
+    """Classifies a file by its path.
+
+    `markdown_is_content` is for a site that is generated from its docs. `used` overrules a name like a test's.
+    """
     suffix = PurePosixPath(path).suffix.lower()
-    if _TYPES.search(path) or (not used and role_of(path, markdown_is_content)):
+    if _TYPES.search(path) or (not used and guess_role(path, markdown_is_content)):
         return "inert"
     if _BUILD.search(path):
         return "build"
@@ -54,11 +61,13 @@ def kind_of(path: str, markdown_is_content: bool = False, used: bool = False) ->
         return "markup"
     if suffix in SCRIPTS:
         return "script"
-    return "style" if suffix in STYLES else "asset" if _ASSET.search(path) else "other"
+    if suffix in STYLES:
+        return "style"
+    return "asset" if _ASSET.search(path) else "other"
 
 
-def role_of(path: str, markdown_is_content: bool = False) -> Role | None:
-    """What a file's name says that it is, unless that is a part of the app."""
+def guess_role(path: str, markdown_is_content: bool = False) -> Role | None:
+    """Guesses from its name that a file is a test, documentation or tooling. None for a part of the app."""
     is_served = bool(_SERVED.search(path))
     if _TOOLING.search(path) or _TYPES.search(path):
         return "tooling"

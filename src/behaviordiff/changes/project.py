@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from behaviordiff.changes.kinds import kind_of
 from behaviordiff.model.coverage import NotCounted
 
-MOST_SOURCES = 20_000
+MAX_SOURCES = 20_000
 _REFERENCE = re.compile(
     r"""(?:\b(?:from|import|require|include|extends|render|use|url|URL)\s*\(?\s*|\bsrc=|<link\b[^>]*href=)"""
     r"""["']([^"'\s?#]{1,200})"""
@@ -36,14 +36,14 @@ class Project:
     def sources(self) -> dict[str, str]:
         """The text of each script, style sheet and template. The app's own come first, in case there are too many."""
         own = (path for path in self.paths if kind_of(path) in ("script", "style", "markup"))
-        nearest = sorted(own, key=lambda path: not path.startswith(self.app_folder))[:MOST_SOURCES]
+        nearest = sorted(own, key=lambda path: not path.startswith(self.app_folder))[:MAX_SOURCES]
         return {path: self.read(path) for path in nearest}
 
     @cached_property
     def programs(self) -> dict[str, str]:
         """`sources`, and the code in languages whose imports are not read."""
         others = [path for path in self.paths if path.endswith(_OTHER_LANGUAGES) and kind_of(path) == "other"]
-        return self.sources | {path: self.read(path) for path in others[:MOST_SOURCES]}
+        return self.sources | {path: self.read(path) for path in others[:MAX_SOURCES]}
 
     @cached_property
     def manifest(self) -> str:
@@ -58,7 +58,7 @@ class Project:
         return any(self.read(path).split()[:20] == text.removeprefix("\ufeff").split()[:20] for path in alike)
 
     def distances(self, path: str) -> dict[str, int]:
-        """The file, and every file that leads to it, each with the number of imports between them."""
+        """Maps the file, and every file that leads to it, to the number of imports between them."""
         if path not in self._distances:
             found, queue = {path: 0}, [path]
             for current in queue:
@@ -68,17 +68,20 @@ class Project:
             self._distances[path] = found
         return self._distances[path]
 
+    def list_importers(self, path: str) -> list[str]:
+        return sorted(self._importers[path] - {path})
+
     @cached_property
     def _importers(self) -> dict[str, set[str]]:
         importers = defaultdict(set)
         for path, text in self.sources.items():
             for name in set(_REFERENCE.findall(text)):
-                if target := self._resolve(name, path):
+                if target := self._resolve_import(name, path):
                     importers[target].add(path)
         return importers
 
-    def _resolve(self, name: str, importer: str) -> str | None:
-        """An alias is not looked up. It leads to the nearest file whose path ends as it does."""
+    def _resolve_import(self, name: str, importer: str) -> str | None:
+        """Finds the file that an import names. An alias leads to the nearest file whose path ends as it does."""
         if "//" in name or not re.search(r"[./$]", name):
             return None
         relative = name.startswith(".")

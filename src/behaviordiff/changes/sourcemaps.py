@@ -15,8 +15,8 @@ from symbolic.sourcemap import SourceMapView
 
 from behaviordiff.model.findings.finding import Source
 
-MOST_MAP_BYTES = 60_000_000
-MOST_SEGMENTS = 4_000_000
+MAX_MAP_BYTES = 60_000_000
+MAX_SEGMENTS = 4_000_000
 """Listing a million takes about two seconds."""
 Numbers = NDArray[np.int64]
 BUNDLER_PREFIX = re.compile(r"(\w+://)?/?\[project\]/|webpack[\w-]*://(@[^/]+/)?[^/]*/|file://")
@@ -27,24 +27,24 @@ _NOWHERE = 2**32 - 1
 
 
 class SourceMap:
-    """The sections of an index map are joined, and `sourceRoot` is part of each name."""
+    """A parsed map. The sections of an index map are joined, and `sourceRoot` is part of each name."""
 
     def __init__(self, view: SourceMapView) -> None:
         self._view = view
         self.names = [name or "" for _, name in view.iter_sources()]
         """The sources, as the bundler spells them."""
-        self.sources = [_path(name) for name in self.names]
+        self.sources = [_strip_bundler_prefix(name) for name in self.names]
         """Paths, without what bundlers put around them."""
 
     def content(self, source: int) -> str | None:
         return self._view.get_source_contents(source)
 
     def segments_of(self, sources: Collection[int]) -> Numbers:
-        """Rows of generated line and column, source, and original line and column. All count from 0."""
+        """Lists these sources' segments: generated line and column, source, original line and column, from 0."""
         return self._segments[np.isin(self._segments[:, 2], list(sources))].astype(np.int64)
 
     def original(self, line: int, column: int) -> Source | None:
-        """Takes and gives lines and columns from 1."""
+        """Maps a place in the generated script to its source. Lines and columns count from 1."""
         if not (0 < line <= _NOWHERE and 0 < column <= _NOWHERE):
             return None
         found = self._view.lookup(line - 1, column - 1)
@@ -67,17 +67,17 @@ class SourceMap:
 
 
 def parse(text: bytes) -> SourceMap | None:
-    """None for what is no valid source map, or is too large."""
-    if len(text) > MOST_MAP_BYTES:
+    """Parses a source map. None for one that is invalid or too large."""
+    if len(text) > MAX_MAP_BYTES:
         return None
     try:
         view = SourceMapView.from_json_bytes(_BEFORE_THE_JSON.sub(b"", text))
     except SymbolicError:
         return None
-    return SourceMap(view) if view.source_count and len(view) <= MOST_SEGMENTS else None
+    return SourceMap(view) if view.source_count and len(view) <= MAX_SEGMENTS else None
 
 
-def _path(name: str) -> str:
+def _strip_bundler_prefix(name: str) -> str:
     path = unquote(name).partition("?")[0]
     prefix = BUNDLER_PREFIX.match(path) or re.match(r"\w+://[^/]*/+", path)
     return re.sub(r"^(\.\./)+", "", posixpath.normpath(path[prefix.end() if prefix else 0 :]))

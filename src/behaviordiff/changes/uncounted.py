@@ -11,7 +11,7 @@ BY_NAME: dict[Role, str] = {
     "documentation": "Taken for documentation, by name. No code was found to read it.",
     "tooling": "Taken for types or the settings of tools, by name. No code was found to read them.",
 }
-MOST_NEIGHBOURS = 100
+MAX_NEIGHBOURS = 100
 
 _TEST_CODE = re.compile(
     r"""(?<![\w.])(?:describe|it|test|expect)[ (.]\s*["'`(\w]|\bassert|\bdef test_|\bfunc Test|TestCase\b"""
@@ -25,19 +25,22 @@ _STRING = re.compile(r"""(?<=["'`(])[^"'`()\s]{2,200}(?=["'`)])""")
 
 def is_misnamed(path: str, role: Role, text: str, project: Project) -> bool:
     """Whether the file may be a part of the app after all. In doubt it is."""
-    if len(project.distances(path)) > 1 or _is_read_by_code(path, role, project):
+    if project.list_importers(path) or _is_read_by_code(path, role, project):
         return True
     return role == "test" and not _is_among_tests(path, text, project)
 
 
 def _is_among_tests(path: str, text: str, project: Project) -> bool:
-    """A model may be called ab_test.rb, and a quiz may keep its views in tests/. Fixtures lie beside real tests."""
+    """Whether the file reads like a test, or lies in a test folder beside one that does, as a fixture does.
+
+    Its name is not enough: a model may be called ab_test.rb, and a quiz may keep its views in tests/.
+    """
     if RUNNER_PATTERN.search(path) or (_CODE.search(path) and _TEST_CODE.search(text)):
         return True
     if not (folder := TEST_FOLDER.search(path)):
         return False
     neighbours = [other for other in project.paths if other.startswith(path[: folder.end()])]
-    code = [other for other in neighbours if _CODE.search(other)][:MOST_NEIGHBOURS]
+    code = [other for other in neighbours if _CODE.search(other)][:MAX_NEIGHBOURS]
     return not neighbours or any(_TEST_CODE.search(project.read(other)) for other in code)
 
 

@@ -129,4 +129,4 @@ async def replay_calls(
 def _coverage(tracker: Tracker, checkouts: Checkouts) -> CallCoverage:
     assert checkouts.pr.root
     root = checkouts.pr.root
-    return CallCoverage(tracker, root, ScriptFiles(tracker, root).judge, partial(write_probes, tracker.files, root))
+    return CallCoverage(tracker, root, ScriptFiles(tracker, root).read, partial(write_probes, tracker.files, root))

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from playwright.async_api import Browser
 
 from behaviordiff.capture.api.playback import Recording, load_recording
-from behaviordiff.capture.coverage.meter import CoverageMeter
+from behaviordiff.capture.coverage.meter import open_meter
 from behaviordiff.capture.driver import scripts
 from behaviordiff.capture.driver.browser import launch
 from behaviordiff.capture.driver.visitor import with_devices
@@ -86,7 +86,8 @@ async def connect_browser(
 ) -> AsyncIterator[Workspace]:
     """Makes a workspace of servers that are already running."""
     checkouts, config, servers, suite = inputs.checkouts, inputs.run.config, running.servers, inputs.suite
-    meter = await _start_meter(inputs.tracker, running) if inputs.tracker else None
+    server_lines = running.pr_stack.server_lines() if running.pr_stack else None
+    meter = await open_meter(inputs.tracker, server_lines) if inputs.tracker else None
     extras = inputs.extras or extras_for(inputs.tracker.files if inputs.tracker else [])
     policy = WritePolicy(servers.values(), [*(page.url for page in config.pages), *inputs.asked_pages])
     run = _with_servers(inputs.run, running, browser)
@@ -117,12 +118,6 @@ def _with_servers(run: Run, running: RunningServers, browser: Browser) -> Run:
         port = server.address[1] if server.address else None
         known[side] = build.model_copy(update={"origin": server.origin, "port": port})
     return run.model_copy(update=known).with_more(warnings=running.warnings)
-
-
-async def _start_meter(tracker: Tracker, running: RunningServers) -> CoverageMeter:
-    if running.pr_stack and (server := running.pr_stack.server_lines(tracker)):
-        return CoverageMeter(tracker, server.take, await server.prerendered())
-    return CoverageMeter(tracker)
 
 
 async def _check_selectors(browser: Browser, run: Run) -> None:

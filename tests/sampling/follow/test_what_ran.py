@@ -13,7 +13,7 @@ from command_line import behaviordiff, report_in
 from sampling.follow.test_follower import follow, lines, write_sides
 from shop import SMALL, page
 
-from behaviordiff.capture.driver import profiler
+from behaviordiff.capture.coverage import profiler
 from behaviordiff.capture.flows.packages import install_packages
 
 pytestmark = pytest.mark.slow
@@ -209,7 +209,7 @@ def test_rules_pictures_and_templates(tmp_path):
 
 def test_counting_is_given_up_beside_a_huge_script_and_the_report_says_so(tmp_path, monkeypatch):
     monkeypatch.setattr(profiler, "HUGE_SCRIPT", 5000)
-    monkeypatch.setattr(profiler, "MOST_FUNCTIONS", 400)
+    monkeypatch.setattr(profiler, "MAX_FUNCTIONS", 400)
     huge = '<script src="/huge.js"></script>'
     files = {
         "index.html": page(f'<a href="/next.html">Next</a>{huge}<script src="/first.js"></script>'),

@@ -1,9 +1,8 @@
-"""Reads V8's coverage, the style sheets and the markup of the pull request's pages, and tells the tracker."""
+"""Collects the evidence of what ran from the pull request's pages and server, and has the tracker's sources read it."""
 
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from urllib.parse import urlsplit
@@ -12,14 +11,16 @@ from weakref import WeakKeyDictionary
 from playwright.async_api import CDPSession, Error
 
 from behaviordiff.capture.collectors.links import read_links
-from behaviordiff.capture.driver.profiler import Profiler, Shared
+from behaviordiff.capture.coverage.profiler import Profiler, ProfilerCache
 from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit
 from behaviordiff.capture.world.relay import is_third_party
 from behaviordiff.changes.coverage.probes import Breakpoint
-from behaviordiff.changes.coverage.stylesheets import FoundRules
-from behaviordiff.changes.coverage.tracker import LoadedScript, Seen, Tracker, is_picture
+from behaviordiff.changes.coverage.sources.interface import PageEvidence
+from behaviordiff.changes.coverage.sources.scripts import LoadedScript
+from behaviordiff.changes.coverage.tracker import Seen, ServerLines, Tracker
 from behaviordiff.changes.coverage.v8 import ScriptCoverage
 from behaviordiff.changes.files import ChangedFile
+from behaviordiff.changes.syntax.tokens import Code
 from behaviordiff.model.coverage import LineRange
 from behaviordiff.model.sample import Snapshot
 
@@ -32,39 +33,46 @@ class PageLook:
     links: list[str] = field(default_factory=list)
 
 
+async def open_meter(tracker: Tracker, server: ServerLines | None) -> "CoverageMeter":
+    """Makes the meter of a side whose server is running. `server` is None if that is not measured."""
+    meter = CoverageMeter(tracker, server)
+    if server:
+        tracker.list_built_sources = lambda: server.built_sources
+        tracker.sees_server = server.is_active
+        meter.prerendered = await server.prerendered(tracker)
+    return meter
+
+
 class CoverageMeter:
     """A visit is measured only after `start`. For any other, every method does nothing."""
 
-    def __init__(
-        self, tracker: Tracker, server: Callable[[], Awaitable[Seen]] | None = None, prerendered: Seen | None = None
-    ) -> None:
-        """`server` gives what ran in the pull request's server since it was last asked."""
+    def __init__(self, tracker: Tracker, server: ServerLines | None) -> None:
         self.tracker, self._server = tracker, server
-        self.prerendered = prerendered or Seen()
+        self.prerendered = Seen()
         """What the pull request's build ran while it wrote pages."""
         self.looks: dict[str, PageLook] = defaultdict(PageLook)
         """By page name."""
         self.first_run_at: dict[str, set[ChangedFile]] = defaultdict(set)
         """By URL, the files of which a step ran lines that nothing had run before."""
         self.secrets: set[str] = set()
-        """Those that the measured pages gave away. The diff may hold them too."""
+        """The secrets that were learnt on the measured pages. The diff may hold them too."""
         self._profilers: WeakKeyDictionary[CDPSession, Profiler] = WeakKeyDictionary()
         self._scripts: dict[str, LoadedScript] = {}
-        self._shared = Shared(is_needed=any(file.has_code for file in tracker.files))
-        self._loading = asyncio.Lock()
-        self._ahead: dict[str, Seen] = {}
+        self._cache = ProfilerCache(is_needed=any(file.has_code for file in tracker.files))
+        self._loading, self._asking_server = asyncio.Lock(), asyncio.Lock()
+        self._kept_for_pages: dict[str, Seen] = {}
 
     async def start(self, visit: Visit) -> None:
         async def plan(script: ScriptCoverage) -> list[Breakpoint]:
             loaded = None
             with suppress(*PAGE_ERRORS):
                 loaded = await self._load(script, profiler, visit)
-            # For the page the script arrives only now, and what it then draws is no endless change.
+            # Planning held the script back. Restart the wait, or what it draws would look like a page that never rests.
             visit.traffic.active_at = time.monotonic()
             return loaded.probes.breakpoints if loaded else []
 
         # Probes make each script wait before it runs, so they are set only while there is a use for them.
-        profiler = Profiler(visit.cdp, self._shared, plan if self.tracker.has_lazy_code_left else None)
+        profiler = Profiler(visit.cdp, self._cache, plan if self.tracker.has_lazy_code_left else None)
         self._profilers[visit.cdp] = profiler
         await profiler.start()
 
@@ -74,7 +82,7 @@ class CoverageMeter:
                 await profiler.stop()
 
     async def count(self, visit: Visit, snapshot: Snapshot | None = None, page: str | None = None) -> list[LineRange]:
-        """Like `look`, for something that is compared with the base. Returns the changed lines that ran."""
+        """Adds what `look` finds to the total, for a state that is compared. Returns the changed lines that ran."""
         seen = await self.look(visit, snapshot, page)
         fresh = {file for file, places in seen.ran.items() if places - self.tracker.total.ran.get(file, set())}
         if fresh and not page:
@@ -83,26 +91,21 @@ class CoverageMeter:
         return seen.lines
 
     async def look(self, visit: Visit, snapshot: Snapshot | None = None, page: str | None = None) -> Seen:
-        """What ran since the last look, and what the snapshot shows. With `page`, it is kept as that page's."""
+        """Returns what ran since the last look and what the snapshot shows, and keeps it in `looks` for a `page`."""
         seen = Seen()
         if not (profiler := self._profilers.get(visit.cdp)):
             return seen
         self.secrets |= visit.scrubber.secrets.keys()
         seen |= await self.look_at_server()
-        seen |= self._ahead.pop(page or "", Seen())
+        seen |= self._kept_for_pages.pop(page or "", Seen())
         # What cannot be read is not counted, and the page's own trouble is for others to report.
         with suppress(*PAGE_ERRORS):
             for script in await profiler.take():
                 if loaded := await self._load(script, profiler, visit):
-                    seen |= self.tracker.in_script(loaded, script)
-            self.tracker.too_costly |= {visit.scrubber.url(url) for url in self._shared.too_costly.values()}
+                    seen |= self.tracker.v8.read((loaded, script))
+            self.tracker.v8.too_costly |= {visit.scrubber.url(url) for url in self._cache.too_costly.values()}
             if snapshot:
-                # A rule counts only where styles are compared.
-                rules = await self._rules(visit) if snapshot.styles else {}
-                requested = [entry.request.url for entry in visit.traffic.entries.values()]
-                # A page has its pixels compared, and a step has not.
-                shown = await visit.inspect("pictures") if page and any(map(is_picture, self.tracker.files)) else []
-                seen |= self.tracker.on_page(visit.scrubber.url(visit.page.url), snapshot.xml, rules, requested, shown)
+                seen |= self.tracker.read_page(await self._inspect_page(visit, snapshot, is_step=not page))
             if page and snapshot:
                 self.looks[page].links += await read_links(visit)
         if page:
@@ -110,18 +113,31 @@ class CoverageMeter:
         return seen
 
     async def keep_for(self, page: str) -> None:
-        """For a page that was asked for without the browser: what the server ran counts when the page is looked at."""
-        self._ahead[page] = await self.look_at_server()
+        """Keeps what the server ran for a page that was fetched without the browser, until the page is looked at."""
+        self._kept_for_pages[page] = await self.look_at_server()
 
     async def look_at_server(self) -> Seen:
-        return await self._server() if self._server else Seen()
+        """Returns what the server ran since it was last asked."""
+        if not self._server:
+            return Seen()
+        async with self._asking_server:
+            seen = await self._server.take(self.tracker)
+        # A module's top level runs only once, so it counts even if what made it run is not compared.
+        for file, places in seen.ran.items():
+            self.tracker.total.ran[file] |= {place for place, code in file.proofs(Code, places).items() if code.at_top}
+        return seen
 
-    async def _rules(self, visit: Visit) -> FoundRules:
-        rules = self.tracker.rules
+    async def _inspect_page(self, visit: Visit, snapshot: Snapshot, is_step: bool) -> PageEvidence:
+        # A rule counts only where styles are compared, and a picture where pixels are, which they are not in a step.
+        rules = self.tracker.rules.sought if snapshot.styles else []
         states = await visit.inspect("rules", [asdict(rule) for rule in rules]) if rules else []
-        return {rule: state for rule, state in zip(rules, states, strict=True) if state}
+        requested = [entry.request.url for entry in visit.traffic.entries.values()]
+        pictures = await visit.inspect("pictures") if self.tracker.assets.pictures and not is_step else []
+        url = visit.scrubber.url(visit.page.url)
+        return PageEvidence(url, snapshot.xml, dict(zip(rules, states, strict=True)), requested, pictures)
 
     async def _load(self, script: ScriptCoverage, profiler: Profiler, visit: Visit) -> LoadedScript | None:
+        """Finds the changed files in a script, once. None for a third party's, and for one that is gone."""
         side, address = visit.browser_side, urlsplit(script.url)
         if address.scheme.startswith("http") and is_third_party(address.hostname or "", side.server):
             return None
@@ -133,5 +149,5 @@ class CoverageMeter:
                     return None
                 as_is = not link and self.tracker.project.has_script(address.path.rpartition("/")[2], source)
                 source_map = None if as_is else await side.source_maps.map_of(script.url, visit.context.request, link)
-                self._scripts[script.id] = await asyncio.to_thread(self.tracker.load, script.url, source, source_map)
+                self._scripts[script.id] = await asyncio.to_thread(self.tracker.v8.load, script.url, source, source_map)
         return self._scripts[script.id]

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 from behaviordiff.changes.coverage.builds import Builds
 from behaviordiff.changes.coverage.tracker import Tracker
-from behaviordiff.changes.coverage.unproven import why_unproven, why_unshown
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.hints.routes import relevance
 from behaviordiff.changes.syntax.tokens import Code, Rule
 from behaviordiff.model.coverage import CoverageLog, FileDiff, MeasuredFile
 
+MIN_RELEVANCE = 0.25
+"""What a page behind a sign-in needs, to be blamed for the lines of a file that other pages load."""
 _SERVER_CODE = re.compile(r"""(from |require\()["'](node:\w+|https?|fs|express|fastify|koa|hono)["']""")
 _BUNDLED = "It is named like a test, documentation or tooling, but the build puts it into the app."
 _CONSUMED_BY_ASTRO = "Astro runs this code during the build, or puts it into the page without a source map."
@@ -19,7 +20,7 @@ _CONSUMED_BY_ASTRO = "Astro runs this code during the build, or puts it into the
 
 @dataclass
 class Obstacles:
-    """What following met with on its way."""
+    """What kept the search from lines, as far as it knows."""
 
     turned_off: bool = False
     only_calls: bool = False
@@ -38,6 +39,7 @@ class Obstacles:
 def write_log(
     tracker: Tracker, obstacles: Obstacles, scrub: Callable[[str], str], builds: Builds | None = None
 ) -> CoverageLog:
+    """Builds the coverage log, which accounts for every changed file and every built file that differs."""
     files = []
     for file in tracker.files:
         ran = sorted(place for place in tracker.total.ran.get(file, ()) if place < len(file.changed))
@@ -45,14 +47,14 @@ def write_log(
             path=file.path,
             lines=[file.line_of(place) for place in range(len(file.changed))],
             ran=ran,
-            advice=_advice(file, tracker, obstacles) if len(ran) < len(file.changed) else "",
-            not_measured="" if ran or file in tracker.total.nearness else _why_unmeasured(file, tracker, obstacles),
-            diff=file.diff and _scrubbed(file.diff, scrub),
+            advice=_advise(file, tracker, obstacles) if len(ran) < len(file.changed) else "",
+            not_measured="" if ran or file in tracker.total.nearness else _explain_unmeasured(file, tracker, obstacles),
+            diff=file.diff and _scrub_diff(file.diff, scrub),
         )
         files.append(measured)
-    built = _built_files(builds, obstacles) if builds else []
+    built = _list_built_files(builds, obstacles) if builds else []
     by_name = {path for path, file in tracker.project.not_counted.items() if file.by_name}
-    if bundled := by_name and by_name & tracker.built():
+    if bundled := by_name and by_name & tracker.list_built_sources():
         built += [MeasuredFile(path=path, not_measured=_BUNDLED) for path in sorted(bundled)]
     files += built
     listed = {file.path for file in files}
@@ -63,14 +65,10 @@ def write_log(
             entry = entry.model_copy(update={"reason": f"{entry.reason} The two builds were compared instead."})
         uncounted.append(entry)
     is_left = tracker.lines_left > 0 or any(file.not_measured for file in built)
-    return CoverageLog(
-        files=files,
-        not_counted=uncounted,
-        time_limit_hit=obstacles.time_limit_hit and is_left,
-    )
+    return CoverageLog(files=files, not_counted=uncounted, time_limit_hit=obstacles.time_limit_hit and is_left)
 
 
-def _built_files(builds: Builds, obstacles: Obstacles) -> list[MeasuredFile]:
+def _list_built_files(builds: Builds, obstacles: Obstacles) -> list[MeasuredFile]:
     reason = "The two builds differ here, and no page that was compared showed the difference."
     if obstacles.turned_off:
         reason += " Following is off (follow: false)."
@@ -83,14 +81,17 @@ def _built_files(builds: Builds, obstacles: Obstacles) -> list[MeasuredFile]:
     ]
 
 
-def _why_unmeasured(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
+def _explain_unmeasured(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
+    """Says why a file that nothing loaded cannot be measured. Empty if it could have been."""
     if obstacles.only_calls and file.kind not in ("script", "build"):
         return "Only code is measured when functions are called."
-    if file.unmeasurable or obstacles.only_calls:
-        return why_unshown(file, tracker) or file.unmeasurable
+    if file.unmeasurable:
+        return tracker.explain(file) or file.unmeasurable
+    if obstacles.only_calls:
+        return ""
     if not tracker.is_of_the_app(file):
         return "It lies outside the app's folder, and the app was not seen to use it."
-    if file in tracker.mismatched:
+    if file in tracker.v8.mismatched:
         return "The build's source map for it is broken, or holds another text than the file."
     if file.kind == "style" and not file.sample_rules:
         return "It has only variables or mixins, which apply to no element themselves."
@@ -98,15 +99,16 @@ def _why_unmeasured(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -
         return _CONSUMED_BY_ASTRO
     if file.kind == "script" and _SERVER_CODE.search(file.text.value):
         return "It is server code, and no Node process that could be measured was seen to load it."
-    if file.has_code and tracker.has_unmapped_bundles and not tracker.has_maps:
+    if file.has_code and tracker.v8.lacks_source_maps:
         return "The build has no usable source maps, so what ran cannot be traced to this file."
     return ""
 
 
-def _advice(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
+def _advise(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
+    """Says what kept the run from a file's lines, or what would reach them."""
     if obstacles.ended_early:
         return "The run ended before they were reached."
-    unproven = why_unproven(file, tracker)
+    unproven = tracker.explain(file)
     if obstacles.only_calls and file in tracker.total.nearness:
         return unproven or "No generated call reached them. An example in the docs or tests, or a narrower type, may."
     if obstacles.only_calls:
@@ -118,12 +120,12 @@ def _advice(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
         return _CONSUMED_BY_ASTRO
     if tracker.is_left_out(file):
         return "The build leaves this file out, since the app uses nothing in it."
-    left = [file.changed[place].proof for place in tracker.left(file)]
+    left = tracker.left(file)
     loaded = file in tracker.total.nearness
     guarded = sorted(obstacles.sign_in_pages, key=lambda url: -relevance(url, file.path, tracker.project))
-    if guarded and (not loaded or relevance(guarded[0], file.path, tracker.project) > 0.25):
+    if guarded and (not loaded or relevance(guarded[0], file.path, tracker.project) > MIN_RELEVANCE):
         return f"A sign-in page stopped the search at {guarded[0]}. Set the key setup to a flow that signs in."
-    if file in obstacles.held_writes and any(isinstance(proof, Code) for proof in left):
+    if file in obstacles.held_writes and file.proofs(Code, left):
         return (
             "A request that writes was held back, so what follows it could not run. The key explore lets it "
             "reach the servers that the run started, and explore.allowWrites other hosts."
@@ -134,7 +136,7 @@ def _advice(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
         return "The search added as many pages as follow.pages allows. Raise it, or list the page under the key pages."
     if not loaded:
         return "No page that was found loads this file. If one does, list it under the key pages."
-    states = {tracker.total.rules.get(proof) for proof in left if isinstance(proof, Rule)}
+    states = {tracker.total.rules.get(rule) for rule in file.proofs(Rule, left).values()}
     if "other-media" in states:
         return "Its media query held in no viewport that was tried. Add one under the key viewports."
     if states:
@@ -145,11 +147,11 @@ def _advice(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
 
 def _is_consumed_by_astro(file: ChangedFile, tracker: Tracker) -> bool:
     """Whether an Astro page uses the code that is left, though no script that the build left behind holds it."""
-    has_code_left = any(isinstance(file.changed[place].proof, Code) for place in tracker.left(file))
+    has_code_left = bool(file.proofs(Code, tracker.left(file)))
     is_used = has_code_left and any(path.endswith(".astro") for path in tracker.project.distances(file.path))
-    return is_used and file.path not in tracker.built()
+    return is_used and file.path not in tracker.list_built_sources()
 
 
-def _scrubbed(diff: FileDiff, scrub: Callable[[str], str]) -> FileDiff:
+def _scrub_diff(diff: FileDiff, scrub: Callable[[str], str]) -> FileDiff:
     hunks = [[line.model_copy(update={"text": scrub(line.text)}) for line in hunk] for hunk in diff.hunks]
     return diff.model_copy(update={"hunks": hunks})

@@ -10,15 +10,17 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from posixpath import dirname
 
 from behaviordiff.changes.files import Versions
 from behaviordiff.changes.hunks import find_hunks
+from behaviordiff.changes.kinds import PAGES
 
-MOST_SECONDS = 20
+MAX_SECONDS = 20
 """Files that are left after this time count as differing, each in a way of its own."""
-MOST_PIECES = 20_000
+BYTES_TO_TELL_BINARY = 8000
+MAX_PIECES = 20_000
 """The memory that aligning two pages takes grows with the square of this."""
-PAGES = (".html", ".htm")
 
 _CODE = (".js", ".mjs", ".cjs", ".css")
 _SOURCE_MAPS = tuple(f"{suffix}.map" for suffix in _CODE)
@@ -77,7 +79,7 @@ class Builds:
     _words: set[str] = field(default_factory=set)
 
     def count(self, urls: Iterable[str]) -> None:
-        """For what a page that was compared loaded, itself included."""
+        """Counts as shown the files that a compared page loaded, itself included."""
         for path in map(self.file_at, urls):
             if path and (file := self.files.get(path)):
                 self._loaded.add(path)
@@ -85,7 +87,7 @@ class Builds:
                 self._words |= file.words if file.is_page else set()
 
     def left(self) -> list[BuiltFile]:
-        """What nothing has shown, with the most that is new first."""
+        """Lists the files that nothing has shown, those with the most unseen edits first."""
         left = [file for file in self.files.values() if not self._is_shown(file)]
         return sorted(left, key=lambda file: (-len(file.edits - self._edits), len(file.path), file.path))
 
@@ -99,8 +101,8 @@ class Builds:
 
 
 def changed_words(versions: Iterable[Versions]) -> set[str]:
-    """The words that came or went in any of these files."""
-    return {word for old, new in versions for word in _words_between(_text(old), _text(new))}
+    """Collects the words that came or went in any of these files."""
+    return {word for old, new in versions for word in _diff_words(_decode(old), _decode(new))}
 
 
 def compare_outputs(
@@ -110,20 +112,22 @@ def compare_outputs(
     traces: set[str],
     without_stamps: Callable[[str], str],
 ) -> dict[str, BuiltFile]:
-    """`renamed` has the names of the files and folders that only one side has, most of which hold a hash.
+    """Finds the built files that differ, by path.
 
+    `renamed` has the names of the files and folders that only one side has, most of which hold a hash.
     Minifiers number and name things anew in each build, so scripts and style sheets are judged by the lines of their
     sources. They count here only for `traces`, the changed words of the sources whose lines are not counted.
     """
 
-    def evened(text: str) -> str:
+    def mask_generated(text: str) -> str:
         masked = _NAME.sub(lambda name: "*" if name[0] in renamed or _CHECKSUM.fullmatch(name[0]) else name[0], text)
         return without_stamps(_GENERATED.sub("*", masked))
 
-    deadline = time.monotonic() + MOST_SECONDS
+    deadline = time.monotonic() + MAX_SECONDS
     files: dict[str, BuiltFile] = {}
     code: dict[str, tuple[Counter[str], Counter[str]]] = {}
-    one_sided: tuple[dict[str, str], dict[str, str]] = ({}, {})
+    one_sided: dict[str, tuple[bool, bytes]] = {}
+    """For each file that only one side has: whether that is the pr, and a digest of what it holds."""
     every = base.digests.keys() | pr.digests.keys()
     for path in sorted(every):
         is_derived = path.endswith(_SOURCE_MAPS) or (path.endswith(_DERIVED) and path.rpartition(".")[0] in every)
@@ -133,50 +137,51 @@ def compare_outputs(
             files[path] = BuiltFile(path, frozenset([path]))
             continue
         old, new = (side.read(path) if path in side.digests else None for side in (base, pr))
-        before, after = _text(old), _text(new)
+        before, after = _decode(old), _decode(new)
         if path.lower().endswith(PAGES):
-            page = _compare_page(path, before, after, traces, evened)
+            page = _compare_page(path, before, after, traces, mask_generated)
             if page.edits:
                 files[path] = page
         elif path.endswith(_CODE) or _is_manifest(path, before + after):
-            code[path] = _count(before, traces), _count(after, traces)
-        elif b"\0" in (old or b"")[:8000] + (new or b"")[:8000]:
-            files[path] = BuiltFile(path)
-            if old is None or new is None:
-                one_sided[old is None][path] = hashlib.sha256(old or new or b"").hexdigest()
-        elif (before := evened(before)) != (after := evened(after)):
-            files[path] = BuiltFile(path, words=frozenset(_words_between(before, after)))
-            if old is None or new is None:
-                one_sided[old is None][path] = hashlib.sha256((before + after).encode()).hexdigest()
-    for path in _only_renamed(*one_sided):
+            code[path] = _count_words(before, traces), _count_words(after, traces)
+        else:
+            if b"\0" in (old or b"")[:BYTES_TO_TELL_BINARY] + (new or b"")[:BYTES_TO_TELL_BINARY]:
+                files[path], content = BuiltFile(path), old or new or b""
+            elif (before := mask_generated(before)) != (after := mask_generated(after)):
+                files[path], content = BuiltFile(path, words=_diff_words(before, after)), (before + after).encode()
+            if path in files and (old is None or new is None):
+                one_sided[path] = old is None, hashlib.sha256(content).digest()
+    for path in _find_renamed(one_sided):
         del files[path]
-    return files | _traced(code, pr)
+    return files | _find_traced_code(code, pr)
 
 
-def _compare_page(path: str, old: str, new: str, traces: set[str], evened: Callable[[str], str]) -> BuiltFile:
+def _compare_page(path: str, old: str, new: str, traces: set[str], mask_generated: Callable[[str], str]) -> BuiltFile:
+    """Finds the edits between two versions of a page. Its inline code counts only for the words in `traces`."""
     before, after = (_TAG.split(_INLINE_CODE.sub(r"<\1\2>", text)) for text in (old, new))
-    if not old or not new or max(len(before), len(after)) > MOST_PIECES:
-        before, after = ([evened("".join(pieces))] for pieces in (before, after))
-        words = _words_between(before[0], after[0])
-        return BuiltFile(path, frozenset([path] if before != after else []), frozenset(words))
+    if not old or not new or max(len(before), len(after)) > MAX_PIECES:
+        before, after = ([mask_generated("".join(pieces))] for pieces in (before, after))
+        words = _diff_words(before[0], after[0])
+        return BuiltFile(path, frozenset([path] if before != after else []), words)
     edits: set[Hashable] = set()
-    words = set()
+    words = frozenset()
     for hunk in find_hunks(before, after):
         gone, came = (
-            _in_parts(map(evened, pieces[span.start : span.stop]))
+            _split_tags(map(mask_generated, pieces[span.start : span.stop]))
             for pieces, span in ((before, hunk.old), (after, hunk.new))
         )
         for part in find_hunks(gone, came):
             edits.add((tuple(gone[part.old.start : part.old.stop]), tuple(came[part.new.start : part.new.stop])))
-        words |= _words_between(" ".join(gone), " ".join(came))
-    was, now = (_count(" ".join(found[3] for found in _INLINE_CODE.finditer(text)), traces) for text in (old, new))
+        words |= _diff_words(" ".join(gone), " ".join(came))
+    inline_code = (" ".join(found[3] for found in _INLINE_CODE.finditer(text)) for text in (old, new))
+    was, now = (_count_words(code, traces) for code in inline_code)
     if traced := {*(was - now), *(now - was)} - words:
         edits.add((path, *sorted(traced)))
-    return BuiltFile(path, frozenset(edits), frozenset(words))
+    return BuiltFile(path, frozenset(edits), words)
 
 
-def _in_parts(pieces: Iterable[str]) -> list[str]:
-    """A text stays whole. A tag is split, so that a class which changes on many elements is one edit."""
+def _split_tags(pieces: Iterable[str]) -> list[str]:
+    """Splits each tag into words, so that a class which changes on many elements is one edit. Texts stay whole."""
     parts: list[str] = []
     for piece in pieces:
         parts += re.findall(r"""[^\s"'<>]+""", piece) if piece.startswith("<") else [" ".join(piece.split())]
@@ -184,12 +189,15 @@ def _in_parts(pieces: Iterable[str]) -> list[str]:
 
 
 def _is_manifest(path: str, text: str) -> bool:
-    """Bundlers and frameworks keep lists of their scripts, with numbers that change from build to build."""
+    """Whether a file is a bundler's list of its scripts, whose numbers change from build to build."""
     return PurePosixPath(path).suffix in (".json", ".txt", ".rsc") and bool(_NAMES_A_SCRIPT.search(text))
 
 
-def _traced(code: Mapping[str, tuple[Counter[str], Counter[str]]], pr: Output) -> dict[str, BuiltFile]:
-    """A chunk has another name on each side, so words are counted over all the code that differs."""
+def _find_traced_code(code: Mapping[str, tuple[Counter[str], Counter[str]]], pr: Output) -> dict[str, BuiltFile]:
+    """Finds the scripts and sheets in which a traced word came or went.
+
+    A chunk has another name on each side, so words are counted over all the code that differs.
+    """
     before, after = (sum((counts[side] for counts in code.values()), Counter[str]()) for side in (0, 1))
     came, gone = set(after - before), set(before - after)
     files = {}
@@ -201,23 +209,22 @@ def _traced(code: Mapping[str, tuple[Counter[str], Counter[str]]], pr: Output) -
     return files
 
 
-def _only_renamed(gone: Mapping[str, str], came: Mapping[str, str]) -> set[str]:
-    """The files whose content the other side has under another name, in the same folder."""
-    places = [{(str(PurePosixPath(path).parent), digest) for path, digest in side.items()} for side in (gone, came)]
-    both = places[0] & places[1]
-    return {path for path, digest in {**gone, **came}.items() if (str(PurePosixPath(path).parent), digest) in both}
+def _find_renamed(one_sided: Mapping[str, tuple[bool, bytes]]) -> list[str]:
+    """Finds the files whose content the other side has under another name, in the same folder."""
+    present = {(dirname(path), is_pr, digest) for path, (is_pr, digest) in one_sided.items()}
+    return [path for path, (is_pr, digest) in one_sided.items() if (dirname(path), not is_pr, digest) in present]
 
 
-def _count(code: str, wanted: set[str]) -> Counter[str]:
+def _count_words(code: str, wanted: set[str]) -> Counter[str]:
     if not wanted:
         return Counter()
     return Counter(word for word in _WORD.findall(_MADE_UP.sub(" ", code)) if word in wanted)
 
 
-def _words_between(old: str, new: str) -> set[str]:
+def _diff_words(old: str, new: str) -> frozenset[str]:
     before, after = Counter(_WORD.findall(old)), Counter(_WORD.findall(new))
-    return {*(before - after), *(after - before)}
+    return frozenset([*(before - after), *(after - before)])
 
 
-def _text(content: bytes | None) -> str:
+def _decode(content: bytes | None) -> str:
     return (content or b"").decode(errors="replace")

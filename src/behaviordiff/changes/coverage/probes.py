@@ -13,12 +13,12 @@ from tree_sitter import Node
 
 from behaviordiff.changes.coverage.placement import Placement
 from behaviordiff.changes.files import ChangedFile
-from behaviordiff.changes.syntax.built import BuiltScript, built_script, end_of, start_of, upwards
+from behaviordiff.changes.syntax.built import BuiltScript, end_of, read_built_script, start_of, walk_up
 from behaviordiff.changes.syntax.lazy import LITERALS, is_default, text_of
 from behaviordiff.changes.syntax.scripts import FUNCTIONS
-from behaviordiff.changes.syntax.tokens import Code, Laziness
+from behaviordiff.changes.syntax.tokens import Laziness
 
-MOST_BREAKPOINTS = 200
+MAX_BREAKPOINTS = 200
 _NAME = re.compile(r"[A-Za-z_$][\w$]*(\.[A-Za-z_$][\w$]*)*")
 _PLAIN_VALUES = ("number", "string", "true", "false", "null", "undefined")
 _STEPS = ("statement_block", "program", "switch_case", "sequence_expression", "variable_declarator", "if_statement")
@@ -28,7 +28,7 @@ _CONDITIONS = ("ternary_expression", "if_statement", "binary_expression")
 
 @dataclass(frozen=True)
 class Breakpoint:
-    """It goes at the first place from here on, in the same function, at which V8 can stop."""
+    """A conditional breakpoint. It goes at the first place from here on, in the same function, at which V8 can stop."""
 
     line: int
     column: int
@@ -38,7 +38,7 @@ class Breakpoint:
 
 @dataclass
 class Probes:
-    """For the offsets in one script of changed default values and entries."""
+    """How each changed default value and entry in one script is measured, by its offset."""
 
     ids: dict[int, str] = field(default_factory=dict)
     """The probe that speaks for each offset. One that has none, and is not `counted`, cannot be measured."""
@@ -54,119 +54,110 @@ class _Entry:
 
 
 def plan_probes(source: str, placements: Mapping[ChangedFile, Placement]) -> Probes:
-    defaults, entries = (_offsets(placements, lazy) for lazy in ("default", "entry"))
+    """Plans the breakpoints for the changed default values and entries that lie in a built script."""
+    defaults, entries = (_find_lazy_offsets(placements, lazy) for lazy in ("default", "entry"))
     if not defaults and not entries:
         return Probes()
-    script, probes = built_script(source), Probes()
+    script, probes = read_built_script(source), Probes()
     checksum = zlib.crc32(source.encode(errors="replace"))
     # By the offset of each breakpoint, and then by id, the arguments for js/probe.js.
     checks: dict[int, dict[str, str]] = defaultdict(dict)
-    for offset, node in _nodes(script, defaults):
-        if not (value := _default_around(node)):
-            if _is_in_a_branch(node):
+    for offset, node in _find_leaves(script, defaults):
+        ancestors = list(_walk_up_to_function(node))
+        if not (value := next((one for one, parent in ancestors if is_default(one, parent)), None)):
+            if any(parent.type in _CONDITIONS for _, parent in ancestors):
                 probes.counted.add(offset)
-        elif found := _test_of_default(value):
+        elif found := _plan_default_check(value):
             probes.ids[offset] = name = f"{checksum}:default:{start_of(value)}"
             checks[found[0]][name] = f"used: () => {found[1]}"
-    for offset, node in _nodes(script, entries):
-        if not any(parent.type in LITERALS and one.is_named for one, parent in _within_function(node)):
+    for offset, node in _find_leaves(script, entries):
+        if not any(parent.type in LITERALS and one.is_named for one, parent in _walk_up_to_function(node)):
             probes.counted.add(offset)
-        elif (entry := _entry_around(node)) and (found := _check_of_entry(entry)):
+        elif (entry := _find_entry_around(node)) and (found := _plan_entry_check(entry)):
             probes.ids[offset] = name = f"{checksum}:{start_of(entry.table)}:{json.dumps(entry.keys)}"
             checks[found[0]][name] = found[1]
-    for offset, own in list(checks.items())[:MOST_BREAKPOINTS]:
+    for offset, own in list(checks.items())[:MAX_BREAKPOINTS]:
         listed = ", ".join(f"{{ id: {json.dumps(name)}, {check} }}" for name, check in own.items())
-        probes.breakpoints.append(Breakpoint(*script.place_of(offset), f"({_probe_js()})([{listed}])"))
+        probes.breakpoints.append(Breakpoint(*script.place_of(offset), f"({_read_probe_script()})([{listed}])"))
     return probes
 
 
-def _offsets(placements: Mapping[ChangedFile, Placement], lazy: Laziness) -> list[int]:
-    found: set[int] = set()
-    for file, placement in placements.items():
-        for token in file.changed:
-            if isinstance(token.proof, Code) and token.proof.lazy == lazy:
-                found.update(placement.generated[placement.points_of(token)].tolist())
-    return sorted(found)
+def _find_lazy_offsets(placements: Mapping[ChangedFile, Placement], lazy: Laziness) -> list[int]:
+    pieces = ((placement, code) for file, placement in placements.items() for code in file.lazy_code.values())
+    return sorted({at for placement, code in pieces if code.lazy == lazy for at in placement.find_offsets(code)})
 
 
 @cache
-def _probe_js() -> str:
+def _read_probe_script() -> str:
     return (Path(__file__).parent / "js/probe.js").read_text(encoding="utf-8")
 
 
-def _nodes(script: BuiltScript, offsets: Iterable[int]) -> Iterator[tuple[int, Node]]:
-    """A map may also lead to the space or the comment after a token, which says nothing of it."""
+def _find_leaves(script: BuiltScript, offsets: Iterable[int]) -> Iterator[tuple[int, Node]]:
+    """Yields each offset with its token. A map may also lead to a space or a comment, which are left out."""
     nodes = ((offset, script.node_at(offset)) for offset in offsets)
     return ((offset, node) for offset, node in nodes if node and not node.child_count and node.type != "comment")
 
 
-def _within_function(token: Node) -> Iterator[tuple[Node, Node]]:
-    for node, parent in upwards(token):
+def _walk_up_to_function(token: Node) -> Iterator[tuple[Node, Node]]:
+    for node, parent in walk_up(token):
         if parent.type in FUNCTIONS:
             return
         yield node, parent
 
 
-def _is_in_a_branch(token: Node) -> bool:
-    return any(parent.type in _CONDITIONS for _, parent in _within_function(token))
-
-
-def _default_around(token: Node) -> Node | None:
-    return next((node for node, parent in _within_function(token) if is_default(node, parent)), None)
-
-
-def _test_of_default(value: Node) -> tuple[int, str] | None:
-    """Where to stop, and an expression that is true there if the default was used."""
+def _plan_default_check(value: Node) -> tuple[int, str] | None:
+    """Returns where to stop, and an expression that is true there if the default was used."""
     if value.type in ("call_expression", "new_expression"):
         return start_of(value), "true"
     keys: list[str | None] = []
-    for node, parent in upwards(value):
+    for node, parent in walk_up(value):
         if parent.type in ("object_pattern", "array_pattern", "formal_parameters"):
-            keys.insert(0, _key_of(node, parent))
+            keys.insert(0, _find_key(node, parent))
         elif parent.type == "variable_declarator":
             given = text_of(parent.child_by_field_name("value"))
-            test = _test_of_absence(given, keys) or _test_of_value(value)
+            test = _write_absence_test(given, keys) or _write_value_test(value)
             return (end_of(parent), test) if test else None
         elif parent.type in FUNCTIONS and (body := parent.child_by_field_name("body")):
             # An arrow function has no `arguments`.
             given = "" if parent.type == "arrow_function" else "arguments"
-            test = _test_of_absence(given, keys) or _test_of_value(value)
+            test = _write_absence_test(given, keys) or _write_value_test(value)
             return (start_of(body), test) if test else None
         elif parent.type.endswith("statement"):
             break
     return None
 
 
-def _test_of_absence(given: str, keys: list[str | None]) -> str | None:
+def _write_absence_test(given: str, keys: list[str | None]) -> str | None:
+    """Writes an expression that is true if what was `given` has nothing under these keys."""
     if not _NAME.fullmatch(given) or None in keys:
         return None
     return given + "".join(f"?.[{json.dumps(key)}]" for key in keys) + " === undefined"
 
 
-def _test_of_value(value: Node) -> str | None:
-    """Where what was given is out of reach: whether the variable holds what the default would have given it."""
+def _write_value_test(value: Node) -> str | None:
+    """Writes an expression that is true if the variable holds its default, for when the given is out of reach."""
     name, text = text_of(value.parent.named_children[0] if value.parent else None), text_of(value)
     if not _NAME.fullmatch(name):
         return None
-    if _is_plain(value) and value.type in LITERALS:
+    if _is_constant(value) and value.type in LITERALS:
         return f"JSON.stringify({name}) === JSON.stringify({text})"
-    return f"Object.is({name}, {text})" if _is_plain(value) or _NAME.fullmatch(text) else None
+    return f"Object.is({name}, {text})" if _is_constant(value) or _NAME.fullmatch(text) else None
 
 
-def _is_plain(value: Node) -> bool:
+def _is_constant(value: Node) -> bool:
     """Whether it can be evaluated again, with no effect."""
     if value.type in (*LITERALS, "pair", "unary_expression", "binary_expression", "template_string"):
-        return all(map(_is_plain, value.named_children))
+        return all(map(_is_constant, value.named_children))
     return value.type in (*_PLAIN_VALUES, "property_identifier", "string_fragment")
 
 
-def _entry_around(token: Node) -> _Entry | None:
-    """The innermost entry that can be reached by keys from the outermost literal."""
+def _find_entry_around(token: Node) -> _Entry | None:
+    """Finds the innermost entry that can be reached by keys from the outermost literal."""
     keys: list[str | None] = []
     table = None
-    for node, parent in _within_function(token):
+    for node, parent in _walk_up_to_function(token):
         if parent.type in LITERALS and node.is_named:
-            keys.insert(0, _key_of(node, parent))
+            keys.insert(0, _find_key(node, parent))
             table = parent
         elif parent.type not in ("pair", "parenthesized_expression", *LITERALS):
             if parent.type == "variable_declarator" or parent.type.endswith(("statement", "assignment_expression")):
@@ -178,9 +169,9 @@ def _entry_around(token: Node) -> _Entry | None:
     return _Entry(table, tuple(key or "" for key in keys)) if table and None not in keys else None
 
 
-def _check_of_entry(entry: _Entry) -> tuple[int, str] | None:
-    """Where to stop, and what js/probe.js is to do there."""
-    holder = next((parent for _, parent in upwards(entry.table) if parent.type != "parenthesized_expression"), None)
+def _plan_entry_check(entry: _Entry) -> tuple[int, str] | None:
+    """Returns where to stop, and the arguments with which js/probe.js watches the entry there."""
+    holder = next((parent for _, parent in walk_up(entry.table) if parent.type != "parenthesized_expression"), None)
     if holder and holder.type in ("variable_declarator", "assignment_expression"):
         name = text_of(holder.named_children[0])
         check = f"table: () => {name}, keys: {json.dumps(entry.keys)}"
@@ -188,7 +179,7 @@ def _check_of_entry(entry: _Entry) -> tuple[int, str] | None:
     # A table with no name is read where it stands, as in `{ a: 1 }[key]`.
     index = text_of(holder.child_by_field_name("index")) if holder else ""
     if len(entry.keys) == 1 and _NAME.fullmatch(index):
-        for node, parent in upwards(entry.table):
+        for node, parent in walk_up(entry.table):
             if parent.type in ("ternary_expression", "binary_expression") and start_of(node) > start_of(parent):
                 break
             if parent.type in _STEPS or parent.type in FUNCTIONS:
@@ -196,8 +187,8 @@ def _check_of_entry(entry: _Entry) -> tuple[int, str] | None:
     return None
 
 
-def _key_of(node: Node, parent: Node) -> str | None:
-    """That of an entry, a parameter or a part of a pattern. None if it is known only when the script runs."""
+def _find_key(node: Node, parent: Node) -> str | None:
+    """Finds the key of an entry, a parameter or a part of a pattern. None if it is computed at run time."""
     if parent.type in ("object", "object_pattern"):
         key = node.child_by_field_name("key") or node.child_by_field_name("left") or node
         if key.type == "string":

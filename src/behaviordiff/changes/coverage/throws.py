@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from behaviordiff.changes.coverage.v8 import StackFrame, Throw
-from behaviordiff.changes.syntax.built import built_script, end_of, start_of, upwards
+from behaviordiff.changes.syntax.built import end_of, read_built_script, start_of, walk_up
 from behaviordiff.changes.syntax.lazy import text_of
 from behaviordiff.changes.syntax.scripts import FUNCTIONS
 
@@ -26,29 +26,32 @@ class Skip(NamedTuple):
     end: int
 
 
-def skips_in(script: str, throw: Throw, matters: Callable[[int], bool]) -> Iterator[Skip]:
-    """`matters` says whether changed code follows an offset in its block. Only then are scripts parsed."""
+def find_skips(script: str, throw: Throw, matters: Callable[[int], bool]) -> Iterator[Skip]:
+    """Yields what an exception skipped in a script, on its way up the stack.
+
+    `matters` says whether changed code follows an offset in its block. Only then are scripts parsed.
+    """
     frames = throw.frames
-    own = [depth for depth, frame in enumerate(frames) if frame.script == script and matters(_offset(frame))]
+    own = [depth for depth, frame in enumerate(frames) if frame.script == script and matters(_find_offset(frame))]
     for depth, frame in enumerate(frames[: own[-1] + 1] if own else ()):
-        at = _offset(frame)
-        node = built_script(frame.source).node_at(at)
-        if node and depth == 0 and throw.rejects and _calls_reject(_operation(node)):
+        at = _find_offset(frame)
+        node = read_built_script(frame.source).node_at(at)
+        if node and depth == 0 and throw.rejects and _calls_reject(_find_operation(node)):
             return
         # A script that cannot be read is taken to catch nothing, so that too little counts rather than too much.
         if depth in own:
-            yield from _skips_after(node, at) if node else [Skip(at, at, len(frame.source))]
+            yield from _find_skips_after(node, at) if node else [Skip(at, at, len(frame.source))]
         if node and _is_caught(node):
             return
 
 
-def _offset(frame: StackFrame) -> int:
-    return built_script(frame.source).offset_of(frame.line, frame.column)
+def _find_offset(frame: StackFrame) -> int:
+    return read_built_script(frame.source).offset_of(frame.line, frame.column)
 
 
-def _operation(token: Node) -> Node:
-    """The call, assignment or other operation that V8 places at this token. Its operands have run."""
-    for node, parent in upwards(token):
+def _find_operation(token: Node) -> Node:
+    """Finds the call, assignment or other operation that V8 places at this token. Its operands have run."""
+    for node, parent in walk_up(token):
         is_part = (
             not node.is_named
             or node.type in ("property_identifier", "private_property_identifier", "arguments", *_PATTERNS)
@@ -60,13 +63,13 @@ def _operation(token: Node) -> Node:
     return token
 
 
-def _skips_after(token: Node, at: int) -> Iterator[Skip]:
-    """The rest of each block that the exception leaves, from the innermost."""
-    start = end_of(_operation(token))
-    for node, parent in upwards(token):
+def _find_skips_after(token: Node, at: int) -> Iterator[Skip]:
+    """Yields the rest of each block that the exception leaves, from the innermost."""
+    start = end_of(_find_operation(token))
+    for node, parent in walk_up(token):
         if parent.type == "program":
             yield Skip(at, start, end_of(parent))
-        elif parent.type in FUNCTIONS or _is_tried(node, parent):
+        elif parent.type in FUNCTIONS or _is_body_of_try_catch(node, parent):
             yield Skip(at, start, end_of(node))
             return
         elif parent.type in _HAVE_COUNTED_PARTS:
@@ -75,31 +78,31 @@ def _skips_after(token: Node, at: int) -> Iterator[Skip]:
             at, start = start_of(parent), end_of(parent)
 
 
-def _is_tried(node: Node, parent: Node) -> bool:
+def _is_body_of_try_catch(node: Node, parent: Node) -> bool:
     has_catch = parent.type == "try_statement" and parent.child_by_field_name("handler") is not None
     return has_catch and node == parent.child_by_field_name("body")
 
 
 def _is_caught(token: Node) -> bool:
     """Whether an exception goes no further than this function: into a `catch`, or into a promise."""
-    for node, parent in upwards(token):
-        if _is_tried(node, parent):
+    for node, parent in walk_up(token):
+        if _is_body_of_try_catch(node, parent):
             return True
         if parent.type in FUNCTIONS:
-            return any(child.type == "async" for child in parent.children) or _is_executor(parent)
+            return any(child.type == "async" for child in parent.children) or _is_promise_executor(parent)
     return False
 
 
-def _is_executor(function: Node) -> bool:
+def _is_promise_executor(function: Node) -> bool:
     call = function.parent.parent if function.parent else None
     return call is not None and text_of(call.child_by_field_name("constructor")).endswith("Promise")
 
 
 def _calls_reject(call: Node) -> bool:
-    """A call that is not recognised is taken for a throw, which is the safe side."""
+    """Whether a call rejects a promise. One that is not recognised is taken for a throw, which counts less."""
     callee = text_of(call.child_by_field_name("function"))
     if callee.rpartition(".")[2] in ("reject", "PromiseReject"):
         return True
-    executors = (parent for _, parent in upwards(call) if parent.type in FUNCTIONS and _is_executor(parent))
+    executors = (parent for _, parent in walk_up(call) if parent.type in FUNCTIONS and _is_promise_executor(parent))
     lists = (found.named_children for one in executors if (found := one.child_by_field_name("parameters")))
     return any(len(parameters) > 1 and text_of(parameters[1]) == callee for parameters in lists)

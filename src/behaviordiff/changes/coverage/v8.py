@@ -1,4 +1,4 @@
-"""What V8 tells of the scripts that ran."""
+"""The records in which V8's coverage is handed over, from a page or from Node."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -53,10 +53,14 @@ class ScriptCoverage:
     """Those of all the scripts that were taken together."""
 
 
-def read_events(told: Mapping[str, Any]) -> Events:
-    """From the JSON of js/events.cjs."""
+def read_ranges(functions: list[list[list[int]]]) -> list[list[Range]]:
+    return [[(start, end, count) for start, end, count in ranges] for ranges in functions]
+
+
+def read_events(answer: Mapping[str, Any]) -> Events:
+    """Reads the JSON that js/events.cjs writes."""
     throws = [
-        Throw(tuple(StackFrame(id_, told["sources"][id_], line, column) for id_, line, column in frames), rejects)
-        for frames, rejects in told["throws"]
+        Throw(tuple(StackFrame(id_, answer["sources"][id_], line, column) for id_, line, column in frames), rejects)
+        for frames, rejects in answer["throws"]
     ]
-    return Events(throws, told["tooManyThrows"], frozenset(told["hits"]))
+    return Events(throws, answer["tooManyThrows"], frozenset(answer["hits"]))

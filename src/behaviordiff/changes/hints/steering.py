@@ -6,7 +6,8 @@ from contextlib import suppress
 from posixpath import dirname
 
 from behaviordiff.changes.coverage.placement import sources_of
-from behaviordiff.changes.coverage.tracker import LoadedScript, Tracker
+from behaviordiff.changes.coverage.sources.scripts import LoadedScript
+from behaviordiff.changes.coverage.tracker import Tracker
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.hints.routes import relevance, words_of
 from behaviordiff.changes.syntax.tokens import Token
@@ -89,7 +90,7 @@ class Steering:
     def _score_code(self, code: str) -> float:
         """Scores the line on which a function with this text begins. Text that a script has twice is ignored."""
         if code not in self._by_code:
-            found = (script for script in self._tracker.scripts if script.text.value.count(code) == 1)
+            found = (script for script in self._tracker.v8.scripts if script.text.value.count(code) == 1)
             self._by_code[code] = max(
                 (self._score_offset(script, script.text.value.find(code)) for script in found), default=0
             )

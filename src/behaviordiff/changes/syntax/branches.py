@@ -25,7 +25,7 @@ _VOID = ("area", "base", "br", "col", "embed", "hr", "img", "input", "link", "me
 
 
 class Branches:
-    """Takes a template's tags in their order."""
+    """Takes a template's tags in their order, and then says which branches an offset lies in."""
 
     def __init__(self, source: str) -> None:
         self._paired = set(re.findall(r"\{%[-+~]?\s*end_?(\w+)", source))
@@ -36,19 +36,19 @@ class Branches:
         """The name of each open element, with its start if it is a branch."""
         self._elements: list[Span] = []
 
-    def add(self, tag: str, span: Span) -> None:
-        """The head of a condition runs with what is around it, and that of a later branch with that branch."""
+    def add_template_tag(self, tag: str, span: Span) -> None:
+        """Opens, switches or closes a branch. The first head runs with what is around it, and `else` with its own."""
         (start, end), current = span, self._branches[-1]
         named = re.match(r"\{%[-+~]?\s*(\w+)(\s+\w+\s*=)?", tag)
         if _NEXT.match(tag):
-            self._begin(start, (*current[:-1], start))
+            self._switch_branch(start, (*current[:-1], start))
         elif _CLOSES.match(tag):
-            self._begin(start, current[:-1])
+            self._switch_branch(start, current[:-1])
         elif _OPENS.match(tag) or (named and named[1] in self._paired and not (named[1] == "set" and named[2])):
-            self._begin(end, (*current, end))
+            self._switch_branch(end, (*current, end))
 
     def add_element(self, tag: str, span: Span) -> None:
-        """For a start tag or an end tag. An element with a directive such as `v-if` is a branch."""
+        """Takes a start tag or an end tag. An element with a directive such as `v-if` is a branch."""
         if not (named := re.match(r"</?([\w.:-]+)", tag)):
             return
         name = named[1].lower()
@@ -63,10 +63,10 @@ class Branches:
                 if start is not None:
                     self._elements.append((start, span[1]))
 
-    def at(self, offset: int) -> Branch:
+    def find_at(self, offset: int) -> Branch:
         elements = (start for start, end in self._elements if start <= offset < end)
         return tuple(sorted((*self._branches[bisect.bisect_right(self._starts, offset) - 1], *elements)))
 
-    def _begin(self, offset: int, branch: Branch) -> None:
+    def _switch_branch(self, offset: int, branch: Branch) -> None:
         self._starts.append(offset)
         self._branches.append(branch)

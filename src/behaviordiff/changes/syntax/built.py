@@ -7,15 +7,15 @@ from functools import cached_property, lru_cache
 
 from tree_sitter import Node
 
-from behaviordiff.changes.syntax.scripts import parse_units
+from behaviordiff.changes.syntax.scripts import parse_utf16
 from behaviordiff.changes.syntax.tokens import Text
 
-MOST_PARSED_CHARACTERS = 8_000_000
+MAX_PARSED_CHARACTERS = 8_000_000
 """A minified megabyte takes about half a second, and 100 MB of memory while its tree is kept."""
 
 
 class BuiltScript:
-    """Offsets count UTF-16 units. Lines and columns count from 0, as the debugger's do."""
+    """A script that is parsed on first use. Offsets count UTF-16 units. Lines and columns count from 0."""
 
     def __init__(self, source: str) -> None:
         self._text = Text(source).value
@@ -28,14 +28,14 @@ class BuiltScript:
         return line, offset - self._starts[line]
 
     def node_at(self, offset: int) -> Node | None:
-        """None in a script that is too large to parse."""
-        if not 0 <= offset < len(self._text) <= MOST_PARSED_CHARACTERS:
+        """Finds the smallest node at an offset. None in a script that is too large to parse."""
+        if not 0 <= offset < len(self._text) <= MAX_PARSED_CHARACTERS:
             return None
         return self._root.descendant_for_byte_range(2 * offset, 2 * offset + 2)
 
     @cached_property
     def _root(self) -> Node:
-        return parse_units(self._text, jsx=False)
+        return parse_utf16(self._text, jsx=False)
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -43,12 +43,12 @@ class BuiltScript:
 
 
 @lru_cache(maxsize=8)
-def built_script(source: str) -> BuiltScript:
+def read_built_script(source: str) -> BuiltScript:
     return BuiltScript(source)
 
 
-def upwards(node: Node) -> Iterator[tuple[Node, Node]]:
-    """The node with its parent, that with its own, and so on."""
+def walk_up(node: Node) -> Iterator[tuple[Node, Node]]:
+    """Yields the node with its parent, that with its own, and so on."""
     while parent := node.parent:
         yield node, parent
         node = parent

@@ -24,7 +24,7 @@ def is_default(node: Node, parent: Node) -> bool:
 
 
 def is_entry(node: Node) -> bool:
-    """For a child of an object or an array. A function has a count of its own, and a spread is read at once."""
+    """Whether a literal's child is data. A function has a count of its own, and a spread is read at once."""
     value = node.child_by_field_name("value") if node.type == "pair" else node
     is_data = value is not None and value.type not in (*_FUNCTION_VALUES, "method_definition", "spread_element")
     return node.is_named and is_data
@@ -45,15 +45,12 @@ def is_table(literal: Node, at_top: bool) -> bool:
         return parent.type in ("variable_declarator", "assignment_expression", "export_statement")
     name = parent.child_by_field_name("name") if parent.type == "variable_declarator" else None
     block = parent.parent.parent if parent.parent else None
-    return bool(name and block and re.search(_look_up(text_of(name)), text_of(block)))
+    lookup = rf"(?<![\w$.]){re.escape(text_of(name))}\s*((\?\.)?\[|\??\.(find|get|at)\()"
+    return bool(name and re.search(lookup, text_of(block)))
 
 
 def text_of(node: Node | None) -> str:
     return (node.text or b"").decode("utf-16-le", errors="replace") if node else ""
-
-
-def _look_up(name: str) -> str:
-    return rf"(?<![\w$.]){re.escape(name)}\s*((\?\.)?\[|\??\.(find|get|at)\()"
 
 
 def _wraps_a_collection(node: Node) -> bool:

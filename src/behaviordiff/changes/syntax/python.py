@@ -15,34 +15,35 @@ from typing import Any
 
 Json = dict[str, Any]
 _OPERATORS = (ast.operator, ast.unaryop, ast.boolop, ast.cmpop)
+_TYPE_CHECKING = ("TYPE_CHECKING", "typing.TYPE_CHECKING", "t.TYPE_CHECKING")
 _WITHOUT_EFFECT = {"ctx", "kind", "simple", "type_comment", "type_ignores", "type_params", "annotation", "returns"}
 
 
 def read_tree(source: bytes) -> Json:
-    """A node's `index` is its place in `ast.walk`, by which a worker finds it again if its tree has this `checksum`."""
+    """Parses a file. A node's `index` is its place in `ast.walk`, in any tree that has this `checksum`."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         tree = ast.parse(source)
     indexes = {node: index for index, node in enumerate(ast.walk(tree))}
-    return {"checksum": zlib.crc32(ast.dump(tree).encode()), "root": _write(tree, 1, indexes, False)}
+    return {"checksum": zlib.crc32(ast.dump(tree).encode()), "root": _write_node(tree, 1, indexes, False)}
 
 
-def _write(node: ast.AST, line: int, indexes: dict[ast.AST, int], in_class: bool) -> Json:
-    """`line` is the parent's, for a node that has none. `in_class` says that it stands directly in a class."""
-    line = _line_of(node) or line
-    kind, parts = type(node).__name__, _parts(node, in_class)
+def _write_node(node: ast.AST, line: int, indexes: dict[ast.AST, int], in_class: bool) -> Json:
+    """Converts a node to JSON. `line` is its parent's, and `in_class` says that it stands directly in a class."""
+    line = _find_line(node) or line
+    kind, parts = type(node).__name__, _read_fields(node, in_class)
     if isinstance(node, ast.AnnAssign) and not in_class:
         kind = "Assign"
     if isinstance(node, (ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)):
         in_class = isinstance(node, ast.ClassDef)
     label, children = [], {}
     for name, part in parts.items():
-        items = _effective(part) if isinstance(part, list) else [part]
+        items = _drop_idle_statements(part) if isinstance(part, list) else [part]
         if isinstance(node, ast.Constant) or not all(map(_is_child, items)):
             if part is not None:
                 label.append(f"{name}={[type(one).__name__ if isinstance(one, ast.AST) else one for one in items]!r}")
         elif items:
-            children[name] = [_write(one, line, indexes, in_class) for one in items]
+            children[name] = [_write_node(one, line, indexes, in_class) for one in items]
     written = {"kind": kind, "label": " ".join(label), "index": indexes[node], "line": line, "children": children}
     if isinstance(node, ast.Dict):
         _pair_entries(node, written, indexes)
@@ -51,7 +52,8 @@ def _write(node: ast.AST, line: int, indexes: dict[ast.AST, int], in_class: bool
     return written
 
 
-def _parts(node: ast.AST, in_class: bool) -> Json:
+def _read_fields(node: ast.AST, in_class: bool) -> Json:
+    """Returns the fields that affect what a node does, less those that `_write_node` arranges by itself."""
     parts = {name: part for name, part in ast.iter_fields(node) if name not in _WITHOUT_EFFECT}
     if isinstance(node, ast.AnnAssign) and in_class:
         # Dataclasses and models act on the types of their fields.
@@ -68,11 +70,11 @@ def _parts(node: ast.AST, in_class: bool) -> Json:
 
 
 def _pair_entries(node: ast.Dict, written: Json, indexes: dict[ast.AST, int]) -> None:
-    """An entry stands for its value, and holds its key too."""
+    """Writes a dictionary as a list of entries. An entry is probed at its value, and holds its key too."""
     entries = written["children"]["entries"] = []
     for at, value in enumerate(node.values):
         parts = {"key": node.keys[at], "value": value}
-        children = {name: [_write(one, node.lineno, indexes, False)] for name, one in parts.items() if one}
+        children = {name: [_write_node(one, node.lineno, indexes, False)] for name, one in parts.items() if one}
         place = {"index": indexes[value], "line": (node.keys[at] or value).lineno}
         entries.append({"kind": "Entry", "label": "", "children": children} | place)
 
@@ -83,34 +85,30 @@ def _attach_defaults(node: ast.arguments, written: Json, indexes: dict[ast.AST, 
     parameters = [*by_place[len(by_place) - len(node.defaults) :], *children.get("kwonlyargs", ())]
     for at, default in enumerate([*node.defaults, *node.kw_defaults]):
         if default:
-            parameters[at]["children"]["default"] = [_write(default, default.lineno, indexes, False)]
+            parameters[at]["children"]["default"] = [_write_node(default, default.lineno, indexes, False)]
 
 
 def _is_child(part: object) -> bool:
     return isinstance(part, ast.AST) and not isinstance(part, _OPERATORS)
 
 
-def _effective(items: list[Any]) -> list[Any]:
-    """Without the statements that do nothing when they run."""
+def _drop_idle_statements(items: list[Any]) -> list[Any]:
+    """Leaves out docstrings, `pass` and what only a type checker runs."""
     kept = []
     for item in items:
         is_text = isinstance(item, ast.Expr) and isinstance(item.value, ast.Constant)
-        if isinstance(item, ast.If) and ast.unparse(item.test) in (
-            "TYPE_CHECKING",
-            "typing.TYPE_CHECKING",
-            "t.TYPE_CHECKING",
-        ):
-            kept += _effective(item.orelse)
+        if isinstance(item, ast.If) and ast.unparse(item.test) in _TYPE_CHECKING:
+            kept += _drop_idle_statements(item.orelse)
         elif not is_text and not isinstance(item, ast.Pass):
             kept.append(item)
     return kept
 
 
-def _line_of(node: ast.AST) -> int:
-    """A node without a line, such as a `case`, has that of its first child. An attribute has that of its name."""
+def _find_line(node: ast.AST) -> int:
+    """Finds a node's line. One that has none, such as a `case`, gets its first child's, and an attribute its name's."""
     if isinstance(node, ast.Attribute):
         return node.end_lineno or node.lineno
-    return getattr(node, "lineno", 0) or next(filter(None, map(_line_of, ast.iter_child_nodes(node))), 0)
+    return getattr(node, "lineno", 0) or next(filter(None, map(_find_line, ast.iter_child_nodes(node))), 0)
 
 
 if __name__ == "__main__":

@@ -65,6 +65,8 @@ class Markup:
 
 @dataclass(frozen=True)
 class Token:
+    """The smallest piece of a file that can change. A line has run when all of its changed tokens have."""
+
     text: str
     start: int
     proof: Code | Rule | Markup
@@ -73,11 +75,16 @@ class Token:
     """True for punctuation, whose change counts at the place where it stands."""
 
 
+def count_before(tokens: list[Token], offset: int) -> int:
+    """Counts the tokens that start before an offset, which gives the index of the next one."""
+    return bisect.bisect_left(tokens, offset, key=lambda token: token.start)
+
+
 class Text:
     """A file or a script whose offsets count UTF-16 units, as those of V8 and of source maps do."""
 
     def __init__(self, text: str) -> None:
-        self.value = text if text.isascii() else re.sub("[\U00010000-\U0010ffff]", _two_units, text)
+        self.value = text if text.isascii() else re.sub("[\U00010000-\U0010ffff]", _spell_as_two_units, text)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -88,11 +95,11 @@ class Text:
         return [0, *(found.end() for found in re.finditer("\n", self.value))]
 
     def line_at(self, offset: int) -> int:
-        """From 1."""
+        """The number of the line that holds an offset, from 1."""
         return bisect.bisect_right(self.starts, offset)
 
 
-def _two_units(found: re.Match[str]) -> str:
-    # Private-use characters in place of surrogates, which cannot be encoded.
+def _spell_as_two_units(found: re.Match[str]) -> str:
+    """Replaces a character by two private-use ones, which stand for surrogates, since those cannot be encoded."""
     high, low = divmod(ord(found[0]) - 0x10000, 0x400)
     return chr(0xE400 + high) + chr(0xE800 + low)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from behaviordiff.changes.files import MINIFIED_LINE, MOST_BYTES
+from behaviordiff.changes.files import MAX_FILE_BYTES, MINIFIED_LINE
 from behaviordiff.changes.kinds import SCRIPTS, kind_of
 from behaviordiff.config.patterns import matches_file
 from behaviordiff.config.settings import Config, Functions
@@ -107,7 +107,7 @@ def _python_modules(folder: Path, paths: list[str], is_chosen: bool) -> tuple[li
 def _read(folder: Path, paths: Iterable[str]) -> list[str]:
     texts, room = [], MOST_TEXT_BYTES
     for file in (folder / path for path in paths):
-        if not file.is_symlink() and file.is_file() and (size := file.stat().st_size) <= min(room, MOST_BYTES):
+        if not file.is_symlink() and file.is_file() and (size := file.stat().st_size) <= min(room, MAX_FILE_BYTES):
             text = file.read_text(encoding="utf-8-sig", errors="replace")
             texts += [text] * (size <= MINIFIED_LINE * (text.count("\n") + 2))
             room -= size

@@ -185,7 +185,7 @@ for (const request of requests()) {
       post('Profiler.enable');
       post('Profiler.startPreciseCoverage', { callCount: true, detailed: true });
       const planned = `${dirname(load.prepared)}/probes.json`;
-      events = watchEvents({ idOf: (_, url) => ownPath(url, load.root), planned, mostThrows: MOST_THROWS });
+      events = watchEvents({ idOf: (_, url) => ownPath(url, load.root), planned, maxThrows: MOST_THROWS });
     }
     library = await Library.load(load);
     answer({ failures: library.failures });

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from behaviordiff.changes.coverage.tracker import Seen, Tracker
 from behaviordiff.changes.coverage.v8 import ScriptCoverage, read_events
-from behaviordiff.changes.python_changes import seen_in_python
 from behaviordiff.functions.worker import Json
 
 Reach = dict[tuple[str, int], int]
@@ -23,7 +22,7 @@ class CallCoverage:
 
     def seen_in(self, answer: Json) -> Seen:
         if "lines" in answer:
-            return seen_in_python(self.tracker.files, answer["lines"], answer.get("probes", {}))
+            return self.tracker.python.read(answer)
         events = read_events(answer["events"])
         scripts = [
             ScriptCoverage(path, str(self.root / path), [list(map(tuple, ranges)) for ranges in functions], events)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from behaviordiff.changes.coverage.tracker import Tracker
-from behaviordiff.changes.files import MOST_BYTES, ComparePython, explain_uncounted, read_changes
+from behaviordiff.changes.files import MAX_FILE_BYTES, ComparePython, explain_uncounted, read_changes
 from behaviordiff.changes.project import Project
 from behaviordiff.model.coverage import NotCounted
 from behaviordiff.runner.checkout.sides import Checkouts, list_files
@@ -45,7 +45,7 @@ def read_content(root: Path, path: str) -> bytes | None:
     with suppress(OSError, RuntimeError):
         if file.resolve() == file and file.is_file():
             with file.open("rb") as stream:
-                head = stream.read(MOST_BYTES + 1)
+                head = stream.read(MAX_FILE_BYTES + 1)
             # A file that is cut gets its path added, so that two huge files never count as equal.
-            return head + os.fsencode(file) if len(head) > MOST_BYTES else head
+            return head + os.fsencode(file) if len(head) > MAX_FILE_BYTES else head
     return None

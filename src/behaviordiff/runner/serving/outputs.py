@@ -9,9 +9,10 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from behaviordiff.changes.coverage.builds import PAGES, Builds, Output, changed_words, compare_outputs
+from behaviordiff.changes.coverage.builds import Builds, Output, changed_words, compare_outputs
 from behaviordiff.changes.coverage.tracker import Tracker
 from behaviordiff.changes.files import Versions
+from behaviordiff.changes.kinds import PAGES
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.runner.checkout.changes import read_content
 from behaviordiff.runner.checkout.sides import Checkouts, list_files

@@ -5,9 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Protocol
 
-from behaviordiff.changes.coverage.tracker import Seen, Tracker
+from behaviordiff.changes.coverage.tracker import ServerLines
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.model.run import Progress
 from behaviordiff.runner.checkout.sides import Checkout
@@ -17,16 +16,6 @@ from behaviordiff.runner.serving.shell import Shell
 
 RESET_TIMEOUT_SECONDS = 300
 Span = tuple[datetime, datetime]
-
-
-class ServerLines(Protocol):
-    """Tells which changed lines the pull request's server ran."""
-
-    async def take(self) -> Seen:
-        """What ran since the last take."""
-
-    async def prerendered(self) -> Seen:
-        """What the build ran in order to prerender pages."""
 
 
 class Stack(ABC):
@@ -88,8 +77,8 @@ class Stack(ABC):
         """Has the build and the server record which lines of these files run. By default, neither does."""
         return
 
-    def server_lines(self, tracker: Tracker) -> ServerLines | None:
-        """Gives the tracker what `measure` recorded. None if nothing was measured."""
+    def server_lines(self) -> ServerLines | None:
+        """Returns the reader of what `measure` recorded. None if nothing was measured."""
         return None
 
     def on_failure(self, command: Command) -> str | None:

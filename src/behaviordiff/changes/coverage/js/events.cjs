@@ -8,8 +8,8 @@ const { fileURLToPath } = require("node:url");
 const PROBES = Symbol.for("behaviordiff.probes");
 
 // `idOf` gives an id for a script of the project, and nothing for any other. `planned` is a file that lists breakpoints
-// by each script's path. A pause takes a millisecond or two, so only `mostThrows` are seen until `renew` or `take`.
-function watchEvents({ idOf, planned, mostThrows }) {
+// by each script's path. A pause takes a millisecond or two, so only `maxThrows` are seen until `renew` or `take`.
+function watchEvents({ idOf, planned, maxThrows }) {
   const session = new Session();
   session.connect();
   const plan = readPlan(planned);
@@ -37,7 +37,7 @@ function watchEvents({ idOf, planned, mostThrows }) {
     const places = callFrames.map(({ location }) => location);
     const last = places.findLastIndex(({ scriptId }) => idOf(scriptId, urls.get(scriptId) ?? ""));
     if (last >= 0) throws.push([places.slice(0, last + 1), reason === "promiseRejection"]);
-    if (++pauses < mostThrows) return;
+    if (++pauses < maxThrows) return;
     tooManyThrows = true;
     ask("Debugger.setPauseOnExceptions", { state: "none" });
   }
@@ -62,7 +62,7 @@ function watchEvents({ idOf, planned, mostThrows }) {
   ask("Debugger.setPauseOnExceptions", { state: "all" });
 
   function renew() {
-    if (pauses >= mostThrows) ask("Debugger.setPauseOnExceptions", { state: "all" });
+    if (pauses >= maxThrows) ask("Debugger.setPauseOnExceptions", { state: "all" });
     pauses = 0;
   }
 

@@ -1,7 +1,7 @@
 // A breakpoint's condition. It notes the default values that were used, and watches the entries of a table for a read.
 // It is true once the breakpoint has nothing more to tell.
 (checks) => {
-  const MOST_PASSES = 2000;
+  const MAX_PASSES = 2000;
   const home = globalThis.top ?? globalThis;
   const key = Symbol.for("behaviordiff.probes");
   if (!home[key]) {
@@ -86,5 +86,5 @@
   // Each pass costs far more than a call, so a function in a hot loop is given up.
   const passes = (state.passes.get(checks[0].id) ?? 0) + 1;
   state.passes.set(checks[0].id, passes);
-  return !open.length || passes > MOST_PASSES;
+  return !open.length || passes > MAX_PASSES;
 }

@@ -6,10 +6,9 @@ import shutil
 import time
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
-from behaviordiff.changes.coverage.tracker import Tracker
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.run import Progress
@@ -21,7 +20,6 @@ from behaviordiff.runner.stacks.interface import Stack
 from behaviordiff.runner.stacks.node.archives import Archives
 from behaviordiff.runner.stacks.node.builds import BuildCache
 from behaviordiff.runner.stacks.node.cache import lock_store, mark_damaged, open_store
-from behaviordiff.runner.stacks.node.coverage.lines import ServerLines
 from behaviordiff.runner.stacks.node.coverage.measurement import Measurement
 from behaviordiff.runner.stacks.node.node_modules import open_modules
 from behaviordiff.runner.stacks.node.recipe import find_output, is_dev_server, tool_command, write_recipe
@@ -129,12 +127,8 @@ class NodeStack(Stack):
     def measure(self, changed: Sequence[ChangedFile]) -> None:
         self.measurement = Measurement(self.checkout, self._project, self.scratch / "coverage", list(changed))
 
-    def server_lines(self, tracker: Tracker) -> ServerLines | None:
-        if not (measurement := self.measurement) or not measurement.server_coverage:
-            return None
-        tracker.built = cache(lambda: set(measurement.built_sources))
-        tracker.sees_server = measurement.server_coverage.active
-        return ServerLines(tracker, measurement.server_coverage, self.root)
+    def server_lines(self) -> Measurement | None:
+        return self.measurement
 
     def on_failure(self, command: Command) -> str | None:
         # A manager skips an optional package that it fails to download, so what was cached may be the cause.

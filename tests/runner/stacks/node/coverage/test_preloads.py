@@ -86,10 +86,10 @@ def test_next_gets_maps_without_comments(tmp_path):
         assert (side.root / ".next/static/app.js.map").is_file()
         assert (side.root / ".next/static/copied.js").read_text().endswith("absent.js.map")
     assert running.pr_stack.measurement.built_sources == {"src/app.js"}
-    [script] = running.pr_stack.measurement.server_coverage.prerendered()
+    [script] = running.pr_stack.measurement.server.prerendered()
     assert (script.url, script.functions) == (str(checkouts.pr.root / ".next/page.js"), [[(0, 26, 1)], [(17, 25, 1)]])
     (checkouts.pr.root / ".next/page.js").write_text("// Rewritten.")
-    assert running.pr_stack.measurement.server_coverage.prerendered() == []
+    assert running.pr_stack.measurement.server.prerendered() == []
 
 
 @pytest.mark.parametrize(

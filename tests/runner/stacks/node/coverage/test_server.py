@@ -35,7 +35,8 @@ def measured(tmp_path, files, check, measure=True):
                 async with connect(running.servers[side]) as client:
                     return (await client.get(path)).text
 
-            await check(running.pr_stack.measurement.server_coverage, get)
+            measurement = running.pr_stack.server_lines()
+            await check(measurement and measurement.server, get)
 
     asyncio.run(run())
 

@@ -39,7 +39,7 @@ def test_a_broken_map_names_nothing(tmp_path, content):
 
 
 def test_a_huge_map_is_passed_over(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "MOST_MAP_BYTES", 10)
+    monkeypatch.setattr(sources, "MAX_MAP_BYTES", 10)
     assert named(tmp_path, {"sources": [PAGE]}) == set()
 
 

@@ -8,7 +8,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from behaviordiff.changes.coverage.v8 import Events, ScriptCoverage, read_events
+from behaviordiff.changes.coverage.v8 import Events, ScriptCoverage, read_events, read_ranges
 
 TAKE_SECONDS = 5.0
 MAX_ANSWER_BYTES = 100_000_000
@@ -25,10 +25,8 @@ class ServerCoverage:
     def __init__(self, scratch: Path) -> None:
         self.socket: Path | None = None
         self.ended_folder = scratch / "ended"
-        """Where a process that ends files what it was not asked for."""
+        """Where a process saves the counts that nobody took before it ended."""
         self.prerendered_folder = scratch / "prerendered"
-        self.planned = scratch / "probes.json"
-        """Where the processes find their breakpoints."""
         self._scratch = scratch
         self._short_folder: str | None = None
         self._listener: asyncio.Server | None = None
@@ -42,7 +40,7 @@ class ServerCoverage:
         return bool(self._processes)
 
     async def take(self) -> list[ScriptCoverage]:
-        """What ran since the last take, or since the start. One script may be listed more than once.
+        """Returns what ran since the last take, or since the start. One script may be listed more than once.
 
         A process that is too busy to answer in time is not waited for again. Its answer comes with a later take.
         """
@@ -58,7 +56,7 @@ class ServerCoverage:
         return scripts + _read_saved(self.ended_folder, remove=True)
 
     def prerendered(self) -> list[ScriptCoverage]:
-        """What the build ran of the server's scripts to prerender pages. One script may be listed more than once."""
+        """Returns what the build ran to prerender pages. One script may be listed more than once."""
         return _read_saved(self.prerendered_folder, remove=False)
 
     async def open(self) -> None:
@@ -88,7 +86,7 @@ class ServerCoverage:
         # Python 3.11 logs an error for a handler that ends by being cancelled.
         with suppress(OSError, ValueError, asyncio.CancelledError):
             while line := await reader.readline():
-                self._answers += _parse(line)
+                self._answers += _parse_answer(line)
                 answered.set()
         del self._processes[writer]
         answered.set()
@@ -101,34 +99,27 @@ def _read_saved(folder: Path, remove: bool) -> list[ScriptCoverage]:
         with suppress(OSError):
             content = file.read_bytes() if file.stat().st_size <= MAX_ANSWER_BYTES else b"\n"
             # Without its line's end, the file is still being written.
-            if remove and content.endswith(b"\n"):
-                file.unlink()
-            elif remove:
+            if remove and not content.endswith(b"\n"):
                 continue
-            scripts += [script for line in content.splitlines() for script in _parse(line)]
+            if remove:
+                file.unlink()
+            scripts += [script for line in content.splitlines() for script in _parse_answer(line)]
     return scripts
 
 
-def _parse(line: bytes) -> list[ScriptCoverage]:
+def _parse_answer(line: bytes) -> list[ScriptCoverage]:
+    """Reads a line that js/profiler.cjs wrote. A damaged one gives nothing."""
     try:
         answer = json.loads(line)
         events = read_events(answer["events"]) if answer["events"] else Events()
-        return [
-            ScriptCoverage(
-                script["id"],
-                script["url"],
-                [[(start, end, count) for start, end, count in ranges] for ranges in script["functions"]],
-                events,
-            )
-            for script in answer["scripts"]
-            if _has_size(script["url"], script["size"])
-        ]
+        scripts = (one for one in answer["scripts"] if _has_size(one["url"], one["size"]))
+        return [ScriptCoverage(one["id"], one["url"], read_ranges(one["functions"]), events) for one in scripts]
     except (ValueError, LookupError, TypeError):
         return []
 
 
 def _has_size(file: str, size: int) -> bool:
-    """A later step of the build may rewrite or remove a script that prerendering ran."""
+    """Whether a script is still the one that ran. A later step of the build may rewrite or remove it."""
     try:
         return Path(file).stat().st_size == size
     except OSError:

@@ -6,7 +6,7 @@ const fs = require("node:fs");
 const path = require("node:path");
 const { pathOf, watchEvents } = require("../../../../../changes/coverage/js/events.cjs");
 
-const MOST_THROWS = 3000;
+const MAX_THROWS = 3000;
 
 // Starts counting. `take` gives what ran since it was last called, as a line of JSON, and `save` files that line.
 function startCoverage({ root, saved, planned }) {
@@ -17,7 +17,7 @@ function startCoverage({ root, saved, planned }) {
   const thread = randomUUID();
   const known = new Map();
   const idOf = (scriptId, url) => isOwn(pathOf(url), root) && `${thread}:${scriptId}`;
-  const events = watchEvents({ idOf, planned, mostThrows: MOST_THROWS });
+  const events = watchEvents({ idOf, planned, maxThrows: MAX_THROWS });
 
   function take() {
     const scripts = [];

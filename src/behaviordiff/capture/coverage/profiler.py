@@ -1,4 +1,4 @@
-"""Has V8 count which blocks of a page's scripts run, and tell what those counts leave out."""
+"""Has V8 count which blocks of a page's scripts run, and records the exceptions and probe hits that correct them."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -13,9 +13,9 @@ from behaviordiff.changes.coverage.probes import Breakpoint
 from behaviordiff.changes.coverage.v8 import Events, ScriptCoverage, StackFrame, Throw
 
 ANSWER_SECONDS = 10
-MOST_THROWS = 500
+MAX_THROWS = 500
 """For one take. Each pauses the page for some milliseconds."""
-MOST_FUNCTIONS = 150_000
+MAX_FUNCTIONS = 150_000
 """For one take. V8 cannot be asked for only some scripts, and so many functions cost seconds in every load."""
 HUGE_SCRIPT = 5_000_000
 """In characters. Only such a script is blamed for a take that was too large or too slow."""
@@ -27,7 +27,7 @@ Planner = Callable[[ScriptCoverage], Awaitable[list[Breakpoint]]]
 
 
 @dataclass
-class Shared:
+class ProfilerCache:
     """What the profilers of all tabs have learned. Scripts are known by their hash."""
 
     sources: dict[str, str] = field(default_factory=dict)
@@ -38,19 +38,18 @@ class Shared:
 
 
 class Profiler:
-    """Stays with its tab through navigations."""
+    """Measures one tab, through all its navigations."""
 
-    def __init__(self, cdp: CDPSession, shared: Shared, plan: Planner | None = None) -> None:
-        self._cdp, self._shared, self._plan = cdp, shared, plan
+    def __init__(self, cdp: CDPSession, cache: ProfilerCache, plan: Planner | None = None) -> None:
+        self._cdp, self._cache, self._plan = cdp, cache, plan
         self._parsed: dict[str, Json] = {}
         self._ids: dict[str, str] = {}
-        """By a script's hash, which is the same in every load."""
-        self._left: list[ScriptCoverage] = []
-        """Of the documents that were left since the last take."""
+        """V8's id of each script, by its hash, which is the same in every load."""
+        self._of_left_documents: list[ScriptCoverage] = []
         self._throws: list[Json] = []
 
     async def start(self) -> None:
-        self._cdp.on("Debugger.scriptParsed", self._note)
+        self._cdp.on("Debugger.scriptParsed", self._note_script)
         self._cdp.on("Debugger.paused", self._resume)
         await self._send("Debugger.enable")
         await self._send("Page.enable")
@@ -58,7 +57,7 @@ class Profiler:
         await self._send("Page.addScriptToEvaluateOnNewDocument", leaving)
         await self._send("Profiler.enable")
         await self._send("Profiler.startPreciseCoverage", {"callCount": True, "detailed": True})
-        if self._shared.is_needed:
+        if self._cache.is_needed:
             await self._send("Debugger.setPauseOnExceptions", {"state": "all"})
         if self._plan:
             await self._send("Debugger.setInstrumentationBreakpoint", {"instrumentation": "beforeScriptExecution"})
@@ -68,8 +67,8 @@ class Profiler:
         await self._send("Debugger.disable")
 
     async def take(self) -> list[ScriptCoverage]:
-        """What ran since the last take, in scripts that have an address."""
-        found, self._left = self._left, []
+        """Returns what ran since the last take, in scripts that have an address."""
+        found, self._of_left_documents = self._of_left_documents, []
         counted = await self._take_counts()
         events = await self._take_events() if counted else Events()
         for script in counted:
@@ -83,41 +82,40 @@ class Profiler:
         return found
 
     async def source(self, script: ScriptCoverage) -> tuple[str, str]:
-        """The text of a script from the last take, and the link to its source map if it has one."""
-        which = self._ids[script.id]
-        return await self._source_of(which), self._parsed[which].get("sourceMapURL", "")
+        """Returns the text of a script from the last take, and the link to its source map if it has one."""
+        script_id = self._ids[script.id]
+        return await self._fetch_source(script_id), self._parsed[script_id].get("sourceMapURL", "")
 
     async def _take_counts(self) -> list[Json]:
-        """One take may be too costly, and still counts. None is made beside the same script again."""
+        """Takes V8's counts, unless the page has a huge script that made an earlier take too costly."""
         served = (one for one in self._parsed.values() if one["url"])
         huge = {one["hash"]: one["url"] for one in served if one.get("length", 0) > HUGE_SCRIPT}
-        if huge and (not self._shared.is_needed or huge.keys() & self._shared.too_costly.keys()):
+        if huge and (not self._cache.is_needed or huge.keys() & self._cache.too_costly.keys()):
             return []
         try:
             counted: list[Json] = (await self._send("Profiler.takePreciseCoverage"))["result"]
         except TimeoutError:
-            self._shared.too_costly |= huge
+            self._cache.too_costly |= huge
             if not huge:
                 raise
             return []
-        if sum(len(script["functions"]) for script in counted) > MOST_FUNCTIONS:
-            self._shared.too_costly |= huge
+        if sum(len(script["functions"]) for script in counted) > MAX_FUNCTIONS:
+            self._cache.too_costly |= huge
         return counted
 
-    async def _source_of(self, which: str) -> str:
-        if (key := self._parsed[which]["hash"]) not in self._shared.sources:
-            self._shared.sources[key] = (await self._send("Debugger.getScriptSource", {"scriptId": which}))[
-                "scriptSource"
-            ]
-        return self._shared.sources[key]
+    async def _fetch_source(self, script_id: str) -> str:
+        if (key := self._parsed[script_id]["hash"]) not in self._cache.sources:
+            reply = await self._send("Debugger.getScriptSource", {"scriptId": script_id})
+            self._cache.sources[key] = reply["scriptSource"]
+        return self._cache.sources[key]
 
     async def _take_events(self) -> Events:
         paused, self._throws = self._throws, []
-        if too_many := len(paused) >= MOST_THROWS:
+        if too_many := len(paused) >= MAX_THROWS:
             await self._send("Debugger.setPauseOnExceptions", {"state": "all"})
         throws = []
         for one in () if too_many else paused:
-            frames = [await self._frame_at(frame["location"]) for frame in one["callFrames"]]
+            frames = [await self._read_frame(frame["location"]) for frame in one["callFrames"]]
             throws.append(Throw(tuple(frames), rejects=one["reason"] == "promiseRejection"))
         hits = []
         if self._plan:
@@ -125,50 +123,51 @@ class Profiler:
             hits = reply["result"].get("value")
         return Events(throws, too_many, frozenset(map(str, hits)) if isinstance(hits, list) else frozenset())
 
-    async def _frame_at(self, location: Json) -> StackFrame:
+    async def _read_frame(self, location: Json) -> StackFrame:
         if not (parsed := self._parsed.get(location["scriptId"])):
             return StackFrame("", "", 0, 0)
         source = ""
         with suppress(Error):
-            source = await self._source_of(location["scriptId"])
+            source = await self._fetch_source(location["scriptId"])
         # The places in an inline script count from the start of its page.
         line = location["lineNumber"] - parsed["startLine"]
         column = location["columnNumber"] - (0 if line else parsed["startColumn"])
         return StackFrame(parsed["hash"], source, line, column)
 
     async def _resume(self, paused: Json) -> None:
-        """The page's own `debugger` statements pause it too."""
+        """Handles a pause, and always resumes, since the page's own `debugger` statements pause it too."""
         try:
             with suppress(Error, TimeoutError):
-                await self._handle(paused)
+                await self._handle_pause(paused)
         finally:
             with suppress(Error, TimeoutError):
                 await self._send("Debugger.resume")
 
-    async def _handle(self, paused: Json) -> None:
+    async def _handle_pause(self, paused: Json) -> None:
         frames = paused["callFrames"]
         if paused["reason"] == "instrumentation":
             await self._set_probes(paused["data"]["scriptId"])
-        elif paused["reason"] in ("exception", "promiseRejection"):
+            return
+        if paused["reason"] in ("exception", "promiseRejection"):
             # Our own scripts have no address, and what they throw among themselves skips nothing of the page's.
             if any(self._parsed.get(frame["location"]["scriptId"], {}).get("url") for frame in frames):
                 self._throws.append(paused)
-            if len(self._throws) >= MOST_THROWS:
+            if len(self._throws) >= MAX_THROWS:
                 await self._send("Debugger.setPauseOnExceptions", {"state": "none"})
         elif frames and frames[0]["functionName"] == "behaviordiffLeaving":
-            self._left = await self.take()
-        for finished in paused.get("hitBreakpoints", ()) if paused["reason"] != "instrumentation" else ():
+            self._of_left_documents = await self.take()
+        for finished in paused.get("hitBreakpoints", ()):
             await self._send("Debugger.removeBreakpoint", {"breakpointId": finished})
 
-    async def _set_probes(self, which: str) -> None:
-        if not self._plan or not (parsed := self._parsed.get(which)) or not parsed["url"]:
+    async def _set_probes(self, script_id: str) -> None:
+        if not self._plan or not (parsed := self._parsed.get(script_id)) or not parsed["url"]:
             return
-        self._ids[parsed["hash"]] = which
+        self._ids[parsed["hash"]] = script_id
         # The page must not be taken for hung. A plan that comes too late is kept for the next load.
         planning = asyncio.shield(self._plan(ScriptCoverage(parsed["hash"], parsed["url"], [])))
         for one in await asyncio.wait_for(planning, ANSWER_SECONDS):
             column = one.column + (0 if one.line else parsed["startColumn"])
-            start = {"scriptId": which, "lineNumber": one.line + parsed["startLine"], "columnNumber": column}
+            start = {"scriptId": script_id, "lineNumber": one.line + parsed["startLine"], "columnNumber": column}
             with suppress(Error):
                 found = await self._send(
                     "Debugger.getPossibleBreakpoints", {"start": start, "restrictToFunction": True}
@@ -176,7 +175,7 @@ class Profiler:
                 for location in found["locations"][:1]:
                     await self._send("Debugger.setBreakpoint", {"location": location, "condition": one.condition})
 
-    def _note(self, parsed: Json) -> None:
+    def _note_script(self, parsed: Json) -> None:
         # A new process uses the old one's ids again.
         self._parsed[parsed["scriptId"]] = parsed
 

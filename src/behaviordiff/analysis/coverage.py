@@ -5,7 +5,7 @@ from behaviordiff.model.run import Run
 
 
 def summarize(log: CoverageLog, run: Run) -> Coverage:
-    files = [_lines(file) for file in log.files if file.lines and not file.not_measured]
+    files = [_count_lines(file) for file in log.files if file.lines and not file.not_measured]
     is_left = any(file.not_run for file in files) or any(file.not_measured for file in log.files)
     return Coverage(
         changed_lines=sum(len(file.ran) + len(file.not_run) for file in files),
@@ -21,7 +21,7 @@ def summarize(log: CoverageLog, run: Run) -> Coverage:
 
 
 def merge_logs(logs: list[CoverageLog]) -> CoverageLog:
-    """The shards compared the same commits, so their files have the same pieces."""
+    """Joins the logs of shards. They compared the same commits, so their files have the same pieces."""
     files: dict[str, MeasuredFile] = {}
     for file in (file for log in logs for file in log.files):
         known = files.get(file.path, file)
@@ -34,8 +34,8 @@ def merge_logs(logs: list[CoverageLog]) -> CoverageLog:
     )
 
 
-def _lines(file: MeasuredFile) -> FileCoverage:
-    """A line has run when all of its changed pieces have."""
+def _count_lines(file: MeasuredFile) -> FileCoverage:
+    """Sorts a file's changed lines into run and not run. A line has run when all of its changed pieces have."""
     ran = set(file.ran)
     not_run = {line for place, line in enumerate(file.lines) if place not in ran}
     advice = file.advice if not_run else ""

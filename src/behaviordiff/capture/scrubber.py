@@ -9,13 +9,14 @@ from urllib.parse import parse_qsl, quote, urlsplit
 
 from behaviordiff.model.previews import DEPLOYMENT_ID
 from behaviordiff.model.run import Server
+from behaviordiff.redaction.finder import without_surrogates
 from behaviordiff.redaction.names import is_secret_name, looks_random
-from behaviordiff.redaction.redactor import Redactor, replace_all, whole
+from behaviordiff.redaction.redactor import Redactor, replace_all
 
 _XML_VALUE = re.compile(r'(<a k="([^"]*)" v="|<t(?: [^>]*)?>)((?<=")[^"]+|(?<=>)[^<]+)')
 _LISTS_OF_NAMES = ("class", "part", "headers", "aria-labelledby", "aria-describedby", "aria-controls", "aria-owns")
 """In `class="password-field css-1a2b3c"`, the second word is no password."""
-SHORTEST_KEY = 16
+MIN_KEY_LENGTH = 16
 
 
 class Scrubber(Redactor):
@@ -41,43 +42,44 @@ class Scrubber(Redactor):
 
     def mark(self, name: str, value: str) -> str:
         # A digest of a value that holds the server's address would differ between the sides.
-        return super().mark(name, value if value in self.secrets else self._even(value))
+        return super().mark(name, value if value in self.secrets else self._mask_origin(value))
 
     def text(self, text: str) -> str:
-        return self._even(super().text(text))
+        return self._mask_origin(super().text(text))
 
     def xml(self, xml: str) -> str:
         """Scrub a snapshot's text and attribute values, and leave its structure alone."""
-        xml = whole(xml)
+        xml = without_surrogates(xml)
         present = {secret: mark for secret, mark in self.secrets.items() if secret in xml}
-        has_addresses = self._even(xml) != xml
+        has_addresses = self._mask_origin(xml) != xml
         changed = {}
         for attribute, value in {(attribute, value) for _, attribute, value in _XML_VALUE.findall(xml)}:
-            scrubbed = self._in_attribute(attribute, replace_all(value, present) if present else value)
-            scrubbed = self._even(scrubbed) if has_addresses else scrubbed
+            scrubbed = self._hide_in_attribute(attribute, replace_all(value, present) if present else value)
+            scrubbed = self._mask_origin(scrubbed) if has_addresses else scrubbed
             if scrubbed != value:
                 changed[attribute, value] = scrubbed
         if not changed:
             return xml
         return _XML_VALUE.sub(lambda match: match[1] + changed.get((match[2] or "", match[3]), match[3]), xml)
 
-    def _in_attribute(self, name: str, value: str) -> str:
-        """The name is empty for a text."""
+    def _hide_in_attribute(self, name: str, value: str) -> str:
+        """Hide the secrets in an attribute's value, or in a text, for which the name is empty."""
         if name in _LISTS_OF_NAMES:
             return value
-        if len(value) >= SHORTEST_KEY and looks_random(value) and is_secret_name(name):
+        if len(value) >= MIN_KEY_LENGTH and looks_random(value) and is_secret_name(name):
             return self.mark(name, value)
         return self.guessed(value)
 
     def url(self, url: str) -> str:
-        """A URL for the report: a path, where it is on the app's own origin."""
+        """Scrub a URL for the report. One on the app's own origin becomes a path."""
         for start in (self.server.origin + self.server.prefix, self.server.origin, *self.server.aliases):
             if url.startswith(start + "/") or url == start:
                 url = url.removeprefix(start) or "/"
                 break
         return self.text(url)[:2000]
 
-    def _even(self, text: str) -> str:
+    def _mask_origin(self, text: str) -> str:
+        """Replace the origin, deployment id or port that only this side has with a placeholder."""
         if self.even_origin:
             origin = self.server.origin
             for spelling in (origin + self.server.prefix, origin, quote(origin, safe=""), *self.server.aliases):
@@ -89,7 +91,7 @@ class Scrubber(Redactor):
 
 
 def named_strings(name: str, value: object) -> Iterator[tuple[str, str]]:
-    """Each string with the name that it is stored under, also within JSON."""
+    """Yields each string with the name that it is stored under, also within JSON."""
     match value:
         case {"name": str(own), "value": inner} | {"key": str(own), "value": inner} | {"k": str(own), "v": inner}:
             yield from named_strings(own, inner)
@@ -109,5 +111,5 @@ def named_strings(name: str, value: object) -> Iterator[tuple[str, str]]:
 
 
 def shortened(text: str, most: int) -> str:
-    """The checksum keeps a change in the part that is cut from going unseen."""
+    """Cuts a long text and adds its checksum, so that a change in the part that was cut still shows."""
     return text if len(text) <= most else f"{text[:most]}… (checksum {zlib.crc32(text.encode())})"

@@ -9,26 +9,26 @@ from behaviordiff.redaction.redactor import Redactor, digest_of, redact
 
 def without_secrets(run: Run) -> Run:
     config = run.config
-    given = [(name, text) for name, value in config.env.items() for text in _texts(value)]
+    given = [(name, text) for name, value in config.env.items() for text in _list_values(value)]
     in_commands = Redactor(secret for name, text in given for secret in secrets_of({name: text}) if "$" not in secret)
 
-    def variable(name: str, text: str | None) -> str | None:
+    def redact_variable(name: str, text: str | None) -> str | None:
         if text and secrets_of({name: text}) and not text.startswith("$"):
             return digest_of(text)
         return text and in_commands.text(text)
 
     env = {
-        name: variable(name, value)
+        name: redact_variable(name, value)
         if isinstance(value, str)
-        else value.model_copy(update={side: variable(name, getattr(value, side)) for side in SIDES})
+        else value.model_copy(update={side: redact_variable(name, getattr(value, side)) for side in SIDES})
         for name, value in config.env.items()
     }
     commands = config.commands.model_copy(
         update={step: line and in_commands.text(line) for step, line in config.commands}
     )
     hidden = {
-        "config": config.model_copy(update={"env": env, "commands": commands, "pages": _pages(config.pages)}),
-        "added": run.added.model_copy(update={"pages": _pages(run.added.pages)}),
+        "config": config.model_copy(update={"env": env, "commands": commands, "pages": _redact_pages(config.pages)}),
+        "added": run.added.model_copy(update={"pages": _redact_pages(run.added.pages)}),
         "base": run.base.model_copy(update={"label": redact(run.base.label)}),
         "pr": run.pr.model_copy(update={"label": redact(run.pr.label)}),
         "warnings": list(map(redact, run.warnings)),
@@ -39,9 +39,9 @@ def without_secrets(run: Run) -> Run:
     return run.model_copy(update=hidden)
 
 
-def _texts(value: str | SideValues) -> list[str]:
+def _list_values(value: str | SideValues) -> list[str]:
     return [value] if isinstance(value, str) else [text for text in (value.base, value.pr) if text]
 
 
-def _pages(pages: list[Page]) -> list[Page]:
+def _redact_pages(pages: list[Page]) -> list[Page]:
     return [page.model_copy(update={"url": redact(page.url)}) for page in pages]

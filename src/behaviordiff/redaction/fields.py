@@ -22,8 +22,8 @@ from behaviordiff.redaction.names import (
     split_scheme,
 )
 
-LONGEST_NAME = 80
-MOST_DEPTH = 12
+MAX_NAME_LENGTH = 80
+MAX_DEPTH = 12
 _NAME = re.compile(r"[\w.-]{3,}+", re.A)
 _SIGN = re.compile(
     r"(?:\]|%5[Dd]|\[\w{0,30}\]){0,4}+(?P<quote>[\"']?)\]?(?P<sign>[ \t]{0,8}+(?:=>|:=|=(?!=)|:(?!:)))"
@@ -59,8 +59,8 @@ _IN_BRACKETS = re.compile(r"[\[\]{}]|([\"'])((?:[^\"'\\\n]|\\.|(?!\1)[\"'])*+)\1
 
 
 def find_by_name(text: str, is_code: bool = False) -> Iterator[Found]:
-    """In code, a word without quotes is a variable, so it counts only if it looks made up."""
-    names = {name for name in set(_NAME.findall(text)) if len(name) <= LONGEST_NAME and may_be_secret(name)}
+    """Yields the values that follow a secret's name. In code, an unquoted word counts only if it looks made up."""
+    names = {name for name in set(_NAME.findall(text)) if len(name) <= MAX_NAME_LENGTH and may_be_secret(name)}
     if not names:
         return
     taken = brackets_read = 0
@@ -71,10 +71,10 @@ def find_by_name(text: str, is_code: bool = False) -> Iterator[Found]:
         sign = _SIGN.match(text, word.end())
         if sign and text.startswith(("[", "{"), sign.end()) and not text.startswith("[hidden", sign.end()):
             if sign.end() >= brackets_read and is_secret_name(name):
-                inside, brackets_read = _in_brackets(text, name, sign, is_code)
+                inside, brackets_read = _find_in_brackets(text, name, sign, is_code)
                 yield from filter(_holds_a_secret, inside)
             continue
-        for found in _assigned(text, word, sign, is_code) if sign else _near(text, word):
+        for found in _find_assigned(text, word, sign, is_code) if sign else _find_nearby(text, word):
             # In code and data, a long `key` or `code` without a digit is an identifier.
             is_identifier = is_code and not is_secret_name(name) and not re.search(r"\d", found.value)
             if _holds_a_secret(found) and not is_identifier:
@@ -87,27 +87,27 @@ def _holds_a_secret(found: Found) -> bool:
     return not is_hidden and not is_missing(found.value) and is_secret(found.name, found.value)
 
 
-def _assigned(text: str, word: re.Match[str], sign: re.Match[str], is_code: bool) -> Iterator[Found]:
-    """The value after `name:` or `name=`."""
+def _find_assigned(text: str, word: re.Match[str], sign: re.Match[str], is_code: bool) -> Iterator[Found]:
+    """Yields the value after `name:` or `name=`."""
     name, at = word[0], sign.end()
     if text[at : at + 1] in _QUOTED:
         # In `"Password:", "Next"` the quote ends a string.
         if sign["quote"] or not _AFTER_A_STRING.match(text, at + 1):
-            yield _quoted(text, name, at)
+            yield _read_quoted(text, name, at)
     elif sign["quote"] and (number := _NUMBER.match(text, at)):
         if not _MEASURE.search(name):
-            yield from _number(name, number, sign)
+            yield from _read_number(name, number, sign)
     elif name.lower() in ("cookie", "set-cookie") and _COOKIE.match(text, at):
         while cookie := _COOKIE.match(text, at):
             yield Found(*cookie.span(1), "cookie", cookie[1])
             at = len(text) if name.lower() == "set-cookie" else cookie.end()
     elif sign["sign"] == "=" and not sign["gap"]:
         is_in_an_address = text[word.start() - 1 : word.start()] in ("?", "&", "#")
-        if (value := _PARAMETER.match(text, _after_scheme(text, at))) and (
+        if (value := _PARAMETER.match(text, _skip_scheme(text, at))) and (
             is_in_an_address or not is_code or _is_literal(value)
         ):
             yield Found(*value.span(), name, unquote_plus(value[0]))
-    elif value := _BARE.match(text, _after_scheme(text, at)):
+    elif value := _BARE.match(text, _skip_scheme(text, at)):
         is_header = value.start() > at or bool(_HEADER.fullmatch(name))
         # As the console previews an object: `{user: ada, password: hunter}`.
         is_previewed = is_lasting(name) and text.startswith((",", "}"), value.end()) and _is_in_a_list(text, word)
@@ -115,8 +115,8 @@ def _assigned(text: str, word: re.Match[str], sign: re.Match[str], is_code: bool
             yield Found(*value.span(), name, value[0])
 
 
-def _near(text: str, word: re.Match[str]) -> Iterator[Found]:
-    """The value of an element, a form's part or a field that has this name, or the word after it in a sentence."""
+def _find_nearby(text: str, word: re.Match[str]) -> Iterator[Found]:
+    """Yields the value of an element, a form's part or a field with this name, or the next word of a sentence."""
     name, at, before = word[0], word.end(), text[max(0, word.start() - 60) : word.start()]
     if re.search(r"<(\w+:)?$", before) and (element := _ELEMENT.match(text, at)):
         group = 1 if element[1] else 2
@@ -125,7 +125,7 @@ def _near(text: str, word: re.Match[str]) -> Iterator[Found]:
     elif re.search(r'; name="(\w+\[)?$', before) and (part := _PART.match(text, at)):
         yield Found(*part.span(1), name, part[1])
     elif re.search(r"(?i)(name|key|\bk)[\"']?\s?[:=]\s?[\"'](\w+\[)?$", before) and (field := _BESIDE.match(text, at)):
-        yield _quoted(text, name, field.end())
+        yield _read_quoted(text, name, field.end())
     elif (gap := _IN_A_SENTENCE.match(text, at)) and (next_word := _BARE.match(text, gap.end())):
         value = next_word[0].rstrip(".:")
         is_option = name.startswith("--") and is_lasting(name) and not value.startswith("-")
@@ -135,14 +135,14 @@ def _near(text: str, word: re.Match[str]) -> Iterator[Found]:
             yield Found(next_word.start(), next_word.start() + len(value), name, value)
 
 
-def _in_brackets(text: str, name: str, sign: re.Match[str], is_code: bool) -> tuple[list[Found], int]:
-    """The secrets in the list or the object after a name, and where it ends."""
+def _find_in_brackets(text: str, name: str, sign: re.Match[str], is_code: bool) -> tuple[list[Found], int]:
+    """Returns the secrets in the list or the object after a name, and where it ends."""
     found: list[Found] = []
     is_secret_throughout = is_lasting(name) or name.lower().endswith(("token", "tokens"))
     opened: list[str] = []
     for token in _IN_BRACKETS.finditer(text, sign.end()):
         # Escaped quotes are read once the escapes are gone.
-        if len(opened) > MOST_DEPTH or (not token[1] and re.search(r"\\|&quot;", token[0])):
+        if len(opened) > MAX_DEPTH or (not token[1] and re.search(r"\\|&quot;", token[0])):
             break
         if token[0] in "[{":
             opened.append(token[0])
@@ -157,9 +157,9 @@ def _in_brackets(text: str, name: str, sign: re.Match[str], is_code: bool) -> tu
             if not ((is_item and is_lasting(name)) or ((is_item or is_secret_throughout) and looks_made_up(value))):
                 continue
             if token[1]:
-                found.append(_quoted(text, name, token.start()))
+                found.append(_read_quoted(text, name, token.start()))
             elif _NUMBER.fullmatch(value):
-                found += _number(name, token, sign) if opened == ["["] else ()
+                found += _read_number(name, token, sign) if opened == ["["] else ()
             elif not is_code and not text.startswith("[hidden:", token.start() - len("[hidden:")):
                 found.append(Found(*token.span(), name, value))
     # A bracket that is never closed may be part of a sentence, which says nothing about the lines after it.
@@ -167,7 +167,7 @@ def _in_brackets(text: str, name: str, sign: re.Match[str], is_code: bool) -> tu
     return [one for one in found if one.end <= line_end], line_end
 
 
-def _quoted(text: str, name: str, opening: int) -> Found:
+def _read_quoted(text: str, name: str, opening: int) -> Found:
     content = _QUOTED[text[opening]].match(text, opening + 1)
     assert content
     scheme, value = split_scheme(content[0])
@@ -177,13 +177,13 @@ def _quoted(text: str, name: str, opening: int) -> Found:
     return Found(content.start() + len(scheme), content.end(), name, value)
 
 
-def _number(name: str, number: re.Match[str], sign: re.Match[str]) -> Iterator[Found]:
-    """A short number is a count, as in `"tokens": 150`, unless it is a password or a code."""
+def _read_number(name: str, number: re.Match[str], sign: re.Match[str]) -> Iterator[Found]:
+    """Yields a number that is long, or is a password or a code. Any other is a count, as in `"tokens": 150`."""
     if len(number[0]) >= 6 or is_lasting(name) or re.search("(?i)(otp|pin|cv[vc])$", name):
         yield Found(*number.span(), name, number[0], sign.span("quote"))
 
 
-def _after_scheme(text: str, at: int) -> int:
+def _skip_scheme(text: str, at: int) -> int:
     return scheme.end() if (scheme := _SCHEME.match(text, at)) else at
 
 

@@ -13,14 +13,15 @@ import re2
 _UNMISTAKABLE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[^\s\"\\]{8,}")
 """No word of a page looks like this, and it can be replaced in JSON as it stands."""
 _KEPT = rb'"(?:screenshot|value)":"[^"]*"'
-"""A picture is found by its file's name, and `replay` must type the value that exploration made up."""
-MOST_PATTERN_BYTES = 1_000_000_000
+"""Fields that stay as they are: a picture is found by its name, and `replay` must type the value that was made up."""
+MAX_PATTERN_BYTES = 1_000_000_000
 
 _learnt: dict[bytes, bytes] = {}
 """Since the files were last gone through, each spelling of a secret with its first mark."""
 
 
 def remember(marks: Mapping[str, str]) -> None:
+    """Keep these secrets, each with its mark, for the next `hide_in_files`."""
     for secret, mark in marks.items():
         if _UNMISTAKABLE.fullmatch(secret):
             _learnt.setdefault(secret.encode(), mark.encode())
@@ -33,7 +34,7 @@ def hide_in_files(files: Iterable[Path]) -> bool:
     if not marks:
         return False
     options = re2.Options()
-    options.longest_match, options.max_mem = True, MOST_PATTERN_BYTES
+    options.longest_match, options.max_mem = True, MAX_PATTERN_BYTES
     pattern = re2.compile(b"|".join([_KEPT, *map(re2.escape, marks)]), options)
     changed = False
     for file in files:

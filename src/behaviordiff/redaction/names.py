@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-SHORTEST_SECRET = 6
+MIN_SECRET_LENGTH = 6
 """Shorter values, such as `1` and `true`, stand in too many other places to be hidden everywhere."""
 _KEY_NAME = (
     r"(api|access|private|secret|subscription|functions?|master|app|application|client|account|consumer|licen[cs]e"
@@ -36,6 +36,7 @@ _MISSING = re.compile(r"|undefined|null|None|[Tt]rue|[Ff]alse|NaN|\[object \w+]|
 
 
 def is_secret(name: str, value: str) -> bool:
+    """Whether a value that stands under this name is a secret."""
     lower = name.lower()
     if lower in ("session", "cookie", "signature") and re.fullmatch(r"[a-z]{1,12}|[A-Za-z]+( [A-Za-z]+)+", value):
         return False
@@ -59,7 +60,7 @@ def may_be_secret(name: str) -> bool:
 
 
 def is_secret_name(name: str) -> bool:
-    """Whether the name alone says so."""
+    """Whether the name makes a secret of a value, however that looks."""
     return is_secret(name, "")
 
 
@@ -74,18 +75,18 @@ def is_of_a_session(name: str) -> bool:
 
 
 def is_plain_word(value: str) -> bool:
-    """Such as "default", which would be struck from the page's own text if it were hidden everywhere."""
-    return len(value) < SHORTEST_SECRET or bool(re.fullmatch(r"[A-Za-z][a-z]{0,11}", value))
+    """Whether it is a word such as "default", which would vanish from a page's text if it were hidden everywhere."""
+    return len(value) < MIN_SECRET_LENGTH or bool(re.fullmatch(r"[A-Za-z][a-z]{0,11}", value))
 
 
 def is_missing(value: str) -> bool:
-    """What stands where a secret should have been is no secret, and says more than a digest."""
+    """Whether it is `undefined` or the like in place of a secret. That is worth showing, and gives nothing away."""
     return bool(_MISSING.fullmatch(value))
 
 
 def looks_made_up(value: str) -> bool:
     """Whether it is neither words nor a date or an address, as a password usually is not."""
-    if len(value) < SHORTEST_SECRET or re.search(r"\s", value) or _DATE_OR_ADDRESS.match(value):
+    if len(value) < MIN_SECRET_LENGTH or re.search(r"\s", value) or _DATE_OR_ADDRESS.match(value):
         return False
     is_joined_words = len(value) >= 12 and "-" in value
     return is_joined_words or len(value) >= 32 or bool(re.search(r"[\d!@#$%^*+=~]", value))
@@ -99,12 +100,12 @@ def looks_random(value: str) -> bool:
 
 
 def split_scheme(value: str) -> tuple[str, str]:
-    """`Bearer x` as its scheme, with the space after it, and its credential. The scheme may be empty."""
+    """Splits `Bearer x` into its scheme, with the space after it, and its credential. The scheme may be empty."""
     scheme = found[0] if (found := _SCHEME.match(value)) else ""
     return scheme, value[len(scheme) :]
 
 
 def secrets_of(environment: Mapping[str, str]) -> set[str]:
-    """The values of the variables that are named like secrets. A key has many lines, and a log may show only one."""
+    """Collects the values of the variables named like secrets, line by line, as a log may show one line of a key."""
     values = (value for name, value in environment.items() if _VARIABLE.search(name) and name not in _FOLDERS)
     return {line.strip() for value in values if not _SWITCH_OR_FILE.fullmatch(value) for line in value.splitlines()}

@@ -10,11 +10,11 @@ from functools import cache
 from urllib.parse import quote, quote_plus, unquote
 from xml.sax.saxutils import escape
 
-from behaviordiff.redaction.finder import find_secrets
-from behaviordiff.redaction.found import Found
+from behaviordiff.redaction.finder import find_secrets, without_surrogates
+from behaviordiff.redaction.found import Found, replace_found
 from behaviordiff.redaction.late import remember
 from behaviordiff.redaction.names import (
-    SHORTEST_SECRET,
+    MIN_SECRET_LENGTH,
     is_lasting,
     is_missing,
     is_of_a_session,
@@ -43,13 +43,13 @@ class Redactor:
         """Each side signs in by itself, so what comes with its session gets no digest."""
         self.secrets: dict[str, str] = {}
         """Each spelling of a secret, with its mark."""
-        for secret in [*known, *_keys_of_the_job()]:
+        for secret in [*known, *_list_keys(tuple(os.environ.items()))]:
             self.learn(secret, digest_of(secret))
 
     def learn(self, secret: str, mark: str = HIDDEN) -> None:
         """Hide this value from now on, however it is encoded."""
-        if len(secret) >= SHORTEST_SECRET and secret not in self.secrets and not is_hidden(secret):
-            marks = dict.fromkeys(spellings_of(whole(secret)), mark)
+        if len(secret) >= MIN_SECRET_LENGTH and secret not in self.secrets and not is_hidden(secret):
+            marks = dict.fromkeys(spellings_of(without_surrogates(secret)), mark)
             self.secrets = marks | self.secrets
             remember(marks)
 
@@ -61,12 +61,12 @@ class Redactor:
 
     def learn_from(self, text: str) -> None:
         """Learn the passwords and keys that a request's body holds, since the page may log them too."""
-        for found in find_secrets(whole(text)):
+        for found in find_secrets(text):
             if is_lasting(found.name) and not found.quote and " " not in found.value:
                 self.learn_named(found.name, found.value)
 
     def mark(self, name: str, value: str) -> str:
-        """What stands for a secret of this name."""
+        """Returns the text that takes the place of a secret with this name."""
         if value in self.secrets:
             return self.secrets[value]
         if value in ("undefined", "null"):
@@ -76,70 +76,71 @@ class Redactor:
         return HIDDEN if is_own else digest_of(value)
 
     def text(self, text: str) -> str:
+        """Hide the secrets that were learnt, and those that their name or shape gives away."""
         return self.guessed(self.known(text))
 
     def code(self, text: str) -> str:
-        """For source code, in which `password: hashed` names a variable."""
+        """Like `text`, for source code, in which `password: hashed` names a variable."""
         return self.guessed(self.known(text), is_code=True)
 
     def log(self, text: str) -> str:
-        """For what a command prints. Terminal codes go too, as one could stand in the middle of a secret."""
+        """Like `text`, for a command's output. Terminal codes go first, as one could split a secret."""
         return self.text(_TERMINAL_CODES.sub("", text.replace("\r\n", "\n").replace("\r", "\n")))
 
     def known(self, text: str) -> str:
         """Hide only the secrets that were learnt."""
-        return replace_all(whole(text), self.secrets)
+        return replace_all(without_surrogates(text), self.secrets)
 
     def guessed(self, text: str, is_code: bool = False, only: Callable[[Found], bool] = bool) -> str:
         """Hide the secrets that their name or shape gives away, or those of them that pass `only`."""
-        parts, at = [], 0
-        for found in filter(only, find_secrets(text, is_code)):
-            if found.quote:
-                # The digest differs from that of the same digits in a string, as the type may be what changed.
-                quote_mark = text[slice(*found.quote)]
-                mark = quote_mark + digest_of(f"number {found.value}") + quote_mark
-            else:
-                mark = self.mark(found.name, found.value)
-            parts += [text[at : found.start], mark]
-            at = found.end
-        return "".join(parts) + text[at:]
+
+        def mark_found(found: Found) -> str:
+            if not found.quote:
+                return self.mark(found.name, found.value)
+            # The digest differs from that of the same digits in a string, as the type may be what changed.
+            quote_mark = text[slice(*found.quote)]
+            return quote_mark + digest_of(f"number {found.value}") + quote_mark
+
+        return replace_found(text, filter(only, find_secrets(text, is_code)), mark_found)
 
 
 def for_commands(*environments: Mapping[str, str], known: Iterable[str] = ()) -> Redactor:
-    """Also knows every variable that is named like a secret, in the job's environment and in these."""
+    """Makes a redactor that knows every variable named like a secret, in the job's environment and in these."""
     return Redactor([*known, *(secret for one in (os.environ, *environments) for secret in secrets_of(one))])
 
 
 def redact(text: str) -> str:
-    """For a line of our own, which may quote a command, a page or an error."""
+    """Hides the secrets in a line of our own, which may quote a command, a page or an error."""
     return Redactor().text(text)
 
 
 def redact_name(name: str) -> str:
-    """For a name that must be the same in every run. Its marks have a checksum too short to give a secret away."""
-    for found in reversed(find_secrets(whole(name))):
-        if looks_made_up(found.value):
-            checksum = hashlib.sha256(found.value.encode(errors="replace")).hexdigest()[:4]
-            name = f"{name[: found.start]}[hidden:{checksum}]{name[found.end :]}"
-    return name
+    """Hides the secrets in a name that must be the same in every run, by checksums too short to give them away."""
+    secrets = (found for found in find_secrets(name) if looks_made_up(found.value))
+
+    def mark(found: Found) -> str:
+        return f"[hidden:{hashlib.sha256(found.value.encode(errors='replace')).hexdigest()[:4]}]"
+
+    return replace_found(name, secrets, mark)
 
 
 def without_words(text: str, passwords: Iterable[str]) -> str:
     """Hide passwords that are too short to be learnt, where they stand as whole words."""
     for password in sorted(passwords, key=len, reverse=True):
-        for spelling in dict.fromkeys(spellings_of(whole(password))):
+        for spelling in dict.fromkeys(spellings_of(without_surrogates(password))):
             text = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", HIDDEN, text)
     return text
 
 
 def replace_all(text: str, marks: Mapping[str, str]) -> str:
-    """In one pass and longest first, so that no secret is looked for inside the mark of another."""
+    """Replaces the secrets in one pass and longest first, so that none is looked for inside the mark of another."""
     if not (present := sorted((secret for secret in marks if secret in text), key=len, reverse=True)):
         return text
     return re.sub("|".join([_MARK, *map(re.escape, present)]), lambda match: marks.get(match[0], match[0]), text)
 
 
 def spellings_of(secret: str) -> list[str]:
+    """Lists a secret as it is, and as an address, a form, HTML or JSON would escape it."""
     encoded = [unquote(secret), quote(secret, safe=""), quote_plus(secret), escape(secret, {'"': "&quot;"})]
     # As browsers write a form and a parameter, and as PHP writes JSON.
     encoded += [quote_plus(secret, safe="*").replace("~", "%7E"), quote(secret, safe="!*'()")]
@@ -154,16 +155,7 @@ def is_hidden(text: str) -> bool:
     return HIDDEN[:-1] in text
 
 
-def whole(text: str) -> str:
-    """Without halves of surrogate pairs, which no file can hold."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
-
-
-def _keys_of_the_job() -> list[str]:
-    """A build may put them into a page. Other values, such as the password `postgres`, may be any word of a page."""
-    return _random_secrets(tuple(os.environ.items()))
-
-
 @cache
-def _random_secrets(environment: tuple[tuple[str, str], ...]) -> list[str]:
+def _list_keys(environment: tuple[tuple[str, str], ...]) -> list[str]:
+    """Lists the keys that a build may put into a page. A password such as `postgres` could be any word of one."""
     return sorted(filter(looks_random, secrets_of(dict(environment))))

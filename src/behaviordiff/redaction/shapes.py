@@ -40,7 +40,7 @@ _PREFIX = re.compile(r"[a-z]{1,7}")
 
 
 def find_by_shape(text: str) -> Iterator[Found]:
-    any_shape, shapes = _patterns()
+    any_shape, shapes = _compile_patterns()
     for number in sorted(any_shape.Match(text) or ()):
         name, pattern = shapes[number]
         for match in pattern.finditer(text):
@@ -56,13 +56,13 @@ def find_by_shape(text: str) -> Iterator[Found]:
 
 
 @cache
-def _patterns() -> tuple[Any, list[tuple[str, Any]]]:
-    """A set that tells in one pass which shapes a text has, and each shape with the name that its secrets get."""
+def _compile_patterns() -> tuple[Any, list[tuple[str, Any]]]:
+    """Returns a set that finds all of a text's shapes in one pass, and each shape with the name for its secrets."""
     options = re2.Options()
     options.log_errors = False
     shapes = [(name, re2.compile(source, options)) for name, source in _NAMED]
     shapes += [("", re2.compile(source, options)) for source in _OWN]
-    for source in _library_patterns():
+    for source in _list_library_patterns():
         # RE2 refuses to look behind. The patterns that do are for a value after a name, which fields.py finds.
         with suppress(re2.error):
             shapes.append(("", re2.compile(source, options)))
@@ -73,7 +73,7 @@ def _patterns() -> tuple[Any, list[tuple[str, Any]]]:
     return any_shape, shapes
 
 
-def _library_patterns() -> Iterator[str]:
+def _list_library_patterns() -> Iterator[str]:
     # Imported here since it takes a moment, and some commands redact nothing.
     from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
     from detect_secrets.plugins.base import RegexBasedDetector

@@ -1,4 +1,8 @@
-"""The one policy on GET requests that we cause: which of them may sign out or change something."""
+"""The one policy on GET requests that we cause: which of them may sign out or change something.
+
+The crawl, a sitemap, following, a scenario and a link check all ask `WritePolicy.objection`, directly or through
+`may_open`. An address that the user listed is always opened. A GET that writes and shows no sign of it passes.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -9,7 +13,7 @@ from email.utils import parsedate_to_datetime
 from urllib.parse import unquote
 
 from behaviordiff.model.run import Server
-from behaviordiff.safety.words import SIGN_OUT, address_is_a_command, label_is_a_command, plain
+from behaviordiff.safety.words import SIGN_OUT, address_is_a_command, label_is_a_command, to_plain_words
 
 BY_ADDRESS = "its address reads like a command, such as to sign out or delete"
 ENDS_SESSION = "its answer clears the session"
@@ -35,21 +39,21 @@ class WritePolicy:
         """The addresses that would have been opened, each with the reason why it was not."""
         self._starts = [origin + server.prefix for server in servers for origin in (server.origin, *server.aliases)]
         self._listed = set(listed)
-        self._trusted = {self._address(url) for url in self._listed}
+        self._trusted = {self._normalize(url) for url in self._listed}
         self._refused: dict[str, str] = {}
         self._suspected: dict[str, str] = {}
         self._plainly_linked: set[str] = set()
 
     def is_listed(self, url: str) -> bool:
-        """False for a page that the crawl, a sitemap or following found."""
+        """Whether the user named this page. False for one that the crawl, a sitemap or following found."""
         return url in self._listed
 
     def objection(self, url: str, is_automatic: bool = False) -> str | None:
-        """Why a GET of a URL, or of a path in the app, may write.
+        """Says why a GET of a URL, or of a path in the app, may write. None if it is taken to read.
 
         A doubt about a link does not hold for what `is_automatic`: a redirect, or a file that a page loads by itself.
         """
-        address = self._address(url)
+        address = self._normalize(url)
         if address in self._trusted:
             return None
         if address_is_a_command(url):
@@ -59,68 +63,70 @@ class WritePolicy:
         return None if is_automatic or address in self._plainly_linked else self._suspected.get(address)
 
     def may_open(self, url: str, is_redirect: bool = False) -> bool:
-        """An address that may not be opened is noted for the report."""
+        """Whether there is no objection to an address. If there is one, it is noted for the report."""
         if self.objection(url, is_redirect):
             self.note_skipped(url)
             return False
-        self.skipped.pop(self._in_the_app(url), None)
+        self.skipped.pop(self._strip_origin(url), None)
         return True
 
     def keep_open(self, url: str) -> None:
-        """For a page that is in the run. It must load every time, whatever a link that is read later says of it."""
+        """Trusts a page that is in the run, since it must load every time, whatever a later link says of it."""
         if not address_is_a_command(url):
-            self._trusted.add(self._address(url))
+            self._trusted.add(self._normalize(url))
 
     def note_skipped(self, url: str) -> None:
         if reason := self.objection(url):
-            self.skipped[self._in_the_app(url)] = reason
+            self.skipped[self._strip_origin(url)] = reason
 
     def read_links(self, links: Iterable[Link]) -> None:
+        """Remembers what the text and the attributes of these links say of their addresses."""
         for link in links:
-            address = self._address(link.url)
-            if reason := _proof_against(link):
+            address = self._normalize(link.url)
+            if reason := _find_lasting_objection(link):
                 self._refused.setdefault(address, reason)
-            elif reason := _suspicion_of(link):
+            elif reason := _find_doubt(link):
                 # Rails shows a post at the address to which its "Delete" link sends a DELETE.
                 self._suspected.setdefault(address, reason)
             elif link.text:
                 self._plainly_linked.add(address)
 
     def refuse(self, url: str, reason: str) -> None:
-        self._refused[self._address(url)] = reason
+        self._refused[self._normalize(url)] = reason
 
-    def _in_the_app(self, url: str) -> str:
+    def _strip_origin(self, url: str) -> str:
         return next((url.removeprefix(start) for start in self._starts if url.startswith(f"{start}/")), url)
 
-    def _address(self, url: str) -> str:
-        """A fragment counts where it is a route."""
-        return unquote(re.sub(r"#(?!!?/).*", "", self._in_the_app(url))).rstrip("/")
+    def _normalize(self, url: str) -> str:
+        """Returns the one spelling by which an address is remembered. It keeps a fragment that is a route."""
+        return unquote(re.sub(r"#(?!!?/).*", "", self._strip_origin(url))).rstrip("/")
 
 
-def _proof_against(link: Link) -> str | None:
-    """What holds for the address, whatever other links to it say."""
-    if _method_of(link):
+def _find_lasting_objection(link: Link) -> str | None:
+    """Finds a reason to refuse the link's address that holds whatever other links to it say."""
+    if _find_method_attribute(link):
         return None
     for name, value in link.attributes.items():
         if name.endswith("confirm") or (name == "onclick" and "confirm(" in value):
             return f"its link asks for confirmation ({name})"
-    if any(label_is_a_command(label) and SIGN_OUT.search(plain(label)) for label in _labels(link)):
+    if any(label_is_a_command(label) and SIGN_OUT.search(to_plain_words(label)) for label in _list_labels(link)):
         return "its link says that it signs out"
     return None
 
 
-def _suspicion_of(link: Link) -> str | None:
-    if name := _method_of(link):
+def _find_doubt(link: Link) -> str | None:
+    """Finds a reason to refuse the link's address that holds unless a plain link leads there too."""
+    if name := _find_method_attribute(link):
         return f"its link sends a writing request ({name})"
     if "nofollow" in link.attributes.get("rel", "").lower().split():
         return "its link has rel=nofollow"
-    if any(map(label_is_a_command, _labels(link))):
+    if any(map(label_is_a_command, _list_labels(link))):
         return "its link's text reads like a command, such as to delete"
     return None
 
 
-def _method_of(link: Link) -> str | None:
-    """The attribute by which Rails, Turbo, htmx or the like send something other than a GET."""
+def _find_method_attribute(link: Link) -> str | None:
+    """Finds the attribute by which Rails, Turbo, htmx or the like send something other than a GET."""
     for name, value in link.attributes.items():
         if re.fullmatch(r"(data-)?hx-(post|put|patch|delete)", name):
             return name
@@ -129,12 +135,12 @@ def _method_of(link: Link) -> str | None:
     return None
 
 
-def _labels(link: Link) -> list[str]:
+def _list_labels(link: Link) -> list[str]:
     return [link.text, link.attributes.get("aria-label", ""), link.attributes.get("title", "")]
 
 
 def cleared_by(headers: Iterable[tuple[str, str]]) -> set[str]:
-    """The session cookies that an answer takes away, with `*` for all. Some servers do that in every answer."""
+    """Names the session cookies that an answer takes away, with `*` for all. Some servers do so in every answer."""
     cleared = set()
     for header, value in headers:
         if header.lower() == "clear-site-data" and re.search(r'"(cookies|storage|\*)"', value):

@@ -33,36 +33,36 @@ _COMMAND_WITH_FORMAT = re.compile(r"/\d+/\w+\.(json|xml)$")
 _FREE_TEXT_KEY = re.compile(r"q|s|query|search|term|keywords?|tag|text|family|icons?|icon_names", re.IGNORECASE)
 _FIRST_UNSPACED_LETTER = "\u0e00"
 """Thai, and the scripts of East Asia after it, do not set each word apart."""
-MOST_WORDS_IN_A_LABEL = 4
-LEAST_WORDS_IN_A_TITLE = 3
-LEAST_WORDS_IN_A_SENTENCE = 6
+MAX_WORDS_IN_A_LABEL = 4
+MIN_WORDS_IN_A_TITLE = 3
+MIN_WORDS_IN_A_SENTENCE = 6
 
 
-def plain(text: str) -> str:
-    """Such as `delete user 3` for `deleteUser/3`. controls.js does the same before it looks for `SIGN_OUT`."""
+def to_plain_words(text: str) -> str:
+    """Turns `deleteUser/3` into `delete user 3`. controls.js does the same before it looks for `SIGN_OUT`."""
     letters = "".join(char for char in unicodedata.normalize("NFKD", text) if unicodedata.category(char)[0] != "M")
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z0-9])|(?<=[0-9])(?=[A-Za-z])", " ", letters)
     return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
-def _any_of(phrases: str, *more: str) -> re.Pattern[str]:
-    """A pattern for `plain` text, which means the same in JavaScript."""
-    each = [plain(phrase).replace(" ", " ?") for phrase in phrases.split(",")]
+def _compile_phrases(phrases: str, *more: str) -> re.Pattern[str]:
+    """Compiles a pattern for plain words, which means the same in JavaScript."""
+    each = [to_plain_words(phrase).replace(" ", " ?") for phrase in phrases.split(",")]
     spaced = "|".join(phrase for phrase in each if phrase < _FIRST_UNSPACED_LETTER)
     unspaced = [phrase for phrase in each if phrase >= _FIRST_UNSPACED_LETTER]
     return re.compile("|".join([f"(?:^| )(?:{spaced})(?: |$)", *unspaced, *more]))
 
 
 # The further patterns are for names that run words together, such as `dologout` and `deleteuser`.
-SIGN_OUT = _any_of(_SIGN_OUT, "(?:log|sign)(?:out|off)(?: |$)")
-_WRITES = _any_of(_WRITE, "(?:^| )(?:do)?(?:delete|remove|destroy)(?![drs]s?(?: |$))")
-_ASKS = _any_of(_QUESTION)
+SIGN_OUT = _compile_phrases(_SIGN_OUT, "(?:log|sign)(?:out|off)(?: |$)")
+_WRITES = _compile_phrases(_WRITE, "(?:^| )(?:do)?(?:delete|remove|destroy)(?![drs]s?(?: |$))")
+_ASKS = _compile_phrases(_QUESTION)
 
 
 def label_is_a_command(label: str) -> bool:
-    """For the text of a link. A longer one, or a question, is the title of something to read."""
-    words = plain(label)
-    return _has_command(words) and len(words.split()) <= MOST_WORDS_IN_A_LABEL and not _ASKS.search(words)
+    """Whether a link's text is a command. A long one, or a question, is the title of something to read."""
+    words = to_plain_words(label)
+    return _has_command(words) and len(words.split()) <= MAX_WORDS_IN_A_LABEL and not _ASKS.search(words)
 
 
 @lru_cache(maxsize=4096)
@@ -85,18 +85,18 @@ def address_is_a_command(url: str) -> bool:
 def _path_is_a_command(path: str, has_query: bool) -> bool:
     if _FILE.search(path) and not _COMMAND_WITH_FORMAT.search(path) and not _ends_in_a_command(path):
         return False
-    *folders, name = map(plain, re.sub(r"(/index)?\.html?$", "", path).rstrip("/").split("/"))
+    *folders, name = map(to_plain_words, re.sub(r"(/index)?\.html?$", "", path).rstrip("/").split("/"))
     # A command needs to be told what to act on. An article's address has only its title.
     names_a_record = has_query or any(part.isdigit() for part in (*folders[-1:], name.rpartition(" ")[2]))
     is_published = bool(_FOLDER_OF_ARTICLES.match(path)) or path.endswith((".html", ".htm"))
-    if is_published and not names_a_record and len(name.split()) >= LEAST_WORDS_IN_A_TITLE:
+    if is_published and not names_a_record and len(name.split()) >= MIN_WORDS_IN_A_TITLE:
         name = ""
     return any(_has_command(words) and not _is_a_sentence(words) for words in (*folders, name))
 
 
 def _ends_in_a_command(path: str) -> bool:
-    """What follows the dot in `/api/cart.remove` is no file's type."""
-    return _has_command(plain(path.rpartition(".")[2]))
+    """Whether what follows the last dot is a command and no file's type, as in `/api/cart.remove`."""
+    return _has_command(to_plain_words(path.rpartition(".")[2]))
 
 
 def _query_is_a_command(query: str) -> bool:
@@ -111,8 +111,8 @@ def _query_is_a_command(query: str) -> bool:
 def _is_a_sentence(words: str) -> bool:
     count = len(words.split())
     if _ASKS.search(words):
-        return count >= LEAST_WORDS_IN_A_TITLE
-    return count >= LEAST_WORDS_IN_A_SENTENCE and not (SIGN_OUT.match(words) or _WRITES.match(words))
+        return count >= MIN_WORDS_IN_A_TITLE
+    return count >= MIN_WORDS_IN_A_SENTENCE and not (SIGN_OUT.match(words) or _WRITES.match(words))
 
 
 def _has_command(words: str) -> bool:

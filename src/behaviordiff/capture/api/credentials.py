@@ -17,7 +17,7 @@ Headers = Iterable[tuple[str, str]]
 
 
 def credentials_in(headers: Headers) -> list[str]:
-    """Such as `authorization (Bearer)`, `x-api-key` and `cookie sid`. An empty or `undefined` one is none."""
+    """Names the credentials, such as `authorization (Bearer)` and `cookie sid`, less those that are `undefined`."""
     found = set()
     for name, value in headers:
         scheme, bare = split_scheme(value)
@@ -29,7 +29,7 @@ def credentials_in(headers: Headers) -> list[str]:
 
 
 def headers_to_keep(headers: Headers) -> tuple[tuple[str, str], ...]:
-    """What a recording needs of a request's headers to match it. Of a credential, that is only its name."""
+    """Picks the headers by which a recording matches a request. A credential keeps its name and loses its value."""
     kept = []
     for name, value in headers:
         scheme, bare = split_scheme(value)
@@ -44,7 +44,7 @@ def headers_to_keep(headers: Headers) -> tuple[tuple[str, str], ...]:
 
 
 def _is_credential(name: str, value: str) -> bool:
-    """A header of the app's own counts, whatever its name, if its value looks like a key."""
+    """Whether a header is named like a secret, or is the app's own and has a value that looks like a key."""
     if _NO_CREDENTIAL.fullmatch(name) or is_missing(value):
         return False
     return is_secret(name, value) or looks_random(value) or value.startswith(STAND_IN)

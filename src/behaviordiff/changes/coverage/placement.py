@@ -42,7 +42,7 @@ class Placement:
 
     def find_offsets(self, code: Code) -> list[int]:
         """Finds the offsets in the script that stand for a piece."""
-        return list(self.generated[self.find_pairs(code)].tolist())
+        return list(map(int, self.generated[self.find_pairs(code)]))
 
     def find_blocks(self, ranges: Numbers) -> Numbers:
         """Finds for each pair the innermost of V8's ranges around it. `ranges` has the longest first."""

@@ -47,12 +47,12 @@
 
   // A build may spell a value anew, so two values differ only if they are of one sort: a colour, or a number and its unit.
   const scratch = document.createElement("i").style;
-  const pen = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
   const channelsOf = (colour) => {
-    pen.clearRect(0, 0, 1, 1);
-    pen.fillStyle = colour;
-    pen.fillRect(0, 0, 1, 1);
-    return [...pen.getImageData(0, 0, 1, 1).data];
+    canvas.clearRect(0, 0, 1, 1);
+    canvas.fillStyle = colour;
+    canvas.fillRect(0, 0, 1, 1);
+    return [...canvas.getImageData(0, 0, 1, 1).data];
   };
   const isColour = (value) => /^(rgba?\([\d., ]+\)|[a-z]+)$/.test(value) && !/^(inherit|initial|unset|revert|currentcolor)$/.test(value) && CSS.supports("color", value);
   const differ = (own, built) => {

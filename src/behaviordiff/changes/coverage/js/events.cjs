@@ -1,4 +1,4 @@
-// What V8's block counts do not tell of a Node thread: the exceptions that cut blocks short, and the hits of probes.
+// Records what corrects V8's block counts in a Node thread: exceptions that cut blocks short, and the hits of probes.
 "use strict";
 
 const { readFileSync } = require("node:fs");
@@ -67,19 +67,19 @@ function watchEvents({ idOf, planned, maxThrows }) {
   }
 
   function take() {
-    const told = { throws: [], sources: {}, tooManyThrows, hits: globalThis[PROBES]?.take() ?? [] };
+    const answer = { throws: [], sources: {}, tooManyThrows, hits: globalThis[PROBES]?.take() ?? [] };
     const frameOf = ({ scriptId, lineNumber, columnNumber }) => {
       const id = idOf(scriptId, urls.get(scriptId) ?? "") || `other:${scriptId}`;
       if (!sources.has(scriptId)) sources.set(scriptId, ask("Debugger.getScriptSource", { scriptId })?.scriptSource ?? "");
-      told.sources[id] = sources.get(scriptId);
+      answer.sources[id] = sources.get(scriptId);
       return [id, lineNumber, columnNumber];
     };
-    told.throws = throws.map(([places, rejects]) => [places.map(frameOf), rejects]);
-    // What is taken may not count, so a probe that was hit has to be able to tell again.
+    answer.throws = throws.map(([places, rejects]) => [places.map(frameOf), rejects]);
+    // What is taken may not count, so a probe that was hit is set again.
     finished.filter(Boolean).forEach(setBreakpoint);
     [finished, throws, tooManyThrows] = [[], [], false];
     renew();
-    return told;
+    return answer;
   }
 
   return { renew, take };

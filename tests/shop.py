@@ -37,6 +37,12 @@ def page(body="", *, css="", js="", head=""):
     return filled.replace("<!--head-->", f"{head}<style>{css}</style>")
 
 
+def edited(side):
+    """The side with a comment added to its page, so that the page is compared and not proved identical."""
+    routes = side if isinstance(side, dict) else {"/": side}
+    return routes if callable(routes["/"]) else routes | {"/": routes["/"] + "<!-- edited -->"}
+
+
 def reply(body="", status=200, delay=0, headers=None):
     return {"body": body, "status": status, "delay": delay, "headers": headers or {}}
 

@@ -14,7 +14,7 @@ BYTES_FOR_A_PAGE = 700_000_000
 
 
 def count_workers(per_core: int = 2) -> int:
-    """How many pages may be open at once. A page waits about as long as it works, so a core serves more than one."""
+    """Returns how many pages may be open at once. A page often waits, so a core serves more than one."""
     fit_in_memory = psutil.virtual_memory().available // BYTES_FOR_A_PAGE
     return max(2, min(per_core * (psutil.cpu_count() or 1), 8, fit_in_memory))
 

@@ -1,12 +1,10 @@
 """Hard pages get a right answer, and what was not seen is never called unchanged."""
 
 import pytest
-from shop import compare, compare_cases, page, reply, said
+from shop import compare, compare_cases, edited, page, reply, said
 
 pytestmark = pytest.mark.slow
 
-EDIT = "<!-- again -->"
-"""Keeps a page from being proved identical, after which nothing of it would be compared or cut."""
 LOGIN = page('<label>Password <input type="password"></label>')
 TO_LOGIN = {"/": reply(status=302, headers={"Location": "/sign-in"}), "/sign-in": LOGIN}
 SHELL = '<!doctype html><title>App</title><div id="app"></div><script src="https://cdn.example/app.js"></script>'
@@ -43,8 +41,8 @@ CASES = {
     "login": (TO_LOGIN, TO_LOGIN),
     "shell": (SHELL, SHELL),
     "unmounted": (UNMOUNTED, UNMOUNTED),
-    "refreshes": (REFRESHES, REFRESHES + EDIT),
-    "endless": (page(js=ENDLESS), page(js=ENDLESS) + EDIT),
+    "refreshes": (REFRESHES, edited(REFRESHES)),
+    "endless": (page(js=ENDLESS), edited(page(js=ENDLESS))),
     "vandal": (page(js=VANDAL), page("<button></button>", js=VANDAL)),
     "deep": (page(js=DEEP + 'at.textContent = "low"'), page(js=DEEP + 'at.textContent = "lower"')),
     "odd": (
@@ -52,7 +50,7 @@ CASES = {
         page(f"<p id=o></p>{LINKS}", js=r'$("#o").textContent = "\0\ud800\uffff<&"; console.log("\ud800")'),
     ),
     "flood": (page(js=FLOOD), page(js=FLOOD + 'console.error("out of paper")')),
-    "torrent": (TORRENT, TORRENT | {"/": TORRENT["/"] + EDIT}),
+    "torrent": (TORRENT, edited(TORRENT)),
     "secrets": (
         LOGIN,
         {"/": LOGIN + f"<script>const $ = (s) => document.querySelector(s); {SECRETS}</script>", "/me": "1"},
@@ -157,5 +155,5 @@ def test_dark_viewport_sees_dark_styles(tmp_path):
 def test_a_check_that_fails_is_no_pass(tmp_path, monkeypatch):
     monkeypatch.setattr("behaviordiff.capture.collectors.a11y.AXE_SCRIPT", 'throw Error("out of ink")')
     unaudited = page("<p>No other test has this page, so axe has no result to remember.</p>")
-    report = compare(tmp_path, unaudited, unaudited + EDIT)
+    report = compare(tmp_path, unaudited, edited(unaudited))
     assert (report.verdict, [gap.text for gap in report.gaps]) == ("inconclusive", ["axe failed: Error: out of ink"])

@@ -8,7 +8,7 @@ from datetime import datetime
 
 import pytest
 from PIL import Image
-from shop import compare_cases, page, reply, said
+from shop import compare_cases, edited, page, reply, said
 
 pytestmark = pytest.mark.slow
 
@@ -28,7 +28,7 @@ def fresh(body, **slots):
 
 
 def both(side):
-    return side, side
+    return side, edited(side)
 
 
 def gif():

@@ -21,7 +21,7 @@ from behaviordiff.config.settings import Page
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.sampling.explore.paired_play import TabPair
 from behaviordiff.sampling.follow.scouting import scout
-from behaviordiff.sampling.held import notes_on_writes
+from behaviordiff.sampling.notes import notes_on_writes
 from behaviordiff.sampling.pages.capture import sample_pages
 from behaviordiff.sampling.pages.identical import prove_identical
 from behaviordiff.scenarios.actions.mouse import Click

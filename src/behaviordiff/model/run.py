@@ -33,7 +33,7 @@ class Shard(Record):
     count: int
 
     def share(self, pages: list[Page]) -> list[Page]:
-        """Every nth page by name, so that shards agree even if they found the pages in another order."""
+        """Returns every nth page by name, so that shards agree even if they found the pages in another order."""
         names = set(sorted(page.name for page in pages)[self.index - 1 :: self.count])
         return [page for page in pages if page.name in names]
 
@@ -53,10 +53,10 @@ class Run(Record):
     discovered: list[str] = []
     """The names of the pages that discovery found."""
     earlier: SeenRun | None = None
-    """What the run that had the output folder before this one found."""
+    """The findings of the previous run in the same output folder."""
     changed_files: list[str] = []
     gaps: list[Remark] = []
-    """The changes that could not be compared whatever the run did, such as a file whose content was not to be had."""
+    """The changes that no run could compare, such as a file whose content is not available."""
     written_times: list[str] = []
     """The times on the lines that the diff adds or removes, which are therefore no build stamps."""
     clock_start: datetime
@@ -88,7 +88,7 @@ class Run(Record):
         return self.model_copy(update={"config": self.config.model_copy(update=settings)})
 
     def with_more(self, **items: Sequence[object]) -> "Run":
-        """Appends to the lists of those names."""
+        """Returns a copy with these items appended to the lists of those names."""
         return self.model_copy(update={name: [*getattr(self, name), *more] for name, more in items.items()})
 
 
@@ -102,7 +102,7 @@ def phase(seconds: dict[str, float], name: str) -> Iterator[None]:
 
 @dataclass(frozen=True, repr=False)
 class Access:
-    """What gets a visitor into a side. It holds secrets, and is never stored."""
+    """The headers and credentials that a side asks for. It holds secrets, and is never stored."""
 
     headers: dict[str, str] = field(default_factory=dict)
     credentials: tuple[str, str] | None = None

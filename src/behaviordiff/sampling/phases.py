@@ -15,7 +15,7 @@ from behaviordiff.sampling.flows import sample_flows, sign_in
 from behaviordiff.sampling.follow.builds import count_built_files_shown
 from behaviordiff.sampling.follow.follower import follow_diff
 from behaviordiff.sampling.follow.state import FollowState
-from behaviordiff.sampling.held import describe_recording_gaps, describe_shared_answers, notes_on_writes
+from behaviordiff.sampling.notes import describe_recording_gaps, describe_shared_answers, notes_on_writes
 from behaviordiff.sampling.pages.capture import sample_pages
 from behaviordiff.sampling.pages.identical import prove_identical
 from behaviordiff.sampling.pages.timing import time_pages

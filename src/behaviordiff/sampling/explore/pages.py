@@ -13,7 +13,7 @@ from behaviordiff.model.steps.scenario import Control, PageControls
 from behaviordiff.sampling.explore.divergences import ActionDivergence
 from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
 from behaviordiff.sampling.explore.witnesses import WitnessFinder
-from behaviordiff.sampling.held import join_some
+from behaviordiff.sampling.notes import join_some
 from behaviordiff.scenarios.actions.base import Scenario
 from behaviordiff.scenarios.actions.waits import WAIT_MS
 from behaviordiff.scenarios.explorer import Explorer

@@ -11,7 +11,7 @@ from behaviordiff.config.settings import Explore, Page, Viewport
 from behaviordiff.sampling.explore.pages import Goal, open_exploration
 from behaviordiff.sampling.explore.paired_play import PairedTraces
 from behaviordiff.sampling.follow.state import FollowState, WantedCode
-from behaviordiff.sampling.held import format_count
+from behaviordiff.sampling.notes import format_count
 from behaviordiff.scenarios.explorer import Explorer
 from behaviordiff.search import ranking
 from behaviordiff.search.queue import Candidate

@@ -11,7 +11,7 @@ from behaviordiff.changes.syntax.tokens import Code
 from behaviordiff.config.settings import Follow, Page
 from behaviordiff.model.coverage import AddedViewport
 from behaviordiff.sampling.follow.frontier import Frontier
-from behaviordiff.sampling.held import format_count
+from behaviordiff.sampling.notes import format_count
 from behaviordiff.sampling.pages.capture import sample_pages
 from behaviordiff.scenarios.log import StoredWitness
 from behaviordiff.search.queue import Budget

@@ -19,21 +19,22 @@ from behaviordiff.diff.view import diff_view
 from behaviordiff.model import signals
 from behaviordiff.model.record import SIDES
 from behaviordiff.model.sample import Sample
-from behaviordiff.sampling.pages.asking import Question, are_as_quick, ask, own_path, slack_ms
+from behaviordiff.sampling.pages.refetch import GetRequest, allowed_delay_ms, are_as_quick, path_on, refetch
 from behaviordiff.workspace.workspace import Workspace
 
-MOST_FILES = 40
+MAX_FILES = 40
 _FILES = "//script/@src | //link[contains(@rel, 'stylesheet') or @rel = 'modulepreload']/@href"
 
 
 async def prove_identical(workspace: Workspace, pages: list[Page]) -> set[tuple[str, str]]:
     """Returns the names of the pages and viewports that need no more than the one sample that this stores."""
     proof = _Proof(workspace)
-    # Each side has a session of its own, and so cannot be asked what the other was.
+    # Each side has a session of its own, so a signed-in request of one cannot be repeated on the other.
     public = [page for page in pages if not (page.signed_in and workspace.sides["pr"].session.storage)]
     likely = []
     for page in public:
-        likely += [page] * await proof.looks_the_same(page)
+        if await proof.looks_the_same(page):
+            likely.append(page)
         if meter := workspace.meter:
             await meter.keep_for(page.name)
     proved: set[tuple[str, str]] = set()
@@ -41,7 +42,7 @@ async def prove_identical(workspace: Workspace, pages: list[Page]) -> set[tuple[
     async def prove(page: Page) -> None:
         for viewport in workspace.config.viewports:
             # What differs in one viewport nearly always does in the next.
-            sample = await proof.take(page, viewport)
+            sample = await proof.capture_if_identical(page, viewport)
             # A page that leads to a sign-in form is not compared, however alike the two forms are.
             if not sample or not diff_view([sample], [sample], viewport.name, workspace.context).loads:
                 return
@@ -63,24 +64,24 @@ class _Proof:
         self._same_files: dict[str, bool] = {}
 
     async def looks_the_same(self, page: Page) -> bool:
-        """The HTML, scripts and styles, without a browser. It proves nothing, but spares a changed page a load."""
+        """Whether the HTML, scripts and styles are the same. It is no proof, but spares a changed page a load."""
         path = self._servers["pr"].prefix + page.url.partition("#")[0]
-        if self._servers["base"].prefix != self._servers["pr"].prefix or not (html := await self._ask_both(path)):
+        if self._servers["base"].prefix != self._servers["pr"].prefix or not (html := await self._fetch_if_same(path)):
             return False
         try:
             links = lxml.html.document_fromstring(html).xpath(_FILES)
             urls = [urljoin(self._servers["pr"].origin + path, str(link).strip()) for link in links]
         except (etree.ParserError, ValueError):
             return False
-        for file in [own for url in urls if (own := own_path(self._workspace, "pr", url))][:MOST_FILES]:
+        for file in [own for url in urls if (own := path_on(self._servers["pr"], url))][:MAX_FILES]:
             if file not in self._same_files:
-                self._same_files[file] = await self._ask_both(file) is not None
+                self._same_files[file] = await self._fetch_if_same(file) is not None
             if not self._same_files[file]:
                 return False
         return True
 
-    async def take(self, page: Page, viewport: Viewport) -> Sample | None:
-        """None unless the proof holds."""
+    async def capture_if_identical(self, page: Page, viewport: Viewport) -> Sample | None:
+        """Loads the page on the pull request, and returns the sample if the base gives every answer alike."""
         side = self._workspace.sides["pr"]
         # Late timers may load more. The other collectors only look.
         loading = [signal for signal in signals.SIGNALS if signal.may_load]
@@ -91,39 +92,39 @@ class _Proof:
                         return None
                     loaded.notes += await scroll_through(visit, page)
                     sample, _ = await observe(visit, page, loaded, loading, looks=False)
-                    if await self._holds(visit):
+                    if await self._has_same_answers(visit):
                         return sample.model_copy(update={"identical": True, "dropped": []})
         return None
 
-    async def _holds(self, visit: Visit) -> bool:
+    async def _has_same_answers(self, visit: Visit) -> bool:
         # What a socket or a worker gets is not among the answers.
         if visit.has_sockets or visit.page.workers or visit.context.service_workers:
             return False
         if await devtools.has_shared_workers(visit):
             return False
-        answers = await read_answers(visit)
-        for answer in answers or []:
-            if not await self._is_the_bases(answer, slack_ms(self._workspace, answer, answers or [])):
+        answers, thresholds = await read_answers(visit) or [], self._workspace.config.thresholds
+        for answer in answers:
+            if not await self._is_same_on_base(answer, allowed_delay_ms(thresholds, answer, answers)):
                 return False
         return bool(answers)
 
-    async def _is_the_bases(self, answer: Answered, slack: float) -> bool:
+    async def _is_same_on_base(self, answer: Answered, delay_ms: float) -> bool:
         workspace, request, side = self._workspace, answer.tracked.request, self._workspace.sides["pr"]
         if answer.tracked.third_party and side.is_blocked(request.method, request.url):
             return True
         if not answer.content or answer.content.status >= 400 or request.method != "GET":
             return False
-        if not (path := own_path(workspace, "pr", request.url)):
+        if not (path := path_on(self._servers["pr"], request.url)):
             # Both sides are given one answer from another host, unless it can tell them apart by their origins.
             return not side.even_origin
-        question = Question(path, await request.all_headers())
-        if not (base := await ask(workspace, "base", question)) or base.content != answer.content:
+        again = GetRequest(path, await request.all_headers())
+        if not (base := await refetch(workspace, "base", again)) or base.content != answer.content:
             return False
-        if not workspace.config.timing or abs(answer.wait_ms - base.wait_ms) < slack:
+        if not workspace.config.timing or abs(answer.wait_ms - base.wait_ms) < delay_ms:
             return True
-        return await are_as_quick(workspace, dict.fromkeys(SIDES, (question, base.content)), slack)
+        return await are_as_quick(workspace, dict.fromkeys(SIDES, (again, base.content)), delay_ms)
 
-    async def _ask_both(self, path: str) -> bytes | None:
-        """The body, if both give the same."""
-        base, pr = await asyncio.gather(*(ask(self._workspace, side, Question(path, {})) for side in SIDES))
+    async def _fetch_if_same(self, path: str) -> bytes | None:
+        """Returns the body at this path, if both sides give the same."""
+        base, pr = await asyncio.gather(*(refetch(self._workspace, side, GetRequest(path, {})) for side in SIDES))
         return pr.body if base and pr and base.content == pr.content and pr.content.status < 400 else None

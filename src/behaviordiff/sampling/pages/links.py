@@ -20,18 +20,18 @@ from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Sample
 from behaviordiff.redaction.redactor import is_hidden
 from behaviordiff.safety.policy import Link, cleared_by
-from behaviordiff.sampling.pages.asking import ANSWER_SECONDS, own_path
+from behaviordiff.sampling.pages.refetch import ANSWER_SECONDS, path_on
 from behaviordiff.workspace.workspace import Workspace
 
-MOST_LINKS = 50
+MAX_LINKS = 50
 """For one page in one viewport."""
-MOST_OTHER_LINKS = 3
-MOST_REDIRECTS = 5
+MAX_OTHER_LINKS = 3
+MAX_REDIRECTS = 5
 AT_ONCE = 6
 
 
 async def check_links(workspace: Workspace, views: list[tuple[Page, Viewport]]) -> None:
-    """No page may be open meanwhile, since what the pull request's server runs for a check must not count as run."""
+    """Checks the edited links of these views. No page may be open meanwhile, as the server's coverage is discarded."""
     checker = _Checker(workspace)
     for page, viewport in views:
         result = workspace.captured.results.get((page.name, viewport.name))
@@ -39,18 +39,16 @@ async def check_links(workspace: Workspace, views: list[tuple[Page, Viewport]]) 
             checks = await checker.check(page, viewport)
             if checks.links:
                 workspace.folder.save(link_checks_file(workspace.folder, page.name, viewport.name), checks)
-    if checker.has_asked and (meter := workspace.meter):
+    if checker.statuses and (meter := workspace.meter):
+        # What the pull request's server ran for a check must not count as run.
         await meter.look_at_server()
 
 
 class _Checker:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._policy = workspace, workspace.router.policy
-        self._statuses: dict[tuple[Side, str, bool], int | None] = {}
-
-    @property
-    def has_asked(self) -> bool:
-        return bool(self._statuses)
+        self._servers = {side: workspace.sides[side].server for side in SIDES}
+        self.statuses: dict[tuple[Side, str, bool], int | None] = {}
 
     async def check(self, page: Page, viewport: Viewport) -> LinkChecks:
         workspace = self._workspace
@@ -80,14 +78,14 @@ class _Checker:
                 return checked
             if link.old in old:
                 return checked.model_copy(update={"base_status": await self._status("base", old[link.old], page)})
-            return checked.model_copy(update={"base_status": await self._worst_of_the_others(url, old, page)})
+            return checked.model_copy(update={"base_status": await self._worst_status_on_base(url, old, page)})
 
-        links = await each(wanted[:MOST_LINKS], check_one, AT_ONCE)
-        return LinkChecks(links=links, unchecked=len(wanted[MOST_LINKS:]))
+        links = await each(wanted[:MAX_LINKS], check_one, AT_ONCE)
+        return LinkChecks(links=links, unchecked=len(wanted[MAX_LINKS:]))
 
     def _own_links(self, side: Side, tree: Tree, sample: Sample) -> dict[Node, str]:
-        """Those that ask the side's server for another address, with that address. The policy learns of each."""
-        server = self._workspace.sides[side].server
+        """Returns the links to other addresses of this side's app, and shows each to the write policy."""
+        server = self._servers[side]
         app_url = server.origin + server.prefix
         page_url = urldefrag(sample.url if urlsplit(sample.url).scheme else app_url + sample.url).url
         links = {}
@@ -98,35 +96,35 @@ class _Checker:
                 self._policy.read_links([Link(url, names.text_of(tree, node), node.attributes)])
         return links
 
-    async def _worst_of_the_others(self, url: str, on_base: dict[Node, str], page: Page) -> int:
-        """Whether the base's server answers for such links at all. The same address comes first, if the base has it."""
-        path = own_path(self._workspace, "pr", url)
+    async def _worst_status_on_base(self, url: str, on_base: dict[Node, str], page: Page) -> int:
+        """Returns the base's status for this link, or else its worst for a few others, in case all links fail."""
+        path = path_on(self._servers["pr"], url)
         others = dict.fromkeys(other for other in on_base.values() if not self._policy.objection(other))
-        same = [other for other in others if own_path(self._workspace, "base", other) == path]
-        statuses = [await self._status("base", other, page) for other in same or list(others)[:MOST_OTHER_LINKS]]
+        same = [other for other in others if path_on(self._servers["base"], other) == path]
+        statuses = [await self._status("base", other, page) for other in same or list(others)[:MAX_OTHER_LINKS]]
         return max(filter(None, statuses), default=200)
 
     async def _status(self, side: Side, url: str, page: Page) -> int | None:
         key = side, url, page.signed_in
-        if key not in self._statuses:
-            status, ends_session = await self._ask(side, url, None)
+        if key not in self.statuses:
+            status, ends_session = await self._fetch_status(side, url, None)
             # A private page may answer a stranger with 404, or send them to sign in whether or not it exists.
             storage = self._workspace.sides[side].session.storage if page.signed_in and not ends_session else None
             if storage:
-                status, _ = await self._ask(side, url, storage)
+                status, _ = await self._fetch_status(side, url, storage)
             # A failure counts only if it repeats.
             if not status or status >= 400:
-                status, _ = await self._ask(side, url, storage)
-            self._statuses[key] = status
-        return self._statuses[key]
+                status, _ = await self._fetch_status(side, url, storage)
+            self.statuses[key] = status
+        return self.statuses[key]
 
-    async def _ask(self, side: Side, url: str, storage: StorageState | None) -> tuple[int | None, bool]:
-        """The last status, and whether an answer clears the session. Redirects are followed within the side."""
+    async def _fetch_status(self, side: Side, url: str, storage: StorageState | None) -> tuple[int | None, bool]:
+        """Follows redirects within the side. Returns the last status, and whether an answer clears the session."""
         client, status, ends_session = self._workspace.clients[side], None, False
         with suppress(httpx.HTTPError, httpx.InvalidURL, TimeoutError, ValueError):
             async with asyncio.timeout(ANSWER_SECONDS):
-                for hop in range(MOST_REDIRECTS):
-                    path = own_path(self._workspace, side, url)
+                for hop in range(MAX_REDIRECTS):
+                    path = path_on(self._servers[side], url)
                     if not path or not self._policy.may_open(url, is_redirect=hop > 0):
                         break
                     client.cookies.clear()

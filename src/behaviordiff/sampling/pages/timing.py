@@ -14,10 +14,10 @@ from behaviordiff.diff.performance import (
 )
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Load, Timings
-from behaviordiff.sampling.pages.asking import Question, are_as_quick, own_path, slack_ms
+from behaviordiff.sampling.pages.refetch import GetRequest, allowed_delay_ms, are_as_quick, path_on
 from behaviordiff.workspace.workspace import Workspace
 
-MOST_FAILED_PAIRS = 3
+MAX_FAILED_PAIRS = 3
 
 
 async def time_pages(workspace: Workspace, pages: list[Page], loaded: set[tuple[str, str]]) -> None:
@@ -34,17 +34,17 @@ async def time_pages(workspace: Workspace, pages: list[Page], loaded: set[tuple[
                 workspace.folder.save_timings(workspace.folder.place(side, page.name, viewport.name), untimed)
             continue
         pairs = await _time_view(workspace, page, viewport)
-        workspace.progress(
-            f"Timed {page.name} ({viewport.name}){f', {pairs} pairs' * (pairs > 1)} [{done}/{len(views)}]"
-        )
+        repeats = f", {pairs} pairs" if pairs > 1 else ""
+        workspace.progress(f"Timed {page.name} ({viewport.name}){repeats} [{done}/{len(views)}]")
 
 
 async def _time_view(workspace: Workspace, page: Page, viewport: Viewport) -> int:
+    """Times a page on both sides and stores the loads. Returns the number of pairs."""
     loads: dict[Side, list[Load]] = {side: [] for side in SIDES}
     number = failed = 0
     # What `waitFor` names may be behind a timer, which only a whole load lets fire.
     paint_only, may_end_early = False, not page.wait_for
-    while failed < MOST_FAILED_PAIRS:
+    while failed < MAX_FAILED_PAIRS:
         number += 1
         order = SIDES if number % 2 else SIDES[::-1]
         pair = {side: await time_load(workspace.sides[side], page, viewport, number, paint_only) for side in order}
@@ -60,7 +60,7 @@ async def _time_view(workspace: Workspace, page: Page, viewport: Viewport) -> in
             break
         may_end_early &= not (pair["base"].moved_on or pair["pr"].moved_on)
         paint_only = extent == "paint" and may_end_early
-    problem = f"Timing was given up: the page failed to load in {failed} pairs." * (failed >= MOST_FAILED_PAIRS)
+    problem = f"Timing was given up: the page failed to load in {failed} pairs." if failed >= MAX_FAILED_PAIRS else ""
     metrics = measure(loads["base"], loads["pr"], workspace.config.thresholds)
     script_work = any(metric.name in SCRIPT_WORK and direction(metric) for metric in metrics)
     for side in SIDES:
@@ -75,21 +75,22 @@ async def _same_answers(workspace: Workspace, base: TimedLoad, pr: TimedLoad) ->
     if not base.answers or base.answers.keys() != pr.answers.keys():
         return False
     old, new = base.load, pr.load
-    # Other words may weigh more, be the largest element or push something aside.
+    # The answers may differ in their text, which can add bytes, be the largest element or shift the layout.
     if not (old.work and new.work) or abs(new.work.bytes - old.work.bytes) >= SAME_BYTES:
         return False
     if old.paths.get("LCP") != new.paths.get("LCP") or abs(new.cls - old.cls) > workspace.config.thresholds.cls / 2:
         return False
     for key, answer in pr.answers.items():
-        slack, both = slack_ms(workspace, answer, [*pr.answers.values()]), (base.answers[key], answer)
-        if abs(answer.wait_ms - base.answers[key].wait_ms) < slack:
+        both = base.answers[key], answer
+        delay_ms = allowed_delay_ms(workspace.config.thresholds, answer, pr.answers.values())
+        if abs(answer.wait_ms - base.answers[key].wait_ms) < delay_ms:
             continue
         asked = {}
         for side, one in zip(SIDES, both, strict=True):
-            request = one.tracked.request
-            if request.method != "GET" or not one.content or not (path := own_path(workspace, side, request.url)):
+            request, server = one.tracked.request, workspace.sides[side].server
+            if request.method != "GET" or not one.content or not (path := path_on(server, request.url)):
                 return False
-            asked[side] = Question(path, request.headers), one.content
-        if not await are_as_quick(workspace, asked, slack):
+            asked[side] = GetRequest(path, request.headers), one.content
+        if not await are_as_quick(workspace, asked, delay_ms):
             return False
     return True

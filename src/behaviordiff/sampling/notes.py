@@ -1,4 +1,4 @@
-"""Words the run's notes on the requests that were held back, shared between the sides or missing from a recording."""
+"""Writes the notes on requests that were held back, shared between the sides or missing from a recording."""
 
 from collections.abc import Callable, Iterable
 

@@ -72,7 +72,7 @@ def run(
         share = _shard(shard)
     overrides = _given(fail_on=fail_on, third_party=third_party)
     sides, folder = ChosenSides(Path.cwd(), base, pr, config), RunFolder(out.resolve())
-    _carry_out(
+    _compare_and_exit(
         partial(compare_sides, sides, folder, _progress, overrides, pages=page or [], shard=share), folder, form, show
     )
 
@@ -92,7 +92,7 @@ def functions(
     """Call the exports of two versions of a library with the same inputs."""
     overrides = _given(fail_on=fail_on)
     sides, folder = ChosenSides(Path.cwd(), base, pr, config), RunFolder(out.resolve())
-    _carry_out(
+    _compare_and_exit(
         partial(compare_sides, sides, folder, _progress, overrides, exports=only or [], seed=seed), folder, form, show
     )
 
@@ -101,7 +101,7 @@ def functions(
 def demo(out: Out = DEFAULT_OUT, form: Format = "text", show: Open = False) -> None:
     """Compare two versions of a small bundled shop."""
     sides, folder = ChosenSides(Path(__file__).parents[1] / "demo", "before", "after"), RunFolder(out.resolve())
-    _carry_out(partial(compare_sides, sides, folder, _progress, {}), folder, form, show)
+    _compare_and_exit(partial(compare_sides, sides, folder, _progress, {}), folder, form, show)
 
 
 @app.command()
@@ -178,7 +178,7 @@ def _given(**options: object) -> dict[str, object]:
     return {name: value for name, value in options.items() if value}
 
 
-def _carry_out(
+def _compare_and_exit(
     comparison: Callable[[], Coroutine[Any, Any, Report]], folder: RunFolder, form: str, show: bool
 ) -> NoReturn:
     with reporting_failures(), folder.claim(), reporting_failures(folder.root):

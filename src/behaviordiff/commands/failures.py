@@ -48,7 +48,7 @@ def run_until_signalled(work: Coroutine[Any, Any, T]) -> T:
 
 @contextmanager
 def reporting_failures(out: Path | None = None) -> Iterator[None]:
-    """With `out`, the failure is also written into that folder."""
+    """Prints a failure and exits with status 2. With `out`, it is also written into that folder."""
     try:
         yield
     except (typer.Exit, typer.Abort):
@@ -64,7 +64,7 @@ def reporting_failures(out: Path | None = None) -> Iterator[None]:
 
 
 def _explained(error: Exception, out: Path | None) -> RunError:
-    """A fault of our own must not end with Python's exit status 1, which would read as a verdict."""
+    """Turns any exception into a RunError. Python's own exit status, 1, would read as a verdict."""
     if isinstance(error, RunError | OSError):
         return error if isinstance(error, RunError) else RunError(str(error))
     advice = "Please report it."

@@ -1,1 +1,1 @@
-"""The config file: its keys, how it is read, its schema, and the starter that `init` writes."""
+"""The config file: its keys, how it is read, its schema, and how two of them are joined."""

@@ -17,7 +17,7 @@ KEYS = (
 
 
 def binding_edits(base: Config, pr: Config) -> Iterator[str]:
-    """Each in words, with no value that may be a secret."""
+    """Describes each edit to those keys, with no value that may be a secret."""
     if (base.third_party, pr.third_party) == ("allow", "block"):
         yield "changes thirdParty from allow to block"
     if pr.api.har and pr.api.har != base.api.har:

@@ -113,7 +113,7 @@ class _Document:
         return None if node.tag.endswith(":null") else node.value
 
     def _warn_of_comment(self, node: yaml.Node, path: KeyPath) -> None:
-        """`mask: #map` is an empty key and a comment."""
+        """Warns of a selector that YAML took for a comment, as in `mask: #map`."""
         rest = (node.end_mark.buffer or "")[node.end_mark.pointer :]
         is_plain = isinstance(node, yaml.ScalarNode) and not node.style
         if is_plain and SELECTOR_KEYS.intersection(path) and (comment := re.match(r" +(#[A-Za-z_][^\r\n\0]*)", rest)):

@@ -35,7 +35,7 @@ def config_schema() -> Schema:
 
 
 def _plain(key: Schema, required: bool) -> Schema:
-    """A key may be left empty. Editors show titles in place of descriptions, so those go."""
+    """Lets an optional key be empty, and drops its title, which editors would show in place of its description."""
     notes = {note: key[note] for note in ("description", "default") if key.get(note) is not None}
     rules = {rule: value for rule, value in key.items() if rule not in ("title", "description", "default")}
     if required:

@@ -62,18 +62,18 @@ def widen(base: Config, pr: Config) -> tuple[Config, list[KeptRule]]:
 
     What protects a backend or lets the run in stays as the pull request has it. See binding.py.
     """
-    both = _Both(base, pr)
-    both.keep_phases()
-    both.keep_pages()
-    both.keep_viewports()
-    both.keep_lists()
-    both.keep_figures()
-    both.keep_flows()
-    both.keep_the_rest()
-    return both.config, both.rules
+    wider = _WiderConfig(base, pr)
+    wider.keep_phases()
+    wider.keep_pages()
+    wider.keep_viewports()
+    wider.keep_lists()
+    wider.keep_figures()
+    wider.keep_flows()
+    wider.keep_the_rest()
+    return wider.config, wider.rules
 
 
-class _Both:
+class _WiderConfig:
     """The wider config, as far as it has been worked out."""
 
     def __init__(self, base: Config, pr: Config) -> None:

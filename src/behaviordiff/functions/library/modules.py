@@ -10,7 +10,8 @@ from behaviordiff.config.patterns import matches_file
 from behaviordiff.config.settings import Config, Functions
 from behaviordiff.functions.library.entries import offered_modules
 from behaviordiff.model.functions import Language, Module
-from behaviordiff.runner.checkout.sides import Checkout, Checkouts, list_files
+from behaviordiff.runner.checkout.files import list_files
+from behaviordiff.runner.checkout.sides import Checkout, Checkouts
 from behaviordiff.runner.stacks.node.recipe import find_output, read_package, write_recipe
 
 MOST_TEXT_BYTES = 10_000_000

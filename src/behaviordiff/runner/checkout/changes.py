@@ -8,7 +8,8 @@ from behaviordiff.changes.coverage.tracker import Tracker
 from behaviordiff.changes.files import MAX_FILE_BYTES, ComparePython, explain_uncounted, read_changes
 from behaviordiff.changes.project import Project
 from behaviordiff.model.coverage import NotCounted
-from behaviordiff.runner.checkout.sides import Checkouts, list_files
+from behaviordiff.runner.checkout.files import list_files
+from behaviordiff.runner.checkout.sides import Checkouts
 from behaviordiff.runner.stacks.table import detect_stack
 
 

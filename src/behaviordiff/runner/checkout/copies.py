@@ -14,7 +14,7 @@ _WHOLE_TREE = ("core.sparseCheckout=false", "core.splitIndex=false", "index.spar
 
 
 def copy_commit(repository: Path, commit: str, target: Path) -> None:
-    """The copy is a repository too, as builds ask git for dates and versions. It has no hooks and no credentials."""
+    """Checks a commit out into a new repository with no hooks or credentials, which builds can ask for dates."""
     _borrow_history(repository, commit, target)
     # The source writes the files, since only it can supply LFS files and the blobs that a partial clone lacks.
     git(
@@ -30,7 +30,7 @@ def copy_commit(repository: Path, commit: str, target: Path) -> None:
 
 
 def copy_working_tree(repository: Path, target: Path) -> None:
-    """Ignored files stay behind: the other side does not have them either."""
+    """Copies HEAD with the uncommitted changes. Ignored files stay behind, as the other side lacks them too."""
     if head := find_commit(repository, "HEAD"):
         copy_commit(repository, head, target)
     changed = uncommitted(repository)
@@ -103,7 +103,7 @@ def _copy_submodules(repository: Path, commit: str, target: Path) -> None:
 
 
 def _clone_submodule(target: Path, path: str) -> None:
-    """A public repository needs a key over SSH and none over HTTPS, so that is tried next."""
+    """Fetches a submodule from its remote. If SSH fails, HTTPS is tried, where a public one needs no key."""
     complaints = []
     for options in ([], _https_for_ssh(target)):
         try:
@@ -144,5 +144,5 @@ def _remove(root: Path, path: str) -> None:
 
 
 def _through_link(root: Path, path: str) -> bool:
-    """Where a link has replaced a folder, or the reverse, the same path leads out of the tree."""
+    """Whether a folder on the way to the path is a link, which may lead out of the tree."""
     return any((root / parent).is_symlink() for parent in Path(path).parents[:-1])

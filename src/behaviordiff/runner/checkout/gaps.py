@@ -21,12 +21,12 @@ def missing_content(base: Path, pr: Path, changed_files: list[str]) -> Iterator[
 
 
 def is_empty_folder(path: Path) -> bool:
-    """What git leaves for a submodule that it does not fetch."""
+    """Whether the path is an empty folder, which is what git leaves for a submodule that it does not fetch."""
     return path.is_dir() and not path.is_symlink() and not any(path.iterdir())
 
 
 def config_gaps(name: str, base: Config, base_folder: Path, pr: Config, pr_folder: Path) -> Iterator[Remark]:
-    """`name` is the config file's. Each folder is what that side's paths are relative to."""
+    """Lists the edits to the config file `name` that may hide a change. Each side's paths start at its folder."""
     edits = list(binding_edits(base, pr))
     if (har := pr.api.har) and har == base.api.har and _answers(base_folder / har) - _answers(pr_folder / har):
         edits.append(f"changes or drops answers in {har}")
@@ -36,7 +36,7 @@ def config_gaps(name: str, base: Config, base_folder: Path, pr: Config, pr_folde
 
 
 def _answers(recording: Path) -> set[str]:
-    """Empty for a file that is no recording, which its loader reports."""
+    """The requests in a recording with their answers. Empty for a wrong file, which its loader reports."""
     try:
         exchanges = [(one["request"], one["response"]) for one in json.loads(recording.read_bytes())["log"]["entries"]]
         return {

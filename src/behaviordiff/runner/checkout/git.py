@@ -53,7 +53,7 @@ def default_branch(repository: Path) -> str | None:
 
 
 def parents(repository: Path, commit: str) -> list[str]:
-    """Read from the commit itself, as history stops short of them in a shallow clone."""
+    """A commit's parents. They are read from its header, since a shallow clone's history hides them."""
     header = git(repository, "cat-file", "commit", commit).partition("\n\n")[0]
     return [line.removeprefix("parent ") for line in header.splitlines() if line.startswith("parent ")]
 

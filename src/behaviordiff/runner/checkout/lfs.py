@@ -6,12 +6,12 @@ from pathlib import Path
 
 from behaviordiff.runner.checkout.git import ask, entries, git
 
-_MOST_POINTER_BYTES = 1024
+_MAX_POINTER_BYTES = 1024
 _POINTER = re.compile(rb"version https://\S+/spec/v1\r?\n(?:.*\n)*?oid sha256:([0-9a-f]{64})\r?\nsize (\d+)\s*")
 
 
 def fill_pointers(repository: Path, copy: Path) -> None:
-    """From the repository's own store, which takes no git-lfs. A file that the store lacks stays a pointer."""
+    """Copies LFS files from the repository's own store, with no need for git-lfs. The others stay pointers."""
     paths = entries(git(copy, "ls-files", "-z", "--", ":(attr:filter=lfs)"))
     if not paths:
         return
@@ -30,6 +30,6 @@ def is_pointer(file: Path) -> bool:
 
 
 def _read_pointer(file: Path) -> re.Match[bytes] | None:
-    if file.is_symlink() or not file.is_file() or file.stat().st_size > _MOST_POINTER_BYTES:
+    if file.is_symlink() or not file.is_file() or file.stat().st_size > _MAX_POINTER_BYTES:
         return None
     return _POINTER.fullmatch(file.read_bytes())

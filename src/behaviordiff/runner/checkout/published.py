@@ -20,24 +20,12 @@ FORMS = {
 
 
 def fetch_package(registry: str, version: str, target: Path) -> None:
-    """`version` has the name too. Its dependencies are left for the install."""
+    """Unpacks a package into `target`, without its dependencies. `version` includes the package's name."""
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as work:
         if registry == "pypi":
-            _run(
-                [
-                    *PIP,
-                    "install",
-                    "--no-deps",
-                    "--ignore-requires-python",
-                    "--no-compile",
-                    "--target",
-                    str(target),
-                    version,
-                ],
-                work,
-                version,
-            )
+            options = ["--no-deps", "--ignore-requires-python", "--no-compile", "--target", str(target)]
+            _run([*PIP, "install", *options, version], work, version)
             return
         _run(["npm", "pack", "--ignore-scripts", "--loglevel=error", version], work, version)
         with tarfile.open(next(Path(work).glob("*.tgz"))) as archive:

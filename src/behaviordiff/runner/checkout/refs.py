@@ -65,7 +65,7 @@ SideSource = Revision | Folder | ServerUrl | Snippet | Published
 def find_sources(
     base: str | None, pr: str | None, cwd: Path, repository: Path | None, work: Path
 ) -> tuple[SideSource, SideSource]:
-    """Two git sides are compared as a pull request is: the base is where they parted."""
+    """Resolves --base and --pr. For two git refs the base is where they parted, as in a pull request."""
     before = _source("base", base or _default_base(repository), cwd, repository, work)
     after = _source("pr", pr or ".", cwd, repository, work)
     if isinstance(before, Folder) and pr and (cwd / pr).resolve() == cwd:

@@ -13,7 +13,7 @@ from behaviordiff.safety.policy import WritePolicy
 async def with_kept_stories(
     pages: list[Page], checkouts: Checkouts, servers: dict[Side, Server], policy: WritePolicy
 ) -> tuple[list[Page], list[KeptRule]]:
-    """Only the servers can tell that the app is a Storybook, so this cannot be done when the configs are joined."""
+    """Adds the stories that the base would have detected. Only the running servers can tell that there are any."""
     base = checkouts.base_rules
     if not base or not _detects_stories(base) or _detects_stories(checkouts.config):
         return pages, []

@@ -85,7 +85,7 @@ async def follow_links(
     excluded: Callable[[str], bool],
     budget: int,
 ) -> None:
-    """Reads the HTML as it is served. A link that leads to an error on this side is no page of it."""
+    """Crawls the HTML as it is served, and adds each page that answers without an error to `found`."""
     queue = [(0, path) for path in starts]
     seen = set(starts)
     siblings: Counter[str] = Counter()
@@ -120,7 +120,7 @@ async def follow_links(
 
 
 async def read_stories(client: httpx.AsyncClient, server: Server, policy: WritePolicy) -> list[Story]:
-    """From the index that Storybook has written since version 7."""
+    """The stories in the index that Storybook has written since version 7. Empty for any other app."""
     answer = await _get(client, server, policy, f"{server.prefix}/index.json")
     try:
         entries = json.loads(answer.body)["entries"].values() if answer else []
@@ -131,7 +131,7 @@ async def read_stories(client: httpx.AsyncClient, server: Server, policy: WriteP
 
 
 async def _get(client: httpx.AsyncClient, server: Server, policy: WritePolicy, path: str) -> _Answer | None:
-    """Redirects are followed only within the side, and only where the policy allows."""
+    """Fetches a path, or returns None. Redirects are followed only within the side and where the policy allows."""
     cleared: set[str] = set()
     try:
         async with asyncio.timeout(REQUEST_SECONDS):
@@ -171,7 +171,7 @@ def _xml(body: bytes) -> etree._Element | None:
 
 
 def _links(answer: _Answer, server: Server) -> list[Link]:
-    """Those that lead to another address in the app."""
+    """The links in a page that lead to another address in the app."""
     try:
         # With no declaration lxml assumes Latin-1, and paths in other scripts would come out wrong.
         document = lxml.html.document_fromstring(answer.body, lxml.html.HTMLParser(encoding="utf-8"))

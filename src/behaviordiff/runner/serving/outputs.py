@@ -15,7 +15,8 @@ from behaviordiff.changes.files import Versions
 from behaviordiff.changes.kinds import PAGES
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.runner.checkout.changes import read_content
-from behaviordiff.runner.checkout.sides import Checkouts, list_files
+from behaviordiff.runner.checkout.files import list_files
+from behaviordiff.runner.checkout.sides import Checkouts
 from behaviordiff.runner.serving.site import Site
 
 MAX_BYTES = 30_000_000

@@ -10,7 +10,7 @@ from behaviordiff.model.steps.flow_runs import base_version_of, stored_flow, sto
 
 
 def with_kept_versions(run: Run, folder: RunFolder, comparison: Comparison) -> Run:
-    """Adds a kept rule for each. Most edits are innocent, so one is named only if it would hide something."""
+    """Adds a kept rule to the run for each. Most edits are harmless, so one is named only if it hides something."""
     found = {(seen.page, seen.flow) for seen in comparison.findings}
     found |= {(seen.page, seen.flow) for seen in comparison.not_compared}
     names: dict[tuple[str, str], list[str]] = defaultdict(list)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from behaviordiff.analysis.finding_set import FindingSet
+from behaviordiff.analysis.fingerprints import without_digests
 from behaviordiff.config.settings import Explore, Page
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import Result
@@ -19,13 +20,16 @@ from behaviordiff.scenarios.actions.faults import InjectFault
 from behaviordiff.scenarios.log import ExplorationLog, StoredWitness, exploration_file
 from behaviordiff.scenarios.script import as_script
 
-MOST_SAID = 3
-MOST_DETAILS = 10
+MAX_QUOTED = 3
+MAX_DETAILS = 10
 
 
 def compare_explorations(folder: RunFolder, run: Run, context: DiffContext, found: FindingSet) -> list[Exploration]:
-    """Call it once the pages' findings are gathered, so that a link to a changed page is no witness."""
-    told = [finding for finding in found.findings() if not finding.flow]
+    """Adds each page's witnesses to `found`, and returns a summary for each explored page.
+
+    Call it once the pages' findings are gathered, so that a link to a changed page is no witness.
+    """
+    at_load = [finding for finding in found.findings() if not finding.flow]
     explorations = []
     for page in run.pages:
         lacks_own = not exploration_file(folder, page.name).is_file()
@@ -34,19 +38,19 @@ def compare_explorations(folder: RunFolder, run: Run, context: DiffContext, foun
             found.add(Result(not_compared=[lost]), page.name, run.config.viewports[0].name)
         logs = stored_explorations(folder, page.name)
         for log in logs:
-            result = Result(_witnesses(log, page, run, context, told))
+            result = Result(_witness_findings(log, page, run, context, at_load))
             result.set_aside("interaction", log.unstable)
             result.not_compared = [Remark(category="interaction", text=text) for text in log.dropped]
             if log.problem:
                 result.not_compared.append(Remark(category="interaction", text=f"Exploration stopped: {log.problem}"))
             found.add(result, page.name, log.viewport)
         if logs:
-            explorations.append(_summary(page, logs, (run.config.explore or Explore()).seed))
+            explorations.append(_summarize(page, logs, (run.config.explore or Explore()).seed))
     return explorations
 
 
-def _summary(page: Page, logs: list[ExplorationLog], seed: int) -> Exploration:
-    """One for each page, however often it was explored. A later exploration meets the same states again."""
+def _summarize(page: Page, logs: list[ExplorationLog], seed: int) -> Exploration:
+    """Sums up a page's explorations. States and controls are not added, as a later one meets the same again."""
     return Exploration(
         page=page.name,
         seed=seed,
@@ -59,20 +63,37 @@ def _summary(page: Page, logs: list[ExplorationLog], seed: int) -> Exploration:
 
 
 def stored_explorations(folder: RunFolder, page: str) -> list[ExplorationLog]:
-    """The one that the config asked for, and then those of following the diff."""
+    """Returns a page's logs: the one that the config asked for, and then those of following the diff."""
     files = exploration_file(folder, page).parent.glob("exploration*.json")
     return [folder.load(file, ExplorationLog) for file in sorted(files, key=lambda file: (len(file.name), file.name))]
 
 
-def witness_key(stored: StoredWitness) -> str:
+def find_stored_witness(folder: RunFolder, finding: Finding) -> tuple[ExplorationLog, StoredWitness]:
+    """Returns the stored witness that a finding was made from, with its log."""
+    step_count = len(finding.witness.steps) if finding.witness else 0
+    videos = {video.path for video in finding.videos}
+
+    def likeness(log: ExplorationLog, case: StoredWitness) -> tuple[bool, ...]:
+        # Two witnesses may share a key, but never a video.
+        same_key = without_digests(_witness_key(case)) == finding.key
+        return same_key, log.viewport in finding.viewports, case.pr[0].video in videos, len(case.actions) == step_count
+
+    stored = ((log, case) for log in stored_explorations(folder, finding.page) for case in log.cases)
+    return max(stored, key=lambda pair: likeness(*pair))
+
+
+def _witness_key(stored: StoredWitness) -> str:
     return f"{stored.key} after {last_action(stored.actions).family}"
 
 
-def _witnesses(log: ExplorationLog, page: Page, run: Run, context: DiffContext, told: list[Finding]) -> list[Finding]:
+def _witness_findings(
+    log: ExplorationLog, page: Page, run: Run, context: DiffContext, at_load: list[Finding]
+) -> list[Finding]:
+    """Returns a finding for each witness. One that only follows from an earlier one becomes a detail of that."""
     findings: dict[int, Finding] = {}
     faults: set[str] = set()
     for index, stored in enumerate(log.cases):
-        if not (shown := _divergences(stored, run, context, told)):
+        if not (shown := _last_divergences(stored, run, context, at_load)):
             continue
         own_faults = {one.key for one in shown if one.kind == "regression"}
         if stored.follows in findings and stored.follows is not None and own_faults <= faults:
@@ -81,13 +102,15 @@ def _witnesses(log: ExplorationLog, page: Page, run: Run, context: DiffContext, 
             line = f"Further on ({steps}): {title_of(shown[0].findings[0])}"
             findings[stored.follows] = earlier.model_copy(update={"details": [line, *earlier.details]})
         else:
-            findings[index] = _witness(stored, shown, page, log.viewport)
+            findings[index] = _witness_finding(stored, shown, page, log.viewport)
             faults |= own_faults
     return list(findings.values())
 
 
-def _divergences(stored: StoredWitness, run: Run, context: DiffContext, told: list[Finding]) -> list[Divergence]:
-    """Those of the last step, the witness's own first, without what the page that it leads to is reported for."""
+def _last_divergences(
+    stored: StoredWitness, run: Run, context: DiffContext, at_load: list[Finding]
+) -> list[Divergence]:
+    """Returns the last step's divergences, the witness's own first, except those reported for the page it opens."""
     divergences = [
         one for one in diff_traces(stored.base, stored.pr, context.noise).divergences if one.step == len(stored.actions)
     ]
@@ -95,7 +118,7 @@ def _divergences(stored: StoredWitness, run: Run, context: DiffContext, told: li
         return []
     before, after = (step.url for step in stored.pr[0].steps[-2:])
     pages = {page.name for page in run.pages if page.url == after == stored.base[0].steps[-1].url != before}
-    there = [finding for finding in told if finding.page in pages]
+    there = [finding for finding in at_load if finding.page in pages]
     if any(finding.category == "page" for finding in there):
         return []
     keys = {finding.key for finding in there}
@@ -103,7 +126,7 @@ def _divergences(stored: StoredWitness, run: Run, context: DiffContext, told: li
     return sorted((one for one in fresh if one.findings), key=lambda one: one.key != stored.key)
 
 
-def _witness(stored: StoredWitness, shown: list[Divergence], page: Page, viewport: str) -> Finding:
+def _witness_finding(stored: StoredWitness, shown: list[Divergence], page: Page, viewport: str) -> Finding:
     lead, *others = [finding for one in shown for finding in one.findings]
     steps = [action.describe() for action in stored.actions]
     last = last_action(stored.actions)
@@ -112,16 +135,17 @@ def _witness(stored: StoredWitness, shown: list[Divergence], page: Page, viewpor
     assert seen and not isinstance(seen, AfterAction)
     if isinstance(seen, StepChange) and seen.change in ("broken", "mended"):
         seen = seen.model_copy(update={"explored": True})
-    details = [*lead.details, *(f"Also: {title_of(finding)}" for finding in others)][:MOST_DETAILS]
-    details += [f"The same shows after: {action.describe()}" for action in stored.also_after[:MOST_SAID]]
-    details += ["Fewer steps may do: the shrinking was not finished."] * (not stored.minimal)
+    details = [*lead.details, *(f"Also: {title_of(finding)}" for finding in others)][:MAX_DETAILS]
+    details += [f"The same shows after: {action.describe()}" for action in stored.also_after[:MAX_QUOTED]]
+    if not stored.minimal:
+        details.append("Fewer steps may do: the shrinking was not finished.")
     filmed = zip(SIDES, (stored.base[0], stored.pr[0]), strict=True)
     return Finding(
         category="interaction",
         kind="regression" if any(one.kind == "regression" for one in shown) else "change",
         rule="witness",
         evidence=AfterAction(action=", then ".join(cause), waited=last is not stored.actions[-1], seen=seen),
-        key=witness_key(stored),
+        key=_witness_key(stored),
         element=lead.element,
         fingerprint=repr([(one.key, one.fingerprint) for one in (lead, *others)]),
         before=lead.before,
@@ -143,8 +167,8 @@ def _witness(stored: StoredWitness, shown: list[Divergence], page: Page, viewpor
         ],
         witness=Witness(
             steps=steps,
-            base="; ".join(dict.fromkeys(one.base for one in shown[:MOST_SAID])),
-            pr="; ".join(dict.fromkeys(one.pr for one in shown[:MOST_SAID])),
+            base="; ".join(dict.fromkeys(one.base for one in shown[:MAX_QUOTED])),
+            pr="; ".join(dict.fromkeys(one.pr for one in shown[:MAX_QUOTED])),
             script=as_script(stored.actions, page),
         ),
     )

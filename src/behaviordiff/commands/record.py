@@ -11,7 +11,7 @@ from behaviordiff.capture.driver.loading import load_page
 from behaviordiff.capture.driver.page_visit import open_page_visit
 from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit, open_visit
 from behaviordiff.capture.flows.channel import Channel
-from behaviordiff.capture.flows.playback import ScriptPlayback
+from behaviordiff.capture.flows.playback import ScriptPlayback, open_playback
 from behaviordiff.capture.flows.script import flow_of
 from behaviordiff.capture.page import scroll_through
 from behaviordiff.capture.suite.project import Suite
@@ -77,24 +77,20 @@ async def _let_the_user_click(workspace: Workspace, page: Page) -> None:
 
 
 async def _visit_all(workspace: Workspace, pages: list[Page]) -> None:
-    """One thing at a time, since a recording is played in its order."""
+    """Loads each page, and runs each flow and test. They go one at a time, as a recording is played in its order."""
     workers = workspace.flows
     await _load_pages(workspace, [page for page in pages if not page.signed_in])
     if workers and (missing := await sign_in(workspace, workers, pages)):
         raise RunError(f"The app cannot be recorded: {next(iter(missing.values()))}.")
     await _load_pages(workspace, [page for page in pages if page.signed_in])
-    side = workspace.sides["pr"]
+    side, viewport = workspace.sides["pr"], workspace.config.viewports[0]
     for page in pages:
         if workers and (name := flow_of(page, workers.exports)) and name != workspace.config.setup:
             await workspace.data.begin_play()
-            visiting = open_visit(
-                side, side.config.viewports[0], 1, signed_in=page.signed_in, hold=False, sizes_scripts=False
-            )
-            async with workers.borrow() as worker, visiting as visit:
-                trace = await ScriptPlayback(visit, worker, page).play(name)
-            workspace.progress(
-                f"Recorded the flow {name}" + (f", which {describe_ending(trace)}" if trace.problem else "")
-            )
+            async with open_playback(workers, side, page, viewport, 1, signed_in=page.signed_in) as playback:
+                trace = await playback.play(name)
+            failure = f", which {describe_ending(trace)}" if trace.problem else ""
+            workspace.progress(f"Recorded the flow {name}{failure}")
     if workspace.suite:
         await _run_tests(workspace, workspace.suite)
 

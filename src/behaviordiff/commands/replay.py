@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from behaviordiff.analysis.assembly import build_report
-from behaviordiff.analysis.exploration import stored_explorations, witness_key
+from behaviordiff.analysis.exploration import find_stored_witness
 from behaviordiff.config.settings import Config, Page
+from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.functions.calling import replay_calls
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.findings.finding import Finding
@@ -16,7 +17,7 @@ from behaviordiff.runner.checkout.sides import Checkouts
 from behaviordiff.sampling.explore.divergences import compare
 from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
 from behaviordiff.sampling.flows import sign_in
-from behaviordiff.scenarios.log import ExplorationLog, StoredWitness
+from behaviordiff.scenarios.log import StoredWitness
 from behaviordiff.workspace.copies import ChosenSides, begin_run, checked_out, temporary_folder
 from behaviordiff.workspace.opening import open_workspace, read_inputs
 from behaviordiff.workspace.workspace import Workspace
@@ -25,7 +26,7 @@ from behaviordiff.workspace.workspace import Workspace
 async def replay_witness(
     sides: ChosenSides, earlier: RunFolder, finding_id: str, headed: bool, progress: Progress
 ) -> list[str]:
-    """Returns the lines to print. The sides default to those of the earlier run."""
+    """Plays a finding's witness and returns the lines to print. The sides default to those of the earlier run."""
     run = earlier.run()
     finding = _find_witness(earlier, run, finding_id)
     base = sides.base or run.base.commit or run.base.label
@@ -35,18 +36,19 @@ async def replay_witness(
     with checked_out(replace(sides, base=base, pr=pr)) as checkouts, temporary_folder() as out:
         if finding.category == "function":
             return await replay_calls(finding, earlier, run, checkouts, out, progress)
-        page, log, case = _find_case(earlier, run, finding)
+        page = next(page for page in run.pages if page.name == finding.page)
+        log, case = find_stored_witness(earlier, finding)
         if is_hidden(page.url):
-            page = _as_listed(page, checkouts.config.pages)
-        inputs = await read_inputs(checkouts, _run_for(checkouts, run.config, log.viewport))
+            page = _find_listed_page(page, checkouts.config.pages)
+        inputs = await read_inputs(checkouts, _begin_replay(checkouts, run.config, log.viewport))
         opening = open_workspace(replace(inputs, extras=log.extras), RunFolder(out), progress, headed=headed)
         async with opening as workspace:
             outcomes = await _play(workspace, page, case, headed)
-        return await _judge(case, outcomes, workspace)
+        return await _describe_result(case, outcomes, workspace.context.noise)
 
 
-def _run_for(checkouts: Checkouts, stored: Config, viewport: str) -> Run:
-    """A run folder may have been downloaded, so it is the checkout's config that says what may be run or written."""
+def _begin_replay(checkouts: Checkouts, stored: Config, viewport: str) -> Run:
+    """Returns a run with the checkout's config. The stored one may have been downloaded, and can only narrow it."""
     config = checkouts.config
     return begin_run(
         checkouts,
@@ -69,25 +71,15 @@ async def _play(workspace: Workspace, page: Page, case: StoredWitness, headed: b
     return outcomes
 
 
-def _find_case(folder: RunFolder, run: Run, finding: Finding) -> tuple[Page, ExplorationLog, StoredWitness]:
-    assert finding.witness
-    page, steps = next(page for page in run.pages if page.name == finding.page), finding.witness.steps
-    stored = ((log, case) for log in stored_explorations(folder, page.name) for case in log.cases)
-    alike = [(log, case) for log, case in stored if [one.describe() for one in case.actions] == steps]
-    # The same steps may show another fault in another viewport.
-    return page, *min(
-        alike, key=lambda one: (one[0].viewport not in finding.viewports, witness_key(one[1]) != finding.key)
-    )
-
-
-def _as_listed(page: Page, listed: list[Page]) -> Page:
-    """The run folder does not keep a secret in a page's address, but the config may."""
+def _find_listed_page(page: Page, listed: list[Page]) -> Page:
+    """Returns the config's page of that name, since the run folder does not keep a secret in an address."""
     if own := next((one for one in listed if one.name == page.name), None):
         return own
     raise RunError(f"The address of {page.name} holds a secret.", advice="List the page in the config's `pages`.")
 
 
 def _find_witness(folder: RunFolder, run: Run, finding_id: str) -> Finding:
+    """Returns the one finding with a witness whose id starts so. Otherwise raises RunError, which lists them."""
     witnesses = [finding for finding in build_report(folder, run).findings if finding.witness]
     chosen = [finding for finding in witnesses if finding_id and finding.id.startswith(finding_id)]
     if len(chosen) == 1:
@@ -97,12 +89,11 @@ def _find_witness(folder: RunFolder, run: Run, finding_id: str) -> Finding:
     raise RunError(f"{finding_id} does not name one witness in {folder.root}.", advice=advice)
 
 
-async def _judge(case: StoredWitness, outcomes: list[PairedTraces], workspace: Workspace) -> list[str]:
+async def _describe_result(case: StoredWitness, outcomes: list[PairedTraces], noise: BuildNoise) -> list[str]:
     if problem := next((outcome.problem for outcome in outcomes if outcome.problem), None):
         raise RunError(f"The witness cannot be played: {problem}.")
-    steps = [action.describe() for action in case.actions]
-    lines = [f"{number}. {words}" for number, words in enumerate(steps, 1)]
-    divergences, diff = await compare(outcomes, workspace.context.noise)
+    lines = [f"{number}. {action.describe()}" for number, action in enumerate(case.actions, 1)]
+    divergences, diff = await compare(outcomes, noise)
     if divergences:
         first = next((seen for seen in divergences if seen.divergence.key == case.key), divergences[0])
         way = "still diverge" if first.divergence.key == case.key else "diverge in another way"
@@ -110,10 +101,7 @@ async def _judge(case: StoredWitness, outcomes: list[PairedTraces], workspace: W
         for seen in [first, *(seen for seen in divergences if seen.step == first.step and seen is not first)][:3]:
             lines += [f"base: {seen.divergence.base}", f"pr: {seen.divergence.pr}"]
         return lines
-    for outcome in outcomes:
-        taken = [step.action for step in outcome.base.steps[1:]]
-        if taken != steps:
-            lost = next(words for words, done in zip(steps, [*taken, ""], strict=False) if words != done)
-            raise RunError(f"The witness cannot be played: this step is not possible on both sides: {lost}.")
+    if lost := next((outcome.left_out for outcome in outcomes if outcome.left_out), None):
+        raise RunError(f"The witness cannot be played: this step is not possible on both sides: {lost.describe()}.")
     varying = [f"Set aside as unstable: {remark.text}" for remark in diff.unstable[:5]]
     return [*lines, "The sides no longer diverge.", *varying]

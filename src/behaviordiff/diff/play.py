@@ -7,14 +7,15 @@ from behaviordiff.model.sample import Sample
 
 
 def with_failed_plays(base: list[Sample], pr: list[Sample]) -> tuple[list[Sample], list[Sample]]:
-    """Such a sample counts as a failed load. But a story that passes on neither side is compared as it stands."""
+    """Marks a sample whose play function failed as a failed load, unless the story passes on neither side."""
     pr_passes = all(sample.outcome == "ok" and not sample.play_failure for sample in pr)
     if all(sample.play_failure for sample in base) and not pr_passes:
         return base, pr
-    return [*map(_judged, base)], [*map(_judged, pr)]
+    return [*map(_as_failed_load, base)], [*map(_as_failed_load, pr)]
 
 
 def failing_on_both(base: Sequence[Sample], pr: Sequence[Sample]) -> list[Remark]:
+    """Returns a note if the story's play function fails on both sides."""
     old, new = (next((one.play_failure for one in side if one.play_failure), "") for side in (base, pr))
     if not old or not new:
         return []
@@ -22,9 +23,6 @@ def failing_on_both(base: Sequence[Sample], pr: Sequence[Sample]) -> list[Remark
     return [Remark(category="page", text=f"{both.rstrip('.')}. It was compared where it stopped.")]
 
 
-def _judged(sample: Sample) -> Sample:
-    return (
-        sample.model_copy(update={"outcome": "failed", "problem": sample.play_failure})
-        if sample.play_failure
-        else sample
-    )
+def _as_failed_load(sample: Sample) -> Sample:
+    failed = {"outcome": "failed", "problem": sample.play_failure}
+    return sample.model_copy(update=failed) if sample.play_failure else sample

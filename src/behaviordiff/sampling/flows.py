@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
-from behaviordiff.capture.driver.visit import BrowserSide, open_visit
-from behaviordiff.capture.flows.playback import ScriptPlayback
+from behaviordiff.capture.driver.visit import BrowserSide
+from behaviordiff.capture.flows.playback import open_playback
 from behaviordiff.capture.flows.script import flow_of
 from behaviordiff.capture.flows.sign_in import keep_session
 from behaviordiff.capture.flows.workers import FlowWorkers
@@ -18,12 +18,20 @@ from behaviordiff.model import signals
 from behaviordiff.model.findings.finding import Finding
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Sample
-from behaviordiff.model.steps.flow_runs import FlowRun, FlowRunFolder, base_version_of, passes_on_one_side, save_flow
+from behaviordiff.model.steps.flow_runs import (
+    BASE_SUFFIX,
+    FlowRun,
+    FlowRunFolder,
+    base_version_of,
+    passes_on_one_side,
+    save_flow,
+)
 from behaviordiff.model.steps.trace import Flow, Step
 from behaviordiff.search.confirm import Assessment, confirm
 from behaviordiff.workspace.workspace import Workspace
 
 Round = dict[Side, FlowRun]
+END_SIGNALS = [signal for signal in signals.SIGNALS if signal.at_flow_end]
 
 
 @dataclass(frozen=True)
@@ -39,7 +47,7 @@ class _PageFlow:
 
 
 async def sign_in(workspace: Workspace, workers: FlowWorkers, pages: list[Page]) -> dict[str, str]:
-    """Give each side the session that `setup` makes. If that fails, return the pages that need it, with the reason."""
+    """Gives each side the session that `setup` makes. If that fails, returns the pages that need it, with why."""
     name, reason = workspace.config.setup, None
     if name and any(page.signed_in for page in pages):
         if workspace.data.reset:
@@ -52,7 +60,7 @@ async def sign_in(workspace: Workspace, workers: FlowWorkers, pages: list[Page])
 
 
 async def _run_setup(workspace: Workspace, workers: FlowWorkers, name: str, filming: bool) -> str | None:
-    """Returns why there is no session, if there is none."""
+    """Runs `setup` on each side until it passes, and keeps its session. Returns the reason if a side has none."""
     if workers.base and name not in workers.exports:
         workers = workers.base
     viewport = workspace.config.viewports[0]
@@ -64,15 +72,11 @@ async def _run_setup(workspace: Workspace, workers: FlowWorkers, name: str, film
         side = browser_side.server.side
         if side in last and last[side].passed:
             return
-        async with (
-            workers.borrow() as worker,
-            open_visit(browser_side, viewport, number, signed_in=False, hold=False, sizes_scripts=False) as visit,
-        ):
-            playback = ScriptPlayback(visit, worker, start)
+        async with open_playback(workers, browser_side, start, viewport, number, signed_in=False) as playback:
             trace = await playback.play(name, store.video(side, number) if filming else None, must_load=False)
             run = FlowRun(trace, Sample()) if trace.ending == "done" else await playback.capture_end(trace)
             if run.passed:
-                await keep_session(visit)
+                await keep_session(playback.visit)
         # Keep only the actions: the page's content is not compared, and may hold the session itself.
         bare = trace.model_copy(update={"steps": [Step(action=one.action, source=one.source) for one in trace.steps]})
         last[side] = store.save(side, number, FlowRun(bare, Sample(outcome=run.end.outcome), run.png))
@@ -83,7 +87,7 @@ async def _run_setup(workspace: Workspace, workers: FlowWorkers, name: str, film
         if passed == len(last) or (not passed and number > 1):
             break
     if meter := workspace.meter:
-        # What the server ran for it is compared with nothing.
+        # Discard the lines that the server ran for it, since nothing compares their effect.
         await meter.look_at_server()
     if passed == len(last):
         return None
@@ -92,6 +96,7 @@ async def _run_setup(workspace: Workspace, workers: FlowWorkers, name: str, film
 
 
 async def sample_flows(workspace: Workspace, workers: FlowWorkers, pages: list[Page]) -> None:
+    """Runs each page's flow in each viewport, and then the base's version of those that the pull request edits."""
     flows = []
     for page in pages:
         if name := flow_of(page, workers.exports):
@@ -106,14 +111,14 @@ async def sample_flows(workspace: Workspace, workers: FlowWorkers, pages: list[P
 
 
 def _base_version(workspace: Workspace, flow: _PageFlow) -> _PageFlow | None:
-    """Of a flow that the pull request edits, unless its own version already tells the two sides apart."""
+    """Returns the base's version of an edited flow. None if the pr's version already tells the two sides apart."""
     page, base = flow.page, flow.workers.base
     if not base or not (name := flow_of(page, base.exports)) or name in flow.workers.script.unedited:
         return None
     stores = (FlowRunFolder(workspace.folder, flow.owner, viewport.name) for viewport in workspace.config.viewports)
     if all(passes_on_one_side(store.plays("base"), store.plays("pr")) for store in stores):
         return None
-    about = Flow(name=f"{name} (base)", kept_despite=f"edits the flow {name}")
+    about = Flow(name=name + BASE_SUFFIX, kept_despite=f"edits the flow {name}")
     return _PageFlow(page, base, name, base_version_of(page.name), about)
 
 
@@ -135,36 +140,33 @@ async def _sample_all(workspace: Workspace, flows: list[_PageFlow]) -> None:
 
 
 async def _sample_flow(workspace: Workspace, flow: _PageFlow, viewport: Viewport) -> int:
-    """Returns how many rounds it took."""
-    page, workers, name = flow.page, flow.workers, flow.export
+    """Runs a flow on both sides until the result is sure. Returns how many rounds that took."""
+    page, runs = flow.page, workspace.config.confirmation_runs
     store = FlowRunFolder(workspace.folder, flow.owner, viewport.name)
-    wanted = at_end = [signal for signal in signals.SIGNALS if signal.at_flow_end]
-    runs, filming, hurried = workspace.config.confirmation_runs, True, False
+    wanted, filming, hurried = END_SIGNALS, True, False
     at_load: list[Finding] | None = None
-    # Signing in is no flow for someone who is signed in already.
-    signed_in = page.signed_in and name != workspace.config.setup
+    # The flow that signs in has to start signed out.
+    signed_in = page.signed_in and flow.export != workspace.config.setup
+
+    async def play(number: int, browser_side: BrowserSide) -> FlowRun:
+        side = browser_side.server.side
+        async with open_playback(
+            flow.workers,
+            browser_side,
+            page,
+            viewport,
+            number,
+            signed_in=signed_in,
+            measure=number == 1,
+            hurried=hurried,
+        ) as playback:
+            trace = await playback.play(flow.export, store.video(side, number) if filming else None)
+            run = await playback.capture_end(trace, wanted)
+        return await asyncio.to_thread(store.save, side, number, run)
 
     async def take(number: int) -> Round:
-        async def play(browser_side: BrowserSide) -> FlowRun:
-            side = browser_side.server.side
-            visiting = open_visit(
-                browser_side,
-                viewport,
-                number,
-                signed_in=signed_in,
-                hold=False,
-                sizes_scripts=False,
-                measure=number == 1,
-            )
-            # The script's routes live in the worker, which is therefore kept until the page has closed.
-            async with workers.borrow() as worker, visiting as visit:
-                playback = ScriptPlayback(visit, worker, page, hurried=hurried)
-                trace = await playback.play(name, store.video(side, number) if filming else None)
-                run = await playback.capture_end(trace, wanted)
-            return await asyncio.to_thread(store.save, side, number, run)
-
         await workspace.data.begin_play()
-        return await workspace.on_both(play)
+        return await workspace.on_both(partial(play, number))
 
     async def compare(rounds: list[Round]) -> Assessment[Result]:
         nonlocal at_load, wanted, filming, hurried
@@ -174,17 +176,23 @@ async def _sample_flow(workspace: Workspace, flow: _PageFlow, viewport: Viewport
         if result.findings and at_load is None:
             at_load = await asyncio.to_thread(found_at_load, workspace, page, viewport)
             result = await asyncio.to_thread(diff, at_load) if at_load else result
-        # The pauses may be what it fails of, as when it cancels a request that is under way.
+        # Our pauses between steps can make a flow fail, so try it again without them.
         hurried |= all(not side[0].passed and len(side[0].trace.steps) > 2 for side in (base, pr))
-        filming = not all(play.passed for play in (*base, *pr))
-        differing = {finding.category for finding in result.findings}
-        wanted = [signal for signal in at_end if filming or not signal.costly or signal.category in differing]
+        filming = not all(run.passed for run in (*base, *pr))
+        wanted = END_SIGNALS if filming else signals_to_confirm(result.findings)
         return Assessment(result, bool(result.findings), result.samples_wanted)
 
     rounds, _ = await confirm(take, compare, runs)
     return len(rounds)
 
 
+def signals_to_confirm(findings: list[Finding]) -> list[signals.Signal]:
+    """Returns the signals to collect at the end of a further run. A costly one is left out unless it differs."""
+    differing = {finding.category for finding in findings}
+    return [signal for signal in END_SIGNALS if not signal.costly or signal.category in differing]
+
+
 def found_at_load(workspace: Workspace, page: Page, viewport: Viewport) -> list[Finding]:
+    """Returns what a page's stored samples show, so that a flow does not confirm it again."""
     base, pr = (workspace.folder.samples(workspace.folder.place(side, page.name, viewport.name)) for side in SIDES)
     return diff_view(base, pr, viewport.name, workspace.context).findings if base and pr else []

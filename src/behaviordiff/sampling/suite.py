@@ -19,28 +19,27 @@ from behaviordiff.capture.suite.runner import SuiteRunner, TestOutcome
 from behaviordiff.config.settings import Page
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.steps.flow import diff_flow
-from behaviordiff.model import signals
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.findings.finding import Finding
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.run import Shard
 from behaviordiff.model.sample import Sample
 from behaviordiff.model.signals import Signal
-from behaviordiff.model.steps.flow_runs import FlowRun, FlowRunFolder, passes_on_one_side, save_test
+from behaviordiff.model.steps.flow_runs import BASE_SUFFIX, FlowRun, FlowRunFolder, passes_on_one_side, save_test
 from behaviordiff.model.steps.trace import Step, SuiteTest, Trace
-from behaviordiff.sampling.flows import found_at_load
+from behaviordiff.sampling.flows import END_SIGNALS, found_at_load, signals_to_confirm
 from behaviordiff.search.confirm import Assessment, confirm, rounds_wanted
 from behaviordiff.workspace.workspace import Workspace
-
-AT_END = [signal for signal in signals.SIGNALS if signal.at_flow_end]
 
 
 @dataclass
 class _Test:
+    """One test of the suite, with its runs so far."""
+
     about: SuiteTest
     store: FlowRunFolder
     runs: dict[Side, list[FlowRun]] = field(default_factory=lambda: defaultdict(list))
-    signals: list[Signal] = field(default_factory=lambda: AT_END)
+    signals: list[Signal] = field(default_factory=lambda: END_SIGNALS)
     further: dict[int, "_Test"] = field(default_factory=dict)
     """By number, the test as each further browser context that it acts in sees it."""
 
@@ -65,6 +64,7 @@ class _Test:
 async def open_runners(
     workspace: Workspace, suite: Suite, only: Side | None = None
 ) -> AsyncIterator[dict[Side, SuiteRunner]]:
+    """Yields a runner for each side, or for `only` that one, each in a temporary copy of the suite."""
     with tempfile.TemporaryDirectory(prefix="behaviordiff-tests-", ignore_cleanup_errors=True) as work:
 
         async def copy(side: BrowserSide) -> SuiteRunner:
@@ -76,6 +76,7 @@ async def open_runners(
 
 
 async def sample_tests(workspace: Workspace, suite: Suite, pages: list[Page], shard: Shard | None) -> None:
+    """Runs the pr's suite on both sides, and then the base's version of the tests that it drops, skips or edits."""
     differing = [page for page in pages if page.name in workspace.captured.differing]
     at_load = [one for page in differing for one in found_at_load(workspace, page, workspace.config.viewports[0])]
     base, on_base = await _list_base_version(workspace, suite)
@@ -86,7 +87,7 @@ async def sample_tests(workspace: Workspace, suite: Suite, pages: list[Page], sh
         if shard:
             options.append(f"--shard={shard.index}/{shard.count}")
             own = await runners["pr"].list_tests(options)
-        tests = {one.id: _test(workspace, one, edited=suite.is_edited(one.file, one.line)) for one in own}
+        tests = {one.id: _make_test(workspace, one, edited=suite.is_edited(one.file, one.line)) for one in own}
         if tests:
             await _SuiteSampler(workspace, runners, options, dict(tests), at_load).sample()
     if base and (kept := await _kept_tests(workspace, suite, base, on_base, every, tests, shard)):
@@ -120,7 +121,7 @@ async def _kept_tests(
     sampled: dict[str, _Test],
     shard: Shard | None,
 ) -> dict[str, _Test]:
-    """By id, the base's tests that the pull request drops, skips or edits."""
+    """Returns by id the base's tests that the pull request drops, skips or edits."""
     files = sorted({test.file for test in on_base})
     pairs: list[tuple[Path, Path, str | None]] = [
         (base.tests_folder / file, suite.tests_folder / file, None) for file in files
@@ -134,23 +135,27 @@ async def _kept_tests(
         successor = successors.get((test.project, test.file, test.title))
         if successor is None:
             if shard is None or shard.index == 1:
-                kept[test.id] = _test(workspace, test, kept_despite=f"drops the test {test.title}")
+                kept[test.id] = _make_test(workspace, test, kept_despite=f"drops the test {test.title}")
         elif own := sampled.get(successor.id):
             if successor.skipped:
-                kept[test.id] = _test(workspace, test, kept_despite=f"skips the test {test.title}")
+                kept[test.id] = _make_test(workspace, test, kept_despite=f"skips the test {test.title}")
             # A test that was rewritten for the new behaviour already tells the two sides apart.
             elif not passes_on_one_side(own.runs["base"], own.runs["pr"]):
                 file = next((file for file in (test.file, suite.name) if edited.get(file)), None)
                 if file:
-                    kept[test.id] = _test(workspace, test, edited=True, kept_despite=f"edits {file} or what it imports")
+                    kept[test.id] = _make_test(
+                        workspace, test, edited=True, kept_despite=f"edits {file} or what it imports"
+                    )
     return kept
 
 
-def _test(workspace: Workspace, listed: TestOutcome, edited: bool = False, kept_despite: str | None = None) -> _Test:
+def _make_test(
+    workspace: Workspace, listed: TestOutcome, edited: bool = False, kept_despite: str | None = None
+) -> _Test:
     about = SuiteTest(
         file=listed.file,
         line=listed.line,
-        title=f"{listed.title} (base)" if kept_despite else listed.title,
+        title=listed.title + BASE_SUFFIX if kept_despite else listed.title,
         project=listed.project or "default",
         edited=edited,
         kept_despite=kept_despite,
@@ -160,14 +165,16 @@ def _test(workspace: Workspace, listed: TestOutcome, edited: bool = False, kept_
 
 @dataclass
 class _SuiteSampler:
+    """Runs the suite on both sides in rounds, until each test's result is sure."""
+
     workspace: Workspace
     runners: dict[Side, SuiteRunner]
     options: list[str]
-    open: dict[str, _Test]
+    pending: dict[str, _Test]
     """By id, the tests that need another run."""
     at_load: list[Finding]
     whole: bool = True
-    """Whether the first round runs every file, and not only those of the open tests."""
+    """Whether the first round runs every file, and not only those of the pending tests."""
     seed_pattern: str = ""
     """What the seed of the tests' made-up data depends on. Data that varies would be set aside as unstable."""
 
@@ -175,15 +182,17 @@ class _SuiteSampler:
         await confirm(self._take, self._compare, self.workspace.config.confirmation_runs)
 
     async def _take(self, number: int) -> None:
-        count = len(self.open)
-        self.workspace.progress(f"Running {count} test{'s' * (count != 1)}{' again' * (number > 1)} on both sides")
+        tests = "1 test" if len(self.pending) == 1 else f"{len(self.pending)} tests"
+        self.workspace.progress(f"Running {tests}{' again' if number > 1 else ''} on both sides")
         await self.workspace.data.begin_play()
         await self.workspace.on_both(lambda side: self._run(side, number))
-        refused = any(_was_refused(test.runs[side][number - 1 :]) for test in self.open.values() for side in SIDES)
+        refused = any(
+            _had_write_refused(test.runs[side][number - 1 :]) for test in self.pending.values() for side in SIDES
+        )
         if refused and not self.seed_pattern and not self.workspace.router.recording:
-            # Made-up data that the backend has seen before, from the other side or from the round before.
+            # The backend may have had this made-up data from the other side or the last round, so use other data.
             self.seed_pattern = "{number} {side}" if number == 1 else "{number}"
-            for context in (context for test in self.open.values() for context in test.contexts):
+            for context in (context for test in self.pending.values() for context in test.contexts):
                 for runs in context.runs.values():
                     del runs[number - 1 :]
             await self._take(number)
@@ -193,21 +202,21 @@ class _SuiteSampler:
         played: dict[str, dict[int, FlowRun]] = defaultdict(dict)
 
         async def play(test_id: str, context: int, visit: Visit, channel: Channel) -> None:
-            if test_id in self.open:
-                test = self.open[test_id].in_context(context)
+            if test_id in self.pending:
+                test = self.pending[test_id].in_context(context)
                 playback = ScriptPlayback(visit, channel, Page(url="/", name=test.about.file), is_test=True)
                 # Only the second round is filmed, since most tests agree in the first.
                 trace = await playback.play(test.about.title, test.store.video(side, number) if number == 2 else None)
                 played[test_id][context] = await playback.capture_end(trace, test.signals)
 
         seed = self.workspace.router.seed + self.seed_pattern.format(number=number, side=side)
-        files = sorted({test.about.file for test in self.open.values()}) if number > 1 or not self.whole else []
+        files = sorted({test.about.file for test in self.pending.values()}) if number > 1 or not self.whole else []
         runner = self.runners[side]
-        outcome = await runner.run(self.options * (number == 1), files, number, seed, play)
+        outcome = await runner.run(self.options if number == 1 else [], files, number, seed, play)
         if outcome.errors and not any(one.ran for one in outcome.tests):
             raise runner.make_error(f"did not start on the {side} side", outcome.errors)
         for ended in outcome.tests:
-            if (test := self.open.get(ended.id)) and not ended.skipped:
+            if (test := self.pending.get(ended.id)) and not ended.skipped:
                 first = played[ended.id].pop(1, FlowRun(Trace(steps=[Step(action="start")]), Sample()))
                 scrubber = Scrubber(browser_side.server, False, browser_side.secrets, True)
                 first = replace(first, trace=_with_ending(first.trace, ended, scrubber))
@@ -218,11 +227,14 @@ class _SuiteSampler:
                         await test.in_context(context).save(side, number, run)
 
     async def _compare(self, rounds: list[None]) -> Assessment[None]:
-        wanted = {name: max([await self._rounds_for(one) for one in test.contexts]) for name, test in self.open.items()}
-        self.open = {name: test for name, test in self.open.items() if wanted[name] > len(rounds)}
+        wanted = {
+            name: max([await self._count_rounds_needed(one) for one in test.contexts])
+            for name, test in self.pending.items()
+        }
+        self.pending = {name: test for name, test in self.pending.items() if wanted[name] > len(rounds)}
         return Assessment(None, False, max(wanted.values(), default=0))
 
-    async def _rounds_for(self, test: _Test) -> int:
+    async def _count_rounds_needed(self, test: _Test) -> int:
         runs = self.workspace.config.confirmation_runs
         base, pr = (test.runs[side] for side in SIDES)
         result = Result()
@@ -230,16 +242,14 @@ class _SuiteSampler:
             context, project = self.workspace.context, test.about.project
             result = await asyncio.to_thread(diff_flow, base, pr, self.at_load, project, context, runs)
         if all(play.passed for play in (*base, *pr)):
-            differing = {finding.category for finding in result.findings}
-            test.signals = [signal for signal in AT_END if not signal.costly or signal.category in differing]
+            test.signals = signals_to_confirm(result.findings)
         return rounds_wanted(Assessment(result, bool(result.findings), result.samples_wanted), runs)
 
 
 def _with_ending(trace: Trace, ended: TestOutcome, scrubber: Scrubber) -> Trace:
-    """The runner has the last word, as a hook may fail after the page has closed."""
+    """Returns a trace with the ending that the runner reports, since a hook may fail after the page has closed."""
     if not ended.ran:
-        problem = "a test that it depends on failed"
-        return Trace(ending="unloaded", problem=problem)
+        return Trace(ending="unloaded", problem="a test that it depends on failed")
     if not ended.error or trace.ending in ("hung", "crashed"):
         return trace
     # Playwright's call log quotes what was typed.
@@ -247,6 +257,6 @@ def _with_ending(trace: Trace, ended: TestOutcome, scrubber: Scrubber) -> Trace:
     return trace.model_copy(update={"ending": "failed", "problem": problem, "problem_source": ended.source})
 
 
-def _was_refused(plays: list[FlowRun]) -> bool:
+def _had_write_refused(plays: list[FlowRun]) -> bool:
     calls = (call for play in plays if not play.passed for step in play.trace.steps for call in step.requests)
     return any(call.method != "GET" and (call.status or 0) >= 400 for call in calls)

@@ -19,8 +19,8 @@ def list_moves(page_controls: PageControls, inputs: Sequence[str] = ()) -> list[
     moves: list[Move] = []
     for control in page_controls.controls:
         for use in control.uses + control.guesses:
-            moves += kinds[use].offer(control, inputs)
-    return moves + [move for kind in ACTIONS.values() for move in kind.offer_on_page(page_controls)]
+            moves += kinds[use].moves_on_control(control, inputs)
+    return moves + [move for kind in ACTIONS.values() for move in kind.moves_on_page(page_controls)]
 
 
 def state_of(page_controls: PageControls) -> Hashable:

@@ -166,3 +166,13 @@ def test_a_flow_is_blamed_on_pr_only_if_base_is_reliable(base, pr, title, wanted
     result = diff_flow(old, new, [], "small", SETTING, 3)
     assert [title_of(finding) for finding in result.findings] == [title] * bool(title)
     assert result.samples_wanted == wanted
+
+
+@pytest.mark.parametrize(
+    "stored", [lambda sent: {"records": {"streams": sent}}, lambda sent: {"streams": sent}], ids=["now", "release 2"]
+)
+def test_what_a_step_sends_on_a_stream_is_compared(stored):
+    base, pr = (trace("a", state("a", **stored({"sent": {"/live": [text]}}))) for text in ("add", "drop"))
+    (found,) = compare(base, pr).divergences
+    assert (found.key, found.base, found.pr) == ("stream sent /live", "sends add to /live", "sends drop to /live")
+    assert not compare(base, base).divergences

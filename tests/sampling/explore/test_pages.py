@@ -131,7 +131,6 @@ def test_a_way_to_a_new_page_is_a_witness_if_base_goes_elsewhere(tmp_path):
     assert "The page is new: on base it answers 404" in titles
 
 
-@pytest.mark.long
 def test_what_lies_behind_a_dialog_or_a_slow_timer_is_found_or_listed(tmp_path):
     def side(word):
         body = "<button id=ask>Rename</button> <button id=slow>Invite</button> <button id=slower>Export</button><i></i>"
@@ -288,7 +287,6 @@ def test_no_other_way_leads_to_a_sign_out_or_to_what_is_avoided(tmp_path):
     in_lane(tmp_path, app(body), work, explore={"avoid": [".danger"]})
 
 
-@pytest.mark.long
 def test_the_same_seed_gives_the_same_scenarios_and_it_ends_early(tmp_path):
     html = app("<button>Roll</button>", '$("button").onclick = () => say(Date.now());')
     first, second = (explore(tmp_path / name, html, html, maxSteps=3)[2] for name in "ab")
@@ -376,7 +374,6 @@ def test_a_tab_that_is_used_again_holds_nothing(tmp_path):
     in_lane(tmp_path, app("<button>Keep</button>", js), work, pages=[{"url": "/", "waitFor": "#ready"}])
 
 
-@pytest.mark.long
 def test_a_witness_behind_a_sign_in_is_replayed_from_its_id_and_runs_as_a_flow(tmp_path):
     def write(side, answer, explores=True):
         (tmp_path / side).mkdir(exist_ok=True)

@@ -73,7 +73,7 @@ class Player:
         self.steps.clear()
         self.fail("unloaded", loaded.problem)
 
-    async def aim(self, index: int) -> Point | None:
+    async def locate(self, index: int) -> Point | None:
         """Returns where the mouse reaches a listed control, scrolling to it if need be. None if it is covered."""
         if not self.page_controls:
             return None
@@ -88,7 +88,7 @@ class Player:
         return None
 
     async def play(self, action: Action, words: str, index: int, point: Point) -> None:
-        """Performs an action and records it as a step. `index` and `point` are those of its control, from `aim`."""
+        """Performs an action and records it as a step. `index` and `point` are those of its control, from `locate`."""
         steps, requests = len(self.steps), len(self.visit.traffic.entries)
         self.page_controls, self._accepts_dialog, self._saw_dialog = None, action.accepts, False
         if self._video_start:

@@ -3,8 +3,8 @@
 import asyncio
 import time
 import uuid
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from playwright.async_api import Error
@@ -12,10 +12,11 @@ from playwright.async_api import Error
 from behaviordiff.capture.actions.player import Player
 from behaviordiff.capture.driver.devtools import stop_script
 from behaviordiff.capture.driver.loading import LoadResult, load_page
-from behaviordiff.capture.driver.visit import PAGE_ERRORS, ScriptError, Visit
+from behaviordiff.capture.driver.visit import PAGE_ERRORS, BrowserSide, ScriptError, Visit, open_visit
 from behaviordiff.capture.flows.channel import Channel, ScriptLostError, ScriptMessage
+from behaviordiff.capture.flows.workers import FlowWorkers
 from behaviordiff.capture.page import observe
-from behaviordiff.config.settings import Page
+from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.model.findings.finding import Remark
 from behaviordiff.model.sample import Sample
 from behaviordiff.model.signals import Signal
@@ -31,6 +32,25 @@ LAST_FRAME_SECONDS = 0.3
 HURRIED = "The flow failed when it was paused between actions, so its steps were compared as one."
 
 
+@asynccontextmanager
+async def open_playback(
+    workers: FlowWorkers,
+    side: BrowserSide,
+    page: Page,
+    viewport: Viewport,
+    number: int,
+    *,
+    signed_in: bool,
+    measure: bool = False,
+    hurried: bool = False,
+) -> AsyncIterator["ScriptPlayback"]:
+    """Yields a playback for one flow, in a new context with the clock and the random values of round `number`."""
+    visiting = open_visit(side, viewport, number, signed_in=signed_in, hold=False, sizes_scripts=False, measure=measure)
+    # The script's routes live in the worker, which is therefore kept until the page has closed.
+    async with workers.borrow() as worker, visiting as visit:
+        yield ScriptPlayback(visit, worker, page, hurried=hurried)
+
+
 class ScriptPlayback:
     """Pauses a script before each of its actions, so that the player can record the one before."""
 
@@ -39,7 +59,7 @@ class ScriptPlayback:
     ) -> None:
         """A `hurried` script is not kept waiting, and only its last step is read. A test loads its own pages."""
         self._player = Player(visit, page)
-        self._visit, self._channel, self._page, self._hurried, self._is_test = visit, channel, page, hurried, is_test
+        self.visit, self._channel, self._page, self._hurried, self._is_test = visit, channel, page, hurried, is_test
         self._typed: set[str] = set()
         self._passwords: set[str] = set()
         self._emitted_first: list[str] = []
@@ -49,7 +69,7 @@ class ScriptPlayback:
     async def play(self, name: str, video: Path | None = None, *, must_load: bool = True) -> Trace:
         """Runs the script to its end, and returns its trace."""
         player = self._player
-        self._visit.name_play(f"flow {name}")
+        self.visit.name_play(f"flow {name}")
         try:
             message = ScriptMessage(kind="ready") if self._is_test else await self._hand_tab_over(name)
             await player.start_video(video)
@@ -89,19 +109,19 @@ class ScriptPlayback:
             sample, png = await observe(tab, self._page, LoadResult(), signals if trace.ending == "done" else ())
         except PAGE_ERRORS as error:
             loaded = LoadResult.after(error, tab)
-            return FlowRun(trace, Sample(outcome=loaded.outcome, problem=self._visit.scrubber.text(loaded.problem)))
+            return FlowRun(trace, Sample(outcome=loaded.outcome, problem=self.visit.scrubber.text(loaded.problem)))
         # The trace has the messages and requests, step by step.
         return FlowRun(trace, sample.model_copy(update={"messages": [], "requests": []}), png)
 
     async def _hand_tab_over(self, name: str) -> ScriptMessage:
         """Tells the worker which flow to run, and in which tab. It finds the tab by a unique address."""
         marker = f"about:blank#{uuid.uuid4().hex}"
-        await self._visit.page.goto(marker)
+        await self.visit.page.goto(marker)
         return await self._channel.ask(marker=marker, name=name, secretName=SECRET_NAME, **TIMEOUTS)
 
     async def _record_actions(self, name: str, must_load: bool) -> None:
         player = self._player
-        loaded = LoadResult() if self._is_test else await load_page(self._visit, self._page)
+        loaded = LoadResult() if self._is_test else await load_page(self.visit, self._page)
         if loaded.outcome != "ok" and must_load:
             player.fail("unloaded", f"the page {loaded.problem}")
             return
@@ -134,8 +154,8 @@ class ScriptPlayback:
             self._typed.add(action.typed)
             if action.password:
                 self._passwords.add(action.typed)
-                self._visit.scrubber.learn(action.typed)
-        tabs = dict(enumerate(self._visit.context.pages))
+                self.visit.scrubber.learn(action.typed)
+        tabs = dict(enumerate(self.visit.context.pages))
         # A navigation may be under way, which the action itself will wait for.
         with suppress(Error, ScriptError):
             await self._player.begin_step(tabs.get(action.tab, self._player.observer.tab.page))

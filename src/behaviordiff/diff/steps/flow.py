@@ -27,7 +27,7 @@ def diff_flow(
     context: DiffContext,
     runs: int,
 ) -> Result:
-    """`at_load` is what the pages' own comparison found. `runs` is how many runs a side confirm a finding."""
+    """Compares a flow's runs. `at_load` is what its pages already showed, and `runs` how many confirm a finding."""
     old, new = ([play for play in side if play.passed] for side in (base, pr))
     if not old and not new:
         return _fails_on_both(base[-1].trace, pr[-1].trace)
@@ -51,7 +51,7 @@ def diff_flow(
 
 
 def diff_setup(base: Sequence[FlowRun], pr: Sequence[FlowRun], viewport: str) -> Result:
-    """Only whether it passes. It is run until it does, so nothing else about it is confirmed."""
+    """Compares only whether `setup` passes. It is run until it does, so nothing else about it is confirmed."""
     old, new = base[-1], pr[-1]
     if old.passed == new.passed:
         return Result()
@@ -79,6 +79,7 @@ def _fails_on_both(base: Trace, pr: Trace) -> Result:
 def _fails_on_one(
     base: Sequence[FlowRun], pr: Sequence[FlowRun], at_load: Sequence[Finding], viewport: str, context: DiffContext
 ) -> Result:
+    """Reports a flow that never passes on one side as broken or mended, if it is reliable on the other."""
     broken = not any(play.passed for play in pr)
     other, failing = (base, pr) if broken else (pr, base)
     passing = [play for play in other if play.passed]
@@ -95,17 +96,18 @@ def _fails_on_one(
     divergences = traces.divergences
     if not any(divergence.key in ("broken", "mended") for divergence in divergences):
         divergences = [*divergences, stuck_divergence(stuck, broken)]
-    findings = [finding for one in divergences for finding in one.findings if not _is_among(finding, at_load)]
+    findings = [finding for one in divergences for finding in one.findings if not _is_reported(finding, at_load)]
     shots = {"shots": _shots(old[0], new[0], viewport)}
     findings = [one.model_copy(update=shots) if one.rule in ("broken", "mended") else one for one in findings]
-    return Result(findings, traces.unstable, samples_wanted=traces.samples_wanted * (len(findings) > 1))
+    return Result(findings, traces.unstable, samples_wanted=traces.samples_wanted if len(findings) > 1 else 0)
 
 
 def _passes_on_both(
     base: list[FlowRun], pr: list[FlowRun], at_load: Sequence[Finding], viewport: str, context: DiffContext
 ) -> Result:
+    """Compares the steps of the passing runs, and then the state that they end in."""
     traces = diff_traces([play.trace for play in base], [play.trace for play in pr], context.noise)
-    findings = [finding for one in traces.divergences for finding in one.findings if not _is_among(finding, at_load)]
+    findings = [finding for one in traces.divergences for finding in one.findings if not _is_reported(finding, at_load)]
     result = Result(findings, traces.unstable, samples_wanted=traces.samples_wanted)
     if traces.unstable:
         result += drift([play.trace for play in base], [play.trace for play in pr])
@@ -124,33 +126,36 @@ def _passes_on_both(
         problem = (pr if old else base)[0].end.problem
         result += _not_compared(f"its end state was not compared: the page {problem}", 2)
     elif not traces.apart:
-        old, new = ([_without_known(one, at_load) for one in side] for side in (old, new))
+        old, new = ([_without_load_violations(one, at_load) for one in side] for side in (old, new))
         end = diff_state(old, new, viewport, context)
         fresh = _new_at_end(end.findings, findings, at_load, traced=traces.repeatable)
         last = {"step": len(pr[0].trace.steps) - 1, "action": step_words(pr[0].trace.steps[-1])}
         unstable = [remark for remark in end.unstable if remark.category != "dom"]
         findings = [finding.model_copy(update=last) for finding in fresh]
-        # A canvas that the last step drew differently is told once, with the pictures.
-        result.findings = [one for one in result.findings if one.rule != "paint" or not _is_among(one, findings)]
+        # A canvas that the last step drew differently is reported once, with the pictures.
+        result.findings = [one for one in result.findings if one.rule != "paint" or not _is_reported(one, findings)]
         result += Result(
-            findings, unstable, end.notes, dropped_from(old, new), samples_wanted=end.samples_wanted * bool(fresh)
+            findings, unstable, end.notes, dropped_from(old, new), samples_wanted=end.samples_wanted if fresh else 0
         )
     return result
 
 
-def _new_at_end(end: list[Finding], told: list[Finding], at_load: Sequence[Finding], traced: bool) -> list[Finding]:
-    """The trace has compared the DOM. An edit's pixels are kept where the trace told that edit, as its picture."""
+def _new_at_end(end: list[Finding], reported: list[Finding], at_load: Sequence[Finding], traced: bool) -> list[Finding]:
+    """Returns the end state's findings that neither the load nor a step has shown.
+
+    If the steps were `traced`, they compared the DOM. The pixels of an edit that they found are kept as its picture.
+    """
     edits = {finding.key for finding in end if finding.category == "dom"}
     edited, diverged = (
-        {subject for finding in told if finding.category == category for subject in finding.subjects}
+        {subject for finding in reported if finding.category == category for subject in finding.subjects}
         for category in ("dom", "interaction")
     )
 
     def is_new(finding: Finding) -> bool:
-        if _is_among(finding, at_load):
+        if _is_reported(finding, at_load):
             return False
         if finding.category == "dom":
-            return not traced and not _is_among(finding, told)
+            return not traced and not _is_reported(finding, reported)
         if finding.category != "visual" or not traced:
             return True
         if finding.rule in ("shown", "hidden") and diverged.intersection(finding.subjects):
@@ -169,7 +174,7 @@ def _new_at_end(end: list[Finding], told: list[Finding], at_load: Sequence[Findi
     return list(filter(is_new, end))
 
 
-def _is_among(finding: Finding, others: Sequence[Finding]) -> bool:
+def _is_reported(finding: Finding, others: Sequence[Finding]) -> bool:
     # "0" → "1" in one element says nothing of another.
     return any(
         (other.category, other.rule, other.key) == (finding.category, finding.rule, finding.key)
@@ -181,8 +186,8 @@ def _is_among(finding: Finding, others: Sequence[Finding]) -> bool:
     )
 
 
-def _without_known(sample: Sample, at_load: Sequence[Finding]) -> Sample:
-    """Violations of one rule are one finding, so those of the load go before the flow's own are counted."""
+def _without_load_violations(sample: Sample, at_load: Sequence[Finding]) -> Sample:
+    """Removes the violations that the load had. One rule's violations make one finding, which would hide new ones."""
     known = {(one.rule, subject) for one in at_load if one.category == "a11y" for subject in one.subjects}
     if not known or not sample.violations or not sample.snapshot:
         return sample

@@ -26,7 +26,7 @@ from behaviordiff.model.findings.evidence import ElementChange, Restyling, StepC
 from behaviordiff.model.findings.finding import Finding, Shots
 from behaviordiff.model.steps.trace import Step
 
-MOST_GROUPS = 200
+MAX_GROUPS = 200
 HIDING = frozenset(("hidden", "class", "style", "aria-hidden", "open"))
 _WORD = re.compile(r"-?\d+(?:\.\d+)?|[^\W\d]+|\S")
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
@@ -42,40 +42,41 @@ class Differences:
 
 
 def diff_step(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, known: set[Hashable]) -> Differences:
-    """Takes the same step of each trace. Leaves out what is `known`, and adds to that what it finds."""
+    """Compares the same step of each trace. It leaves out what is `known`, and adds what it finds to that set."""
     result = Differences()
-    found = [*_emitted(base, pr, noise, result.rest), *_url(base, pr, noise, result.rest)]
+    found = [*_diff_emitted(base, pr, noise, result.rest), *_diff_url(base, pr, noise, result.rest)]
     snapshots = [[step.snapshot for step in side if step.snapshot] for side in (base, pr)]
     seen: set[Hashable] = set()
-    lesser: list[Difference] = []
+    secondary: list[Difference] = []
     for signal, differences, own in diff_step_signals(base, pr, noise):
         if signal.secondary:
-            lesser += differences
+            secondary += differences
         else:
             found += differences
             result.rest += own
     if all(snapshots) and any(snapshot != snapshots[0][0] for side in snapshots for snapshot in side):
         trees = TreePair.of(snapshots[0], snapshots[1], noise)
-        found += _content(trees, known, seen, result.rest)
-        found += _focus(trees, [[snapshot.focus for snapshot in side] for side in snapshots], result.rest)
-        lesser += _styles(trees)
+        found += _diff_content(trees, known, seen, result.rest)
+        found += _diff_focus(trees, [[snapshot.focus for snapshot in side] for side in snapshots], result.rest)
+        secondary += _diff_styles(trees)
     behind = [[step.behind for step in side if step.behind] for side in (base, pr)]
     if all(behind):
         trees = TreePair.of(behind[0], behind[1], noise)
-        found += _content(trees, known, seen, result.rest)
-        lesser += _styles(trees)
+        found += _diff_content(trees, known, seen, result.rest)
+        secondary += _diff_styles(trees)
     result.found = [one for one in found if not one.parts or not one.parts <= known]
-    # Whatever else is new explains these: a class explains a style, and a dialog that stays open what it covers.
-    covered = list(_reach(base, pr))
-    result.found = result.found or [one for one in lesser if not one.parts <= known]
+    # Report these only if nothing else is new: a class explains a style, and an open dialog a covered control.
+    covered = list(_diff_reach(base, pr))
+    result.found = result.found or [one for one in secondary if not one.parts <= known]
     result.found = result.found or [one for one in covered if not one.parts <= known][:1]
     result.found.sort(key=lambda one: one.finding.kind != "regression")
     result.rest.samples_wanted = max([result.rest.samples_wanted, *(one.samples_wanted for one in result.found)])
-    known.update(seen, *(one.parts for one in found + lesser + covered))
+    known.update(seen, *(one.parts for one in found + secondary + covered))
     return result
 
 
-def _emitted(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: Result) -> Iterator[Difference]:
+def _diff_emitted(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: Result) -> Iterator[Difference]:
+    """Compares the values that a script emitted, by position. Those that vary on one side go into `rest`."""
     counts = [{len(step.emitted) for step in side} for side in (base, pr)]
     if any(len(side) > 1 for side in counts):
         rest.set_aside("interaction", ["the number of emitted values"])
@@ -99,7 +100,7 @@ def _emitted(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: 
             yield Difference("emitted", parts, finding, f"emits {before}", f"emits {after}")
 
 
-def _url(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: Result) -> Iterator[Difference]:
+def _diff_url(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: Result) -> Iterator[Difference]:
     old, new = ([step.url for step in side] for side in (base, pr))
     before, after = stable_text(old), stable_text(new)
     rest.set_aside("interaction", [f"the URL {readable(url)}" for url in (before, after) if url not in old + new])
@@ -109,8 +110,8 @@ def _url(base: Sequence[Step], pr: Sequence[Step], noise: BuildNoise, rest: Resu
         yield Difference("url", _word_parts("url", before, after, noise), finding, *(f"is at {url}" for url in shown))
 
 
-def _content(trees: TreePair, known: set[Hashable], seen: set[Hashable], rest: Result) -> list[Difference]:
-    """The new differences in the DOM. The parts of all, new or not, go into `seen`."""
+def _diff_content(trees: TreePair, known: set[Hashable], seen: set[Hashable], rest: Result) -> list[Difference]:
+    """Returns the new differences in the DOM. The parts of all, new or not, go into `seen`."""
     edits = [edit for edit in find_edits(trees) if not is_inert(trees, edit)]
     lone: dict[str, list[Node]] = defaultdict(list)
     fresh = set()
@@ -130,26 +131,26 @@ def _content(trees: TreePair, known: set[Hashable], seen: set[Hashable], rest: R
     dom = diff_dom(trees, edits)
     rest += Result(unstable=dom.unstable, samples_wanted=dom.samples_wanted)
 
-    flipped = _flipped(trees)
+    flipped = _find_flipped(trees)
     flipped_nodes = {node for nodes in flipped.values() for node in nodes}
     # The attribute or class that hides an element is that difference's evidence, and no second one.
     hiding = dict.fromkeys(edit for edit in edits if edit.name in HIDING and edit.pr in flipped_nodes)
     found = [
-        _visibility(trees, key, new, list(hiding))
+        _visibility_difference(trees, key, new, list(hiding))
         for key, nodes in flipped.items()
         if (new := _new_nodes(key, nodes, known, seen))
     ]
     groups = like_edits([edit for edit in edits if edit not in hiding])
-    return found + [_edited(trees, group) for group in groups[:MOST_GROUPS]]
+    return found + [_edit_difference(trees, group) for group in groups[:MAX_GROUPS]]
 
 
 def _identity(node: Node) -> Hashable:
-    """Its content. A field has none, so what stands beside it counts."""
+    """Returns what a node is recognised by: its content, or for an input, which has none, its parent's."""
     return node.parent.content if node.tag == "input" and node.parent else node.content
 
 
 def _new_nodes(key: str, nodes: list[Node], known: set[Hashable], seen: set[Hashable]) -> list[Node]:
-    """Of the nodes that differ alike in one place, those that no earlier step showed.
+    """Returns those of the nodes, which differ alike in one place, that no earlier step showed.
 
     A known one may have been repeated in a new row, or have other content by now. So it is recognised by its content,
     or else by there being no more of them than before.
@@ -163,23 +164,29 @@ def _new_nodes(key: str, nodes: list[Node], known: set[Hashable], seen: set[Hash
     return new
 
 
-def _edited(trees: TreePair, group: list[Edit]) -> Difference:
+def _edit_difference(trees: TreePair, group: list[Edit]) -> Difference:
     edit, finding = group[0], edit_finding(trees, group)
     nodes = [one.node for one in group]
     subject = names.subject_of(edit.tree(trees), nodes, with_text=True)
     before, after = excerpts(edit.before or "", edit.after or "")
-    those = subject + f", first {names.label(edit.tree(trees), edit.node, with_text=True)}" * (len(nodes) > 1)
+    those = subject
+    if len(nodes) > 1:
+        those += f", first {names.label(edit.tree(trees), edit.node, with_text=True)}"
     has, lacks = f"has {those}", f"does not have {those}"
     match edit.rule:
         case "text":
-            said = _readings(trees, edit)
+            said = _describe_texts(trees, edit)
         case "added" | "wrapped":
             said = [lacks, has]
         case "removed" | "unwrapped":
             said = [has, lacks]
         case "moved":
             sides = ((trees.base.tree, edit.base), (trees.pr.tree, edit.pr))
-            said = [f"has {names.label(tree, node, with_text=True)} {_position(node)}" for tree, node in sides if node]
+            said = [
+                f"has {names.label(tree, node, with_text=True)} {_describe_position(node)}"
+                for tree, node in sides
+                if node
+            ]
         case _:
             name = edit.name or "tag"
             values = ((before, edit.before), (after, edit.after))
@@ -192,19 +199,19 @@ def _edited(trees: TreePair, group: list[Edit]) -> Difference:
     return Difference(_edit_key(edit), frozenset(), finding, *said)
 
 
-def _readings(trees: TreePair, edit: Edit) -> list[str]:
+def _describe_texts(trees: TreePair, edit: Edit) -> list[str]:
     place, texts = edit.node, (edit.before or "", edit.after or "")
     if edit.pr and (line := names.line_of(trees.pr.tree, edit.pr)).twin and line is not edit.pr:
         place, texts = line, (names.text_of(trees.base.tree, line.twin), names.text_of(trees.pr.tree, line))
     return [f'{names.place_of(place)} reads "{text}"' for text in excerpts(*texts)]
 
 
-def _position(node: Node) -> str:
+def _describe_position(node: Node) -> str:
     return f"at position {node.parent.children.index(node) + 1} in {names.selector(node.parent)}" if node.parent else ""
 
 
-def _flipped(trees: TreePair) -> dict[str, list[Node]]:
-    """Elements that both sides have and one of them shows, whether markup or CSS alone hides them."""
+def _find_flipped(trees: TreePair) -> dict[str, list[Node]]:
+    """Groups by place the elements that both sides have and only one shows, whether markup or CSS hides them."""
     partner = trees.matching.partner
 
     def flips(node: Node | None) -> bool:
@@ -218,7 +225,7 @@ def _flipped(trees: TreePair) -> dict[str, list[Node]]:
     return groups
 
 
-def _visibility(trees: TreePair, key: str, nodes: list[Node], hiding: list[Edit]) -> Difference:
+def _visibility_difference(trees: TreePair, key: str, nodes: list[Node], hiding: list[Edit]) -> Difference:
     tree, shown = trees.pr.tree, nodes[0].shown
     subject = names.subject_of(tree, nodes, with_text=True)
     fields = {
@@ -230,13 +237,13 @@ def _visibility(trees: TreePair, key: str, nodes: list[Node], hiding: list[Edit]
     seen = ElementChange(subject=subject, change="shown", reverse=not shown, several=len(nodes) > 1)
     finding = _finding("diverged", places.placed(seen, tree, nodes))
     said = [f"shows {subject}", f"hides {subject}"]
-    return Difference(key, frozenset(), finding.model_copy(update=fields), said[shown], said[not shown])
+    return Difference(key, frozenset(), finding.model_copy(update=fields), *(reversed(said) if shown else said))
 
 
-def _styles(trees: TreePair) -> Iterator[Difference]:
-    """Snapshots have styles only where the pull request changes a style sheet, or a script writes the rules."""
+def _diff_styles(trees: TreePair) -> Iterator[Difference]:
+    """Compares computed styles. Snapshots have them only if a style sheet changed or a script writes the rules."""
     shown = [one for one in find_restyles(trees) if one.base.shown and one.pr.shown and not masked(one.pr)]
-    for change in restyle_changes(trees, shown)[:MOST_GROUPS]:
+    for change in restyle_changes(trees, shown)[:MAX_GROUPS]:
         seen = change.evidence
         assert isinstance(seen, Restyling)
         finding = change.finding(trees.pr.tree, Shots(viewport="")).model_copy(update={"shots": []})
@@ -244,7 +251,7 @@ def _styles(trees: TreePair) -> Iterator[Difference]:
         yield Difference(key, frozenset(seen.properties), finding, *describe_sides(finding))
 
 
-def _focus(trees: TreePair, focus: list[list[int | None]], rest: Result) -> Iterator[Difference]:
+def _diff_focus(trees: TreePair, focus: list[list[int | None]], rest: Result) -> Iterator[Difference]:
     sides = (trees.base, trees.pr)
     held = [
         {_focused(stable, sample, index) for sample, index in enumerate(indexes)}
@@ -267,15 +274,15 @@ def _focus(trees: TreePair, focus: list[list[int | None]], rest: Result) -> Iter
         yield Difference(key, frozenset([key]), finding, f"focuses {before}", f"focuses {after}")
 
 
-def _reach(base: Sequence[Step], pr: Sequence[Step]) -> Iterator[Difference]:
-    """Controls that stand in the same place on both sides, and take a click on one alone."""
+def _diff_reach(base: Sequence[Step], pr: Sequence[Step]) -> Iterator[Difference]:
+    """Finds the controls that stand in the same place on both sides, and take a click on only one."""
     for spot, reached in pr[0].reach.items():
         if [{step.reach.get(spot) for step in side} for side in (base, pr)] == [{not reached}, {reached}]:
             control = readable(spot.rpartition(" at ")[0])
             said = [f"has {control} within reach", f"has something on top of {control}"]
             finding = _finding("diverged", ElementChange(subject=control, change="covered", reverse=reached))
             key = "reach " + re.sub(r"\d+", "0", finding.key)
-            yield Difference(key, frozenset([key]), finding, said[reached], said[not reached])
+            yield Difference(key, frozenset([key]), finding, *(reversed(said) if reached else said))
 
 
 def _focused(stable: StableTree, sample: int, index: int | None) -> Node | None:
@@ -284,7 +291,7 @@ def _focused(stable: StableTree, sample: int, index: int | None) -> Node | None:
 
 
 def _word_parts(key: str, before: str, after: str, noise: BuildNoise) -> frozenset[Hashable]:
-    """The words that differ. A count that is off by one stays off by one as it grows."""
+    """Returns the words that differ. Two numbers give their difference, so an off-by-one stays the same as it grows."""
     old, new = _WORD.findall(before), _WORD.findall(after)
     parts: set[Hashable] = set()
     old_at = new_at = 0
@@ -306,7 +313,7 @@ def _edit_key(edit: Edit) -> str:
 
 
 def _place(node: Node) -> str:
-    """A path without positions and classes, which both come and go as the page is used."""
+    """Returns a node's path without positions and classes, which both come and go as the page is used."""
     steps = []
     for above in node.element.lineage()[:5]:
         named = "id" in above.attributes and (selector := names.selector(above)).startswith("#") and " " not in selector

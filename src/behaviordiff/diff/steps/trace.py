@@ -60,16 +60,16 @@ class TraceDiff:
 
 
 def diff_traces(base: Sequence[Trace], pr: Sequence[Trace], noise: BuildNoise) -> TraceDiff:
-    """A divergence is what every trace of one side shows and none of the other. One trace a side confirms nothing."""
-    result = TraceDiff(repeatable=all(len({_course(trace) for trace in side}) == 1 for side in (base, pr)))
+    """Returns what every trace of one side shows and none of the other. With one trace a side, that is unconfirmed."""
+    result = TraceDiff(repeatable=all(len({_identify_run(trace) for trace in side}) == 1 for side in (base, pr)))
     known: set[Hashable] = set()
     rest = Result()
     for number in range(max(len(trace.steps) for trace in (*base, *pr))):
-        ways = [{_way(trace, number) for trace in side} for side in (base, pr)]
-        if any(len(side) > 1 for side in ways) or not (base[0].steps and pr[0].steps):
+        steps = [{_identify_step(trace, number) for trace in side} for side in (base, pr)]
+        if any(len(side) > 1 for side in steps) or not (base[0].steps and pr[0].steps):
             break
-        if ways[0] != ways[1]:
-            result.divergences.append(_another_way(base[0], pr[0], number))
+        if steps[0] != steps[1]:
+            result.divergences.append(_next_step_divergence(base[0], pr[0], number))
             result.apart = True
             break
         old, new = ([trace.steps[number] for trace in side] for side in (base, pr))
@@ -85,28 +85,28 @@ def diff_traces(base: Sequence[Trace], pr: Sequence[Trace], noise: BuildNoise) -
         if any(True in side for side in stuck):
             # One side has waited for its timeout, so all else that differs may be the time that has passed.
             faults = [one for one in found if one.finding.kind == "regression"]
-            result.divergences += _grouped(faults, number, new[0])
+            result.divergences += _group_by_key(faults, number, new[0])
             if len(stuck[0]) == len(stuck[1]) == 1 and stuck[0] != stuck[1]:
                 broken = True in stuck[1]
                 also = [one.finding for one in found if broken and one not in faults]
                 result.divergences.append(stuck_divergence(pr[0] if broken else base[0], broken, also))
             break
         result.steps = number
-        result.divergences += _grouped(found, number, new[0])
+        result.divergences += _group_by_key(found, number, new[0])
         if number:
             rest += differences.rest
         if any(_comes_at_another_step(one.finding, base[0], pr[0], number) for one in found):
             rest.samples_wanted = max(rest.samples_wanted, RACE_SAMPLES)
     result.unstable = list({remark.text: remark for remark in rest.unstable}.values())[:40]
     # Where something changes by itself, a divergence may be only the moment at which each side was looked at.
-    result.samples_wanted = max(rest.samples_wanted, NOISY_SAMPLES * bool(result.divergences and result.unstable))
+    result.samples_wanted = max(rest.samples_wanted, NOISY_SAMPLES if result.divergences and result.unstable else 0)
     return result
 
 
 def stuck_divergence(
     stuck: Trace, broken: bool, also: Sequence[Finding] = (), intermittent: bool = False
 ) -> Divergence:
-    """For a trace that ends early where the other side goes on. It is pr's if `broken`, else base's."""
+    """Returns the divergence for a trace that ends where the other side goes on. It is the pr's if `broken`."""
     number, rule, words = max(0, len(stuck.steps) - 1), "broken" if broken else "mended", describe_ending(stuck)
     seen = (
         StepChange(change="broken", after=words, intermittent=intermittent)
@@ -124,26 +124,26 @@ def stuck_divergence(
         details=[*(f"On pr: {title_of(other)}" for other in also[:5]), *stuck.problem.splitlines()[1:12]],
     )
     said = ("goes on", words) if broken else (words, "goes on")
-    return Divergence(number, rule, *said, [_at(finding, number, stuck.steps[-1]) if number else finding])
+    return Divergence(number, rule, *said, [_at_step(finding, number, stuck.steps[-1]) if number else finding])
 
 
 def describe_ending(trace: Trace) -> str:
-    """What befell a trace, as a predicate."""
+    """Says how a trace ended, in words that follow "it", such as `fails: no such button`."""
     summary = readable(trace.problem.partition("\n")[0], 300)
     return f"{VERBS[trace.ending]}: {summary}".removesuffix(": ")
 
 
 def step_words(step: Step) -> str:
-    """The action, with its place in the script."""
+    """Returns a step's action, with its place in the script."""
     return f"{step.action} ({step.source.file}:{step.source.line})" if step.source else step.action
 
 
-def _course(trace: Trace) -> tuple[Hashable, ...]:
-    return trace.ending, *(_way(trace, number) for number in range(len(trace.steps)))
+def _identify_run(trace: Trace) -> tuple[Hashable, ...]:
+    return trace.ending, *(_identify_step(trace, number) for number in range(len(trace.steps)))
 
 
-def _way(trace: Trace, number: int) -> Hashable:
-    """A script may type another value each time, so its line says which step it is."""
+def _identify_step(trace: Trace, number: int) -> Hashable:
+    """Returns a step's line in the script, as a script may type another value each time, or else its words."""
     return next((step.source or step.action for step in trace.steps[number : number + 1]), None)
 
 
@@ -152,36 +152,37 @@ def _is_stuck(trace: Trace, number: int) -> bool:
 
 
 def _path(step: Step) -> str:
-    """A fragment counts where it is a route."""
+    """Returns a step's URL without its query, and without its fragment unless that is a route."""
     return re.sub(r"\?[^#]*|#(?!!?/).*", "", step.url)
 
 
 def _follows_from_url(finding: Finding, base: Step, pr: Step, apart: bool) -> bool:
-    """On two different pages everything differs. Faults and what is sent are still told."""
-    if finding.kind == "regression" or finding.rule in ("emitted", "body") or finding.key.startswith("url "):
+    """Tells whether a finding is only due to the sides being at two URLs. Regressions and sent data never are."""
+    is_url = isinstance(finding.evidence, StepChange) and finding.evidence.change == "url"
+    if is_url or finding.kind == "regression" or finding.rule in ("emitted", "body"):
         return False
     return apart or (finding.category == "network" and finding.url in (base.url, pr.url))
 
 
-def _grouped(found: list[Difference], number: int, step: Step) -> list[Divergence]:
+def _group_by_key(found: list[Difference], number: int, step: Step) -> list[Divergence]:
     groups: dict[str, list[Difference]] = {}
     for one in found[:MOST_FINDINGS]:
         groups.setdefault(one.key, []).append(one)
     divergences = [
-        Divergence(number, key, group[0].base, group[0].pr, [_at(one.finding, number, step) for one in group])
+        Divergence(number, key, group[0].base, group[0].pr, [_at_step(one.finding, number, step) for one in group])
         for key, group in groups.items()
     ]
     for more in and_more("dom", len(found) - MOST_FINDINGS, "differences"):
-        divergences[-1].findings.append(_at(more, number, step))
+        divergences[-1].findings.append(_at_step(more, number, step))
     return divergences
 
 
-def _another_way(base: Trace, pr: Trace, number: int) -> Divergence:
+def _next_step_divergence(base: Trace, pr: Trace, number: int) -> Divergence:
     old, new = (step_words(trace.steps[number]) if number < len(trace.steps) else None for trace in (base, pr))
     before, after = ("ends" if step is None else f"goes on to {step}" for step in (old, new))
     seen = StepChange(change="next-step", before=old, after=new)
     finding = Finding(category="interaction", kind="change", rule="diverged", evidence=seen, key=key_of(seen))
-    return Divergence(number - 1, "another way", before, after, [_at(finding, number - 1, pr.steps[number - 1])])
+    return Divergence(number - 1, "another way", before, after, [_at_step(finding, number - 1, pr.steps[number - 1])])
 
 
 def _comes_at_another_step(finding: Finding, base: Trace, pr: Trace, number: int) -> bool:
@@ -195,7 +196,7 @@ def _comes_at_another_step(finding: Finding, base: Trace, pr: Trace, number: int
     return finding.rule in ("added", "removed") and (finding.url or "").partition("?")[0] in requested
 
 
-def _at(finding: Finding, number: int, step: Step) -> Finding:
+def _at_step(finding: Finding, number: int, step: Step) -> Finding:
     if not number:
         return finding
     return finding.model_copy(update={"step": number, "action": step_words(step)})

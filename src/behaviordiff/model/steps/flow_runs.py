@@ -8,6 +8,9 @@ from behaviordiff.model.record import Side
 from behaviordiff.model.sample import Sample
 from behaviordiff.model.steps.trace import Flow, SuiteTest, Trace
 
+BASE_SUFFIX = " (base)"
+"""Follows the name of the base's version of a flow or a test."""
+
 
 @dataclass(frozen=True)
 class FlowRun:
@@ -55,7 +58,7 @@ class FlowRunFolder:
 
 
 def base_version_of(page: str) -> str:
-    """Takes the place of a page's name in the run folder, for the base's version of its flow."""
+    """Returns the name that the base's version of a page's flow is stored under, in place of the page's."""
     return f"base flow of {page}"
 
 

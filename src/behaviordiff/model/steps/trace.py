@@ -16,7 +16,7 @@ class Step(Record):
     """An action, and what it led to."""
 
     action: str
-    """In words."""
+    """What was done, in words."""
     source: Source | None = None
     """Where a script takes it."""
     url: str = ""
@@ -74,7 +74,7 @@ class SuiteTest(Record):
 
     @property
     def owner(self) -> str:
-        """Takes the place of a page's name in the run folder."""
+        """The name that its runs are stored under, in place of a page's."""
         return f"test {self.project} {self.file} {self.title}"
 
 
@@ -85,7 +85,7 @@ class Trace(Record):
     steps: list[Step] = []
     """The first is the state after load, so a step's number is its index. Empty if the ending is `unloaded`."""
     ending: TraceEnding = "done"
-    """Anything but `done` befell the last step: its action, or a check that followed it."""
+    """If it is not `done`, the last step went wrong: its action, or a check that followed it."""
     problem: str = ""
     """In words, why the ending is not `done`."""
     problem_source: Source | None = None

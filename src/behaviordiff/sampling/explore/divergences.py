@@ -32,7 +32,7 @@ class ActionDivergence:
         return self.divergence.kind == "regression"
 
     def is_like(self, other: "ActionDivergence") -> bool:
-        """One element may show two faults, so there the action or the values must agree as well."""
+        """Tells whether both are the same fault. One element may show two, so the action or the values must agree."""
         own, theirs = self.divergence, other.divergence
         if own.key != theirs.key or own.kind != theirs.kind:
             return False
@@ -41,7 +41,7 @@ class ActionDivergence:
 
     @property
     def shape(self) -> Hashable:
-        """Which words differ, but not their digits. Noise keeps its shape, and a change beside it has another."""
+        """A key for which words differ, without their digits. Noise keeps its key, and a real change has another."""
         words = tuple(
             (old == new, without_numbers(f"  {old}"), without_numbers(f"  {new}")) for old, new in self._words()
         )
@@ -49,6 +49,7 @@ class ActionDivergence:
 
     @property
     def is_token(self) -> bool:
+        """Whether the sides differ only in words that look like a time or an id."""
         differing = [word for pair in self._words() if pair[0] != pair[1] for word in pair]
         return bool(differing) and all(map(_TOKEN.fullmatch, differing))
 
@@ -63,7 +64,7 @@ class ActionDivergence:
 
 
 async def compare(outcomes: Sequence[PairedTraces], noise: BuildNoise) -> tuple[list[ActionDivergence], TraceDiff]:
-    """What every one of these plays of a scenario shows, by step."""
+    """Returns the divergences that all these plays of one scenario show, in step order, and the whole diff."""
     diff = await asyncio.to_thread(diff_traces, [one.base for one in outcomes], [one.pr for one in outcomes], noise)
     steady = [one for one in diff.divergences if one.step and not one.findings[0].intermittent]
     return [ActionDivergence(one, last_action(outcomes[0].actions[: one.step])) for one in steady], diff

@@ -204,8 +204,8 @@ class PageExploration:
             while paired_play.page_controls and refusals < MAX_REFUSALS and not self.budget.is_spent:
                 if not (action := explorer.choose(self._score_controls(paired_play.page_controls, goal))):
                     break
-                if self._has_touch and action.use in ("click", "toggle"):
-                    action = action.model_copy(update={"tap": True})
+                if self._has_touch:
+                    action = action.on_touch_screen()
                 if await paired_play.step(action):
                     after = self._score_controls(paired_play.page_controls, goal) if paired_play.page_controls else None
                     explorer.learn(after, paired_play.effect)

@@ -27,15 +27,17 @@ class PairedTraces:
     """What both sides did in one play of a scenario."""
 
     actions: Scenario
-    """Those that were carried out, each with its control as it was found."""
+    """The actions that were carried out, each with its control as it was found."""
     base: Trace
     pr: Trace
     idle: frozenset[int]
     """The places in `actions` of those that changed nothing."""
+    left_out: Action | None = None
+    """The first action that could not be carried out on both sides."""
 
     @property
     def problem(self) -> str:
-        """Why nothing could be played."""
+        """Why nothing could be played, or an empty string if both sides loaded."""
         sides = zip(SIDES, (self.base, self.pr), strict=True)
         return next((f"on {side} the page {trace.problem}" for side, trace in sides if not trace.steps), "")
 
@@ -51,15 +53,24 @@ class PairedPlay:
         self.effect = Effect.NONE
         self._actions: list[Action] = []
         self._idle: set[int] = set()
+        self._left_out: dict[int, Action] = {}
+        """By the place that each would have had among the actions."""
         self._pairs: list[tuple[int, int]] = []
+        """For each control in `page_controls`, its index in the base's listing and in the pr's."""
 
     async def load(self, videos: Mapping[Side, Path]) -> None:
         await asyncio.gather(self.base.load(videos.get("base")), self.pr.load(videos.get("pr")))
-        self._pair()
+        self._pair_controls()
 
     async def step(self, action: Action) -> bool:
-        """False if one side or both have no such control within reach. Then nothing is done on either."""
-        if not self.page_controls:
+        """Plays an action on both sides. Returns False, and plays it on neither, if a side cannot take it."""
+        is_played = await self._try_step(action)
+        if not is_played:
+            self._left_out.setdefault(len(self._actions), action)
+        return is_played
+
+    async def _try_step(self, action: Action) -> bool:
+        if not self.page_controls or not action.is_possible(self.page_controls):
             return False
         # A control's name may be noise, and the words must be the same in every play.
         words = action.describe()
@@ -69,56 +80,56 @@ class PairedPlay:
                 return False
             action = action.model_copy(update={"target": control.target})
             places = self._pairs[self.page_controls.controls.index(control)]
-            old, new = await asyncio.gather(self.base.aim(places[0]), self.pr.aim(places[1]))
+            old, new = await asyncio.gather(self.base.locate(places[0]), self.pr.locate(places[1]))
             if not old or not new:
-                self.skipped |= {("base" if old else "pr", label(control.target))} if old or new else set()
+                if old or new:
+                    self.skipped.add(("base" if old else "pr", label(control.target)))
                 return False
             points = [old, new]
-        elif not action.is_possible(self.page_controls):
-            return False
-        plays = zip((self.base, self.pr), places, points, strict=True)
-        await asyncio.gather(*(play.play(action, words, place, point) for play, place, point in plays))
+        sides = zip((self.base, self.pr), places, points, strict=True)
+        await asyncio.gather(*(player.play(action, words, place, point) for player, place, point in sides))
         self.effect = max(self.base.effect, self.pr.effect)
         if not self.effect:
             self._idle.add(len(self._actions))
         self._actions.append(action)
-        self._pair()
+        self._pair_controls()
         return True
 
     async def has_late_timers(self) -> bool:
+        """Tells whether either side has a timer that was too long to wait for."""
         with suppress(*PAGE_ERRORS):
-            return bool(self.page_controls) and any(
-                [await count_late_timers(play.visit, fire=False) for play in (self.base, self.pr)]
-            )
+            if self.page_controls:
+                return any([await count_late_timers(player.visit, fire=False) for player in (self.base, self.pr)])
         return False
 
     async def finish(self) -> PairedTraces:
-        traces = await asyncio.gather(self.base.finish(), self.pr.finish())
+        """Returns both traces. A `failed` ending is removed: our reading failed, which says nothing of the page."""
+        traces = list(await asyncio.gather(self.base.finish(), self.pr.finish()))
         if any(trace.ending == "failed" for trace in traces):
-            # It was our look at the page that failed, which says nothing of the page.
             self.skipped.add(("unread", self._actions[-1].describe()))
             # A step with no URL was never taken. One that was keeps its messages and requests.
             if any(not one.steps[-1].url for one in traces) and all(one.ending in ("done", "failed") for one in traces):
-                self._actions.pop()
-            kept = len(self._actions) + 1
-            base, pr = (
-                one.model_copy(update={"steps": one.steps[:kept], "ending": one.ending.replace("failed", "done")})
-                for one in traces
-            )
-            traces = base, pr
-        return PairedTraces(tuple(self._actions), *traces, frozenset(self._idle))
+                self._left_out.setdefault(len(self._actions) - 1, self._actions.pop())
+            for side, trace in enumerate(traces):
+                ending = "done" if trace.ending == "failed" else trace.ending
+                traces[side] = trace.model_copy(
+                    update={"steps": trace.steps[: len(self._actions) + 1], "ending": ending}
+                )
+        left_out = self._left_out[min(self._left_out)] if self._left_out else None
+        return PairedTraces(tuple(self._actions), traces[0], traces[1], frozenset(self._idle), left_out)
 
-    def _pair(self) -> None:
+    def _pair_controls(self) -> None:
+        """Sets `page_controls` to the controls that both sides have, and notes the others as skipped."""
         old, new = self.base.page_controls, self.pr.page_controls
         if not old or not new:
             self.page_controls = None
             return
         pairs = pair_controls(old.controls, new.controls)
         self._pairs = list(pairs.items())
-        for side, offer, paired in zip(SIDES, (old, new), (set(pairs), set(pairs.values())), strict=True):
-            lone = [control for index, control in enumerate(offer.controls) if index not in paired]
+        for side, listed, paired in zip(SIDES, (old, new), (set(pairs), set(pairs.values())), strict=True):
+            lone = [control for index, control in enumerate(listed.controls) if index not in paired]
             self.skipped |= {(side, label(control.target)) for control in lone if control.uses and control.point}
-            self.skipped |= set(offer.skipped)
+            self.skipped |= set(listed.skipped)
         # The changed lines are the pull request's, so its code says how near a control is to them.
         twins = ((old.controls[own], new.controls[twin]) for own, twin in pairs.items())
         controls = [own.model_copy(update={"listeners": twin.listeners, "owners": twin.owners}) for own, twin in twins]
@@ -135,16 +146,16 @@ class TabPair:
     """A tab on each side, for one scenario at a time."""
 
     def __init__(self, workspace: Workspace, page: Page, viewport: Viewport, guard: RequestGuard) -> None:
-        self._state, self._may_write = workspace.data, bool(guard.writable)
+        self._server_data, self._may_write = workspace.data, bool(guard.writable)
         self._tabs = [Tab(workspace.sides[side], page, viewport, guard) for side in SIDES]
 
     @asynccontextmanager
     async def paired_play(
         self, fresh: int = 0, videos: Mapping[Side, Path] | None = None, watched: bool = False
     ) -> AsyncIterator[PairedPlay]:
-        """With `fresh`, it takes place in new contexts, in the world of that number."""
+        """Yields a play with the page loaded. With `fresh`, it is in new contexts with that round's clock and seed."""
         if self._may_write:
-            await self._state.begin_play()
+            await self._server_data.begin_play()
         async with AsyncExitStack() as stack:
             openings = (tab.fresh_play(fresh, watched or bool(videos)) if fresh else tab.play() for tab in self._tabs)
             paired_play = PairedPlay(*await asyncio.gather(*map(stack.enter_async_context, openings)))
@@ -154,7 +165,7 @@ class TabPair:
     async def replay(
         self, scenario: Scenario, fresh: int = 0, videos: Mapping[Side, Path] | None = None, watched: bool = False
     ) -> PairedTraces:
-        """An action whose control is not there is left out."""
+        """Plays a whole scenario, without the actions whose control is not there."""
         async with self.paired_play(fresh, videos, watched) as paired_play:
             for action in scenario:
                 await paired_play.step(action)

@@ -45,15 +45,16 @@ class WitnessFinder:
         self._name, self._reported = name, reported
         self.witnesses: list[StoredWitness] = []
         self.unstable: dict[str, str] = {}
-        """By the divergence's key."""
+        """For each divergence that did not repeat, by its key, the remark for the report."""
         self.passed_over: set[str] = set()
         """The keys of divergences that were not followed up."""
         self._known: list[tuple[ActionDivergence, int]] = []
+        """Divergences that have a witness, each with its index in `witnesses`."""
         self._misses: Counter[Hashable] = Counter()
         self._probes: dict[tuple[Scenario, bool], tuple[Scenario, list[ActionDivergence]]] = {}
         self._consequences = 0
-        self._pursued_late = False
-        """The divergence in hand at the time limit is still confirmed, and no further one."""
+        self._ran_past_deadline = False
+        """Whether the deadline passed during a confirmation. That one is finished, and no other is begun."""
 
     @property
     def is_full(self) -> bool:
@@ -64,34 +65,38 @@ class WitnessFinder:
         return [seen for seen, _ in self._known]
 
     async def examine(self, play: PairedTraces, number: int) -> int | None:
-        """Follow up what is new in a scenario. Return the first step at which the sides are known to part."""
+        """Makes witnesses of a play's new divergences. Returns the first step that has a witness, if any has."""
         divergences = [seen for seen in (await self._compare([play]))[0] if self._misses[seen.shape] < MAX_MISSES]
-        # What follows a fault that another viewport has a witness for is mostly that fault's doing.
+        # Stop at a divergence that another viewport has a witness for, since it causes most of what follows.
         reported = next((seen.step for seen in divergences if any(map(seen.is_like, self._reported))), None)
         divergences = [seen for seen in divergences if reported is None or seen.step < reported]
-        if wanted := [seen for seen in divergences if self._is_wanted(seen, divergences)]:
+        if wanted := [seen for seen in divergences if self._needs_witness(seen, divergences)]:
             again = await self.tab_pairs[0].replay(play.actions[: wanted[-1].step], fresh=2)
             repeated, diff = await self._compare([play, again])
             survivors = {(seen.step, seen.divergence.key) for seen in repeated}
             for seen in divergences:
                 if seen.step <= wanted[-1].step and (seen.step, seen.divergence.key) not in survivors:
-                    self._set_aside(seen, diff, number, _writes(play))
+                    self._mark_unstable(seen, diff, number, _wrote_to_server(play))
             divergences = [seen for seen in divergences if (seen.step, seen.divergence.key) in survivors]
             for seen in divergences:
-                if self._is_wanted(seen, divergences) and self._misses[seen.shape] < MAX_MISSES:
-                    await self._pursue(seen, play, number, behind=self._witness_before(seen, divergences) is not None)
+                if self._needs_witness(seen, divergences) and self._misses[seen.shape] < MAX_MISSES:
+                    await self._make_witness(
+                        seen, play, number, behind=self._witness_before(seen, divergences) is not None
+                    )
         return next((seen.step for seen in divergences if self._witness_of(seen) is not None), reported)
 
-    def _is_wanted(self, seen: ActionDivergence, divergences: list[ActionDivergence]) -> bool:
+    def _needs_witness(self, seen: ActionDivergence, divergences: list[ActionDivergence]) -> bool:
+        """Tells whether a divergence is new and within the limits. One beyond them is noted in `passed_over`."""
         if self._witness_of(seen) is not None:
             return False
         is_consequence = not seen.is_regression and self._witness_before(seen, divergences) is not None
-        if self.is_full or self._pursued_late or (is_consequence and self._consequences >= MAX_CONSEQUENCES):
+        if self.is_full or self._ran_past_deadline or (is_consequence and self._consequences >= MAX_CONSEQUENCES):
             self.passed_over.add(seen.divergence.key)
             return False
         return True
 
-    async def _pursue(self, seen: ActionDivergence, play: PairedTraces, number: int, behind: bool) -> None:
+    async def _make_witness(self, seen: ActionDivergence, play: PairedTraces, number: int, behind: bool) -> None:
+        """Shrinks and confirms a divergence's scenario. `behind` says that a known divergence comes before it."""
         whole = play.actions[: seen.step]
 
         async def probe(batch: Sequence[Scenario]) -> list[Scenario | None]:
@@ -100,7 +105,7 @@ class WitnessFinder:
             )
 
         # Probes that write would disturb each other on the server.
-        writes = _writes(play)
+        writes = _wrote_to_server(play)
         shrunk = await shrink(whole, probe, SIMPLIFIER, 1 if writes else len(self.tab_pairs), play.idle)
         finished = time.monotonic() < self.deadline
         probed = (divergences for played, divergences in self._probes.values() if played[: len(shrunk)] == shrunk)
@@ -116,11 +121,13 @@ class WitnessFinder:
         ):
             stands_alone = self.witnesses[-1].follows is None
         else:
-            self._set_aside(seen, TraceDiff(), number, writes)
-        self._consequences += behind and not seen.is_regression and not stands_alone
-        self._pursued_late = time.monotonic() >= self.deadline
+            self._mark_unstable(seen, TraceDiff(), number, writes)
+        if behind and not seen.is_regression and not stands_alone:
+            self._consequences += 1
+        self._ran_past_deadline = time.monotonic() >= self.deadline
 
     async def _probe(self, tabs: TabPair, scenario: Scenario, wanted: ActionDivergence) -> Scenario | None:
+        """Plays a shrinker's candidate. Returns its steps up to the wanted divergence, or None if that is gone."""
         # Where there is noise, one play a side would always seem to diverge.
         twice = wanted.divergence.key in self.unstable
         if (scenario, twice) not in self._probes:
@@ -132,10 +139,9 @@ class WitnessFinder:
         return next((played[: seen.step] for seen in divergences if seen.is_like(wanted)), None)
 
     async def _store_if_confirmed(self, scenario: Scenario, wanted: ActionDivergence, minimal: bool) -> bool:
-        """Only new plays count, because the earlier ones were picked for showing a difference."""
-        folder = Path(
-            "videos", file_name(self.page.name), f"witness.{self._name}{self._name and '.'}{len(self.witnesses) + 1}"
-        )
+        """Stores a witness if new plays all show the divergence. The earlier ones were picked for showing it."""
+        name = ".".join(filter(None, ("witness", self._name, str(len(self.witnesses) + 1))))
+        folder = Path("videos", file_name(self.page.name), name)
         videos = {side: folder / f"{side}.mp4" for side in SIDES}
         files = {side: self.workspace.folder.root / path for side, path in videos.items()}
 
@@ -158,9 +164,8 @@ class WitnessFinder:
         found = next(seen for seen in at_end if seen.is_like(wanted))
         base, pr = [one.base for one in plays], [one.pr for one in plays]
         for side, traces in zip(SIDES, (base, pr), strict=True):
-            traces[0] = traces[0].model_copy(
-                update={"video": videos[side].as_posix() if files[side].exists() else None}
-            )
+            if files[side].exists():
+                traces[0] = traces[0].model_copy(update={"video": videos[side].as_posix()})
         follows = self._witness_before(found, divergences)
         self._known += [(seen, len(self.witnesses)) for seen in (*at_end, wanted)]
         self.witnesses.append(
@@ -171,16 +176,17 @@ class WitnessFinder:
         return True
 
     def _merge(self, seen: ActionDivergence, index: int) -> None:
+        """Files a divergence under an existing witness, and adds its action there if that is of a new family."""
         self._known.append((seen, index))
         witness = self.witnesses[index]
         if seen.action.family not in [one.family for one in (last_action(witness.actions), *witness.also_after)]:
             self.witnesses[index] = witness.model_copy(update={"also_after": [*witness.also_after, seen.action]})
 
-    def _set_aside(self, seen: ActionDivergence, diff: TraceDiff, number: int, writes: bool) -> None:
+    def _mark_unstable(self, seen: ActionDivergence, diff: TraceDiff, number: int, writes: bool) -> None:
         self._misses[seen.shape] += MAX_MISSES if seen.is_token else 1
         varying = "; ".join(remark.text for remark in diff.unstable[:2])
         what = f"varies from play to play ({varying})" if varying else "differed, and then did not repeat itself"
-        advice = f". It writes to the server. {RESET_ADVICE}" * (writes and not self.workspace.data.reset)
+        advice = f". It writes to the server. {RESET_ADVICE}" if writes and not self.workspace.data.reset else ""
         text = f"Scenario {number} {what} after: {seen.action.describe()}{advice}"
         self.unstable.setdefault(seen.divergence.key, text)
 
@@ -188,7 +194,10 @@ class WitnessFinder:
         return next((index for known, index in self._known if seen.is_like(known)), None)
 
     def _witness_before(self, seen: ActionDivergence, divergences: list[ActionDivergence]) -> int | None:
-        """A change that another control brings out at the same step is alike by chance, and is no cause."""
+        """Returns the index of the witness whose divergence may have caused this one.
+
+        A change that another control brought out at the same step is alike by chance, and does not count.
+        """
         causes = (
             index
             for other in divergences
@@ -203,8 +212,8 @@ class WitnessFinder:
         return await compare(plays, self.workspace.context.noise)
 
 
-def _writes(play: PairedTraces) -> bool:
-    """A request that was held back has no status."""
+def _wrote_to_server(play: PairedTraces) -> bool:
+    """Tells whether a writing request got an answer. One that was held back has no status."""
     return any(
         call.method != "GET" and call.status for step in play.base.steps + play.pr.steps for call in step.requests
     )

@@ -57,7 +57,7 @@ class Action(Record):
         return True
 
     @classmethod
-    def offer_on_page(cls, page: PageControls) -> Iterator["Move"]:
+    def moves_on_page(cls, page: PageControls) -> Iterator["Move"]:
         """Yields the moves of this type that need no control."""
         if cls.weight and not issubclass(cls, ControlAction) and cls.is_possible(page):
             action = cls.model_validate({})
@@ -110,7 +110,7 @@ class ControlAction(Action):
     may_do_nothing: ClassVar[bool] = False
 
     @classmethod
-    def offer(cls, control: Control, inputs: Sequence[str]) -> Iterator["Move"]:
+    def moves_on_control(cls, control: Control, inputs: Sequence[str]) -> Iterator["Move"]:
         """Yields the moves of this type on a control. `inputs` are values that the changed lines suggest."""
         action = cls.model_validate({"target": control.target})
         guessed = action.use in control.guesses

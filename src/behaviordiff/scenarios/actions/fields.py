@@ -25,7 +25,7 @@ class TypeText(FieldAction):
     then_enter: bool = False
 
     @classmethod
-    def offer(cls, control: Control, inputs: Sequence[str]) -> Iterator[Move]:
+    def moves_on_control(cls, control: Control, inputs: Sequence[str]) -> Iterator[Move]:
         target, entry = control.target, control.entry
         if not entry:
             return
@@ -96,7 +96,7 @@ class Select(FieldAction):
     use: str = "select"
 
     @classmethod
-    def offer(cls, control: Control, inputs: Sequence[str]) -> Iterator[Move]:
+    def moves_on_control(cls, control: Control, inputs: Sequence[str]) -> Iterator[Move]:
         if entry := control.entry:
             actions = (cls(target=control.target, value=value) for value in option_values(entry))
             yield from (

@@ -24,7 +24,10 @@ ACTIONS: dict[str, type[Action]] = {
     "retries": waits.WaitForRetries,
     "fault": faults.InjectFault,
 }
-"""By the tag in their `use`. Run folders and finding ids hold the tags, so a tag never changes."""
+"""By the tag in their `use`. Run folders and finding ids hold the tags, so a tag never changes.
+
+The order is that of the moves on a page, so a new row goes last, or a seed would give other scenarios than before.
+"""
 
 SIMPLIFIER = Simplifier[Action](lambda action: action.simplify(), lambda action: action.complexity())
 

@@ -127,10 +127,10 @@ CASES = {
     "counted-id": (labelled("field-3"), labelled("field-12")),
     "hydration": (page("<p>From <!-- -->£4</p>", js="window.data = 1"), page("<p>From £4</p>", js="window.data = 2")),
     "minified-name": (page(js="const t = 0; t();"), page(js="const e = 0;\n\ne();")),
-    "race": (racing("/race/a", "/race/b"), racing("/race/b", "/race/a")),
+    "race": (racing("/race/a", "/race/b"), edited(racing("/race/b", "/race/a"))),
     "cold-server": (
         {"/": COLD, "/cold": "1"},
-        {"/": COLD, "/cold": lambda hits: reply(status=502 if hits == 1 else 200)},
+        edited({"/": COLD, "/cold": lambda hits: reply(status=502 if hits == 1 else 200)}),
     ),
     "resize-listener": both(
         page(
@@ -148,7 +148,8 @@ def report(tmp_path_factory):
 @pytest.mark.parametrize("name", CASES)
 def test_noise_is_no_finding(report, name):
     assert said(report, name) == []
-    assert next(result for result in report.pages if result.name == name).compared
+    result = next(result for result in report.pages if result.name == name)
+    assert result.compared and not result.identical
 
 
 def test_what_was_set_aside_is_listed_by_the_word(report):

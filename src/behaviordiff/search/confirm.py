@@ -39,6 +39,6 @@ async def confirm(
 
 
 def rounds_wanted(found: Assessment[R], runs: int) -> int:
-    """One run turns confirmation off, and the bound keeps a page that never settles from going on for ever."""
+    """Returns how many rounds to take. `runs` of 1 turns confirmation off, and a page that never settles is capped."""
     wanted = max(found.rounds_wanted, runs + found.spoilt if found.differs else 0)
     return 1 if runs == 1 else min(wanted, max(runs + 2, INTERMITTENT_SAMPLES))

@@ -1,4 +1,7 @@
-"""The one search loop: it tries the best candidate that any source lists, until none is left or the time is up."""
+"""The one search loop: it tries the best candidate that any source lists, until none is left or the time is up.
+
+A new kind of candidate takes a row in `ranking.Kind`, and a `Source` in the list that is given to `run_search`.
+"""
 
 import math
 import time

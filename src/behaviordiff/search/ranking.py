@@ -29,7 +29,7 @@ class Kind(IntEnum):
     FAULT = 100
     """Fail a request near the lines that are left, though nothing in them hints at it."""
     REACHED_PAGE = 90
-    """Compare a page on which a scenario ran changed lines. A step compares no pixels, and a page does."""
+    """Compare a page on which a scenario ran changed lines. A page has a screenshot, and a step has none."""
     BUILT_PAGE = 80
     """Compare the other pages at which the builds differ, once the changed lines have had their time."""
     EXTRA_FAULT = 70

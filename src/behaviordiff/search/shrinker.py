@@ -15,7 +15,7 @@ class Simplifier(Generic[S]):
     """All that the shrinker knows about a sort of step."""
 
     simpler: Callable[[S], Iterable[S]]
-    """What to try in place of a step, the boldest first."""
+    """What to try in place of a step, the simplest first."""
     weight: Callable[[S], tuple[int, ...]]
     """Lower is simpler. The numbers are summed over the steps, and the first that differs decides."""
 
@@ -26,8 +26,9 @@ class Simplifier(Generic[S]):
 async def shrink(
     scenario: Steps[S], probe: Probe[S], simplifier: Simplifier[S], batch: int = 1, idle: Collection[int] = ()
 ) -> Steps[S]:
-    """`idle` holds the steps that seemed to do nothing, which are the first to go.
+    """Returns the smallest scenario found that still diverges.
 
+    `idle` holds the indexes of steps that seemed to do nothing, which are the first to go.
     The first candidate that diverges wins, so the result does not depend on the size of a batch.
     """
     answers: dict[Steps[S], Steps[S] | None] = {}
@@ -50,7 +51,7 @@ async def shrink(
 
 
 def shorter_texts(text: str, plainest: str) -> Iterator[str]:
-    """For a step's simplifier: the plainest text, and then this one with less and less cut from either end."""
+    """Yields the plainest text, and then this one with less and less cut from either end."""
     candidates, cut = [plainest], (len(text) + 1) // 2
     while cut:
         candidates += [text[:-cut], text[cut:]]
@@ -59,7 +60,7 @@ def shorter_texts(text: str, plainest: str) -> Iterator[str]:
 
 
 def _candidates(scenario: Steps[S], simplifier: Simplifier[S]) -> Iterator[Steps[S]]:
-    """The boldest first. The steps before the last did not diverge, so the last is dropped only to make sure."""
+    """Yields smaller scenarios, the smallest first. The last step is the one that diverged, so it is dropped last."""
     last = len(scenario) - 1
     width = last
     while width:

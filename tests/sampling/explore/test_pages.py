@@ -374,39 +374,53 @@ def test_a_tab_that_is_used_again_holds_nothing(tmp_path):
     in_lane(tmp_path, app("<button>Keep</button>", js), work, pages=[{"url": "/", "waitFor": "#ready"}])
 
 
-def test_a_witness_behind_a_sign_in_is_replayed_from_its_id_and_runs_as_a_flow(tmp_path):
-    def write(side, answer, explores=True):
-        (tmp_path / side).mkdir(exist_ok=True)
-        js = f'$("button").hidden = !localStorage.user; $("button").onclick = {answer};'
-        (tmp_path / side / "index.html").write_text(app("<button>Ask</button>", js))
-        (tmp_path / side / "flows.ts").write_text(SIGN_IN)
-        settings = {"static": ".", "viewports": SMALL, "thirdParty": "block", "confirmationRuns": 1}
-        settings |= {"timing": False, "follow": False}
-        settings |= {"interactions": "flows.ts", "setup": "enter"}
-        settings |= {"explore": {"scenarioBudget": 1, "maxSteps": 1}} if explores else {}
-        (tmp_path / side / "behaviordiff.config.yml").write_text(json.dumps(settings))
+def write_signed_in_app(folder, answer, **settings):
+    folder.mkdir(exist_ok=True)
+    js = f'$("button").hidden = !localStorage.user; $("button").onclick = () => say("{answer}");'
+    (folder / "index.html").write_text(app("<button>Ask</button>", js))
+    (folder / "flows.ts").write_text(SIGN_IN)
+    settings |= {"static": ".", "viewports": SMALL, "thirdParty": "block", "confirmationRuns": 1}
+    settings |= {"timing": False, "follow": False, "interactions": "flows.ts", "setup": "enter"}
+    (folder / "behaviordiff.config.yml").write_text(json.dumps(settings))
 
-    def behaviordiff(*words):
-        command = [sys.executable, "-m", "behaviordiff", *words]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
 
-    write("base", '() => say("Yes")')
-    write("pr", '() => say("No!")')
-    report = json.loads(behaviordiff("run", "--base", "base", "--pr", "pr", "--format", "json").stdout)
-    ((found, witness),) = ((finding["id"], finding["witness"]) for finding in report["findings"] if finding["witness"])
-    assert behaviordiff("replay", found).stdout.splitlines() == [
+def behaviordiff(folder, *words):
+    command = [sys.executable, "-m", "behaviordiff", *words]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=600)
+
+
+def run_report(folder):
+    return json.loads(behaviordiff(folder, "run", "--base", "base", "--pr", "pr", "--format", "json").stdout)
+
+
+@pytest.fixture(scope="module")
+def behind_sign_in(tmp_path_factory):
+    """The folder of a run that found a witness behind a sign-in, and that finding."""
+    folder = tmp_path_factory.mktemp("signed-in")
+    for side, answer in (("base", "Yes"), ("pr", "No!")):
+        write_signed_in_app(folder / side, answer, explore={"scenarioBudget": 1, "maxSteps": 1})
+    (finding,) = (finding for finding in run_report(folder)["findings"] if finding["witness"])
+    return folder, finding
+
+
+def test_a_witness_behind_a_sign_in_is_replayed_from_its_id(behind_sign_in):
+    folder, finding = behind_sign_in
+    assert behaviordiff(folder, "replay", finding["id"]).stdout.splitlines() == [
         '1. Click button "Ask"',
         "The sides still diverge, after step 1:",
         'base: paragraph reads "Yes"',
         'pr: paragraph reads "No!"',
     ]
-    write("base", '() => say("Yes")', explores=False)
-    write("pr", '() => say("No!")', explores=False)
-    (tmp_path / "pr/flows.ts").write_text(SIGN_IN + witness["script"])
-    pasted = json.loads(behaviordiff("run", "--base", "base", "--pr", "pr", "--format", "json", "--out", "flow").stdout)
+    write_signed_in_app(folder / "pr", "Yes")
+    assert behaviordiff(folder, "replay", finding["id"]).stdout.splitlines()[-1] == "The sides no longer diverge."
+    unknown = behaviordiff(folder, "replay", "none")
+    assert unknown.returncode == 2 and finding["id"] in unknown.stderr
+
+
+def test_a_witness_behind_a_sign_in_runs_as_a_flow(behind_sign_in, tmp_path):
+    write_signed_in_app(tmp_path / "base", "Yes")
+    write_signed_in_app(tmp_path / "pr", "No!")
+    (tmp_path / "pr/flows.ts").write_text(SIGN_IN + behind_sign_in[1]["witness"]["script"])
+    pasted = run_report(tmp_path)
     assert {(one["step"], one["after"]) for one in pasted["findings"] if one["category"] == "dom"} == {(1, "No!")}
     assert len(pasted["causes"]) == 1
-    write("pr", '() => say("Yes")')
-    assert behaviordiff("replay", found).stdout.splitlines()[-1] == "The sides no longer diverge."
-    unknown = behaviordiff("replay", "none")
-    assert unknown.returncode == 2 and found in unknown.stderr

@@ -36,7 +36,7 @@ def follow(folder, files, routes=None, build=None, **settings):
     base, pr = (side | (build(folder / name) if build else {}) for name, side in (("base", base), ("pr", pr)))
     (folder / "work").mkdir()
     checkouts = check_out("base", "pr", folder, folder / "work", None)
-    return compare(folder / "out", base, pr, checkouts=checkouts, confirmationRuns=2, **settings)
+    return compare(folder / "out", base, pr, checkouts=checkouts, **{"confirmationRuns": 2} | settings)
 
 
 def lines(report):
@@ -154,7 +154,6 @@ document.querySelector("#order").onclick = async () => {
     assert "held back" in report.coverage.files[0].advice
 
 
-@pytest.mark.long
 def test_a_number_in_the_changed_code_is_typed_and_a_state_rule_is_compared(tmp_path):
     script = """document.querySelector("input").oninput = ({ target }) => {
   if (target.value === "4711")
@@ -166,7 +165,7 @@ def test_a_number_in_the_changed_code_is_typed_and_a_state_rule_is_compared(tmp_
         ),
         "app.js": script,
     }
-    report = follow(tmp_path, files)
+    report = follow(tmp_path, files, confirmationRuns=1)
     assert "Cupon4711" in titles(report) and "padding 2px → 9px" in titles(report)
     assert report.coverage.complete
 
@@ -221,7 +220,6 @@ require("node:http").createServer((request, response) => {
 """
 
 
-@pytest.mark.long
 def test_shards_merge_what_their_node_servers_ran_and_min_coverage_gates(tmp_path):
     config = {"pages": ["/a", "/b"], "viewports": SMALL, "commands": {"start": "node server.js"}, "minCoverage": 80}
     config |= {"follow": False, "confirmationRuns": 1, "timing": False}
@@ -239,23 +237,22 @@ def test_shards_merge_what_their_node_servers_ran_and_min_coverage_gates(tmp_pat
     assert (merged.returncode, "minCoverage" in merged.stdout) == (1, True)
 
 
-@pytest.mark.long
 def test_a_page_that_only_a_scenario_arrives_at_has_its_pixels_compared(tmp_path):
     script = """const button = document.querySelector("button");
 function route() {
   if (!location.hash) return;
-  const pen = document.querySelector("canvas").getContext("2d");
-  pen.fillRect(0, 0, «20|200», 100);
+  const canvas = document.createElement("canvas");
+  canvas.getContext("2d").fillRect(0, 0, «20|200», 100);
+  canvas.toBlob((blob) => (document.querySelector("#chart").src = URL.createObjectURL(blob)));
 }
 button.onclick = () => (location.hash = String.fromCharCode(47) + button.textContent.toLowerCase());
 onhashchange = onload = route;"""
-    report = follow(
-        tmp_path, {"index.html": page(f"<button>Chart</button><canvas></canvas>{SCRIPT}"), "app.js": script}
-    )
+    # A step compares the pixels of a canvas, but not those of a picture.
+    home = page(f'<button>Chart</button><img id="chart" alt="Sales" width=300 height=150>{SCRIPT}')
+    report = follow(tmp_path, {"index.html": home, "app.js": script})
     assert {(finding.page, finding.category) for finding in report.findings} == {("chart", "visual")}
 
 
-@pytest.mark.long
 def test_what_a_dialog_asks_for_is_typed_and_the_styles_that_the_diff_names_are_read(tmp_path):
     dialog = """<dialog open><p>Type <b>fern-7</b> to go on.</p><input aria-label="Name">
         <button>Cancel</button><button id="go" disabled>Remove</button></dialog>"""
@@ -268,12 +265,11 @@ go.onclick = () => {
 };"""
     styles = "body::-webkit-scrollbar-track { background: «red|blue» }\nh1 { scroll-margin-top: «4|40»px }"
     home = page(dialog + SCRIPT, head='<link rel="stylesheet" href="/a.css">')
-    said = titles(follow(tmp_path, {"index.html": home, "app.js": script, "a.css": styles}))
+    said = titles(follow(tmp_path, {"index.html": home, "app.js": script, "a.css": styles}, confirmationRuns=1))
     assert '"Removed" → "Kept"' in said and "scroll-margin-top 4px → 40px" in said
     assert "::-webkit-scrollbar-track background: red → background: blue" in said
 
 
-@pytest.mark.long
 def test_faults_reach_the_error_empty_and_loading_branches(tmp_path):
     files = {
         "index.html": page(
@@ -290,7 +286,8 @@ load(2);""",
         "c.js": """c.textContent = «"Loading"|"undefined"»;
 fetch("/news").then(() => c.textContent = "News");""",
     }
-    report = follow(tmp_path, files, {"/stock": "1", "/offers": '{"all": [{"x": 1}]}', "/news": "1"})
+    routes = {"/stock": "1", "/offers": '{"all": [{"x": 1}]}', "/news": "1"}
+    report = follow(tmp_path, files, routes, confirmationRuns=1)
     assert sorted((one.kind, *one.witness.steps) for one in report.findings) == [
         ("change", "GET /news answers slowly"),
         ("regression", "GET /offers answers with empty lists"),

@@ -20,7 +20,7 @@ class BuiltPageSource:
         self._tries = 0
 
     def list_candidates(self) -> Iterator[Candidate]:
-        """Offers one page for the built file that has the most left to show."""
+        """Lists one page for the built file that has the most left to show."""
         state, builds, max_pages = self._state, self._state.builds, self._state.settings.pages
         if not builds or not max_pages or state.obstacles.page_limit_hit or self._tries >= FEW_PAGES + max_pages:
             return

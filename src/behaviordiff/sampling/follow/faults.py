@@ -55,7 +55,7 @@ class FaultSource:
             self._add_requests(page, base.requests, pr.requests, play.actions[:number])
 
     def _list_faults(self, wanted: WantedCode, has_run: bool) -> Iterator[Candidate]:
-        """Offers faults for the requests nearest to each file, until the file has shown a difference."""
+        """Lists faults for the requests nearest to each file, until the file has shown a difference."""
         for file, places in wanted.items():
             if file in self._state.witnessed or not (file.has_code or file.kind == "markup"):
                 continue

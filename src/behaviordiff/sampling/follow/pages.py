@@ -26,6 +26,7 @@ class PageSource:
         """The pages that may still be worth comparing."""
         self._loads = 0
         self._seconds_at_start: dict[Kind, float] = {}
+        """The time that was left when each kind of scouting began, of which a share is reserved."""
         self._has_discovered = False
         tracker, project = state.meter.tracker, state.meter.tracker.project
         urls = [route for path in project.deleted if (route := route_of(path, project)) and "*" not in route]
@@ -66,7 +67,7 @@ class PageSource:
             look.links.clear()
 
     def _list_scouting(self, wanted: WantedCode) -> Iterator[Candidate]:
-        """Offers to scout the best pages of the frontier, unless the time that is left is needed for scenarios."""
+        """Lists the frontier's best pages to scout, unless the time that is left is needed for scenarios."""
         state, paths = self._state, [file.path for file in wanted]
         self._add_links()
         if not (scores := state.frontier.score_pages(paths)):

@@ -64,7 +64,7 @@ class FollowState:
 
     @property
     def explained(self) -> set[ChangedFile]:
-        """The files that ran where the sides differ. Their lines are still sought, but nothing more of them."""
+        """The files that ran where a difference was found. Their unrun lines are still sought, but not their uses."""
         differing = [self.meter.looks[name].seen.ran for name in self.workspace.captured.differing]
         return self.witnessed | {file for ran in differing for file, places in ran.items() if places}
 

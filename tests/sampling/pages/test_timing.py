@@ -15,10 +15,9 @@ STYLED = page(head='<link rel="stylesheet" href="/extra.css">')
 ONLY_FCP = {"fcp": 2000, "lcp": 9000, "tbt": 9000}
 
 
-@pytest.mark.long
 def test_a_slower_server_is_found_although_the_bytes_are_the_same(tmp_path):
     base, pr = ({"/": STYLED, "/extra.css": reply("p {}", delay=delay)} for delay in (0, 0.9))
-    report = compare(tmp_path, base, pr, timed=True)
+    report = compare(tmp_path, base, pr, timed=True, timing={"throttle": "none"})
     assert {line.split(" +")[0] for line in said(report)} == {
         f"performance regression: {name}" for name in ("LCP", "FCP")
     }

@@ -102,8 +102,8 @@ def test_only_the_part_of_a_line_that_ran_counts(tmp_path):
     modules = [Module(Path(file.path).stem, root / file.path) for file in files]
 
     async def take():
-        runtime = await Runtime.prepare(Library("pr", "python", root, modules, [root]), tmp_path / "scratch", "", None)
-        worker, counted = Worker(runtime, {"measure": True, "probes": probes_of(files)}), []
+        runtime = await Runtime.prepare(Library("pr", "python", root, modules, [root]), tmp_path / "scratch")
+        worker, counted = Worker(runtime, probes_of(files)), []
         try:
             for file, (_, *calls) in zip(files, PIECES, strict=True):
                 for code in calls:
@@ -147,8 +147,8 @@ def test_probes_on_every_line_leave_a_module_working(tmp_path):
     library = Library("pr", "python", root, [Module(f"own_{name}", root / f"own_{name}.py") for name in calls], [root])
 
     async def take():
-        runtime = await Runtime.prepare(library, tmp_path / "scratch", "", None)
-        worker = Worker(runtime, {"measure": True, "probes": probes_of(files)})
+        runtime = await Runtime.prepare(library, tmp_path / "scratch")
+        worker = Worker(runtime, probes_of(files))
         try:
             for name, (code, expected) in calls.items():
                 names = {one: (f"own_{name}", one) for one in ("fill", "Fraction", "make_dataclass") if one in code}

@@ -234,9 +234,9 @@ def test_snippets_in_two_languages_part_at_the_first_emitted_value(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.long
 def test_the_same_seed_gives_the_same_calls_and_only_names_the_exports(tmp_path):
     write(tmp_path, dict(zip(("base/shop.py", "pr/shop.py"), sides_of(PYTHON), strict=True)))
+    write(tmp_path, {"pr/behaviordiff.config.yml": "functions: {scenarioBudget: 100}\nconfirmationRuns: 2"})
     words, logs = ["functions", "--base", "base", "--pr", "pr", "--seed", "7", "--only"], []
     for _ in range(2):
         behaviordiff(*words, "shipping", cwd=tmp_path)

@@ -37,7 +37,7 @@ def compare_functions(log: FunctionLog | None, found: FindingSet) -> list[Export
 
 def witness_finding(export: TestedExport, stored: CallWitness, log: FunctionLog) -> Finding | None:
     last = {side: stored.outcomes[side][-1] for side in SIDES}
-    difference = diff_step(0, last["base"], last["pr"], len(set(log.languages.values())) > 1)
+    difference = diff_step(0, last["base"], last["pr"], log.is_across_languages)
     if not difference:
         return None
     said = describe_sides(difference, last, log.languages)

@@ -1,132 +1,156 @@
-"""Compares exports: those of a library, and the changed helpers of an app."""
+"""Compares the exports of a library, and plays a stored witness again."""
 
 import asyncio
-import os
-import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from behaviordiff.changes.coverage.advice import Obstacles, write_log
-from behaviordiff.changes.coverage.tracker import Tracker
-from behaviordiff.changes.files import ChangedFile
-from behaviordiff.changes.python_changes import compare_python
 from behaviordiff.functions.diff.calls import HANG_SECONDS, describe_sides, diff_step
-from behaviordiff.functions.diff.key_order import KeyOrder, SourceWords
-from behaviordiff.functions.library.installing import app_libraries, find_pythons, install_libraries
-from behaviordiff.functions.library.modules import is_included
-from behaviordiff.functions.search.coverage import CallCoverage
-from behaviordiff.functions.search.exports import CallRequest, call_exports, prepare_runtimes
-from behaviordiff.functions.search.pair import WorkerPair
+from behaviordiff.functions.diff.key_order import KeyOrder
+from behaviordiff.functions.library.installing import choose_toolchains, install_libraries
+from behaviordiff.functions.search.exports import ExportQueue
+from behaviordiff.functions.search.pair import open_workers
+from behaviordiff.functions.search.surface import Matching, match_exports
+from behaviordiff.functions.search.target import ExportTarget, LibrarySources
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.findings.finding import Finding
 from behaviordiff.model.folder import RunFolder
-from behaviordiff.model.functions import FunctionLog
-from behaviordiff.model.record import SIDES
+from behaviordiff.model.functions import Export, FunctionLog, Library, Surface, TestedExport
+from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.run import Run
 from behaviordiff.redaction.redactor import for_commands
-from behaviordiff.runner.checkout.changes import track_changes
 from behaviordiff.runner.checkout.sides import Checkouts
-from behaviordiff.runner.stacks.node.coverage.lines import ScriptFiles, write_probes
+from behaviordiff.search.queue import Budget
 
-MOST_HELPER_FILES = 100
+TIME_LIMIT_SECONDS = 600
+MAX_NAMES_IN_ADVICE = 20
 
 
 async def call_library(
     checkouts: Checkouts, folder: RunFolder, only: list[str], progress: Callable[[str], None]
 ) -> None:
-    pythons = await asyncio.to_thread(find_pythons, checkouts, progress)
-    # The pull request's Python reads both versions, since its worker has to find the same syntax tree.
-    python = pythons.get("pr") or pythons.get("base")
-    tracker = await asyncio.to_thread(
-        track_changes, checkouts, partial(compare_python, python.read_tree) if python else None
-    )
+    """Installs both sides, compares their exports or `only` these, and saves the results with their coverage."""
+    toolchains = await asyncio.to_thread(choose_toolchains, checkouts, progress)
+    language, interpreter = toolchains["pr"]
+    tracker = await asyncio.to_thread(language.track_changes, checkouts, interpreter)
     assert tracker
     folder.clear()
-    libraries = await install_libraries(checkouts, pythons, folder.root / "logs", progress)
-    coverage = _coverage(tracker, checkouts) if tracker.files else None
-    with tempfile.TemporaryDirectory(prefix="behaviordiff-") as scratch:
-        request = CallRequest(
-            libraries, checkouts.config, Path(scratch), coverage, progress, only, checkouts.changed_files
-        )
-        languages = {side: library.language for side, library in libraries.items()}
-        log = FunctionLog(languages=languages, seed=checkouts.config.functions.seed)
-        obstacles = Obstacles(only_calls=True)
-        try:
-            folder.save_functions(await call_exports(request))
-        except asyncio.CancelledError:
-            obstacles.ended_early = True
-            folder.save_functions(log.model_copy(update={"exports": request.finished}))
-            raise
-        finally:
-            folder.save_coverage(write_log(tracker, obstacles, for_commands().code))
-
-
-async def call_helpers(
-    checkouts: Checkouts,
-    tracker: Tracker,
-    folder: RunFolder,
-    progress: Callable[[str], None],
-    files: list[ChangedFile],
-    seconds: float,
-) -> None:
-    base, root, app = checkouts.base.root, checkouts.pr.root, checkouts.pr.folder
-    assert base and root and app
-    scripts = (file for file in files if file.kind == "script" and file.has_code and (base / file.path).is_file())
-    used = (file.path for file in scripts if tracker.is_of_the_app(file))
-    paths = [path for path in used if is_included(os.path.relpath(root / path, app), checkouts.config.functions)]
-    with tempfile.TemporaryDirectory(prefix="behaviordiff-") as scratch:
-        try:
-            libraries, coverage = app_libraries(checkouts, paths[:MOST_HELPER_FILES]), _coverage(tracker, checkouts)
-            request = CallRequest(
-                libraries, checkouts.config, Path(scratch), coverage, progress, in_app=True, seconds=seconds
-            )
-            if (log := await call_exports(request)).exports:
-                folder.save_functions(log)
-        except RunError as error:
-            # The pages were compared, and the lines that they did not run are listed.
-            progress(f"The changed exports were not called. {error}")
+    libraries = await install_libraries(checkouts, toolchains, folder.root / "logs", progress)
+    coverage = language.coverage(tracker, libraries["pr"].root) if tracker.files else None
+    queue = ExportQueue(checkouts.config, coverage, progress, Budget(TIME_LIMIT_SECONDS))
+    languages = {side: library.language for side, library in libraries.items()}
+    log = FunctionLog(languages=languages, seed=checkouts.config.functions.seed)
+    obstacles = Obstacles(only_calls=True)
+    try:
+        exports, notes = await _compare_library(libraries, queue, only, checkouts.changed_files)
+        folder.save_functions(log.model_copy(update={"exports": exports, "notes": notes}))
+    except asyncio.CancelledError:
+        obstacles.ended_early = True
+        folder.save_functions(log.model_copy(update={"exports": queue.results}))
+        raise
+    finally:
+        folder.save_coverage(write_log(tracker, obstacles, for_commands().code))
 
 
 async def replay_calls(
     finding: Finding, folder: RunFolder, run: Run, checkouts: Checkouts, scratch: Path, progress: Callable[[str], None]
 ) -> list[str]:
-    """The lines to print."""
+    """Plays a finding's calls on both sides as they are now, and returns the lines to print."""
     log, steps = folder.functions(), finding.witness.steps if finding.witness else []
     assert log
     stored = next(
         one for export in log.exports for one in export.witnesses if (export.module, one.steps) == (finding.page, steps)
     )
     if run.pages:
-        only = checkouts.config.functions.model_copy(update={"include": [finding.page]})
-        sides = (
-            replace(one, config=one.config.model_copy(update={"functions": only}))
-            for one in (checkouts.base, checkouts.pr)
-        )
-        checkouts = replace(checkouts, base=next(sides), pr=next(sides))
-    libraries = await install_libraries(checkouts, find_pythons(checkouts, progress), scratch / "logs", progress)
-    runtimes = await prepare_runtimes(libraries, scratch)
-    with WorkerPair(runtimes) as pair:
-        calls = {side: [[call.model_dump() for call in stored.calls[side]]] for side in SIDES}
-        (outcomes,) = await pair.call(calls, log.seed, HANG_SECONDS)
-    key_order = KeyOrder(SourceWords(text for one in libraries.values() for text in one.sources), stored.ranked_keys)
-    outcomes = key_order.even_out(outcomes, any(call.arguments for call in stored.calls["pr"]))
+        # Of an app, only the helper's own module is loaded.
+        only = {"functions": checkouts.config.functions.model_copy(update={"include": [finding.page]})}
+        sides = [replace(one, config=one.config.model_copy(update=only)) for one in (checkouts.base, checkouts.pr)]
+        checkouts = replace(checkouts, base=sides[0], pr=sides[1])
+    libraries = await install_libraries(checkouts, choose_toolchains(checkouts, progress), scratch / "logs", progress)
+    async with open_workers(libraries) as pair:
+        (outcomes,) = await pair.call({side: [stored.calls[side]] for side in SIDES}, log.seed, HANG_SECONDS)
+    key_order = KeyOrder(LibrarySources(libraries).words, stored.ranked_keys)
+    outcomes = key_order.normalize(outcomes, any(call["arguments"] for call in stored.calls["pr"]))
     lines = [f"{number}. {step}" for number, step in enumerate(steps, 1)]
     for number, (base, pr) in enumerate(zip(outcomes["base"], outcomes["pr"], strict=False), 1):
         if "skipped" in base or "skipped" in pr:
             raise RunError(f"The witness cannot be played: step {number} is not possible on both sides.")
-        if difference := diff_step(number, base, pr, len(set(log.languages.values())) > 1):
-            said = describe_sides(difference, {"base": base, "pr": pr}, log.languages)
-            return [
-                *lines,
-                f"The sides still diverge, after step {number}:",
-                *(f"{side}: {said[side]}" for side in SIDES),
-            ]
+        if difference := diff_step(number, base, pr, log.is_across_languages):
+            described = describe_sides(difference, {"base": base, "pr": pr}, log.languages)
+            lines.append(f"The sides still diverge, after step {number}:")
+            return lines + [f"{side}: {described[side]}" for side in SIDES]
     return [*lines, "The sides no longer diverge."]
 
 
-def _coverage(tracker: Tracker, checkouts: Checkouts) -> CallCoverage:
-    assert checkouts.pr.root
-    root = checkouts.pr.root
-    return CallCoverage(tracker, root, ScriptFiles(tracker, root).read, partial(write_probes, tracker.files, root))
+async def _compare_library(
+    libraries: Mapping[Side, Library], queue: ExportQueue, only: Sequence[str], changed_files: Sequence[str]
+) -> tuple[list[TestedExport], list[tuple[str, str]]]:
+    """Returns the `exports` and the `notes` of the log."""
+    sources = LibrarySources(libraries)
+    async with open_workers(libraries, queue.coverage) as pair:
+        surfaces = await pair.describe()
+        _require_exports(surfaces)
+        matching = await match_exports(libraries, surfaces, pair.workers["pr"])
+        targets = [ExportTarget(base, pr, sources) for base, pr in matching.pairs]
+        await queue.run(_choose_targets(targets, matching, only), matching, pair)
+    gone = [
+        TestedExport(module=module, name=name, changed=True, gone=True)
+        for (module, name), promised in matching.gone
+        if promised and (not only or name in only)
+    ]
+    if only:
+        return [*gone, *queue.results], []
+    unloaded = _list_unloaded_modules(libraries, surfaces, changed_files)
+    return [*unloaded, *gone, *queue.results], list(_write_notes(matching, targets))
+
+
+def _require_exports(surfaces: Mapping[Side, Surface]) -> None:
+    """Raises if a side has nothing to call because its modules do not load."""
+    for side, surface in surfaces.items():
+        if surface.failures and not surface.exports:
+            first = next(iter(surface.failures.values()))
+            advice = "If it needs other packages or a build, set commands.install or commands.build in the config."
+            raise RunError(f"The {side} side does not load: {first}", side=side, step="load", advice=advice)
+
+
+def _choose_targets(targets: list[ExportTarget], matching: Matching, only: Sequence[str]) -> list[ExportTarget]:
+    """Leaves out the internal helpers whose signature changed, and all that `only` does not name."""
+    targets = [target for target in targets if target.base.promised or target.keeps_signature]
+    known = {name for target in targets for name in _names_of(target.pr)} | {name for (_, name), _ in matching.gone}
+    if unknown := [name for name in only if name not in known]:
+        advice = f"Both sides have: {', '.join(sorted({target.pr.name for target in targets})[:MAX_NAMES_IN_ADVICE])}."
+        raise RunError(f"There is no export named {unknown[0]}.", advice=advice)
+    return [target for target in targets if not only or not _names_of(target.pr).isdisjoint(only)]
+
+
+def _names_of(export: Export) -> set[str]:
+    """Returns the names by which `--only` can choose an export."""
+    return {export.name, export.local_name, export.name.partition(".")[0], f"{export.module}.{export.name}"}
+
+
+def _list_unloaded_modules(
+    libraries: Mapping[Side, Library], surfaces: Mapping[Side, Surface], changed_files: Sequence[str]
+) -> Iterator[TestedExport]:
+    before, after = (surfaces[side].failures for side in SIDES)
+    loaded_before = {module.name for module in libraries["base"].modules} - before.keys()
+    for module in libraries["pr"].modules:
+        if module.name in after and module.name in loaded_before:
+            yield TestedExport(module=module.name, name="", changed=True, load_error=after[module.name])
+        elif error := after.get(module.name) or before.get(module.name):
+            changed = str(module.file.relative_to(libraries["pr"].root)) in changed_files
+            reason = f"it does not load{'' if module.name in after else ' on the base'}: {error}"
+            yield TestedExport(module=module.name, name="", changed=changed, not_tested=reason)
+
+
+def _write_notes(matching: Matching, targets: list[ExportTarget]) -> Iterator[tuple[str, str]]:
+    """Yields a module and a sentence for each new export, lost helper and changed signature."""
+    for export in matching.added:
+        yield export.module, f"{export.name} is new, so there is nothing to compare it with."
+    for (module, name), promised in matching.gone:
+        if not promised:
+            yield module, f"The helper {name} is gone. Its package did not offer it."
+    for target in targets:
+        old, new = target.signatures
+        if old != new and not target.sources.libraries["pr"].is_snippet:
+            yield target.pr.module, f"{target.pr.local_name} changed its signature: {old} → {new}."

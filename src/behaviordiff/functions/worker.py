@@ -5,7 +5,6 @@ import json
 import re
 import socket
 import subprocess
-import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,25 +14,19 @@ from typing import Any
 
 import psutil
 
+from behaviordiff.functions.languages.interface import language_named
 from behaviordiff.model.failure import RunError
-from behaviordiff.model.functions import Library, Outcome, Surface
+from behaviordiff.model.functions import Json, Library, Outcome, Surface
 
-HERE = Path(__file__).parent
-LOAD_SECONDS, PREPARE_SECONDS = 60, 300
+LOAD_SECONDS = 60
 TICK_SECONDS = 0.05
 WAITING_FACTOR = 10
 """A limit counts processor time, so that a busy machine makes no hang. A call that only waits gets this much more."""
-MOST_LINE_BYTES = 64 << 20
+MAX_LINE_BYTES = 64 << 20
 _WITH_LIMIT = 'ulimit -t 1200; exec "$@"'
 """A worker whose run was killed ends as its socket closes. This ends one that is in an endless loop by then."""
-_START_PYTHON = "import sys; sys.path[0] = sys.argv[1]; from python_worker.main import serve; del sys.path[0]"
-_NODE_FLAGS = ("--max-old-space-size=1024", "--no-warnings")
-_MAY_BE_UNEVEN = re.compile(rb" at |  File |\\ud")
-_FRAMES = re.compile(
-    r'\n +at .*(:\d+:\d+|<anonymous>|index \d+)\)?(?= \{$|$)|\n  File ".*", line \d+, in .*(\n    .*)*', re.MULTILINE
-)
-
-Json = dict[str, Any]
+_MAY_NEED_NORMALIZING = re.compile(rb"\\n[ \\]| at 0x|\\ud")
+"""Finds an indented line, an address or a surrogate in JSON. Most answers have none, and are not walked."""
 
 
 @dataclass(frozen=True)
@@ -43,54 +36,27 @@ class Runtime:
     library: Library
     scratch: Path
     command: list[str]
+    env: dict[str, str]
+    load: Json
+    """The `load` request, but for its `probes`."""
 
     @classmethod
-    async def prepare(cls, library: Library, scratch: Path, node: str, packages: Path | None) -> "Runtime":
-        """`packages` is the folder with the TypeScript compiler and esbuild, and `node` is ours, which runs those."""
-        (scratch / "home").mkdir(parents=True)
-        if library.language == "python":
-            program = f"{_START_PYTHON}; serve(int(sys.argv.pop()))"
-            return cls(library, scratch, [str(library.interpreter or sys.executable), "-Bs", "-c", program, str(HERE)])
-        runtime = cls(
-            library, scratch, [str(library.interpreter or node), *_NODE_FLAGS, str(HERE / "node_worker/main.mjs")]
-        )
-        request = runtime.description | {"packages": str(packages), "isSnippet": library.is_snippet}
-        request["nodeVersion"] = library.node_version
-        process = await asyncio.create_subprocess_exec(
-            node, HERE / "node_worker/prepare.mjs", env=runtime.env, stdin=subprocess.PIPE, stderr=subprocess.PIPE
-        )
-        try:
-            _, log = await asyncio.wait_for(process.communicate(json.dumps(request).encode()), PREPARE_SECONDS)
-        finally:
-            with suppress(ProcessLookupError):
-                process.kill()
-        if process.returncode:
-            tail = log.decode(errors="replace")[-2000:]
-            raise RunError(f"The {library.side} side's modules cannot be read.", side=library.side, log_tail=tail)
-        return runtime
-
-    @property
-    def env(self) -> dict[str, str]:
-        """None of the job's variables, so no token."""
-        home = str(self.scratch / "home")
-        return {"HOME": home, "TMPDIR": home, "TZ": "UTC", "LANG": "C.UTF-8"} | self.library.env
-
-    @property
-    def description(self) -> Json:
-        library = self.library
-        modules = [
-            {"name": one.name, "file": str(one.file), "types": one.types and str(one.types)} for one in library.modules
-        ]
-        paths = {"root": str(library.root), "prepared": str(self.scratch / "prepared.json")}
-        return paths | {"modules": modules, "searchPath": list(map(str, library.search_path))}
+    async def prepare(cls, library: Library, scratch: Path) -> "Runtime":
+        """Compiles the library, and gives it a home in `scratch`. It gets none of the job's variables, so no token."""
+        (home := scratch / "home").mkdir(parents=True)
+        env = {"HOME": str(home), "TMPDIR": str(home), "TZ": "UTC", "LANG": "C.UTF-8"}
+        command, own = await language_named(library.language).prepare_worker(library, scratch, env)
+        load = {"root": str(library.root), "modules": [module.name for module in library.modules]}
+        return cls(library, scratch, command, env, load | own)
 
 
 class Worker:
-    """It starts when it is first needed, and again after it was stopped."""
+    """One side's worker process. It starts when it is first needed, and again after it was stopped."""
 
-    def __init__(self, runtime: Runtime, measure: Json, hash_seed: int = 0) -> None:
-        """`measure` has the keys of the `load` request that say what to measure."""
-        self._runtime, self._measure, self._hash_seed = runtime, measure, hash_seed
+    def __init__(self, runtime: Runtime, probes: object = None, hash_seed: int = 0) -> None:
+        """Without `probes` the worker measures no coverage."""
+        self._runtime, self._probes, self._hash_seed = runtime, probes, hash_seed
+        self._language = language_named(runtime.library.language)
         self._process: subprocess.Popen[bytes] | None = None
         self._lines: list[bytes] = []
         self._rest = b""
@@ -143,13 +109,13 @@ class Worker:
     async def _send(self, request: Json) -> None:
         if not self._process:
             self._start()
-            await self._ask({"load": self._runtime.description | self._measure})
+            await self._ask({"load": self._runtime.load | {"probes": self._probes}})
         # If the worker is gone, the wait for its answer says so.
         with suppress(ConnectionError):
             await asyncio.get_running_loop().sock_sendall(self._socket, json.dumps(request).encode() + b"\n")
 
     def _start(self) -> None:
-        runtime = self._runtime
+        runtime, variable = self._runtime, self._language.hash_seed_variable
         self._socket, theirs = socket.socketpair()
         self._socket.setblocking(False)
         self._log = runtime.scratch / "worker.log"
@@ -157,7 +123,7 @@ class Worker:
             self._process = subprocess.Popen(
                 ["/bin/sh", "-c", _WITH_LIMIT, "worker", *runtime.command, str(theirs.fileno())],
                 cwd=runtime.scratch / "home",
-                env=runtime.env | {"PYTHONHASHSEED": str(self._hash_seed)},
+                env=runtime.env | ({variable: str(self._hash_seed)} if variable else {}),
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
@@ -166,7 +132,7 @@ class Worker:
 
     async def _receive(self, seconds: float) -> Json:
         while not self._lines:
-            if not (chunk := await self._read(seconds)) or len(self._rest) > MOST_LINE_BYTES:
+            if not (chunk := await self._read(seconds)) or len(self._rest) > MAX_LINE_BYTES:
                 raise EOFError
             *lines, self._rest = (self._rest + chunk).split(b"\n")
             self._lines = lines[::-1]
@@ -174,7 +140,7 @@ class Worker:
         for path, name in self._places.items():
             line = line.replace(path, name)
         answer: Json = json.loads(line)
-        return _evened(answer) if _MAY_BE_UNEVEN.search(line) else answer
+        return _normalize(answer, self._language.stack_frames) if _MAY_NEED_NORMALIZING.search(line) else answer
 
     async def _read(self, seconds: float) -> bytes:
         assert self._process
@@ -195,14 +161,14 @@ class Worker:
                 await asyncio.wait([reading])
 
 
-def _evened(value: Any) -> Any:
+def _normalize(value: Any, frames: re.Pattern[str]) -> Any:
     """Without stack frames and addresses, which move with any edit, and with half a character spelt out."""
     match value:
         case str():
-            text = re.sub(r"(?<= at 0x)[0-9a-f]{6,}(?=>)", "…", _FRAMES.sub("", value))
+            text = re.sub(r"(?<= at 0x)[0-9a-f]{6,}(?=>)", "…", frames.sub("", value))
             return text.encode(errors="backslashreplace").decode()
         case list():
-            return list(map(_evened, value))
+            return [_normalize(one, frames) for one in value]
         case dict():
-            return {_evened(key): _evened(one) for key, one in value.items()}
+            return {_normalize(key, frames): _normalize(one, frames) for key, one in value.items()}
     return value

@@ -25,9 +25,7 @@ def without_secrets(log: FunctionLog) -> FunctionLog:
 
 def _redact_witness(witness: CallWitness) -> CallWitness:
     """Hides the secrets in the outcomes. The inputs are made up and `replay` needs them, so they lose only keys."""
-    inputs = " ".join(
-        text for calls in witness.calls.values() for call in calls for text in (call.code, *call.arguments)
-    )
+    inputs = " ".join(witness.steps)
     redactor = Redactor()
     for name, value in _list_named_texts("", witness.outcomes):
         fields = [(found.name, found.value) for found in find_secrets(value, is_code=True)]

@@ -1,15 +1,31 @@
 """Libraries, their exports, and what calling them gave."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field
 
 from behaviordiff.model.coverage import LineRange
 from behaviordiff.model.record import Record, Side
 
-Language = Literal["python", "javascript"]
+LANGUAGES = {
+    "python": (".py",),
+    "javascript": (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"),
+}
+"""The table of languages. Each row has the name of a folder in `functions/languages/`, and its files' suffixes."""
+DEFAULT_LANGUAGE = "javascript"
+"""It wins a tie, as in a published package that has only built files."""
+if TYPE_CHECKING:
+    LanguageName = str
+else:
+    LanguageName = Literal[*LANGUAGES]
+Json = dict[str, Any]
+Place = tuple[str, str]
+"""A module, and the name of one of its exports. That of a static method has a dot."""
+Snapshot = Any
+"""Null, a boolean, a string, or a list that starts with what it is. `docs/workers.md` has the forms."""
 Outcome = dict[str, Any]
 """A worker's answer to one step. `docs/workers.md` lists its keys."""
 Aspect = Literal[
@@ -38,19 +54,23 @@ class Module:
 
 
 @dataclass(frozen=True)
+class Interpreter:
+    program: Path
+    version: str
+
+
+@dataclass(frozen=True)
 class Library:
     """One side's modules, installed and ready for a worker."""
 
     side: Side
-    language: Language
+    language: LanguageName
     root: Path
     modules: list[Module]
     search_path: list[Path] = field(default_factory=list)
-    """For Python, the folders that hold the modules."""
-    interpreter: Path | None = None
-    """The project's Python or Node. None for a snippet, which runs on ours."""
-    node_version: str = ""
-    env: dict[str, str] = field(default_factory=dict)
+    """The folders from which the modules are imported, in a language that needs them."""
+    interpreter: Interpreter | None = None
+    """The project's own. None for a snippet, which runs on ours."""
     is_snippet: bool = False
     sources: list[str] = field(default_factory=list)
     """The text of its code."""
@@ -109,18 +129,32 @@ class Member(Record):
     signatures: list[list[Parameter]] = [[]]
     source: str = ""
     doc: str = ""
+    operands: int | None = None
+    """For a member that is used through an operator, how many arguments that takes."""
 
 
 class Export(Member):
     module: str
-    file: str = ""
-    """Where it is defined, from the root."""
     own_name: str = ""
     """What a default export calls itself."""
     promised: bool = True
     """False for a helper that only lacks an underscore, in a module that its package does not advertise."""
-    aliases: list[tuple[str, str]] = []
+    aliases: list[Place] = []
     """The other modules and names under which it is promised."""
+
+    @property
+    def local_name(self) -> str:
+        """What a user would import it as. A default export goes by its own name, or else by its module's."""
+        if self.name != "default":
+            return self.name
+        if re.fullmatch(r"[A-Za-z_$][\w$]{2,}", self.own_name, re.ASCII) and self.own_name not in (
+            "default",
+            "exports",
+        ):
+            return self.own_name
+        first, *rest = re.findall(r"[A-Za-z][A-Za-z\d]*", self.module.rpartition("/")[2].partition(".")[0]) or ["main"]
+        name: str = first + "".join(word.title() for word in rest)
+        return name[0].upper() + name[1:] if self.kind == "class" else name
 
 
 class Surface(Record):
@@ -131,20 +165,6 @@ class Surface(Record):
     """The modules that do not load, each with its error."""
 
 
-class Call(Record):
-    """One step, as a worker gets it."""
-
-    code: str
-    """Source text, in which `_0`, `_1` and so on stand for the arguments."""
-    arguments: list[str] = []
-    names: dict[str, tuple[str, str]] = {}
-    """The module and the export behind each name that the source text uses."""
-    label: str = ""
-    """The name by which later steps refer to the result."""
-    receiver: str = ""
-    """The label of the object whose member it uses."""
-
-
 class CallWitness(Record):
     """The smallest calls that tell the sides apart, with what each side gave."""
 
@@ -153,7 +173,8 @@ class CallWitness(Record):
     reads: bool = False
     """Whether the last step reads a value, and calls nothing."""
     steps: list[str]
-    calls: dict[Side, list[Call]]
+    calls: dict[Side, list[Json]]
+    """The steps as a worker takes them. In older run folders they are source text, under `code`."""
     outcomes: dict[Side, list[Outcome]]
     guessed: bool = False
     """Whether no type vouches for some argument."""
@@ -185,8 +206,12 @@ class FunctionLog(Record):
     """Stored as functions.json."""
 
     format_version: Literal[1] = 1
-    languages: dict[Side, Language]
+    languages: dict[Side, LanguageName]
     seed: int
     exports: list[TestedExport] = []
     notes: list[tuple[str, str]] = []
     """Each a module, and what came, went or changed its signature there."""
+
+    @property
+    def is_across_languages(self) -> bool:
+        return self.languages["base"] != self.languages["pr"]

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from behaviordiff.functions.diff.values import ABSENT, Mismatch, Snapshot, find_mismatch, show, swapped_keys
+from behaviordiff.functions.diff.values import ABSENT, Mismatch, find_mismatch, show, swapped_keys
+from behaviordiff.functions.languages.speller import speller_of
 from behaviordiff.model.findings.finding import Kind
-from behaviordiff.model.functions import Aspect, Language, Outcome
+from behaviordiff.model.functions import Aspect, LanguageName, Outcome, Snapshot
 from behaviordiff.model.record import Side
 
 HANG_SECONDS = 2
@@ -102,14 +103,14 @@ def _raised_otherwise(base: Outcome | None, pr: Outcome | None, across_languages
 
 
 def describe_sides(
-    found: CallDifference, outcomes: Mapping[Side, Outcome], languages: Mapping[Side, Language]
+    found: CallDifference, outcomes: Mapping[Side, Outcome], languages: Mapping[Side, LanguageName]
 ) -> dict[Side, str]:
     """For each side, what follows "it", such as `returns 4`."""
     is_long = any(len(show(outcomes[side].get("returned"), languages[side])) > SHORT for side in outcomes)
     return {side: _describe(found, side, outcomes[side], languages[side], is_long) for side in outcomes}
 
 
-def _describe(found: CallDifference, side: Side, outcome: Outcome, language: Language, is_long: bool) -> str:
+def _describe(found: CallDifference, side: Side, outcome: Outcome, language: LanguageName, is_long: bool) -> str:
     mismatch = found.mismatch or Mismatch(None, None)
     leaf: Snapshot = getattr(mismatch, side)
     path, value = "".join(mismatch.path), show(leaf, language)
@@ -148,13 +149,13 @@ def _describe(found: CallDifference, side: Side, outcome: Outcome, language: Lan
     return describe_outcome(outcome, language)
 
 
-def describe_outcome(outcome: Outcome, language: Language) -> str:
+def describe_outcome(outcome: Outcome, language: LanguageName) -> str:
     if ending := outcome.get("ended"):
         return "ends its process" if ending == "crash" else f"does not return within {HANG_SECONDS} s and its memory"
     if effect := outcome.get("stopped"):
         return str(effect)
     if raised := outcome.get("raised"):
-        verb, message = "raises" if language == "python" else "throws", raised["message"]
+        verb, message = speller_of(language).raises, raised["message"]
         is_plain = message.isprintable() and message == " ".join(message.split())
         return f"{verb} {raised['type']}: {message if is_plain else show(message, language)}".removesuffix(": ")
     return f"returns {show(outcome.get('returned'), language)}"

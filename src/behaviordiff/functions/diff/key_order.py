@@ -11,11 +11,11 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from behaviordiff.functions.diff.values import Snapshot, show
-from behaviordiff.model.functions import Outcome
+from behaviordiff.functions.diff.values import show
+from behaviordiff.model.functions import Outcome, Snapshot
 from behaviordiff.model.record import Side
 
-FEWEST_ORDERS = 3
+MIN_ORDERS = 3
 """Two branches of a function may spell the same keys in two orders. More orders than that come from the input."""
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 
@@ -28,7 +28,7 @@ class SourceWords:
     def _words(self) -> set[str]:
         return {word.lower() for word in _WORD.findall(self._text)}
 
-    def spell(self, key: Snapshot) -> bool:
+    def mention(self, key: Snapshot) -> bool:
         """Word by word, since a fixed key may be put together from parts."""
         text = key if isinstance(key, str) else show(key, "python")
         if words := _WORD.findall(text):
@@ -45,7 +45,7 @@ class KeyOrder:
         """As JSON, the fixed keys that one side has given in many orders."""
         self._orders: dict[tuple[Side, frozenset[str]], set[tuple[str, ...]]] = defaultdict(set)
 
-    def even_out(self, outcomes: Mapping[Side, list[Outcome]], has_input: bool) -> dict[Side, list[Outcome]]:
+    def normalize(self, outcomes: Mapping[Side, list[Outcome]], has_input: bool) -> dict[Side, list[Outcome]]:
         if outcomes["base"] == outcomes["pr"]:
             return dict(outcomes)
         for side, own in outcomes.items():
@@ -56,7 +56,7 @@ class KeyOrder:
         if keys := _keys_of(value):
             order = tuple(map(json.dumps, keys))
             (orders := self._orders[side, frozenset(order)]).add(order)
-            if len(orders) >= FEWEST_ORDERS:
+            if len(orders) >= MIN_ORDERS:
                 self.ranked.update(order)
         for part in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
             self._learn(side, part)
@@ -71,7 +71,7 @@ class KeyOrder:
             return value
         fixed, others = [], []
         for key, item in zip(keys, value[2], strict=True):
-            if not has_input or (json.dumps(key) not in self.ranked and self._words.spell(key)):
+            if not has_input or (json.dumps(key) not in self.ranked and self._words.mention(key)):
                 fixed.append(item)
             else:
                 others.append(item)

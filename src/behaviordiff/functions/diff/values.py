@@ -2,13 +2,10 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
 
-from behaviordiff.functions.literals import literal
-from behaviordiff.model.functions import Language
+from behaviordiff.functions.languages.speller import speller_of
+from behaviordiff.model.functions import LanguageName, Snapshot
 
-Snapshot = Any
-"""Null, a boolean, a string, or a list that starts with what it is. `docs/workers.md` has the forms."""
 ABSENT = ["text", "(absent)"]
 _BRACKETS = {"list": "[]", "Array": "[]", "": "[]", "tuple": "()", "dict": "{}", "Object": "{}", "set": "{}"}
 
@@ -20,7 +17,11 @@ class Mismatch:
     base: Snapshot
     pr: Snapshot
     path: tuple[str, ...] = ()
-    """Each part as source text, such as `.size` or `[0]`. A part that no source text reaches has no dot or bracket."""
+    """Each part as source text, such as `.size` or `[0]`. A part that no source text reaches starts with a space."""
+
+    @property
+    def has_source_path(self) -> bool:
+        return not any(part.startswith(" ") for part in self.path)
 
 
 def find_mismatch(base: Snapshot, pr: Snapshot, across_languages: bool = False) -> Mismatch | None:
@@ -84,7 +85,7 @@ def _neutral(value: Snapshot) -> Snapshot:
     return value
 
 
-def show(value: Snapshot, language: Language) -> str:
+def show(value: Snapshot, language: LanguageName) -> str:
     match value:
         case ["number" | "text", text]:
             return str(text)
@@ -95,7 +96,7 @@ def show(value: Snapshot, language: Language) -> str:
             usual = tuple(_BRACKETS.get(name, "")) if parts or kind != "set" else ()
             opening, closing = usual or (f"{name}({'[{'[kind == 'map']}", f"{']}'[kind == 'map']})")
             return f"{opening}{', '.join(parts)}{',' * (name == 'tuple' and len(parts) == 1)}{closing}"
-    return literal(value, language)
+    return speller_of(language).literal(value)
 
 
 def is_literal(value: Snapshot) -> bool:

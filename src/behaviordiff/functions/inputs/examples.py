@@ -14,7 +14,7 @@ from behaviordiff.model.functions import Parameter, Type
 
 Example = dict[int | str, Term]
 """The arguments of one call, by place or by name."""
-MOST_EXAMPLES, MOST_CHARACTERS = 60, 600
+MAX_EXAMPLES, MAX_CHARACTERS = 60, 600
 _WORDS = {"true": Term("bool", True), "false": Term("bool", False), "undefined": Term("undefined")}
 _WORDS |= {"null": Term("none"), "none": Term("none")}
 _FITS = {
@@ -32,8 +32,8 @@ class Examples:
         self._calls: dict[str, list[str]] = defaultdict(list)
         for text in texts:
             for found in re.finditer(r"(?<![\w$])([\w$]{1,60})\((?!\))", text):
-                if len(calls := self._calls[_plain(found[1])]) < MOST_EXAMPLES:
-                    calls.append(text[found.end() : found.end() + MOST_CHARACTERS])
+                if len(calls := self._calls[_plain(found[1])]) < MAX_EXAMPLES:
+                    calls.append(text[found.end() : found.end() + MAX_CHARACTERS])
 
     def of(self, name: str) -> list[Example]:
         return [example for text in self._calls.get(_plain(name), ()) if (example := _read_call(text))]

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-from behaviordiff.functions.inputs.patterns import parse_pattern
+from behaviordiff.functions.inputs.patterns import translate_pattern
 
-MOST_HINTS = 400
+MAX_HINTS = 400
 _PIECE = re.compile(
     r"""\br(?P<fence>'''|\"\"\"|'|")(?P<raw>(?:\\.|[^\\]){1,3000}?)(?P=fence)
     | (?P<call>\b(?:re\.\w+|RegExp)\(\s*)?(?P<quote>['"`])(?P<text>(?:\\.|[^\\\n]){0,300}?)(?P=quote)
@@ -41,9 +41,9 @@ def read_hints(source: str) -> Hints:
         else:
             (patterns if found["call"] else texts).append(unescaped(found["text"]))
     return Hints(
-        list(dict.fromkeys(numbers))[:MOST_HINTS],
-        list(dict.fromkeys(text for text in texts if len(text) <= 80))[:MOST_HINTS],
-        [pattern for pattern in list(dict.fromkeys(patterns))[:MOST_HINTS] if parse_pattern(pattern) is not None],
+        list(dict.fromkeys(numbers))[:MAX_HINTS],
+        list(dict.fromkeys(text for text in texts if len(text) <= 80))[:MAX_HINTS],
+        [pattern for pattern in list(dict.fromkeys(patterns))[:MAX_HINTS] if translate_pattern(pattern) is not None],
     )
 
 

@@ -3,13 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 
-from tree_sitter import Node
-
-from behaviordiff.changes.syntax.scripts import parse_script
 from behaviordiff.functions.inputs.examples import read_value, type_of
 from behaviordiff.model.functions import Parameter, Type
 
-MOST_DEPTH, MOST_FIELDS, MOST_HELPERS = 2, 20, 4
+MAX_DEPTH, MAX_FIELDS, MAX_HELPERS = 2, 20, 4
 _METHODS = {
     "str": r"trim\w*|split\w*|to\w*Case|char(Code)?At|codePointAt|replace(All)?|match(All)?|(start|end)s[wW]ith"
     r"|substr(ing)?|pad(Start|End)|normalize|localeCompare|[lr]?strip|lower|upper|title|capitalize|casefold|encode"
@@ -54,8 +51,11 @@ _FIELD = r"""@\??\.(\w+)\b(?!\()|@(?:\[|\.get\(|\.pop\()['"](\w+)['"]"""
 
 
 class Guesser:
-    def __init__(self, definition_of: Callable[[str], str], is_python: bool) -> None:
-        self._definition_of, self._is_python = definition_of, is_python
+    dot_reads_keys = False
+    """Whether `a.b` reads a key of a plain record, as it does in JavaScript."""
+
+    def __init__(self, definition_of: Callable[[str], str]) -> None:
+        self._definition_of = definition_of
 
     def guess(self, parameter: Parameter, source: str, depth: int = 0) -> list[Type]:
         """Every type that something speaks for."""
@@ -68,72 +68,52 @@ class Guesser:
         return found or _from_name(parameter.name) or [Type(kind="bool")] * _is_tested(parameter.name, source)
 
     def parameters_in(self, source: str) -> list[Parameter]:
-        """Those of a JavaScript function, method or class, with the fields of one that is taken apart."""
-        wrapped = (parse_script(text) for text in (f"({source})", f"({{{source}}})"))
-        # A source that was cut has errors however it is wrapped, and still starts with its parameters.
-        root = next((tree for tree in wrapped if not tree.has_error), parse_script(source))
-        nodes = _parameter_nodes(root, source.startswith("class"))
-        found = [self._parameter(node, source) for node in nodes if node.type != "comment"]
-        takes_any = not found and re.search(r"\barguments\b|^class[^{]*\bextends\b(?![\s\S]*\bconstructor\()", source)
-        return [Parameter(name="values", passed="rest", optional=True)] if takes_any else found
-
-    def _parameter(self, node: Node, source: str) -> Parameter:
-        target = node.child_by_field_name("pattern") or node.child_by_field_name("left") or node
-        value = node.child_by_field_name("value") or node.child_by_field_name("right")
-        if node.type == "pair_pattern":
-            target, value = node.children[0], value and value.child_by_field_name("right")
-        name, default = ((one.text or b"").decode() if one else "" for one in (target, value))
-        if target.type == "rest_pattern":
-            return Parameter(name=name[3:], passed="rest", optional=True)
-        parameter = Parameter(
-            name=name, default=default, optional=bool(default or _finds(_MAY_BE_ABSENT, re.escape(name), source))
-        )
-        if target.type == "object_pattern":
-            fields = [self._parameter(one, source) for one in target.named_children if one.type != "rest_pattern"]
-            typed = [one.model_copy(update={"type": union(self.guess(one, source, 1))}) for one in fields]
-            return parameter.model_copy(update={"type": Type(kind="object", fields=typed)})
-        return parameter.model_copy(update={"type": Type(kind="list")}) if target.type == "array_pattern" else parameter
+        """Reads a function's parameters from its source, in a language whose worker may not know them."""
+        return []
 
     def _from_uses(self, name: str, source: str, depth: int) -> Iterator[Type]:
-        members = {found[1] for found in _finds(r"@\??\.(\w+)", name, source)}
-        kinds = [kind for kind, pattern in _USES.items() if _finds(pattern, name, source)]
+        members = {found[1] for found in _find_uses(r"@\??\.(\w+)", name, source)}
+        kinds = [kind for kind, pattern in _USES.items() if _find_uses(pattern, name, source)]
         kinds += [kind for kind, pattern in _METHODS.items() if any(re.fullmatch(pattern, one) for one in members)]
         # That it has a length says nothing more of a string or of a list.
         kinds = [kind for kind in kinds if kind != "list str" or not {"list", "str"} & set(kinds)]
         for kind in dict.fromkeys(" ".join(kinds).split()):
             yield Type(kind=kind, of=[self._item(name, source, depth)] * (kind == "list"))
-        if depth >= MOST_DEPTH:
+        if depth >= MAX_DEPTH:
             return
         if fields := self._fields(name, source, depth):
             yield Type(kind="object", fields=fields)
-        for helper, inner in list(self._handed_to(name, source))[:MOST_HELPERS]:
+        for helper, inner in list(self._handed_to(name, source))[:MAX_HELPERS]:
             yield from self._from_uses(re.escape(inner), helper, depth + 1)
 
     def _item(self, name: str, source: str, depth: int) -> Type:
         loops = (
             r"for \(?(?:const |let |var )?(\w+) (?:of|in) @|@\.reduce\(\(\w+, (\w+)|@\.(?!reduce)\w+\(\(?(\w+)[^=\n]*=>"
         )
-        items = [*[next(filter(None, found.groups())) for found in _finds(loops, name, source)][:2], rf"{name}\[\w+\]"]
-        uses = (self._from_uses(item, source, depth + 1) for item in items if depth < MOST_DEPTH)
+        items = [
+            *[next(filter(None, found.groups())) for found in _find_uses(loops, name, source)][:2],
+            rf"{name}\[\w+\]",
+        ]
+        uses = (self._from_uses(item, source, depth + 1) for item in items if depth < MAX_DEPTH)
         return union([one for types in uses for one in types])
 
     def _fields(self, name: str, source: str, depth: int) -> list[Parameter]:
-        reads = [found for found in _finds(_FIELD, name, source) if found[2] or not self._is_python]
+        reads = [found for found in _find_uses(_FIELD, name, source) if found[2] or self.dot_reads_keys]
         places = {found[1] or found[2]: re.escape(found[0]).replace("\0", name) + r"\]?" for found in reads}
-        for found in _finds(r"\{([^{}]*)\} = @", name, source):
+        for found in _find_uses(r"\{([^{}]*)\} = @", name, source):
             places |= {field: field for field in re.findall(r"(?:^|,)\s*(\w+)", found[1])}
         fields = []
-        for field, place in list(places.items())[:MOST_FIELDS]:
+        for field, place in list(places.items())[:MAX_FIELDS]:
             if not any(re.fullmatch(pattern, field) for pattern in _METHODS.values()):
                 types = list(self._from_uses(place, source, depth + 1)) or _from_name(field)
-                optional = bool(re.search(r"opt|config|settings|^param", name) or _finds(_MAY_BE_ABSENT, place, source))
+                optional = bool(re.search(r"opt|config|settings|^param", name) or may_be_absent(place, source))
                 types = types or [Type(kind="bool")] * _is_tested(field, source)
                 fields.append(Parameter(name=field, type=union(types), optional=optional or r"\.get" in place))
         return fields
 
     def _handed_to(self, name: str, source: str) -> Iterator[tuple[str, str]]:
         """The source of each helper that gets the value as it is, with what it is called there."""
-        for found in _finds(r"\b(?<!def )(?<!function )(\w+)\(((?:[^(),]*, ?)*)@[,)]", name, source):
+        for found in _find_uses(r"\b(?<!def )(?<!function )(\w+)\(((?:[^(),]*, ?)*)@[,)]", name, source):
             helper = self._definition_of(found[1])
             if listed := re.search(r"\((?:\s*(?:self|cls),)?([^()]*)\)", helper):
                 names = re.findall(r"(?:^|,)\s*(\w+)", listed[1])
@@ -145,12 +125,17 @@ def union(choices: list[Type]) -> Type:
     return Type(kind="union", of=distinct) if len(distinct) > 1 else next(iter(distinct), Type())
 
 
-def _finds(pattern: str, name: str, source: str) -> list[re.Match[str]]:
+def _find_uses(pattern: str, name: str, source: str) -> list[re.Match[str]]:
     """`@` in the pattern stands for the name, which is itself a pattern."""
     mention = rf"(?<![\w$])(?<![\w)\]]\.){name}(?![\w$])"
     # Searching for a fixed mark keeps the number of compiled patterns small.
     marked = re.sub(mention, "\0", source)
     return list(re.finditer(pattern.replace("@", "\0"), marked)) if "\0" in marked else []
+
+
+def may_be_absent(name: str, source: str) -> bool:
+    """Whether the code allows for a value being left out. The name is a pattern."""
+    return bool(_find_uses(_MAY_BE_ABSENT, name, source))
 
 
 def _from_name(name: str) -> list[Type]:
@@ -159,16 +144,3 @@ def _from_name(name: str) -> list[Type]:
 
 def _is_tested(name: str, source: str) -> bool:
     return bool(re.search(rf"\bif \(?(!|not )?(\w+\.)?{re.escape(name)}(\)|:| else)|\b{re.escape(name)} \? ", source))
-
-
-def _parameter_nodes(root: Node, is_class: bool) -> list[Node]:
-    waiting = [root]
-    for node in waiting:
-        name = node.child_by_field_name("name")
-        if not is_class or (name and name.text == b"constructor"):
-            if single := node.child_by_field_name("parameter"):
-                return [single]
-            if listed := node.child_by_field_name("parameters"):
-                return listed.named_children
-        waiting += node.named_children
-    return []

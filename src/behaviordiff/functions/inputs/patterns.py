@@ -1,68 +1,53 @@
-"""Makes short strings that match a regular expression, with the ends of its ranges more often than chance."""
+"""Makes short strings that match a regular expression."""
 
 import re
 import warnings
+from contextlib import suppress
 from functools import cache
 from random import Random
-from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
-_CATEGORIES = {"DIGIT": "0123456789", "SPACE": "  \t\n", "WORD": "abzAZ019_"}
-_CATEGORIES |= {"NOT_DIGIT": "aZ -_./:é", "NOT_SPACE": "aZ0-_./:é", "NOT_WORD": " -./:"}
+from rstr.xeger import Xeger
+
+MAX_REPEATS = 70
 _OTHERS = "aZ0 -_./:é"
-_FROM_JAVASCRIPT = (
-    (r"\(\?<(?=\w)", "(?P<"),
-    (r"\\[pP]\{[\w=]+\}", r"\\w"),
-    (r"\\u\{\w+\}", "é"),
-    (r"\[\^\]", "."),
-    (r"\\k<(\w+)>", r"(?P=\1)"),
-)
-MOST_REPEATS = 70
-
-
-@cache
-def parse_pattern(pattern: str) -> Any:
-    """None for what is no regular expression."""
-    for old, new in _FROM_JAVASCRIPT:
-        pattern = re.sub(old, new, pattern)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return _parser.parse(pattern, re.VERBOSE if "\n" in pattern else 0)
-    except (re.error, RecursionError, OverflowError):
-        return None
+_FROM_JAVASCRIPT = {r"\(\?<(?=\w)": "(?P<", r"\\[pP]\{[\w=]+\}": r"\\w", r"\\u\{\w+\}": "é", r"\[\^\]": "."}
+_FROM_JAVASCRIPT[r"\\k<(\w+)>"] = r"(?P=\1)"
 
 
 def sample(pattern: str, chance: Random) -> str:
-    return _sequence(parse_pattern(pattern), chance, {})
-
-
-def _sequence(nodes: Any, chance: Random, groups: dict[int, str]) -> str:
-    return "".join(_node(str(kind), about, chance, groups) for kind, about in nodes)
-
-
-def _node(kind: str, about: Any, chance: Random, groups: dict[int, str]) -> str:
-    match kind:
-        case "LITERAL":
-            return chr(about)
-        case "ANY" | "NOT_LITERAL":
-            return chance.choice(_OTHERS)
-        case "RANGE":
-            return chr(chance.choice((*about, chance.randint(*about), chance.randint(*about))))
-        case "CATEGORY":
-            return chance.choice(_CATEGORIES.get(str(about).removeprefix("CATEGORY_"), _OTHERS))
-        case "IN" if str(about[0][0]) == "NEGATE":
-            return chance.choice(_OTHERS)
-        case "IN":
-            return _sequence([chance.choice(about)], chance, groups)
-        case "BRANCH":
-            return _sequence(chance.choice(about[1]), chance, groups)
-        case "SUBPATTERN":
-            groups[about[0]] = _sequence(about[-1], chance, groups)
-            return groups[about[0]]
-        case "GROUPREF":
-            return groups.get(about, "")
-        case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
-            least, most, inner = about
-            count = min(most, least + chance.choice((0, 0, 1, 1, 1, 2, 3, most if most < 10 else 1)), MOST_REPEATS)
-            return "".join(_sequence(inner, chance, groups) for _ in range(count))
+    """Returns a text that is likely to match. The same random numbers give the same text in every process."""
+    # rstr knows no conditional group, and no reference to a group that was left out.
+    with suppress(KeyError), warnings.catch_warnings(action="ignore"):
+        return _ShortTexts(chance).xeger(translate_pattern(pattern) or "")
     return ""
+
+
+@cache
+def translate_pattern(pattern: str) -> str | None:
+    """Returns the pattern in Python's syntax, or None if it is no regular expression."""
+    for old, new in _FROM_JAVASCRIPT.items():
+        pattern = re.sub(old, new, pattern)
+    with suppress(re.error, RecursionError, OverflowError), warnings.catch_warnings(action="ignore"):
+        return re.compile(f"(?x){pattern}" if "\n" in pattern else pattern).pattern
+    return None
+
+
+class _ShortTexts(Xeger):
+    """Prefers few repeats and the ends of ranges, where mistakes are."""
+
+    def _handle_in(self, value: Any) -> Any:
+        kind, about = member = self._random.choice(value)
+        # For these rstr chooses from a set, whose order differs from process to process.
+        if value[0][0].name == "NEGATE":
+            return self._random.choice(_OTHERS)
+        if str(about) == "CATEGORY_NOT_WORD":
+            return self._random.choice(" -./:")
+        if kind.name == "RANGE":
+            return chr(self._random.choice((*about, self._random.randint(*about), self._random.randint(*about))))
+        return super()._handle_in([member])
+
+    def _handle_repeat(self, start_range: int, end_range: int, value: str) -> str:
+        extra = self._random.choice((0, 0, 1, 1, 1, 2, 3, end_range if end_range < 10 else 1))
+        count = min(end_range, start_range + extra, MAX_REPEATS)
+        return super()._handle_repeat(count, count, value)

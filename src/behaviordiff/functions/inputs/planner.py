@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from random import Random
 
 from behaviordiff.functions.inputs.signatures import Signature, Slot, make_arguments, make_value
-from behaviordiff.functions.inputs.spelling import operands_of
-from behaviordiff.functions.inputs.terms import Argument, Play, Step, Term, number, replaced
+from behaviordiff.functions.inputs.terms import Argument, CallStep, Play, Term, number, replaced
 from behaviordiff.functions.inputs.values import NoValueError, Values
 from behaviordiff.model.functions import Member, Outcome, Type
 
-MOST_STEPS, MOST_OPENERS = 12, 200
+MAX_STEPS, MAX_OPENERS = 12, 200
 _WAITS = (1, 10, 100, 1000, 2000, 5000, 60_000, 86_400_000)
 
 
@@ -30,8 +29,8 @@ class Planner:
     ) -> None:
         """`label` is what the export's result is called, and `members_of` takes the shape of a result."""
         self._export, self._label, self._members_of = export, label, members_of
-        self._values, self._chance = values, chance
-        self._openers: list[tuple[Step, str]] = []
+        self.values, self._chance = values, chance
+        self._openers: list[tuple[CallStep, str]] = []
         """Calls that gave something with members, each with its shape."""
         self._shapes: dict[tuple[str, str], str] = {}
         """What a member of a shape gave."""
@@ -45,7 +44,7 @@ class Planner:
     def next_play(self) -> Play:
         """Raises NoValueError if the export cannot be called."""
         chance = self._chance
-        self._values.begin_play()
+        self.values.begin_play()
         if self._kept and chance.random() < 0.5:
             return self._mutated(*self._kept[int(len(self._kept) * chance.random() ** 0.5)])
         if not self._openers or chance.random() < 0.25:
@@ -61,7 +60,7 @@ class Planner:
             if shape := outcome.get("shape"):
                 shapes[step.label] = self._shapes[shapes.get(step.receiver, ""), step.member] = shape
         if len(play) == 1 and shapes:
-            place = len(self._openers) if len(self._openers) < MOST_OPENERS else self._chance.randrange(MOST_OPENERS)
+            place = len(self._openers) if len(self._openers) < MAX_OPENERS else self._chance.randrange(MAX_OPENERS)
             self._openers[place : place + 1] = [(play[0], shapes[play[0].label])]
 
     def keep(self, play: Play, outcomes: list[Outcome]) -> None:
@@ -72,7 +71,7 @@ class Planner:
         chance, steps = self._chance, list(play)
         known = {step.label: shape for step, shape in zip(play, shapes, strict=False) if shape}
         if known and chance.random() < 0.4:
-            return self._extended(steps[: MOST_STEPS - 2], known, chance.randint(1, 2))
+            return self._extended(steps[: MAX_STEPS - 2], known, chance.randint(1, 2))
         for _ in range(chance.choice((1, 1, 2, 3))):
             at = chance.randrange(len(steps))
             callee = self._export if not steps[at].receiver else self._member(known.get(steps[at].receiver), steps[at])
@@ -80,7 +79,7 @@ class Planner:
         # What one call leaves in its module shows in the next.
         return (*play, *steps) if len(play) == 1 and not known and chance.random() < 0.1 else tuple(steps)
 
-    def _member(self, shape: str | None, step: Step) -> Callee | None:
+    def _member(self, shape: str | None, step: CallStep) -> Callee | None:
         return next((one for one in self._members_of(shape or "") if one.member.name == step.member), None)
 
     def _altered(self, arguments: tuple[Argument, ...], callee: Callee | None) -> tuple[Argument, ...]:
@@ -90,13 +89,13 @@ class Planner:
             if signature and chance.random() < 0.2:
                 # The required arguments stay, and the optional ones are drawn again.
                 required = tuple(one for one in arguments if not one.optional and not one.name)
-                return required + make_arguments(signature, self._values, chance, lambda _: None)[len(required) :]
+                return required + make_arguments(signature, self.values, chance, lambda _: None)[len(required) :]
             if signature and arguments and chance.random() < 0.4:
                 slot = {one.parameter.name: one for one in signature}.get(arguments[at].name)
-                return replaced(arguments, at, make_value(slot or signature[: at + 1][-1], self._values, chance))
-        return replaced(arguments, at, self._values.altered(arguments[at].term)) if arguments else ()
+                return replaced(arguments, at, make_value(slot or signature[: at + 1][-1], self.values, chance))
+        return replaced(arguments, at, self.values.altered(arguments[at].term)) if arguments else ()
 
-    def _extended(self, steps: list[Step], shapes: dict[str, str], count: int) -> Play:
+    def _extended(self, steps: list[CallStep], shapes: dict[str, str], count: int) -> Play:
         chance = self._chance
         shapes = {step.label: shapes[step.label] for step in steps if step.label in shapes}
         favourites: dict[str, list[Callee]] = {}
@@ -104,7 +103,7 @@ class Planner:
             label = f"result{len(steps)}"
             receiver = next(iter(shapes)) if chance.random() < 0.7 else chance.choice(list(shapes))
             if self._reads_clock and chance.random() < 0.15:
-                steps.append(Step(label, "", "", "wait", (Argument(number(chance.choice(_WAITS))),)))
+                steps.append(CallStep(label, "", "", "wait", (Argument(number(chance.choice(_WAITS))),)))
             elif members := self._members_of(shapes[receiver]):
                 # A few members for each play fill an object up, where all of them would keep emptying it.
                 few = favourites.setdefault(
@@ -117,7 +116,9 @@ class Planner:
                     )
         return tuple(steps)
 
-    def _step(self, callee: Callee, label: str, receiver: str, steps: list[Step], shapes: dict[str, str]) -> Step:
+    def _step(
+        self, callee: Callee, label: str, receiver: str, steps: list[CallStep], shapes: dict[str, str]
+    ) -> CallStep:
         chance, member = self._chance, callee.member
 
         def at_hand(slot: Slot) -> Term | None:
@@ -131,12 +132,12 @@ class Planner:
             return Term("instance", None, self._altered(opener.arguments, None))
 
         signature = chance.choice(callee.signatures) if member.kind != "value" else []
-        arguments = make_arguments(signature, self._values, chance, at_hand)
-        if (count := operands_of(member.name)) is not None and receiver:
+        arguments = make_arguments(signature, self.values, chance, at_hand)
+        if (count := member.operands) is not None:
             arguments = tuple(one._replace(name="", optional=False) for one in arguments[:count])
             if len(arguments) < count:
                 raise NoValueError(member.name)
-        return Step(label, receiver, member.name if receiver else "", member.kind, arguments)
+        return CallStep(label, receiver, member.name if receiver else "", member.kind, arguments)
 
 
 def _takes(slot: Slot, shape: str) -> bool:

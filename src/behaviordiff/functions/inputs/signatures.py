@@ -34,7 +34,7 @@ def read_signatures(
     base: Member, pr: Member | None, examples: list[Example], guesser: Guesser, by_place: bool
 ) -> list[Signature]:
     """The base's parameters, since its callers are those that can break. Where it has no type, the pr's counts."""
-    own = guesser.parameters_in(base.source) if by_place and base.kind != "value" else []
+    own = guesser.parameters_in(base.source) if base.kind != "value" else []
     theirs = pr.signatures[0] if pr and len(pr.signatures) == 1 else []
     signatures = []
     for parameters in declared_signatures(base, guesser):

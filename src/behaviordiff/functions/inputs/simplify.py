@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator
 
 from behaviordiff.functions.inputs.bounds import admits
-from behaviordiff.functions.inputs.terms import COLLECTIONS, Argument, Step, Term, number, replaced, within
+from behaviordiff.functions.inputs.terms import COLLECTIONS, Argument, CallStep, Term, number, replaced, within
 from behaviordiff.search.shrinker import Simplifier, shorter_texts
 
-MOST_CHARACTERS = 40
+MAX_CHARACTERS = 40
 
 
-def _simpler(step: Step) -> Iterator[Step]:
+def _simpler(step: CallStep) -> Iterator[CallStep]:
     return (step._replace(arguments=arguments) for arguments in _simpler_items(step.arguments, False))
 
 
@@ -52,13 +52,13 @@ def _simpler_numbers(value: float) -> Iterator[float]:
 
 def _simpler_texts(text: str) -> Iterator[str]:
     yield from shorter_texts(text, "")
-    if len(text) <= MOST_CHARACTERS:
+    if len(text) <= MAX_CHARACTERS:
         yield from (text[:at] + text[at + 1 :] for at in range(len(text)))
         for at, character in enumerate(text):
             yield text[:at] + ("1" if character.isdigit() else "a") + text[at + 1 :]
 
 
-def _weight(step: Step) -> tuple[int, ...]:
+def _weight(step: CallStep) -> tuple[int, ...]:
     terms = [argument.term for argument in within(step.arguments)]
     texts = "".join(term.value for term in terms if term.kind == "str")
     digits = [str(term.value) for term in terms if term.kind in ("int", "float")]

@@ -1,10 +1,14 @@
-"""Calls and their arguments, before they are spelt in a language."""
+"""Calls and their arguments in no particular language, and the JSON in which a worker gets them."""
 
-from collections.abc import Iterator
+import json
+import re
+from collections.abc import Iterator, Mapping
 from enum import IntEnum
 from typing import Any, Literal, NamedTuple
 
-from behaviordiff.model.functions import Bounds
+from behaviordiff.model.functions import Bounds, Export, Json, Place
+
+IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*", re.ASCII)
 
 
 class Trust(IntEnum):
@@ -38,7 +42,7 @@ class Argument(NamedTuple):
     trust: Trust = Trust.TYPE
 
 
-class Step(NamedTuple):
+class CallStep(NamedTuple):
     label: str
     """The name of its result."""
     receiver: str
@@ -48,8 +52,49 @@ class Step(NamedTuple):
     arguments: tuple[Argument, ...] = ()
 
 
-Play = tuple[Step, ...]
+Play = tuple[CallStep, ...]
 COLLECTIONS = ("list", "tuples", "iterator", "set", "frozenset", "map")
+
+
+class Locator(NamedTuple):
+    """Finds on one side what the base's types and exports name, since an export may have moved."""
+
+    export: Place
+    """The base's export under test."""
+    exports: Mapping[Place | str, Export]
+    """This side's exports, by the base's place and by its name alone."""
+
+    def locate(self, place: Place) -> tuple[str, Place]:
+        """Returns the name to import it as, and its place on this side."""
+        name, dot, member = place[1].partition(".")
+        # A type names the module that defines a class, which need not be the one that exports it.
+        found = self.exports.get((place[0], name)) or self.exports.get(name)
+        return (found.local_name, (found.module, found.name + dot + member)) if found else (name, place)
+
+
+def encode_step(step: CallStep, locator: Locator) -> Json:
+    """Returns a step as `docs/workers.md` describes it."""
+    export = None if step.receiver or step.kind == "wait" else locator.locate(locator.export)[1]
+    return step._asdict() | {"export": export, "arguments": [_encode(one, locator) for one in step.arguments]}
+
+
+def _encode(argument: Argument, locator: Locator) -> Json:
+    kind, value, items, _ = argument.term
+    if kind == "literal":
+        value = json.loads(value)
+        kind = "none" if value is None else type(value).__name__
+    if kind in ("int", "float"):
+        # JSON has no NaN, and many of its readers round a large number.
+        value = json.dumps(float(value) if kind == "float" else value)
+    elif kind in ("instance", "member"):
+        value = locator.locate(value or locator.export)[1]
+    encoded = {
+        "kind": "tuple" if kind == "tuples" else kind,
+        "value": value,
+        "items": [_encode(item, locator) for item in items] or None,
+        "name": argument.name or None,
+    }
+    return {key: part for key, part in encoded.items() if part is not None}
 
 
 def number(value: float) -> Term:

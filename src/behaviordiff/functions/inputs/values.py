@@ -13,7 +13,7 @@ from behaviordiff.functions.inputs.patterns import sample
 from behaviordiff.functions.inputs.terms import COLLECTIONS, Argument, Term, Trust, holding, number, replaced
 from behaviordiff.model.functions import Bounds, Type
 
-MOST_DEPTH, MOST_CHARACTERS, MOST_TRIES = 5, 300, 40
+MAX_DEPTH, MAX_CHARACTERS, MAX_TRIES = 5, 300, 40
 _EDGES = (11, 12, 13, 20, 21, 24, 59, 60, 99, 100, 101, 111, 127, 255, 256, 365, 999, 1000, 1001, 1024, 3600, -10, -100)
 _HUGE = (65536, 86400, 999_999, 10**6, 10**9, 2**31 - 1, 2**31, 2**32, 10**12, 2**53 - 1, -(10**6), -(2**31))
 _FRACTIONS = (0.5, 0.1, 0.25, 1.5, 2.5, -0.5, -1.5, 0.999, 1.005, 0.001, 1e-7, 99.95, 999.5, -0.0)
@@ -47,9 +47,9 @@ class NoValueError(Exception):
 
 
 class Values:
-    def __init__(self, chance: Random, hints: Sequence[Hints], is_python: bool, plain: bool = False) -> None:
+    def __init__(self, chance: Random, hints: Sequence[Hints], plain: bool = False) -> None:
         """`hints` has those of the changed lines first. `plain` keeps to what means the same in every language."""
-        self._chance, self._hints, self._is_python, self._plain = chance, hints, is_python, plain
+        self._chance, self._hints, self._plain = chance, hints, plain
         self.largest = 2**31 if plain else math.inf
         """No number is beyond this."""
         self._used: dict[str, list[Term]] = {}
@@ -63,7 +63,7 @@ class Values:
     def of(self, wanted: Type, doc: str = "", depth: int = 0) -> Term:
         if not (bounds := wanted.bounds):
             return self._unbounded(wanted, doc, depth)
-        for _ in range(MOST_TRIES):
+        for _ in range(MAX_TRIES):
             term = self._unbounded(wanted, doc, depth)
             if not admits(bounds, term) or self._chance.random() < 0.2:
                 term = near_bounds(bounds, term, self._chance)
@@ -108,7 +108,7 @@ class Values:
                 value = float(term.value)
                 return number(float(chance.choice((value + 1, value / 2, -value, self._number("float")))))
             case "str":
-                return Term("str", self._altered_text(term.value)[:MOST_CHARACTERS])
+                return Term("str", self._altered_text(term.value)[:MAX_CHARACTERS])
         if not items:
             return term
         at = chance.randrange(len(items))
@@ -128,7 +128,7 @@ class Values:
 
     def _collection(self, wanted: Type, doc: str, depth: int) -> Term:
         chance, kind = self._chance, wanted.kind
-        size = 0 if depth > MOST_DEPTH else chance.choice((0, 1, 1, 2, 2, 3, 3, 4, 5, 8, 12)[: 11 if depth < 2 else 6])
+        size = 0 if depth > MAX_DEPTH else chance.choice((0, 1, 1, 2, 2, 3, 3, 4, 5, 8, 12)[: 11 if depth < 2 else 6])
         bounds = wanted.bounds or Bounds()
         size = (
             max(size, bounds.min_length)
@@ -146,7 +146,7 @@ class Values:
                 raise
             terms = []
         key = wanted.of[0] if kind == "map" and len(wanted.of) > 1 else Type()
-        if kind == "record" or (kind == "map" and self._is_python and key.kind in ("any", "str") and not key.bounds):
+        if kind == "record":
             fields = {chance.choice(_KEYS) if chance.random() < 0.6 else self._text(doc): term for term in terms}
             return Term("object", items=tuple(Argument(term, name, True) for name, term in fields.items() if name))
         if kind == "map":
@@ -192,7 +192,7 @@ class Values:
             case "datetime" | "date":
                 shift = timedelta(seconds=chance.choice(_SECONDS) * chance.choice((-1, 0, 1, chance.randint(-40, 40))))
                 moment = (datetime.fromisoformat(chance.choice(_DAYS)) + shift).isoformat()
-                return holding(kind, _literal(moment[:10] if kind == "date" else moment + "Z" * (not self._is_python)))
+                return holding(kind, _literal(moment[:10] if kind == "date" else moment))
         raise NoValueError(wanted.name or kind)
 
     def _fields(self, wanted: Type, depth: int) -> tuple[Argument, ...]:
@@ -255,7 +255,7 @@ class Values:
         text = self._piece()
         while chance.random() < 0.2:
             text += chance.choice(("", "", " ", self._character())) + self._piece()
-        return (self._altered_text(text) if chance.random() < 0.15 else text)[:MOST_CHARACTERS]
+        return (self._altered_text(text) if chance.random() < 0.15 else text)[:MAX_CHARACTERS]
 
     def _piece(self) -> str:
         chance, roll, hints = self._chance, self._chance.random(), self._some_hints()

@@ -7,16 +7,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-MOST_OWN_LINES = 400
+MAX_OWN_LINES = 400
 """A longer definition may be a wrapper around a whole module, so those inside it count too."""
 _START = re.compile(
     r"(?:export\s+)?(?:(?:default\s+)?(?:async\s+|abstract\s+)?(?:def|class|function\*?|enum)\s+(?!extends\b)([\w$]+)|(default)\b)"
     r"|(?:export\s+)?(?:(?:const|let|var)\s+|(?:module\.)?exports\.)?([\w$]+)[\w.$]*\s*(?::[^=\n]+)?=(?!=)"
 )
-_COMMENTS = {
-    True: re.compile(r"""(?ms)^[ \t]*(?:\#[^\n]*|r?(\"\"\"|''').*?\1)|[ \t]+\#\ [^\n'"]*$"""),
-    False: re.compile(r"""(?ms)^[ \t]*(?://[^\n]*|/\*.*?\*/)|[ \t]+//\ [^\n'"`]*$"""),
-}
 VERSION = re.compile(r"\w*version(_info|_tuple)?_*", re.IGNORECASE)
 """A constant that holds the version changes with every release, and tells a reviewer nothing."""
 _WORD = re.compile(r"[A-Za-z_$][\w$]*")
@@ -25,8 +21,8 @@ _WORD = re.compile(r"[A-Za-z_$][\w$]*")
 class Definitions:
     """One side's functions, classes and constants, without their comments."""
 
-    def __init__(self, sources: Iterable[str], is_python: bool) -> None:
-        self._is_python = is_python
+    def __init__(self, sources: Iterable[str], comments: re.Pattern[str]) -> None:
+        self._comments = comments
         self._texts: dict[str, list[str]] = defaultdict(list)
         self._words: dict[str, list[str]] = {}
         for source in sources:
@@ -35,7 +31,7 @@ class Definitions:
                     self._texts[name].append(text)
 
     def uncommented(self, source: str) -> str:
-        return _COMMENTS[self._is_python].sub("", source)
+        return self._comments.sub("", source)
 
     def text_of(self, name: str) -> str:
         return "\n".join(self._texts.get(name, ()))
@@ -81,4 +77,4 @@ def _split(lines: list[str]) -> Iterator[tuple[str, str]]:
                 first -= 1
             name = next(filter(None, start.groups()))
             yield "default" if name == "module" else name, "\n".join(lines[first:end])
-        at = end if end - at <= MOST_OWN_LINES else at + 1
+        at = end if end - at <= MAX_OWN_LINES else at + 1

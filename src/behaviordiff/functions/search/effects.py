@@ -4,31 +4,11 @@ It goes by the text alone. What it finds is listed as not compared, so it errs o
 """
 
 import re
-import sys
 from collections.abc import Iterator, Mapping
 
 from behaviordiff.functions.search.definitions import words_in
-from behaviordiff.model.functions import Library
 
-_PYTHON_IMPORT = re.compile(
-    r"(?m)^[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import[ \t]+(\([^)]*\)|.*)|import[ \t]+((\w+).*))"
-)
-_SCRIPT_IMPORT = re.compile(
-    r"""\b(?:import|const|let|var)\s+([\w$\s,*]*(?:\{[^{}]*\})?)\s*(?:from\s*|=\s*require\()["']((?:@\w[\w.-]*/)?\w[\w.-]*)[/"']"""
-)
 _STATEMENT_CALL = re.compile(r"(?:[;{)]\s*|(?<![,(\[=])\n\s*)(?:await\s+|void\s+)?([\w$]+)[\w$.?]*\(")
-_OF_NODE = {"assert", "events", "fs", "path", "stream", "timers", "util", "process", "child_process", "crypto"}
-
-
-def foreign_names(library: Library) -> set[str]:
-    """The names that its code imports from other packages."""
-    text = "\n".join(library.sources)
-    if library.language == "python":
-        own = {*sys.stdlib_module_names, *(path.stem for folder in library.search_path for path in folder.iterdir())}
-        imports = [(listed or whole, source or first) for source, listed, whole, first in _PYTHON_IMPORT.findall(text)]
-    else:
-        own, imports = _OF_NODE, _SCRIPT_IMPORT.findall(text)
-    return {name for names, package in imports if package not in own for name in re.findall(r"[\w$]+", names)}
 
 
 def changed_effect(definitions: Mapping[str, tuple[str, str]], foreign: set[str]) -> str:

@@ -7,24 +7,23 @@ from dataclasses import dataclass, field
 from behaviordiff.changes.coverage.tracker import Seen
 from behaviordiff.functions.diff.calls import describe_outcome, shows_something
 from behaviordiff.functions.inputs.planner import Planner
-from behaviordiff.functions.inputs.terms import Play, Step
-from behaviordiff.functions.inputs.values import NoValueError, Values
-from behaviordiff.functions.search.coverage import CallCoverage, Reach, goes_beyond, reach_of
+from behaviordiff.functions.inputs.terms import CallStep, Play
+from behaviordiff.functions.inputs.values import NoValueError
+from behaviordiff.functions.languages.interface import CallCoverage, Reach
 from behaviordiff.functions.search.pair import PlayedCalls
-from behaviordiff.functions.search.witnesses import Witnesses
-from behaviordiff.functions.worker import Json
-from behaviordiff.model.functions import CallWitness, TestedExport
+from behaviordiff.functions.search.witnesses import WitnessFinder
+from behaviordiff.model.functions import CallWitness, Json, TestedExport
 
 FIRST_BATCH, LARGEST_BATCH = 10, 100
-PATIENCE = ((0.2, 1e4), (0.3, 100), (0.5, 12), (1, 12))
+HANG_LIMITS = ((0.2, 1e4), (0.3, 100), (0.5, 12), (1, 12))
 """The seconds that a call gets, and the largest number to try once one has taken longer. Then the search ends."""
-MOST_WITNESSES, MOST_FAILURES, MOST_HISTORY = 3, 3, 300
-Key = tuple[str, str, str]
+MAX_WITNESSES, MAX_FAILURES, MAX_HISTORY = 3, 3, 300
+DifferenceKey = tuple[str, str, str]
 """The shape of an object, the name of its member, and the kind of a difference there."""
 
 
 @dataclass(frozen=True)
-class Budget:
+class PlayLimit:
     plays: int
     seconds: float
 
@@ -33,10 +32,9 @@ class Budget:
 class ExportSearch:
     result: TestedExport
     planner: Planner
-    values: Values
-    witnesses: Witnesses
+    finder: WitnessFinder
     coverage: CallCoverage | None
-    told: set[Key]
+    reported: set[DifferenceKey]
     """Shared by all exports, since many may return the same class."""
     seen: Seen = field(default_factory=Seen)
     """The changed code that compared calls ran."""
@@ -45,9 +43,9 @@ class ExportSearch:
     unseen: Counter[str] = field(default_factory=Counter)
     """What the workers could not see into."""
     _tried: set[Play] = field(default_factory=set)
-    _keys: set[Key] = field(default_factory=set)
+    _keys: set[DifferenceKey] = field(default_factory=set)
     _reach: Reach = field(default_factory=dict)
-    _history: deque[Step] = field(default_factory=lambda: deque(maxlen=MOST_HISTORY))
+    _history: deque[CallStep] = field(default_factory=lambda: deque(maxlen=MAX_HISTORY))
     _found: list[CallWitness] = field(default_factory=list)
     _obstacles: Counter[str] = field(default_factory=Counter)
     _errors: Counter[str] = field(default_factory=Counter)
@@ -57,10 +55,10 @@ class ExportSearch:
     _has_returned: bool = False
     _ran_changes: bool = False
 
-    async def run(self, plain: Budget, reached: Budget, enough: int) -> TestedExport:
+    async def run(self, plain: PlayLimit, reached: PlayLimit, enough: int) -> TestedExport:
         """An export gets the second budget once the diff is known to reach it, and `enough` plays once it differs."""
         began, planned = time.monotonic(), 0
-        while self._hangs < len(PATIENCE) and len(self._found) < MOST_WITNESSES and self._failures < MOST_FAILURES:
+        while self._hangs < len(HANG_LIMITS) and len(self._found) < MAX_WITNESSES and self._failures < MAX_FAILURES:
             budget = reached if self._is_changed else plain
             left = min(budget.plays, enough if self._found and not self.planner.has_members else budget.plays) - planned
             if left <= 0 or (planned and time.monotonic() - began > budget.seconds):
@@ -69,7 +67,7 @@ class ExportSearch:
             plays, planned = self._plan(size), planned + size
             if not plays and size == LARGEST_BATCH:
                 break
-            await self._take(plays)
+            await self._play_batch(plays)
         outcome = {"calls": self._calls, "changed": self._is_changed, "not_tested": self._why_not_tested()}
         return self.result.model_copy(update=outcome | {"witnesses": self._found})
 
@@ -79,7 +77,7 @@ class ExportSearch:
 
     @property
     def _seconds(self) -> float:
-        return PATIENCE[min(self._hangs, len(PATIENCE) - 1)][0]
+        return HANG_LIMITS[min(self._hangs, len(HANG_LIMITS) - 1)][0]
 
     def _plan(self, size: int) -> list[Play]:
         plays = []
@@ -93,23 +91,23 @@ class ExportSearch:
         return fresh
 
     async def _play(self, plays: list[Play]) -> list[PlayedCalls]:
-        return await self.witnesses.caller.play(self.witnesses.pair, plays, self._seconds)
+        return await self.finder.caller.play(self.finder.pair, plays, self._seconds)
 
-    async def _take(self, plays: list[Play]) -> None:
+    async def _play_batch(self, plays: list[Play]) -> None:
         batch = await self._play(plays)
         self._tried.difference_update(plays[len(batch) :])
         await self._learn_from_coverage(batch)
         for played in batch:
-            self._count(played)
+            self._record(played)
             if played.difference:
-                await self._follow_up(played)
+                await self._find_witness(played)
             self._history.extend(played.play)
         if any(played.notes("ended") for played in batch):
-            self.values.largest = PATIENCE[self._hangs][1]
+            self.planner.values.largest = HANG_LIMITS[self._hangs][1]
             self._hangs += 1
             self._history.clear()
 
-    def _count(self, played: PlayedCalls) -> None:
+    def _record(self, played: PlayedCalls) -> None:
         base = played.outcomes["base"]
         self.planner.learn(played.play, base)
         self._calls += played.compared
@@ -118,73 +116,78 @@ class ExportSearch:
         self.has_shown = self.has_shown or any(map(shows_something, base))
         self._obstacles.update(outcome["stopped"] for outcome in base if "stopped" in outcome)
         if not self._has_returned and not {"stopped", "skipped"} & base[0].keys():
-            language = self.witnesses.caller.languages["base"]
+            language = self.finder.pair.languages["base"]
             self._errors[
                 f"no input that it accepts was found, and it mostly {describe_outcome(base[0], language)}"
             ] += 1
 
-    async def _follow_up(self, played: PlayedCalls) -> None:
-        key = _key(played)
+    async def _find_witness(self, played: PlayedCalls) -> None:
+        key = _key_of(played)
         if (
             key in self._keys
-            or key in self.told
-            or len(self._found) >= MOST_WITNESSES
-            or self._failures >= MOST_FAILURES
+            or key in self.reported
+            or len(self._found) >= MAX_WITNESSES
+            or self._failures >= MAX_FAILURES
         ):
             return
-        settled = await self.witnesses.settle(played, tuple(self._history), self._seconds)
+        settled = await self.finder.find(played, tuple(self._history), self._seconds)
         # What the shrinking ran is no part of the next batch.
-        await self._ran()
+        await self._take_coverage()
         if not settled:
             self._failures += not played.notes("ended")
             return
-        final = _key(settled)
-        if final not in self._keys and final not in self.told:
-            witness, seen = self.witnesses.store(settled), None
+        final = _key_of(settled)
+        if final not in self._keys and final not in self.reported:
+            witness, seen = self.finder.write_witness(settled), None
             if self.coverage and not settled.notes("ended"):
                 await self._play([settled.play])
-                seen = self.coverage.seen_in(await self._ran())
+                if ran := await self._take_coverage():
+                    seen = self.coverage.seen_in(ran)
             self._found.append(witness.model_copy(update={"changed_lines": seen.lines if seen else []}))
         self._keys |= {key, final}
-        self.told |= {final} if final[0] else set()
+        if final[0]:
+            self.reported.add(final)
 
-    async def _ran(self) -> Json:
-        worker = self.witnesses.pair.workers["pr"]
-        return await worker.coverage() if self.coverage and worker.is_running else {"lines": {}}
+    async def _take_coverage(self) -> Json:
+        worker = self.finder.pair.workers["pr"]
+        return await worker.coverage() if self.coverage and worker.is_running else {}
 
     async def _learn_from_coverage(self, batch: list[PlayedCalls]) -> None:
         """Only what was compared counts, so the rest is left out of a second take."""
         if not self.coverage:
             return
-        ran = await self._ran()
+        ran = await self._take_coverage()
         whole = [
             one for one in batch if one.compared >= sum(step.kind != "wait" for step in one.play) or one.difference
         ]
         whole = [one for one in whole if not one.notes("ended") and not one.notes("stopped")]
         if len(whole) == len(batch):
-            await self._credit(whole, ran)
-        elif whole and (goes_beyond(reach_of(ran), self._reach) or batch[-1].notes("ended")):
-            await self._credit(whole, None)
+            await self._credit_coverage(whole, ran)
+        elif whole and ((ran and self._is_new(self.coverage.reach_of(ran))) or batch[-1].notes("ended")):
+            await self._credit_coverage(whole, None)
 
-    async def _credit(self, batch: list[PlayedCalls], ran: Json | None) -> None:
+    async def _credit_coverage(self, batch: list[PlayedCalls], ran: Json | None) -> None:
         """Halves the batch until it is known which plays reached something new."""
         assert self.coverage
         if ran is None:
             await self._play([one.play for one in batch])
-            ran = await self._ran()
-        if not goes_beyond(reach := reach_of(ran), self._reach):
+            ran = await self._take_coverage()
+        if not ran or not self._is_new(reach := self.coverage.reach_of(ran)):
             return
         seen = self.coverage.seen_in(ran)
         self.seen |= seen
         self._ran_changes |= bool(seen.lines)
         if len(batch) > 1 and self._is_changed:
-            await self._credit(batch[: len(batch) // 2], None)
-            if goes_beyond(reach, self._reach):
-                await self._credit(batch[len(batch) // 2 :], None)
+            await self._credit_coverage(batch[: len(batch) // 2], None)
+            if self._is_new(reach):
+                await self._credit_coverage(batch[len(batch) // 2 :], None)
         elif len(batch) == 1:
             for _ in range(3 if seen.lines else 1):
                 self.planner.keep(batch[0].play, batch[0].outcomes["base"])
         self._reach |= {key: bits | self._reach.get(key, 0) for key, bits in reach.items()}
+
+    def _is_new(self, reach: Reach) -> bool:
+        return any(bits & ~self._reach.get(key, 0) for key, bits in reach.items())
 
     def _why_not_tested(self) -> str:
         if self._found:
@@ -192,7 +195,7 @@ class ExportSearch:
         if self._failures:
             return "its results differ between the sides, but also between runs of one side"
         if self._obstacles:
-            return f"{'for some inputs ' * self._has_returned}it {self._obstacles.most_common(1)[0][0]}"
+            return f"{'for some inputs ' if self._has_returned else ''}it {self._obstacles.most_common(1)[0][0]}"
         if not self._has_returned:
             return self._errors.most_common(1)[0][0][:300] if self._errors else "no arguments for it could be built"
         if self.unseen:
@@ -202,7 +205,7 @@ class ExportSearch:
         return self.result.not_tested
 
 
-def _key(played: PlayedCalls) -> Key:
+def _key_of(played: PlayedCalls) -> DifferenceKey:
     found = played.difference
     assert found
     last, steps = played.play[found.step], zip(played.play[: found.step], played.outcomes["base"], strict=False)

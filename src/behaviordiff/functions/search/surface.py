@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from behaviordiff.functions.inputs.inference import Guesser
 from behaviordiff.functions.inputs.signatures import declared_signatures
-from behaviordiff.functions.inputs.spelling import IDENTIFIER, Place, Speller, free_name
+from behaviordiff.functions.inputs.terms import IDENTIFIER, CallStep, Locator, encode_step
+from behaviordiff.functions.languages.interface import language_named
 from behaviordiff.functions.search.definitions import VERSION
 from behaviordiff.functions.worker import Worker
 from behaviordiff.model.failure import RunError
-from behaviordiff.model.functions import Export, Library, Parameter, Surface
+from behaviordiff.model.functions import Export, Library, Parameter, Place, Surface
 from behaviordiff.model.record import SIDES, Side
 
 PROBE_SECONDS = 10
@@ -18,40 +20,23 @@ PROBE_SECONDS = 10
 
 @dataclass
 class Matching:
-    libraries: Mapping[Side, Library]
     pairs: list[tuple[Export, Export]] = field(default_factory=list)
     gone: list[tuple[Place, bool]] = field(default_factory=list)
     """Each with whether it was promised."""
-    came: list[Export] = field(default_factory=list)
+    added: list[Export] = field(default_factory=list)
 
-    def speller(self, side: Side, export: Export) -> Speller:
-        """`export` is the base's."""
-        language = self.libraries[side].language
-        own = {(base.module, base.name): (base, pr)[side == "pr"] for base, pr in self.pairs}
-        # A type names the module that defines a class, which need not be the one that offers it.
-        by_name = {name: found for (_, name), found in reversed(own.items())}
+    def locators(self, export: Export) -> dict[Side, Locator]:
+        """Returns what finds this export of the base, and the classes that it takes, on each side."""
+        return {side: Locator((export.module, export.name), self._exports[side]) for side in SIDES}
 
-        def locate(place: Place) -> tuple[str, Place]:
-            found = own.get(place) or by_name.get(place[1])
-            place = (found.module, found.name) if found else place
-            return free_name(local_name(found) if found else place[1], language), place
-
-        return Speller(language, (export.module, export.name), locate)
-
-
-def local_name(export: Export) -> str:
-    """What a user would import it as."""
-    if export.name != "default":
-        return export.name
-    if (
-        len(export.own_name) > 2
-        and IDENTIFIER.fullmatch(export.own_name)
-        and export.own_name not in ("default", "exports")
-    ):
-        return export.own_name
-    first, *rest = re.findall(r"[A-Za-z][A-Za-z\d]*", export.module.rpartition("/")[2].partition(".")[0]) or ["main"]
-    name: str = first + "".join(word.title() for word in rest)
-    return name[0].upper() + name[1:] if export.kind == "class" else name
+    @cached_property
+    def _exports(self) -> dict[Side, dict[Place | str, Export]]:
+        exports: dict[Side, dict[Place | str, Export]] = {side: {} for side in SIDES}
+        for base, pr in self.pairs:
+            for side, own in zip(SIDES, (base, pr), strict=True):
+                exports[side][base.module, base.name] = own
+                exports[side].setdefault(base.name, own)
+        return exports
 
 
 async def match_exports(libraries: Mapping[Side, Library], surfaces: Mapping[Side, Surface], pr: Worker) -> Matching:
@@ -61,7 +46,7 @@ async def match_exports(libraries: Mapping[Side, Library], surfaces: Mapping[Sid
             [one for one in exports if one.kind != "value" and "." not in one.name] for exports in (before, after)
         ]
         if len(callables[0]) == len(callables[1]) == 1:
-            return Matching(libraries, [(callables[0][0], callables[1][0])])
+            return Matching([(callables[0][0], callables[1][0])])
         if not {one.name for one in callables[0]} & {one.name for one in callables[1]}:
             names = [", ".join(one.name for one in exports) or "no function" for exports in callables]
             advice = "Export one function from each, or start the names of helpers with an underscore."
@@ -70,15 +55,15 @@ async def match_exports(libraries: Mapping[Side, Library], surfaces: Mapping[Sid
             )
     modules = [[module.name for module in libraries[side].modules] for side in SIDES]
     renamed = {modules[0][0]: modules[1][0]} if len(modules[0]) == len(modules[1]) == 1 else {}
-    offered = {place: one for one in after for place in _places(one)}
-    matching = Matching(libraries)
+    available = {place: one for one in after for place in _places(one)}
+    matching = Matching()
     for export in before:
         twins = []
         for module, name in _places(export):
             place = renamed.get(module, module), name
-            if place in offered or await _still_imports(pr, place, libraries["pr"]):
+            if place in available or await _still_imports(pr, place, libraries["pr"]):
                 moved = next((one for one in after if one.name == name), export)
-                twins.append(offered.get(place, moved).model_copy(update={"module": place[0], "name": name}))
+                twins.append(available.get(place, moved).model_copy(update={"module": place[0], "name": name}))
             elif (
                 place[0] not in surfaces["pr"].failures
                 and ((module, name.partition(".")[0]), export.promised) not in matching.gone
@@ -87,7 +72,7 @@ async def match_exports(libraries: Mapping[Side, Library], surfaces: Mapping[Sid
         matching.pairs += [(export, twin) for twin in twins[:1]]
     known = {(renamed.get(module, module), name) for one in before for module, name in _places(one)}
     fresh = (one for one in after if one.module not in surfaces["base"].failures and known.isdisjoint(_places(one)))
-    matching.came = [one for one in fresh if one.promised]
+    matching.added = [one for one in fresh if one.promised]
     return matching
 
 
@@ -99,7 +84,9 @@ def signature_of(export: Export, guesser: Guesser) -> str:
 
 def _spelt(parameter: Parameter) -> str:
     name = parameter.name if IDENTIFIER.fullmatch(parameter.name) and parameter.name[:2] != "__" else "{…}"
-    return f"...{name}" if parameter.passed == "rest" else name + "?" * parameter.optional
+    if parameter.passed == "rest":
+        return f"...{name}"
+    return f"{name}?" if parameter.optional else name
 
 
 def _places(export: Export) -> Iterator[Place]:
@@ -113,16 +100,9 @@ def _can_be_spelt(export: Export) -> bool:
 
 
 async def _still_imports(worker: Worker, place: Place, library: Library) -> bool:
-    """Python also offers what a module only imports, and what a class inherits."""
-    if library.language != "python":
+    """Whether an export that the worker did not describe can be imported all the same."""
+    if not language_named(library.language).has_unlisted_exports:
         return False
-    first, dot, rest = place[1].partition(".")
-    step = {
-        "code": f"found{dot}{rest}",
-        "arguments": [],
-        "names": {"found": (place[0], first)},
-        "label": "",
-        "receiver": "",
-    }
+    step = encode_step(CallStep("", "", "", "value"), Locator(place, {}))
     ((outcome,),) = await worker.call([[step]], 0, PROBE_SECONDS)
     return "returned" in outcome

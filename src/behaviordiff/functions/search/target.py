@@ -9,31 +9,29 @@ from random import Random
 from behaviordiff.functions.diff.key_order import SourceWords
 from behaviordiff.functions.inputs.examples import Examples
 from behaviordiff.functions.inputs.hints import read_hints
-from behaviordiff.functions.inputs.inference import Guesser
 from behaviordiff.functions.inputs.planner import Callee, Planner
 from behaviordiff.functions.inputs.signatures import read_signatures
-from behaviordiff.functions.inputs.spelling import free_name
 from behaviordiff.functions.inputs.values import Values
+from behaviordiff.functions.languages.interface import language_named
+from behaviordiff.functions.languages.speller import speller_of
 from behaviordiff.functions.search.definitions import Definitions, differing_lines, words_in
-from behaviordiff.functions.search.effects import changed_effect, foreign_names
-from behaviordiff.functions.search.surface import local_name
+from behaviordiff.functions.search.effects import changed_effect
+from behaviordiff.functions.search.surface import signature_of
 from behaviordiff.model.functions import Export, Library, Member
 from behaviordiff.model.record import SIDES, Side
 
-MOST_NEAR, MOST_CHARACTERS = 30, 60_000
+MAX_NEAR_DEFINITIONS, MAX_CHARACTERS = 30, 60_000
 CHANGED_MEMBER_WEIGHT = 5
 
 
-class Sources:
+class LibrarySources:
     """Both sides' code and docs, indexed by name."""
 
     def __init__(self, libraries: Mapping[Side, Library]) -> None:
         self.libraries = libraries
-        self.is_python = libraries["base"].language == "python"
-        self.definitions = {side: Definitions(one.sources, one.language == "python") for side, one in libraries.items()}
-        self.guessers = {
-            side: Guesser(self.definitions[side].text_of, libraries[side].language == "python") for side in SIDES
-        }
+        self.languages = {side: language_named(one.language) for side, one in libraries.items()}
+        self.definitions = {side: Definitions(libraries[side].sources, self.languages[side].comments) for side in SIDES}
+        self.guessers = {side: self.languages[side].guesser(self.definitions[side].text_of) for side in SIDES}
 
     @cached_property
     def examples(self) -> Examples:
@@ -45,7 +43,7 @@ class Sources:
 
     @cached_property
     def foreign_names(self) -> set[str]:
-        return {name for side in SIDES for name in foreign_names(self.libraries[side])}
+        return {name for side in SIDES for name in self.languages[side].find_foreign_names(self.libraries[side])}
 
     def reached_from(self, names: list[str]) -> list[str]:
         return list(dict.fromkeys(name for side in SIDES for name in self.definitions[side].reached_from(names)))
@@ -55,13 +53,13 @@ class Sources:
 
 
 @dataclass
-class Target:
+class ExportTarget:
     base: Export
     pr: Export
-    sources: Sources
+    sources: LibrarySources
 
     @cached_property
-    def _leans_on(self) -> list[str]:
+    def _used_names(self) -> list[str]:
         first = self.base.name.partition(".")[0]
         own = (
             [self.base.own_name, self.pr.own_name]
@@ -72,13 +70,12 @@ class Target:
             self.sources.definitions[side].uncommented(one.source)
             for side, one in zip(SIDES, (self.base, self.pr), strict=True)
         ]
-        names = [*own, *words_in(" ".join(code)), *[first] * (self.sources.is_python)]
-        return self.sources.reached_from(names)
+        return self.sources.reached_from([*own, *words_in(" ".join(code))])
 
     @cached_property
     def changed_lines(self) -> list[str]:
         """Of both sides, in the export and in all that it leans on."""
-        return self.sources.changes_in(self._leans_on)
+        return self.sources.changes_in(self._used_names)
 
     @cached_property
     def is_edited(self) -> bool:
@@ -86,27 +83,38 @@ class Target:
         return bool(self.changed_lines) and self.base.source != self.pr.source
 
     @cached_property
+    def signatures(self) -> tuple[str, str]:
+        """The base's parameters and the pull request's, as text."""
+        guessers = self.sources.guessers
+        return signature_of(self.base, guessers["base"]), signature_of(self.pr, guessers["pr"])
+
+    @property
+    def keeps_signature(self) -> bool:
+        """Whether the parameters are the same, but for new optional ones at the end."""
+        old, new = self.signatures
+        return old == new or (new.startswith(old[:-1]) and new.endswith("?)"))
+
+    @cached_property
     def unseen_effect(self) -> str:
         """Why its calls cannot show all that changed, if they cannot."""
-        names = self._leans_on if self.changed_lines else []
+        names = self._used_names if self.changed_lines else []
         base, pr = (self.sources.definitions[side] for side in SIDES)
         texts = {name: (base.text_of(name), pr.text_of(name)) for name in names}
         callee = changed_effect(texts, self.sources.foreign_names)
         return callee and f"its changed code calls {callee}, and what that does inside another package is not compared"
 
-    def plan(self, members: Mapping[Side, Mapping[str, list[Member]]], seed: int) -> tuple[Planner, Values]:
+    def make_planner(self, members: Mapping[Side, Mapping[str, list[Member]]], seed: int) -> Planner:
         """`members` fills as the workers describe what the export returns."""
         sources, chance = self.sources, Random(f"{seed} {self.base.module} {self.base.name}")
-        near = (sources.definitions[side].text_of(name) for name in self._leans_on[:MOST_NEAR] for side in SIDES)
-        own = "\n".join(dict.fromkeys([self.base.source, self.pr.source]))
-        texts = ["\n".join(self.changed_lines), own, "\n".join(dict.fromkeys(near))[:MOST_CHARACTERS], self.pr.doc]
-        across_languages = sources.libraries["base"].language != sources.libraries["pr"].language
-        values = Values(
-            chance,
-            [read_hints(text) for text in texts if text] or [read_hints("")],
-            sources.is_python,
-            across_languages,
+        near = (
+            sources.definitions[side].text_of(name)
+            for name in self._used_names[:MAX_NEAR_DEFINITIONS]
+            for side in SIDES
         )
+        own = "\n".join(dict.fromkeys([self.base.source, self.pr.source]))
+        texts = ["\n".join(self.changed_lines), own, "\n".join(dict.fromkeys(near))[:MAX_CHARACTERS], self.pr.doc]
+        across_languages = sources.libraries["base"].language != sources.libraries["pr"].language
+        values = Values(chance, [read_hints(text) for text in texts if text] or [read_hints("")], across_languages)
         described: dict[str, list[Callee]] = {}
 
         def members_of(shape: str) -> list[Callee]:
@@ -116,19 +124,18 @@ class Target:
                 described[shape] = [self._callee(one, theirs.get(one.name), [one.name]) for one in usable]
             return described.get(shape, [])
 
-        name = local_name(self.base)
-        export = self._callee(
-            self.base, self.pr, [name.rpartition(".")[2], *[self.base.module] * (self.base.name == "default")]
-        )
-        last = re.findall(r"[A-Z]+[a-z\d]*", name)[-1:] if self.base.kind == "class" else []
-        label = free_name("".join(last).lower() or "result", "python" if sources.is_python else "javascript")
-        return Planner(export, label, members_of, values, chance), values
+        names = [self.base.local_name.rpartition(".")[2]]
+        if self.base.name == "default":
+            names.append(self.base.module)
+        last = re.findall(r"[A-Z]+[a-z\d]*", self.base.local_name)[-1:] if self.base.kind == "class" else []
+        label = speller_of(sources.libraries["base"].language).free_name("".join(last).lower() or "result")
+        return Planner(self._callee(self.base, self.pr, names), label, members_of, values, chance)
 
     def _callee(self, base: Member, pr: Member | None, names: list[str]) -> Callee:
         sources = self.sources
         own = Examples([base.doc])
         examples = [one for name in names for one in (*own.of(name), *sources.examples.of(name))]
-        by_place = not sources.is_python or sources.libraries["base"].is_snippet
+        by_place = sources.libraries["base"].is_snippet
         code = base.model_copy(update={"source": sources.definitions["base"].uncommented(base.source)})
         signatures = read_signatures(code, pr, examples, sources.guessers["base"], by_place)
         return Callee(base, signatures, 1 if pr and pr.source == base.source else CHANGED_MEMBER_WEIGHT)

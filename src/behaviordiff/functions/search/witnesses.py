@@ -1,97 +1,104 @@
 """Shrinks calls that differ, and confirms them in workers that have done nothing else."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 
 from behaviordiff.diff.result import RACE_SAMPLES
 from behaviordiff.functions.diff.calls import HANG_SECONDS, describe_sides
 from behaviordiff.functions.inputs.simplify import SIMPLIFIER
 from behaviordiff.functions.inputs.terms import Play, Trust, within
-from behaviordiff.functions.search.caller import Caller
-from behaviordiff.functions.search.pair import PlayedCalls, WorkerPair
+from behaviordiff.functions.languages.speller import speller_of
+from behaviordiff.functions.search.pair import Caller, PlayedCalls, WorkerPair
 from behaviordiff.functions.search.program import write_program, write_steps
-from behaviordiff.model.functions import Call, CallWitness
+from behaviordiff.model.functions import CallWitness
 from behaviordiff.model.record import SIDES
 from behaviordiff.search.confirm import Assessment, confirm
 from behaviordiff.search.shrinker import shrink
 
-MOST_TRIES, MOST_STARTS = 3000, 25
+MAX_TRIES, MAX_STARTS = 3000, 25
 """For one shrinking: how many plays, and how many of those may need new workers."""
 BATCH = 20
 
 
 @dataclass(frozen=True)
-class Witnesses:
+class WitnessFinder:
     caller: Caller
     pair: WorkerPair
     runs: int
     """The config's `confirmationRuns`."""
 
-    async def settle(self, found: PlayedCalls, history: Play, seconds: float) -> PlayedCalls | None:
+    async def find(self, found: PlayedCalls, history: Play, seconds: float) -> PlayedCalls | None:
         """The smallest play that reproduces. `history` holds the calls that the workers had taken before."""
         play = _up_to_difference(found)
-        if found.notes("ended") and not _is_alike(await self._afresh(play), found):
+        if found.notes("ended") and not _is_alike(await self._play_in_new_workers(play), found):
             return None
-        if confirmed := await self._confirm(await self._shrink(play, found, seconds, afresh=False), found):
+        if confirmed := await self._confirm(await self._shrink(play, found, seconds, in_new_workers=False), found):
             return confirmed
         # The difference needs what earlier calls left in a module.
         for whole in dict.fromkeys((play, history + play)):
             # Shrinking in new workers is slow, and wasted on what differs each time.
-            if _is_alike(first := await self._afresh(whole), found) and await self._repeats(first):
-                return await self._confirm(await self._shrink(whole, found, seconds, afresh=True), found)
+            if _is_alike(first := await self._play_in_new_workers(whole), found) and await self._repeats(first):
+                return await self._confirm(await self._shrink(whole, found, seconds, in_new_workers=True), found)
         return None
 
-    def store(self, played: PlayedCalls) -> CallWitness:
-        play, found, speller = played.play, played.difference, self.caller.spellers["pr"]
+    def write_witness(self, played: PlayedCalls) -> CallWitness:
+        play, found = played.play, played.difference
+        speller = speller_of(self.pair.languages["pr"])(self.caller.locators["pr"])
         assert found
         base = played.outcomes["base"]
-        said = describe_sides(found, {side: played.outcomes[side][-1] for side in SIDES}, self.caller.languages)
+        described = describe_sides(found, {side: played.outcomes[side][-1] for side in SIDES}, self.pair.languages)
         return CallWitness(
             member=play[-1].member,
             reads=play[-1].kind == "value",
-            steps=write_steps(play, speller, base, {}),
-            calls={side: list(map(Call.model_validate, calls)) for side, (calls,) in self.caller.spell([play]).items()},
+            steps=write_steps(play, speller, base),
+            calls={side: calls for side, (calls,) in self.caller.encode([play]).items()},
             outcomes=played.outcomes,
             guessed=any(one.trust < Trust.TYPE for step in play for one in step.arguments),
             ranked_keys=sorted(self.caller.key_order.ranked),
-            code=write_program(play, speller, found, base, said),
+            code=write_program(play, speller, found, base, described),
         )
 
-    async def _shrink(self, play: Play, found: PlayedCalls, seconds: float, afresh: bool) -> Play:
+    async def _shrink(self, play: Play, found: PlayedCalls, seconds: float, in_new_workers: bool) -> Play:
         tries = starts = 0
 
         async def probe(plays: Sequence[Play]) -> list[Play | None]:
             nonlocal tries, starts
             played: list[PlayedCalls] = []
-            while len(played) < len(plays) and tries < MOST_TRIES and starts < MOST_STARTS:
-                if afresh:
-                    self.pair.stop()
+            while len(played) < len(plays) and tries < MAX_TRIES and starts < MAX_STARTS:
+                if in_new_workers:
+                    self.pair.close()
                 played += await self.caller.play(self.pair, plays[len(played) :], seconds)
-                starts += afresh or not self.pair.workers["pr"].is_running
+                starts += in_new_workers or not self.pair.workers["pr"].is_running
                 tries += len(plays)
             answers = [_up_to_difference(one) if _is_alike(one, found) else None for one in played]
             return answers + [None] * (len(plays) - len(played))
 
-        return await shrink(play, probe, SIMPLIFIER, 1 if afresh or found.notes("ended") else BATCH)
+        return await shrink(play, probe, SIMPLIFIER, 1 if in_new_workers or found.notes("ended") else BATCH)
 
-    async def _afresh(self, play: Play, number: int = 0, reseed: int = 0) -> PlayedCalls:
-        with WorkerPair(self.pair.runtimes, hash_seed=number) as pair:
+    async def _play_in_new_workers(self, play: Play, number: int = 0, reseed: int = 0) -> PlayedCalls:
+        with closing(WorkerPair(self.pair.runtimes, hash_seed=number)) as pair:
             return (await self.caller.play(pair, [play], HANG_SECONDS, reseed))[0]
 
     async def _repeats(self, first: PlayedCalls) -> bool:
-        again = await self._afresh(first.play)
-        return _is_alike(again, first) and _gist(again) == _gist(first)
+        again = await self._play_in_new_workers(first.play)
+        return _is_alike(again, first) and _differing_parts(again) == _differing_parts(first)
 
     async def _confirm(self, play: Play, found: PlayedCalls) -> PlayedCalls | None:
         """Each round has other random numbers and another order of sets, so what depends on those does not count."""
 
         async def compare(rounds: list[PlayedCalls]) -> Assessment[bool]:
-            holds = all(_is_alike(one, found) and _gist(one) == _gist(rounds[0]) for one in rounds)
+            holds = all(
+                _is_alike(one, found) and _differing_parts(one) == _differing_parts(rounds[0]) for one in rounds
+            )
             holds = holds and _up_to_difference(rounds[0]) == play
             has_sets = any(one.term.kind in ("set", "frozenset") for step in play for one in within(step.arguments))
-            return Assessment(holds, holds, RACE_SAMPLES * (holds and bool(has_sets or rounds[0].notes("random"))))
+            may_be_chance = holds and (has_sets or rounds[0].notes("random"))
+            return Assessment(holds, holds, RACE_SAMPLES if may_be_chance else 0)
 
-        rounds, holds = await confirm(lambda number: self._afresh(play, number, number - 1), compare, self.runs)
+        rounds, holds = await confirm(
+            lambda number: self._play_in_new_workers(play, number, number - 1), compare, self.runs
+        )
         return rounds[0] if holds else None
 
 
@@ -104,7 +111,7 @@ def _is_alike(played: PlayedCalls, found: PlayedCalls) -> bool:
     return bool(one and other and one.kind == other.kind and (one.aspect == "ended") == (other.aspect == "ended"))
 
 
-def _gist(played: PlayedCalls) -> object:
+def _differing_parts(played: PlayedCalls) -> object:
     """What each side gave, where they differ."""
     found = played.difference
     assert found

@@ -5,7 +5,7 @@ from typing import Literal
 from behaviordiff.model.coverage import LineRange
 from behaviordiff.model.findings.evidence import Evidence
 from behaviordiff.model.findings.review import Accepted
-from behaviordiff.model.functions import Language
+from behaviordiff.model.functions import LanguageName
 from behaviordiff.model.record import Record, Side
 from behaviordiff.model.signals import Audience, Category
 
@@ -94,7 +94,7 @@ class Witness(Record):
     """The steps as a function for the interactions file."""
     code: str = ""
     """For calls, a program that makes them."""
-    language: Language | None = None
+    language: LanguageName | None = None
     """That of `code`."""
 
 

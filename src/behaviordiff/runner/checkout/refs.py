@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from behaviordiff.changes.kinds import SCRIPTS
 from behaviordiff.model.failure import RunError
+from behaviordiff.model.functions import LANGUAGES
 from behaviordiff.model.record import Side
 from behaviordiff.runner.checkout.copies import fetch_commit
 from behaviordiff.runner.checkout.git import ask, default_branch, find_commit, parents, uncommitted
@@ -111,7 +111,7 @@ def _source(side: Side, name: str, cwd: Path, repository: Path | None, work: Pat
         return Revision(WORKING_TREE, repository, head, tuple(uncommitted(repository)))
     if folder.is_dir():
         return Folder(name, folder)
-    if folder.is_file() and folder.suffix in (".py", *SCRIPTS):
+    if folder.is_file() and any(folder.suffix in suffixes for suffixes in LANGUAGES.values()):
         return Snippet(name, folder)
     fetched = work / f"fetched-{side}"
     if repository and re.fullmatch(r"[0-9a-f]{40}", name) and fetch_commit(repository, name, fetched):

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from behaviordiff.functions.calling import call_helpers
+from behaviordiff.functions.languages.javascript.helpers import call_helpers
 from behaviordiff.sampling.follow.builds import BuiltPageSource
 from behaviordiff.sampling.follow.faults import FaultSource
 from behaviordiff.sampling.follow.pages import PageSource

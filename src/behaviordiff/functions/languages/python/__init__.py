@@ -1,0 +1,1 @@
+"""Calls functions that are written in Python."""

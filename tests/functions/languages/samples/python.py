@@ -1,0 +1,58 @@
+"""The exports that the conformance suite calls. Each language has the same ones."""
+
+import random
+import time
+from pathlib import Path
+
+
+def echo(value):
+    return value
+
+
+def add(a: int, b: int = 1) -> int:
+    return a + b
+
+
+def refuse():
+    raise ValueError("no")
+
+
+def append(items):
+    items.append(1)
+
+
+def visit(callback):
+    print("visiting")
+    emit("begun")  # noqa: F821
+    return callback(7)
+
+
+def now():
+    return round(time.time() * 1000)
+
+
+def draw():
+    return random.random()
+
+
+def many():
+    return list(range(4000))
+
+
+def save():
+    Path("saved.txt").write_text("")
+
+
+def spin():
+    while True:
+        pass
+
+
+class Tally:
+    def __init__(self):
+        self.count = 0
+        self._private = 0
+
+    def bump(self, by):
+        self.count += by
+        return self.count

@@ -4,11 +4,10 @@ from pathlib import Path
 import pytest
 from loopback_github.fixtures import connect, hub  # noqa: F401
 
-from behaviordiff.action.inputs import read_inputs
+from behaviordiff.action.context import ActionContext, read_inputs
 from behaviordiff.action.outcome import CommandResult
-from behaviordiff.action.publishing import publish
-from behaviordiff.action.step import ActionContext
-from behaviordiff.github.event import read_event
+from behaviordiff.action.reporting.publishing import publish_outcome
+from behaviordiff.github.job import read_event
 from behaviordiff.model.report import Report
 
 
@@ -33,7 +32,7 @@ def deliver(make_step):
         for path, content in ({name: result.model_dump_json().encode()} | (files or {})).items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(content)
-        publish(step, CommandResult(result, 0, folder))
+        publish_outcome(step, CommandResult(result, 0, folder))
         return job
 
     return deliver

@@ -9,14 +9,14 @@ import pytest
 from loopback_github.hub import REVIEWING
 from loopback_github.reports import NEW_ERROR, make_report
 
-from behaviordiff.action import accepting
-from behaviordiff.action.relay import relay
-from behaviordiff.action.resuming import resume
-from behaviordiff.analysis.acceptance import marks_of
+from behaviordiff.action.comparing.stored_results import reuse_last_attempt
+from behaviordiff.action.reporting import accepting
+from behaviordiff.action.reporting.relay import relay_report
+from behaviordiff.analysis.acceptance import make_marks
 from behaviordiff.analysis.causes.verdict import gate
 from behaviordiff.config.settings import Thresholds
 from behaviordiff.diff.performance import diff_timings
-from behaviordiff.github.review import read_command
+from behaviordiff.github.comments.acceptances import read_command
 from behaviordiff.model.failure import Failure, RunError
 from behaviordiff.model.findings.finding import Remark
 from behaviordiff.model.findings.review import Accepted
@@ -55,7 +55,7 @@ def command(hub, make_step):
 
     def command(body="/behaviordiff accept", login="mia", run=None, **inputs):
         step = make_step(hub.prepare(run or hub.say(login, body), **inputs))
-        return accepting.accept(step, step.event.issue, step.event.comment)
+        return accepting.answer_command(step, step.event.issue, step.event.comment)
 
     return command
 
@@ -82,13 +82,13 @@ def test_an_id_accepts_its_entry_and_the_check_runs_again_once_nothing_blocks(hu
 def test_a_reader_a_forks_author_and_a_bot_change_nothing(hub, push, command, make_step, login):
     run, _ = push(gated(CART), fork=True)
     step = make_step(hub.prepare(hub.finish(run, "failure")))
-    relay(step, step.event.workflow_run)
+    relay_report(step, step.event.workflow_run)
     before = hub.comments()
     assert command(login=login) == 0
     assert (hub.comments(), reruns(hub)) == ([*before, "/behaviordiff accept"], 0)
     command()
     assert "mia accepted" in hub.comments()[0]
-    resumed = resume(make_step(hub.prepare(run.again())))
+    resumed = reuse_last_attempt(make_step(hub.prepare(run.again())))
     assert push(resumed.result, run.again())[1].blocked is False
 
 
@@ -187,12 +187,12 @@ def test_a_check_that_cannot_be_run_again_says_so(hub, push, command):
 def test_only_the_attempt_after_an_acceptance_reuses_its_report(hub, push, command, make_step):
     run, _ = push(gated(CART, MENU))
     command(f"/behaviordiff accept {CART.id}")
-    assert resume(make_step(hub.prepare(run.again()))) is None
+    assert reuse_last_attempt(make_step(hub.prepare(run.again()))) is None
     command()
-    assert resume(make_step(hub.prepare(run.again()))).result.findings == [CART, MENU]
-    assert resume(make_step(hub.prepare(run.again().again()))) is None
+    assert reuse_last_attempt(make_step(hub.prepare(run.again()))).result.findings == [CART, MENU]
+    assert reuse_last_attempt(make_step(hub.prepare(run.again().again()))) is None
     hub.storage.artifacts.clear()
-    assert resume(make_step(hub.prepare(run.again()))) is None
+    assert reuse_last_attempt(make_step(hub.prepare(run.again()))) is None
 
 
 def test_an_acceptance_goes_through_the_merge_queue_and_onto_the_branch(hub, push, command):
@@ -270,14 +270,14 @@ def test_an_edited_reply_accepts_nothing(hub, push, command, editor):
     command(f"/behaviordiff accept {CART.id}")
     reply = hub.rest.comments[1][-1]
     assert push(gated(CART, MENU))[1].blocking == [MENU.id]
-    hub.rest.edit_comment(reply, editor, reply["body"].replace("marks=", f"marks={','.join(marks_of([MENU]))},"))
+    hub.rest.edit_comment(reply, editor, reply["body"].replace("marks=", f"marks={','.join(make_marks([MENU]))},"))
     assert push(gated(CART, MENU))[1].blocking == [CART.id, MENU.id]
 
 
 def test_a_reply_of_release_1_holds_until_its_command_is_edited(hub, push):
     push(gated(CART))
     said = hub.rest.add_comment(1, "mia", "/behaviordiff accept")
-    marker = f"key= command={said['id']} by=mia commit={'0' * 40} run=1.1 marks={','.join(marks_of([CART]))}"
+    marker = f"key= command={said['id']} by=mia commit={'0' * 40} run=1.1 marks={','.join(make_marks([CART]))}"
     reply = hub.rest.add_comment(1, hub.rest.login, f"<!-- behaviordiff-accepted:1 {marker} -->\n`mia` accepted.")
     # GitHub moves this time for other reasons than an edit.
     reply["updated_at"] = "2099-01-01T00:00:00Z"

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from loopback_github.web import Reply
 
-from behaviordiff.action.caches import open_caches
+from behaviordiff.action.comparing.caches import open_caches
 from behaviordiff.action.sandbox import Sandbox
 from behaviordiff.github.commits import check_out
 

@@ -5,13 +5,13 @@ from loopback_github.hub import USUAL
 from loopback_github.reports import make_report
 from loopback_github.web import Reply
 
-from behaviordiff.github import trends
-from behaviordiff.github.event import read_event
+from behaviordiff.github.job import read_event
+from behaviordiff.github.storage import trends
 
 
 def load(hub, tmp_path):
     api = connect(hub.prepare(hub.pull_request({"a": "1"})))
-    return trends.load(api, "behaviordiff-baseline", read_event(api.job).repository, make_report(), tmp_path)
+    return trends.load_trends(api, "behaviordiff-baseline", read_event(api.job).repository, make_report(), tmp_path)
 
 
 def test_five_pushes_give_five_points_in_their_own_order_whichever_ends_first(hub, deliver, tmp_path):
@@ -28,13 +28,13 @@ def test_five_pushes_give_five_points_in_their_own_order_whichever_ends_first(hu
 
 
 def test_only_the_latest_sound_entries_of_the_default_branch_count(hub, deliver, tmp_path, monkeypatch):
-    monkeypatch.setattr(trends, "POINTS", 3)
+    monkeypatch.setattr(trends, "MAX_POINTS", 3)
     for lcp_ms in (1, 2, 3, 4):
         deliver(hub.prepare(hub.push({"b": str(lcp_ms)})), make_report(lcp_ms=lcp_ms))
     hub.storage.named("behaviordiff-baseline").blob.content = b"damaged"
     fork = hub.pull_request({"c": "1"}, number=2, fork=True)
     for run in (replace(fork, summary=fork.summary | {"head_branch": "main"}), hub.push({"c": "1"}, "topic")):
-        trends.store(connect(hub.prepare(run)).job, "behaviordiff-baseline", make_report(lcp_ms=999), tmp_path)
+        trends.store_metrics(connect(hub.prepare(run)).job, "behaviordiff-baseline", make_report(lcp_ms=999), tmp_path)
     assert load(hub, tmp_path)[0].values == [2, 3]
 
 

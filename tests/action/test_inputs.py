@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from behaviordiff.action.inputs import Inputs, read_inputs
+from behaviordiff.action.context import Inputs, read_inputs
 from behaviordiff.model.failure import RunError
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from behaviordiff.action import node
-from behaviordiff.action.node import read_wanted_version
+from behaviordiff.action.comparing import node
+from behaviordiff.action.comparing.node import read_wanted_version
 
 
 @pytest.mark.parametrize(
@@ -45,6 +45,6 @@ def test_corepack_runs_under_the_images_node_and_the_manager_under_the_projects(
         process.argv = [process.execPath, "yarn.js", ...process.argv.slice(2)];
         process.nextTick(require("module").runMain, "yarn.js");
     """)
-    words = [shutil.which("node"), Path(node.__file__).parent / "js/corepack.cjs", tmp_path / "yarn.cjs", "install"]
+    words = [shutil.which("node"), Path(node.__file__).parents[1] / "js/corepack.cjs", tmp_path / "yarn.cjs", "install"]
     done = subprocess.run(words, env={"PATH": str(tmp_path)}, capture_output=True, text=True)
     assert (done.stdout, done.returncode) == ("Node 16: yarn.js install\n", status)

@@ -2,7 +2,7 @@ import os
 
 from loopback_github.reports import make_report
 
-from behaviordiff.action.outcome import CommandResult, collect, read_result
+from behaviordiff.action.outcome import CommandResult, copy_plain_files, read_result
 from behaviordiff.model.failure import Failure
 
 
@@ -16,7 +16,7 @@ def test_only_plain_files_are_collected(tmp_path):
     (written / "samples").symlink_to(outside)
     (written / "a:b").touch()
     os.mkfifo(written / "pipe")
-    [notice] = collect(written, os.getuid(), tmp_path / "collected")
+    [notice] = copy_plain_files(written, os.getuid(), tmp_path / "collected")
     assert [file.name for file in (tmp_path / "collected").rglob("*")] == ["logs", "pr.log"]
     assert notice.endswith(": 4.")
 
@@ -25,8 +25,8 @@ def test_a_folder_that_is_a_link_or_holds_anothers_files_gives_nothing(tmp_path)
     (outside := tmp_path / "outside").mkdir()
     (outside / "secret").write_text("secret")
     (tmp_path / "link").symlink_to(outside)
-    collect(tmp_path / "link", os.getuid(), tmp_path / "first")
-    collect(outside, os.getuid() + 1, tmp_path / "second")
+    copy_plain_files(tmp_path / "link", os.getuid(), tmp_path / "first")
+    copy_plain_files(outside, os.getuid() + 1, tmp_path / "second")
     assert not [*(tmp_path / "first").iterdir(), *(tmp_path / "second").iterdir()]
 
 
@@ -42,4 +42,4 @@ def test_a_report_wins_over_a_failure_only_if_its_run_ended_early(tmp_path):
     report = make_report().model_copy(update={"ended_early": "The server died."})
     (tmp_path / "report.json").write_text(report.model_dump_json())
     assert read_result(tmp_path).ended_early == "The server died."
-    assert CommandResult(report, 2, tmp_path).with_report(report.model_copy(update={"blocked": True})).status == 2
+    assert CommandResult(report, 2, tmp_path).replace_report(report.model_copy(update={"blocked": True})).status == 2

@@ -4,7 +4,7 @@ import pytest
 from loopback_github.hub import READ
 from loopback_github.reports import NEW_ERROR, make_report
 
-from behaviordiff.action.relay import relay
+from behaviordiff.action.reporting.relay import relay_report
 from behaviordiff.model.coverage import Coverage, FileCoverage
 from behaviordiff.model.failure import Failure, RunError
 from behaviordiff.model.run import Build
@@ -14,7 +14,7 @@ from behaviordiff.model.run import Build
 def follow(hub, make_step):
     def follow(run, conclusion="success", **changes):
         step = make_step(hub.prepare(replace(hub.finish(run, conclusion), **changes)))
-        return relay(step, step.event.workflow_run)
+        return relay_report(step, step.event.workflow_run)
 
     return follow
 

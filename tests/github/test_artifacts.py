@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 import pytest
 from loopback_github.web import Reply
 
-from behaviordiff.action.inputs import read_job
-from behaviordiff.github import artifacts, blobs
-from behaviordiff.github.retry import GitHubError
+from behaviordiff.action.context import read_job
+from behaviordiff.github.storage import artifacts, service
+from behaviordiff.github.transport import GitHubError
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def start_job(hub, run):
 
 
 def test_a_large_file_goes_up_in_blocks_and_comes_back(hub, run, file, tmp_path):
-    file.write_bytes(os.urandom(2 * blobs.BLOCK_BYTES + 1))
+    file.write_bytes(os.urandom(2 * service.BLOCK_BYTES + 1))
     link = artifacts.upload(start_job(hub, run), file)
     assert link == f"{hub.server.url}/octo/shop/actions/runs/{run.summary['id']}/artifacts/500"
     assert [request.query["comp"] for request in hub.server.requests("PUT")] == ["block"] * 3 + ["blocklist"]

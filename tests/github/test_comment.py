@@ -6,9 +6,9 @@ from loopback_github.fixtures import connect
 from loopback_github.hub import READ
 from loopback_github.web import Reply
 
-from behaviordiff.github import comment
-from behaviordiff.github.comment import Stamp
-from behaviordiff.github.retry import GitHubError, lacks_permission
+from behaviordiff.github.comments import comment
+from behaviordiff.github.comments.comment import Stamp
+from behaviordiff.github.transport import GitHubError
 
 CREATE = r"POST .*/comments"
 
@@ -18,7 +18,7 @@ def stamp(run, key=""):
 
 
 def post(hub, run, text, key="", **options):
-    return comment.post(connect(hub.prepare(run)), 1, stamp(run, key), text, **options)
+    return comment.write_comment(connect(hub.prepare(run)), 1, stamp(run, key), text, **options)
 
 
 def texts(hub):
@@ -94,7 +94,7 @@ def test_the_head_wins_after_a_force_push_back(hub):
 def test_a_missing_permission_is_not_retried(hub):
     with pytest.raises(GitHubError) as refusal:
         post(hub, replace(hub.pull_request({"a": "1"}), permissions=READ), "text")
-    assert lacks_permission(refusal.value)
+    assert refusal.value.lacks_permission
     assert len(hub.server.requests(CREATE)) == 1
 
 
@@ -119,4 +119,4 @@ def test_a_long_rate_limit_ends_at_once_and_is_not_blamed_on_permissions(hub):
     hub.server.fail(CREATE, Reply(403, {"message": "API rate limit exceeded"}, headers))
     with pytest.raises(GitHubError, match="rate limit") as refusal:
         post(hub, hub.pull_request({"a": "1"}), "text")
-    assert not lacks_permission(refusal.value)
+    assert not refusal.value.lacks_permission

@@ -5,7 +5,7 @@ from loopback_github.fixtures import connect
 from loopback_github.repository import git
 
 from behaviordiff.github.commits import Commits, check_out
-from behaviordiff.github.event import read_event
+from behaviordiff.github.job import read_event
 from behaviordiff.model.failure import RunError
 from behaviordiff.runner.checkout.copies import copy_commit
 from behaviordiff.runner.checkout.git import default_branch

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from behaviordiff.action.inputs import read_job
-from behaviordiff.github.event import read_event
+from behaviordiff.action.context import read_job
+from behaviordiff.github.job import read_event
 from behaviordiff.model.failure import RunError
 
 

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from behaviordiff.action.inputs import read_job
-from behaviordiff.github import retry
+from behaviordiff.action.context import read_job
+from behaviordiff.github import transport
 from behaviordiff.github.rest import Api
 from loopback_github.hub import Hub, Job
 
 
 @pytest.fixture
 def hub(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[Hub]:
-    monkeypatch.setattr(retry, "FIRST_WAIT_S", 0.001)
+    monkeypatch.setattr(transport, "FIRST_WAIT_S", 0.001)
     with Hub(tmp_path / "hub") as hub:
         hub.push({"index.html": "one"})
         yield hub

@@ -3,7 +3,7 @@
 import pytest
 from shop import compare_cases, page, said
 
-from behaviordiff.capture.collectors.payloads import MOST_BYTES
+from behaviordiff.capture.collectors.payloads import MAX_BYTES
 
 pytestmark = pytest.mark.slow
 MADE = 'const made = ["made", "up", "4471", "fern"].join("-");'
@@ -35,12 +35,12 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def report(folder):
-    streamed = f'fetch(new Request("/me", {upload(MOST_BYTES + 9, "a")}))'
+    streamed = f'fetch(new Request("/me", {upload(MAX_BYTES + 9, "a")}))'
     cases = {
         "lost": asking(SIGNED, '{credentials: "omit"}', first='document.cookie = "sid=" + made'),
         "same": asking(SIGNED, '{headers: {"x-shop": made, authorization: "bearer " + made, "x-request-id": made}}'),
         "large": asking(upload(300_000, "a"), upload(300_000, "b")),
-        "huge": asking(upload(MOST_BYTES, "a"), upload(MOST_BYTES, "b"), first=streamed),
+        "huge": asking(upload(MAX_BYTES, "a"), upload(MAX_BYTES, "b"), first=streamed),
         "bytes": asking(*(posting(f"new Uint8Array([{byte}])") for byte in (254, 255))),
         "blob": asking(*(posting(f"new Blob([new Uint8Array([{byte}])])") for byte in (254, 255))),
         "list": asking(*(posting(f'form("{plant}", "ivy")') for plant in ("fern", "fig")), first=FORM),

@@ -1,4 +1,4 @@
-"""Runs what a pull request controls: as another user, with no token, and with no voice in the runner's log."""
+"""Runs what a pull request controls: as another user, with no token, and unable to write workflow commands."""
 
 import ctypes
 import os
@@ -18,6 +18,8 @@ import psutil
 from behaviordiff.github import workflow
 
 GRACE_S = 4.5  # The runner waits 7.5 s between its signals.
+MAX_TAIL_LINES = 40
+MAX_LINE_BYTES = 8192
 _PR_SET_CHILD_SUBREAPER = 36
 _RUNNER_PREFIXES = ("INPUT_", "ACTIONS_", "STATE_", "XDG_")
 _RUNNER_NAMES = {
@@ -29,8 +31,6 @@ _RUNNER_NAMES = {
 
 @dataclass(frozen=True)
 class ProcessExit:
-    """A finished process's exit status and the end of its output."""
-
     status: int
     tail: str
     """The last lines that it printed."""
@@ -46,7 +46,7 @@ class Sandbox:
         name = environment.get("BEHAVIORDIFF_USER")
         self._user = pwd.getpwnam(name) if name else None
         self._scratch = scratch
-        self.environment = _strip(environment, tokens)
+        self.environment = _drop_runner_variables(environment, tokens)
         if self._user:
             scratch.chmod(0o711)
             self.environment |= {"HOME": str(self.make_folder("home")), "USER": self._user.pw_name}
@@ -64,38 +64,40 @@ class Sandbox:
         return self._user.pw_uid if self._user else os.getuid()
 
     def make_folder(self, name: str) -> Path:
+        """Make a folder in the scratch folder that the sandbox's user may write to."""
         folder = self._scratch / name
         folder.mkdir()
         self.hand_over(folder)
         return folder
 
     def hand_over(self, folder: Path) -> None:
+        """Make the sandbox's user the owner of a folder."""
         if self._user:
             change_owner(folder, self._user.pw_uid, self._user.pw_gid)
 
-    def run(self, words: Sequence[str], folder: Path) -> ProcessExit:
+    def run_logged(self, words: Sequence[str], folder: Path) -> ProcessExit:
         """Run a command to its end, and show its output."""
-        tail: deque[str] = deque(maxlen=40)
-        with self._started(words, folder, subprocess.DEVNULL, subprocess.PIPE, subprocess.STDOUT) as process:
-            reader = threading.Thread(target=_show, args=(process.stdout, tail), daemon=True)
+        tail: deque[str] = deque(maxlen=MAX_TAIL_LINES)
+        with self._start_process(words, folder, subprocess.DEVNULL, subprocess.PIPE, subprocess.STDOUT) as process:
+            reader = threading.Thread(target=_log_output, args=(process.stdout, tail), daemon=True)
             reader.start()
             process.wait()
         reader.join()
         return ProcessExit(process.returncode, "".join(tail))
 
-    def ask(self, words: Sequence[str], stdin: IO[bytes] | None = None, stdout: IO[bytes] | None = None) -> ProcessExit:
+    def run_tool(self, *words: str, stdin: IO[bytes] | None = None, stdout: IO[bytes] | None = None) -> ProcessExit:
         """Run one of our own tools. `tail` is all that it printed, or its complaint if it failed."""
         streams = (stdin or subprocess.DEVNULL, stdout or subprocess.PIPE, subprocess.PIPE)
-        with self._started(words, self._scratch, *streams) as process:
+        with self._start_process(words, self._scratch, *streams) as process:
             printed, complaint = process.communicate()
-        return ProcessExit(
-            process.returncode, (complaint if process.returncode else printed or b"").decode(errors="replace")
-        )
+        output = complaint if process.returncode else printed or b""
+        return ProcessExit(process.returncode, output.decode(errors="replace"))
 
     @contextmanager
-    def _started(
+    def _start_process(
         self, words: Sequence[str], folder: Path, stdin: IO[bytes] | int, stdout: IO[bytes] | int, stderr: int
     ) -> Iterator["subprocess.Popen[bytes]"]:
+        """Start a command as the sandbox's user, and end it with all its descendants when the block is left."""
         user = self._user
         process = subprocess.Popen(
             words,
@@ -125,7 +127,7 @@ def change_owner(folder: Path, uid: int, gid: int) -> None:
             os.lchown(Path(parent, name), uid, gid)
 
 
-def _strip(environment: Mapping[str, str], tokens: list[str]) -> dict[str, str]:
+def _drop_runner_variables(environment: Mapping[str, str], tokens: list[str]) -> dict[str, str]:
     kept = {}
     for name, value in environment.items():
         if name.startswith(_RUNNER_PREFIXES) or name in _RUNNER_NAMES:
@@ -137,15 +139,15 @@ def _strip(environment: Mapping[str, str], tokens: list[str]) -> dict[str, str]:
     return kept
 
 
-def _show(stream: IO[bytes], tail: deque[str]) -> None:
+def _log_output(stream: IO[bytes], tail: deque[str]) -> None:
     with stream:
-        for raw in iter(partial(stream.readline, 8192), b""):
+        for raw in iter(partial(stream.readline, MAX_LINE_BYTES), b""):
             tail.append(raw.decode(errors="replace"))
             workflow.log(tail[-1])
 
 
 def _end_descendants() -> None:
-    """Whatever lived on could change the output while it is being read."""
+    """Kill every process below this one. A survivor could change the output while it is being read."""
     while survivors := psutil.Process().children(recursive=True):
         for survivor in survivors:
             with suppress(psutil.NoSuchProcess):

@@ -11,8 +11,8 @@ from behaviordiff.model.report import Report
 Seen = TypeVar("Seen", Finding, Remark)
 
 
-def choose(report: Report, ids: list[str]) -> list[Finding | Remark]:
-    """What a command means. The id that heads an entry stands for all of that entry, and no id for everything."""
+def choose_findings(report: Report, ids: list[str]) -> list[Finding | Remark]:
+    """Return what a command accepts. The id that heads an entry stands for that entry, and no id for everything."""
     if not ids:
         return [*report.findings, *(remark for remark in report.gaps if remark.hidden_by)]
     wanted = set(ids)
@@ -22,27 +22,29 @@ def choose(report: Report, ids: list[str]) -> list[Finding | Remark]:
     return [finding for finding in report.findings if finding.id in wanted]
 
 
-def marks_of(chosen: list[Finding | Remark]) -> dict[str, float]:
-    return {_mark(seen): _size(seen) for seen in chosen}
+def make_marks(chosen: list[Finding | Remark]) -> dict[str, float]:
+    """Return what an acceptance stores: the hash of each finding, with the size of its metric."""
+    return {_hash_finding(seen): _measure_delta(seen) for seen in chosen}
 
 
-def with_acceptances(report: Report, acceptances: list[Acceptance]) -> Report:
-    """Whatever the report itself says was accepted is dropped, since the pull request's code could have written it."""
+def apply_acceptances(report: Report, acceptances: list[Acceptance]) -> Report:
+    """Mark what these accept, and gate again. The report's own marks are dropped, as the build could forge them."""
 
-    def marked(seen: Seen) -> Seen:
-        mark, size = _mark(seen), _size(seen)
+    def mark_accepted(seen: Seen) -> Seen:
+        mark, size = _hash_finding(seen), _measure_delta(seen)
         # A figure that comes out a little higher is the same one. One that has grown by its threshold is not.
         leeway = (seen.metric.threshold or 0) if isinstance(seen, Finding) and seen.metric else 0
         found = next((one for one in acceptances if mark in one.marks and size <= one.marks[mark] + leeway), None)
         return seen.model_copy(update={"accepted": found and Accepted(by=found.by, commit=found.commit)})
 
-    findings, remarks = [marked(one) for one in report.findings], [marked(one) for one in report.not_compared]
+    findings = [mark_accepted(one) for one in report.findings]
+    remarks = [mark_accepted(one) for one in report.not_compared]
     if (findings, remarks) == (report.findings, report.not_compared):
         return report
     return gate(report.model_copy(update={"findings": findings, "not_compared": remarks}))
 
 
-def _mark(seen: Finding | Remark) -> str:
+def _hash_finding(seen: Finding | Remark) -> str:
     parts = (seen.page, seen.flow, seen.text) if isinstance(seen, Remark) else (seen.id, seen.fingerprint)
     # A bundle's id holds its size in kB, which an unrelated push may tip over.
     if isinstance(seen, Finding) and seen.metric:
@@ -50,5 +52,5 @@ def _mark(seen: Finding | Remark) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def _size(seen: Finding | Remark) -> float:
+def _measure_delta(seen: Finding | Remark) -> float:
     return round(abs(seen.metric.delta), 4) if isinstance(seen, Finding) and seen.metric else 0

@@ -5,19 +5,20 @@ from behaviordiff.model.findings.review import SeenFinding, SeenRun, Since
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.report import Report
 
-TITLE_CHARACTERS = 160
+MAX_TITLE_CHARACTERS = 160
 
 
 def read_earlier(folder: RunFolder) -> SeenRun | None:
-    """What the run in an output folder found, before the next takes its place."""
+    """Read what the run in an output folder found, before the next takes its place."""
     try:
         report = folder.load(folder.root / "report.json", Report)
     except (OSError, RunError):
         return None
-    return summarise(report, report.pr.commit)
+    return summarise_run(report, report.pr.commit)
 
 
-def summarise(report: Report, commit: str | None) -> SeenRun:
+def summarise_run(report: Report, commit: str | None) -> SeenRun:
+    """Keep as much of a report's findings as a later run needs."""
     leads = {cause.findings[0] for cause in report.causes if cause.findings}
     findings = [
         SeenFinding(
@@ -25,7 +26,7 @@ def summarise(report: Report, commit: str | None) -> SeenRun:
             fingerprint=finding.fingerprint,
             page=finding.page,
             timed=bool(finding.metric and finding.metric.unit in ("ms", "score")),
-            title=finding.title[:TITLE_CHARACTERS] if finding.id in leads else "",
+            title=finding.title[:MAX_TITLE_CHARACTERS] if finding.id in leads else "",
         )
         for finding in report.findings
     ]
@@ -37,6 +38,7 @@ def on_pages(earlier: SeenRun, names: set[str]) -> SeenRun:
 
 
 def with_since(report: Report, earlier: SeenRun | None) -> Report:
+    """Add to the report which findings are new, and which are gone, since the earlier run."""
     if earlier is None:
         return report.model_copy(update={"since": None})
     known = {finding.id: finding.fingerprint for finding in earlier.findings}
@@ -51,7 +53,7 @@ def with_since(report: Report, earlier: SeenRun | None) -> Report:
 
 
 def _was_looked_for(finding: SeenFinding, report: Report) -> bool:
-    """Following adds a page only for lines that have not run, so once all have run, it was not needed."""
+    """Say whether this run would have shown an earlier finding if it were still there."""
     if any(remark.page in (finding.page, "") for remark in report.gaps):
         return False
     # What a page that no longer loads would show is not known.
@@ -61,4 +63,5 @@ def _was_looked_for(finding: SeenFinding, report: Report) -> bool:
         return False
     places = {page.name for page in report.pages} | {flow.page for flow in report.flows}
     places |= {export.module for export in report.exports}
+    # Following adds a page only for lines that have not run, so once all have run, it was not needed.
     return finding.page in places or bool(report.coverage and report.coverage.complete)

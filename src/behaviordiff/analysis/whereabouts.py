@@ -18,7 +18,7 @@ from behaviordiff.model.run import Run
 
 Address = tuple[str, str, str, str]
 """A URL's host, path, query and route."""
-MOST_LISTED = 10
+MAX_LISTED = 10
 
 
 def with_shared_places(findings: list[Finding]) -> list[Finding]:
@@ -61,8 +61,8 @@ def with_links_to_lost_pages(findings: list[Finding], folder: RunFolder, run: Ru
 
 def _retold(finding: Finding, seen: Evidence, lines: list[str]) -> Finding:
     lines = list(dict.fromkeys(lines))
-    more = [f"and {len(lines) - MOST_LISTED} more"] * (len(lines) > MOST_LISTED)
-    details = [*finding.details, *lines[:MOST_LISTED], *more]
+    more = [f"and {len(lines) - MAX_LISTED} more"] * (len(lines) > MAX_LISTED)
+    details = [*finding.details, *lines[:MAX_LISTED], *more]
     return finding.model_copy(update={"evidence": seen, "title": describe(seen), "details": details})
 
 

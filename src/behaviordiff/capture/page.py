@@ -7,10 +7,10 @@ from pkgutil import resolve_name
 from playwright.async_api import Error
 
 from behaviordiff.capture.api.live_data import Fixes, LiveData
-from behaviordiff.capture.collectors.console import MOST_MESSAGES
+from behaviordiff.capture.collectors.console import MAX_MESSAGES
 from behaviordiff.capture.collectors.ignore_rules import apply_rules
 from behaviordiff.capture.collectors.late_timers import has_late_timers
-from behaviordiff.capture.collectors.network import MOST_REQUESTS
+from behaviordiff.capture.collectors.network import MAX_REQUESTS
 from behaviordiff.capture.collectors.open_page import Counterparts, OpenPage
 from behaviordiff.capture.collectors.snapshot import take_screenshot, take_snapshot
 from behaviordiff.capture.driver.loading import LoadResult, load_page
@@ -25,7 +25,7 @@ from behaviordiff.model.signals import Signal
 
 DEADLINE_SECONDS = 240
 SCROLL_ROUNDS = 3
-MOST_SCROLL_PIXELS = 50_000
+MAX_SCROLL_PIXELS = 50_000
 
 
 async def capture_page(
@@ -79,7 +79,7 @@ async def _scroll_to_the_end(visit: Visit, page: Page) -> bool:
     """False if there was nothing to scroll."""
     states = ["underway"]
     options = {
-        "mostPixels": MOST_SCROLL_PIXELS,
+        "mostPixels": MAX_SCROLL_PIXELS,
         "selector": page.selector,
         "ignore": visit.browser_side.config.ignore.selectors,
     }
@@ -182,8 +182,8 @@ async def describe(visit: Visit, page: Page, loaded: LoadResult) -> Sample:
 
 
 def dropped(visit: Visit) -> list[Remark]:
-    flood = f"The console was flooded: like messages were thinned, and at most {MOST_MESSAGES:,} of a level kept."
-    requests = f"Only the first {MOST_REQUESTS:,} requests were compared."
+    flood = f"The console was flooded: like messages were thinned, and at most {MAX_MESSAGES:,} of a level kept."
+    requests = f"Only the first {MAX_REQUESTS:,} requests were compared."
     remarks = [Remark(category="console", text=f"{flood} The key ignore.messages can leave a flood out.")]
     cuts = [requests] if visit.traffic.cut else []
     cuts += visit.payloads.cuts

@@ -17,7 +17,7 @@ from behaviordiff.model.findings.finding import Element, Finding, Metric, Remark
 from behaviordiff.model.sample import Load, Timings
 
 FEWEST_PAIRS = 5
-MOST_PAIRS = 15
+MAX_PAIRS = 15
 SAME_BYTES = 5_000
 """So many take 25 ms on the slowest throttle."""
 NAMES = {
@@ -69,7 +69,7 @@ def interval(deltas: Sequence[float]) -> tuple[float, float]:
 
 def next_pair(base: Sequence[Load], pr: Sequence[Load], thresholds: Thresholds) -> Literal["whole", "paint"] | None:
     """How far the next pair of loads has to go, if one is needed."""
-    if len(whole_loads(pr)) >= MOST_PAIRS:
+    if len(whole_loads(pr)) >= MAX_PAIRS:
         return None
     same_work = _does_the_same_work(whole_loads(base), whole_loads(pr), thresholds)
     pairs = {name: _pairs(base, pr, field) for field, name in NAMES.items()}
@@ -83,7 +83,7 @@ def next_pair(base: Sequence[Load], pr: Sequence[Load], thresholds: Thresholds) 
 
 
 def _is_undecided(metric: Metric, pairs: list[tuple[float, float]], same_work: bool) -> bool:
-    if metric.threshold is None or metric.pairs >= MOST_PAIRS or direction(metric):
+    if metric.threshold is None or metric.pairs >= MAX_PAIRS or direction(metric):
         return False
     # With the same work, what is left is a wait, which every load has. Noise only adds, so the quickest show it.
     quickest = min(new for _, new in pairs) - min(old for old, _ in pairs)
@@ -98,7 +98,7 @@ def _is_undecided(metric: Metric, pairs: list[tuple[float, float]], same_work: b
             undecided = short < min(2, len(deltas)) or len(deltas) - short >= 2
         else:
             # Past so many short pairs, no further ones could lift the interval over half the threshold.
-            undecided = sign * furthest > metric.threshold and short <= interval(range(MOST_PAIRS))[0]
+            undecided = sign * furthest > metric.threshold and short <= interval(range(MAX_PAIRS))[0]
         if undecided:
             return True
     return False
@@ -119,7 +119,7 @@ def direction(metric: Metric) -> int:
     if metric.threshold is None or metric.low is None or metric.high is None:
         return 0
     # When the pairs run out, the median must pass the threshold, and the interval half of it.
-    bar = metric.threshold / 2 if metric.pairs >= MOST_PAIRS else metric.threshold
+    bar = metric.threshold / 2 if metric.pairs >= MAX_PAIRS else metric.threshold
     if metric.delta > metric.threshold and metric.low > bar:
         return 1
     return -1 if metric.delta < -metric.threshold and metric.high < -bar else 0

@@ -7,7 +7,7 @@ from behaviordiff.model.findings.evidence import Omitted
 from behaviordiff.model.findings.finding import Finding, Remark
 from behaviordiff.model.signals import Category
 
-MOST_FINDINGS = 40
+MAX_FINDINGS = 40
 """For one category on one page. The rest are counted in one more finding."""
 RACE_SAMPLES = 8
 """Samples a side for a difference that may be a race. Two coins then differ throughout once in 32,768 times."""
@@ -63,8 +63,8 @@ def and_more(category: Category, left_out: int, noun: str, contents: Iterable[st
 def capped(findings: list[Finding], noun: str) -> list[Finding]:
     """The worst findings, so that a flood of changes cannot push a regression out."""
     ordered = sorted(findings, key=lambda finding: finding.kind != "regression")
-    if len(ordered) <= MOST_FINDINGS:
+    if len(ordered) <= MAX_FINDINGS:
         return ordered
-    rest = ordered[MOST_FINDINGS:]
+    rest = ordered[MAX_FINDINGS:]
     (more,) = and_more(ordered[0].category, len(rest), noun, (one.key for one in rest))
-    return [*ordered[:MOST_FINDINGS], more.model_copy(update={"kind": rest[0].kind})]
+    return [*ordered[:MAX_FINDINGS], more.model_copy(update={"kind": rest[0].kind})]

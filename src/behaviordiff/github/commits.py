@@ -8,9 +8,9 @@ import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from behaviordiff.github.event import Event, PullRequest
+from behaviordiff.github.job import Event, PullRequest
 from behaviordiff.github.rest import Api
-from behaviordiff.github.retry import GitHubError
+from behaviordiff.github.transport import fail_on_refusal, retry
 from behaviordiff.model.failure import RunError
 
 _DEPTHS = (2, 64, 2048)
@@ -21,8 +21,6 @@ _ADVICE = "The workflow needs the permission `contents: read`."
 
 @dataclass(frozen=True)
 class Commits:
-    """The two commits to compare."""
-
     base: str
     pr: str
     warnings: list[str] = field(default_factory=list)
@@ -32,34 +30,33 @@ def check_out(api: Api, event: Event, folder: Path) -> Commits:
     """Make `folder` a repository with `pr` checked out and enough history to show that `base` leads to it."""
     clone = _Clone(api, folder)
     if event.pull_request:
-        commits = _choose_for_pull_request(api, clone, event.pull_request)
+        commits = _choose_pull_request_commits(api, clone, event.pull_request)
     elif event.merge_group:
         commits = Commits(event.merge_group.base_sha, event.merge_group.head_sha)
     else:
-        commits = _choose_for_push(api, clone, event)
-    if not clone.connect(commits.base, commits.pr):
+        commits = _choose_push_commits(api, clone, event)
+    if not clone.deepen_until_connected(commits.base, commits.pr):
         raise RunError(f"{commits.base} is not among the last {_DEPTHS[-1]} commits before {commits.pr}.")
-    clone.git("checkout", "--quiet", "--detach", commits.pr)
+    clone.run_git("checkout", "--quiet", "--detach", commits.pr)
     _copy_submodules(api.job.workspace / ".git" / "modules", folder / ".git" / "modules")
     # Where the base is a URL, the comparison takes the base's config from the default branch.
-    clone.git("update-ref", "refs/remotes/origin/base", commits.base)
-    clone.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/base")
+    clone.run_git("update-ref", "refs/remotes/origin/base", commits.base)
+    clone.run_git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/base")
     if not clone.fetch_large_files(commits.base, commits.pr):
-        warning = "Some files in Git LFS could not be fetched, so the builds got their pointers."
-        return Commits(commits.base, commits.pr, [*commits.warnings, warning])
+        commits.warnings.append("Some files in Git LFS could not be fetched, so the builds got their pointers.")
     return commits
 
 
-def _choose_for_pull_request(api: Api, clone: "_Clone", pull: PullRequest) -> Commits:
+def _choose_pull_request_commits(api: Api, clone: "_Clone", pull: PullRequest) -> Commits:
     # The event's base.sha can lag behind the test merge, which would blame this pull request for others' commits.
     parents = clone.list_parents(api.job.sha)
-    if len(parents) == 2 and parents[1] == pull.head.sha:
+    if len(parents) == 2 and parents[1] == pull.head_sha:
         return Commits(parents[0], api.job.sha)
     warning = "This run has no test merge of the head commit, so the head was compared with its merge base."
-    return Commits(_find_merge_base(api, pull.base.sha, pull.head.sha), pull.head.sha, [warning])
+    return Commits(_find_merge_base(api, pull.base_sha, pull.head_sha), pull.head_sha, [warning])
 
 
-def _choose_for_push(api: Api, clone: "_Clone", event: Event) -> Commits:
+def _choose_push_commits(api: Api, clone: "_Clone", event: Event) -> Commits:
     after = api.job.sha
     if not event.before or not event.before.strip("0"):
         base = _find_merge_base(api, event.repository.default_branch, after)
@@ -76,21 +73,19 @@ def _choose_for_push(api: Api, clone: "_Clone", event: Event) -> Commits:
 
 
 def _copy_submodules(source: Path, target: Path) -> None:
-    """The comparison cannot fetch a private submodule, so it gets what a checkout step fetched, less the tokens."""
+    """Copy the submodules that a checkout step fetched, less its tokens. The comparison cannot fetch private ones."""
 
-    def find_private(folder: str, names: list[str]) -> list[str]:
+    def list_all_but_history(folder: str, names: list[str]) -> list[str]:
         is_repository = Path(folder, "HEAD").is_file()
         return [name for name in names if is_repository and name not in _HISTORY]
 
     if source.is_dir():
-        shutil.copytree(source, target, symlinks=True, ignore=find_private)
+        shutil.copytree(source, target, symlinks=True, ignore=list_all_but_history)
 
 
 def _find_merge_base(api: Api, base: str, head: str) -> str:
-    try:
-        return api.find_merge_base(base, head)
-    except GitHubError as error:
-        raise RunError(f"GitHub named no merge base of {base} and {head}: {error}.", advice=_ADVICE) from error
+    with fail_on_refusal(f"GitHub named no merge base of {base} and {head}", _ADVICE):
+        return retry(lambda: api.repo.compare(base, head, comparison_commits_per_page=1).merge_base_commit.sha)
 
 
 class _Clone:
@@ -112,47 +107,49 @@ class _Clone:
             "GIT_LFS_SKIP_SMUDGE": "1",
         }
         folder.mkdir()
-        self.git("init", "--quiet")
-        self.git("remote", "add", "origin", self._job.repository_url)
-        self._is_whole = self._take_history() and self.git("rev-parse", "--is-shallow-repository").strip() == "false"
+        self.run_git("init", "--quiet")
+        self.run_git("remote", "add", "origin", self._job.repository_url)
+        self._is_whole = self._take_history() and "false" in self.run_git("rev-parse", "--is-shallow-repository")
 
-    def obtain(self, commit: str) -> None:
-        """Take a commit from the workspace if it is there, to save the download."""
-        if self.succeeds("cat-file", "-e", commit):
+    def fetch_commit(self, commit: str) -> None:
+        """Fetch a commit that the clone lacks: from the workspace if it is there, to save the download."""
+        if self.try_git("cat-file", "-e", commit):
             return
-        if not self.succeeds(*_FETCH, *self._limit(_DEPTHS[0]), str(self._job.workspace), commit):
-            self.git(*_FETCH, *self._limit(_DEPTHS[0]), "origin", commit)
+        if not self.try_git(*_FETCH, *self._limit_depth(_DEPTHS[0]), str(self._job.workspace), commit):
+            self.run_git(*_FETCH, *self._limit_depth(_DEPTHS[0]), "origin", commit)
 
-    def connect(self, base: str, head: str) -> bool:
+    def deepen_until_connected(self, base: str, head: str) -> bool:
         """Deepen the history until it leads from `base` to `head`."""
-        self.obtain(head)
+        self.fetch_commit(head)
         for depth in _DEPTHS:
-            if self.succeeds("merge-base", "--is-ancestor", base, head):
+            if self.try_git("merge-base", "--is-ancestor", base, head):
                 return True
-            self.git(*_FETCH, *self._limit(depth), "origin", head)
-        return self.succeeds("merge-base", "--is-ancestor", base, head)
+            self.run_git(*_FETCH, *self._limit_depth(depth), "origin", head)
+        return self.try_git("merge-base", "--is-ancestor", base, head)
 
     def fetch_large_files(self, base: str, pr: str) -> bool:
-        """Fill the store of Git LFS, first with what a checkout step fetched. Returns whether all went well."""
-        if not self.succeeds("grep", "--quiet", "filter=lfs", base, pr, "--", "*.gitattributes"):
+        """Fill the store of Git LFS, first with what a checkout step fetched. Say whether all went well."""
+        if not self.try_git("grep", "--quiet", "filter=lfs", base, pr, "--", "*.gitattributes"):
             return True
         if (fetched := self._job.workspace / ".git/lfs/objects").is_dir():
             shutil.copytree(fetched, self.folder / ".git/lfs/objects", symlinks=True, dirs_exist_ok=True)
         # The pull request's .lfsconfig could name any server, and this process must not be sent there.
         server = f"lfs.url={self._job.repository_url.removesuffix('.git')}.git/info/lfs"
-        return self.succeeds("-c", server, "lfs", "fetch", "origin", base, pr)
+        return self.try_git("-c", server, "lfs", "fetch", "origin", base, pr)
 
     def list_parents(self, commit: str) -> list[str]:
-        """A shallow clone hides parents from every command but this one."""
-        self.obtain(commit)
-        header = self.git("cat-file", "commit", commit).split("\n\n")[0]
+        """List a commit's parents from its raw object, since a shallow clone hides them from other commands."""
+        self.fetch_commit(commit)
+        header = self.run_git("cat-file", "commit", commit).split("\n\n")[0]
         return [line.split()[1] for line in header.split("\n") if line.startswith("parent ")]
 
-    def succeeds(self, *words: str) -> bool:
-        return self._run(words).returncode == 0
+    def try_git(self, *words: str) -> bool:
+        """Run git and say whether it succeeded."""
+        return self._spawn_git(words).returncode == 0
 
-    def git(self, *words: str) -> str:
-        done = self._run(words)
+    def run_git(self, *words: str) -> str:
+        """Run git and return its output. A failure ends the run."""
+        done = self._spawn_git(words)
         if done.returncode:
             raise RunError(
                 "The commits could not be fetched.",
@@ -166,20 +163,22 @@ class _Clone:
     def _take_history(self) -> bool:
         """Take the history and tags that a checkout step fetched, as a build may ask git for its version."""
         source = self._job.workspace / ".git"
-        origin = self._run(("config", "--file", str(source / "config"), "remote.origin.url")).stdout.strip().lower()
+        origin = (
+            self._spawn_git(("config", "--file", str(source / "config"), "remote.origin.url")).stdout.strip().lower()
+        )
         name = re.escape(self._job.repository.lower())
         is_another = origin and not re.search(rf"[:/]{name}(\.git)?/?$", origin)
         # A partial clone would have to download every file that there ever was.
         if is_another or any(source.glob("objects/pack/*.promisor")):
             return False
         refs = ("HEAD:refs/workspace/head", "refs/tags/*:refs/tags/*")
-        return self.succeeds(*_FETCH, "--update-shallow", str(self._job.workspace), *refs)
+        return self.try_git(*_FETCH, "--update-shallow", str(self._job.workspace), *refs)
 
-    def _limit(self, depth: int) -> list[str]:
-        """A fetch with a depth would cut a whole history short."""
+    def _limit_depth(self, depth: int) -> list[str]:
+        """Return the option that limits a fetch's depth. A whole history gets none, since it would be cut short."""
         return [] if self._is_whole else [f"--depth={depth}"]
 
-    def _run(self, words: tuple[str, ...]) -> subprocess.CompletedProcess[str]:
+    def _spawn_git(self, words: tuple[str, ...]) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             ["git", *words], cwd=self.folder, env=self._environment, capture_output=True, text=True, errors="replace"
         )

@@ -1,4 +1,4 @@
-"""Speaks to the runner: the log, annotations, outputs and the job summary."""
+"""Writes what the runner reads: the log, annotations, outputs and the job summary."""
 
 import secrets
 import sys
@@ -7,27 +7,29 @@ from typing import Literal
 from behaviordiff.github.job import Job
 
 # The runner drops a summary of over 1 MiB whole, and a character takes up to four bytes.
-SUMMARY_CHARACTERS = 260_000
-ANNOTATIONS_OF_A_KIND = 10
+MAX_SUMMARY_CHARACTERS = 260_000
+MAX_ANNOTATIONS = 10
+MAX_ANNOTATION_CHARACTERS = 4000
 
 
 def log(text: str) -> None:
     """Print text in which the runner can find no command."""
     for line in text.splitlines():
         # "::" counts at the start of a line, even after spaces; "##[" counts anywhere.
-        _write(f"| {line.replace('##[', '## [')}")
+        _write_line(f"| {line.replace('##[', '## [')}")
 
 
 def annotate(
     level: Literal["error", "warning", "notice"], text: str, file: str | None = None, line: int | None = None
 ) -> None:
+    """Show a message on the run's page, and at the file and line if they are given."""
     properties = {"title": "BehaviorDiff", "file": file, "line": line}
     listed = ",".join(
-        f"{name}={_escape(str(value)).replace(':', '%3A').replace(',', '%2C')}"
+        f"{name}={_escape_command_data(str(value)).replace(':', '%3A').replace(',', '%2C')}"
         for name, value in properties.items()
         if value is not None
     )
-    _write(f"::{level} {listed}::{_escape(text[:4000])}")
+    _write_line(f"::{level} {listed}::{_escape_command_data(text[:MAX_ANNOTATION_CHARACTERS])}")
 
 
 def set_outputs(job: Job, outputs: dict[str, str]) -> None:
@@ -41,11 +43,11 @@ def write_summary(job: Job, markdown: str) -> None:
         file.write(markdown)
 
 
-def _escape(text: str) -> str:
+def _escape_command_data(text: str) -> str:
     return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A").replace("##[", "## [")
 
 
-def _write(line: str) -> None:
+def _write_line(line: str) -> None:
     # One write a line, as a second thread relays the comparison's output.
     sys.stdout.write(f"{line}\n")
     sys.stdout.flush()

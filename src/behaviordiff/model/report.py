@@ -1,4 +1,4 @@
-"""report.json."""
+"""The records that report.json holds."""
 
 from typing import Literal
 
@@ -48,6 +48,16 @@ class PageResult(Record):
     """The viewport of `metrics`."""
     base: Totals | None = None
     pr: Totals | None = None
+
+    @property
+    def pr_figures(self) -> dict[str, tuple[float, str]]:
+        """The value and unit of each figure that has a trend. First come those that do not vary with the machine."""
+        figures: dict[str, tuple[float, str]] = {}
+        if self.pr:
+            figures["Bundle"] = self.pr.script_bytes, "bytes"
+            figures["Bytes"] = self.pr.bytes, "bytes"
+            figures["Requests"] = self.pr.requests, "count"
+        return figures | {metric.name: (metric.pr, metric.unit) for metric in self.metrics}
 
 
 class FlowResult(Record):

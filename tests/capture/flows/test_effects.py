@@ -77,7 +77,7 @@ PR = BASE | {
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("behaviordiff.capture.collectors.effect_log.MOST_DOWNLOAD_BYTES", 1000)
+        patch.setattr("behaviordiff.capture.collectors.effect_log.MAX_DOWNLOAD_BYTES", 1000)
         patch.setattr("behaviordiff.diff.visual.motion.RACE_SAMPLES", 2)
         return play(tmp_path_factory.mktemp("effects"), {"flows.js": SCRIPT}, BASE, PR, ["differs", "alike", "large"])
 

@@ -101,7 +101,7 @@ def test_with_hundreds_of_outlines_it_keeps_its_limit_and_every_link_has_a_targe
     regions = [Region(viewport="desktop", side="pr", x=x, y=9, width=9, height=9) for x in range(30)]
     edits = [finding("visual style", f"edit {number}", regions=regions, shots=shots) for number in range(150)]
     monkeypatch.setattr(html, "LIMIT_BYTES", 700_000)
-    monkeypatch.setattr("behaviordiff.report.media.embedding.MOST_CLOSE_UPS", 3)
+    monkeypatch.setattr("behaviordiff.report.media.embedding.MAX_CLOSE_UPS", 3)
     text = render_page(judged(*edits), tmp_path, Delivery())
     root = lxml.html.fromstring(text)
     assert len(text.encode()) <= 700_000

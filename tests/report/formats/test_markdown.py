@@ -13,7 +13,7 @@ from behaviordiff.model.findings.finding import Remark, Source, Witness
 from behaviordiff.model.report import Cause, Exploration, FlowResult, Totals
 from behaviordiff.model.run import Shard
 from behaviordiff.report.escaping import code, plain, prose
-from behaviordiff.report.formats.markdown import render_comment, render_failure
+from behaviordiff.report.formats.markdown import render_comment
 
 # What GitHub acts on in text outside code.
 LIVE = re.compile(r"@\w|#\d|GH-\d|:tada:|\$|deadbeef1\b(?<!\wdeadbeef1)|://|www\.")
@@ -75,7 +75,7 @@ def test_no_string_of_a_report_changes_the_shape_of_the_comment():
 
 def test_no_string_of_a_failure_changes_the_shape_of_the_comment():
     def comment(text):
-        return render_failure(Failure(message=text, step=text, command=text, log_tail=text, advice=text), Delivery())
+        return render_comment(Failure(message=text, step=text, command=text, log_tail=text, advice=text), Delivery())
 
     for seed in range(200):
         markdown = comment(hostile_text(random.Random(seed)) + "x")

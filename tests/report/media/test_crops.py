@@ -5,7 +5,7 @@ from PIL import Image, ImageColor
 from report.records import finding, judged, repainted
 
 from behaviordiff.model.findings.finding import Region, Shots
-from behaviordiff.report.media.crops import INK, crops
+from behaviordiff.report.media.crops import INK, draw_crops
 from behaviordiff.report.media.diffs import diff_images
 
 GREEN, RED = ImageColor.getrgb("#12372a"), ImageColor.getrgb("#8a1c1c")
@@ -21,8 +21,10 @@ def bounds(image, colour):
 @pytest.mark.parametrize("drop", [0, 300, -300])
 def test_crops_line_up_on_the_element_even_where_it_was_pushed_away(tmp_path, drop):
     edit = repainted(tmp_path, drop=drop)
-    [crop] = crops(judged(edit), tmp_path, 5)
-    before, after, diff = (Image.open(BytesIO(png)) for png in (crop.before, crop.after, crop.diff))
+    [crop] = draw_crops(judged(edit), tmp_path, 5)
+    before, after, diff = (
+        Image.open(BytesIO(png)) for png in (crop.pngs.get("before"), crop.pngs.get("after"), crop.pngs.get("diff"))
+    )
     assert crop.finding == edit.id
     assert before.size == after.size == diff.size == (520, 180)
     assert bounds(before, GREEN) == bounds(after, RED) == (210, 70, 310, 110)
@@ -36,20 +38,22 @@ def test_a_finding_with_regions_on_one_side_is_lined_up_by_its_surroundings(tmp_
         with Image.open(tmp_path / path) as image:
             image.paste("blue", (600, top, 650, top + 10))
             image.save(tmp_path / path)
-    [crop] = crops(judged(edit.model_copy(update={"counterparts": []})), tmp_path, 1)
-    assert bounds(Image.open(BytesIO(crop.before)), GREEN) == bounds(Image.open(BytesIO(crop.after)), RED)
+    [crop] = draw_crops(judged(edit.model_copy(update={"counterparts": []})), tmp_path, 1)
+    assert bounds(Image.open(BytesIO(crop.pngs.get("before"))), GREEN) == bounds(
+        Image.open(BytesIO(crop.pngs.get("after"))), RED
+    )
 
 
 def test_crops_follow_the_order_of_risk_up_to_the_number_asked_for(tmp_path):
     edits = [repainted(tmp_path, "a"), repainted(tmp_path, "b"), repainted(tmp_path, "c", kind="regression")]
-    found = crops(judged(finding("console error", kind="regression"), *edits), tmp_path, 2)
+    found = draw_crops(judged(finding("console error", kind="regression"), *edits), tmp_path, 2)
     assert [crop.finding for crop in found] == [edits[2].id, edits[0].id]
 
 
 def test_a_page_with_one_screenshot_has_one_crop(tmp_path):
     shots = repainted(tmp_path).shots[0].model_copy(update={"pr": None})
-    [crop] = crops(judged(finding("page gone", shots=[shots])), tmp_path, 1)
-    assert crop.before and (crop.after, crop.diff) == (None, None)
+    [crop] = draw_crops(judged(finding("page gone", shots=[shots])), tmp_path, 1)
+    assert crop.pngs.get("before") and (crop.pngs.get("after"), crop.pngs.get("diff")) == (None, None)
 
 
 def test_files_outside_the_folder_and_damaged_files_give_no_picture(tmp_path):
@@ -61,7 +65,7 @@ def test_files_outside_the_folder_and_damaged_files_give_no_picture(tmp_path):
     (folder / "half.png").write_bytes(outside.read_bytes()[:200])
     for path in (f"../{outside.name}", str(outside), "link.png", "text.png", "half.png", "none.png", "a\0b", "x" * 999):
         report = judged(edit.model_copy(update={"shots": [Shots(viewport="desktop", base=path, pr=path)]}))
-        assert crops(report, folder, 1) == [], path
+        assert draw_crops(report, folder, 1) == [], path
         assert list(diff_images(report, folder)) == [], path
 
 
@@ -69,7 +73,7 @@ def test_files_outside_the_folder_and_damaged_files_give_no_picture(tmp_path):
 def test_absurd_regions_stay_within_the_screenshot(tmp_path, box):
     region = Region(viewport="desktop", side="pr", **dict(zip(("x", "y", "width", "height"), box, strict=True)))
     report = judged(repainted(tmp_path).model_copy(update={"regions": [region]}))
-    assert all(Image.open(BytesIO(crop.after)).height <= 900 for crop in crops(report, tmp_path, 1))
+    assert all(Image.open(BytesIO(crop.pngs.get("after"))).height <= 900 for crop in draw_crops(report, tmp_path, 1))
     assert all(image.height <= 932 for _, image in diff_images(report, tmp_path))
 
 

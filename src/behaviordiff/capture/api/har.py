@@ -18,7 +18,7 @@ from pydantic import BaseModel, Field, ValidationError
 from behaviordiff.capture.driver.interception import Answer
 from behaviordiff.model.failure import RunError
 
-MOST_BYTES = 300_000_000
+MAX_BYTES = 300_000_000
 CREATOR = "BehaviorDiff"
 LONGEST_BYTE_ORDER_MARK = 3
 _CHARSET = re.compile(r"""(charset=)["']?([\w.:-]+)["']?""", re.I)
@@ -95,13 +95,13 @@ class _Har(BaseModel):
 def read_har(file: Path, name: str) -> tuple[list[Entry], str]:
     """The entries and the tests' seed, from Playwright's archives too. Errors call the file `name`."""
     try:
-        if file.stat().st_size > MOST_BYTES:
-            raise ValueError(f"it is larger than {MOST_BYTES // 1_000_000} MB")
+        if file.stat().st_size > MAX_BYTES:
+            raise ValueError(f"it is larger than {MAX_BYTES // 1_000_000} MB")
         if not zipfile.is_zipfile(file):
             return _entries(file.read_bytes(), lambda attached: _beside(file, attached))
         with zipfile.ZipFile(file) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
-                raise ValueError(f"it unpacks to more than {MOST_BYTES // 1_000_000} MB")
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise ValueError(f"it unpacks to more than {MAX_BYTES // 1_000_000} MB")
             return _entries(archive.read("har.har"), archive.read)
     except ValidationError as error:
         first = error.errors()[0]

@@ -12,7 +12,7 @@ from behaviordiff.capture.api.requests import request_key
 from behaviordiff.capture.driver.interception import Answer, PausedRequest
 from behaviordiff.model.record import Side
 
-MOST_BYTES = 200_000_000
+MAX_BYTES = 200_000_000
 PATIENCE_SECONDS = 2
 """How long one side waits for the other's request, which its page may have given up."""
 _INCIDENTAL = re.compile(
@@ -59,7 +59,7 @@ class SharedAnswers:
                 entry.done.set()
             if not entry.answer:
                 # One bad moment of the server's must not last for the whole run.
-                if not own or own.status >= 500 or own.status == 429 or self._bytes > MOST_BYTES:
+                if not own or own.status >= 500 or own.status == 429 or self._bytes > MAX_BYTES:
                     return own
                 entry.answer, entry.origin = own, request.headers.get("origin")
                 self._bytes += len(own.body)

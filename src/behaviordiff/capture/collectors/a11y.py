@@ -17,8 +17,8 @@ from behaviordiff.model.sample import Sample
 HUGE_ELEMENTS = 10_000
 COSTLY_RULES = ["color-contrast", "region"]
 """On 20,000 elements, each can take over a minute."""
-MOST_FRAMES = 10
-MOST_REMEMBERED = 64
+MAX_FRAMES = 10
+MAX_REMEMBERED = 64
 
 _results: OrderedDict[bytes, Sample] = OrderedDict()
 """axe costs more than the rest of a capture, and says the same of the same DOM, styles and layout."""
@@ -41,7 +41,7 @@ async def _audit(page: OpenPage, key: bytes, disabled: list[str]) -> Sample:
         if key not in _results:
             _results[key] = await _run_axe(page.visit, page.page.selector, disabled)
         found = _results[key]
-    if len(_results) > MOST_REMEMBERED:
+    if len(_results) > MAX_REMEMBERED:
         _results.popitem(last=False)
     return found
 
@@ -53,7 +53,7 @@ async def _run_axe(visit: Visit, selector: str | None, disabled: list[str]) -> S
         return Sample.model_validate(found)
 
     found = await run("", 60)
-    for frame in (await devtools.own_frames(visit))[:MOST_FRAMES]:
+    for frame in (await devtools.own_frames(visit))[:MAX_FRAMES]:
         # A sandboxed frame runs no script, and its content is in no snapshot either.
         with suppress(TimeoutError, ScriptError):
             if await visit.evaluate("top.bd.indexOf.has(document.body)", frame=frame, seconds=2):

@@ -13,10 +13,10 @@ from behaviordiff.model.findings.finding import Source
 from behaviordiff.model.sample import Level, Message
 
 STACK_MARK = "\u2063behaviordiff:"
-MOST_MESSAGES = 1000
+MAX_MESSAGES = 1000
 """For each level."""
-MOST_CHARACTERS = 1000
-OPTIONS = {"stackMark": STACK_MARK, "repeats": 5, "alike": 100, "distinct": MOST_MESSAGES}
+MAX_CHARACTERS = 1000
+OPTIONS = {"stackMark": STACK_MARK, "repeats": 5, "alike": 100, "distinct": MAX_MESSAGES}
 LEVELS: dict[str, Level] = {"error": "error", "assert": "error", "warning": "warning"}
 # The network differ reports failed requests, and the rest depends on the machine, not on the page.
 BROWSER_CHATTER = re.compile(
@@ -50,7 +50,7 @@ class Console:
         script = self.scrubber.url(line.frames[0][0]) if line.frames else None
         if script and not source:
             source = Source(file=script, line=line.frames[0][1], column=line.frames[0][2])
-        text = self.scrubber.text(line.text)[:MOST_CHARACTERS]
+        text = self.scrubber.text(line.text)[:MAX_CHARACTERS]
         return Message(level=line.level, text=text, source=source, script=script, after_failed=line.after_failed)
 
     def _log(self, message: ConsoleMessage) -> None:
@@ -73,10 +73,10 @@ class Console:
         self._add("exception", text, (error.stack or "").partition("\n    at ")[2])
 
     def _add(self, level: Level, text: str, stack: str) -> None:
-        text = text[: MOST_CHARACTERS * 4]
+        text = text[: MAX_CHARACTERS * 4]
         if self._seen[level, text] >= 5:
             return
-        if self._kept[level] >= MOST_MESSAGES:
+        if self._kept[level] >= MAX_MESSAGES:
             self.cut = True
             return
         self._seen[level, text] += 1

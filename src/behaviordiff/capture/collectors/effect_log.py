@@ -15,10 +15,10 @@ from behaviordiff.capture.collectors import payloads
 from behaviordiff.model.observations import BrowserEffect
 
 MARK = payloads.MARK + "effect:"
-MOST_EFFECTS = 1000
-MOST_CHARACTERS = 200_000
-OPTIONS = {"mark": MARK, "mostEffects": MOST_EFFECTS, "mostCharacters": MOST_CHARACTERS}
-MOST_DOWNLOAD_BYTES = 50_000_000
+MAX_EFFECTS = 1000
+MAX_CHARACTERS = 200_000
+OPTIONS = {"mark": MARK, "mostEffects": MAX_EFFECTS, "mostCharacters": MAX_CHARACTERS}
+MAX_DOWNLOAD_BYTES = 50_000_000
 START_SECONDS = 5
 """How long a download that the page has asked for may take to begin."""
 DOWNLOAD_SECONDS = 30
@@ -52,8 +52,8 @@ class EffectLog:
         name, content = download.suggested_filename, ""
         try:
             file = await asyncio.wait_for(download.path(), DOWNLOAD_SECONDS)
-            if file.stat().st_size > MOST_DOWNLOAD_BYTES:
-                self._unread.append(f'The download "{name}" has more than {MOST_DOWNLOAD_BYTES // 1_000_000} MB')
+            if file.stat().st_size > MAX_DOWNLOAD_BYTES:
+                self._unread.append(f'The download "{name}" has more than {MAX_DOWNLOAD_BYTES // 1_000_000} MB')
             else:
                 content = await asyncio.to_thread(_content_of, file)
         except TimeoutError:
@@ -87,8 +87,8 @@ class EffectLog:
                 case ["download", _]:
                     self._asked_for += 1
                 case ["cut", _]:
-                    self._unread.append(f"The page has more than {MOST_EFFECTS:,} effects in the browser")
-                case [str(kind), str(content)] if len(self._effects) < MOST_EFFECTS:
+                    self._unread.append(f"The page has more than {MAX_EFFECTS:,} effects in the browser")
+                case [str(kind), str(content)] if len(self._effects) < MAX_EFFECTS:
                     self._effects.append(BrowserEffect(kind=kind[:100], content=content))
 
 
@@ -99,6 +99,6 @@ def _content_of(file: Path) -> str:
     data = file.read_bytes()
     with suppress(UnicodeDecodeError):
         text = data.decode()
-        rest = text[MOST_CHARACTERS:]
-        return f"{text[:MOST_CHARACTERS]}… (checksum {zlib.crc32(rest.encode())})" if rest else text
+        rest = text[MAX_CHARACTERS:]
+        return f"{text[:MAX_CHARACTERS]}… (checksum {zlib.crc32(rest.encode())})" if rest else text
     return f"{len(data)} bytes, checksum {zlib.crc32(data)}"

@@ -12,7 +12,7 @@ from behaviordiff.capture.driver.visit import ANSWER_SECONDS
 from behaviordiff.capture.scrubber import shortened
 from behaviordiff.model.observations import SealedFrames
 
-MOST_CHARACTERS = 50_000
+MAX_CHARACTERS = 50_000
 
 
 async def collect_sealed_frames(page: OpenPage) -> SealedFrames:
@@ -28,7 +28,7 @@ async def collect_sealed_frames(page: OpenPage) -> SealedFrames:
             name += f" ({named[name]})"
         try:
             tree = await frame.locator(":root").aria_snapshot(timeout=ANSWER_SECONDS * 1000)
-            contents[name] = shortened(visit.scrubber.text(tree), MOST_CHARACTERS)
+            contents[name] = shortened(visit.scrubber.text(tree), MAX_CHARACTERS)
         except Error:
             if not frame.is_detached():
                 page.leave_out("dom", f"The {name} could not be read, so its content was not compared.")

@@ -7,7 +7,7 @@ from behaviordiff.model.observations import StateStyle
 from behaviordiff.model.sample import Sample
 
 LONGEST_MS = 10_000
-MOST_LINES = 20
+MAX_LINES = 20
 
 
 async def collect_late_effects(page: OpenPage) -> Sample:
@@ -28,8 +28,8 @@ async def collect_late_effects(page: OpenPage) -> Sample:
     await visit.inspect("late", {"fire": True})
     await settle(visit, cap=5)
     after = dict.fromkeys(await visit.inspect("lines", options))
-    lines = [f"+{line}" for line in after if line not in before][:MOST_LINES]
-    lines += [f"-{line}" for line in before if line not in after][:MOST_LINES]
+    lines = [f"+{line}" for line in after if line not in before][:MAX_LINES]
+    lines += [f"-{line}" for line in before if line not in after][:MAX_LINES]
     styles = [
         StateStyle(
             element=element,

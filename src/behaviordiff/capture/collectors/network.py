@@ -20,9 +20,9 @@ from behaviordiff.capture.scrubber import Scrubber, shortened
 from behaviordiff.capture.world.relay import is_third_party
 from behaviordiff.model.sample import Exchange
 
-MOST_REQUESTS = 3000
-MOST_BODY_CHARACTERS = 20_000
-MOST_DATA_BYTES = 2_000_000
+MAX_REQUESTS = 3000
+MAX_BODY_CHARACTERS = 20_000
+MAX_DATA_BYTES = 2_000_000
 POLL_AFTER = 10
 POLL_SECONDS = 1.5
 """An endpoint is polled once it has been called this often and for this long, each time after the last answer."""
@@ -125,13 +125,13 @@ class Traffic:
     def _start(self, request: Request) -> None:
         if not request.url.startswith("http") or request.service_worker:
             return
-        if len(self.entries) >= MOST_REQUESTS:
+        if len(self.entries) >= MAX_REQUESTS:
             self.cut = True
             return
         self.scrubber.learn_url(request.url)
         for name, value in request.headers.items():
             self.scrubber.learn_named(name, value)
-        self.scrubber.learn_from((_parts(request)[2] or "")[:MOST_BODY_CHARACTERS])
+        self.scrubber.learn_from((_parts(request)[2] or "")[:MAX_BODY_CHARACTERS])
         operation = operation_of(*_parts(request))
         endpoint = f"{request.method} {request.url.partition('?')[0]} {operation}"
         if all(entry.endpoint != endpoint for entry in self._open.values()):
@@ -235,7 +235,7 @@ class Traffic:
             at_load=entry.at_load,
             polled=entry.endpoint in self._polls,
             operation=entry.operation and self.scrubber.text(entry.operation),
-            body=body and shortened(self.scrubber.text(body), MOST_BODY_CHARACTERS),
+            body=body and shortened(self.scrubber.text(body), MAX_BODY_CHARACTERS),
             credentials=self._credentials(entry),
             bytes=entry.bytes,
             raw_bytes=entry.sizes[0],
@@ -263,5 +263,5 @@ def _parts(request: Request) -> tuple[str, str, str | None]:
 
 
 def _is_data(entry: TrackedRequest) -> bool:
-    is_answer = entry.status == 200 and entry.bytes < MOST_DATA_BYTES and not entry.from_worker
+    is_answer = entry.status == 200 and entry.bytes < MAX_DATA_BYTES and not entry.from_worker
     return entry.request.resource_type in ("fetch", "xhr") and is_answer and is_read(*_parts(entry.request))

@@ -6,17 +6,17 @@ from contextlib import suppress
 
 from playwright.async_api import BrowserContext, ConsoleMessage
 
-from behaviordiff.capture.collectors.network import MOST_BODY_CHARACTERS, Traffic
+from behaviordiff.capture.collectors.network import MAX_BODY_CHARACTERS, Traffic
 from behaviordiff.capture.scrubber import Scrubber, shortened
 from behaviordiff.model.observations import Streams
 
 MARK = "\u2063behaviordiff-payload:"
-MOST_STREAMED = 1000
-MOST_BYTES = 5_000_000
-OPTIONS = {"mark": MARK, "mostMessages": MOST_STREAMED, "mostCharacters": 200_000, "mostBytes": MOST_BYTES}
+MAX_STREAMED = 1000
+MAX_BYTES = 5_000_000
+OPTIONS = {"mark": MARK, "mostMessages": MAX_STREAMED, "mostCharacters": 200_000, "mostBytes": MAX_BYTES}
 CUTS = {
-    "messages": f"Only the first {MOST_STREAMED:,} messages of a stream were compared.",
-    "bytes": f"Only the first {MOST_BYTES // 1_000_000} MB of an upload or a binary message were compared.",
+    "messages": f"Only the first {MAX_STREAMED:,} messages of a stream were compared.",
+    "bytes": f"Only the first {MAX_BYTES // 1_000_000} MB of an upload or a binary message were compared.",
 }
 
 
@@ -33,7 +33,7 @@ class Payloads:
         found: dict[str, dict[str, list[str]]] = {"sent": {}, "received": {}}
         for kind, url, text in self._messages:
             address = self._scrubber.url(re.sub("^ws", "http", url).partition("?")[0])
-            found[kind].setdefault(address, []).append(shortened(self._scrubber.text(text), MOST_BODY_CHARACTERS))
+            found[kind].setdefault(address, []).append(shortened(self._scrubber.text(text), MAX_BODY_CHARACTERS))
         self._messages = []
         return Streams(sent=found["sent"], received=found["received"])
 

@@ -12,16 +12,16 @@ from behaviordiff.model.findings.finding import Remark
 from behaviordiff.model.sample import Snapshot
 from behaviordiff.redaction.names import SECRET_NAME, is_secret
 
-MOST_NODES = 150_000
-MOST_DEPTH = 200
-MOST_PIXELS = 64_000_000
-MOST_WIDTH = 8000
+MAX_NODES = 150_000
+MAX_DEPTH = 200
+MAX_PIXELS = 64_000_000
+MAX_WIDTH = 8000
 CUTS = {
-    "nodes": f"Only the first {MOST_NODES:,} DOM nodes were compared.",
-    "depth": f"Elements nested more than {MOST_DEPTH} deep were compared as a flat list.",
+    "nodes": f"Only the first {MAX_NODES:,} DOM nodes were compared.",
+    "depth": f"Elements nested more than {MAX_DEPTH} deep were compared as a flat list.",
     "closed": "The page has closed shadow roots that could not be read, and so were not compared.",
-    "width": f"The screenshot stops {MOST_WIDTH:,} pixels from the left.",
-    "height": f"Only the top {MOST_PIXELS // 1_000_000} million pixels were compared, and below them the DOM.",
+    "width": f"The screenshot stops {MAX_WIDTH:,} pixels from the left.",
+    "height": f"Only the top {MAX_PIXELS // 1_000_000} million pixels were compared, and below them the DOM.",
 }
 
 
@@ -54,10 +54,10 @@ async def take_snapshot(
         "mask": config.mask,
         "watched": visit.browser_side.watched,
         "secretName": SECRET_NAME,
-        "mostNodes": MOST_NODES,
-        "mostDepth": MOST_DEPTH,
-        "mostPixels": MOST_PIXELS,
-        "mostWidth": MOST_WIDTH,
+        "mostNodes": MAX_NODES,
+        "mostDepth": MAX_DEPTH,
+        "mostPixels": MAX_PIXELS,
+        "mostWidth": MAX_WIDTH,
         "mostCharacters": 50_000,
     }
     revealed = await reveal_closed_roots(visit)

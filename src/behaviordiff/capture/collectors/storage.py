@@ -15,8 +15,8 @@ from behaviordiff.capture.scrubber import shortened
 from behaviordiff.model.observations import Stored
 from behaviordiff.redaction.names import is_secret
 
-MOST_CHARACTERS = 2000
-MOST_DEPTH = 6
+MAX_CHARACTERS = 2000
+MAX_DEPTH = 6
 DATABASES = {"mostListed": 200, "mostRead": 20_000, "mostBytes": 50_000_000, "waitMs": 10_000}
 """A store's entries beyond those that are listed are compared by one checksum."""
 _MAY_BE_MADE_UP = re.compile(r"(?=[\w-]*\d)[\w-]{8,}|[\w-]{20,}")
@@ -40,7 +40,7 @@ async def collect_stored(page: OpenPage) -> Stored:
         elif is_secret(key := name.partition(" ")[2], value):
             values[name] = scrubber.mark(key, value)
         else:
-            values[name] = shortened(scrubber.text(value), MOST_CHARACTERS)
+            values[name] = shortened(scrubber.text(value), MAX_CHARACTERS)
     return Stored(values={scrubber.text(name)[:200]: value for name, value in values.items()})
 
 
@@ -57,7 +57,7 @@ async def _read_fields(visit: Visit, cookies: list[Cookie]) -> tuple[list[tuple[
     for place, store, entries in databases["stores"]:
         named = _named_records(entries) if place == "IndexedDB" else entries
         items += [(f"{place} {store}".strip() + f".{key}", value) for key, value in named]
-    fields = [field for name, value in items for field in _flatten(name, _parsed(value), MOST_DEPTH)]
+    fields = [field for name, value in items for field in _flatten(name, _parsed(value), MAX_DEPTH)]
     return fields, databases["unread"]
 
 

@@ -19,7 +19,7 @@ PATTERNS = [
 ]
 FILE_PATTERNS = [{"urlPattern": "http*", "resourceType": kind} for kind in (*FILE_TYPES, "Media", "CSPViolationReport")]
 """What `PATTERNS` leave out."""
-MOST_BYTES = 20_000_000
+MAX_BYTES = 20_000_000
 ANSWER_SECONDS = 120
 _OF_THE_TRANSFER = ("content-encoding", "content-length", "transfer-encoding", "connection", "keep-alive")
 _BY_THE_BROWSER = ("user-agent", "accept-language", "referer")
@@ -86,7 +86,7 @@ class PausedRequest:
             self._changes = {}
         headers = tuple((one["name"], one["value"]) for one in event.get("responseHeaders", []))
         head = Answer(event.get("responseStatusCode", 0), headers)
-        is_huge = (length := head.header("content-length")).isdigit() and int(length) > MOST_BYTES
+        is_huge = (length := head.header("content-length")).isdigit() and int(length) > MAX_BYTES
         if not head.status or is_huge or _STREAM.search(head.header("content-type")):
             await self.go_on()
             return None

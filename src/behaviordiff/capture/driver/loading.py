@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from playwright.async_api import TimeoutError as NavigationTimeoutError
 
-from behaviordiff.capture.driver.settle import CAP_SECONDS, MOST_DOCUMENTS, settle
+from behaviordiff.capture.driver.settle import CAP_SECONDS, MAX_DOCUMENTS, settle
 from behaviordiff.capture.driver.story import is_story, play_story
 from behaviordiff.capture.driver.visit import ANSWER_SECONDS, Visit
 from behaviordiff.capture.world.request_guard import REQUEST_FAILED
@@ -57,7 +57,7 @@ async def load_page(visit: Visit, page: Page) -> LoadResult:
     else:
         await visit.goto(page.url)
     settled = await settle(visit, wait_for=page.wait_for or page.selector)
-    if visit.documents >= MOST_DOCUMENTS:
+    if visit.documents >= MAX_DOCUMENTS:
         return LoadResult("hung", "keeps reloading")
     if (visit.status or 0) >= 400:
         return LoadResult("failed", f"answers {visit.status}")

@@ -14,7 +14,7 @@ UNSEEN_WORK_SECONDS = 0.5
 CAP_SECONDS = 15.0
 CHANGING_DOM_SECONDS = 3.0
 """How long the DOM may keep changing, with nothing else going on, before it is taken as it is."""
-MOST_DOCUMENTS = 6
+MAX_DOCUMENTS = 6
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ async def settle(
     start = busy_at = working_at = time.monotonic()
     documents, released = visit.documents, False
     settled = Settled(["the page kept navigating"])
-    while time.monotonic() - start < cap and visit.documents - documents < MOST_DOCUMENTS:
+    while time.monotonic() - start < cap and visit.documents - documents < MAX_DOCUMENTS:
         try:
             document = await visit.inspect("idle", {"hurry": hurry, "waitFor": wait_for, "horizonMs": visit.horizon_ms})
             page = await visit.activity("state") or {}

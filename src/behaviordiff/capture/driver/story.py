@@ -12,7 +12,7 @@ from behaviordiff.capture.driver.visit import ScriptError, Visit
 from behaviordiff.config.settings import Page
 
 PLAY_SECONDS = 30
-MOST_REASON_CHARACTERS = 300
+MAX_REASON_CHARACTERS = 300
 _STORY_URL = re.compile(r"/iframe(\.html)?\?(.*&)?(id=|path=/story/)[^&]*--")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # Testing Library goes on to print the DOM.
@@ -61,4 +61,4 @@ async def _failure(visit: Visit, message: str) -> str:
     echo = re.compile(rf"Error rendering story '|(\w*: )?({start}|ignoredException)\s*(\n|$)")
     visit.console.lines[:] = [line for line in visit.console.lines if not echo.match(line.text)]
     reason = " ".join(_DOM_DUMP.sub("", _COLOUR.sub("", message)).split())
-    return f"fails its play function: {visit.scrubber.text(reason)[:MOST_REASON_CHARACTERS]}"
+    return f"fails its play function: {visit.scrubber.text(reason)[:MAX_REASON_CHARACTERS]}"

@@ -10,7 +10,7 @@ from behaviordiff.model.findings.evidence import ValueChange
 from behaviordiff.model.findings.finding import Finding
 from behaviordiff.model.observations.passing_text import PassingText
 
-MOST_DETAILS = 10
+MAX_DETAILS = 10
 
 
 def diff_passing_text(pair: SamplePair) -> Result:
@@ -39,7 +39,7 @@ def diff_passing_text(pair: SamplePair) -> Result:
         details = [
             f"{side}: {readable(line, 200)}"
             for side, lines in (("base", gone), ("pr", came))
-            for line in lines[1:MOST_DETAILS]
+            for line in lines[1:MAX_DETAILS]
         ]
         count = max(len(gone), len(came))
         result.findings = [

@@ -8,8 +8,8 @@ from behaviordiff.diff.noise.words import readable
 from behaviordiff.model.findings.finding import Remark
 
 ALL, DORMANT = 0, 1
-MOST_NODES = 300
-MOST_EXAMPLES = 3
+MAX_NODES = 300
+MAX_EXAMPLES = 3
 
 
 def is_inert(trees: TreePair, edit: Edit) -> bool:
@@ -24,7 +24,7 @@ def is_inert(trees: TreePair, edit: Edit) -> bool:
     if knows_rules and _declared(base, edit.before, DORMANT) != _declared(pr, edit.after, DORMANT):
         return False
     # The element, its content and what follows it. One whose own classes changed answers for itself.
-    for node in pr.nodes[edit.node.place : edit.node.place + min(edit.node.size + 1, MOST_NODES)]:
+    for node in pr.nodes[edit.node.place : edit.node.place + min(edit.node.size + 1, MAX_NODES)]:
         twin = trees.matching.partner.get(node)
         if not twin or (node is not edit.node and twin.attributes.get("class") != node.attributes.get("class")):
             continue
@@ -38,9 +38,9 @@ def inert_note(trees: TreePair, edits: list[Edit]) -> Remark:
     changes = list(
         dict.fromkeys(" → ".join(readable(one or "none", 40) for one in (edit.before, edit.after)) for edit in edits)
     )
-    more = f"; and {len(changes) - MOST_EXAMPLES} more" * (len(changes) > MOST_EXAMPLES)
+    more = f"; and {len(changes) - MAX_EXAMPLES} more" * (len(changes) > MAX_EXAMPLES)
     return Remark(
-        text=f"Classes changed on {subject}, with no effect on style: {'; '.join(changes[:MOST_EXAMPLES])}{more}."
+        text=f"Classes changed on {subject}, with no effect on style: {'; '.join(changes[:MAX_EXAMPLES])}{more}."
     )
 
 

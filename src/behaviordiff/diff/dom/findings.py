@@ -12,11 +12,11 @@ from behaviordiff.diff.dom.tree import Tree
 from behaviordiff.diff.keys import key_of
 from behaviordiff.diff.noise.words import excerpts, readable, varies
 from behaviordiff.diff.pair import SamplePair
-from behaviordiff.diff.result import MOST_FINDINGS, NOISY_SAMPLES, RACE_SAMPLES, Result, and_more
+from behaviordiff.diff.result import MAX_FINDINGS, NOISY_SAMPLES, RACE_SAMPLES, Result, and_more
 from behaviordiff.model.findings.evidence import ElementChange, ValueChange
 from behaviordiff.model.findings.finding import Finding
 
-MOST_LISTED_VALUES = 20
+MAX_LISTED_VALUES = 20
 _TELLING = ("href", "src", "action", "method", "type", "name", ":value", ":checked", "disabled", "hidden")
 
 
@@ -26,8 +26,8 @@ def diff_page_dom(pair: SamplePair) -> Result:
 
 def diff_dom(trees: TreePair, given: list[Edit]) -> Result:
     groups = like_edits(edits := [edit for edit in given if not is_inert(trees, edit)])
-    result = Result([edit_finding(trees, group) for group in groups[:MOST_FINDINGS]])
-    rest = groups[MOST_FINDINGS:]
+    result = Result([edit_finding(trees, group) for group in groups[:MAX_FINDINGS]])
+    rest = groups[MAX_FINDINGS:]
     contents = [_contents(group[0].tree(trees), group) for group in rest]
     result.findings += and_more("dom", sum(map(len, rest)), "DOM changes", contents)
     if len(edits) < len(given):
@@ -139,7 +139,7 @@ def _details(tree: Tree, group: list[Edit]) -> list[str]:
     if len(values := group[0].values) > 1:
         return [
             f"{readable(path)}: {readable(before or 'absent')} → {readable(after or 'absent')}"
-            for path, before, after in values[:MOST_LISTED_VALUES]
+            for path, before, after in values[:MAX_LISTED_VALUES]
         ]
     return places.listing(tree, [edit.node.element for edit in group]) if len(group) > 1 else []
 

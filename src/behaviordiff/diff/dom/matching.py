@@ -9,7 +9,7 @@ from rapidfuzz.distance import Indel
 
 from behaviordiff.diff.dom.tree import TEXT, Node, Tree
 
-MOST_CANDIDATES = 10_000
+MAX_CANDIDATES = 10_000
 """Above this many possible pairs among siblings, they are paired by position and not by likeness."""
 Pairs = dict[Node, Node]
 
@@ -96,7 +96,7 @@ class _Matcher:
 
     def _wrappers(self, candidates: list[Node], tree: Tree, others: list[Node], other_tree: Tree) -> list[Node]:
         """The candidates that hold what the other tree has in their place."""
-        if not others or len(candidates) * len(others) > MOST_CANDIDATES * 100:
+        if not others or len(candidates) * len(others) > MAX_CANDIDATES * 100:
             return []
         by_content = {other.content: other for other in others if other.has_text}
         by_content |= {other.exact: other for other in others if other.attributes or other.children}
@@ -127,7 +127,7 @@ class _Matcher:
         still = _in_order(olds, pairs)
         gap = _gaps(olds, still) | _gaps(news, {pairs[old] for old in still})
         loose_old, loose_new = _loose(olds, news, pairs)
-        if len(loose_old) * len(loose_new) > MOST_CANDIDATES:
+        if len(loose_old) * len(loose_new) > MAX_CANDIDATES:
             _pair_by(lambda node: (gap[node], node.tag), loose_old, loose_new, pairs)
             return
         scored = []

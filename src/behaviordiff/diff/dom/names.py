@@ -19,7 +19,7 @@ ROLES = {
 INPUTS = {"checkbox": "checkbox", "radio": "radio button", "range": "slider", "hidden": "hidden field"}
 INPUTS |= dict.fromkeys(("submit", "button", "reset", "image"), "button")
 INLINE = frozenset((TEXT, "span", "b", "i", "em", "strong", "small"))
-MOST_NAMED_SIZE = 12
+MAX_NAMED_SIZE = 12
 """A larger subtree is not named after its text."""
 
 
@@ -35,7 +35,7 @@ def role(node: Node) -> str:
 
 def label(tree: Tree, node: Node, *, with_text: bool = False) -> str:
     """Such as `button "Buy now"`. `with_text` quotes the start of a large element's text too."""
-    name = _given_name(tree, node) or (text_of(tree, node) if with_text or node.size <= MOST_NAMED_SIZE else "")
+    name = _given_name(tree, node) or (text_of(tree, node) if with_text or node.size <= MAX_NAMED_SIZE else "")
     if name:
         return f'{role(node)} "{readable(name, 50)}"'
     hook = _hook(node)
@@ -56,7 +56,7 @@ def place_of(node: Node) -> str:
 
 def line_of(tree: Tree, node: Node) -> Node:
     """What holds the whole of a short sentence that markup cuts into pieces, such as `<b>1</b> item left`."""
-    while node.tag in INLINE and (parent := node.parent) and parent.size <= MOST_NAMED_SIZE:
+    while node.tag in INLINE and (parent := node.parent) and parent.size <= MAX_NAMED_SIZE:
         if any(inner.tag not in INLINE or not inner.shown for inner in tree.subtree(parent)[1:]):
             break
         node = parent

@@ -13,14 +13,14 @@ from behaviordiff.model.findings.evidence import ElementObservation, Place, at_p
 
 Seen = TypeVar("Seen", bound=ElementObservation)
 
-MOST_PLACED = 50
+MAX_PLACED = 50
 """A finding about more elements names no place."""
-MOST_HEADINGS = 30
+MAX_HEADINGS = 30
 """How many earlier headings are tried."""
-MOST_CARD_SIZE = 200
-MOST_LINE_SIZE = 40
+MAX_CARD_SIZE = 200
+MAX_LINE_SIZE = 40
 """A larger item or cell is not named after its first text."""
-MOST_NAME_LENGTH = 50
+MAX_NAME_LENGTH = 50
 ITEMS = frozenset(("li", "listitem", "article", "figure", "fieldset", "details"))
 ROWS = frozenset(("tr", "row"))
 HEADERS = frozenset(("th", "columnheader", "rowheader"))
@@ -37,7 +37,7 @@ _WORD = re.compile(r"[^\W\d_]{3}|[^\W\d_\x00-\u024f]")
 def placed(seen: Seen, tree: Tree, nodes: list[Node], *, by_name: bool = True) -> Seen:
     """The evidence with the place that all its nodes share. `by_name` is whether its subject quotes their name."""
     elements = list(dict.fromkeys(node.element for node in nodes))
-    if len(elements) > MOST_PLACED or (by_name and len(elements) == 1 and _has_telling_name(tree, nodes[0])):
+    if len(elements) > MAX_PLACED or (by_name and len(elements) == 1 and _has_telling_name(tree, nodes[0])):
         return seen
     place = shared_place([find_place(tree, element) for element in elements])
     return cast(Seen, at_place(seen, place))
@@ -147,7 +147,7 @@ def _built_alike(one: Node, other: Node) -> bool:
 
 def _title(tree: Tree, item: Node) -> Node | None:
     """The one heading of an item that outranks its others, wherever in it that stands."""
-    if item.size > MOST_CARD_SIZE:
+    if item.size > MAX_CARD_SIZE:
         return None
     headings = [node for node in _headings(tree, item.place + 1, item.place + item.size) if _shows_in(node, item)]
     top = [node for node in headings if node.rank == min(other.rank for other in headings)]
@@ -159,9 +159,9 @@ def _title(tree: Tree, item: Node) -> Node | None:
 
 def _heading_before(tree: Tree, node: Node, holder: Node, below: int) -> Node | None:
     """The nearest among the earlier siblings. One inside an earlier card or section heads that alone."""
-    for heading in reversed(_headings(tree, holder.place + 1, node.place)[-MOST_HEADINGS:]):
+    for heading in reversed(_headings(tree, holder.place + 1, node.place)[-MAX_HEADINGS:]):
         sibling = next(above for above in heading.lineage() if above.parent is holder)
-        if heading.rank >= below or not _shows_in(heading, node) or sibling.size > MOST_LINE_SIZE:
+        if heading.rank >= below or not _shows_in(heading, node) or sibling.size > MAX_LINE_SIZE:
             continue
         only_wraps = all(heading.holds(inner) for inner in tree.subtree(sibling) if inner.text)
         heads = only_wraps or sibling.tag in ("header", "hgroup")
@@ -192,14 +192,14 @@ def _cells(row: Node) -> list[Node]:
 
 def _row_name(tree: Tree, row: Node, own: Node | None) -> str:
     """Its header, or its first text. A number is followed by the next words, as it may only count the rows."""
-    cells = [cell for cell in _cells(row) if cell.size <= MOST_LINE_SIZE]
+    cells = [cell for cell in _cells(row) if cell.size <= MAX_LINE_SIZE]
     headers = [cell for cell in cells if _sort(cell) in HEADERS]
     if len(headers) == len(cells):
         return ""
     texts = [(cell, text) for cell in headers[:1] or cells if (text := _text(tree, cell))][:2]
     if texts and (_WORD.search(texts[0][1]) or not _WORD.search(texts[-1][1])):
         texts = texts[:1]
-    return readable(", ".join(text for cell, text in texts if cell is not own), MOST_NAME_LENGTH)
+    return readable(", ".join(text for cell, text in texts if cell is not own), MAX_NAME_LENGTH)
 
 
 def _column(tree: Tree, row: Node, cell: Node) -> str:
@@ -212,7 +212,7 @@ def _column(tree: Tree, row: Node, cell: Node) -> str:
     if not all(_sort(header) in HEADERS for header in headers[1:]):
         return ""
     header = headers[cells.index(cell)]
-    return readable(names.text_of(tree, header), MOST_NAME_LENGTH) if _sort(header) in HEADERS else ""
+    return readable(names.text_of(tree, header), MAX_NAME_LENGTH) if _sort(header) in HEADERS else ""
 
 
 def _by_column(row: Node) -> list[Node]:
@@ -222,10 +222,10 @@ def _by_column(row: Node) -> list[Node]:
 
 def _first_words(tree: Tree, item: Node, element: Node) -> str:
     """What names a small item that has no heading, unless that is the element itself or a whole sentence."""
-    if item.size > MOST_LINE_SIZE:
+    if item.size > MAX_LINE_SIZE:
         return ""
     first = next((node for node in _texts(tree, item) if _WORD.search(node.text)), None)
-    if not first or element.holds(first) or len(first.text) > MOST_NAME_LENGTH:
+    if not first or element.holds(first) or len(first.text) > MAX_NAME_LENGTH:
         return ""
     return readable(first.text)
 
@@ -233,14 +233,14 @@ def _first_words(tree: Tree, item: Node, element: Node) -> str:
 def _text(tree: Tree, node: Node) -> str:
     """What it reads, without its controls unless they are all that it has. Empty if all of it is unstable."""
     own = " ".join(text.text for text in _texts(tree, node))
-    text = readable(own or (names.text_of(tree, node) if node.rank else ""), MOST_NAME_LENGTH)
+    text = readable(own or (names.text_of(tree, node) if node.rank else ""), MAX_NAME_LENGTH)
     return text if re.search(r"\w", text) else ""
 
 
 def _texts(tree: Tree, node: Node) -> list[Node]:
     return [
         inner
-        for inner in tree.subtree(node, MOST_LINE_SIZE)
+        for inner in tree.subtree(node, MAX_LINE_SIZE)
         if inner.tag == TEXT
         and _shows_in(inner, node)
         and not any(_sort(above) in CONTROLS and node.holds(above) for above in inner.lineage())

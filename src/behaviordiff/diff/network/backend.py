@@ -11,7 +11,7 @@ from behaviordiff.model.findings.finding import Remark
 from behaviordiff.model.sample import Exchange, Sample, Snapshot
 from behaviordiff.model.steps.trace import Trace
 
-MOST_NAMED = 3
+MAX_NAMED = 3
 DRIFT_SAMPLES = 4
 """Chance puts so many values in order, the same way on both sides, once in 288 times."""
 RESET_ADVICE = "Set commands.reset to a command that puts the server's data back."
@@ -64,9 +64,9 @@ def _remarks(dead: list[Exchange]) -> list[Remark]:
         return []
     names = [
         readable(f"{one.endpoint} ({'blocked by thirdParty' if one.blocked else one.failure or one.status})", 120)
-        for one in dead[:MOST_NAMED]
+        for one in dead[:MAX_NAMED]
     ]
-    more = f" and {len(dead) - MOST_NAMED} more" if len(dead) > MOST_NAMED else ""
+    more = f" and {len(dead) - MAX_NAMED} more" if len(dead) > MAX_NAMED else ""
     text = (
         f"Its data fails to load on both sides: {', '.join(names)}{more}. "
         "Start the backend for the run, or record it with the command behaviordiff record and set api.har."

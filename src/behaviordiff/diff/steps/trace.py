@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from behaviordiff.diff.keys import key_of
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.noise.words import readable
-from behaviordiff.diff.result import MOST_FINDINGS, NOISY_SAMPLES, RACE_SAMPLES, Result, and_more
+from behaviordiff.diff.result import MAX_FINDINGS, NOISY_SAMPLES, RACE_SAMPLES, Result, and_more
 from behaviordiff.diff.steps.signals import Difference
 from behaviordiff.diff.steps.step import diff_step
 from behaviordiff.diff.titles import title_of
@@ -166,13 +166,13 @@ def _follows_from_url(finding: Finding, base: Step, pr: Step, apart: bool) -> bo
 
 def _group_by_key(found: list[Difference], number: int, step: Step) -> list[Divergence]:
     groups: dict[str, list[Difference]] = {}
-    for one in found[:MOST_FINDINGS]:
+    for one in found[:MAX_FINDINGS]:
         groups.setdefault(one.key, []).append(one)
     divergences = [
         Divergence(number, key, group[0].base, group[0].pr, [_at_step(one.finding, number, step) for one in group])
         for key, group in groups.items()
     ]
-    for more in and_more("dom", len(found) - MOST_FINDINGS, "differences"):
+    for more in and_more("dom", len(found) - MAX_FINDINGS, "differences"):
         divergences[-1].findings.append(_at_step(more, number, step))
     return divergences
 

@@ -9,7 +9,7 @@ from behaviordiff.model.findings.evidence import ElementChange, Restyling, Value
 from behaviordiff.model.findings.finding import Finding, Kind, Region, Shots
 from behaviordiff.model.record import Side
 
-MOST_REGIONS = 30
+MAX_REGIONS = 30
 
 
 @dataclass
@@ -28,7 +28,7 @@ class VisualChange:
     after: str | None = None
 
     def finding(self, tree: Tree, shots: Shots) -> Finding:
-        twins = [box for node in self.nodes[:MOST_REGIONS] if node.twin and node.twin.shown and (box := node.twin.seen)]
+        twins = [box for node in self.nodes[:MAX_REGIONS] if node.twin and node.twin.shown and (box := node.twin.seen)]
         elements = list(dict.fromkeys(node.element for node in self.nodes))
         return Finding(
             category="visual",
@@ -50,7 +50,7 @@ class VisualChange:
 
 def _regions(boxes: list[Box], side: Side, viewport: str) -> list[Region]:
     regions = []
-    for box in boxes[:MOST_REGIONS]:
+    for box in boxes[:MAX_REGIONS]:
         x, y = max(0, round(box.x)), max(0, round(box.y))
         width, height = round(box.right) - x, round(box.bottom) - y
         if width > 0 and height > 0:

@@ -11,7 +11,7 @@ from behaviordiff.diff.dom.edits import Edit
 from behaviordiff.diff.dom.findings import edit_evidence, edit_finding, like_edits
 from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.dom.tree import Box, Node, Tree
-from behaviordiff.diff.result import MOST_FINDINGS
+from behaviordiff.diff.result import MAX_FINDINGS
 from behaviordiff.diff.visual import pixels
 from behaviordiff.diff.visual.change import VisualChange
 from behaviordiff.diff.visual.repaints import Rendering
@@ -20,7 +20,7 @@ from behaviordiff.model.findings.evidence import Restyling, StyleValue
 from behaviordiff.model.record import Side
 
 Visibility = Literal["shown", "hidden"] | None
-MOST_PROPERTIES = 4
+MAX_PROPERTIES = 4
 """How many a style change names. They are part of its key, so another number changes ids."""
 
 
@@ -49,7 +49,7 @@ def explain(
     groups = like_edits(shown)
     for edit in shown:
         account(edit.base, edit.pr)
-    for group in groups[:MOST_FINDINGS]:
+    for group in groups[:MAX_FINDINGS]:
         said, tree = edit_finding(trees, group), group[0].tree(trees)
         nodes = [edit.node for edit in group]
         rule = {"tag": "text", "wrapped": "added", "unwrapped": "removed"}.get(said.rule, said.rule)
@@ -60,7 +60,7 @@ def explain(
                 rule, edit_evidence(tree, group), side, nodes, boxes, "change", said.key, said.before, said.after
             )
         )
-    explained.left_out = sum(map(len, groups[MOST_FINDINGS:]))
+    explained.left_out = sum(map(len, groups[MAX_FINDINGS:]))
 
     visible = [restyle for restyle in restyles if not masked(restyle.pr) and _restyle_shows(trees, restyle, base, pr)]
     for restyle in visible:
@@ -77,7 +77,7 @@ def restyle_changes(
     for restyle in restyles:
         now: Visibility = None if restyle.base.shown == restyle.pr.shown else "shown" if restyle.pr.shown else "hidden"
         values = restyle.values
-        groups[now, values[:MOST_PROPERTIES], len(values[MOST_PROPERTIES:])].append(restyle)
+        groups[now, values[:MAX_PROPERTIES], len(values[MAX_PROPERTIES:])].append(restyle)
     changes = []
     for (now, values, more), group in groups.items():
         tree = trees.base.tree if now == "hidden" else trees.pr.tree

@@ -20,7 +20,7 @@ THRESHOLD = 0.02
 """pixelmatch's threshold. At its usual 0.1, a grey could shift by 26 levels unseen."""
 TILE = 16
 SPARSE_PIXELS = 24
-MOST_SPARSE_TILES = 300
+MAX_SPARSE_TILES = 300
 _YIQ = np.array(
     [
         [0.29889531, 0.58662247, 0.11448223],
@@ -72,7 +72,7 @@ def differing_points(old: Pixels, new: Pixels, skip: Mask) -> NDArray[np.intp]:
         for first, count in zip(firsts.tolist(), counts.tolist(), strict=True):
             y, x = int(ys[first]), int(xs[first])
             # pixelmatch is pure Python, so it gets only the tiles where anti-aliasing is in question.
-            sparse = count <= SPARSE_PIXELS and judged < MOST_SPARSE_TILES
+            sparse = count <= SPARSE_PIXELS and judged < MAX_SPARSE_TILES
             judged += sparse
             if not sparse or _more_than_antialiasing(old, new, y - y % TILE, x - x % TILE):
                 points.append((y, x))

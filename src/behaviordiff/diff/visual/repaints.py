@@ -18,7 +18,7 @@ from behaviordiff.diff.visual.styles import EDGES
 DRAWN = frozenset(
     ("img", "canvas", "svg", "video", "iframe", "embed", "object", "input", "select", "textarea", "progress", "meter")
 )
-MOST_REPAINTS = 200
+MAX_REPAINTS = 200
 
 
 @dataclass
@@ -70,7 +70,7 @@ def find_repaints(
     skip = new.mask([*old_skip, *new_skip, *disturbed])[:height, :width]
     points = pixels.differing_points(old.image[:height, :width], new.image[:height, :width], skip)
     found: dict[Node, Box] = {}
-    for _ in range(MOST_REPAINTS):
+    for _ in range(MAX_REPAINTS):
         if not len(points):
             break
         y, x = map(int, points[0])

@@ -17,7 +17,7 @@ from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result, capped
 from behaviordiff.diff.visual.change import VisualChange
 from behaviordiff.diff.visual.element_values import ElementValues, pair_values
-from behaviordiff.diff.visual.explanations import MOST_PROPERTIES, visible_place
+from behaviordiff.diff.visual.explanations import MAX_PROPERTIES, visible_place
 from behaviordiff.diff.visual.styles import PropertyChange, StyleChange
 from behaviordiff.model.findings.evidence import Restyling, StyleValue
 from behaviordiff.model.observations.state_styles import StateStyle, StateStyles
@@ -67,8 +67,8 @@ def _diff_styles(
         nodes = [change.pr for change in group]
         seen = Restyling(
             subject=f"{names.subject_of(tree, nodes)} {state}",
-            properties=values[:MOST_PROPERTIES],
-            more=len(values[MOST_PROPERTIES:]),
+            properties=values[:MAX_PROPERTIES],
+            more=len(values[MAX_PROPERTIES:]),
         )
         boxes = [box for node in nodes[:50] if (box := visible_place(tree, node))]
         findings.append(VisualChange("state-style", seen, "pr", nodes, boxes).finding(tree, pair.shots))

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from behaviordiff.model.coverage import Coverage, DiffLine, FileCoverage, FileDiff, LineRange, NotCounted, NotMeasured
 from behaviordiff.model.report import Report
 from behaviordiff.report.content.entries import Entry, Line
-from behaviordiff.report.content.figures import counted, listed
+from behaviordiff.report.content.figures import format_count, format_list
 
 State = Literal["ran", "not-run", "not-counted", "removed", "context"]
 LABELS: dict[State, str] = {
@@ -21,7 +21,7 @@ LABELS: dict[State, str] = {
 }
 RENDERED_BY_GITHUB = (".md", ".mdx", ".markdown", ".svg")
 """These have line anchors only in the plain view."""
-MOST_ENTRIES_OF_A_LINE = 6
+MAX_ENTRIES_OF_A_LINE = 6
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ def describe_left(coverage: Coverage | None) -> str:
     if not coverage or coverage.complete:
         return ""
     unrun = coverage.changed_lines - coverage.ran_lines
-    parts = [f"{counted(unrun, 'changed line')} did not run"] if unrun else []
+    parts = [f"{format_count(unrun, 'changed line')} did not run"] if unrun else []
     return " and ".join(filter(None, [*parts, _describe_unmeasured(coverage)]))
 
 
@@ -159,17 +159,17 @@ def _describe_ran(coverage: Coverage) -> str:
     if not coverage.changed_lines and unmeasured:
         return f"{unmeasured}."
     if not coverage.changed_lines and coverage.shown:
-        return f"The compared pages showed {counted(len(coverage.shown), 'changed file')}."
+        return f"The compared pages showed {format_count(len(coverage.shown), 'changed file')}."
     if not coverage.changed_lines:
         by_name = any(file.by_name for file in coverage.not_counted)
         return "The diff has no lines that can run" + (", outside docs, tests and tooling." if by_name else ".")
-    ran = f"{coverage.ran_lines:,} of {counted(coverage.changed_lines, 'changed line')} ran"
+    ran = f"{coverage.ran_lines:,} of {format_count(coverage.changed_lines, 'changed line')} ran"
     return f"{ran}, and {unmeasured}." if unmeasured else f"{ran}."
 
 
 def _describe_unmeasured(coverage: Coverage) -> str:
     number = len(coverage.not_measured)
-    return f"{counted(number, 'changed file')} {'was' if number == 1 else 'were'} not measured" if number else ""
+    return f"{format_count(number, 'changed file')} {'was' if number == 1 else 'were'} not measured" if number else ""
 
 
 def _describe_search(coverage: Coverage) -> list[str]:
@@ -177,7 +177,9 @@ def _describe_search(coverage: Coverage) -> list[str]:
     if coverage.time_limit_hit:
         sentences.append("The search for the remaining lines ran out of time. Raise follow.timeLimit to go further.")
     if pages := coverage.added_pages:
-        sentences.append(f"Following the diff added {counted(len(pages), 'page')}, without timings: {listed(pages)}.")
+        sentences.append(
+            f"Following the diff added {format_count(len(pages), 'page')}, without timings: {format_list(pages)}."
+        )
     return sentences
 
 
@@ -232,7 +234,7 @@ def _mark_file(file: FileCoverage, diff: FileDiff, anchor: str, ties: set[tuple[
     entries: dict[int, list[int]] = {number: [] for number in anchored}
     for entry, first, last in sorted(ties):
         for number in _within(anchored, first, last):
-            if len(entries[number]) < MOST_ENTRIES_OF_A_LINE and entry not in entries[number]:
+            if len(entries[number]) < MAX_ENTRIES_OF_A_LINE and entry not in entries[number]:
                 entries[number].append(entry)
 
     def mark(line: DiffLine) -> MarkedLine:

@@ -8,7 +8,7 @@ from behaviordiff.model.findings.finding import Finding, Source
 from behaviordiff.model.findings.review import Accepted
 from behaviordiff.model.report import Cause, Report
 from behaviordiff.model.signals import Audience
-from behaviordiff.report.content.figures import counted, listed
+from behaviordiff.report.content.figures import format_count, format_list
 
 Tone = Literal["regression", "change", "improvement", "safe"]
 Standing = Literal["new", "seen", "accepted"]
@@ -179,18 +179,18 @@ def _where(findings: list[Finding], viewports: dict[str, list[str]]) -> str:
     # These are looked for in some viewports only, which says nothing about the others.
     sampled = lead.category == "performance" or lead.witness or lead.rule.startswith("keyboard-")
     if shown and not sampled and {name for page in pages for name in viewports.get(page, [])} - set(shown):
-        parts.append(f"{listed(shown)} only")
+        parts.append(f"{format_list(shown)} only")
     if lead.flow:
         parts.append(f"flow {lead.flow}" + (f", step {lead.step}" if lead.step else ""))
         parts = parts[1:] if pages == [lead.flow] else parts
     if lead.witness and lead.category == "function":
         parts += [f"in {len(lead.witness.steps)} steps"] * (len(lead.witness.steps) > 1)
     elif lead.witness:
-        parts.append(f"found by exploring, in {counted(len(lead.witness.steps), 'step')}")
+        parts.append(f"found by exploring, in {format_count(len(lead.witness.steps), 'step')}")
     if lead.intermittent:
         parts.append("intermittent")
     return ", ".join(part for part in parts if part)
 
 
 def _pages(names: list[str]) -> str:
-    return listed(names) if len(names) <= 3 else counted(len(names), "page")
+    return format_list(names) if len(names) <= 3 else format_count(len(names), "page")

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from behaviordiff.model.findings.finding import Metric
 
 
-def counted(number: int, noun: str) -> str:
+def format_count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listed(names: Sequence[str], most: int = 4, last: str = "and") -> str:
+def format_list(names: Sequence[str], most: int = 4, last: str = "and") -> str:
     shown = list(names) if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
     return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 
-def amount(value: float, unit: str) -> str:
+def format_amount(value: float, unit: str) -> str:
     if unit == "score":
         return f"{value:.3f}"
     if unit != "bytes":
@@ -24,24 +24,25 @@ def amount(value: float, unit: str) -> str:
     return f"{value / 1e3:.1f} kB" if value >= 1e3 else f"{value:.0f} B"
 
 
-def signed(value: float, unit: str) -> str:
-    size = amount(abs(value), unit)
-    return size if size == amount(0, unit) else f"{'-' if value < 0 else '+'}{size}"
+def format_signed(value: float, unit: str) -> str:
+    size = format_amount(abs(value), unit)
+    return size if size == format_amount(0, unit) else f"{'-' if value < 0 else '+'}{size}"
 
 
-def shift(base: float, pr: float, unit: str = "count") -> str:
-    before, after = amount(base, unit), amount(pr, unit)
+def format_shift(base: float, pr: float, unit: str = "count") -> str:
+    before, after = format_amount(base, unit), format_amount(pr, unit)
     return before if before == after else f"{before} → {after}"
 
 
-def difference(metric: Metric) -> str:
+def format_difference(metric: Metric) -> str:
     """A timing's difference is the median of those within each pair of loads, and so need not be pr minus base."""
-    paired, apart = signed(metric.delta, metric.unit), signed(metric.pr - metric.base, metric.unit)
+    paired, apart = format_signed(metric.delta, metric.unit), format_signed(metric.pr - metric.base, metric.unit)
     return paired if paired == apart else f"{paired} pair by pair ({apart} between the medians)"
 
 
-def interval(metric: Metric) -> str:
+def format_interval(metric: Metric) -> str:
     """How far the difference can be trusted."""
     if metric.low is not None and metric.high is not None:
-        return f"{signed(metric.low, metric.unit)} to {signed(metric.high, metric.unit)}, {metric.pairs} pairs"
-    return "exact" if metric.unit in ("bytes", "count") else counted(metric.pairs, "pair")
+        low, high = format_signed(metric.low, metric.unit), format_signed(metric.high, metric.unit)
+        return f"{low} to {high}, {metric.pairs} pairs"
+    return "exact" if metric.unit in ("bytes", "count") else format_count(metric.pairs, "pair")

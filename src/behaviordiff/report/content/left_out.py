@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from behaviordiff.model.report import Report
 from behaviordiff.report.content.coverage import describe_left
-from behaviordiff.report.content.figures import counted, listed
+from behaviordiff.report.content.figures import format_count, format_list
 from behaviordiff.report.content.overview import GroupedRemark, Overview
 
 
@@ -28,7 +28,7 @@ def list_left_out(report: Report, overview: Overview) -> list[LeftOut]:
         kinds += [LeftOut("Hidden by the config", _hidden(report), []), _untimed(report), _unexplored(report)]
     if identical := [page.name for page in report.pages if page.identical]:
         why = "The base serves all that these load, byte for byte, so they were loaded once and not pictured or timed"
-        kinds.append(LeftOut("Identical", f"{why}: {listed(identical, 8)}.", []))
+        kinds.append(LeftOut("Identical", f"{why}: {format_list(identical, 8)}.", []))
     return [*kinds, _listing("Notes", overview.notes, "These qualify what was compared.", "None.")]
 
 
@@ -43,15 +43,15 @@ def _changed_lines(report: Report) -> str:
 
 
 def _hidden(report: Report) -> str:
-    hidden = [counted(number, noun.removesuffix("s")) for noun, number in sorted(report.hidden.items()) if number]
-    return f"{listed(hidden, 6) or 'Nothing'}."
+    hidden = [format_count(number, noun.removesuffix("s")) for noun, number in sorted(report.hidden.items()) if number]
+    return f"{format_list(hidden, 6) or 'Nothing'}."
 
 
 def _untimed(report: Report) -> LeftOut:
     names = [page.name for page in report.pages if not page.metrics]
     if len(names) == len(report.pages):
         return LeftOut("Timing", "Not checked: no page was timed.", [])
-    return LeftOut("Timing", f"Not timed: {listed(names, 8)}." if names else "Every page was timed.", [])
+    return LeftOut("Timing", f"Not timed: {format_list(names, 8)}." if names else "Every page was timed.", [])
 
 
 def _unexplored(report: Report) -> LeftOut:
@@ -64,5 +64,5 @@ def _unexplored(report: Report) -> LeftOut:
     ]
     explored = {scope.page for scope in report.explorations}
     if names := [page.name for page in report.pages if page.name not in explored]:
-        remarks.append(GroupedRemark(listed(names, 8), "everything"))
+        remarks.append(GroupedRemark(format_list(names, 8), "everything"))
     return _listing("Exploration", remarks, "It skipped these.", "It skipped nothing.")

@@ -9,7 +9,7 @@ from behaviordiff.model.run import Build
 from behaviordiff.model.signals import CATEGORIES
 from behaviordiff.report.content.coverage import describe_left, describe_shortfall
 from behaviordiff.report.content.entries import MARKS, Entry, Tone
-from behaviordiff.report.content.figures import counted, listed
+from behaviordiff.report.content.figures import format_count, format_list
 from behaviordiff.report.content.review import Review, describe_review, name_entries
 
 VERDICT_MARKS: dict[Verdict, str] = {"regressed": "⚠️", "changed": "🔍", "inconclusive": "❓", "equivalent": "✅"}
@@ -97,7 +97,7 @@ def meets_fail_on(report: Report) -> bool:
 
 def _counts(entries: list[Entry]) -> list[tuple[Tone, str]]:
     tones = Counter(entry.tone for entry in entries)
-    return [(tone, counted(tones[tone], TONE_NOUNS[tone])) for tone in MARKS if tones[tone]]
+    return [(tone, format_count(tones[tone], TONE_NOUNS[tone])) for tone in MARKS if tones[tone]]
 
 
 def _scope(report: Report, entries: list[Entry]) -> str:
@@ -126,16 +126,16 @@ def _scope(report: Report, entries: list[Entry]) -> str:
 def _tested(report: Report) -> str:
     pages = [page for page in report.pages if page.viewports]
     viewports = list(dict.fromkeys(viewport for page in pages for viewport in page.viewports))
-    parts = [f"{counted(len(pages), 'page')} ({', '.join(viewports)})"] if pages else []
+    parts = [f"{format_count(len(pages), 'page')} ({', '.join(viewports)})"] if pages else []
     if flows := sum(flow.compared for flow in report.flows):
-        parts.append(counted(flows, "flow"))
+        parts.append(format_count(flows, "flow"))
     if scenarios := sum(exploration.scenarios for exploration in report.explorations):
-        parts.append(counted(scenarios, "explored scenario"))
+        parts.append(format_count(scenarios, "explored scenario"))
     if called := [export.calls for export in report.exports if export.calls]:
-        parts.append(f"{counted(len(called), 'export')} with {counted(sum(called), 'call')}")
+        parts.append(f"{format_count(len(called), 'export')} with {format_count(sum(called), 'call')}")
     identical = sum(page.identical == page.viewports for page in pages)
-    same = f", with {counted(identical, 'page')} identical on both sides" * bool(identical)
-    return f"Tested {listed(parts)}{same}" if parts else "Nothing could be tested"
+    same = f", with {format_count(identical, 'page')} identical on both sides" * bool(identical)
+    return f"Tested {format_list(parts)}{same}" if parts else "Nothing could be tested"
 
 
 def _name(build: Build) -> str:
@@ -176,7 +176,7 @@ def _quiet(report: Report) -> str:
         unchecked.add("performance")
     touched = {finding.category for finding in report.findings} | {note.category for note in report.notes}
     names = [signal.label for name, signal in CATEGORIES.items() if name not in unchecked | touched]
-    return f"No findings in {listed(names, len(names), 'or')}." if names else ""
+    return f"No findings in {format_list(names, len(names), 'or')}." if names else ""
 
 
 def _cautions(report: Report) -> list[str]:
@@ -184,14 +184,14 @@ def _cautions(report: Report) -> list[str]:
     if report.config_edited and not report.kept_rules:
         cautions.append("This pull request edits the BehaviorDiff config, which decides what is compared.")
     if hidden := [_hidden(noun, number) for noun, number in sorted(report.hidden.items()) if number]:
-        cautions.append(f"Ignore rules hid {listed(hidden, 6)}.")
+        cautions.append(f"Ignore rules hid {format_list(hidden, 6)}.")
     if late := [exploration.page for exploration in report.explorations if exploration.time_limit_hit]:
-        cautions.append(f"Exploration reached its time limit on {listed(late)}.")
+        cautions.append(f"Exploration reached its time limit on {format_list(late)}.")
     return [*cautions, *report.warnings]
 
 
 def _hidden(noun: str, number: int) -> str:
-    return counted(number, noun.removesuffix("s"))
+    return format_count(number, noun.removesuffix("s"))
 
 
 def _asides(remarks: list[Remark]) -> list[GroupedRemark]:
@@ -202,6 +202,6 @@ def _asides(remarks: list[Remark]) -> list[GroupedRemark]:
     for (text, flow), group in alike.items():
         pages = list(dict.fromkeys(remark.page for remark in group if remark.page))
         viewports = list(dict.fromkeys(viewport for remark in group for viewport in remark.viewports))
-        where = ", ".join(filter(None, [listed(pages, 8), flow and f"flow {flow}"]))
+        where = ", ".join(filter(None, [format_list(pages, 8), flow and f"flow {flow}"]))
         asides.append(GroupedRemark(f"{where} ({', '.join(viewports)})".strip() if viewports else where, text))
     return asides

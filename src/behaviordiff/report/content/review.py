@@ -7,7 +7,7 @@ from behaviordiff.model.findings.finding import Finding
 from behaviordiff.model.findings.review import Accepted, SeenFinding
 from behaviordiff.model.report import Report
 from behaviordiff.report.content.entries import Entry
-from behaviordiff.report.content.figures import counted, listed
+from behaviordiff.report.content.figures import format_count, format_list
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def describe_review(report: Report, entries: list[Entry]) -> Review:
 
 
 def name_entries(entries: list[Entry]) -> str:
-    return f"{'entry' if len(entries) == 1 else 'entries'} {listed([str(entry.number) for entry in entries], 8)}"
+    return f"{'entry' if len(entries) == 1 else 'entries'} {format_list([str(entry.number) for entry in entries], 8)}"
 
 
 def _name_shares(entries: list[Entry], is_meant: Callable[[Finding], bool]) -> list[str]:
@@ -53,7 +53,9 @@ def _since(report: Report, new: int, seen: int) -> str:
     if not since or not (report.findings or since.gone):
         return ""
     same_commit = since.commit is None or since.commit == report.pr.commit
-    gone = f"{len(since.gone_entries)} gone" if since.gone_entries else f"{counted(len(since.gone), 'finding')} gone"
+    gone = (
+        f"{len(since.gone_entries)} gone" if since.gone_entries else f"{format_count(len(since.gone), 'finding')} gone"
+    )
     parts = [f"{new} new" if new else "nothing new", *[gone] * bool(since.gone), *[f"{seen} seen before"] * bool(seen)]
     return f"Since {'the last run' if same_commit else str(since.commit)[:7]}: {', '.join(parts)}."
 

@@ -7,7 +7,13 @@ from behaviordiff.model.findings.finding import Kind, Metric
 from behaviordiff.model.report import PageResult, Report, Totals
 from behaviordiff.model.signals import Category
 from behaviordiff.report.content.entries import Entry
-from behaviordiff.report.content.figures import amount, counted, difference, interval, shift
+from behaviordiff.report.content.figures import (
+    format_amount,
+    format_count,
+    format_difference,
+    format_interval,
+    format_shift,
+)
 
 IMPACTS = ("critical", "serious", "moderate", "minor")
 METRIC_HEADERS = ["base", "pr", "Difference", "Interval", "Threshold"]
@@ -74,7 +80,7 @@ def timing_table(report: Report) -> Table:
     names = list(dict.fromkeys(metric.name for page in pages for metric in page.metrics))[:12]
     rows = []
     for page in pages:
-        cells = {metric.name: shift(metric.base, metric.pr, metric.unit) for metric in page.metrics}
+        cells = {metric.name: format_shift(metric.base, metric.pr, metric.unit) for metric in page.metrics}
         rows.append([page.name, *(cells.get(name, "") for name in names)])
     return Table(["Page", *names], rows)
 
@@ -107,7 +113,11 @@ def performance_table(report: Report) -> Table:
 
 def console_table(report: Report) -> Table:
     rows = [
-        [name, shift(base.console_errors, pr.console_errors), shift(base.console_warnings, pr.console_warnings)]
+        [
+            name,
+            format_shift(base.console_errors, pr.console_errors),
+            format_shift(base.console_warnings, pr.console_warnings),
+        ]
         for name, base, pr in _totals(report)
     ]
     return Table(["Page", "Errors", "Warnings"], rows)
@@ -117,11 +127,11 @@ def network_table(report: Report) -> Table:
     rows = [
         [
             name,
-            shift(base.requests, pr.requests),
-            shift(base.bytes, pr.bytes, "bytes"),
-            shift(base.script_bytes, pr.script_bytes, "bytes"),
-            shift(base.script_gzip_bytes, pr.script_gzip_bytes, "bytes"),
-            ", ".join(f"{request.url} ({amount(request.ms, 'ms')})" for request in pr.slowest[:1]),
+            format_shift(base.requests, pr.requests),
+            format_shift(base.bytes, pr.bytes, "bytes"),
+            format_shift(base.script_bytes, pr.script_bytes, "bytes"),
+            format_shift(base.script_gzip_bytes, pr.script_gzip_bytes, "bytes"),
+            ", ".join(f"{request.url} ({format_amount(request.ms, 'ms')})" for request in pr.slowest[:1]),
         ]
         for name, base, pr in _totals(report)
     ]
@@ -134,8 +144,8 @@ def violations_table(report: Report) -> Table:
     rows = [
         [
             name,
-            shift(sum(base.violations.values()), sum(pr.violations.values())),
-            *(shift(base.violations.get(impact, 0), pr.violations.get(impact, 0)) for impact in IMPACTS),
+            format_shift(sum(base.violations.values()), sum(pr.violations.values())),
+            *(format_shift(base.violations.get(impact, 0), pr.violations.get(impact, 0)) for impact in IMPACTS),
         ]
         for name, base, pr in _totals(report)
         if name not in unaudited
@@ -149,7 +159,7 @@ def flows_table(report: Report) -> Table:
         findings = [item for item in report.findings if (item.page, item.flow) == (flow.page, flow.name)]
         steps = [finding.step for finding in findings if finding.step]
         if findings:
-            result = f"differs from step {min(steps)}" if steps else counted(len(findings), "finding")
+            result = f"differs from step {min(steps)}" if steps else format_count(len(findings), "finding")
         else:
             result = "same" if flow.compared else "not compared"
         rows.append([flow.name, flow.page, str(len(flow.steps)), result, ", ".join(v.path for v in flow.videos)])
@@ -195,11 +205,11 @@ def _troubled_first(report: Report) -> list[PageResult]:
 
 def _metric_cells(metric: Metric) -> list[str]:
     return [
-        amount(metric.base, metric.unit),
-        amount(metric.pr, metric.unit),
-        difference(metric),
-        interval(metric),
-        "" if metric.threshold is None else amount(metric.threshold, metric.unit),
+        format_amount(metric.base, metric.unit),
+        format_amount(metric.pr, metric.unit),
+        format_difference(metric),
+        format_interval(metric),
+        "" if metric.threshold is None else format_amount(metric.threshold, metric.unit),
     ]
 
 

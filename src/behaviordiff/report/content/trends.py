@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from behaviordiff.model.findings.delivery import Trend
 from behaviordiff.model.report import Report
-from behaviordiff.report.content.figures import amount
+from behaviordiff.report.content.figures import format_amount
 from behaviordiff.report.content.tables import Table
 
 BARS = "▁▂▃▄▅▆▇█"
-MOST_BARS = 20
+MAX_BARS = 20
 WIDTH, HEIGHT, MARGIN = 260, 64, 6
 
 
@@ -31,14 +31,14 @@ class Chart:
 def trends_table(trends: list[Trend], report: Report) -> Table:
     rows = []
     for trend in _drawable(trends):
-        values, current = trend.values[-MOST_BARS:], _current(trend, report)
+        values, current = trend.values[-MAX_BARS:], _current(trend, report)
         rows.append(
             [
                 trend.page,
                 trend.metric,
                 "".join(BARS[round(height * (len(BARS) - 1))] for height in _heights(values)),
-                f"{amount(values[0], trend.unit)} → {amount(values[-1], trend.unit)}",
-                "" if current is None else amount(current, trend.unit),
+                f"{format_amount(values[0], trend.unit)} → {format_amount(values[-1], trend.unit)}",
+                "" if current is None else format_amount(current, trend.unit),
             ]
         )
     return Table(["Page", "Metric", "Default branch", "Oldest → newest", "pr"], rows)
@@ -57,13 +57,13 @@ def _chart(trend: Trend, current: float | None) -> Chart:
         Dot(
             round(MARGIN + index * step, 1),
             round(HEIGHT - MARGIN - height * (HEIGHT - 2 * MARGIN), 1),
-            f"{names[index]} {amount(values[index], trend.unit)}",
+            f"{names[index]} {format_amount(values[index], trend.unit)}",
         )
         for index, height in enumerate(_heights(values))
     ]
-    caption = f"{amount(trend.values[0], trend.unit)} → {amount(trend.values[-1], trend.unit)}"
+    caption = f"{format_amount(trend.values[0], trend.unit)} → {format_amount(trend.values[-1], trend.unit)}"
     if current is not None:
-        caption += f", pr {amount(current, trend.unit)}"
+        caption += f", pr {format_amount(current, trend.unit)}"
     history = dots[: len(trend.values)]
     return Chart(f"{trend.page}: {trend.metric}", caption, history, None if current is None else dots[-1])
 
@@ -73,13 +73,10 @@ def _drawable(trends: list[Trend]) -> list[Trend]:
 
 
 def _current(trend: Trend, report: Report) -> float | None:
-    values: dict[str, float] = {}
-    for page in (page for page in report.pages if page.name == trend.page):
-        if page.pr:
-            values |= {"Bundle": page.pr.script_bytes, "Bytes": page.pr.bytes, "Requests": page.pr.requests}
-        values |= {metric.name: metric.pr for metric in page.metrics}
-    value = values.get(trend.metric)
-    return value if value is not None and 0 <= value < math.inf else None
+    """Return the pull request's own value of the trend's metric."""
+    figures = next((page.pr_figures for page in report.pages if page.name == trend.page), {})
+    value, _ = figures.get(trend.metric, (-1, ""))
+    return value if 0 <= value < math.inf else None
 
 
 def _heights(values: list[float]) -> list[float]:

@@ -14,6 +14,8 @@ from behaviordiff.report.content.trends import trends_table
 from behaviordiff.report.escaping import address
 from behaviordiff.report.formats.templating import templates
 
+# GitHub takes 65,536, and the marker needs some.
+MAX_COMMENT_CHARACTERS = 65_000
 SUMMARY_LINES = 12
 LOG_CHARACTERS = 6000
 
@@ -39,8 +41,12 @@ LIMITS = [
 ]
 
 
-def render_comment(report: Report, delivery: Delivery, limit: int = 65000) -> str:
-    """The fullest comment of at most `limit` characters. Every list that was cut says by how much."""
+def render_comment(report: Report | Failure, delivery: Delivery, limit: int = MAX_COMMENT_CHARACTERS) -> str:
+    """Render the fullest comment of at most `limit` characters. Every list that was cut says by how much."""
+    links = [link for link in delivery.links if address(link.url)]
+    if isinstance(report, Failure):
+        log = report.log_tail[-LOG_CHARACTERS:]
+        return _render("failure.md.j2", failure=report, log=log, delivery=delivery, links=links)
     entries = list_entries(report)
     overview = survey(report, entries)
     summary = _summary(overview.review.new)
@@ -55,7 +61,7 @@ def render_comment(report: Report, delivery: Delivery, limit: int = 65000) -> st
         "overview": overview,
         "coverage": coverage,
         "delivery": delivery,
-        "links": [link for link in delivery.links if address(link.url)],
+        "links": links,
         "summary": summary,
         "pictures": _pictures(entries, delivery),
         "entries": entries,
@@ -84,12 +90,6 @@ def render_comment(report: Report, delivery: Delivery, limit: int = 65000) -> st
         if len(comment := _render("comment.md.j2", **values, room=room, left=left)) <= limit:
             return comment
     return _render("headline.md.j2", **values)[:limit]
-
-
-def render_failure(failure: Failure, delivery: Delivery) -> str:
-    links = [link for link in delivery.links if address(link.url)]
-    log = failure.log_tail[-LOG_CHARACTERS:]
-    return _render("failure.md.j2", failure=failure, log=log, delivery=delivery, links=links)
 
 
 def _render(template: str, **values: object) -> str:

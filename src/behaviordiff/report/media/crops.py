@@ -21,15 +21,13 @@ class Crop:
     """A finding's before, after and difference PNGs. A side with no screenshot has none, nor is there a difference."""
 
     finding: str
-    before: bytes | None
-    after: bytes | None
-    diff: bytes | None
+    pngs: dict[str, bytes]
 
 
-def crops(report: Report, folder: Path, most: int) -> list[Crop]:
-    """One crop for each of the `most` riskiest causes that have something to show."""
+def draw_crops(report: Report, folder: Path, limit: int) -> list[Crop]:
+    """Draw one crop for each of the `limit` riskiest causes that have something to show."""
     firsts = [close_up for entry in list_entries(report) for close_up in entry_close_ups(entry, report, folder)[:1]]
-    close_ups = firsts[:most]
+    close_ups = firsts[:limit]
     found = {index: _crop(close_ups[index], parts) for index, parts in cut_close_ups(close_ups, folder)}
     return [found[index] for index in sorted(found)]
 
@@ -49,12 +47,10 @@ def _crop(close_up: CloseUp, parts: SideImages) -> Crop:
     def framed(side: Side) -> Image.Image | None:
         return outline(parts[side], close_up.outlines[side]) if side in parts else None
 
-    difference = overlay(parts, close_up.outlines)
-    return Crop(close_up.finding.id, _png(framed("base")), _png(framed("pr")), _png(difference))
+    views = {"before": framed("base"), "after": framed("pr"), "diff": overlay(parts, close_up.outlines)}
+    return Crop(close_up.finding.id, {view: _encode_png(image) for view, image in views.items() if image})
 
 
-def _png(image: Image.Image | None) -> bytes | None:
-    if image is None:
-        return None
+def _encode_png(image: Image.Image) -> bytes:
     image.save(buffer := BytesIO(), "PNG")
     return buffer.getvalue()

@@ -17,7 +17,7 @@ from behaviordiff.report.media.crops import INK, outline
 from behaviordiff.report.media.screenshots import Box, cut, measure
 
 CONTEXT = 300
-MOST_WIDTH, MOST_HEIGHT = 2560, 6000
+MAX_WIDTH, MAX_HEIGHT = 2560, 6000
 BAR, GUTTER, TAG = 32, 16, 20
 PAPER = "#1f2430"
 
@@ -43,7 +43,7 @@ def _draw(shots: Shots, numbered: list[tuple[int, Finding]], folder: Path) -> Im
     sizes = [size for side in SIDES if (size := measure(folder, getattr(shots, side)))]
     if not sizes:
         return None
-    width, height = min(max(size[0] for size in sizes), MOST_WIDTH), max(size[1] for size in sizes)
+    width, height = min(max(size[0] for size in sizes), MAX_WIDTH), max(size[1] for size in sizes)
     marks = {
         side: [(_label(n, item), boxes_of(item, shots.viewport, side, (width, height))) for n, item in numbered]
         for side in SIDES
@@ -76,7 +76,7 @@ def _bands(boxes: list[Box], height: int) -> list[tuple[int, int]]:
             merged[-1] = (merged[-1][0], max(merged[-1][1], bottom))
         else:
             merged.append((top, bottom))
-    bands, room = [], MOST_HEIGHT
+    bands, room = [], MAX_HEIGHT
     for top, bottom in merged:
         if room > CONTEXT:
             bands.append((top, min(bottom, top + room)))

@@ -14,7 +14,7 @@ from behaviordiff.model.findings.finding import Finding, Shots, Video
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.report import Report
 from behaviordiff.report.content.entries import Entry
-from behaviordiff.report.content.figures import counted
+from behaviordiff.report.content.figures import format_count
 from behaviordiff.report.media.close_ups import (
     CloseUp,
     SideImages,
@@ -27,8 +27,8 @@ from behaviordiff.report.media.outlines import Outline, place_outlines
 from behaviordiff.report.media.overlay import overlay_layers
 from behaviordiff.report.media.screenshots import Box, cut, locate, measure
 
-MOST_CLOSE_UPS, MOST_PAGES, MOST_STEPS = 120, 24, 200
-MOST_MISFITS = 3
+MAX_CLOSE_UPS, MAX_PAGES, MAX_STEPS = 120, 24, 200
+MAX_MISFITS = 3
 """After so many whole pages that did not fit, no further one is tried."""
 PAGE_WIDTH, PAGE_HEIGHT = 2560, 8000
 LOSSLESS_BYTES = 60_000
@@ -116,7 +116,7 @@ class Media:
 
     @property
     def omissions(self) -> list[str]:
-        return [counted(number, noun) for noun, number in self.dropped.items() if number]
+        return [format_count(number, noun) for noun, number in self.dropped.items() if number]
 
     def admit(self, size: int, noun: str) -> bool:
         if size + MARKUP_BYTES > self.room:
@@ -148,9 +148,9 @@ def embed_media(report: Report, entries: list[Entry], folder: Path, room: int) -
 
 
 def _add_views(media: Media, numbered: list[tuple[int, CloseUp]], folder: Path) -> None:
-    media.dropped["close-up"] += len(numbered[MOST_CLOSE_UPS:])
+    media.dropped["close-up"] += len(numbered[MAX_CLOSE_UPS:])
     views: dict[int, View] = {}
-    for index, parts in cut_close_ups([close_up for _, close_up in numbered[:MOST_CLOSE_UPS]], folder):
+    for index, parts in cut_close_ups([close_up for _, close_up in numbered[:MAX_CLOSE_UPS]], folder):
         number, close_up = numbered[index]
         boxes = {side: {number: close_up.outlines[side]} for side in SIDES}
         views[index] = _view(close_up.finding.page, close_up.shots.viewport, parts, boxes, _encode_close_up)
@@ -162,7 +162,7 @@ def _add_views(media: Media, numbered: list[tuple[int, CloseUp]], folder: Path) 
 def _add_pages(media: Media, report: Report, entries: list[Entry], folder: Path) -> None:
     for index, (shots, numbered) in enumerate(regions_by_shots(entries, report).items()):
         # A page is slow to encode, and its size is known only then.
-        if index >= MOST_PAGES or media.room < MARKUP_BYTES or media.dropped["whole page"] >= MOST_MISFITS:
+        if index >= MAX_PAGES or media.room < MARKUP_BYTES or media.dropped["whole page"] >= MAX_MISFITS:
             media.dropped["whole page"] += 1
             continue
         if not (view := _whole_page(shots, numbered, folder)):
@@ -234,17 +234,17 @@ def _video_pairs(
     films = []
     for viewport, pair in pairs.items():
         size = sum(file.stat().st_size for _, file in pair.values()) * 4 // 3
-        if media.admit(size + STEP_BYTES * len(steps[:MOST_STEPS]), "video pair"):
+        if media.admit(size + STEP_BYTES * len(steps[:MAX_STEPS]), "video pair"):
             clips = [
                 EmbeddedVideo(
                     side,
                     _uri(f"video/{file.suffix[1:]}", file.read_bytes()),
-                    video.step_seconds[:MOST_STEPS],
-                    video.step_points[:MOST_STEPS],
+                    video.step_seconds[:MAX_STEPS],
+                    video.step_points[:MAX_STEPS],
                 )
                 for side, (video, file) in sorted(pair.items())
             ]
-            films.append(VideoPair(name, viewport, clips, steps[:MOST_STEPS], differing))
+            films.append(VideoPair(name, viewport, clips, steps[:MAX_STEPS], differing))
     return films
 
 

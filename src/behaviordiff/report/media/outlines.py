@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from behaviordiff.report.media.screenshots import Box
 
-MOST_OUTLINES = 120
+MAX_OUTLINES = 120
 """On one picture. Every entry has its first outline even so."""
 NEAR = 32
 """Numbers within one square of this side would cover each other."""
@@ -29,7 +29,7 @@ def place_outlines(boxes: dict[int, list[Box]], size: tuple[int, int]) -> list[O
     width, height = size
     corners: Counter[tuple[int, int]] = Counter()
     outlines = []
-    for turn, entry, box in turns[: max(MOST_OUTLINES, len(boxes))]:
+    for turn, entry, box in turns[: max(MAX_OUTLINES, len(boxes))]:
         left, top, right, bottom = box
         x, y = _percent(left, width), _percent(top, height)
         percentages = x, y, _percent(right - left, width), _percent(bottom - top, height)

@@ -8,7 +8,7 @@ from PIL import Image
 Box = tuple[int, int, int, int]
 """Left, top, right, bottom."""
 
-MOST_PIXELS = 80_000_000
+MAX_PIXELS = 80_000_000
 UNREADABLE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
 
 
@@ -27,7 +27,7 @@ def measure(folder: Path, path: str | None) -> tuple[int, int] | None:
         return None
     try:
         with Image.open(file, formats=["PNG"]) as image:
-            return image.size if image.width * image.height <= MOST_PIXELS else None
+            return image.size if image.width * image.height <= MAX_PIXELS else None
     except UNREADABLE:
         return None
 

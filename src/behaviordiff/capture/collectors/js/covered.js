@@ -1,7 +1,7 @@
 // Finds controls that a click cannot reach because something else lies on top.
 (tree, indexOf, ignore) => {
   const CONTROLS = "a[href], button, input, select, textarea, summary, [role=button], [role=link]";
-  const MOST_CONTROLS = 400;
+  const MAX_CONTROLS = 400;
   const { scrollX, scrollY } = window;
 
   const counts = (element) => !ignore.some((one) => element.closest(one));
@@ -20,7 +20,7 @@
   };
 
   const controls = tree.elements.filter((node) => node.shown && node.view === window && node.element.matches(CONTROLS));
-  for (const node of controls.slice(0, MOST_CONTROLS)) {
+  for (const node of controls.slice(0, MAX_CONTROLS)) {
     const { element } = node;
     const box = element.getClientRects()[0];
     if (!box || box.width < 4 || box.height < 4 || element.matches(":disabled, [aria-disabled=true]")) continue;

@@ -1,6 +1,6 @@
 // Notes in `bd.motion` what moves on the page and whether it has scrolled itself, before anything is brought to a stop.
 async ({ ignore }) => {
-  const [WATCH_MS, FEWEST_FRAMES, MOST_FRAMES, MOST_COURSES] = [300, 4, 30, 200];
+  const [WATCH_MS, FEWEST_FRAMES, MAX_FRAMES, MAX_COURSES] = [300, 4, 30, 200];
   const MOMENTS = [0.1, 0.3, 0.5, 0.7, 0.9];
   const roots = bd.roots();
   const answers = bd.ask("motion", roots);
@@ -28,7 +28,7 @@ async ({ ignore }) => {
     const first = canvases.map(bd.pixels);
     const until = performance.now() + WATCH_MS;
     const hasStill = () => canvases.some((canvas) => !moving.has(canvas));
-    while (frames < FEWEST_FRAMES || (hasStill() && frames < MOST_FRAMES && performance.now() < until)) {
+    while (frames < FEWEST_FRAMES || (hasStill() && frames < MAX_FRAMES && performance.now() < until)) {
       await frame();
       frames++;
       if (frames % 2) continue;
@@ -61,7 +61,7 @@ async ({ ignore }) => {
     effects.push([effect.target, { keyframes: effect.getKeyframes(), timing: effect.getTiming(), pseudo: effect.pseudoElement }]);
   }
   for (const [at, [element, effect]] of effects.filter(([one]) => one && shows(one)).entries()) {
-    const course = at < MOST_COURSES ? courseOf(element, effect) : "";
+    const course = at < MAX_COURSES ? courseOf(element, effect) : "";
     if (course !== null) add(element, course.toWellFormed());
   }
   bd.motion = { moving, scrolls: told("scrolled").length > 0 };

@@ -1,6 +1,6 @@
 // Notes, until it is stopped, the text that scrolling brings and the elements that it fades in.
 ({ selector, ignore }) => {
-  const MOST_ELEMENTS = 50;
+  const MAX_ELEMENTS = 50;
   const lines = new Set();
   const shown = new Set();
   const whole = !selector || bd.story(selector);
@@ -23,7 +23,7 @@
     for (const element of written) if (element?.isConnected) for (const line of linesOf(element)) lines.add(line);
     for (const element of restyled) {
       for (const { effect } of element.getAnimations({ subtree: true })) shown.add(effect.target);
-      for (const one of [element, ...[...element.querySelectorAll("*")].slice(0, MOST_ELEMENTS)]) {
+      for (const one of [element, ...[...element.querySelectorAll("*")].slice(0, MAX_ELEMENTS)]) {
         if (!shown.has(one) && getComputedStyle(one).opacity !== "0") shown.add(one);
       }
     }

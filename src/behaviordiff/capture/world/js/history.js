@@ -7,7 +7,7 @@
   const { stringify } = JSON;
   const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
   const Answer = CustomEvent;
-  const MOST_ANIMATIONS = 1000;
+  const MAX_ANIMATIONS = 1000;
   const after = (owner, names, then) => {
     for (const name of names.filter((one) => owner?.[one])) {
       owner[name] = new Proxy(owner[name], {
@@ -26,7 +26,7 @@
   after(CSSGroupingRule.prototype, ["insertRule", "deleteRule"], (rule) => edited(rule.parentStyleSheet));
 
   const effects = new Set();
-  const played = (animation) => effects.size < MOST_ANIMATIONS && effects.add(animation.effect);
+  const played = (animation) => effects.size < MAX_ANIMATIONS && effects.add(animation.effect);
   const started = ({ target }) => target.getAnimations({ subtree: true }).filter((one) => one.animationName).forEach(played);
   after(Element.prototype, ["animate"], (_, animation) => played(animation));
   after(Animation.prototype, ["play"], played);

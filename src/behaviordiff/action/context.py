@@ -1,21 +1,22 @@
-"""The inputs of action.yml, checked before anything is built."""
+"""What one run of the action is given: the inputs of action.yml, the job and the event, all checked up front."""
 
 import hashlib
 import posixpath
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
 
 from behaviordiff.config.settings import FailOn
-from behaviordiff.github.job import Job
+from behaviordiff.github.job import Event, Job
+from behaviordiff.github.rest import Api
 from behaviordiff.model.failure import RunError
 
 
 class Inputs(BaseModel):
-    """The action's inputs, validated."""
-
     model_config = ConfigDict(frozen=True)
 
     github_token: str = Field(repr=False)
@@ -37,7 +38,7 @@ class Inputs(BaseModel):
 
     @property
     def key(self) -> str:
-        """Tells the apps of one repository apart, in a form that fits a marker, an artifact's name and a ref."""
+        """The name that tells the apps of one repository apart, in a form that fits a marker, an artifact and a ref."""
         key = self.comment_key or posixpath.normpath(self.working_directory)
         if key == ".":
             return ""
@@ -59,20 +60,28 @@ class Inputs(BaseModel):
             raise ValueError("it must be merge, or i/n with i from 1 to n")
         return shard
 
-    @model_validator(mode="before")
-    @classmethod
-    def _drop_empty(cls, given: dict[str, str]) -> dict[str, str]:
-        """The runner passes an input that was left out as an empty string."""
-        return {name: value.strip() for name, value in given.items() if value.strip()}
+
+@dataclass(frozen=True)
+class ActionContext:
+    job: Job
+    event: Event
+    inputs: Inputs
+    api: Api
+    scratch: Path
+    """Outside the mounts, and writable by this process alone."""
+
+    def name_part(self, part: str) -> str:
+        """Name an artifact or folder, apart from those of the workflow's other apps."""
+        return "-".join(filter(None, ("behaviordiff", self.inputs.key, part)))
 
 
 def read_inputs(environment: Mapping[str, str]) -> Inputs:
+    # The runner passes an input that was left out as an empty string.
+    given = {name: environment.get(f"INPUT_{name.upper()}", "").strip() for name in Inputs.model_fields}
     try:
-        return Inputs.model_validate(
-            {name: environment.get(f"INPUT_{name.upper()}", "") for name in Inputs.model_fields}
-        )
+        return Inputs.model_validate({name: value for name, value in given.items() if value})
     except ValidationError as error:
-        raise RunError(_describe("input", error)) from None
+        raise RunError(_describe_first_error("input", error)) from None
 
 
 def read_job(environment: Mapping[str, str]) -> Job:
@@ -80,10 +89,10 @@ def read_job(environment: Mapping[str, str]) -> Job:
         return Job.model_validate({name: value for name, value in environment.items() if value})
     except ValidationError as error:
         advice = "This entry point is for GitHub Actions. Elsewhere, use `behaviordiff run`."
-        raise RunError(_describe("variable", error), advice=advice) from None
+        raise RunError(_describe_first_error("variable", error), advice=advice) from None
 
 
-def _describe(noun: str, error: ValidationError) -> str:
+def _describe_first_error(noun: str, error: ValidationError) -> str:
     first = error.errors()[0]
     if first["type"] == "missing":
         return f"The {noun} {first['loc'][0]} is missing."

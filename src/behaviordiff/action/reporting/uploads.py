@@ -3,10 +3,11 @@
 import shutil
 from pathlib import Path
 
+from behaviordiff.action.context import ActionContext
+from behaviordiff.action.reporting.commenting import give_notice
 from behaviordiff.action.sandbox import change_owner
-from behaviordiff.action.step import ActionContext
-from behaviordiff.github import archives, artifacts, workflow
-from behaviordiff.github.retry import GitHubError
+from behaviordiff.github.storage import archives, artifacts
+from behaviordiff.github.transport import GitHubError
 from behaviordiff.model.findings.delivery import Delivery, Link
 
 PAGE = "report.html"
@@ -15,13 +16,14 @@ LABELS = {PAGE: "Full report", "screenshots": "Screenshots and diffs", "videos":
 
 
 def upload_output(step: ActionContext, folder: Path) -> Delivery:
+    """Upload the output folder as artifacts. Return their links, and a notice if any was refused."""
     links: list[Link] = []
     refusals: dict[str, None] = {}
-    for part, names in _sort(step, folder).items():
+    for part, names in _group_files_by_artifact(step, folder).items():
         if part == PAGE:
-            file = shutil.copyfile(folder / PAGE, step.scratch / step.name(PAGE))
+            file = shutil.copyfile(folder / PAGE, step.scratch / step.name_part(PAGE))
         else:
-            file = archives.pack(step.scratch / f"{step.name(part)}.zip", folder, names)
+            file = archives.write_zip(step.scratch / f"{step.name_part(part)}.zip", folder, names)
         try:
             url = artifacts.upload(step.job, file, step.inputs.retention_days)
             links.append(Link(label=LABELS.get(part, "This shard's files"), url=url))
@@ -32,20 +34,17 @@ def upload_output(step: ActionContext, folder: Path) -> Delivery:
         return Delivery(links=links)
     notice = (
         f"{'Some' if links else 'The'} artifacts could not be uploaded: {'; '.join(refusals)}. "
-        f"The files are in the job's workspace, in {step.name('out')}."
+        f"The files are in the job's workspace, in {step.name_part('out')}."
     )
-    workflow.annotate("warning", notice)
-    return Delivery(links=links, notices=[notice])
+    return Delivery(links=links) + give_notice(notice)
 
 
 def copy_to_workspace(step: ActionContext, folder: Path) -> Path:
-    """Returns the copy's path within the workspace, which is the same on the host."""
+    """Copy the output folder into the workspace, and return its path there, which is the same on the host."""
     workspace = step.job.workspace
-    target = workspace / step.name("out")
+    target = workspace / step.name_part("out")
     # The pull request may have committed anything under this name, a link included.
-    if target.is_dir() and not target.is_symlink():
-        shutil.rmtree(target)
-    target.unlink(missing_ok=True)
+    remove_path(target)
     shutil.copytree(folder, target)
     target.chmod(0o755)
     # Files of root's would break the next checkout on a self-hosted runner.
@@ -55,13 +54,20 @@ def copy_to_workspace(step: ActionContext, folder: Path) -> Path:
     return target.relative_to(workspace)
 
 
+def remove_path(path: Path) -> None:
+    """Remove the folder, file or link at the path, if there is one. A link is not followed."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
+
+
 def list_zipped_parts(step: ActionContext) -> list[str]:
     if step.inputs.is_shard:
         return [f"shard-{step.inputs.shard.replace('/', '-of-')}"]
     return [part for part in LABELS if part != PAGE]
 
 
-def _sort(step: ActionContext, folder: Path) -> dict[str, list[str]]:
+def _group_files_by_artifact(step: ActionContext, folder: Path) -> dict[str, list[str]]:
     names = sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file())
     if step.inputs.is_shard:
         return dict.fromkeys(list_zipped_parts(step), names)

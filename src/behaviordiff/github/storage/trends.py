@@ -11,21 +11,20 @@ from typing import Literal
 
 from pydantic import FiniteFloat
 
-from behaviordiff.github import artifacts
-from behaviordiff.github.archives import read_member
-from behaviordiff.github.event import Repository
-from behaviordiff.github.job import Job
+from behaviordiff.github.job import Job, Repository
 from behaviordiff.github.rest import Api
-from behaviordiff.github.retry import GitHubError, retrying
+from behaviordiff.github.storage import artifacts
+from behaviordiff.github.storage.archives import read_zip_member
+from behaviordiff.github.transport import GitHubError, retry
 from behaviordiff.model.findings.delivery import Trend
 from behaviordiff.model.record import Record
-from behaviordiff.model.report import PageResult, Report
+from behaviordiff.model.report import Report
 
-POINTS = 20
-MOST_LISTED = 300
+MAX_POINTS = 20
+MAX_LISTED = 300
 # Each point costs a call, of 1,000 an hour for the whole repository, and comments matter more.
 CALLS_SPARED = 300
-MOST_BYTES = 8 * 2**20
+MAX_BYTES = 8 * 2**20
 
 
 class Reading(Record):
@@ -44,8 +43,13 @@ class Baseline(Record):
     readings: list[Reading]
 
 
-def store(job: Job, name: str, report: Report, scratch: Path) -> None:
-    readings = [reading for page in report.pages for reading in _take_readings(page)]
+def store_metrics(job: Job, name: str, report: Report, scratch: Path) -> None:
+    """Upload the pr side's page metrics as the artifact `name`."""
+    readings = [
+        Reading(page=page.name, metric=metric, unit=unit, value=value)
+        for page in report.pages
+        for metric, (value, unit) in page.pr_figures.items()
+    ]
     if not readings:
         return
     file = scratch / f"{name}.zip"
@@ -54,15 +58,15 @@ def store(job: Job, name: str, report: Report, scratch: Path) -> None:
     artifacts.upload(job, file)
 
 
-def load(api: Api, name: str, repository: Repository, report: Report, scratch: Path) -> list[Trend]:
-    """The history of the report's pages, oldest first."""
+def load_trends(api: Api, name: str, repository: Repository, report: Report, scratch: Path) -> list[Trend]:
+    """Fetch the history of each metric of the report's pages, oldest first."""
     pages = {page.name for page in report.pages}
     series: dict[tuple[str, str, str], dict[str, float]] = defaultdict(dict)
-    baselines = retrying(lambda: _list_baselines(api, name, repository))
+    baselines = retry(lambda: _list_baselines(api, name, repository))
     if api.calls_left is not None and api.calls_left < CALLS_SPARED:
         raise GitHubError("the rate limit is nearly spent")
     for commit, artifact_id in baselines:
-        for reading in _read(api, artifact_id, scratch / "baseline.zip"):
+        for reading in _download_readings(api, artifact_id, scratch / "baseline.zip"):
             if reading.page in pages:
                 series[reading.page, reading.metric, reading.unit][commit] = reading.value
     return [
@@ -71,22 +75,12 @@ def load(api: Api, name: str, repository: Repository, report: Report, scratch: P
     ]
 
 
-def _take_readings(page: PageResult) -> list[Reading]:
-    values: dict[tuple[str, str], float] = {}
-    # Sizes and counts come first: unlike timings, they do not vary with the machine.
-    if page.pr:
-        values["Bundle", "bytes"] = page.pr.script_bytes
-        values["Bytes", "bytes"] = page.pr.bytes
-        values["Requests", "count"] = page.pr.requests
-    values |= {(metric.name, metric.unit): metric.pr for metric in page.metrics}
-    return [Reading(page=page.name, metric=name, unit=unit, value=value) for (name, unit), value in values.items()]
-
-
 def _list_baselines(api: Api, name: str, repository: Repository) -> list[tuple[str, int]]:
+    """List the commit and the artifact id of the latest pushes to the default branch, oldest first."""
     # Any run can upload under this name, a fork's included, and a fork's branch can be named like ours.
     ours = [
         artifact
-        for artifact in islice(api.repo.get_artifacts(name=name), MOST_LISTED)
+        for artifact in islice(api.repo.get_artifacts(name=name), MAX_LISTED)
         if not artifact.expired
         and artifact.workflow_run is not None
         and artifact.workflow_run.head_repository_id == repository.id
@@ -94,14 +88,14 @@ def _list_baselines(api: Api, name: str, repository: Repository) -> list[tuple[s
     ]
     # Run ids follow the order of the pushes, whichever run finished first.
     ours.sort(key=lambda artifact: (artifact.workflow_run.id, artifact.id))
-    return list({artifact.workflow_run.head_sha: artifact.id for artifact in ours}.items())[-POINTS:]
+    return list({artifact.workflow_run.head_sha: artifact.id for artifact in ours}.items())[-MAX_POINTS:]
 
 
-def _read(api: Api, artifact_id: int, file: Path) -> list[Reading]:
-    """An entry that is gone, damaged or of another version is a gap in the line."""
+def _download_readings(api: Api, artifact_id: int, file: Path) -> list[Reading]:
+    """Return one artifact's readings, or none if it is gone, damaged or of another version."""
     try:
-        api.download_artifact(artifact_id, file, MOST_BYTES)
-        return Baseline.model_validate_json(read_member(file, "baseline.json", MOST_BYTES) or b"").readings
+        api.download_artifact(artifact_id, file, MAX_BYTES)
+        return Baseline.model_validate_json(read_zip_member(file, "baseline.json", MAX_BYTES) or b"").readings
     except ValueError:
         return []
     except GitHubError as error:

@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from behaviordiff.github.edits import read_versions
+from behaviordiff.github.comments.thread import read_thread
 from behaviordiff.github.rest import Api
-from behaviordiff.github.retry import retrying
+from behaviordiff.github.transport import retry
 from behaviordiff.model.findings.review import Acceptance
 
 COMMAND = "/behaviordiff accept"
-MARKS_IN_A_REPLY = 2000
+MAX_MARKS_PER_REPLY = 2000
 _ID = re.compile(r"\b[0-9a-f]{12}\b")
 _MARKER = re.compile(
     r"<!-- behaviordiff-accepted:1 key=(?P<key>\S*) command=(?P<command>\d+) by=(?P<by>\S+) commit=(?P<commit>\w+) "
@@ -36,7 +36,10 @@ class StoredAcceptance:
 
 
 def read_command(body: str) -> Command | None:
-    """A mistyped id must not come to mean all, and one in a remark may be named there as an exception."""
+    """Parse a comment that begins with /behaviordiff, and return None for any other.
+
+    A line with an id may hold nothing else: a mistyped id must not mean all, and a remark may name one as an exception.
+    """
     first, *rest = body.strip().lower().splitlines() or [""]
     lines = [first, *(line.lstrip("-* ") for line in rest if _ID.search(line))]
     words = [word for line in lines for word in re.findall(r"[^\s,;`]+", line.rstrip().removesuffix("."))]
@@ -47,11 +50,9 @@ def read_command(body: str) -> Command | None:
 
 
 def list_acceptances(api: Api, number: int, key: str) -> list[StoredAcceptance]:
-    """Oldest first. One counts for as long as both our reply and the command are there, and neither is edited."""
-    comments = retrying(lambda: list(api.repo.get_issue(number).get_comments()))
-    wanted = [one for one in comments if one.user and (_MARKER.match(one.body or "") or read_command(one.body or ""))]
-    versions = retrying(lambda: read_versions(api, [comment.node_id for comment in wanted]))
-    unedited = [one for one in wanted if one.node_id in versions and versions[one.node_id].editor is None]
+    """List an app's acceptances, oldest first. One counts while our reply and the command are there, unedited."""
+    thread = read_thread(api, number, lambda comment: _MARKER.match(comment.body) or read_command(comment.body))
+    unedited = [comment for comment, text in thread if text.editor is None]
     commands = {one.id: one.user.login for one in unedited if read_command(one.body)}
     found = []
     for comment in unedited:
@@ -64,23 +65,18 @@ def list_acceptances(api: Api, number: int, key: str) -> list[StoredAcceptance]:
     return found
 
 
-def was_edited(api: Api, node_id: str) -> bool:
-    version = retrying(lambda: read_versions(api, [node_id])).get(node_id)
-    return version is None or version.editor is not None
-
-
-def store(api: Api, number: int, key: str, stored: StoredAcceptance, text: str) -> None:
-    """A reply is never edited, so a run that rewrites the report's comment at the same moment loses nothing."""
+def store_acceptance(api: Api, number: int, key: str, stored: StoredAcceptance, text: str) -> None:
+    """Post the acceptance as replies, which a run that rewrites the report's comment meanwhile cannot overwrite."""
     given = stored.acceptance
     marks = [f"{mark}:{size:.4f}" if size else mark for mark, size in given.marks.items()]
-    for start in range(0, len(marks) or 1, MARKS_IN_A_REPLY):
+    for start in range(0, len(marks) or 1, MAX_MARKS_PER_REPLY):
         marker = (
             f"<!-- behaviordiff-accepted:1 key={key} command={stored.command} by={given.by} commit={given.commit} "
-            f"run={stored.run_id}.{stored.attempt} marks={','.join(marks[start : start + MARKS_IN_A_REPLY])} -->"
+            f"run={stored.run_id}.{stored.attempt} marks={','.join(marks[start : start + MAX_MARKS_PER_REPLY])} -->"
         )
-        reply(api, number, f"{marker}\n{text}")
+        post_reply(api, number, f"{marker}\n{text}")
 
 
-def reply(api: Api, number: int, body: str) -> None:
-    """A try that fails may still have taken effect, but a twin does no harm."""
-    retrying(lambda: api.repo.get_issue(number).create_comment(body))
+def post_reply(api: Api, number: int, body: str) -> None:
+    """Add a comment. A try that fails may still have taken effect, but a duplicate does no harm."""
+    retry(lambda: api.repo.get_issue(number).create_comment(body))

@@ -2,33 +2,26 @@
 
 from pathlib import Path
 
-from behaviordiff.action.caches import open_caches
-from behaviordiff.action.node import provide_node, read_wanted_version
-from behaviordiff.action.outcome import CommandResult, fail, run_command
+from behaviordiff.action.comparing.caches import open_caches
+from behaviordiff.action.comparing.node import provide_node, read_wanted_version
+from behaviordiff.action.context import ActionContext
+from behaviordiff.action.outcome import CommandResult, run_command
 from behaviordiff.action.sandbox import Sandbox
-from behaviordiff.action.step import ActionContext
 from behaviordiff.github import workflow
 from behaviordiff.github.commits import check_out
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.report import Report
 
 
-def compare(step: ActionContext, sandbox: Sandbox) -> CommandResult:
-    try:
-        return _compare(step, sandbox)
-    except RunError as error:
-        return fail(step.scratch, error.failure)
-
-
-def _compare(step: ActionContext, sandbox: Sandbox) -> CommandResult:
+def compare_commits(step: ActionContext, sandbox: Sandbox) -> CommandResult:
     inputs, checkout = step.inputs, step.scratch.resolve() / "checkout"
     commits = check_out(step.api, step.event, checkout)
     base, pr = inputs.base_url or commits.base, inputs.pr_url or commits.pr
     workflow.log(f"Comparing {base} (base) with {pr} (pr).")
-    project = _locate(step, "working_directory", checkout / inputs.working_directory, checkout).resolve()
+    project = _check_input_path(step, "working_directory", checkout / inputs.working_directory, checkout).resolve()
     if not project.is_dir():
         raise RunError(f"The input working_directory names a file: {inputs.working_directory}.")
-    config = inputs.config and _locate(step, "config", project / inputs.config, checkout)
+    config = inputs.config and _check_input_path(step, "config", project / inputs.config, checkout)
     options = {"base": base, "pr": pr, "config": config, "fail-on": inputs.fail_on, "shard": inputs.shard}
     words = ["run", *(f"--{name}={value}" for name, value in options.items() if value)]
     sandbox.hand_over(checkout)
@@ -42,10 +35,11 @@ def _compare(step: ActionContext, sandbox: Sandbox) -> CommandResult:
     if isinstance(outcome.result, Report):
         for cache in caches:
             cache.save()
-    return outcome.warn(commits.warnings)
+    return outcome.add_warnings(commits.warnings)
 
 
-def _locate(step: ActionContext, name: str, path: Path, checkout: Path) -> Path:
+def _check_input_path(step: ActionContext, name: str, path: Path, checkout: Path) -> Path:
+    """Return the path that an input names, and refuse one that is missing or leads out of the checkout."""
     # A path that begins with ${{ github.workspace }} means the same file in our own checkout.
     if path.is_relative_to(step.job.workspace):
         path = checkout / path.relative_to(step.job.workspace)

@@ -9,7 +9,7 @@ from pathlib import Path
 _COMPRESSED = (".png", ".mp4")
 
 
-def pack(target: Path, folder: Path, names: list[str]) -> Path:
+def write_zip(target: Path, folder: Path, names: list[str]) -> Path:
     with zipfile.ZipFile(target, "w", strict_timestamps=False) as archive:
         for name in names:
             method = zipfile.ZIP_STORED if name.endswith(_COMPRESSED) else zipfile.ZIP_DEFLATED
@@ -17,27 +17,28 @@ def pack(target: Path, folder: Path, names: list[str]) -> Path:
     return target
 
 
-def read_member(file: Path, name: str, most_bytes: int) -> bytes | None:
-    with _opened(file) as archive:
+def read_zip_member(file: Path, name: str, max_bytes: int) -> bytes | None:
+    with _open_zip(file) as archive:
         if name not in archive.namelist():
             return None
         with archive.open(name) as member:
-            content = member.read(most_bytes + 1)
-    if len(content) > most_bytes:
-        raise ValueError(f"{name} is larger than {most_bytes:,} bytes")
+            content = member.read(max_bytes + 1)
+    if len(content) > max_bytes:
+        raise ValueError(f"{name} is larger than {max_bytes:,} bytes")
     return content
 
 
-def unpack(file: Path, folder: Path, most_bytes: int) -> None:
-    """zipfile makes no links, keeps every name inside the folder, and stops at a member's declared size."""
-    with _opened(file) as archive:
-        if sum(member.file_size for member in archive.infolist()) > most_bytes:
-            raise ValueError(f"it unpacks to more than {most_bytes:,} bytes")
+def extract_zip(file: Path, folder: Path, max_bytes: int) -> None:
+    """Extract a zip. zipfile makes no links, keeps names inside the folder, and stops at a member's declared size."""
+    with _open_zip(file) as archive:
+        if sum(member.file_size for member in archive.infolist()) > max_bytes:
+            raise ValueError(f"it unpacks to more than {max_bytes:,} bytes")
         archive.extractall(folder)
 
 
 @contextmanager
-def _opened(file: Path) -> Iterator[zipfile.ZipFile]:
+def _open_zip(file: Path) -> Iterator[zipfile.ZipFile]:
+    """Open an untrusted zip, and raise ValueError for whatever is wrong with it."""
     try:
         with zipfile.ZipFile(file) as archive:
             # zipfile inflates the other methods with no limit on memory.

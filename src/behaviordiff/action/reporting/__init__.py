@@ -1,0 +1,1 @@
+"""Takes a result to its readers on GitHub, and answers their commands."""

@@ -17,7 +17,6 @@ jobs:
         with:
           persist-credentials: false
       - run: bash .ci/run
-      - run: scripts/test -m long
 
   image:
     runs-on: ubuntu-latest

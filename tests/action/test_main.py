@@ -52,7 +52,6 @@ def act(start):
     return act
 
 
-@pytest.mark.long
 def test_a_blocked_pull_request_is_accepted_and_stays_so_until_its_value_changes(hub, act):
     app = configure(commands={"install": 'mkdir -p "$npm_config_cache/kept"'}, timing=False, confirmationRuns=1)
     app |= {"package.json": "{}", "package-lock.json": "{}", "index.html": page("Old prices")}
@@ -154,7 +153,6 @@ def test_preview_deployments_take_the_place_of_the_builds(hub, act):
     assert "echo built" not in hub.comments()[0]
 
 
-@pytest.mark.long
 def test_shards_make_one_comment_that_states_the_missing_one(hub, act):
     pages = [{"url": "/a.html", "name": "a"}, {"url": "/b.html", "name": "b"}]
     hub.push({"a.html": page("A"), "b.html": page("B")} | configure(pages=pages, timing=False))

@@ -37,7 +37,6 @@ def run_shop(folder, **commands):
     return behaviordiff(*make_sides(folder, base, pr, commands=commands, interactions="flows.js", **QUICK), cwd=folder)
 
 
-@pytest.mark.long
 def test_a_reset_brings_out_what_drifting_data_hides(tmp_path):
     drifting = run_shop(tmp_path).stdout
     assert drifting.startswith("❓") and '"… left" drifts with every play (98, 96, 94, 92)' in drifting

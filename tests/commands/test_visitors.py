@@ -182,7 +182,6 @@ def test_a_wrong_visitor_is_named(tmp_path, text, message):
         read_access(load_config(file))
 
 
-@pytest.mark.long
 def test_exploration_taps_in_the_default_phone_viewport(tmp_path):
     js = "$('#like').addEventListener('touchend', () => { $('#likes').textContent = %d })"
     base, pr = ({"index.html": page("<span id=like>Like</span><p id=likes>0</p>", js=js % likes)} for likes in (1, 2))

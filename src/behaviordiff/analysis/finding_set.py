@@ -37,7 +37,7 @@ class FindingSet:
                         "id": name,
                         "title": title_of(finding),
                         "page": page,
-                        "viewports": [viewport] * bool(viewport),
+                        "viewports": [viewport] if viewport else [],
                     }
                 )
             )

@@ -40,11 +40,12 @@ def _values(finding: Finding) -> list[object]:
         return []
     values: list[object] = [finding.fingerprint, finding.count]
     # A violation's two sides are counts over the whole page.
-    values += [finding.before, finding.after] * (finding.category != "a11y")
+    if finding.category != "a11y":
+        values += [finding.before, finding.after]
     if finding.evidence:
         values.append(finding.evidence.model_dump(exclude=_AROUND | {"seen": _AROUND}, exclude_defaults=True))
     if finding.witness:
         return [*values, finding.witness.base, finding.witness.pr]
     # Elsewhere the details list elements by their place, or say how often something was seen.
     has_values = finding.category == "network" or (finding.category == "dom" and not finding.element)
-    return [*values, sorted(finding.viewports), finding.details * has_values]
+    return [*values, sorted(finding.viewports), finding.details if has_values else []]

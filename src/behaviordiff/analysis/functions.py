@@ -57,7 +57,9 @@ def witness_finding(export: TestedExport, stored: CallWitness, log: FunctionLog)
         symbol=export.name,
         before=base,
         after=pr,
-        details=["Not every argument has a declared type, so some were guessed from the code."] * stored.guessed,
+        details=["Not every argument has a declared type, so some were guessed from the code."]
+        if stored.guessed
+        else [],
         changed_lines=stored.changed_lines,
         step=difference.index + 1 if difference.aspect == "emitted" else None,
         witness=Witness(steps=stored.steps, base=base, pr=pr, code=stored.code, language=log.languages["pr"]),

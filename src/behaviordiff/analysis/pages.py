@@ -13,7 +13,7 @@ from behaviordiff.diff.result import Result, Results
 from behaviordiff.diff.view import diff_view, with_same_data
 from behaviordiff.model.findings.finding import Metric, Remark, Shots
 from behaviordiff.model.folder import RunFolder
-from behaviordiff.model.observations.links import LinkChecks, link_checks_file
+from behaviordiff.model.links import LinkChecks, link_checks_file
 from behaviordiff.model.record import SIDES
 from behaviordiff.model.report import PageResult, Request, Totals
 from behaviordiff.model.run import Run
@@ -65,7 +65,8 @@ def compare_page(
                 totals = [_totals(first) if first else None for first in firsts]
                 hidden.update(Counter(base[0].hidden) | Counter(pr[0].hidden))
             compared.append(viewport.name)
-            identical += [viewport.name] * pr[0].identical
+            if pr[0].identical:
+                identical.append(viewport.name)
             pictures = [first.screenshot if first else None for first in firsts]
             shots.append(Shots(viewport=viewport.name, base=pictures[0], pr=pictures[1]))
     return PageResult(

@@ -61,7 +61,7 @@ def with_links_to_lost_pages(findings: list[Finding], folder: RunFolder, run: Ru
 
 def _retold(finding: Finding, seen: Evidence, lines: list[str]) -> Finding:
     lines = list(dict.fromkeys(lines))
-    more = [f"and {len(lines) - MAX_LISTED} more"] * (len(lines) > MAX_LISTED)
+    more = [f"and {len(lines) - MAX_LISTED} more"] if len(lines) > MAX_LISTED else []
     details = [*finding.details, *lines[:MAX_LISTED], *more]
     return finding.model_copy(update={"evidence": seen, "title": describe(seen), "details": details})
 

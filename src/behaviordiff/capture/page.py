@@ -184,10 +184,11 @@ async def describe(visit: Visit, page: Page, loaded: LoadResult) -> Sample:
 def dropped(visit: Visit) -> list[Remark]:
     flood = f"The console was flooded: like messages were thinned, and at most {MAX_MESSAGES:,} of a level kept."
     requests = f"Only the first {MAX_REQUESTS:,} requests were compared."
-    remarks = [Remark(category="console", text=f"{flood} The key ignore.messages can leave a flood out.")]
+    advice = "The key ignore.messages can leave a flood out."
+    remarks = [Remark(category="console", text=f"{flood} {advice}")] if visit.console.cut else []
     cuts = [requests] if visit.traffic.cut else []
     cuts += visit.payloads.cuts
-    return remarks * visit.console.cut + [Remark(category="network", text=text) for text in cuts]
+    return remarks + [Remark(category="network", text=text) for text in cuts]
 
 
 async def messages(visit: Visit, start: int = 0) -> list[Message]:

@@ -83,11 +83,11 @@ def _element(seen: ElementChange) -> str:
         other=seen.other,
         distance=seen.distance,
         first=f", first {seen.first}" if seen.first else "",
-        more=" and more" * seen.several,
+        more=" and more" if seen.several else "",
         be="are" if seen.several else "is",
         its="their" if seen.several else "its",
         now="no longer" if seen.reverse else "now",
-        no_longer=" no longer" * seen.reverse,
+        no_longer=" no longer" if seen.reverse else "",
     )
 
 
@@ -96,12 +96,13 @@ def _request(seen: RequestChange) -> str:
     verb, was = ("now fails", f"{seen.before} → ") if seen.before else ("is new, and fails", "")
     fixed = f"no longer fails: {was}{seen.after}" if seen.after else "failed, and is no longer requested"
     times = f" ({seen.pr_count} times)" if seen.pr_count else ""
+    noun = "requests" if abs(delta) > 1 else "request"
     return {
-        "failed": f"{endpoint} {verb}{' intermittently' * seen.intermittent}: {was}{seen.after}",
+        "failed": f"{endpoint} {verb}{' intermittently' if seen.intermittent else ''}: {was}{seen.after}",
         "fixed": f"{endpoint} {fixed}",
-        "added": f"New request: {endpoint}{times}" + ", blocked" * seen.blocked,
+        "added": f"New request: {endpoint}{times}" + (", blocked" if seen.blocked else ""),
         "removed": f"No longer requested: {endpoint}",
-        "count": f"{delta:+} request{'s' * (abs(delta) > 1)} to {endpoint} ({seen.base_count} → {seen.pr_count})",
+        "count": f"{delta:+} {noun} to {endpoint} ({seen.base_count} → {seen.pr_count})",
         "polled": f"{endpoint} is now requested over and over",
         "unpolled": f"{endpoint} is no longer requested over and over",
         "eager": f"{endpoint} now loads with the page, no longer on scroll",

@@ -32,7 +32,7 @@ def diff_named_values(base: Samples, pr: Samples, noise: BuildNoise, category: C
             # A value that gives way to fields, or fields to a value, is told by the one that is there now.
             if key not in findings or (findings[key].after is None and now is not None):
                 findings[key] = found
-            result.samples_wanted = max(result.samples_wanted, NOISY_SAMPLES * varying)
+            result.samples_wanted = max(result.samples_wanted, NOISY_SAMPLES if varying else 0)
         elif varying:
             unstable.append(readable(name))
     result.findings = capped(list(findings.values()), f"changes to {rule} values")

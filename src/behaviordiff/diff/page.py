@@ -108,7 +108,9 @@ def with_blanks(samples: Sequence[Sample], others: Sequence[Sample]) -> list[Sam
     most = max(other.characters for other in others)
     judged = []
     for sample in samples:
-        blank = sample.stunted and (most > sample.characters + 10 or all(other.stunted for other in others))
+        blank = sample.broken_by_script and (
+            most > sample.characters + 10 or all(other.broken_by_script for other in others)
+        )
         judged.append(
             sample.model_copy(update={"outcome": "blank", "problem": "is all but blank"}) if blank else sample
         )

@@ -43,7 +43,7 @@ class SamplePair:
 
     def records(self, kind: type[R]) -> tuple[list[R], list[R]]:
         """What a signal's collector returned on each side. Samples that are older than the signal have none."""
-        (name,) = (one.name for one in signals.SIGNALS if one.record.endswith(f":{kind.__name__}"))
+        name = signals.signal_name_for(kind)
         base, pr = (
             [kind.model_validate(sample.records[name]) for sample in side if name in sample.records]
             for side in (self.base, self.pr)

@@ -229,4 +229,4 @@ def _spread(metric: Metric) -> str:
 def _signed(metric: Metric, value: float) -> str:
     if metric.unit == "bytes":
         return f"{'-' if value < 0 else '+'}{size(abs(value))}"
-    return f"{round(value, 3):+g}" + "ms" * (metric.unit == "ms")
+    return f"{round(value, 3):+g}" + ("ms" if metric.unit == "ms" else "")

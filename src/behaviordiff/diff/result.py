@@ -46,7 +46,7 @@ class Result:
 
     def set_aside(self, category: Category, texts: list[str]) -> None:
         distinct = list(dict.fromkeys(texts))
-        more = [f"{len(distinct) - 20} more"] * (len(distinct) > 20)
+        more = [f"{len(distinct) - 20} more"] if len(distinct) > 20 else []
         self.unstable += [Remark(category=category, text=text) for text in distinct[:20] + more]
 
 

@@ -81,9 +81,8 @@ def describe(seen: Evidence) -> str:
             values = ", ".join(f"{one.name} {one.before} → {one.after}" for one in seen.properties)
             subject = describe_place(seen.subject, seen.place) + (f" now {seen.now}" if seen.now else "")
             more = f" and {seen.more} more" if seen.more else ""
-            where = (
-                " (scrolled out of view)" * seen.out_of_view
-                + ", which changes what sticks on scrolling" * seen.on_scroll
+            where = (" (scrolled out of view)" if seen.out_of_view else "") + (
+                ", which changes what sticks on scrolling" if seen.on_scroll else ""
             )
             return f"{subject}: {values}{more}{where}"
         case InertClasses():
@@ -110,7 +109,7 @@ def describe(seen: Evidence) -> str:
         case Omitted():
             return f"{seen.count} more {seen.noun}, not listed"
         case AfterAction():
-            return f"{seen.action}{', then wait' * seen.waited}: {describe(seen.seen)}"
+            return f"{seen.action}{', then wait' if seen.waited else ''}: {describe(seen.seen)}"
     assert_never(seen)
 
 
@@ -150,19 +149,19 @@ def _element(seen: ElementChange) -> str:
         other=seen.other,
         distance=seen.distance,
         first=f", first {seen.first}" if seen.first else "",
-        more=" and more" * seen.several,
+        more=" and more" if seen.several else "",
         be="are" if seen.several else "is",
         its="their" if seen.several else "its",
         s="" if seen.several else "s",
         now="no longer" if seen.reverse else "now",
-        no_longer=" no longer" * seen.reverse,
+        no_longer=" no longer" if seen.reverse else "",
     )
 
 
 def _message(seen: ConsoleChange) -> str:
     if seen.level == "dialog":
         return f"New {seen.text}" if seen.new else f"No longer shown: {seen.text}"
-    state = "New" + " intermittent" * seen.intermittent if seen.new else "Resolved"
+    state = "New" + (" intermittent" if seen.intermittent else "") if seen.new else "Resolved"
     return f"{state} {MESSAGES[seen.level]}: {seen.text}"
 
 
@@ -171,19 +170,19 @@ def _request(seen: RequestChange) -> str:
     match seen.change:
         case "failed":
             verb, was = ("now fails", f"{seen.before} → ") if seen.before else ("is new, and fails", "")
-            return f"{endpoint} {verb}{' intermittently' * seen.intermittent}: {was}{seen.after}"
+            return f"{endpoint} {verb}{' intermittently' if seen.intermittent else ''}: {was}{seen.after}"
         case "fixed" if seen.after:
             return f"{endpoint} no longer fails: {seen.before} → {seen.after}"
         case "fixed":
             return f"{endpoint} failed, and is no longer requested"
         case "added":
             times = f" ({seen.pr_count} times)" if seen.pr_count else ""
-            return f"New request: {endpoint}{times}" + ", blocked" * seen.blocked
+            return f"New request: {endpoint}{times}" + (", blocked" if seen.blocked else "")
         case "removed":
             return f"No longer requested: {endpoint}"
         case "count":
             delta = seen.pr_count - seen.base_count
-            return f"{delta:+} request{'s' * (abs(delta) > 1)} to {endpoint} {counts}"
+            return f"{delta:+} request{'s' if abs(delta) > 1 else ''} to {endpoint} {counts}"
         case "polled":
             return f"{endpoint} is now requested over and over {counts}"
         case "unpolled":
@@ -223,7 +222,7 @@ def _gone(seen: PageChange) -> str:
         return gone
     others = len(seen.links) - 1
     also = f", as {'does a link on 1 other page' if others == 1 else f'do links on {others} other pages'}"
-    return f"{gone}, but {describe_link(seen.links[0])} still leads to it{also * bool(others)}"
+    return f"{gone}, but {describe_link(seen.links[0])} still leads to it{also if others else ''}"
 
 
 def _step(seen: StepChange) -> str:

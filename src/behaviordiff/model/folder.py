@@ -82,7 +82,7 @@ class RunFolder:
 
     def place(self, side: Side, page: str, viewport: str, same_data: bool = False) -> Path:
         """With `same_data`, the place of the captures in which both sides got the same live data."""
-        return self.root / "samples" / file_name(page) / file_name(viewport) / side / ("same-data" * same_data)
+        return self.root / "samples" / file_name(page) / file_name(viewport) / side / ("same-data" if same_data else "")
 
     def hide_late_secrets(self) -> bool:
         """Hide in the samples, the traces and the logs all that the run has learnt. Returns whether any changed."""

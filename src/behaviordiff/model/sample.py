@@ -25,7 +25,7 @@ class Message(Record):
 
 def endpoint_name(method: str, url: str, operation: str | None) -> str:
     """Such as `POST /graphql (Offers)`."""
-    return f"{method} {url.partition('?')[0].partition('#')[0]}" + f" ({operation})" * bool(operation)
+    return f"{method} {url.partition('?')[0].partition('#')[0]}" + (f" ({operation})" if operation else "")
 
 
 class Exchange(Record):
@@ -158,10 +158,6 @@ class Sample(Record):
             return self.model_copy(update={"records": self.records | {signal: record.model_dump(mode="json")}})
         pairs = ((name, getattr(self, name), getattr(record, name)) for name in record.model_fields_set)
         return self.model_copy(update={name: own + new if isinstance(own, list) else new for name, own, new in pairs})
-
-    @property
-    def stunted(self) -> bool:
-        return self.broken_by_script
 
     @property
     def failed_requests(self) -> int:

@@ -40,7 +40,7 @@ def judge(comparison: Comparison, run: Run) -> Report:
         throttle=THROTTLES[run.config.timing.throttle] if run.config.timing else "",
         config_edited=run.config_edited,
         kept_rules=run.kept_rules,
-        warnings=run.warnings + ["No page was timed (timing: false)."] * (not run.config.timing),
+        warnings=run.warnings if run.config.timing else [*run.warnings, "No page was timed (timing: false)."],
         ended_early=run.ended_early,
         shard=run.shard,
     )

@@ -56,7 +56,7 @@ class Player:
         self._video_start = 0.0
         self._accepts_dialog = self._saw_dialog = False
         if guard:
-            visit.context.on("dialog", self._answer_dialog)
+            visit.listen("dialog", self._answer_dialog)
 
     async def load(self, video: Path | None = None) -> None:
         """Loads the page as the first step, and lists its controls."""

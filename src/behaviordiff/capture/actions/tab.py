@@ -1,11 +1,8 @@
 """Gives each scenario a clean tab on one side."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import Any, cast
-
-from playwright.async_api import BrowserContext
 
 from behaviordiff.capture.actions.observer import MAX_SETTLE_SECONDS
 from behaviordiff.capture.actions.player import Player
@@ -28,16 +25,9 @@ class Tab:
         """Yields a player in the reused tab, and wipes the tab afterwards."""
         if not self._first:
             self._first = await self._stack.enter_async_context(self._open(1))
-        context = _ScenarioContext(self._first.context)
-        visit = Visit(self.browser_side, cast(BrowserContext, context), self._first.page, self._first.cdp, False)
-        player = Player(visit, self.page, self.guard)
-        visit.api.place = self._first.api.place
-        await visit.route_api()
-        try:
+        async with self._first.reuse_tab() as visit:
+            player = Player(visit, self.page, self.guard)
             yield player
-        finally:
-            context.remove_listeners()
-            visit.api.released.set()
         if not await self._wipe(player):
             await self.close()
 
@@ -82,22 +72,3 @@ class Tab:
         except PAGE_ERRORS:
             return False
         return True
-
-
-class _ScenarioContext:
-    """A context as one scenario sees it, so that the scenario's listeners end with it."""
-
-    def __init__(self, context: BrowserContext) -> None:
-        self._context = context
-        self._listeners: list[tuple[str, Callable[..., None]]] = []
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._context, name)
-
-    def on(self, event: Any, listener: Callable[..., None]) -> None:
-        self._listeners.append((event, listener))
-        self._context.on(event, listener)
-
-    def remove_listeners(self) -> None:
-        for event, listener in self._listeners:
-            self._context.remove_listener(event, listener)

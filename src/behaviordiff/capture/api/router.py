@@ -38,7 +38,7 @@ class Router:
         self.seed = recording.seed if recording else uuid.uuid4().hex
         """For the data that tests make up. It is new in each run, unless a recording holds the answers to it."""
         self._own = {origin: server for server in self.servers for origin in (server.origin, *server.aliases)}
-        self._toolbars = TOOLBAR_URLS * any(server.host for server in self.servers)
+        self._toolbars = TOOLBAR_URLS if any(server.host for server in self.servers) else []
 
     @property
     def policy(self) -> WritePolicy:

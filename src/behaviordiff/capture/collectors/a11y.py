@@ -30,10 +30,10 @@ async def collect_violations(page: OpenPage) -> Sample:
     key = hashlib.sha256("".join([snapshot.xml, *snapshot.styles]).encode()).digest()
     if page.counterparts and await page.counterparts.agree_on(key):
         return Sample()
-    if not (found := await page.attempt("axe", "a11y", _audit(page, key, COSTLY_RULES * huge))):
+    if not (found := await page.attempt("axe", "a11y", _audit(page, key, COSTLY_RULES if huge else []))):
         return Sample()
     text = f"Contrast and landmarks were not checked: the page has over {HUGE_ELEMENTS:,} elements."
-    return found.model_copy(update={"notes": [Remark(category="a11y", text=text)] * huge})
+    return found.model_copy(update={"notes": [Remark(category="a11y", text=text)] if huge else []})
 
 
 async def _audit(page: OpenPage, key: bytes, disabled: list[str]) -> Sample:

@@ -87,6 +87,9 @@ async def _read(entry: TrackedRequest) -> Answered:
     headers = [(one["name"], one["value"]) for one in await response.headers_array()]
     body = b"" if 300 <= response.status < 400 else await response.body()
     timing = entry.request.timing
-    content, html = Content.of(response.status, headers, body), body * (entry.request.resource_type == "document")
-    end = max(timing["responseStart"], timing["responseEnd"] * (entry.request.resource_type in _MADE_ANEW))
+    content, html = (
+        Content.of(response.status, headers, body),
+        body if entry.request.resource_type == "document" else b"",
+    )
+    end = max(timing["responseStart"], timing["responseEnd"] if entry.request.resource_type in _MADE_ANEW else 0)
     return Answered(entry, content, end - timing["requestStart"], html)

@@ -91,7 +91,7 @@ async def _own_cookies(visit: Visit) -> list[Cookie]:
 
 
 def _flags(cookie: Cookie) -> str:
-    flags = ["HttpOnly"] * cookie["httpOnly"] + ["Secure"] * cookie["secure"]
+    flags = [flag for flag, is_set in (("HttpOnly", cookie["httpOnly"]), ("Secure", cookie["secure"])) if is_set]
     flags += [f"SameSite={cookie['sameSite']}", f"Path={cookie['path']}"]
     if cookie["expires"] > 0:
         # Coarse, since the sides are not looked at in the same second.

@@ -39,7 +39,7 @@ async def press_key(visit: Visit, key: str) -> None:
 
 async def type_text(visit: Visit, text: str, *, then_enter: bool = False) -> None:
     """Type over the selection in the focused field. An empty text deletes it."""
-    await _send(visit, _typing_events(text) + _key_events("Enter") * then_enter)
+    await _send(visit, _typing_events(text) + (_key_events("Enter") if then_enter else []))
 
 
 def _typing_events(text: str) -> list[_Event]:
@@ -48,7 +48,7 @@ def _typing_events(text: str) -> list[_Event]:
         return _key_events("Backspace")
     pasted, last = (text[:-1], text[-1]) if text[-1].isascii() else (text, "")
     insert: _Event = ("Input.insertText", {"text": pasted})
-    return [insert] * bool(pasted) + (_key_events(last) if last else [])
+    return ([insert] if pasted else []) + (_key_events(last) if last else [])
 
 
 def _key_events(key: str) -> list[_Event]:

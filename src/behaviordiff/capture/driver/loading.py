@@ -29,10 +29,6 @@ class LoadResult:
     play_failure: str = ""
     notes: list[str] = field(default_factory=list)
 
-    @property
-    def stunted(self) -> bool:
-        return self.broken_by_script
-
     @classmethod
     def after(cls, error: Exception, visit: Visit) -> "LoadResult":
         if visit.crashed:

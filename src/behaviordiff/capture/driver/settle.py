@@ -57,11 +57,14 @@ async def settle(
             await visit.begin(cap * 1000)
         now = time.monotonic()
         work = [f"the request to {visit.scrubber.url(entry.request.url)}" for entry in visit.traffic.pending()[:3]]
-        work += ["the HTML"] * document["parsing"] + [f"{wait_for} to appear"] * document["missing"]
-        work += ["timers"] * bool(page.get("timers")) + ["animations"] * (
-            document["animations"] or page.get("animating", 0)
-        )
-        work += ["the service worker"] * bool(page.get("worker"))
+        is_pending = {
+            "the HTML": document["parsing"],
+            f"{wait_for} to appear": document["missing"],
+            "timers": page.get("timers"),
+            "animations": document["animations"] or page.get("animating"),
+            "the service worker": page.get("worker"),
+        }
+        work += [name for name in is_pending if is_pending[name]]
         working_at = now if work else max(working_at, visit.traffic.active_at)
         # What a script's last frame starts is seen at once, so a longer quiet may pass while it only draws.
         only_draws = work == ["animations"] and not document["animations"]
@@ -76,7 +79,7 @@ async def settle(
             changing = visit.dom_never_settles and page.get("sinceChangeMs", 1e6) < 500
             endless = page.get("stopped") or (changing and page["changed"])
             overdue = [f"the request to {url}" for url in visit.traffic.overdue()[:3]]
-            return Settled(overdue + [visit.scrubber.text(str(endless))[:100]] * bool(endless))
+            return Settled([*overdue, visit.scrubber.text(str(endless))[:100]] if endless else overdue)
         settled = Settled(list(dict.fromkeys(work)), document["parsing"], document["missing"])
         await asyncio.sleep(0.06 if work else min(0.06, max(0.005, left)))
     return settled

@@ -326,7 +326,7 @@ async def open_visit(
         )
         if viewport.is_mobile or (viewport.device_scale_factor or 1) != 1:
             visit.screen = screen_of(viewport)
-        visit.api.place = browser_side.session.recording_place * signed_in
+        visit.api.place = browser_side.session.recording_place if signed_in else 0
         visit.api.signed_in = signed_in and bool(browser_side.session.storage)
         if added and added.prints:
             # Each session restores its own setting after a navigation, so both must have it.

@@ -7,7 +7,7 @@ from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import NOISY_SAMPLES, Result, capped
 from behaviordiff.model.findings.evidence import ValueChange
 from behaviordiff.model.findings.finding import Finding
-from behaviordiff.model.observations.effects import BrowserEffect, BrowserEffects
+from behaviordiff.model.observations import BrowserEffect, BrowserEffects
 
 _SPACING = str.maketrans({"\n": " ⏎ ", "\r": " ␍ ", "\t": " ⇥ "})
 """In a file or on the clipboard these separate rows and cells, and so must not pass for a space."""

@@ -3,7 +3,7 @@
 from behaviordiff.diff.named_values import diff_named_values
 from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result
-from behaviordiff.model.observations.frames import SealedFrames
+from behaviordiff.model.observations import SealedFrames
 
 
 def diff_sealed_frames(pair: SamplePair) -> Result:

@@ -8,7 +8,7 @@ from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import NOISY_SAMPLES, Result
 from behaviordiff.model.findings.evidence import ValueChange
 from behaviordiff.model.findings.finding import Finding
-from behaviordiff.model.observations.passing_text import PassingText
+from behaviordiff.model.observations import PassingText
 
 MAX_DETAILS = 10
 
@@ -30,7 +30,7 @@ def diff_passing_text(pair: SamplePair) -> Result:
         [line for line in own if line not in other and line not in staying and _shape(line) not in flighty]
         for own, other in ((old, new), (new, old))
     )
-    result = Result(samples_wanted=NOISY_SAMPLES * bool((gone or came) and flighty))
+    result = Result(samples_wanted=NOISY_SAMPLES if (gone or came) and flighty else 0)
     result.set_aside("dom", [f'text while scrolling: "{readable(shape)}"' for shape in sorted(flighty)])
     if gone or came:
         shown = excerpts("".join(gone[:1]), "".join(came[:1]))

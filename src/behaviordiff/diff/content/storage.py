@@ -4,7 +4,7 @@ from behaviordiff.diff.named_values import diff_named_values
 from behaviordiff.diff.noise.hashes import has_hash, is_built_file, names_a_file
 from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result
-from behaviordiff.model.observations.storage import Stored
+from behaviordiff.model.observations import Stored
 
 
 def diff_storage(pair: SamplePair) -> Result:

@@ -38,7 +38,7 @@ def inert_note(trees: TreePair, edits: list[Edit]) -> Remark:
     changes = list(
         dict.fromkeys(" → ".join(readable(one or "none", 40) for one in (edit.before, edit.after)) for edit in edits)
     )
-    more = f"; and {len(changes) - MAX_EXAMPLES} more" * (len(changes) > MAX_EXAMPLES)
+    more = f"; and {len(changes) - MAX_EXAMPLES} more" if len(changes) > MAX_EXAMPLES else ""
     return Remark(
         text=f"Classes changed on {subject}, with no effect on style: {'; '.join(changes[:MAX_EXAMPLES])}{more}."
     )

@@ -69,7 +69,7 @@ def edit_finding(trees: TreePair, group: list[Edit]) -> Finding:
         key=f"{edit.name}: {edit.before} → {edit.after}"[:400] if edit.before or edit.after else key_of(seen),
         subjects=[
             *names.subjects(nodes),
-            *[f"attribute:{edit.name}"] * bool(edit.name),
+            *([f"attribute:{edit.name}"] if edit.name else []),
             *names.surroundings(tree, nodes),
         ],
         element=names.describe(tree, edit.node),

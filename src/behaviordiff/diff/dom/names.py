@@ -100,7 +100,7 @@ def surroundings(tree: Tree, nodes: list[Node]) -> list[str]:
 
 def _loaded_by(node: Node) -> list[str]:
     address = node.attributes.get("href" if node.tag == "link" else "src", "").partition("?")[0]
-    return [f"url:{address if '//' in address else '/' + address.lstrip('./')}"] * (0 < len(address) < 500)
+    return [f"url:{address if '//' in address else '/' + address.lstrip('./')}"] if 0 < len(address) < 500 else []
 
 
 def selector(node: Node, *, whole: bool = False) -> str:

@@ -50,7 +50,7 @@ def listing(tree: Tree, nodes: list[Node], most: int = 10) -> list[str]:
         place = None if _has_telling_name(tree, node) else find_place(tree, node.element)
         label = describe_place(names.label(tree, node, with_text=True), place and place.model_copy(update={"name": ""}))
         lines.append(f"{label} ({names.selector(node)})")
-    return lines + [f"and {len(nodes) - most} more"] * (len(nodes) > most)
+    return [*lines, f"and {len(nodes) - most} more"] if len(nodes) > most else lines
 
 
 def find_place(tree: Tree, element: Node) -> Place | None:

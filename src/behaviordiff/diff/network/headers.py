@@ -3,7 +3,7 @@
 from behaviordiff.diff.named_values import diff_named_values
 from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result
-from behaviordiff.model.observations.headers import Headers
+from behaviordiff.model.observations import Headers
 
 
 def diff_headers(pair: SamplePair) -> Result:

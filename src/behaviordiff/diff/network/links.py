@@ -14,7 +14,7 @@ from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result, capped
 from behaviordiff.model.findings.evidence import RequestChange
 from behaviordiff.model.findings.finding import Finding, Remark
-from behaviordiff.model.observations.links import CheckedLink, LinkChecks
+from behaviordiff.model.links import CheckedLink, LinkChecks
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import NOISY_SAMPLES, RACE_SAMPLES, Result, capped
 from behaviordiff.model.findings.evidence import ValueChange
 from behaviordiff.model.findings.finding import Finding
-from behaviordiff.model.observations.streams import Streams
+from behaviordiff.model.observations import Streams
 
 Messages = list[list[str]]
 """One stream's, in one direction, in each of a side's samples."""
@@ -28,12 +28,13 @@ def diff_streams(base: Sequence[Streams], pr: Sequence[Streams], noise: BuildNoi
             subject = f"Message {verb} {readable(url, 120)}"
             steady = all(one == side[0] for side in (old, new) for one in side)
             if seen := _changed_message(subject, old, new, noise):
-                result.samples_wanted = max(result.samples_wanted, NOISY_SAMPLES * (not steady))
+                if not steady:
+                    result.samples_wanted = max(result.samples_wanted, NOISY_SAMPLES)
             elif seen := _lone_message(subject, old, new, counts=way == "sent"):
                 # A stream goes on, so one side may only have been looked at later.
                 result.samples_wanted = RACE_SAMPLES
             else:
-                result.set_aside("network", [f"the messages {verb} {readable(url, 120)}"] * (not steady))
+                result.set_aside("network", [f"the messages {verb} {readable(url, 120)}"] if not steady else [])
                 continue
             fields = {"evidence": seen, "before": seen.before, "after": seen.after, "url": url, "key": f"{way} {url}"}
             findings.append(

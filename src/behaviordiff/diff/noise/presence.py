@@ -44,7 +44,9 @@ def is_intermittent(seen: int, samples: int) -> bool:
 
 def samples_to_judge(seen: int, samples: int) -> int:
     """For an error that only the pull request shows, and not every time."""
-    return ONE_OFF_SAMPLES if seen == 1 and samples <= ONE_OFF_SAMPLES else INTERMITTENT_SAMPLES * (seen > 1)
+    if seen == 1 and samples <= ONE_OFF_SAMPLES:
+        return ONE_OFF_SAMPLES
+    return INTERMITTENT_SAMPLES if seen > 1 else 0
 
 
 def _shape(name: str) -> str:

@@ -36,7 +36,7 @@ def stable_text(values: Sequence[str]) -> str:
                 merged += words[start:end]
             else:
                 numeric = all(re.search(rf"\d|{NUMBER}", part) for part in (own, theirs))
-                merged.append(" " * (own or theirs)[0].isspace() + (NUMBER if numeric else ANY))
+                merged.append((" " if (own or theirs)[0].isspace() else "") + (NUMBER if numeric else ANY))
         words = merged
     if len(set(values)) == 1:
         return values[0]

@@ -72,10 +72,8 @@ def _broken(
             and node not in focusable
             and _off_screen(tree, node)
             and not _off_screen(other.tree, twin)
-        ):
-            offscreen += [node] * (
-                not any(mark.startswith("style:") for above in node.lineage() for mark in above.unstable)
-            )
+        ) and not any(mark.startswith("style:") for above in node.lineage() for mark in above.unstable):
+            offscreen.append(node)
     for cover, nodes in covered.items():
         # Covering the page is what a dialog is for.
         dialog = any(

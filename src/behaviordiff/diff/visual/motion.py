@@ -14,7 +14,7 @@ from behaviordiff.diff.visual.change import VisualChange
 from behaviordiff.diff.visual.element_values import ElementValues, pair_values
 from behaviordiff.diff.visual.explanations import visible_place
 from behaviordiff.model.findings.evidence import ElementChange, ValueChange
-from behaviordiff.model.observations.motion import Motion, Offset
+from behaviordiff.model.observations import Motion, Offset
 
 SLACK_PIXELS = 40
 """A smaller difference in scrolling may come from the way in which a control was brought into view."""

@@ -20,7 +20,7 @@ from behaviordiff.diff.visual.element_values import ElementValues, pair_values
 from behaviordiff.diff.visual.explanations import MAX_PROPERTIES, visible_place
 from behaviordiff.diff.visual.styles import PropertyChange, StyleChange
 from behaviordiff.model.findings.evidence import Restyling, StyleValue
-from behaviordiff.model.observations.state_styles import StateStyle, StateStyles
+from behaviordiff.model.observations import StateStyle, StateStyles
 
 UNCHANGED = "unchanged"
 """Stands for the value of a property that the state leaves as it is."""

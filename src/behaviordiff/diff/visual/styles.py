@@ -100,7 +100,7 @@ def _own_changes(trees: TreePair, base: Node, pr: Node, part: str) -> list[Prope
         inherits = name in INHERITED or _MAY_INHERIT.fullmatch(name)
         inherited = inherits and (above[0].get(name), above[1].get(name)) == (before, after)
         from_color = name != "color" and before.replace(old["color"], new["color"]) == after
-        fonts = [above if name == "font-size" else (old, new)] + [roots] * (pr.parent is not None)
+        fonts = [above if name == "font-size" else (old, new)] + ([roots] if pr.parent is not None else [])
         from_font = any(_scales_with(before, after, *pair) for pair in fonts)
         blockified = name == "display" and "none" not in (before, after) and above[0].get(name) != above[1].get(name)
         renamed = name in ("font-family", "animation-name") and same_but_for_hashes(before, after)

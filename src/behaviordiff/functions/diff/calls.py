@@ -130,7 +130,7 @@ def _describe(found: CallDifference, side: Side, outcome: Outcome, language: Lan
         case "callbacks" if calls := outcome.get("callbacks", [])[found.index :]:
             return f"calls back with ({show(calls[0], language)[1:-1]}) in call {found.index + 1}"
         case "callbacks":
-            return f"calls back {found.index} time{'s' * (found.index != 1)}"
+            return f"calls back {found.index} time{'s' if found.index != 1 else ''}"
         case "slept":
             return f"waits {outcome['slept']:g} s" if "slept" in outcome else "does not wait"
         case "awaited" if "awaited" in outcome:

@@ -41,7 +41,8 @@ def _mismatch(base: Snapshot, pr: Snapshot, path: tuple[str, ...]) -> Mismatch |
         case ["list", name, old], ["list", other, new] if name == other and len(old) == len(new):
             opening = " item " if name == "iterator" else "["
             parts = [
-                (f"{opening}{at}{']' * (opening == '[')}", *pair) for at, pair in enumerate(zip(old, new, strict=True))
+                (f"{opening}{at}{']' if opening == '[' else ''}", *pair)
+                for at, pair in enumerate(zip(old, new, strict=True))
             ]
         case ["map", name, old], ["map", other, new] if name == other and _keys(old) == _keys(new):
             form = "[{}]" if name in ("dict", "Object") else " at {}"
@@ -95,7 +96,7 @@ def show(value: Snapshot, language: LanguageName) -> str:
             parts = [": ".join(show(one, language) for one in (item if kind == "map" else [item])) for item in items]
             usual = tuple(_BRACKETS.get(name, "")) if parts or kind != "set" else ()
             opening, closing = usual or (f"{name}({'[{'[kind == 'map']}", f"{']}'[kind == 'map']})")
-            return f"{opening}{', '.join(parts)}{',' * (name == 'tuple' and len(parts) == 1)}{closing}"
+            return f"{opening}{', '.join(parts)}{',' if name == 'tuple' and len(parts) == 1 else ''}{closing}"
     return speller_of(language).literal(value)
 
 

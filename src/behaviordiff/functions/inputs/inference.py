@@ -65,7 +65,9 @@ class Guesser:
         if (default := read_value(parameter.default)) and default.kind not in ("none", "undefined"):
             # An empty default says only that it is a collection.
             found = found if default.kind in ("object", "list") and found else [type_of(default)]
-        return found or _from_name(parameter.name) or [Type(kind="bool")] * _is_tested(parameter.name, source)
+        return (
+            found or _from_name(parameter.name) or ([Type(kind="bool")] if _is_tested(parameter.name, source) else [])
+        )
 
     def parameters_in(self, source: str) -> list[Parameter]:
         """Reads a function's parameters from its source, in a language whose worker may not know them."""
@@ -78,7 +80,7 @@ class Guesser:
         # That it has a length says nothing more of a string or of a list.
         kinds = [kind for kind in kinds if kind != "list str" or not {"list", "str"} & set(kinds)]
         for kind in dict.fromkeys(" ".join(kinds).split()):
-            yield Type(kind=kind, of=[self._item(name, source, depth)] * (kind == "list"))
+            yield Type(kind=kind, of=[self._item(name, source, depth)] if kind == "list" else [])
         if depth >= MAX_DEPTH:
             return
         if fields := self._fields(name, source, depth):
@@ -107,7 +109,7 @@ class Guesser:
             if not any(re.fullmatch(pattern, field) for pattern in _METHODS.values()):
                 types = list(self._from_uses(place, source, depth + 1)) or _from_name(field)
                 optional = bool(re.search(r"opt|config|settings|^param", name) or may_be_absent(place, source))
-                types = types or [Type(kind="bool")] * _is_tested(field, source)
+                types = types or ([Type(kind="bool")] if _is_tested(field, source) else [])
                 fields.append(Parameter(name=field, type=union(types), optional=optional or r"\.get" in place))
         return fields
 

@@ -58,7 +58,7 @@ def read_signatures(
             if wanted.kind == "any":
                 local = own[place] if place < len(own) else one
                 guesses = [local.type] if local.type.kind != "any" else guesser.guess(local, base.source)
-                guesses = guesses * (one.passed != "rest") + [type_of(term) for term in given.values()]
+                guesses = ([] if one.passed == "rest" else guesses) + [type_of(term) for term in given.values()]
                 wanted, trust = union(guesses), Trust.USAGE if guesses else Trust.NOTHING
             by_name = one.passed == "name" or (
                 one.passed == "either" and one.optional and not has_rest and not by_place

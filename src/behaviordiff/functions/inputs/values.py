@@ -119,7 +119,7 @@ class Values:
 
     def _one_of(self, choices: list[Type], doc: str, depth: int) -> Term:
         # What is optional is mostly left out, so its `undefined` comes last.
-        for choice in sorted(choices, key=lambda one: self._chance.random() + 0.6 * (one.kind == "undefined")):
+        for choice in sorted(choices, key=lambda one: self._chance.random() + (0.6 if one.kind == "undefined" else 0)):
             try:
                 return self.of(choice, doc, depth)
             except NoValueError as error:
@@ -178,7 +178,7 @@ class Values:
                 return Term(kind, (wanted.module, wanted.name), self._passed(wanted, depth))
             case "callback":
                 form = chance.choice((*_CALLBACKS.get(inner.kind, ()) * 2, "constant"))
-                return holding(kind, holding(form, *[self.of(inner, "", depth)] * (form == "constant")))
+                return holding(kind, holding(form, *([self.of(inner, "", depth)] if form == "constant" else [])))
             case "promise":
                 return holding(kind, self.of(inner, doc, depth))
             case "bytes" | "stream" | "error":

@@ -184,7 +184,8 @@ def _where(findings: list[Finding], viewports: dict[str, list[str]]) -> str:
         parts.append(f"flow {lead.flow}" + (f", step {lead.step}" if lead.step else ""))
         parts = parts[1:] if pages == [lead.flow] else parts
     if lead.witness and lead.category == "function":
-        parts += [f"in {len(lead.witness.steps)} steps"] * (len(lead.witness.steps) > 1)
+        if len(lead.witness.steps) > 1:
+            parts.append(f"in {len(lead.witness.steps)} steps")
     elif lead.witness:
         parts.append(f"found by exploring, in {format_count(len(lead.witness.steps), 'step')}")
     if lead.intermittent:

@@ -60,7 +60,7 @@ def _unexplored(report: Report) -> LeftOut:
     remarks = [
         GroupedRemark(scope.page, "; ".join(skipped))
         for scope in report.explorations
-        if (skipped := scope.skipped + ["what was left at the time limit"] * scope.time_limit_hit)
+        if (skipped := scope.skipped + (["what was left at the time limit"] if scope.time_limit_hit else []))
     ]
     explored = {scope.page for scope in report.explorations}
     if names := [page.name for page in report.pages if page.name not in explored]:

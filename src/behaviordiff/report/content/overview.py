@@ -134,7 +134,7 @@ def _tested(report: Report) -> str:
     if called := [export.calls for export in report.exports if export.calls]:
         parts.append(f"{format_count(len(called), 'export')} with {format_count(sum(called), 'call')}")
     identical = sum(page.identical == page.viewports for page in pages)
-    same = f", with {format_count(identical, 'page')} identical on both sides" * bool(identical)
+    same = f", with {format_count(identical, 'page')} identical on both sides" if identical else ""
     return f"Tested {format_list(parts)}{same}" if parts else "Nothing could be tested"
 
 

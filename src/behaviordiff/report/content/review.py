@@ -45,7 +45,8 @@ def name_entries(entries: list[Entry]) -> str:
 def _name_shares(entries: list[Entry], is_meant: Callable[[Finding], bool]) -> list[str]:
     whole = [entry for entry in entries if all(map(is_meant, entry.findings))]
     part = [entry for entry in entries if any(map(is_meant, entry.findings)) and not all(map(is_meant, entry.findings))]
-    return [name_entries(whole)] * bool(whole) + [f"part of {name_entries(part)}"] * bool(part)
+    names = [name_entries(whole)] if whole else []
+    return [*names, f"part of {name_entries(part)}"] if part else names
 
 
 def _since(report: Report, new: int, seen: int) -> str:
@@ -56,7 +57,11 @@ def _since(report: Report, new: int, seen: int) -> str:
     gone = (
         f"{len(since.gone_entries)} gone" if since.gone_entries else f"{format_count(len(since.gone), 'finding')} gone"
     )
-    parts = [f"{new} new" if new else "nothing new", *[gone] * bool(since.gone), *[f"{seen} seen before"] * bool(seen)]
+    parts = [f"{new} new" if new else "nothing new"]
+    if since.gone:
+        parts.append(gone)
+    if seen:
+        parts.append(f"{seen} seen before")
     return f"Since {'the last run' if same_commit else str(since.commit)[:7]}: {', '.join(parts)}."
 
 
@@ -73,5 +78,6 @@ def _acceptances(report: Report, entries: list[Entry]) -> list[str]:
 
 def _kept_rule(edit: str, report: Report, entries: list[Entry]) -> str:
     what = _name_shares(entries, lambda finding: finding.hidden_by == edit)
-    what += ["what could not be compared"] * any(remark.hidden_by == edit for remark in report.not_compared)
+    if any(remark.hidden_by == edit for remark in report.not_compared):
+        what.append("what could not be compared")
     return f"It {edit}" + (f", which would hide {', and '.join(what)}." if what else ".")

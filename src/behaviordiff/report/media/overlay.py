@@ -37,8 +37,8 @@ def overlay_layers(parts: SideImages, boxes: dict[Side, list[Box]]) -> SideImage
     if len(parts) < 2:
         return {}
     size = parts["pr"].size
-    differs = _distance(parts["base"], parts["pr"]).point(lambda level: 255 * (level >= FAINTEST))
-    near = differs.filter(ImageFilter.BoxBlur(SPREAD)).point(lambda level: 255 * (level > 0))
+    differs = _distance(parts["base"], parts["pr"]).point(lambda level: 255 if level >= FAINTEST else 0)
+    near = differs.filter(ImageFilter.BoxBlur(SPREAD)).point(lambda level: 255 if level > 0 else 0)
     layers = {}
     for side in SIDES:
         mask = Image.new("L", size)

@@ -51,7 +51,7 @@ async def scout(side: BrowserSide, page: Page) -> ScoutedPage:
             return ScoutedPage(status=visit.status)
         url = visit.scrubber.url(visit.page.url)
         asked, shown = (canonical_address(re.sub(r"\?[^#]*", "", one)) for one in (page.url, url))
-        loads = loaded.outcome == "ok" and not loaded.stunted
+        loads = loaded.outcome == "ok" and not loaded.broken_by_script
         return ScoutedPage(loads, visit.status, url if shown != asked else None, loaded.password_form)
 
 

@@ -15,7 +15,7 @@ from behaviordiff.diff.dom.tree import Node, Tree
 from behaviordiff.diff.network.links import EditedLink, edited_links, link_targets
 from behaviordiff.diff.page import usable
 from behaviordiff.diff.pair import SamplePair
-from behaviordiff.model.observations.links import CheckedLink, LinkChecks, link_checks_file
+from behaviordiff.model.links import CheckedLink, LinkChecks, link_checks_file
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Sample
 from behaviordiff.redaction.redactor import is_hidden

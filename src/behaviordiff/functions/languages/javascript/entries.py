@@ -71,5 +71,11 @@ def _script(folder: Path, path: str, suffixes: tuple[str, ...] = (".js",)) -> Pa
 
 def _source_of(folder: Path, path: str, package: dict[str, Any]) -> Path | None:
     stem = _OUTPUT.sub("", path)
-    guesses = [package.get("source"), f"src/{stem}", f"source/{stem}", stem, *["src/index", "index"] * bool(package)]
+    guesses = [
+        package.get("source"),
+        f"src/{stem}",
+        f"source/{stem}",
+        stem,
+        *(["src/index", "index"] if package else []),
+    ]
     return next(filter(None, (_script(folder, one, SCRIPTS) for one in guesses if isinstance(one, str))), None)

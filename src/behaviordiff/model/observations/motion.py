@@ -1,2 +1,0 @@
-from behaviordiff.model.observations import Motion as Motion
-from behaviordiff.model.observations import Offset as Offset

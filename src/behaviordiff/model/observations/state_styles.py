@@ -1,2 +1,0 @@
-from behaviordiff.model.observations import StateStyle as StateStyle
-from behaviordiff.model.observations import StateStyles as StateStyles

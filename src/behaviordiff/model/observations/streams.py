@@ -1,1 +1,0 @@
-from behaviordiff.model.observations import Streams as Streams

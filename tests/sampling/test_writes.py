@@ -156,7 +156,7 @@ def test_no_proof_click_or_signed_in_look_sends_a_get_that_writes(tmp_path):
                 await load_page(visit, post_page)
                 await read_links(visit)
             assert (await scout(workspace.sides["pr"], post_page)).loads
-            assert (await scout(workspace.sides["pr"], Page(url="/private", name="private"))).led_to == "/in"
+            assert (await scout(workspace.sides["pr"], Page(url="/private", name="private"))).redirect == "/in"
             # A page with little on it is not taken for broken because its write was held back.
             assert (await scout(workspace.sides["pr"], Page(url="/bare", name="bare"))).loads
             workspace.sides["pr"].session.storage = {"cookies": [], "origins": []}

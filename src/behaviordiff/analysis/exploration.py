@@ -40,6 +40,7 @@ def compare_explorations(folder: RunFolder, run: Run, context: DiffContext, foun
         for log in logs:
             result = Result(_witness_findings(log, page, run, context, at_load))
             result.set_aside("interaction", log.unstable)
+            result.doubts = [Remark(category="interaction", text=text) for text in log.unconfirmed]
             result.not_compared = [Remark(category="interaction", text=text) for text in log.dropped]
             if log.problem:
                 result.not_compared.append(Remark(category="interaction", text=f"Exploration stopped: {log.problem}"))

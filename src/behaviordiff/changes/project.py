@@ -13,7 +13,8 @@ from behaviordiff.model.coverage import NotCounted
 
 MAX_SOURCES = 20_000
 _REFERENCE = re.compile(
-    r"""(?:\b(?:from|import|require|include|extends|render|use|url|URL)\s*\(?\s*|\bsrc=|<link\b[^>]*href=)"""
+    r"""(?:\b(?:from|import|require|include|extends|render|use|url|URL|\w*Worker|register|importScripts)\s*\(?\s*|"""
+    r"""\bsrc=|<link\b[^>]*href=)"""
     r"""["']([^"'\s?#]{1,200})"""
 )
 _OTHER_LANGUAGES = (".py", ".rb", ".php", ".go", ".rs", ".java", ".kt", ".cs", ".ex")
@@ -30,6 +31,8 @@ class Project:
         self.app_folder = f"{app_folder}/" if app_folder else ""
         self.not_counted: dict[str, NotCounted] = {}
         """The changed files in which nothing has to run."""
+        self.edited_examples: list[str] = []
+        """The values that the diff adds to its tests, or takes out of them."""
         self._distances: dict[str, dict[str, int]] = {}
 
     @cached_property

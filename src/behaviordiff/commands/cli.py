@@ -15,6 +15,7 @@ import typer
 from behaviordiff.capture.flows.packages import install_packages
 from behaviordiff.commands.failures import reporting_failures, run_until_signalled
 from behaviordiff.commands.init import write_starter
+from behaviordiff.commands.map import map_app
 from behaviordiff.commands.publishing import merge_shards, publish
 from behaviordiff.commands.record import record_api
 from behaviordiff.commands.replay import replay_witness
@@ -157,6 +158,19 @@ def record(
     with reporting_failures():
         sides = ChosenSides(Path.cwd(), source or ".", source or ".", config)
         _print(run_until_signalled(record_api(sides, har, third_party, headed, _progress)))
+
+
+@app.command(name="map")
+def map_command(
+    source: Annotated[str | None, typer.Option("--app", help="A git ref or folder. Default: the working tree.")] = None,
+    minutes: Annotated[float, typer.Option(min=0.01, max=1440, help="The longest time to search for.")] = 5,
+    config: Annotated[Path | None, typer.Option(help="Default: behaviordiff.config.yml.")] = None,
+    third_party: Annotated[ThirdParty | None, typer.Option(help="Whether requests reach other hosts.")] = None,
+) -> None:
+    """Learn how each part of the app is reached, so that later runs get to a change sooner."""
+    with reporting_failures():
+        sides = ChosenSides(Path.cwd(), source or ".", source or ".", config)
+        _print(run_until_signalled(map_app(sides, minutes, _progress, _given(third_party=third_party))))
 
 
 @app.command()

@@ -11,6 +11,8 @@ class BrowserEffect(Record):
     name: str = ""
     """The name of a downloaded file."""
     content: str = ""
+    is_text: bool = False
+    """Whether it is a download whose content is the file's own text."""
 
 
 class BrowserEffects(Record):
@@ -45,7 +47,7 @@ class Motion(Record):
     animations: dict[int, str] = {}
     """The course of each element's animations. It is empty where a script draws each frame."""
     canvases: dict[int, int] = {}
-    """After a step, which has no screenshot, a checksum of each canvas that stands still."""
+    """After a step, which has no screenshot, a checksum of each picture, and of each canvas that stands still."""
     offsets: dict[int, Offset] = {}
     """The page's, and that of each panel that is not at its start."""
     scrolls_itself: bool = False

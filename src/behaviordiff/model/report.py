@@ -87,7 +87,7 @@ class Comparison(Record):
     not_compared: list[Remark] = []
     """Pages, flows and exports that could not be compared. Any entry but an `unchanged` one rules out `equivalent`."""
     doubts: list[Remark] = []
-    """What was compared, but may hide a fault: an API that fails on both sides, or server data that drifts."""
+    """What was compared, but may hide a fault: a failing API, drifting data, or a difference that did not repeat."""
     notes: list[Remark] = []
     """Redirects, skipped links, held writes, and what never settled."""
     hidden: dict[str, int] = {}

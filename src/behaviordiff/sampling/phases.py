@@ -15,6 +15,7 @@ from behaviordiff.sampling.flows import sample_flows, sign_in
 from behaviordiff.sampling.follow.builds import count_built_files_shown
 from behaviordiff.sampling.follow.follower import follow_diff
 from behaviordiff.sampling.follow.state import FollowState
+from behaviordiff.sampling.mapping import save_corpus
 from behaviordiff.sampling.notes import describe_recording_gaps, describe_shared_answers, notes_on_writes
 from behaviordiff.sampling.pages.capture import sample_pages
 from behaviordiff.sampling.pages.identical import prove_identical
@@ -108,6 +109,7 @@ def _finish_run(workspace: Workspace, state: FollowState | None, missing: dict[s
         added = Added(pages=state.added_pages, viewports=state.added_viewports)
         state.obstacles.ended_early = ended_early
         count_built_files_shown(state)
+        save_corpus(workspace, state.shown)
         side = workspace.sides["pr"]
         scrubber = Scrubber(side.server, False, side.secrets | state.meter.secrets)
         workspace.folder.save_coverage(write_log(state.meter.tracker, state.obstacles, scrubber.code, state.builds))

@@ -1,11 +1,13 @@
-"""What a step leaves undone: a timer that has not run, or a dialog that was turned down."""
+"""What a step leaves undone: a timer that has not run, a dialog that was turned down, or an open file picker."""
 
 from collections import Counter
 from dataclasses import replace
 
 from behaviordiff.model.steps.scenario import PageControls
 from behaviordiff.scenarios.actions.base import Action, Move
+from behaviordiff.scenarios.actions.uploading import Upload
 from behaviordiff.scenarios.actions.waits import WAIT_MS, Wait
+from behaviordiff.scenarios.suggestions import Suggestions
 
 WAIT = Move(Wait(), "wait", usual=False)
 MAX_WAITS_ALIKE = 3
@@ -20,6 +22,8 @@ class FollowUps:
         """By reason and the move's family."""
         self._made: set[tuple[str, str]] = set()
         self._waits: Counter[str] = Counter()
+        self._file_pickers: dict[str, str] = {}
+        """By the family of the move that opens it, the types of file that a picker takes."""
 
     @property
     def skipped(self) -> set[tuple[str, str]]:
@@ -27,13 +31,15 @@ class FollowUps:
         return {(key[0], action.describe()) for key, action in self._owed.items() if key not in self._made}
 
     def note(self, move: Move, page_controls: PageControls) -> None:
-        """Records the timers that a move started and the dialog that it opened."""
+        """Records the timers that a move started, and the dialog or file picker that it opened."""
         if move.action.accepts:
             self._made.add(("dialog", move.family.removesuffix(" and accept")))
         elif page_controls.asked:
             self._owed.setdefault(("dialog", move.family), move.action)
-        for delay in page_controls.delays:
-            self._owed.setdefault(("timer" if delay <= WAIT_MS else "longTimer", move.family), move.action)
+        if any(delay <= WAIT_MS for delay in page_controls.delays):
+            self._owed.setdefault(("timer", move.family), move.action)
+        if page_controls.file_picker is not None and move.action.use == "click":
+            self._file_pickers[move.family] = page_controls.file_picker
 
     def wait_after(self, move: Move, page_controls: PageControls) -> Move | None:
         """Returns a wait if the move started a short timer, once for each family of moves."""
@@ -44,6 +50,15 @@ class FollowUps:
         self._made.add(key)
         self._waits[shape] += 1
         return WAIT
+
+    def with_uploads(self, moves: list[Move], suggestions: Suggestions) -> list[Move]:
+        """Adds, for each click that is known to open a file picker, the moves that choose a file there."""
+        uploads: list[Move] = []
+        for move in moves:
+            if move.control and move.family in self._file_pickers:
+                control = move.control.model_copy(update={"accept": self._file_pickers[move.family]})
+                uploads += Upload.moves_on_control(control, suggestions)
+        return moves + uploads
 
     def with_accepting(self, moves: list[Move]) -> list[Move]:
         """Adds, for each move that is known to open a dialog, a copy that accepts it."""

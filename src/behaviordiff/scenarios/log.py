@@ -5,7 +5,7 @@ from typing import Literal
 
 from behaviordiff.model.folder import RunFolder, file_name
 from behaviordiff.model.record import Record
-from behaviordiff.model.steps.scenario import Extras
+from behaviordiff.model.steps.scenario import Extras, File
 from behaviordiff.model.steps.trace import Trace
 from behaviordiff.scenarios.actions.table import AnyAction
 
@@ -33,6 +33,8 @@ class ExplorationLog(Record):
     viewport: str
     extras: Extras = Extras()
     scenarios: list[tuple[AnyAction, ...]] = []
+    scouted: int = 0
+    """How many more were played on the pull request alone, and ran no changed line."""
     states: int = 0
     controls: int = 0
     skipped: list[str] = []
@@ -42,9 +44,19 @@ class ExplorationLog(Record):
     dropped: list[str] = []
     """What could not be read after some step, and may have differed."""
     unstable: list[str] = []
+    unconfirmed: list[str] = []
+    """The differences that showed where changed lines had run, and did not repeat."""
     cases: list[StoredWitness] = []
 
 
 def exploration_file(folder: RunFolder, page: str, name: str = "") -> Path:
     """Returns where a log is stored. Following the diff may explore a page several times, each under its own name."""
     return folder.root / "samples" / file_name(page) / (f"exploration.{name}.json" if name else "exploration.json")
+
+
+def save_upload(folder: RunFolder, page: str, file: File) -> None:
+    """Keeps a file that a witness uploads beside the page's logs, for whoever repeats the steps by hand."""
+    stem, _, suffix = file.name.rpartition(".")
+    place = exploration_file(folder, page).with_name("_uploads") / f"{file_name(stem)}.{file_name(suffix)}"
+    place.parent.mkdir(parents=True, exist_ok=True)
+    place.write_bytes(file.data)

@@ -2,25 +2,42 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 
 from behaviordiff.model.steps.scenario import Control, PageControls
-from behaviordiff.scenarios.actions.base import FieldAction, Move
+from behaviordiff.scenarios.actions.base import Action, FieldAction, Move
 from behaviordiff.scenarios.actions.table import ACTIONS, control_actions
-from behaviordiff.scenarios.targets import kind_of
+from behaviordiff.scenarios.suggestions import Suggestions
+from behaviordiff.scenarios.targets import find_control, kind_of
 from behaviordiff.scenarios.values import ordinary_values
 
 RETREAT = re.compile(r"\b(back|previous|cancel|reset|clear|close)\b", re.IGNORECASE)
 
 
-def list_moves(page_controls: PageControls, inputs: Sequence[str] = ()) -> list[Move]:
-    """Lists the moves on each control in the page's order, then those that need none. `inputs` are values to type."""
+def list_moves(page_controls: PageControls, suggestions: Suggestions, has_touch: bool = False) -> list[Move]:
+    """Lists the moves on each control in the page's order, then those that need none."""
     kinds = control_actions()
     moves: list[Move] = []
     for control in page_controls.controls:
         for use in control.uses + control.guesses:
-            moves += kinds[use].moves_on_control(control, inputs)
-    return moves + [move for kind in ACTIONS.values() for move in kind.moves_on_page(page_controls)]
+            moves += kinds[use].moves_on_control(control, suggestions)
+    if not page_controls.is_popup:
+        moves += [move for kind in ACTIONS.values() for move in kind.moves_on_page(page_controls, suggestions)]
+    return [move for move in moves if not (has_touch and move.action.needs_mouse)]
+
+
+def find_controls(action: Action, controls: list[Control]) -> tuple[Action, list[int]] | None:
+    """Returns the action on its controls as they are now, and their places in the list. None if one is not there."""
+    if not action.target:
+        return action, []
+    if not (first := find_control(action.target, action.uses, controls)):
+        return None
+    if not action.second_target:
+        return action.with_targets(first.target), [controls.index(first)]
+    others = [control for control in controls if control is not first]
+    if not (second := find_control(action.second_target, (), others)):
+        return None
+    return action.with_targets(first.target, second.target), [controls.index(first), controls.index(second)]
 
 
 def state_of(page_controls: PageControls) -> Hashable:
@@ -47,12 +64,16 @@ def button_after(entered: Move, moves: list[Move]) -> Move | None:
 
 
 def next_filling(entered: list[Move], button: Move, moves: list[Move]) -> Move | None:
-    """Returns the move that puts an ordinary value into the first field of the same form that is still empty."""
-    form = entered[0].entry.form if entered[0].entry else None
+    """Returns the move that fills the same form's first empty field with an ordinary value, or ticks a required box."""
+    form = entered[0].control.form if entered[0].control else None
     done = {move.selector for move in entered}
-    near = moves if form is not None else moves[: moves.index(button)]
-    empty = (move for move in near if move.entry and move.entry.form == form and not move.entry.value)
-    return next((move for move in empty if move.usual and move.selector not in done), None)
+    for move in moves if form is not None else moves[: moves.index(button)]:
+        if move.control and move.control.form == form and move.usual and move.selector not in done:
+            is_empty = move.entry and not move.entry.value
+            # Enter would send the form before the other fields are filled.
+            if (is_empty and not move.sends) or (move.action.use == "toggle" and move.control.is_required):
+                return move
+    return None
 
 
 def _classify_value(control: Control) -> str:

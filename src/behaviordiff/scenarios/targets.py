@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 
 from behaviordiff.model.steps.scenario import Control, Target
 
@@ -37,15 +37,15 @@ def pair_controls(base: list[Control], pr: list[Control]) -> dict[int, int]:
     return dict(sorted(pairs.items()))
 
 
-def find_control(wanted: Target, use: str, controls: list[Control]) -> Control | None:
-    """Returns the control that best matches a target and takes that action.
+def find_control(wanted: Target, uses: Collection[str], controls: list[Control]) -> Control | None:
+    """Returns the control that best matches a target, and has one of these tags if any are given.
 
     The match is loose, since the shrinker may have dropped earlier steps or changed their values.
     """
 
     def fits(control: Control) -> bool:
         found = control.target
-        if found.role != wanted.role or use not in control.uses + control.guesses:
+        if found.role != wanted.role or (uses and set(uses).isdisjoint(control.uses + control.guesses)):
             return False
         same_name = without_numbers(found.name) == without_numbers(wanted.name)
         same_shape, same_place = found.shape == wanted.shape, found.selector == wanted.selector
@@ -62,6 +62,7 @@ def find_control(wanted: Target, use: str, controls: list[Control]) -> Control |
             found.name == wanted.name,
             without_numbers(found.name) == without_numbers(wanted.name),
             found.row == wanted.row,
+            found.frames == wanted.frames,
             found.selector == wanted.selector,
             found.nth == wanted.nth,
         )

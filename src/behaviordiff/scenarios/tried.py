@@ -7,7 +7,6 @@ from itertools import combinations, takewhile
 
 from behaviordiff.model.steps.scenario import Target
 from behaviordiff.scenarios.actions.base import Move
-from behaviordiff.scenarios.actions.fields import TypeText
 from behaviordiff.scenarios.targets import kind_of
 from behaviordiff.search import ranking
 
@@ -21,6 +20,8 @@ class PastMove:
     available: set[str]
     matters: bool = True
     noteworthy: bool = False
+    sent_form: bool = False
+    """Whether it sent a form that the page then took."""
     is_counter: bool = False
     """Whether it changed the page and left its state as it was, as a counter does."""
 
@@ -47,8 +48,16 @@ class TriedMoves:
             if (row := move.row) and row not in self._marks and move.action.target and not move.doubtful:
                 self.new_rows[row] = move.action.target
 
-    def record(self, before: list[PastMove], state: Hashable, move: Move, changed: bool) -> None:
-        self._marks.update([move.key, move.row, (state, move.key), *_triples(before, move)])
+    def record(self, before: list[PastMove], state: Hashable, move: Move, changed: bool, forms_sent: int) -> None:
+        self._marks.update(
+            [
+                move.key,
+                move.row,
+                (state, move.key),
+                (min(forms_sent, ranking.MANY_FORMS), move.key),
+                *_triples(before, move),
+            ]
+        )
         self._marks.update(("pair", last.move.family, move.family) for last in before[-1:])
         self._tries[move.family] += 1
         self._rows[move.family] += self.new_rows.pop(move.row, None) is not None
@@ -83,13 +92,26 @@ class TriedMoves:
         variety = ranking.NEW_TRIPLES * self._repeat_weight(move) * len(triples - self._marks) / max(1, len(triples))
         return self.gain(state, move) + pair + variety
 
+    def gain_with_data(self, forms_sent: int, move: Move) -> float:
+        """Returns what the move would add by being tried once more, now that the scenario has made data."""
+        if (
+            not forms_sent
+            or not move.usual
+            or move.fills
+            or (min(forms_sent, ranking.MANY_FORMS), move.key) in self._marks
+        ):
+            return 0
+        if move.doubtful and not self.effects[move.family]:
+            return 0
+        # Another page, or this one after a reload, shows whether the data was kept and how it is read.
+        return ranking.NEW_WITH_DATA * (1 if move.loads else move.weight) * move.urgency
+
     def pair_gain(self, first: Move, changed_state: bool, second: Move) -> float:
         """Returns what the second move would add by coming right after the first."""
         if (second.loads and second.action.use != "reload") or ("pair", first.family, second.family) in self._marks:
             return 0
         # Escape is for closing what has just opened, and for taking back what has just been typed.
-        was_sent = isinstance(first.action, TypeText) and first.action.then_enter
-        if second.action.use == "escape" and changed_state and not was_sent:
+        if second.action.use == "escape" and changed_state and not first.sends:
             return ranking.NEW_CONTROL
         return ranking.NEW_PAIR * self._repeat_weight(second)
 

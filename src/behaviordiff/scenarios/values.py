@@ -5,14 +5,22 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, timedelta
+from functools import lru_cache
+from random import Random
+
+import re2
 
 from behaviordiff.model.steps.scenario import FieldRules, Target
+from behaviordiff.search.patterns import sample
 
 LONG_TEXT_LENGTH = 300
 MAX_LENGTH = 2000
 MAX_OPTIONS = 12
 OTHER_SCRIPTS = "Zoë Ж 植物 نبات 🌿"
 MARKUP = "<b>\"R&D\" 'x'</b>"
+PUNCTUATION = "Up 50% a+b, c/d? #1 $&"
+LONG_NUMBER = "9007199254740993123456"
+"""More digits than a float holds."""
 ODD_NUMBERS = ("0", "-1", "1.5")
 BY_HINT = {
     r"e-?mail": ("ada@example.com", "Bob.Lee+1@example.org"),
@@ -48,7 +56,9 @@ def ordinary_values(target: Target, entry: FieldRules) -> list[str]:
     if entry.asks_for:
         return [*entry.asks_for, WORDS[0]]
     hint = f"{target.input_type} {entry.hint} {target.name}".lower()
-    values = next((values for pattern, values in BY_HINT.items() if re.search(pattern, hint)), WORDS)
+    values: Sequence[str] = next((values for pattern, values in BY_HINT.items() if re.search(pattern, hint)), WORDS)
+    if entry.pattern:
+        values = _match_pattern(entry.pattern, (*values, *entry.examples))
     least = min(entry.min_length or 0, MAX_LENGTH)
     return [value.rjust(least, "1" if value.isdigit() else "a")[: entry.max_length] for value in values]
 
@@ -75,7 +85,8 @@ def edge_values(target: Target, entry: FieldRules) -> list[str]:
         lengths.append(LONG_TEXT_LENGTH)
     filler = "1234567890" if usual.isdigit() else "abcdefghij"
     sized = [(filler * MAX_LENGTH)[:length] for length in lengths]
-    return ["", "  ", f" {usual} ", *sized, OTHER_SCRIPTS, MARKUP, *(ODD_NUMBERS if usual.isdigit() else ())]
+    odd = (*ODD_NUMBERS, LONG_NUMBER) if usual.isdigit() or entry.value.isdigit() else ()
+    return ["", "  ", f" {usual} ", *sized, OTHER_SCRIPTS, MARKUP, PUNCTUATION, *odd]
 
 
 def fitting_values(target: Target, values: Sequence[str]) -> list[str]:
@@ -93,6 +104,22 @@ def option_values(entry: FieldRules) -> list[str]:
 
 def has_untried_options(entry: FieldRules) -> bool:
     return bool(set(entry.options) - set(option_values(entry)))
+
+
+@lru_cache(maxsize=200)
+def _match_pattern(pattern: str, usual: tuple[str, ...]) -> list[str]:
+    """Returns two values for a field with this `pattern`: usual ones where they match, and otherwise made-up ones."""
+    matching: list[str] = []
+    # The pattern is the page's, and RE2 takes linear time on any. It refuses lookaheads.
+    with suppress(re2.error):
+        options = re2.Options()
+        options.log_errors = False
+        matching = [value for value in usual if re2.fullmatch(pattern, value, options)]
+    chance = Random(pattern)
+    made_up = filter(None, (sample(pattern, chance) for _ in range(4)))
+    # A password's lookaheads ask for several sorts of character, which the usual passwords have.
+    values = usual if "(?=" in pattern else [*matching, *made_up]
+    return list(dict.fromkeys(values or usual))[:2]
 
 
 def _numeric_bounds(target: Target, entry: FieldRules) -> tuple[float | None, float | None, float]:

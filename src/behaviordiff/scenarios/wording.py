@@ -9,6 +9,7 @@ NOUNS = {
     "radio": "radio button", "menuitem": "menu item", "listbox": "list box",
 }  # fmt: skip
 MAX_QUOTED = 60
+_SPACES = str.maketrans(" \t\n", "␣⇥⏎")
 
 
 def label(target: Target) -> str:
@@ -24,10 +25,16 @@ def label(target: Target) -> str:
 
 def locator(target: Target) -> str:
     """Returns a Playwright locator for a control, by its role and name where both are known in full."""
+    scope = tab_of(target) + "".join(f".frameLocator({js_string(frame)})" for frame in target.frames)
     if not target.role or not target.name or target.name.endswith("…"):
-        return f"page.locator({js_string(target.selector)})"
-    by_role = f"page.getByRole({js_string(target.role)}, {{ name: {js_string(target.name)}, exact: true }})"
+        return f"{scope}.locator({js_string(target.selector)})"
+    by_role = f"{scope}.getByRole({js_string(target.role)}, {{ name: {js_string(target.name)}, exact: true }})"
     return f"{by_role}.nth({target.nth})" if target.alike > 1 else by_role
+
+
+def tab_of(target: Target) -> str:
+    """Returns the Playwright expression for the tab that a control is in."""
+    return "page.context().pages().at(-1)" if target.in_popup else "page"
 
 
 def js_string(text: str) -> str:
@@ -38,4 +45,4 @@ def quote(text: str) -> str:
     """Puts a text in quotes. A long one is cut, and spaces that a comment would swallow are made visible."""
     if len(text) > MAX_QUOTED and not text.endswith("…"):
         return f'"{text[:20]}…" ({len(text)} characters)'
-    return f'"{text}"' if text == " ".join(text.split()) else f'"{text.replace(" ", "␣")}"'
+    return f'"{text}"' if text == " ".join(text.split()) else f'"{text.translate(_SPACES)}"'

@@ -6,6 +6,8 @@ from enum import IntEnum
 class Kind(IntEnum):
     """The kinds of candidate, each with its weight. The heaviest is tried first, and a score orders those of a kind."""
 
+    RELEVANT_PAGE = 210
+    """Scout a page that is named like a changed file which has no page yet. That costs a tenth of comparing one."""
     PROMISING_PAGE = 200
     """Compare a page that ran changed lines, or failed, when it was scouted."""
     NAMED_PAGE = 190
@@ -28,6 +30,8 @@ class Kind(IntEnum):
     """Explore a page toward the lines that are left."""
     FAULT = 100
     """Fail a request near the lines that are left, though nothing in them hints at it."""
+    DATA_EXPLORATION = 95
+    """Explore a page with a form, though it has none of the lines. They may need data that is made there."""
     REACHED_PAGE = 90
     """Compare a page on which a scenario ran changed lines. A page has a screenshot, and a step has none."""
     BUILT_PAGE = 80
@@ -55,6 +59,10 @@ FEW_PAGES = 6
 """So few are cheaper to load than to guess about."""
 RELEVANT, SHARE_OF_KNOWN_RELEVANCE, MARGIN_AFTER_FEW_PAGES = 0.25, 0.7, 0.5
 """Once each file has a page, another is likely only if it is relevant, and not far less so than the known one."""
+LOADS_FOR_A_FILE, RESERVE_TO_COMPARE = 2, 0.6
+"""So many pages are scouted before any is compared, while this share of the time is left."""
+REMEMBERED = 4.0
+"""The relevance of a page on which an earlier run got to the file."""
 RESERVE_IF_ALL_HAVE_PAGES, RESERVE_IF_SOME_HAVE_PAGES = 0.65, 0.4
 """The share of the time that scouting leaves to scenarios, by how many of the files have a page to start from."""
 
@@ -73,6 +81,10 @@ SHARE_BEFORE_SCOUTING_ENDS = 0.4
 # Choosing a step. A move's score is what it would add to the moves that were tried.
 NEW_CONTROL, NEW_VALUE, NEW_HERE, NEW_PAIR, NEW_TRIPLES = 10.0, 5.0, 3.0, 2.5, 2.0
 """What a move gains: by its control, its value, its state, the move just before it, and any two moves before it."""
+NEW_WITH_DATA, MANY_FORMS = 6.0, 3
+"""What a move gains by coming after one, two or many forms that were sent, as it has not yet."""
+START_AT_CHECKPOINT = 0.6
+"""The share of the scenarios that build on data, once some has been made."""
 FEW_SIBLINGS, FEW_ROWS = 3, 4
 """The gain falls off by these, since the fiftieth card or row has less to teach than the first."""
 NO_EFFECT = 0.5

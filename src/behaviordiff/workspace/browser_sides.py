@@ -55,7 +55,7 @@ async def open_browser_sides(
                 secrets={*(recording.secrets if recording else ()), *server.access.secrets},
                 extras=extras,
                 watched=[rule.selector for rule in run.kept_rules if rule.selector],
-                meter=meter if side == "pr" and meter and meter.tracker.files else None,
+                meter=meter if side == "pr" and meter and meter.is_needed else None,
             )
             router.shared.session_secrets.append(sides[side].secrets)
         yield sides

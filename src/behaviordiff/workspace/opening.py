@@ -5,11 +5,12 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 
 from playwright.async_api import Browser
 
 from behaviordiff.capture.api.playback import Recording, load_recording
-from behaviordiff.capture.coverage.meter import open_meter
+from behaviordiff.capture.coverage.meter import CoverageMeter, open_meter
 from behaviordiff.capture.driver import scripts
 from behaviordiff.capture.driver.browser import launch
 from behaviordiff.capture.driver.visitor import with_devices
@@ -22,12 +23,14 @@ from behaviordiff.model.failure import RunError
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.run import Build, Progress, Run
 from behaviordiff.model.steps.scenario import Extras
+from behaviordiff.runner.cache import corpus_file
 from behaviordiff.runner.checkout.sides import Checkouts
 from behaviordiff.runner.environment import inherited_environment
 from behaviordiff.runner.serving.health import connect
 from behaviordiff.runner.serving.servers import RunningServers, serve
 from behaviordiff.runner.stacks.node.script_node import flows_node, script_node
 from behaviordiff.safety.policy import WritePolicy
+from behaviordiff.scenarios.corpus import Corpus
 from behaviordiff.workspace.browser_sides import open_browser_sides
 from behaviordiff.workspace.server_data import ServerData
 from behaviordiff.workspace.workspace import Workspace
@@ -46,6 +49,8 @@ class Inputs:
     """The changed lines. Without it, no coverage is measured."""
     extras: Extras | None = None
     """What steps observe beyond the usual. By default, what the changed lines ask for."""
+    measures_all: bool = False
+    """Whether coverage is measured though no code changed, as `map` needs it."""
     asked_pages: Sequence[str] = ()
     """The paths that the user named on the command line. They may load as the config's pages do."""
 
@@ -67,7 +72,7 @@ async def open_workspace(
 ) -> AsyncIterator[Workspace]:
     """Builds and serves the sides. The folder keeps an earlier run's files until the config is known to be good."""
     changed = inputs.tracker.files if inputs.tracker else []
-    measure = any(file.has_code for file in changed)
+    measure = inputs.measures_all or any(file.has_code for file in changed)
     async with launch(headed) as browser:
         await _check_selectors(browser, inputs.run)
         run = inputs.run.model_copy(update={"config": await with_devices(browser, inputs.run.config)})
@@ -87,7 +92,7 @@ async def connect_browser(
     """Makes a workspace of servers that are already running."""
     checkouts, config, servers, suite = inputs.checkouts, inputs.run.config, running.servers, inputs.suite
     server_lines = running.pr_stack.server_lines() if running.pr_stack else None
-    meter = await open_meter(inputs.tracker, server_lines) if inputs.tracker else None
+    meter = await open_meter(inputs.tracker, server_lines, inputs.measures_all) if inputs.tracker else None
     extras = inputs.extras or extras_for(inputs.tracker.files if inputs.tracker else [])
     policy = WritePolicy(servers.values(), [*(page.url for page in config.pages), *inputs.asked_pages])
     run = _with_servers(inputs.run, running, browser)
@@ -101,7 +106,18 @@ async def connect_browser(
         sides = await enter(open_browser_sides(browser, servers, run, policy, inputs.recording, meter, extras))
         clients = {side: await enter(connect(server)) for side, server in servers.items()}
         data = ServerData(running.reset if config.commands.reset else None)
-        yield Workspace(checkouts, running, sides, clients, data, run, folder, progress, meter, flows, suite)
+        # A restart would end the session of `setup`, which may not be able to run twice.
+        if config.explore and not (data.reset or config.setup) and await running.save_files():
+            data.restart = partial(_restart_servers, running, meter)
+        corpus = await asyncio.to_thread(Corpus, corpus_file(checkouts) if meter else None)
+        yield Workspace(checkouts, running, sides, clients, data, run, folder, progress, meter, flows, suite, corpus)
+
+
+async def _restart_servers(running: RunningServers, meter: CoverageMeter | None) -> None:
+    await running.restart()
+    if meter:
+        # Discard what the health check ran, since it was compared with nothing.
+        await meter.look_at_server()
 
 
 def _with_servers(run: Run, running: RunningServers, browser: Browser) -> Run:

@@ -3,6 +3,8 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from behaviordiff.capture.world.request_guard import RequestGuard
+
 
 @dataclass
 class ServerData:
@@ -10,7 +12,20 @@ class ServerData:
     """Runs `commands.reset` on both sides."""
     sign_in: Callable[[], Awaitable[object]] | None = None
     """Makes the session again, which a reset may have wiped."""
+    restart: Callable[[], Awaitable[None]] | None = None
+    """Starts the servers anew on their first files. It stands in for `reset` around scenarios."""
     _is_used: bool = False
+
+    async def begin_scenario(self, guard: RequestGuard) -> None:
+        if guard.writable:
+            await self.begin_play()
+            await self.undo_writes(guard)
+
+    async def undo_writes(self, guard: RequestGuard) -> None:
+        """Restarts the servers if a scenario has written to them."""
+        if self.restart and guard.has_written:
+            guard.has_written = False
+            await self.restart()
 
     async def begin_play(self) -> None:
         self._is_used = True

@@ -23,6 +23,7 @@ from behaviordiff.model.record import Side
 from behaviordiff.model.run import Progress, Run
 from behaviordiff.runner.checkout.sides import Checkouts
 from behaviordiff.runner.serving.servers import RunningServers
+from behaviordiff.scenarios.corpus import Corpus
 from behaviordiff.workspace.server_data import ServerData
 
 T = TypeVar("T")
@@ -63,6 +64,7 @@ class Workspace:
     """Counts the changed lines that run. None if a side is a URL, or if the command measures nothing."""
     flows: FlowWorkers | None = None
     suite: Suite | None = None
+    corpus: Corpus = field(default_factory=lambda: Corpus(None))
     captured: CapturedPages = field(default_factory=CapturedPages)
 
     @property
@@ -84,6 +86,7 @@ class Workspace:
         async with self.router.gate.guarding(guard):
             yield guard
         await self.data.restore()
+        await self.data.undo_writes(guard)
 
     def plays_at_once(self, may_write: bool) -> int:
         """Returns how many plays may run side by side. A reset of the data for one would spoil another."""

@@ -10,13 +10,13 @@ import pytest
 from pydantic import TypeAdapter
 
 from behaviordiff.functions.inputs.hints import read_hints
-from behaviordiff.functions.inputs.patterns import sample
 from behaviordiff.functions.inputs.simplify import SIMPLIFIER
 from behaviordiff.functions.inputs.terms import Argument, CallStep, Locator
 from behaviordiff.functions.inputs.values import Values
 from behaviordiff.functions.languages.python.python_worker.annotations import TypeReader
 from behaviordiff.functions.languages.python.spelling import PythonSpeller
 from behaviordiff.model.functions import Parameter
+from behaviordiff.search.patterns import sample
 
 
 def typed(a: int, b: str | None, c: list[tuple[bool, str]], d: dict[str, set[int]], e: Literal["x", 3], f: bytes): ...

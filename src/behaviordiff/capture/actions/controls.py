@@ -7,9 +7,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from playwright.async_api import Error
+from playwright.async_api import TimeoutError as PlaywrightTimeoutError
 
 from behaviordiff.capture.driver import scripts
-from behaviordiff.capture.driver.input import OFF_THE_PAGE, Point, click, move_mouse, press_key, tap, type_text
+from behaviordiff.capture.driver.input import (
+    OFF_THE_PAGE,
+    Point,
+    click,
+    drag,
+    move_mouse,
+    press_key,
+    tap,
+    turn_wheel,
+    type_text,
+)
 from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import ANSWER_SECONDS, ScriptError, Visit
 from behaviordiff.model.steps.scenario import Control, Fault, PageControls
@@ -19,6 +30,7 @@ from behaviordiff.scenarios.actions.waits import RETRIES_MS
 
 MAX_CONTROLS = 300
 MAX_RETRIES = 5
+PICKER_MS = 3000
 LISTED = 'window[Symbol.for("behaviordiff.controls")]'
 """Where js/controls.js keeps its last listing."""
 HELPERS = {
@@ -28,11 +40,13 @@ HELPERS = {
     "pointOn": "reach",
     "codeOf": "code",
     "wordsAskedBy": "asked",
+    "examplesFor": "examples",
+    "keyListenersOf": "keys",
     "story": "story",
 }
 
 
-async def list_controls(visit: Visit, selector: str | None) -> PageControls:
+async def list_controls(visit: Visit, selector: str | None, is_popup: bool = False) -> PageControls:
     """Lists the controls within `selector`. Their names and links are scrubbed, since they reach the report."""
     side, scrubber = visit.browser_side, visit.scrubber
     options = side.extras.model_dump() | {
@@ -48,19 +62,21 @@ async def list_controls(visit: Visit, selector: str | None) -> PageControls:
     call = f"({scripts.source('controls')})({json.dumps(options)}, {{listenersOf: getEventListeners, {helpers}}})"
     listed = PageControls.model_validate_json(await visit.evaluate_in_page(call))
     scrubbed = {
-        "controls": [_scrub_control(control, visit) for control in listed.controls],
+        "controls": [_scrub_control(control, visit, is_popup) for control in listed.controls],
         "skipped": [(reason, scrubber.text(name)) for reason, name in listed.skipped],
         "path": scrubber.url(side.server.origin + listed.path),
+        "is_popup": is_popup,
         "reach": {scrubber.text(spot): reached for spot, reached in listed.reach.items()},
     }
     return listed.model_copy(update=scrubbed)
 
 
-def _scrub_control(control: Control, visit: Visit) -> Control:
+def _scrub_control(control: Control, visit: Visit, is_popup: bool) -> Control:
     scrub, target, entry = visit.scrubber.text, control.target, control.entry
     if entry:
-        entry = entry.model_copy(update={"asks_for": [text for text in entry.asks_for if scrub(text) == text]})
-    target = target.model_copy(update={"name": scrub(target.name), "row": scrub(target.row)})
+        shown = {"asks_for": entry.asks_for, "examples": entry.examples}
+        entry = entry.model_copy(update={name: [one for one in shown[name] if scrub(one) == one] for name in shown})
+    target = target.model_copy(update={"name": scrub(target.name), "row": scrub(target.row), "in_popup": is_popup})
     href = control.href and visit.scrubber.url(visit.browser_side.server.origin + control.href)
     return control.model_copy(update={"href": href, "entry": entry, "target": target})
 
@@ -72,9 +88,29 @@ class ControlInput:
     visit: Visit
     index: int
     point: Point = (0, 0)
+    destination: Point = (0, 0)
 
-    async def click(self, *, double: bool = False) -> None:
-        await click(self.visit, self.point, double=double)
+    async def click(self, *, double: bool = False, button: str = "left") -> None:
+        await click(self.visit, self.point, double=double, button=button)
+
+    async def click_and_choose(self, name: str, mime_type: str, data: bytes) -> None:
+        """Clicks, and chooses this file if that opens a file picker."""
+        with suppress(PlaywrightTimeoutError):
+            async with self.visit.page.expect_file_chooser(timeout=PICKER_MS) as opening:
+                await self.click()
+            await (await opening.value).set_files({"name": name, "mimeType": mime_type, "buffer": data})
+
+    async def drag(self, to: Point) -> None:
+        await drag(self.visit, self.point, to)
+
+    async def turn_wheel(self, at: Point, pixels: int) -> None:
+        await turn_wheel(self.visit, at, pixels)
+
+    async def resize(self, width: int, height: int) -> None:
+        await asyncio.wait_for(self.visit.page.set_viewport_size({"width": width, "height": height}), ANSWER_SECONDS)
+
+    async def move_clock(self, ms: int) -> None:
+        await self.visit.activity("skip", ms)
 
     async def tap(self) -> None:
         await tap(self.visit, self.point)
@@ -92,16 +128,13 @@ class ControlInput:
         """Calls a JavaScript function with the element and the argument, unless the element is gone."""
         return await self.evaluate(f"{LISTED}?.call({self.index}, ({function}), {json.dumps(argument)})")
 
-    async def scroll_into_view(self) -> Point | None:
-        """Scrolls to the control, and returns where the mouse reaches it. None if it is covered there."""
-        point = await self.call_on_control(f"{LISTED}.scrollIntoView")
+    async def locate(self, scrolls: bool) -> Point | None:
+        """Returns where the mouse reaches the control, after scrolling to it if asked. None if it is covered there."""
+        point = await self.call_on_control(f"{LISTED}.locate", scrolls)
         return (point[0], point[1]) if point else None
 
     async def evaluate(self, expression: str) -> Any:
         return await self.visit.evaluate_in_page(expression)
-
-    async def send_devtools(self, method: str, parameters: dict[str, object]) -> Any:
-        return await asyncio.wait_for(self.visit.cdp.send(method, parameters), ANSWER_SECONDS)
 
     async def wait_for_timers(self, within_ms: int) -> None:
         """Makes the settling after this step wait for the timers that are due so soon, and no longer than they take."""

@@ -22,8 +22,9 @@ from behaviordiff.capture.page import dropped, read_events
 from behaviordiff.capture.world.request_guard import RequestGuard, without_held_errors
 from behaviordiff.config.settings import Page
 from behaviordiff.model.findings.finding import Source
+from behaviordiff.model.observations import BrowserEffects
 from behaviordiff.model.sample import Sample
-from behaviordiff.model.steps.scenario import PROMPT_ANSWER, Effect, PageControls
+from behaviordiff.model.steps.scenario import PROMPT_ANSWER, Effect, File, PageControls
 from behaviordiff.model.steps.trace import Step, Trace, TraceEnding
 from behaviordiff.scenarios.actions.base import Action
 from behaviordiff.scenarios.actions.faults import InjectFault
@@ -31,6 +32,7 @@ from behaviordiff.scenarios.actions.faults import InjectFault
 WATCHING_SECONDS = 0.7
 """The pause after each step of a scenario that somebody will watch."""
 MAX_VIDEO_SAVE_SECONDS = 30
+MAX_UPLOAD_CHARACTERS = 50_000
 
 
 class Player:
@@ -73,34 +75,40 @@ class Player:
         self.steps.clear()
         self.fail("unloaded", loaded.problem)
 
-    async def locate(self, index: int) -> Point | None:
-        """Returns where the mouse reaches a listed control, scrolling to it if need be. None if it is covered."""
+    async def locate(self, indexes: Sequence[int]) -> list[Point] | None:
+        """Returns where the mouse reaches these listed controls, scrolling to the first if need be.
+
+        None if one of them is covered or out of view then.
+        """
         if not self.page_controls:
             return None
-        if point := self.page_controls.controls[index].point:
-            return point
-        with suppress(*PAGE_ERRORS):
-            control = ControlInput(self.visit, index)
-            if self._video_start and await control.scroll_into_view():
-                # The report marks the control on a frame from just before the step, which must show the scroll.
-                await asyncio.sleep(WATCHING_SECONDS)
-            return await control.scroll_into_view()
-        return None
+        points = [self.page_controls.controls[index].point for index in indexes]
+        if not all(points):
+            with suppress(*PAGE_ERRORS):
+                first, *others = (ControlInput(self.observer.tab, index) for index in indexes)
+                if self._video_start and await first.locate(scrolls=True):
+                    # The report marks the control on a frame from just before the step, which must show the scroll.
+                    await asyncio.sleep(WATCHING_SECONDS)
+                points = [await first.locate(scrolls=True), *[await other.locate(scrolls=False) for other in others]]
+        return [point for point in points if point] if all(points) else None
 
-    async def play(self, action: Action, words: str, index: int, point: Point) -> None:
-        """Performs an action and records it as a step. `index` and `point` are those of its control, from `locate`."""
+    async def play(self, action: Action, words: str, indexes: Sequence[int], points: Sequence[Point]) -> None:
+        """Performs an action and records it as a step. `indexes` and `points` are those of its controls."""
         steps, requests = len(self.steps), len(self.visit.traffic.entries)
         self.page_controls, self._accepts_dialog, self._saw_dialog = None, action.accepts, False
         if self._video_start:
-            self._step_points.append(point if action.target else None)
+            self._step_points.append(points[0] if points and self.observer.tab is self.visit else None)
         try:
-            await self.begin_step(self.visit.page)
-            async with self._allowing_writes(isinstance(action, InjectFault)):
-                await action.perform(ControlInput(self.visit, index, point))
-                # Most steps are over at once, and sleeping through the quiet is cheaper than asking twice.
-                await asyncio.sleep(QUIET_SECONDS)
-                await settle(self.visit, quiet=0, cap=MAX_SETTLE_SECONDS)
-            await end_stale_hover(self.visit)
+            tab = self.observer.tab
+            await self.begin_step(tab.page)
+            try:
+                async with self._allowing_writes(isinstance(action, InjectFault)):
+                    await action.perform(ControlInput(tab, indexes[0] if indexes else 0, *points))
+                    await self._let_settle(tab)
+            except Error:
+                # The action may have closed its popup.
+                if tab is self.visit or not tab.page.is_closed():
+                    raise
             await self.end_step(words, wait=len(self.visit.traffic.entries) > requests)
             await self._list_controls()
         except PAGE_ERRORS as error:
@@ -111,6 +119,12 @@ class Player:
             if len(self.steps) == steps:
                 self.skip_step(words)
 
+    async def _let_settle(self, tab: Visit) -> None:
+        # Most steps are over at once, and sleeping through the quiet is cheaper than asking twice.
+        await asyncio.sleep(QUIET_SECONDS)
+        await settle(tab, quiet=0, cap=MAX_SETTLE_SECONDS)
+        await end_stale_hover(tab)
+
     @property
     def effect(self) -> Effect:
         """What the last action did. Moving the focus counts as nothing."""
@@ -118,6 +132,8 @@ class Player:
         if not after.url:
             return Effect.NONE
         if len({(step.url, step.snapshot and step.snapshot.xml) for step in (before, after)}) > 1:
+            return Effect.SEEN
+        if len({str(step.records.get("motion", {}).get("canvases")) for step in (before, after)}) > 1:
             return Effect.SEEN
         if after.records.get("effects", {}).get("effects"):
             return Effect.UNSEEN
@@ -219,12 +235,23 @@ class Player:
     async def _list_controls(self) -> None:
         if self._watched:
             await asyncio.sleep(WATCHING_SECONDS)
-        # A scenario ends at a popup, and at the browser's own error page.
-        if self.observer.tab is self.visit and self.visit.page.url.startswith("http"):
-            await read_links(self.visit)
-            listed = await list_controls(self.visit, self.page.selector)
-            self.page_controls = listed.model_copy(update={"asked": self._saw_dialog})
-            self.steps[-1] = self.steps[-1].model_copy(update={"reach": listed.reach})
+        tab, is_popup = self.observer.tab, self.observer.tab is not self.visit
+        # A scenario ends at the browser's own error page.
+        if tab.page.is_closed() or not tab.page.url.startswith("http"):
+            return
+        await read_links(tab)
+        listed = await list_controls(tab, None if is_popup else self.page.selector, is_popup)
+        effects = BrowserEffects.model_validate(self.steps[-1].records.get("effects", {})).effects
+        downloads = (one for one in effects if one.kind == "download" and len(one.content) <= MAX_UPLOAD_CHARACTERS)
+        self.page_controls = listed.model_copy(
+            update={
+                "asked": self._saw_dialog,
+                "file_picker": next((one.content for one in effects if one.kind == "file picker"), None),
+                # Of a file that is not text, only a checksum was kept.
+                "downloads": [File(name=one.name, content=one.content) for one in downloads if one.is_text],
+            }
+        )
+        self.steps[-1] = self.steps[-1].model_copy(update={"reach": listed.reach})
 
     async def _answer_dialog(self, dialog: Dialog) -> None:
         asks = dialog.type in ("confirm", "prompt")

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TypeVar
 
 from behaviordiff.capture.actions.observer import MAX_SETTLE_SECONDS
 from behaviordiff.capture.actions.player import Player
@@ -10,6 +11,8 @@ from behaviordiff.capture.driver.visit import PAGE_ERRORS, BrowserSide, Visit, o
 from behaviordiff.capture.driver.wiping import wipe_tab
 from behaviordiff.capture.world.request_guard import RequestGuard
 from behaviordiff.config.settings import Page, Viewport
+
+P = TypeVar("P", bound=Player)
 
 
 class Tab:
@@ -19,14 +22,16 @@ class Tab:
         self.browser_side, self.page, self.viewport, self.guard = browser_side, page, viewport, guard
         self._stack = AsyncExitStack()
         self._first: Visit | None = None
+        self._size: object = None
 
     @asynccontextmanager
-    async def play(self) -> AsyncIterator[Player]:
+    async def play(self, kind: type[P]) -> AsyncIterator[P]:
         """Yields a player in the reused tab, and wipes the tab afterwards."""
         if not self._first:
             self._first = await self._stack.enter_async_context(self._open(1))
+            self._size = self._first.page.viewport_size
         async with self._first.reuse_tab() as visit:
-            player = Player(visit, self.page, self.guard)
+            player = kind(visit, self.page, self.guard)
             yield player
         if not await self._wipe(player):
             await self.close()
@@ -61,14 +66,15 @@ class Tab:
         visit = player.visit
         signed_in = self.page.signed_in and (self.browser_side.session.storage or self.browser_side.session.restore)
         others = len(visit.context.pages) > 1 or len(visit.page.frames) > 1 or visit.context.service_workers
-        if signed_in or others or not player.page_controls:
+        is_resized = visit.page.viewport_size != self._size
+        if signed_in or others or is_resized or not player.page_controls:
             return False
         try:
             async with asyncio.timeout(MAX_SETTLE_SECONDS):
                 await wipe_tab(visit)
                 if meter := self.browser_side.meter:
                     # Discard the lines that ran as the page was left, since nothing compares their effect.
-                    await meter.look(visit)
+                    await meter.peek(visit)
         except PAGE_ERRORS:
             return False
         return True

@@ -49,13 +49,14 @@ class EffectLog:
         return effects, unread
 
     async def _read(self, download: Download) -> BrowserEffect:
-        name, content = download.suggested_filename, ""
+        name, content, is_text = download.suggested_filename, "", False
         try:
             file = await asyncio.wait_for(download.path(), DOWNLOAD_SECONDS)
             if file.stat().st_size > MAX_DOWNLOAD_BYTES:
                 self._unread.append(f'The download "{name}" has more than {MAX_DOWNLOAD_BYTES // 1_000_000} MB')
             else:
                 content = await asyncio.to_thread(_content_of, file)
+                is_text = len(content.encode()) == file.stat().st_size
         except TimeoutError:
             self._unread.append(f'The download "{name}" took more than {DOWNLOAD_SECONDS} s')
             with suppress(Error):
@@ -66,7 +67,7 @@ class EffectLog:
                 self._unread.append(f'The download "{name}" was not kept')
             else:
                 content = "(the download fails)"
-        return BrowserEffect(kind="download", name=name, content=content)
+        return BrowserEffect(kind="download", name=name, content=content, is_text=is_text)
 
     def _note_download(self, download: Download) -> None:
         self._downloads.append(download)

@@ -1,7 +1,7 @@
 """Collects what the page had the browser do outside the document."""
 
 from behaviordiff.capture.collectors.open_page import OpenPage
-from behaviordiff.model.observations import BrowserEffect, BrowserEffects
+from behaviordiff.model.observations import BrowserEffects
 
 
 async def collect_effects(page: OpenPage) -> BrowserEffects:
@@ -11,6 +11,7 @@ async def collect_effects(page: OpenPage) -> BrowserEffects:
         page.leave_out("interaction", f"{reason}, so not all of it was compared.")
     return BrowserEffects(
         effects=[
-            BrowserEffect(kind=scrub(one.kind), name=scrub(one.name), content=scrub(one.content)) for one in effects
+            one.model_copy(update={"kind": scrub(one.kind), "name": scrub(one.name), "content": scrub(one.content)})
+            for one in effects
         ]
     )

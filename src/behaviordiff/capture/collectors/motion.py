@@ -11,6 +11,7 @@ async def watch_motion(visit: Visit) -> None:
 
 
 async def collect_motion(page: OpenPage) -> Motion:
-    motion = Motion.model_validate(await page.visit.inspect("motion", {"withCanvases": page.is_step}))
+    options = {"withCanvases": page.is_step, "masks": page.visit.browser_side.config.mask}
+    motion = Motion.model_validate(await page.visit.inspect("motion", options))
     scrubbed = {element: page.visit.scrubber.text(course) for element, course in motion.animations.items()}
     return motion.model_copy(update={"animations": scrubbed})

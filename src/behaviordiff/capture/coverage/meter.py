@@ -1,10 +1,12 @@
 """Collects the evidence of what ran from the pull request's pages and server, and has the tracker's sources read it."""
 
 import asyncio
+import re
 import time
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from urllib.parse import urlsplit
 from weakref import WeakKeyDictionary
 
@@ -12,8 +14,10 @@ from playwright.async_api import CDPSession, Error
 
 from behaviordiff.capture.collectors.links import read_links
 from behaviordiff.capture.coverage.profiler import Profiler, ProfilerCache
+from behaviordiff.capture.coverage.workers import WorkerSession, watch_workers
 from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit
 from behaviordiff.capture.world.relay import is_third_party
+from behaviordiff.changes.coverage.functions import Function, FunctionFinder
 from behaviordiff.changes.coverage.probes import Breakpoint
 from behaviordiff.changes.coverage.sources.interface import PageEvidence
 from behaviordiff.changes.coverage.sources.scripts import LoadedScript
@@ -31,11 +35,14 @@ class PageLook:
 
     seen: Seen = field(default_factory=Seen)
     links: list[str] = field(default_factory=list)
+    new_functions: set[Function] = field(default_factory=set)
+    """The app's functions that nothing had run before."""
+    has_fields: bool = False
 
 
-async def open_meter(tracker: Tracker, server: ServerLines | None) -> "CoverageMeter":
+async def open_meter(tracker: Tracker, server: ServerLines | None, measures_all: bool = False) -> "CoverageMeter":
     """Makes the meter of a side whose server is running. `server` is None if that is not measured."""
-    meter = CoverageMeter(tracker, server)
+    meter = CoverageMeter(tracker, server, measures_all)
     if server:
         tracker.list_built_sources = lambda: server.built_sources
         tracker.sees_server = server.is_active
@@ -46,8 +53,12 @@ async def open_meter(tracker: Tracker, server: ServerLines | None) -> "CoverageM
 class CoverageMeter:
     """A visit is measured only after `start`. For any other, every method does nothing."""
 
-    def __init__(self, tracker: Tracker, server: ServerLines | None) -> None:
+    def __init__(self, tracker: Tracker, server: ServerLines | None, measures_all: bool = False) -> None:
         self.tracker, self._server = tracker, server
+        self.is_needed = measures_all or bool(tracker.files)
+        self.new_functions: set[Function] = set()
+        """The app's functions that steps have run for the first time. Whoever plays the steps takes them out."""
+        self._functions = FunctionFinder(tracker.project)
         self.prerendered = Seen()
         """What the pull request's build ran while it wrote pages."""
         self.looks: dict[str, PageLook] = defaultdict(PageLook)
@@ -57,8 +68,9 @@ class CoverageMeter:
         self.secrets: set[str] = set()
         """The secrets that were learnt on the measured pages. The diff may hold them too."""
         self._profilers: WeakKeyDictionary[CDPSession, Profiler] = WeakKeyDictionary()
+        self._workers: WeakKeyDictionary[CDPSession, list[Profiler]] = WeakKeyDictionary()
         self._scripts: dict[str, LoadedScript] = {}
-        self._cache = ProfilerCache(is_needed=any(file.has_code for file in tracker.files))
+        self._cache = ProfilerCache(is_needed=measures_all or any(file.has_code for file in tracker.files))
         self._loading, self._asking_server = asyncio.Lock(), asyncio.Lock()
         self._kept_for_pages: dict[str, Seen] = {}
 
@@ -75,6 +87,12 @@ class CoverageMeter:
         profiler = Profiler(visit.cdp, self._cache, plan if self.tracker.has_lazy_code_left else None)
         self._profilers[visit.cdp] = profiler
         await profiler.start()
+        if self._cache.is_needed:
+            await watch_workers(visit.cdp, partial(self._start_in_worker, self._workers.setdefault(visit.cdp, [])))
+
+    async def _start_in_worker(self, profilers: list[Profiler], worker: WorkerSession) -> None:
+        await (profiler := Profiler(worker, self._cache)).start()
+        profilers.append(profiler)
 
     async def stop(self, visit: Visit) -> None:
         if profiler := self._profilers.pop(visit.cdp, None):
@@ -90,6 +108,10 @@ class CoverageMeter:
         self.tracker.total |= seen
         return seen.lines
 
+    async def peek(self, visit: Visit) -> list[LineRange]:
+        """Returns the changed lines that ran since the last look, and does not count them."""
+        return (await self.look(visit)).lines
+
     async def look(self, visit: Visit, snapshot: Snapshot | None = None, page: str | None = None) -> Seen:
         """Returns what ran since the last look and what the snapshot shows, and keeps it in `looks` for a `page`."""
         seen = Seen()
@@ -100,14 +122,19 @@ class CoverageMeter:
         seen |= self._kept_for_pages.pop(page or "", Seen())
         # What cannot be read is not counted, and the page's own trouble is for others to report.
         with suppress(*PAGE_ERRORS):
-            for script in await profiler.take():
-                if loaded := await self._load(script, profiler, visit):
-                    seen |= self.tracker.v8.read((loaded, script))
+            seen |= await self._read_scripts(profiler, visit, page)
+            for worker in list(workers := self._workers.get(visit.cdp, [])):
+                try:
+                    seen |= await self._read_scripts(worker, visit, page)
+                except (Error, TimeoutError):
+                    # It has ended, or is too busy to answer.
+                    workers.remove(worker)
             self.tracker.v8.too_costly |= {visit.scrubber.url(url) for url in self._cache.too_costly.values()}
             if snapshot:
                 seen |= self.tracker.read_page(await self._inspect_page(visit, snapshot, is_step=not page))
             if page and snapshot:
                 self.looks[page].links += await read_links(visit)
+                self.looks[page].has_fields = bool(re.search(r'<e t="(input|textarea|select)"', snapshot.xml))
         if page:
             self.looks[page].seen |= seen
         return seen
@@ -127,12 +154,21 @@ class CoverageMeter:
             self.tracker.total.ran[file] |= {place for place, code in file.proofs(Code, places).items() if code.at_top}
         return seen
 
+    async def _read_scripts(self, profiler: Profiler, visit: Visit, page: str | None) -> Seen:
+        seen = Seen()
+        for script in await profiler.take():
+            if loaded := await self._load(script, profiler, visit):
+                seen |= self.tracker.v8.read((loaded, script))
+                functions = self.looks[page].new_functions if page else self.new_functions
+                functions |= self._functions.find_new(loaded, script)
+        return seen
+
     async def _inspect_page(self, visit: Visit, snapshot: Snapshot, is_step: bool) -> PageEvidence:
-        # A rule counts only where styles are compared, and a picture where pixels are, which they are not in a step.
+        # A rule counts only where styles are compared, and a picture where pixels are. A step compares those of <img>.
         rules = self.tracker.rules.sought if snapshot.styles else []
         states = await visit.inspect("rules", [asdict(rule) for rule in rules]) if rules else []
         requested = [entry.request.url for entry in visit.traffic.entries.values()]
-        pictures = await visit.inspect("pictures") if self.tracker.assets.pictures and not is_step else []
+        pictures = await visit.inspect("pictures", {"isStep": is_step}) if self.tracker.assets.pictures else []
         url = visit.scrubber.url(visit.page.url)
         return PageEvidence(url, snapshot.xml, dict(zip(rules, states, strict=True)), requested, pictures)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from playwright.async_api import CDPSession, Error
 
+from behaviordiff.capture.coverage.workers import WorkerSession
 from behaviordiff.capture.driver import scripts
 from behaviordiff.changes.coverage.probes import Breakpoint
 from behaviordiff.changes.coverage.v8 import Events, ScriptCoverage, StackFrame, Throw
@@ -38,9 +39,9 @@ class ProfilerCache:
 
 
 class Profiler:
-    """Measures one tab, through all its navigations."""
+    """Measures one worker, or one tab through all its navigations."""
 
-    def __init__(self, cdp: CDPSession, cache: ProfilerCache, plan: Planner | None = None) -> None:
+    def __init__(self, cdp: CDPSession | WorkerSession, cache: ProfilerCache, plan: Planner | None = None) -> None:
         self._cdp, self._cache, self._plan = cdp, cache, plan
         self._parsed: dict[str, Json] = {}
         self._ids: dict[str, str] = {}
@@ -51,14 +52,17 @@ class Profiler:
     async def start(self) -> None:
         self._cdp.on("Debugger.scriptParsed", self._note_script)
         self._cdp.on("Debugger.paused", self._resume)
-        await self._send("Debugger.enable")
-        await self._send("Page.enable")
-        leaving = {"source": scripts.call("leaving"), "worldName": "behaviordiff-profiler"}
-        await self._send("Page.addScriptToEvaluateOnNewDocument", leaving)
-        await self._send("Profiler.enable")
-        await self._send("Profiler.startPreciseCoverage", {"callCount": True, "detailed": True})
-        if self._cache.is_needed:
-            await self._send("Debugger.setPauseOnExceptions", {"state": "all"})
+        # Sent together, since Playwright lets a new worker go without waiting for us.
+        await asyncio.gather(
+            self._send("Profiler.enable"),
+            self._send("Profiler.startPreciseCoverage", {"callCount": True, "detailed": True}),
+            self._send("Debugger.enable"),
+            self._send("Debugger.setPauseOnExceptions", {"state": "all" if self._cache.is_needed else "none"}),
+        )
+        if isinstance(self._cdp, CDPSession):
+            await self._send("Page.enable")
+            leaving = {"source": scripts.call("leaving"), "worldName": "behaviordiff-profiler"}
+            await self._send("Page.addScriptToEvaluateOnNewDocument", leaving)
         if self._plan:
             await self._send("Debugger.setInstrumentationBreakpoint", {"instrumentation": "beforeScriptExecution"})
 

@@ -4,7 +4,9 @@ import asyncio
 
 from behaviordiff.capture.driver.visit import ANSWER_SECONDS, Visit
 
-KEY_CODES = {"Enter": 13, "Escape": 27, "Backspace": 8}
+BUTTONS = {"left": 1, "right": 2}
+KEY_CODES = {"Enter": 13, "Backspace": 8}
+DRAG_STEPS = 5
 OFF_THE_PAGE = (-1, -1)
 
 Point = tuple[float, float]
@@ -15,10 +17,12 @@ async def move_mouse(visit: Visit, *points: Point) -> None:
     await _send(visit, [_mouse_event("mouseMoved", point) for point in points])
 
 
-async def click(visit: Visit, point: Point, *, double: bool = False) -> None:
+async def click(visit: Visit, point: Point, *, double: bool = False, button: str = "left") -> None:
     """Click, and take the mouse off the page: what slides under a resting mouse depends on the layout."""
     counts = (1, 2) if double else (1,)
-    clicks = [_mouse_event(kind, point, count) for count in counts for kind in ("mousePressed", "mouseReleased")]
+    clicks = [
+        _mouse_event(kind, point, count, button) for count in counts for kind in ("mousePressed", "mouseReleased")
+    ]
     await _send(visit, [*clicks, _mouse_event("mouseMoved", OFF_THE_PAGE)])
 
 
@@ -33,8 +37,28 @@ async def tap(visit: Visit, point: Point) -> None:
     )
 
 
+async def drag(visit: Visit, start: Point, end: Point) -> None:
+    """Drag through Playwright, which takes over from the browser once one of HTML's own drags has begun."""
+    mouse = visit.page.mouse
+    async with asyncio.timeout(ANSWER_SECONDS):
+        await mouse.move(*start)
+        await mouse.down()
+        await mouse.move(*end, steps=DRAG_STEPS)
+        # A script may wait for a frame before it takes a place for the target, and then needs one more move there.
+        await visit.evaluate("new Promise((done) => { requestAnimationFrame(done); setTimeout(done, 100); })")
+        await mouse.move(*end)
+        await mouse.up()
+    await move_mouse(visit, OFF_THE_PAGE)
+
+
+async def turn_wheel(visit: Visit, point: Point, pixels: int) -> None:
+    method, event = _mouse_event("mouseWheel", point)
+    await _send(visit, [(method, event | {"deltaX": 0, "deltaY": pixels}), _mouse_event("mouseMoved", OFF_THE_PAGE)])
+
+
 async def press_key(visit: Visit, key: str) -> None:
-    await _send(visit, _key_events(key))
+    """Press a key or a shortcut, as Playwright names them."""
+    await asyncio.wait_for(visit.page.keyboard.press(key), ANSWER_SECONDS)
 
 
 async def type_text(visit: Visit, text: str, *, then_enter: bool = False) -> None:
@@ -61,9 +85,9 @@ def _key_events(key: str) -> list[_Event]:
     ]
 
 
-def _mouse_event(kind: str, point: Point, count: int = 0) -> _Event:
-    event = {"type": kind, "x": point[0], "y": point[1], "button": "left" if count else "none", "clickCount": count}
-    return "Input.dispatchMouseEvent", {**event, "buttons": int(kind == "mousePressed")}
+def _mouse_event(kind: str, point: Point, count: int = 0, button: str = "left") -> _Event:
+    event = {"type": kind, "x": point[0], "y": point[1], "button": button if count else "none", "clickCount": count}
+    return "Input.dispatchMouseEvent", {**event, "buttons": BUTTONS[button] if kind == "mousePressed" else 0}
 
 
 async def _send(visit: Visit, events: list[_Event]) -> None:

@@ -51,6 +51,7 @@ class Meter(Protocol):
 
     async def count(self, visit: "Visit", snapshot: Snapshot | None, page: str | None) -> list[LineRange]: ...
 
+    async def peek(self, visit: "Visit") -> list[LineRange]: ...
     async def look(self, visit: "Visit", snapshot: Snapshot | None = None, page: str | None = None) -> object: ...
 
 
@@ -168,7 +169,7 @@ class Visit:
     async def reuse_tab(self) -> AsyncIterator["Visit"]:
         """Open a new visit in this one's tab. It records only what happens from now on."""
         visit = Visit(self.browser_side, self.context, self.page, self.cdp, sizes_scripts=False)
-        visit.api.place = self.api.place
+        visit.api.place, visit.screen = self.api.place, self.screen
         await visit.route_api()
         try:
             yield visit

@@ -39,6 +39,8 @@ class RequestGuard:
     """For exploration that the config did not ask for. It sends GraphQL queries, and a listed page's load."""
     writes: set[tuple[str, str]] = field(default_factory=set)
     """The method and URL of each write that was held back."""
+    has_written: bool = False
+    """Whether a write was let through to one of the two sides."""
     _loading: set[str] = field(default_factory=set)
 
     @classmethod
@@ -73,6 +75,7 @@ class RequestGuard:
             reads = self.reads_only and is_read(method, url, request.body)
         if not reads and not self._may_write_to(url):
             return "write"
+        self.has_written |= not reads and f"{parts.scheme}://{parts.netloc}" in (self.origins or ())
         leaves = self.origins is not None and f"{parts.scheme}://{parts.netloc}" not in self.origins
         return "leave" if leaves and request.resource_type == "Document" else None
 

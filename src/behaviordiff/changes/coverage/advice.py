@@ -27,6 +27,10 @@ class Obstacles:
     """Whether the run had no pages."""
     ended_early: bool = False
     time_limit_hit: bool = False
+    pages_not_loaded: int = 0
+    """How many pages were known of and never looked at."""
+    exhausted: set[ChangedFile] = field(default_factory=set)
+    """The files for which an exploration ran out of things to try, and not out of time."""
     page_limit_hit: bool = False
     sign_in_pages: list[str] = field(default_factory=list)
     """The addresses that led to a password form."""
@@ -64,7 +68,9 @@ def write_log(
         if builds and entry.by_name:
             entry = entry.model_copy(update={"reason": f"{entry.reason} The two builds were compared instead."})
         uncounted.append(entry)
-    is_left = tracker.lines_left > 0 or any(file.not_measured for file in built)
+    # More time would not help with a file for which there was nothing left to try.
+    is_left = any(tracker.left(file) and file not in obstacles.exhausted for file in tracker.files)
+    is_left |= any(file.not_measured for file in built)
     return CoverageLog(files=files, not_counted=uncounted, time_limit_hit=obstacles.time_limit_hit and is_left)
 
 
@@ -134,6 +140,8 @@ def _advise(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
         return unproven
     if not loaded and obstacles.page_limit_hit:
         return "The search added as many pages as follow.pages allows. Raise it, or list the page under the key pages."
+    if not loaded and obstacles.time_limit_hit and obstacles.pages_not_loaded:
+        return "Time ran out before every page was looked at. Raise follow.timeLimit, or list its page under pages."
     if not loaded:
         return "No page that was found loads this file. If one does, list it under the key pages."
     states = {tracker.total.rules.get(rule) for rule in file.proofs(Rule, left).values()}
@@ -141,6 +149,8 @@ def _advise(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
         return "Its media query held in no viewport that was tried. Add one under the key viewports."
     if states:
         return "Its selector matched no element on any page or in any state that was reached. A flow could get there."
+    if obstacles.time_limit_hit and file not in obstacles.exhausted:
+        return "The file was loaded, but time ran out before these lines were reached. Raise follow.timeLimit."
     where = f"Exploring {obstacles.explored[file]} did not reach" if file in obstacles.explored else "Nothing reached"
     return f"{where} these lines, though the file was loaded. A flow that gets there would run them."
 

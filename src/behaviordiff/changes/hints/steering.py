@@ -1,7 +1,7 @@
 """Tells exploration which controls are near the changed lines, and what to type."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from posixpath import dirname
 
@@ -9,6 +9,7 @@ from behaviordiff.changes.coverage.placement import sources_of
 from behaviordiff.changes.coverage.sources.scripts import LoadedScript
 from behaviordiff.changes.coverage.tracker import Tracker
 from behaviordiff.changes.files import ChangedFile
+from behaviordiff.changes.hints.examples import find_test_examples
 from behaviordiff.changes.hints.routes import relevance, words_of
 from behaviordiff.changes.syntax.tokens import Token
 from behaviordiff.model.steps.scenario import Control
@@ -21,6 +22,8 @@ MAX_LINK, MAX_COMPONENT, OUTER_COMPONENT, FURTHER_EVIDENCE = 0.5, 0.65, 0.99, 0.
 """An address or a component says less than a listener does. Beside the best evidence, the rest adds only a little."""
 MAX_FILES = 30
 MAX_INPUTS = 12
+MAX_GUARDED_LINES = 20
+CONTEXT_LINES = 8
 MAX_LENGTH = 300
 
 
@@ -64,13 +67,26 @@ class Steering:
         return min(1, max(scores) + (sum(scores) - max(scores)) * FURTHER_EVIDENCE)
 
     def list_inputs(self) -> list[str]:
-        """Returns values to type, made from the strings and numbers on the changed lines, old and new."""
+        """Returns values to type: from the diff's tests, the changed lines and their guards, and the files' tests."""
         values: list[str] = []
         for file, places in self._wanted.items():
-            beside = [token for token in file.tokens if file.text.line_at(token.start) in self._lines[file.path]]
+            lines = self._lines[file.path] | _find_guards(file.text.lines, self._lines[file.path])
+            beside = [token for token in file.tokens if file.text.line_at(token.start) in lines]
             for token in (*(file.wanted[place] for place in places), *file.removed[:20], *beside[:200]):
                 values += _values_near(token)
-        return list(dict.fromkeys(values))[:MAX_INPUTS]
+        near = list(dict.fromkeys(values))[:MAX_INPUTS]
+        return list(
+            dict.fromkeys([*self._project.edited_examples, *near, *find_test_examples(self._lines, self._project)])
+        )
+
+    def list_code_nearby(self) -> list[str]:
+        """Returns the code around the wanted lines of each file, and then each file as a whole."""
+        around = [
+            "\n".join(file.text.lines[max(0, line - CONTEXT_LINES) : line + CONTEXT_LINES])
+            for file in self._wanted
+            for line in sorted(self._lines[file.path])[:MAX_GUARDED_LINES]
+        ]
+        return around + [file.text.value for file in self._wanted]
 
     def _score_line(self, path: str, line: int) -> float:
         if path not in self._lines:
@@ -110,6 +126,23 @@ class Steering:
             if abs(placement.generated[nearest] - offset) < 20:
                 return self._score_line(file.path, file.text.line_at(int(placement.original[nearest])))
         return 0
+
+
+def _find_guards(lines: Sequence[str], changed: set[int]) -> set[int]:
+    """Returns the lines of the conditions around the changed ones, going by the indentation."""
+    guards = set()
+    for number in sorted(changed)[:MAX_GUARDED_LINES]:
+        depth = _indentation(lines[number - 1])
+        for above in range(number - 1, 0, -1):
+            if lines[above - 1].strip() and _indentation(lines[above - 1]) < depth:
+                depth = _indentation(lines[above - 1])
+                if re.search(r"\b(if|case|while|switch)\b", lines[above - 1]):
+                    guards.add(above)
+    return guards
+
+
+def _indentation(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _has_label(source: str, words: set[str]) -> bool:

@@ -11,9 +11,9 @@ from fractions import Fraction
 from random import Random
 from typing import Any
 
-from behaviordiff.functions.inputs.patterns import sample
 from behaviordiff.functions.inputs.terms import COLLECTIONS, Term, holding, number
 from behaviordiff.model.functions import Bounds, Type
+from behaviordiff.search.patterns import sample
 
 _WRAPPED = ("decimal", "date", "datetime", "time", "duration", "bytes")
 """A term of these kinds holds one other, from which it is made."""

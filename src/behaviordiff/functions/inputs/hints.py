@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-from behaviordiff.functions.inputs.patterns import translate_pattern
+from behaviordiff.search.patterns import translate_pattern
 
 MAX_HINTS = 400
 _PIECE = re.compile(

@@ -9,9 +9,9 @@ from random import Random
 
 from behaviordiff.functions.inputs.bounds import admits, near_bounds
 from behaviordiff.functions.inputs.hints import Hints, read_hints
-from behaviordiff.functions.inputs.patterns import sample
 from behaviordiff.functions.inputs.terms import COLLECTIONS, Argument, Term, Trust, holding, number, replaced
 from behaviordiff.model.functions import Bounds, Type
+from behaviordiff.search.patterns import sample
 
 MAX_DEPTH, MAX_CHARACTERS, MAX_TRIES = 5, 300, 40
 _EDGES = (11, 12, 13, 20, 21, 24, 59, 60, 99, 100, 101, 111, 127, 255, 256, 365, 999, 1000, 1001, 1024, 3600, -10, -100)

@@ -1,5 +1,6 @@
 """Records of a page's controls, and of what a scenario does to the page."""
 
+from base64 import b64decode
 from enum import IntEnum
 from typing import Literal
 
@@ -25,6 +26,22 @@ class Target(Record):
     shape: str = ""
     """Its tag and those above it, without positions, so that it is the same in every row of a list."""
     input_type: str = ""
+    """The `type` of an input or a button, or `editor` for a code editor that keeps its text field out of reach."""
+    frames: tuple[str, ...] = ()
+    """The selectors of the frames that it lies in, the outermost first."""
+    in_popup: bool = False
+
+
+class File(Record):
+    """A file to upload."""
+
+    name: str
+    content: str = ""
+    is_base64: bool = False
+
+    @property
+    def data(self) -> bytes:
+        return b64decode(self.content) if self.is_base64 else self.content.encode(errors="replace")
 
 
 class FieldRules(Record):
@@ -40,9 +57,13 @@ class FieldRules(Record):
     max_length: int | None = None
     options: list[str] = []
     """The labels of a drop-down's options."""
-    form: int | None = None
     asks_for: list[str] = []
     """What a dialog with no other field quotes or stresses, as in: type "DELETE" to confirm."""
+    pattern: str = ""
+    examples: list[str] = []
+    """Values that the page shows for it: its placeholder, its suggestions, and for a search a word from the results."""
+    hears_leaving: bool = False
+    """Whether the page listens for the focus leaving it."""
     takes_enter: bool = True
     """False where Enter makes a new line, or would press a button that is never used."""
 
@@ -58,8 +79,18 @@ class Control(Record):
     entry: FieldRules | None = None
     checked: bool | None = None
     href: str = ""
+    query: str = ""
+    """That of a link. It is kept apart from `href`, since it may hold a token that differs between the sides."""
     leaves: bool = False
     """Whether it is a link to another page."""
+    form: int | None = None
+    is_required: bool = False
+    """Whether it is a box that has to be ticked before its form is sent, and is not."""
+    accept: str = ""
+    """The types of file that it takes."""
+    takes_drop: bool = False
+    key_hints: list[str] = []
+    """The source of its key listeners, and the keys that its role calls for."""
     listeners: list[str] = []
     """The start of each listener's source. Like `owners`, it is listed only where changed lines are measured."""
     owners: list[str] = []
@@ -84,8 +115,21 @@ class PageControls(Record):
     """See `Step.reach`."""
     delays: list[float] = []
     """In ms, of the timers that the last step started and that were too long to wait for."""
+    long_delays: list[float] = []
+    """In ms, of all the timers that are too long to wait for, whatever started them."""
+    hears: list[str] = []
+    """Those of `keydown`, `scroll` and `resize` that the page as a whole listens for."""
+    key_hints: list[str] = []
+    """The source of the page's key listeners, and the shortcuts that it shows."""
+    digest: str = ""
+    """A checksum of the text and the fields' values."""
+    is_popup: bool = False
     asked: bool = False
     """Whether the last step opened a `confirm` or a `prompt`."""
+    file_picker: str | None = None
+    """If the last step opened a file picker, the types of file that it takes."""
+    downloads: list[File] = []
+    """The text files that the last step downloaded."""
 
 
 class Fault(Record):

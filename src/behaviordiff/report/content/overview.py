@@ -13,7 +13,6 @@ from behaviordiff.report.content.figures import format_count, format_list
 from behaviordiff.report.content.review import Review, describe_review, name_entries
 
 VERDICT_MARKS: dict[Verdict, str] = {"regressed": "⚠️", "changed": "🔍", "inconclusive": "❓", "equivalent": "✅"}
-DOUBTS = ("server data drifts", "data fails to load on both sides")
 TONE_NOUNS = {"regression": "regression", "change": "change", "improvement": "improvement", "safe": "safe change"}
 
 
@@ -77,7 +76,7 @@ def survey(report: Report, entries: list[Entry]) -> Overview:
         cautions=_cautions(report),
         not_compared=_asides(report.not_compared),
         doubts=_asides(report.doubts),
-        doubted="; ".join(dict.fromkeys(DOUBTS[doubt.category == "network"] for doubt in report.doubts)),
+        doubted="; ".join(dict.fromkeys(map(_name_doubt, report.doubts))),
         unstable=_asides(report.unstable),
         notes=_asides(report.notes),
         review=describe_review(report, entries),
@@ -205,3 +204,9 @@ def _asides(remarks: list[Remark]) -> list[GroupedRemark]:
         where = ", ".join(filter(None, [format_list(pages, 8), flow and f"flow {flow}"]))
         asides.append(GroupedRemark(f"{where} ({', '.join(viewports)})".strip() if viewports else where, text))
     return asides
+
+
+def _name_doubt(doubt: Remark) -> str:
+    if doubt.category == "network":
+        return "data fails to load on both sides"
+    return "server data drifts" if doubt.flow else "a difference did not repeat"

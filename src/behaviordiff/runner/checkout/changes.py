@@ -6,6 +6,7 @@ from pathlib import Path
 
 from behaviordiff.changes.coverage.tracker import Tracker
 from behaviordiff.changes.files import MAX_FILE_BYTES, ComparePython, explain_uncounted, read_changes
+from behaviordiff.changes.hints.examples import find_edited_examples
 from behaviordiff.changes.project import Project
 from behaviordiff.model.coverage import NotCounted
 from behaviordiff.runner.checkout.files import list_files
@@ -32,6 +33,7 @@ def track_changes(checkouts: Checkouts, compare_python: ComparePython | None = N
         "/".join(folder.relative_to(root).parts),
         [path for path, (old, new) in versions.items() if old and new is None],
     )
+    project.edited_examples = find_edited_examples(versions)
     from_docs = detect_stack(folder).publishes_docs(checkouts.pr)
     files = read_changes(versions, project, from_docs, compare_python)
     project.not_counted = explain_uncounted(versions, files, project, from_docs)

@@ -23,7 +23,7 @@ from behaviordiff.runner.checkout.config_files import (
 from behaviordiff.runner.checkout.copies import copy_commit, copy_folder, copy_working_tree
 from behaviordiff.runner.checkout.files import find_changed_files, find_written_times
 from behaviordiff.runner.checkout.gaps import config_gaps, missing_content
-from behaviordiff.runner.checkout.git import find_repository
+from behaviordiff.runner.checkout.git import ask, find_repository
 from behaviordiff.runner.checkout.published import fetch_package
 from behaviordiff.runner.checkout.refs import (
     Folder,
@@ -81,6 +81,8 @@ class Checkouts:
     """The changes that cannot be compared, whatever the run does."""
     written_times: list[str] = field(default_factory=list)
     """The times on the lines that the diff adds or removes."""
+    app_name: str = ""
+    """Equal in every run on this app: its repository's address and its folder there, or else where it lies."""
 
     def suite_roots(self) -> tuple[Path, Path | None]:
         """The root of what holds the pull request's tests, and that of the base's version of them."""
@@ -137,6 +139,7 @@ def check_out(base: str | None, pr: str | None, cwd: Path, work: Path, config: P
             )
         except RunError as error:
             warnings.append(f"The pr's config alone decides what is compared, as {point.label} cannot be read: {error}")
+    remote = repository and not isinstance(new, Folder) and ask(repository, "config", "remote.origin.url")
     return Checkouts(
         base=replace(before, config=base_settings),
         pr=replace(after, config=settings),
@@ -150,6 +153,7 @@ def check_out(base: str | None, pr: str | None, cwd: Path, work: Path, config: P
         pr_source=after.root or repository,
         gaps=list(missing_content(*roots, changed)) if roots else [],
         written_times=sorted({time for path in changed for time in find_written_times(*roots, path)}) if roots else [],
+        app_name=f"{remote} {app}" if remote else str(new.path if isinstance(new, Folder) else cwd),
     )
 
 

@@ -17,9 +17,11 @@ from behaviordiff.runner.serving.descendants import is_alive
 from behaviordiff.runner.serving.health import Health, find_ready
 from behaviordiff.runner.serving.ports import Listener, answering_hosts, listeners, reserve_port
 from behaviordiff.runner.serving.processes import POLL_SECONDS, Command, describe_exit, stop
+from behaviordiff.runner.serving.saved_files import SavedFiles
 from behaviordiff.runner.serving.site import Site
 from behaviordiff.runner.stacks.interface import Stack
 
+MAX_RESTART_SECONDS = 10
 _CONTAINER_CLIENTS = {"docker", "docker-compose", "podman", "podman-compose"}
 
 
@@ -34,6 +36,7 @@ class App:
         self._prefix = self._config.base_path or ""
         self._start = ""
         self._server: Command | None = None
+        self._saved: SavedFiles | None = None
         self._serving: set[psutil.Process] = set()
         if self._config.static:
             self._inside_checkout(stack.folder / self._config.static)
@@ -60,25 +63,46 @@ class App:
         """Starts the server, and waits until it is ready."""
         began = time.monotonic()
         self.reservation.close()
+        folder = self.site and os.path.relpath(self.site.folder, self.stack.folder)
+        self._shell.say(f"serving the folder {folder}" if folder else f"start: {self._start}")
+        server = await self._launch(other, access)
+        self.stack.seconds["start"] = time.monotonic() - began
+        return server
+
+    async def _launch(self, other: "App | None", access: Access) -> Server:
         env = self._shell.env | {"PORT": str(self.port)}
         if self.site:
-            self._shell.say(f"serving the folder {os.path.relpath(self.site.folder, self.stack.folder)}")
             words = [sys.executable, "-P", "-m", "behaviordiff.runner.serving.static", str(self.site.folder)]
             words.append(f"--base-path={self._prefix}")
             if other and other.site:
                 words.append(f"--other={other.site.folder}")
             self._server = self._shell.start("start", f"exec {shlex.join(words)}", self.stack.folder, env)
         else:
-            self._shell.say(f"start: {self._start}")
             self._server = self.stack.start(self._start, env)
         health = Health(self._config.health_check)
         try:
             async with asyncio.timeout(self._config.health_check.timeout):
-                server = await self._await_health(self._server, health, other, access)
+                return await self._await_health(self._server, health, other, access)
         except TimeoutError:
             raise self._timed_out(self._server, health) from None
-        self.stack.seconds["start"] = time.monotonic() - began
-        return server
+
+    def save_files(self) -> bool:
+        """Prepares for `restart`. False for an app that has no server of its own, or that would take too long."""
+        if not self._start or self.stack.seconds["start"] > MAX_RESTART_SECONDS:
+            return False
+        # A container keeps its data elsewhere.
+        if any(_name(process) in _CONTAINER_CLIENTS for process in self._serving):
+            return False
+        self._saved = SavedFiles(self.stack.root, self.stack.scratch / "saved")
+        return self._saved.is_whole
+
+    async def restart(self, access: Access) -> None:
+        """Stops the server, puts back the files that `save_files` saw, and starts it again."""
+        assert self._server and self._saved
+        self._serving = set()
+        await asyncio.to_thread(stop, [self._server])
+        await asyncio.to_thread(self._saved.restore)
+        await self._launch(None, access)
 
     def check(self, thorough: bool) -> None:
         """Raises if the server is gone. Only a thorough check looks at sockets, which takes some milliseconds."""

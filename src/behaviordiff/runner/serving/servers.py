@@ -56,6 +56,14 @@ class RunningServers:
         for app in self._apps:
             await app.stack.reset()
 
+    async def save_files(self) -> bool:
+        """Prepares for `restart`. False unless the run started both servers, and can start them again quickly."""
+        return len(self._apps) == 2 and all([await asyncio.to_thread(app.save_files) for app in self._apps])
+
+    async def restart(self) -> None:
+        """Starts both servers anew, with the files that they had, so that what they kept of the writes is gone."""
+        await together(app.restart(self.servers[app.side].access) for app in self._apps)
+
     def check(self) -> None:
         """Raises RunError if a server that the run started is dead."""
         for app in self._apps:

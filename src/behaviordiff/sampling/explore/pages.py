@@ -2,28 +2,28 @@
 
 import asyncio
 import math
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from behaviordiff.capture.driver.visitor import with_device
 from behaviordiff.capture.world.request_guard import RequestGuard
 from behaviordiff.config.settings import Page, Viewport
-from behaviordiff.model.steps.scenario import Control, PageControls
 from behaviordiff.sampling.explore.divergences import ActionDivergence
+from behaviordiff.sampling.explore.generating import Goal, extend_scenario, remember_functions
 from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
 from behaviordiff.sampling.explore.witnesses import WitnessFinder
 from behaviordiff.sampling.notes import join_some
 from behaviordiff.scenarios.actions.base import Scenario
-from behaviordiff.scenarios.actions.waits import WAIT_MS
+from behaviordiff.scenarios.actions.uploading import Upload
 from behaviordiff.scenarios.explorer import Explorer
-from behaviordiff.scenarios.log import ExplorationLog, StoredWitness, exploration_file
+from behaviordiff.scenarios.log import ExplorationLog, StoredWitness, exploration_file, save_upload
+from behaviordiff.scenarios.suggestions import suggest_for_project
 from behaviordiff.search.queue import Budget
 from behaviordiff.workspace.workspace import Workspace
 
 MAX_WITNESSES = 10
-MAX_REFUSALS = 20
-"""In one scenario: controls that turn out to be covered once they are scrolled to."""
+SHORT_SCOUTING_STEPS = 3
 MAX_FAILED_LOADS = 3
 MAX_NAMED = 4
 OTHER_VIEWPORT_SHARE = 0.25
@@ -32,16 +32,14 @@ SKIP_REASONS = {
     "avoid": "avoided by the config",
     "signOut": "sign-out",
     "download": "downloads",
-    "upload": "file pickers",
     "elsewhere": "links to other sites",
     "tab": "links to a new tab",
-    "frame": "the content of frames",
+    "frame": "the content of frames from other origins",
     "many": "more controls than are listed at a time",
     "base": "within reach only on base",
     "pr": "within reach only on pr",
     "options": "options in the middle of a long drop-down",
     "timer": "timers that were not waited for",
-    "longTimer": f"timers of more than {WAIT_MS // 1000} s",
     "dialog": "dialogs that were only dismissed",
     "unread": "steps after which the page could not be read",
     "write": "writing requests, held back",
@@ -49,19 +47,6 @@ SKIP_REASONS = {
     "unused": "controls that no scenario got to",
     "viewport": "other viewports",
 }
-
-
-@dataclass(frozen=True)
-class Goal:
-    """What an exploration is after: by default all that the page does, and for following some changed lines."""
-
-    explorer: Explorer
-    max_scenarios: int
-    score_control: Callable[[Control], float | None] = lambda control: None
-    """Says how near a control is to the goal."""
-    is_reached: Callable[[bool], bool] = lambda has_witness: False
-    """Asked before each scenario."""
-    on_played: Callable[[PairedTraces], None] = lambda play: None
 
 
 async def explore_in_full(
@@ -82,10 +67,8 @@ async def explore_in_full(
         if index:
             name, title, share = f"viewport-{index}", f"{page.name} ({viewport.name})", OTHER_VIEWPORT_SHARE
         workspace.progress(f"Exploring {title} {count}")
-        explorer, seconds = (
-            Explorer(f"{settings.seed} {page.name}{name}", settings.max_steps),
-            settings.time_limit * share,
-        )
+        explorer = make_explorer(workspace, f"{settings.seed} {page.name}{name}", settings.max_steps, viewport)
+        seconds = settings.time_limit * share
         async with open_exploration(workspace, page, viewport, name, seconds, reported, max_witnesses) as exploration:
             await exploration.pursue(Goal(explorer, math.ceil(settings.scenario_budget * share)))
         exploration.save(log := exploration.summarize(explorer))
@@ -93,6 +76,14 @@ async def explore_in_full(
         reported += exploration.finder.explained
         witnesses += log.cases
     return witnesses
+
+
+def make_explorer(workspace: Workspace, seed: str, max_steps: int, viewport: Viewport) -> Explorer:
+    """Returns an explorer that knows the viewport's device, and the project's sample files and shortcuts."""
+    explorer = Explorer(seed, max_steps, bool(with_device(workspace.sides["pr"].browser, viewport).has_touch))
+    if workspace.meter:
+        explorer.suggestions = suggest_for_project(workspace.meter.tracker.project)
+    return explorer
 
 
 @asynccontextmanager
@@ -142,7 +133,11 @@ class PageExploration:
         self._dropped: set[str] = set()
         self._problem = ""
         self._is_late = False
-        self._has_touch = bool(with_device(self.workspace.sides["pr"].browser, self.viewport).has_touch)
+        self._scouted = 0
+        """How many scenarios were played on the pull request alone, and not worth comparing."""
+        self._quick_finds = 0
+        """How many scouts in a row got to changed lines so soon that they saved no time."""
+        self._requests_seen: set[str] = set()
 
     async def pursue(self, goal: Goal) -> None:
         """Generates and examines scenarios until the goal or a limit is reached, or they bring nothing new."""
@@ -150,7 +145,13 @@ class PageExploration:
         while len(self._scenarios) < goal.max_scenarios and not goal.explorer.exhausted and not self.finder.is_full:
             if self.budget.is_spent or failed_loads >= MAX_FAILED_LOADS or goal.is_reached(bool(self.finder.witnesses)):
                 break
-            play = await self._generate_scenario(goal)
+            goal.explorer.begin()
+            # A scout's writes would leave the two servers with different data.
+            scouts = goal.can_scout and not self.guard.writable and self._quick_finds < 2
+            if (start := await self._scout(goal) if scouts else ()) is None:
+                self._scouted += 1
+                continue
+            play = await self._play_on_both(goal, start)
             self._problem = play.problem
             failed_loads = failed_loads + 1 if play.problem else 0
             if not play.problem:
@@ -171,6 +172,8 @@ class PageExploration:
             viewport=self.viewport.name,
             extras=self.workspace.sides["pr"].extras,
             scenarios=self._scenarios,
+            scouted=self._scouted,
+            unconfirmed=list(dict.fromkeys(self.finder.unconfirmed.values())),
             unstable=list(dict.fromkeys(self.finder.unstable.values())),
             cases=self.finder.witnesses,
         )
@@ -194,37 +197,50 @@ class PageExploration:
 
     def save(self, log: ExplorationLog) -> None:
         self.workspace.folder.save(exploration_file(self.workspace.folder, self.page.name, self.name), log)
+        for upload in (action for case in log.cases for action in case.actions if isinstance(action, Upload)):
+            save_upload(self.workspace.folder, self.page.name, upload.file)
 
-    async def _generate_scenario(self, goal: Goal) -> PairedTraces:
-        """Plays one scenario, letting the explorer choose each step from what both sides offer."""
-        explorer, refusals = goal.explorer, 0
+    async def _scout(self, goal: Goal) -> Scenario | None:
+        """Plays on the pull request alone until a step is worth comparing, and returns the steps. None if none was."""
+        found: Scenario | None = None
+
+        def after_step(actions: Scenario) -> bool:
+            nonlocal found
+            remember_functions(self.workspace, self.page.url, actions)
+            # A new request is worth comparing too, since a fault in it may be what leads to the changed lines.
+            is_new_request = actions and not scout.data_requests <= self._requests_seen
+            self._requests_seen |= scout.data_requests
+            if scout.ran_changed_lines or is_new_request or not scout.page_controls:
+                found = actions
+            else:
+                self._skipped.update(scout.page_controls.skipped)
+            return found is not None
+
+        async with self.tabs.scout() as scout:
+            await scout.load()
+            if after_step(()):
+                # What changed lines do at the load may show at any step.
+                self._quick_finds = 2
+                return ()
+            await extend_scenario(scout, goal, self.budget, after_step)
+        is_quick = found is not None and len(found) <= SHORT_SCOUTING_STEPS
+        self._quick_finds = self._quick_finds + 1 if is_quick else 0
+        return found
+
+    async def _play_on_both(self, goal: Goal, start: Scenario) -> PairedTraces:
+        """Plays the steps that a scout took, and lets the explorer go on from there with what both sides offer."""
+
+        def after_step(actions: Scenario) -> bool:
+            remember_functions(self.workspace, self.page.url, actions)
+            return False
+
         async with self.tabs.paired_play() as paired_play:
-            if paired_play.page_controls:
-                explorer.begin()
-            while paired_play.page_controls and refusals < MAX_REFUSALS and not self.budget.is_spent:
-                if not (action := explorer.choose(self._score_controls(paired_play.page_controls, goal))):
-                    break
-                if self._has_touch:
-                    action = action.on_touch_screen()
-                if await paired_play.step(action):
-                    after = self._score_controls(paired_play.page_controls, goal) if paired_play.page_controls else None
-                    explorer.learn(after, paired_play.effect)
-                else:
-                    explorer.refuse()
-                    refusals += 1
+            after_step(())
+            if all([await paired_play.step(action) for action in start]):
+                await extend_scenario(paired_play, goal, self.budget, after_step)
             play = await paired_play.finish()
             self._skipped |= paired_play.skipped
             return play
-
-    def _score_controls(self, listed: PageControls, goal: Goal) -> PageControls:
-        """Returns the controls with their nearness to the goal, and without hovering on a touch screen."""
-        controls = []
-        for control in listed.controls:
-            uses = [use for use in control.uses if not (self._has_touch and use == "hover")]
-            controls.append(
-                control.model_copy(update={"pull": control.pull or goal.score_control(control), "uses": uses})
-            )
-        return listed.model_copy(update={"controls": controls})
 
     def _describe_skipped(self, explorer: Explorer) -> list[str]:
         config = self.workspace.config

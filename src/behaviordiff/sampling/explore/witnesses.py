@@ -46,6 +46,8 @@ class WitnessFinder:
         self.witnesses: list[StoredWitness] = []
         self.unstable: dict[str, str] = {}
         """For each divergence that did not repeat, by its key, the remark for the report."""
+        self.unconfirmed: dict[str, str] = {}
+        """Those of them that followed changed lines, and were not seen to be noise."""
         self.passed_over: set[str] = set()
         """The keys of divergences that were not followed up."""
         self._known: list[tuple[ActionDivergence, int]] = []
@@ -76,7 +78,7 @@ class WitnessFinder:
             survivors = {(seen.step, seen.divergence.key) for seen in repeated}
             for seen in divergences:
                 if seen.step <= wanted[-1].step and (seen.step, seen.divergence.key) not in survivors:
-                    self._mark_unstable(seen, diff, number, _wrote_to_server(play))
+                    self._mark_unstable(seen, diff, number, play)
             divergences = [seen for seen in divergences if (seen.step, seen.divergence.key) in survivors]
             for seen in divergences:
                 if self._needs_witness(seen, divergences) and self._misses[seen.shape] < MAX_MISSES:
@@ -121,7 +123,7 @@ class WitnessFinder:
         ):
             stands_alone = self.witnesses[-1].follows is None
         else:
-            self._mark_unstable(seen, TraceDiff(), number, writes)
+            self._mark_unstable(seen, TraceDiff(), number, play)
         if behind and not seen.is_regression and not stands_alone:
             self._consequences += 1
         self._ran_past_deadline = time.monotonic() >= self.deadline
@@ -166,6 +168,7 @@ class WitnessFinder:
         for side, traces in zip(SIDES, (base, pr), strict=True):
             if files[side].exists():
                 traces[0] = traces[0].model_copy(update={"video": videos[side].as_posix()})
+        self.unconfirmed.pop(wanted.divergence.key, None)
         follows = self._witness_before(found, divergences)
         self._known += [(seen, len(self.witnesses)) for seen in (*at_end, wanted)]
         self.witnesses.append(
@@ -182,13 +185,18 @@ class WitnessFinder:
         if seen.action.family not in [one.family for one in (last_action(witness.actions), *witness.also_after)]:
             self.witnesses[index] = witness.model_copy(update={"also_after": [*witness.also_after, seen.action]})
 
-    def _mark_unstable(self, seen: ActionDivergence, diff: TraceDiff, number: int, writes: bool) -> None:
+    def _mark_unstable(self, seen: ActionDivergence, diff: TraceDiff, number: int, play: PairedTraces) -> None:
         self._misses[seen.shape] += MAX_MISSES if seen.is_token else 1
         varying = "; ".join(remark.text for remark in diff.unstable[:2])
         what = f"varies from play to play ({varying})" if varying else "differed, and then did not repeat itself"
-        advice = f". It writes to the server. {RESET_ADVICE}" if writes and not self.workspace.data.reset else ""
+        needs_reset = _wrote_to_server(play) and not self.workspace.data.reset
+        advice = f". It writes to the server. {RESET_ADVICE}" if needs_reset else ""
         text = f"Scenario {number} {what} after: {seen.action.describe()}{advice}"
         self.unstable.setdefault(seen.divergence.key, text)
+        if not varying and not seen.is_token and any(step.ran for step in play.pr.steps[seen.step : seen.step + 1]):
+            sides = f"the base {seen.divergence.base}, and the pr {seen.divergence.pr}"
+            text = f"{seen.action.describe()} ran changed lines and differed, but not each time: {sides}."
+            self.unconfirmed.setdefault(seen.divergence.key, text)
 
     def _witness_of(self, seen: ActionDivergence) -> int | None:
         return next((index for known, index in self._known if seen.is_like(known)), None)

@@ -1,5 +1,7 @@
 """Follows the diff: one search over every source of candidates. `search/ranking.py` has their order."""
 
+import asyncio
+import time
 from functools import partial
 
 from behaviordiff.functions.languages.javascript.helpers import call_helpers
@@ -15,6 +17,7 @@ from behaviordiff.search.ranking import OPTIONAL, Kind
 RESERVED_SHARE, MAX_RESERVED_SECONDS = 0.12, 20
 """Nothing new is begun in the last part of the time, which is for confirming the difference in hand."""
 MIN_CALLING_SECONDS = 10
+MAX_SILENT_SECONDS = 9
 
 
 async def follow_diff(state: FollowState, explorations: Source) -> None:
@@ -32,8 +35,21 @@ async def follow_diff(state: FollowState, explorations: Source) -> None:
         faults.list_candidates,
         lambda: [Candidate(Kind.HELPER_CALLS, "helpers", partial(_call_changed_helpers, state))],
     ]
-    untried = await run_search(sources, state.budget)
+    reporting = asyncio.create_task(_keep_reporting(state))
+    try:
+        untried = await run_search(sources, state.budget)
+    finally:
+        reporting.cancel()
+    state.obstacles.pages_not_loaded = len(state.frontier.waiting)
     state.obstacles.time_limit_hit = any(candidate.kind not in OPTIONAL for candidate in untried)
+
+
+async def _keep_reporting(state: FollowState) -> None:
+    """Prints a line whenever the search has been silent for long."""
+    while True:
+        await asyncio.sleep(1)
+        if time.monotonic() - state.printed_at >= MAX_SILENT_SECONDS:
+            state.print_progress("still searching")
 
 
 async def _call_changed_helpers(state: FollowState) -> None:

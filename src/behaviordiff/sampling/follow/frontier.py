@@ -12,10 +12,13 @@ from behaviordiff.changes.project import Project
 from behaviordiff.config.settings import Page, app_path, page_name
 from behaviordiff.redaction.redactor import is_hidden
 from behaviordiff.safety.policy import WritePolicy
+from behaviordiff.search import ranking
 
 MAX_SIMILAR_PAGES = 2
 """So many pages that differ only in an id or a slug, such as a blog's posts, are tried before all others are."""
 MIN_SLUG_LENGTH = 16
+MAX_QUERIES = 10
+"""Of pages that differ only in the values of their query, which have no end."""
 MAX_PAGES = 2000
 MAX_RANKED_FILES = 50
 MAX_NAME_LENGTH = 200
@@ -24,14 +27,24 @@ _NO_PAGE = re.compile(r"\.(?!html?$|php$)[a-z][a-z0-9]{1,4}$|^/api(/|$)", re.IGN
 
 class Frontier:
     def __init__(self, project: Project, known: list[Page], policy: WritePolicy) -> None:
-        self.relevance = cache(partial(relevance, project=project))
-        """How likely the page at a URL is to show the file at a path."""
+        self._guess_relevance = cache(partial(relevance, project=project))
+        self._remembered: set[tuple[str, str]] = set()
         self.waiting: dict[str, Page] = {}
         """By canonical address."""
         self._policy = policy
         self._addresses = {canonical_address(page.url) for page in known}
+        self._queries = Counter(_without_query_values(page.url) for page in known)
         self._names = {page.name for page in known}
         self._taken_by_pattern: Counter[str] = Counter()
+
+    def relevance(self, url: str, path: str) -> float:
+        """Returns how likely the page at this URL is to show the file at this path."""
+        return ranking.REMEMBERED if (url, path) in self._remembered else self._guess_relevance(url, path)
+
+    def remember(self, url: str, path: str) -> None:
+        """Adds a page on which an earlier run got to this file."""
+        self._remembered.add((url, path))
+        self.add([url])
 
     def add(self, found: Iterable[Page | str]) -> None:
         """Adds the pages, or the URLs, that are new and safe to open."""
@@ -40,6 +53,7 @@ class Frontier:
             name = page.url if name in self._names else name
             self._names.add(name)
             self._addresses.add(canonical_address(page.url))
+            self._queries[_without_query_values(page.url)] += 1
             self.waiting[canonical_address(page.url)] = page.model_copy(update={"name": name})
 
     def is_untried(self, url: str) -> bool:
@@ -77,7 +91,8 @@ class Frontier:
             return None
         if canonical_address(url) in self._addresses or len(self._addresses) >= MAX_PAGES:
             return None
-        if not self._policy.may_open(url):
+        has_many_like_it = "viewMode=story" not in url and self._queries[_without_query_values(url)] >= MAX_QUERIES
+        if has_many_like_it or not self._policy.may_open(url):
             return None
         if isinstance(found, Page):
             return found
@@ -89,14 +104,19 @@ class Frontier:
 
 
 def canonical_address(url: str) -> str:
-    """Returns one text for all spellings of a page. Only a story's query values count, since queries have no end."""
+    """Returns one text for all spellings of a page."""
     parts = urlsplit(url)
     route = parts.fragment.partition("?")[0].rstrip("/") if parts.fragment.startswith(("/", "!/")) else ""
-    names = parts.query if "viewMode=story" in parts.query else re.sub(r"=[^&]*", "", parts.query)
-    return f"{re.sub(r'(/index)?[.]html?$', '', parts.path).rstrip('/')}?{names}#{route}"
+    return f"{re.sub(r'(/index)?[.]html?$', '', parts.path).rstrip('/')}?{parts.query}#{route}"
+
+
+def _without_query_values(url: str) -> str:
+    return re.sub(r"=[^&#]*", "", canonical_address(url))
 
 
 def _path_pattern(url: str) -> str:
     """Returns the path with a last part that is an id or a slug replaced by `*`."""
     folder, _, name = re.sub(r"\d+", "0", urlsplit(url).path.rstrip("/")).rpartition("/")
-    return f"{folder}/*" if folder and (len(name) >= MIN_SLUG_LENGTH or "0" in name) else url
+    if folder and (len(name) >= MIN_SLUG_LENGTH or "0" in name):
+        return f"{folder}/*"
+    return url if "viewMode=story" in url else _without_query_values(url)

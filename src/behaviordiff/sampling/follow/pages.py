@@ -24,7 +24,7 @@ class PageSource:
         self._state, self._sides = state, state.workspace.sides
         self._scouted: dict[Page, ScoutedPage] = {}
         """The pages that may still be worth comparing."""
-        self._loads = 0
+        self._loads = self._relevant_loads = 0
         self._seconds_at_start: dict[Kind, float] = {}
         """The time that was left when each kind of scouting began, of which a share is reserved."""
         self._has_discovered = False
@@ -48,7 +48,7 @@ class PageSource:
             if files - state.explained and state.frontier.is_untried(url):
                 yield Candidate(Kind.REACHED_PAGE, ("reached", url), partial(self._compare_if_load_runs, url, files))
         if wanted and not self._has_discovered:
-            yield Candidate(Kind.LIKELY_PAGE, "discovery", self._discover_pages)
+            yield Candidate(Kind.RELEVANT_PAGE, "discovery", self._discover_pages)
         elif wanted and not state.obstacles.page_limit_hit:
             yield from self._list_scouting(wanted)
 
@@ -57,6 +57,9 @@ class PageSource:
         state = self._state
         state.print_progress("looking for pages")
         self._has_discovered = True
+        for file, entries in state.recall(state.list_code_left()).items():
+            for entry in entries:
+                state.frontier.remember(entry.url, file.path)
         self._add_links()
         state.frontier.add(paths_in_source(state.meter.tracker.project))
         state.frontier.add(await listed_pages(self._sides["pr"].server, state.workspace.router.policy))
@@ -73,6 +76,12 @@ class PageSource:
         if not (scores := state.frontier.score_pages(paths)):
             return
         has_page = [any(file in state.seen_on(page).nearness for page in state.shown) for file in wanted]
+        without_page = [file.path for file, has in zip(wanted, has_page, strict=True) if not has]
+        best = max(state.frontier.score_pages(without_page).values())
+        has_time = state.budget.seconds_left > ranking.RESERVE_TO_COMPARE * state.settings.time_limit
+        if best >= ranking.RELEVANT and has_time and self._relevant_loads < ranking.LOADS_FOR_A_FILE * len(wanted):
+            scout_best = partial(self._scout_best, Kind.RELEVANT_PAGE, without_page, best)
+            yield Candidate(Kind.RELEVANT_PAGE, ("scout", self._loads), scout_best)
         reserve, likely_score = 0.0, -math.inf
         if all(has_page):
             reserve, likely_score = ranking.RESERVE_IF_ALL_HAVE_PAGES, self._score_to_be_likely(paths)
@@ -99,6 +108,8 @@ class PageSource:
         at_once = 1 if state.meter.tracker.sees_server else count_workers() // 2
         batch = state.frontier.take_best(paths, at_once, min_score)
         self._loads += len(batch)
+        if kind is Kind.RELEVANT_PAGE:
+            self._relevant_loads += len(batch)
         results = await state.workspace.for_each(batch, partial(scout, self._sides["pr"]))
         for page, result in zip(batch, results, strict=True):
             is_relevant = any(state.frontier.relevance(page.url, path) >= ranking.RELEVANT for path in paths)

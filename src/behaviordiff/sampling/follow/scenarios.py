@@ -7,12 +7,14 @@ from functools import partial
 
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.hints.steering import Steering
+from behaviordiff.changes.syntax.tokens import Code
 from behaviordiff.config.settings import Explore, Page, Viewport
-from behaviordiff.sampling.explore.pages import Goal, open_exploration
+from behaviordiff.sampling.explore.generating import Goal
+from behaviordiff.sampling.explore.pages import make_explorer, open_exploration
 from behaviordiff.sampling.explore.paired_play import PairedTraces
 from behaviordiff.sampling.follow.state import FollowState, WantedCode
 from behaviordiff.sampling.notes import format_count
-from behaviordiff.scenarios.explorer import Explorer
+from behaviordiff.scenarios.suggestions import suggest_for_changes
 from behaviordiff.search import ranking
 from behaviordiff.search.queue import Candidate
 from behaviordiff.search.ranking import Kind
@@ -21,6 +23,7 @@ EXTRA_SCENARIOS = 4
 """For lines that have run and shown no difference, which another input may still bring out."""
 MAX_PAGES_FOR_A_FILE = 3
 MAX_TURNS = 3
+MAX_DATA_TURNS = 2
 MAX_STEPS = 12
 """More than usual, since a load takes as long as five steps."""
 MIN_TURN_SECONDS = 25
@@ -41,7 +44,7 @@ class ScenarioSource:
     def __init__(self, state: FollowState, on_played: Callable[[Page, PairedTraces], None]) -> None:
         self._state, self._on_played = state, on_played
         self._turns_taken: Counter[View] = Counter()
-        self._explorers: dict[View, Explorer] = {}
+        self._data_turns = 0
 
     def list_candidates(self) -> Iterator[Candidate]:
         state = self._state
@@ -53,6 +56,23 @@ class ScenarioSource:
             for turn in turns:
                 key = turn.view, self._turns_taken[turn.view]
                 yield Candidate(kind, key, partial(self._take_turn, turn, turns, kind), turn.score)
+        yield from self._list_data_turns()
+
+    def _list_data_turns(self) -> Iterator[Candidate]:
+        """Lists the pages with a form, from which a scenario may bring data to lines that were explored in vain."""
+        state, viewport = self._state, self._state.workspace.config.viewports[0]
+        left = state.list_code_left()
+        wanted = {
+            file: left[file] for file in left if file in state.obstacles.explored and file.proofs(Code, left[file])
+        }
+        for page in state.shown if wanted and self._data_turns < MAX_DATA_TURNS else ():
+            if state.meter.looks[page.name].has_fields and not self._turns_taken[page, viewport]:
+                turn = _Turn((page, viewport), 1, wanted)
+                yield Candidate(Kind.DATA_EXPLORATION, (turn.view, 0), partial(self._take_data_turn, turn))
+
+    async def _take_data_turn(self, turn: _Turn) -> None:
+        self._data_turns += 1
+        await self._take_turn(turn, [turn], Kind.DATA_EXPLORATION)
 
     def _plan_turns(self, wanted: WantedCode) -> list[_Turn]:
         """Returns a turn for each view that fits one of these files well, the best first."""
@@ -107,22 +127,35 @@ class ScenarioSource:
 
     async def _explore(self, turn: _Turn, seconds: float) -> None:
         state, (page, viewport), wanted = self._state, turn.view, turn.wanted
-        tracker, extra_scenarios = state.meter.tracker, 0
+        tracker, is_extra, extra_scenarios = state.meter.tracker, False, 0
+
+        def is_left(has_witness: bool) -> bool:
+            return any(set(tracker.left(file, with_uses=not has_witness)) & set(wanted[file]) for file in wanted)
 
         def is_reached(has_witness: bool) -> bool:
-            nonlocal extra_scenarios
-            if any(set(tracker.left(file, with_uses=not has_witness)) & set(wanted[file]) for file in wanted):
+            nonlocal is_extra
+            if is_left(has_witness):
                 return False
             state.tried_enough.update(wanted)
-            extra_scenarios += 1
-            return has_witness or extra_scenarios > EXTRA_SCENARIOS
+            is_extra = True
+            return has_witness or extra_scenarios >= EXTRA_SCENARIOS
+
+        def on_played(play: PairedTraces) -> None:
+            nonlocal extra_scenarios
+            extra_scenarios += is_extra
+            self._on_played(page, play)
 
         settings, steering = state.workspace.config.explore or Explore(max_steps=MAX_STEPS), Steering(tracker, wanted)
-        explorer = self._explorers.setdefault(turn.view, Explorer(f"{settings.seed} {page.name}", settings.max_steps))
-        explorer.inputs = steering.list_inputs()
-        goal = Goal(
-            explorer, settings.scenario_budget, steering.score_control, is_reached, partial(self._on_played, page)
-        )
+        if turn.view not in state.explorers:
+            seed = f"{settings.seed} {page.name}"
+            state.explorers[turn.view] = make_explorer(state.workspace, seed, settings.max_steps, viewport)
+            entries = (entry for own in state.recall(wanted).values() for entry in own if entry.url == page.url)
+            state.explorers[turn.view].remembered = list(dict.fromkeys(one.actions for one in entries if one.actions))
+        explorer = state.explorers[turn.view]
+        explorer.suggestions = suggest_for_changes(tracker.project, steering)
+        # Styles and markup count as run only in a snapshot, which a scout does not take.
+        can_scout = all(len(file.proofs(Code, places)) == len(places) for file, places in wanted.items())
+        goal = Goal(explorer, settings.scenario_budget, steering.score_control, is_reached, on_played, can_scout)
         name = f"{state.file_prefix}{self._turns_taken.total()}"
         state.print_progress(f"exploring {page.name} ({viewport.name})")
         async with open_exploration(state.workspace, page, viewport, name, seconds) as exploration:
@@ -130,6 +163,9 @@ class ScenarioSource:
         log = exploration.summarize(explorer)
         if not log.time_limit_hit:
             self._turns_taken[turn.view] = MAX_TURNS
+            state.obstacles.exhausted.update(wanted)
+        else:
+            state.obstacles.exhausted.difference_update(wanted)
         if log.cases:
             state.witnessed.update(wanted)
             state.note_witnesses(log.cases)
@@ -140,4 +176,4 @@ class ScenarioSource:
         # Nobody asked for this page to be explored, so to stop early leaves lines unrun and nothing uncompared.
         skipped = [*log.skipped, f"the rest: {log.problem}"] if log.problem else log.skipped
         exploration.save(log.model_copy(update={"skipped": skipped, "problem": "", "time_limit_hit": False}))
-        state.print_progress(f"explored {page.name} in {format_count(len(log.scenarios), 'scenario')}")
+        state.print_progress(f"explored {page.name} in {format_count(len(log.scenarios) + log.scouted, 'scenario')}")

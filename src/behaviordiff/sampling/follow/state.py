@@ -1,5 +1,6 @@
 """What the sources of following share: the lines that are left, the pages that are known, and the budget."""
 
+import time
 from collections.abc import Collection
 
 from behaviordiff.capture.coverage.meter import CoverageMeter
@@ -8,11 +9,13 @@ from behaviordiff.changes.coverage.builds import Builds
 from behaviordiff.changes.coverage.tracker import Seen
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.syntax.tokens import Code
-from behaviordiff.config.settings import Follow, Page
+from behaviordiff.config.settings import Follow, Page, Viewport
 from behaviordiff.model.coverage import AddedViewport
 from behaviordiff.sampling.follow.frontier import Frontier
 from behaviordiff.sampling.notes import format_count
 from behaviordiff.sampling.pages.capture import sample_pages
+from behaviordiff.scenarios.corpus import Entry
+from behaviordiff.scenarios.explorer import Explorer
 from behaviordiff.scenarios.log import StoredWitness
 from behaviordiff.search.queue import Budget
 from behaviordiff.workspace.workspace import Workspace
@@ -40,6 +43,8 @@ class FollowState:
         """The page and viewport names whose requests `builds` has counted."""
         self.added_pages: list[Page] = []
         self.added_viewports: dict[str, list[AddedViewport]] = {}
+        self.explorers: dict[tuple[Page, Viewport], Explorer] = {}
+        self.printed_at = time.monotonic()
         self.witnessed: set[ChangedFile] = set()
         """The files that were sought, or that ran, on the way to a witness."""
         self.tried_enough: set[ChangedFile] = set()
@@ -87,6 +92,11 @@ class FollowState:
         }
         return {file: places for file, places in code.items() if places}
 
+    def recall(self, wanted: WantedCode) -> dict[ChangedFile, list[Entry]]:
+        """Returns for each file the scenarios with which earlier runs came nearest to this code."""
+        find = self.workspace.corpus.find_nearest
+        return {file: find(file.path, {file.line_of(place) for place in places}) for file, places in wanted.items()}
+
     def note_witnesses(self, witnesses: list[StoredWitness]) -> None:
         """Marks the files that ran on the way to these differences, which need no second proof."""
         paths = {lines.path for witness in witnesses for step in witness.pr[0].steps for lines in step.ran}
@@ -107,7 +117,10 @@ class FollowState:
 
     def print_progress(self, what: str) -> None:
         left = format_count(self.meter.tracker.lines_left, "changed line")
-        self.workspace.progress(f"Following the diff: {what} [{left} left]")
+        states = sum(len(explorer.states) for explorer in self.explorers.values())
+        found = f", {format_count(states, 'state')} found" if states else ""
+        self.workspace.progress(f"Following the diff: {what} [{left} left{found}]")
+        self.printed_at = time.monotonic()
 
     def _count_prerendered(self, page: Page) -> None:
         """Counts as run what the build ran to write this page, now that the page is compared."""

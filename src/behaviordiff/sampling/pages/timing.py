@@ -2,6 +2,9 @@
 
 from behaviordiff.capture.collectors.timing import TimedLoad, count_calls, time_load
 from behaviordiff.capture.driver.story import is_story
+from behaviordiff.changes.files import ChangedFile
+from behaviordiff.changes.kinds import COMPONENTS, SCRIPTS
+from behaviordiff.changes.syntax.tokens import Code
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.diff.performance import (
     FEWEST_PAIRS,
@@ -27,15 +30,42 @@ async def time_pages(workspace: Workspace, pages: list[Page], loaded: set[tuple[
     timed = [viewport for viewport in viewports if viewport.name in settings.viewports] or viewports[:1]
     views = [(page, viewport) for page in pages for viewport in timed if (page.name, viewport.name) in loaded]
     for done, (page, viewport) in enumerate(views, 1):
-        if page.selector or is_story(page):
-            # The load of a story is nearly all Storybook's own.
-            untimed = Timings(problem="Not timed, as only a part of the page is compared.")
+        if reason := _reason_not_to_time(workspace, page, viewport):
+            untimed = Timings(problem=f"Not timed, as {reason}.")
             for side in SIDES:
                 workspace.folder.save_timings(workspace.folder.place(side, page.name, viewport.name), untimed)
             continue
         pairs = await _time_view(workspace, page, viewport)
         repeats = f", {pairs} pairs" if pairs > 1 else ""
         workspace.progress(f"Timed {page.name} ({viewport.name}){repeats} [{done}/{len(views)}]")
+
+
+def _reason_not_to_time(workspace: Workspace, page: Page, viewport: Viewport) -> str | None:
+    # The load of a story is nearly all Storybook's own.
+    if page.selector or is_story(page):
+        return "only a part of the page is compared"
+    if _runs_no_changed_code(workspace, page) and page.name not in workspace.captured.differing:
+        places = (workspace.folder.place(side, page.name, viewport.name) for side in SIDES)
+        old, new = (sum(one.bytes for one in workspace.folder.samples(place)[0].requests) for place in places)
+        if abs(new - old) < SAME_BYTES:
+            return "its load runs none of the changed code, and is as large on both sides"
+    return None
+
+
+def _runs_no_changed_code(workspace: Workspace, page: Page) -> bool:
+    """Whether only the browser's scripts changed, and coverage shows that loading this page ran none of the changes."""
+    if not (meter := workspace.meter) or len(workspace.running.sites) < len(SIDES):
+        return False
+    tracker, seen = meter.tracker, meter.looks[page.name].seen
+    if not tracker.files or not tracker.v8.is_reliable or tracker.project.deleted or any(seen.ran.values()):
+        return False
+    return all(map(_is_plain_code, tracker.files))
+
+
+def _is_plain_code(file: ChangedFile) -> bool:
+    """Whether V8's counts show each of its changes to run. A default value or an entry of a table may go unseen."""
+    is_script = file.path.endswith((*SCRIPTS, *COMPONENTS)) and not file.unmeasurable
+    return is_script and not file.lazy_code and len(file.proofs(Code)) == len(file.wanted)
 
 
 async def _time_view(workspace: Workspace, page: Page, viewport: Viewport) -> int:

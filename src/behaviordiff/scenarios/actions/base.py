@@ -1,11 +1,12 @@
 """What every action has: its record, and how it is offered, performed, worded and simplified."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
 from behaviordiff.model.record import Record
 from behaviordiff.model.steps.scenario import Control, Fault, FieldRules, PageControls, Target
+from behaviordiff.scenarios.suggestions import Suggestions
 from behaviordiff.scenarios.targets import kind_of, without_numbers
 from behaviordiff.scenarios.wording import label, locator
 
@@ -15,21 +16,29 @@ NEAR_PULL = 0.4
 """A control with less pull than this has no part in the changed lines."""
 FAR_ENTRY_URGENCY, LEADS_AWAY_URGENCY = 0.5, 0.2
 
+Point = tuple[float, float]
+
 
 class PageInput(Protocol):
     """What an action can do to a page. The mouse and the finger go to `point`, which is on the action's control."""
 
-    point: tuple[float, float]
+    point: Point
+    destination: Point
+    """A point on the action's second control, if it has one."""
 
-    async def click(self, *, double: bool = False) -> None: ...
+    async def click(self, *, double: bool = False, button: str = "left") -> None: ...
     async def tap(self) -> None: ...
     async def hover(self) -> None: ...
+    async def drag(self, to: Point) -> None: ...
+    async def turn_wheel(self, at: Point, pixels: int) -> None: ...
     async def press_key(self, key: str) -> None: ...
     async def type_text(self, text: str, *, then_enter: bool) -> None: ...
+    async def click_and_choose(self, name: str, mime_type: str, data: bytes) -> None: ...
+    async def resize(self, width: int, height: int) -> None: ...
     async def call_on_control(self, function: str, argument: object = None) -> Any: ...
     async def evaluate(self, expression: str) -> Any: ...
-    async def send_devtools(self, method: str, parameters: dict[str, object]) -> Any: ...
     async def wait_for_timers(self, within_ms: int) -> None: ...
+    async def move_clock(self, ms: int) -> None: ...
     async def run_retries(self) -> None: ...
     def set_fault(self, fault: Fault) -> None: ...
 
@@ -51,17 +60,21 @@ class Action(Record):
     """What trying it is worth beside a click on a button, which has 1. With 0, the explorer never picks it."""
     loads_page: ClassVar[bool] = False
     only_waits: ClassVar[bool] = False
+    may_do_nothing: ClassVar[bool] = False
+    """Whether the explorer gives it up if it does nothing."""
+    needs_mouse: ClassVar[bool] = False
+    """Whether it is left out on a touch screen."""
 
     @classmethod
     def is_possible(cls, page: PageControls) -> bool:
         return True
 
     @classmethod
-    def moves_on_page(cls, page: PageControls) -> Iterator["Move"]:
+    def moves_on_page(cls, page: PageControls, suggestions: Suggestions) -> Iterator["Move"]:
         """Yields the moves of this type that need no control."""
         if cls.weight and not issubclass(cls, ControlAction) and cls.is_possible(page):
             action = cls.model_validate({})
-            yield Move(action, action.family, weight=cls.weight)
+            yield Move(action, action.family, weight=cls.weight, doubtful=cls.may_do_nothing)
 
     async def perform(self, page: PageInput) -> None:
         """Does it, and waits only for the page's own handlers. The player then lets the page settle."""
@@ -87,9 +100,23 @@ class Action(Record):
         """Counts its options and its typed characters, which the shrinker minimizes in that order."""
         return self.accepts, 0
 
+    def with_targets(self, first: Target, second: Target | None = None) -> "Action":
+        """Returns the same action on the controls as they were found again."""
+        return self.model_copy(update={"target": first})
+
     def on_touch_screen(self) -> "Action":
         """Returns the same action as a finger does it."""
         return self
+
+    @property
+    def uses(self) -> tuple[str, ...]:
+        """The tags of which its control must have one."""
+        return (self.use,)
+
+    @property
+    def second_target(self) -> Target | None:
+        """The control that it ends on, if it uses two."""
+        return None
 
     @property
     def family(self) -> str:
@@ -107,15 +134,14 @@ class ControlAction(Action):
     """An element that listens for one of these events, or has one of these React props, gets the tag."""
     selector: ClassVar[str] = ""
     """An element that matches this gets the tag too. Native controls get theirs in capture/actions/js/uses.js."""
-    may_do_nothing: ClassVar[bool] = False
 
     @classmethod
-    def moves_on_control(cls, control: Control, inputs: Sequence[str]) -> Iterator["Move"]:
-        """Yields the moves of this type on a control. `inputs` are values that the changed lines suggest."""
+    def moves_on_control(cls, control: Control, suggestions: Suggestions) -> Iterator["Move"]:
+        """Yields the moves of this type on a control."""
         action = cls.model_validate({"target": control.target})
         guessed = action.use in control.guesses
         weight = GUESS_WEIGHT if guessed else LINK_WEIGHT if control.leaves else cls.weight
-        variant = control.checked, control.target.nth > 0
+        variant = control.checked, control.target.nth > 0, control.query
         yield Move(action, action.family, variant, weight, doubtful=guessed or cls.may_do_nothing, control=control)
 
 
@@ -156,6 +182,16 @@ class Move:
     def entry(self) -> FieldRules | None:
         """The rules of the field that it fills, if it fills one."""
         return self.control.entry if self.control and isinstance(self.action, FieldAction) else None
+
+    @property
+    def fills(self) -> bool:
+        """Whether it is part of filling in a form."""
+        return bool(self.entry or (self.control and self.control.is_required))
+
+    @property
+    def sends(self) -> bool:
+        """Whether it types and then presses Enter."""
+        return bool(getattr(self.action, "then_enter", False))
 
     @property
     def urgency(self) -> float:

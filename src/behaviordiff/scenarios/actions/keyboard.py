@@ -1,6 +1,17 @@
 """The actions of the keyboard, other than typing."""
 
-from behaviordiff.scenarios.actions.base import Action, ControlAction, PageInput
+from collections.abc import Iterator
+
+from behaviordiff.model.steps.scenario import Control, PageControls
+from behaviordiff.scenarios.actions.base import Action, ControlAction, Move, PageInput
+from behaviordiff.scenarios.keys import find_keys
+from behaviordiff.scenarios.suggestions import Suggestions
+from behaviordiff.scenarios.wording import js_string, label, locator
+
+MAX_KEYS, MAX_SHORTCUTS = 8, 20
+GUESSED_KEYS = ("ArrowDown", "ArrowRight")
+SUGGESTED_KEY_WEIGHT, KEY_WEIGHT, GUESSED_KEY_WEIGHT = 2.0, 0.6, 0.25
+TAKE_FOCUS = "(element) => (element.focus(), element.getRootNode().activeElement === element)"
 
 
 class Focus(ControlAction):
@@ -36,3 +47,76 @@ class PressEscape(Action):
 
     async def perform(self, page: PageInput) -> None:
         await page.press_key("Escape")
+
+
+class PressKey(ControlAction):
+    """Focuses a control that listens for keys, and presses one."""
+
+    use: str = "key"
+    key: str
+
+    listeners = ("keydown", "keyup", "onKeyDown", "onKeyUp")
+    selector = "[role=slider], [role=spinbutton], [role=tab], [role=treeitem], [role=combobox], [role=radio]"
+    needs_mouse = True
+
+    @classmethod
+    def moves_on_control(cls, control: Control, suggestions: Suggestions) -> Iterator[Move]:
+        named = [key for hint in control.key_hints for key in find_keys(hint)]
+        for key in list(dict.fromkeys([*named, *suggestions.keys, *GUESSED_KEYS]))[:MAX_KEYS]:
+            # Enter and Escape have actions of their own, which know when Enter would press a forbidden button.
+            if key not in ("Enter", "Escape") and (
+                not control.entry or control.entry.takes_enter or "Enter" not in key
+            ):
+                action, is_guess = cls(target=control.target, key=key), key not in named
+                weight = GUESSED_KEY_WEIGHT if is_guess else KEY_WEIGHT
+                yield Move(action, action.family, None, weight, doubtful=is_guess, control=control)
+
+    async def perform(self, page: PageInput) -> None:
+        if await page.call_on_control(TAKE_FOCUS):
+            await page.press_key(self.key)
+
+    def phrase(self) -> str:
+        return f"Press {self.key} on {label(self.target)}"
+
+    def playwright_calls(self) -> list[str]:
+        return [f"{locator(self.target)}.press({js_string(self.key)})"]
+
+    @property
+    def family(self) -> str:
+        return f"{super().family} {self.key}"
+
+
+class PressShortcut(Action):
+    """Presses a key that the page as a whole listens for, wherever the focus is."""
+
+    use: str = "shortcut"
+    key: str
+
+    needs_mouse = True
+
+    @classmethod
+    def moves_on_page(cls, page: PageControls, suggestions: Suggestions) -> Iterator[Move]:
+        if "keydown" not in page.hears:
+            return
+        named = [key for hint in page.key_hints for key in find_keys(hint)]
+        weights = dict.fromkeys(suggestions.keys, SUGGESTED_KEY_WEIGHT)
+        for key in (*named, *suggestions.other_keys):
+            weights.setdefault(key, KEY_WEIGHT if key in named else GUESSED_KEY_WEIGHT)
+        # These move the focus or press what has it, which may be a control that must not be used.
+        keys = [key for key in weights if key.rpartition("+")[2] not in ("Tab", "Enter", "Space") and key != "Escape"]
+        for key in keys[:MAX_SHORTCUTS]:
+            action = cls(key=key)
+            yield Move(action, action.family, None, weights[key], doubtful=weights[key] == GUESSED_KEY_WEIGHT)
+
+    async def perform(self, page: PageInput) -> None:
+        await page.press_key(self.key)
+
+    def phrase(self) -> str:
+        return f"Press {self.key}"
+
+    def playwright_calls(self) -> list[str]:
+        return [f"page.keyboard.press({js_string(self.key)})"]
+
+    @property
+    def family(self) -> str:
+        return f"{self.use} {self.key}"

@@ -3,7 +3,9 @@
 from typing import ClassVar
 
 from behaviordiff.scenarios.actions.base import Action, ControlAction, PageInput
-from behaviordiff.scenarios.wording import label, locator
+from behaviordiff.scenarios.wording import label, locator, tab_of
+
+WHEEL_PIXELS = 600
 
 
 class Click(ControlAction):
@@ -50,7 +52,35 @@ class Hover(ControlAction):
     words, call = "Hover over {control}", "hover()"
     listeners = ("mouseenter", "mouseover", "pointerenter", "onMouseEnter", "onMouseOver")
     weight = 0.6
-    may_do_nothing = True
+    may_do_nothing = needs_mouse = True
 
     async def perform(self, page: PageInput) -> None:
         await page.hover()
+
+
+class RightClick(ControlAction):
+    use: str = "rightclick"
+
+    words, call = "Right-click {control}", 'click({ button: "right" })'
+    listeners = ("contextmenu", "onContextMenu")
+    needs_mouse = True
+
+    async def perform(self, page: PageInput) -> None:
+        await page.click(button="right")
+
+
+class TurnWheel(ControlAction):
+    """Scrolls or zooms an element that listens for that."""
+
+    use: str = "wheel"
+
+    words = "Turn the mouse wheel over {control}"
+    listeners = ("wheel", "scroll", "onWheel", "onScroll")
+    weight = 0.5
+    may_do_nothing = needs_mouse = True
+
+    async def perform(self, page: PageInput) -> None:
+        await page.turn_wheel(page.point, WHEEL_PIXELS)
+
+    def playwright_calls(self) -> list[str]:
+        return [f"{locator(self.target)}.hover()", f"{tab_of(self.target)}.mouse.wheel(0, {WHEEL_PIXELS})"]

@@ -4,7 +4,17 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, SerializeAsAny
 
-from behaviordiff.scenarios.actions import faults, fields, keyboard, mouse, navigation, waits
+from behaviordiff.scenarios.actions import (
+    dragging,
+    faults,
+    fields,
+    keyboard,
+    mouse,
+    navigation,
+    uploading,
+    waits,
+    window,
+)
 from behaviordiff.scenarios.actions.base import Action, ControlAction
 from behaviordiff.search.shrinker import Simplifier
 
@@ -23,6 +33,17 @@ ACTIONS: dict[str, type[Action]] = {
     "wait": waits.Wait,
     "retries": waits.WaitForRetries,
     "fault": faults.InjectFault,
+    "rightclick": mouse.RightClick,
+    "wheel": mouse.TurnWheel,
+    "drop": dragging.DragOnto,
+    "drag": dragging.DragBy,
+    "upload": uploading.Upload,
+    "paste": fields.Paste,
+    "key": keyboard.PressKey,
+    "shortcut": keyboard.PressShortcut,
+    "scroll": window.ScrollPage,
+    "resize": window.ResizeWindow,
+    "clock": waits.MoveClock,
 }
 """By the tag in their `use`. Run folders and finding ids hold the tags, so a tag never changes.
 

@@ -1,9 +1,16 @@
 """The actions that let the page's timers run."""
 
-from behaviordiff.scenarios.actions.base import Action, PageInput
+import math
+from collections.abc import Iterator
+
+from behaviordiff.model.steps.scenario import PageControls
+from behaviordiff.scenarios.actions.base import Action, Move, PageInput
+from behaviordiff.scenarios.suggestions import Suggestions
 
 WAIT_MS = 3000
 RETRIES_MS = 10_000
+MAX_MOVE_MS = 24 * 3600 * 1000
+CLOCK_WEIGHT = 0.7
 
 
 class Wait(Action):
@@ -28,3 +35,30 @@ class WaitForRetries(Action):
 
     async def perform(self, page: PageInput) -> None:
         await page.run_retries()
+
+
+class MoveClock(Action):
+    """Waits out a long timer by moving the clock, and runs the timers that are then due."""
+
+    use: str = "clock"
+    seconds: int
+
+    only_waits = True
+
+    @classmethod
+    def moves_on_page(cls, page: PageControls, suggestions: Suggestions) -> Iterator[Move]:
+        delays = [delay for delay in page.long_delays if WAIT_MS < delay <= MAX_MOVE_MS]
+        # Whole seconds, since a delay that was computed from the time differs a little between the sides.
+        for seconds in sorted({math.ceil(pick(delays) / 1000) for pick in (min, max)} if delays else ()):
+            action = cls(seconds=seconds)
+            yield Move(action, action.family, seconds, CLOCK_WEIGHT)
+
+    async def perform(self, page: PageInput) -> None:
+        await page.move_clock(self.seconds * 1000)
+
+    def phrase(self) -> str:
+        minutes, seconds = divmod(self.seconds, 60)
+        return f"Wait {minutes} minutes" if minutes > 1 and not seconds else f"Wait {self.seconds} seconds"
+
+    def playwright_calls(self) -> list[str]:
+        return [f"page.waitForTimeout({self.seconds * 1000})"]

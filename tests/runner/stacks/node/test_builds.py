@@ -12,9 +12,9 @@ from runner.projects import CONFIG, commit, get, sides, write
 from behaviordiff.config.settings import Config
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.model.run import Build, Run
+from behaviordiff.runner.cache import cache_folder
 from behaviordiff.runner.checkout.sides import check_out
 from behaviordiff.runner.stacks.node.builds import BuildCache
-from behaviordiff.runner.stacks.node.cache import cache_folder
 from behaviordiff.runner.stacks.node.recipe import write_recipe
 from behaviordiff.runner.stacks.node.scripts import programs
 

@@ -17,8 +17,9 @@ from runner.projects import CONFIG, SERVER, START, get, sides, write
 
 from behaviordiff.config.settings import Config
 from behaviordiff.model.failure import RunError
+from behaviordiff.runner.cache import cache_folder
 from behaviordiff.runner.stacks.node import cache
-from behaviordiff.runner.stacks.node.cache import MAX_STORES, cache_folder, lock_store, open_store
+from behaviordiff.runner.stacks.node.cache import MAX_STORES, lock_store, open_store
 from behaviordiff.runner.stacks.node.node_modules import open_modules
 from behaviordiff.runner.stacks.node.recipe import write_recipe
 

@@ -1,6 +1,6 @@
-// Lists the controls that a user can reach, through open shadow roots, and says which are never to be used.
-(options, { listenersOf, roleOf, usesOf, findHoverable, pointOn, codeOf, wordsAskedBy, story }) => {
-  const { avoid, selector, maxControls, signOut, hover, focus, withCode } = options;
+// Lists the controls that a user can reach, through open shadow roots and the app's own frames, and says which are never to be used.
+(options, { listenersOf, roleOf, usesOf, findHoverable, pointOn, codeOf, wordsAskedBy, examplesFor, keyListenersOf, story }) => {
+  const { avoid, selector, maxControls, signOut, hover, focus, withCode, selectorByUse } = options;
   const SIGN_OUT = new RegExp(signOut);
   // As `plain` in safety/words.py, for whose text the pattern is made.
   const plain = (text) =>
@@ -10,7 +10,8 @@
       .replace(/(?<=[a-z])(?=[A-Z0-9])|(?<=[0-9])(?=[A-Za-z])|[^\p{L}\p{N}]+/gu, " ")
       .toLowerCase();
   const FILE = /\.(pdf|zip|gz|tgz|tar|rar|7z|dmg|exe|msi|apk|deb|csv|ics|docx?|xlsx?|pptx?|epub|mp[34]|webm)$/i;
-  const parentOf = (element) => element.assignedSlot ?? element.parentElement ?? element.getRootNode().host;
+  const frameOf = (element) => element.ownerDocument.defaultView?.frameElement;
+  const parentOf = (element) => element.assignedSlot ?? element.parentElement ?? element.getRootNode().host ?? frameOf(element);
   const lineage = (element) => (element ? [element, ...lineage(parentOf(element))] : []);
   const cut = (text, max) => (text.length > max ? text.slice(0, max - 1) + "…" : text).toWellFormed();
 
@@ -25,7 +26,6 @@
   const reasonAgainst = (element) => {
     const own = element.control ?? element;
     if (avoid.some((one) => element.matches(one) || own.matches(one))) return "avoid";
-    if (own.localName === "input" && own.type === "file") return "upload";
     const link = element.localName === "a" && URL.parse(element.getAttribute("href") ?? "#", element.baseURI);
     // A file that the page has made sends no request, and only its download shows what is in it.
     const isOwnFile = link?.protocol === "blob:" && element.hasAttribute("download");
@@ -63,6 +63,8 @@
     const step = CSS.escape(tag) + (alike.length > 1 ? `:nth-of-type(${alike.indexOf(element) + 1})` : "");
     return `${selectorOf(parent ?? host)} > ${step}`;
   };
+  const framesOf = (element) => (frameOf(element) ? [...framesOf(frameOf(element)), selectorOf(frameOf(element))] : []);
+
   const rowOf = (element, name) => {
     const textOf = (box) => (box.innerText ?? "").replace(name, "").replace(/\s+/g, " ").trim();
     const row = lineage(element).slice(0, 4).find(textOf);
@@ -77,7 +79,7 @@
     const button = senders.get(form);
     return button ? !reasonToSkip(button) : !opensTab(form) && !signsOut({ leadsTo: form.getAttribute("action") });
   };
-  const entryOf = (element) => {
+  const entryOf = ({ element, hearsLeaving }) => {
     const given = (name) => element.getAttribute(name) ?? "";
     const limit = (length) => (length >= 0 ? length : null);
     const choices = [...(element.options ?? [])].filter((option) => {
@@ -85,8 +87,10 @@
       if (reason) skipped.push([reason, cut(option.label, 40)]);
       return !option.disabled && !reason;
     });
+    // An option with no value, such as "Choose one", leaves the field empty, and is tried last.
+    choices.sort((one, other) => !one.value - !other.value);
     return {
-      value: (element.options ? (element.selectedOptions[0]?.label ?? "") : (element.value ?? element.textContent)).toWellFormed(),
+      value: (element.options ? element.value && element.selectedOptions[0].label : (element.value ?? element.textContent)).toWellFormed(),
       hint: ["name", "id", "autocomplete", "inputmode"].map(given).join(" ").toWellFormed(),
       min: given("min"),
       max: given("max"),
@@ -94,7 +98,9 @@
       minLength: limit(element.minLength),
       maxLength: limit(element.maxLength),
       options: choices.map((option) => option.label.toWellFormed()),
-      form: element.form ? [...document.forms].indexOf(element.form) : null,
+      pattern: given("pattern").slice(0, 300).toWellFormed(),
+      examples: examplesFor(element),
+      hearsLeaving,
       asksFor: wordsAskedBy(element),
       takesEnter: element.localName === "input" && (!element.form || isSafeToSend(element.form)),
     };
@@ -118,14 +124,17 @@
     const state = usesOf(element, listenersOf, above, options);
     if (element.shadowRoot) for (const inner of findHoverable(element.shadowRoot)) hovered.add(inner);
     const assigned = element.assignedElements?.() ?? [];
-    const children = assigned.length ? assigned : [...(element.shadowRoot ?? element).children];
+    // What a code editor draws its text with takes no input of its own.
+    const children = element.matches(selectorByUse.type) ? [] : assigned.length ? assigned : [...(element.shadowRoot ?? element).children];
     for (const child of children.reverse()) pending.push([child, state]);
+    const framed = element.localName === "iframe" && element.contentDocument?.body;
+    if (framed) pending.push([framed, { heard: new Set() }]);
     if (visibility !== "visible" || !element.checkVisibility()) continue;
     sorts.add([element.localName, ...[...element.classList].filter(isStableName).sort(), element.ariaExpanded, element.ariaSelected].join());
-    if (element.localName === "iframe") skipped.push(["frame", cut(element.title, 40)]);
+    if (element.localName === "iframe" && !framed) skipped.push(["frame", cut(element.title, 40)]);
     if (hovered.has(element) && !state.uses.includes("hover")) state.uses.push("hover");
     if (focused.has(element)) state.uses.push("focus");
-    if (state.uses.length || state.guesses.length) found.push({ element, ...state, ...roleOf(element) });
+    if (state.uses.length || state.guesses.length || state.takesDrop) found.push({ element, ...state, ...roleOf(element) });
   }
 
   // A box that listens for the controls inside it has their names in its own.
@@ -141,10 +150,11 @@
   const elements = [];
   const reached = {};
   for (const one of found) {
-    const { element, uses, guesses, role, name } = one;
-    if ((element.control ?? element).matches(":disabled, [aria-disabled=true]")) continue;
+    const { element, uses, guesses, role, name, takesDrop, keyBox } = one;
+    const own = element.control ?? element;
+    if (own.matches(":disabled, [aria-disabled=true]")) continue;
     const shape = shapeOf(element);
-    if (!uses.length && guessed.set(shape, (guessed.get(shape) ?? 0) + 1).get(shape) > 2) continue;
+    if (!uses.length && !takesDrop && guessed.set(shape, (guessed.get(shape) ?? 0) + 1).get(shape) > 2) continue;
     const reason = reasonToSkip(element) ?? (controls.length >= maxControls ? "many" : null);
     if (reason && uses.length) skipped.push([reason, cut(name, 40)]);
     const point = !reason && pointOn(element, parentOf, reasonToSkip);
@@ -156,7 +166,7 @@
     if (!point) continue;
     const same = alike.get(kindOf(one));
     const href = element.localName === "a" ? URL.parse(element.getAttribute("href") ?? "#", element.baseURI) : null;
-    const toggled = uses.includes("toggle") ? ((element.control ?? element).checked ?? element.ariaChecked === "true") : null;
+    const toggled = uses.includes("toggle") ? (own.checked ?? element.ariaChecked === "true") : null;
     elements.push(element);
     controls.push({
       target: {
@@ -167,13 +177,20 @@
         row: !name || same.length > 1 ? rowOf(element, name) : "",
         selector: selectorOf(element),
         shape,
-        inputType: /^(input|button)$/.test(element.localName) ? element.type : "",
+        inputType: /^(input|button)$/.test(element.localName) ? element.type : element.matches(selectorByUse.type) ? "editor" : "",
+        frames: framesOf(element),
       },
       uses,
       guesses,
-      entry: uses.includes("type") || uses.includes("select") ? entryOf(element) : null,
+      entry: uses.includes("type") || uses.includes("select") ? entryOf(one) : null,
       checked: toggled,
       href: href ? href.pathname + href.hash : "",
+      query: href?.search ?? "",
+      form: own.form ? [...own.ownerDocument.forms].indexOf(own.form) : null,
+      isRequired: uses.includes("toggle") && Boolean(own.validity?.valueMissing),
+      accept: uses.includes("upload") ? own.accept.toWellFormed() : "",
+      takesDrop,
+      keyHints: uses.includes("key") ? keyListenersOf([element, keyBox], listenersOf) : [],
       leaves: href?.protocol.startsWith("http") ? href.pathname !== location.pathname || !href.href.includes("#") : false,
       pull: focused.has(element) || restyled.has(element) ? 1 : null,
       ...(withCode && codeOf(element, listenersOf)),
@@ -182,17 +199,42 @@
   }
   window[Symbol.for("behaviordiff.controls")] = {
     call: (index, work, argument) => (elements[index]?.isConnected ? work(elements[index], argument) : null),
-    scrollIntoView: (element) => {
-      element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+    locate: (element, scrolls) => {
+      if (scrolls) element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
       const point = pointOn(element, parentOf, reasonToSkip);
       return point === "away" ? null : point;
     },
   };
 
-  let outline = 0;
-  for (const character of [...sorts].sort().join()) outline = (Math.imul(outline, 31) + character.charCodeAt(0)) | 0;
-  const canGoBack = Boolean(navigation.entries()[navigation.currentEntry?.index - 1]?.url?.startsWith("http"));
+  const checksum = (text) => {
+    let sum = 0;
+    for (let at = 0; at < text.length; at++) sum = (Math.imul(sum, 31) + text.charCodeAt(at)) | 0;
+    return String(sum);
+  };
   const held = document.getAnimations().filter(({ id, playState }) => id === "behaviordiff-held" && playState === "paused");
-  const delays = [...(window.__behaviordiff?.delays() ?? []), ...held.map(({ effect }) => effect.getComputedTiming().endTime)].filter(Number.isFinite);
-  return JSON.stringify({ path: location.pathname, outline: String(outline), controls, canGoBack, skipped, reach: reached, delays });
+  const delays = [...(window.__behaviordiff?.delays() ?? []), ...held.map(({ effect }) => effect.getComputedTiming().endTime)];
+  const wholePage = [window, document, document.body].filter(Boolean);
+  const keyListeners = keyListenersOf(wholePage, listenersOf);
+  const isHeard = (type) => type in listenersOf(window) || (type in listenersOf(document) && !Object.keys(document).some((key) => key.startsWith("_reactListening")));
+  const scrolls = document.scrollingElement?.scrollHeight > innerHeight;
+  // A shortcut that is shown on a control which is never used would do the same as that control.
+  const hinting = [...document.querySelectorAll("kbd, [aria-keyshortcuts], [title*='+'], [aria-label*='+'], [placeholder*='+']")].slice(0, 100);
+  const hintOf = (element) =>
+    element.localName === "kbd"
+      ? [...element.parentElement.children].filter((one) => one.localName === "kbd").map((one) => one.textContent.trim()).join("+")
+      : ["aria-keyshortcuts", "title", "aria-label", "placeholder"].map((name) => element.getAttribute(name) ?? "").join(" ");
+  const shown = hinting.filter((element) => !reasonToSkip(element)).map((element) => cut(hintOf(element), 100));
+  return JSON.stringify({
+    path: location.pathname,
+    outline: checksum([...sorts].sort().join()),
+    digest: checksum(document.documentElement.textContent + controls.map(({ entry, checked }) => `${entry?.value} ${checked}`)),
+    controls,
+    canGoBack: Boolean(navigation.entries()[navigation.currentEntry?.index - 1]?.url?.startsWith("http")),
+    skipped,
+    reach: reached,
+    delays: delays.filter(Number.isFinite),
+    longDelays: (window.__behaviordiff?.delays(true) ?? []).filter(Number.isFinite),
+    hears: [keyListeners.length && "keydown", scrolls && isHeard("scroll") && "scroll", isHeard("resize") && "resize"].filter(Boolean),
+    keyHints: [...keyListeners, ...new Set(shown)],
+  });
 }

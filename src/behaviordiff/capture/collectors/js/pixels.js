@@ -1,4 +1,4 @@
-// A checksum of a small copy of a canvas.
+// A checksum of a small copy of a canvas or a picture.
 (canvas) => {
   try {
     const pen = Object.assign(new OffscreenCanvas(96, 96).getContext("2d", { willReadFrequently: true }), { imageSmoothingQuality: "high" });

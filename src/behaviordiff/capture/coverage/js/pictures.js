@@ -1,5 +1,6 @@
-// The addresses of the pictures that a screenshot of the page would show.
-() => {
+// The addresses of the pictures that a screenshot of the page would show. After a step, those whose pixels were read.
+({ isStep }) => {
+  if (isStep) return [...(bd.pictureSums ?? [])].filter(([, sum]) => sum).map(([address]) => address);
   const PAINTED = ["backgroundImage", "borderImageSource", "maskImage", "listStyleImage", "content"];
   const parentOf = (element) => element.parentElement ?? element.getRootNode().host ?? element.ownerDocument.defaultView.frameElement;
   const isShown = (element) => {

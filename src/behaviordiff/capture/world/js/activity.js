@@ -91,7 +91,11 @@
     const period = +delay > 4 ? +delay : 4;
     const chain = (chains[period + apply(source, callback, [])] ??= { due: 0, runs: 0, acts: 0 });
     if (chain.due + period > horizonMs && excused()) chain.due = 0;
-    const timer = { due: (repeats ? 0 : chain.due) + period, held: null, period, turn };
+    const timer = { due: (repeats ? 0 : chain.due) + period, held: null, period, repeats, turn };
+    timer.run = () => {
+      if (timer.due <= horizonMs) chain.due = timer.due;
+      apply(callback, window, args);
+    };
     const fire = () => {
       // A loop that only waits for something must go on, or the page would never get past it.
       const keepsActing = period >= ONE_FRAME_MS && chain.runs > 0 && chain.acts * 2 >= chain.runs;
@@ -111,7 +115,7 @@
         lastRun = { chain, at: now() };
       }
     };
-    if (!repeats && timer.due > horizonMs) timer.hasten = () => apply(callback, window, args);
+    if (!repeats && timer.due > horizonMs) timer.hasten = timer.run;
     const id = apply(native[name], window, [fire, delay]);
     timers[id] = timer;
     return id;
@@ -214,11 +218,11 @@
       for (let i = 0; i < work.length; i++) apply(native.setTimeout, window, [work[i]]);
       inFrames((frame) => frame.begin(newHorizonMs));
     },
-    // Of the timers that were started since then, those that are too long to wait for.
-    delays() {
+    // Of the timers that were started since then, or with `all` at any time, those that are too long to wait for.
+    delays(all) {
       const periods = [];
       for (const id in timers) {
-        if (turn && timers[id].turn === turn && timers[id].period > horizonMs) periods[periods.length] = timers[id].period;
+        if ((all || (turn && timers[id].turn === turn)) && timers[id].period > horizonMs) periods[periods.length] = timers[id].period;
       }
       return periods;
     },
@@ -233,6 +237,26 @@
           timer.held = null;
         }
       }
+    },
+    // Moves the clock by `ms`, and runs each long timer once that is then due. Without `ms`, does so for the short
+    // timers that do not repeat. Returns how many there were.
+    skip(ms) {
+      let [count, longest] = [0, ms ?? 0];
+      for (const id in timers) {
+        const { period, due, repeats, run } = timers[id];
+        if (ms ? period <= horizonMs || period > ms : repeats || due > horizonMs) continue;
+        count++;
+        if (period > longest) longest = period;
+        const runIfPending = () => {
+          if (!timers[id]) return;
+          if (!repeats) window.clearTimeout(id);
+          run();
+        };
+        apply(native.setTimeout, window, [runIfPending, ms ? (period / ms) * 20 : 0]);
+      }
+      window[Symbol.for("behaviordiff.moveClock")](longest);
+      inFrames((frame) => (count += frame.skip(ms)));
+      return count;
     },
     // Counts the long timers that were pending at the last freeze, and with `fire` runs them now, in their order.
     late({ withinMs, fire }) {

@@ -4,6 +4,8 @@
   const realNow = Real.now;
   const { apply, construct } = Reflect;
   const now = () => realNow() + offsetMs;
+  Object.defineProperty(globalThis, Symbol.for("behaviordiff.moveClock"), { value: (ms) => (offsetMs += ms) });
+
   Real.now = now;
   globalThis.Date = Real.prototype.constructor = new Proxy(Real, {
     construct: (target, args, derived) => construct(target, args.length ? args : [now()], derived),

@@ -57,6 +57,16 @@
     [window.PaymentRequest?.prototype, "show", "payment sheet"],
   ];
   for (const [owner, name, kind, content] of CALLS) before(owner, name, (...args) => tell(kind, content?.(...args)));
+  // A script may open the picker of a field that is in no document, whose click no listener of ours hears.
+  const picks = (field) => field?.localName === "input" && field.type === "file" && tell("file picker", field.accept);
+  before(HTMLElement.prototype, "click", function () {
+    if (!this.isConnected) picks(this);
+  });
+  before(HTMLInputElement.prototype, "showPicker", function () {
+    picks(this);
+  });
+  addEventListener("click", (event) => picks(event.composedPath()[0]), true);
+
   if (window.Notification) {
     window.Notification = new Proxy(Notification, {
       construct(target, args, derived) {

@@ -67,6 +67,11 @@ class V8Counts(CoverageSource[tuple[LoadedScript, ScriptCoverage]]):
     def lacks_source_maps(self) -> bool:
         return self._has_unmapped_bundles and not any(script.source_map for script in self.scripts)
 
+    @property
+    def is_reliable(self) -> bool:
+        """Whether a piece that was not counted can be taken not to have run."""
+        return not (self.lacks_source_maps or self.mismatched or self.too_costly or self._doubts)
+
     def load(self, url: str, source: str, source_map: SourceMap | None) -> LoadedScript:
         """Finds the changed files in a script, and plans its probes."""
         script = LoadedScript(Text(source), source_map)

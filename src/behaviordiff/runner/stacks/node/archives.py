@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from behaviordiff.runner.stacks.node.cache import drop_least_used
+from behaviordiff.runner.cache import drop_least_used
 
 MAX_BYTES = 4_000_000_000
 

@@ -15,11 +15,11 @@ from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
 from pathlib import Path
 
+from behaviordiff.runner.cache import cache_folder
 from behaviordiff.runner.checkout.git import ask
 from behaviordiff.runner.checkout.sides import Checkout
 from behaviordiff.runner.stacks.interface import Span
 from behaviordiff.runner.stacks.node.archives import Archives, Stamps, stamp_files
-from behaviordiff.runner.stacks.node.cache import cache_folder
 from behaviordiff.runner.stacks.node.managers import BUN
 from behaviordiff.runner.stacks.node.recipe import Recipe
 from behaviordiff.runner.stacks.node.scripts import programs

@@ -9,13 +9,12 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-import platformdirs
-
 from behaviordiff.model.failure import RunError
+from behaviordiff.runner.cache import cache_folder, drop_least_used
 from behaviordiff.runner.stacks.node.recipe import Project
 
 MAX_STORES = 6
@@ -63,19 +62,6 @@ def mark_damaged(store: Path) -> None:
     """Has the next run remove the store. The other side of this run may still be reading it."""
     with suppress(OSError):
         (store / _DAMAGED).touch()
-
-
-def drop_least_used(paths: Iterable[Path], most: int) -> None:
-    for path in sorted(paths, key=lambda path: path.stat().st_mtime)[:-most]:
-        if path.is_dir():
-            shutil.rmtree(path, ignore_errors=True)
-        else:
-            path.unlink()
-
-
-def cache_folder(name: str) -> Path:
-    root = os.environ.get("BEHAVIORDIFF_CACHE") or platformdirs.user_cache_dir("behaviordiff")
-    return Path(root).absolute() / name
 
 
 def _try_lock(descriptor: int) -> bool:

@@ -2,5 +2,5 @@
 (element) => {
   element.focus();
   if (element.select) element.select();
-  else getSelection().selectAllChildren(element);
+  else element.ownerDocument.getSelection().selectAllChildren(element);
 }

@@ -1,0 +1,64 @@
+"""Generates one scenario at a time, by letting the explorer choose each step from what the page then offers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from behaviordiff.capture.actions.scout import Scout
+from behaviordiff.model.steps.scenario import Control, PageControls
+from behaviordiff.sampling.explore.paired_play import PairedPlay, PairedTraces
+from behaviordiff.scenarios.actions.base import Scenario
+from behaviordiff.scenarios.explorer import Explorer
+from behaviordiff.search.queue import Budget
+from behaviordiff.workspace.workspace import Workspace
+
+MAX_REFUSALS = 20
+"""In one scenario: controls that turn out to be covered once they are scrolled to."""
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What an exploration is after: by default all that the page does, and for following some changed lines."""
+
+    explorer: Explorer
+    max_scenarios: int
+    """Of those that are played on both sides."""
+    score_control: Callable[[Control], float | None] = lambda control: None
+    """Says how near a control is to the goal."""
+    is_reached: Callable[[bool], bool] = lambda has_witness: False
+    """Asked before each scenario."""
+    on_played: Callable[[PairedTraces], None] = lambda play: None
+    can_scout: bool = False
+    """Whether coverage alone tells that a scenario has got to the goal, so that the others need no comparing."""
+
+
+async def extend_scenario(
+    play: PairedPlay | Scout, goal: Goal, budget: Budget, after_step: Callable[[Scenario], bool]
+) -> None:
+    """Takes the explorer's steps until it ends the scenario, or until `after_step` returns True."""
+    explorer, refusals = goal.explorer, 0
+    while play.page_controls and refusals < MAX_REFUSALS and not budget.is_spent:
+        if not (action := explorer.choose(_score_controls(play.page_controls, goal))):
+            return
+        if not await play.step(action):
+            explorer.refuse()
+            refusals += 1
+            continue
+        after = _score_controls(play.page_controls, goal) if play.page_controls else None
+        explorer.learn(after, play.effect)
+        if after_step(tuple(play.actions)):
+            return
+
+
+def remember_functions(workspace: Workspace, url: str, actions: Scenario) -> int:
+    """Adds the steps to the corpus if they were the first to run some functions. Returns how many those are."""
+    functions = workspace.meter.new_functions if workspace.meter else set()
+    count = len(functions)
+    workspace.corpus.add(url, actions, functions)
+    functions.clear()
+    return count
+
+
+def _score_controls(listed: PageControls, goal: Goal) -> PageControls:
+    """Returns the controls with their nearness to the goal."""
+    controls = [one.model_copy(update={"pull": one.pull or goal.score_control(one)}) for one in listed.controls]
+    return listed.model_copy(update={"controls": controls})

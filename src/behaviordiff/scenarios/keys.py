@@ -1,0 +1,91 @@
+"""Guesses from code and from a page's hints which keys are worth pressing. Keys are named as Playwright names them."""
+
+import re
+from functools import lru_cache
+
+ARROWS = ("ArrowDown", "ArrowUp", "ArrowRight", "ArrowLeft")
+_NAMED = (*ARROWS, "Enter", "Escape", "Tab", "Space", "Backspace", "Delete", "Home", "End", "PageUp", "PageDown")
+_SPELLINGS = {
+    **{name.lower(): name for name in (*_NAMED, *(f"F{number}" for number in range(1, 13)))},
+    **{name.removeprefix("Arrow").lower(): name for name in ARROWS},
+    **dict(zip("↓↑→←", ARROWS, strict=True)),
+    " ": "Space",
+    "esc": "Escape",
+    "del": "Delete",
+    "return": "Enter",
+    "slash": "/",
+}
+_KEY_CODES = {
+    8: "Backspace", 9: "Tab", 13: "Enter", 27: "Escape", 32: "Space", 33: "PageUp", 34: "PageDown", 35: "End",
+    36: "Home", 37: "ArrowLeft", 38: "ArrowUp", 39: "ArrowRight", 40: "ArrowDown", 46: "Delete", 191: "/",
+}  # fmt: skip
+_MODIFIERS = {
+    "ctrl": "Control", "control": "Control", "mod": "Control", "meta": "Meta", "cmd": "Meta", "command": "Meta",
+    "⌘": "Meta", "alt": "Alt", "option": "Alt", "shift": "Shift",
+}  # fmt: skip
+_MODIFIER = "|".join(_MODIFIERS)
+_SHORTCUT = re.compile(rf"(?<![\w.-])((?:(?:{_MODIFIER}) ?[+_-] ?|⌘ ?)+)(\w+|[/?,.\[\]])(?![\w(-])", re.IGNORECASE)
+_VUE_MODIFIERS = re.compile(r"@key(?:down|up)((?:\.[\w-]+)+)")
+_LITERAL = r"""(?:["'`]([^"'`]{1,10})["'`]|\b(\d{1,3})\b)"""
+_PROPERTY = r"\b(?:key|code|keyCode|which)\b(?:\.to\w+Case\(\))?"
+_COMPARISONS = (
+    re.compile(rf"{_PROPERTY}\s*[!=]==?\s*{_LITERAL}"),
+    re.compile(rf"{_LITERAL}\s*[!=]==?\s*(?:\w+\.)?{_PROPERTY}"),
+    re.compile(r"""["'`](Arrow\w+|Page(?:Up|Down)|Backspace)()["'`]"""),
+)
+_SWITCH, _CASE = re.compile(rf"switch\s*\([\w.]*{_PROPERTY}\)"), re.compile(rf"\bcase\s*{_LITERAL}\s*:")
+_HELD = re.compile(r"(?<![!\w.])(?:\w+\.)?(ctrl|meta|alt|shift)Key\b")
+_CONTEXT_CHARACTERS = 60
+
+
+@lru_cache(maxsize=1000)
+def find_keys(code: str) -> tuple[str, ...]:
+    """Returns the keys that this code compares an event with, and the shortcuts that it spells out."""
+    keys = [*find_shortcuts(code)]
+    for pattern in (*_COMPARISONS, _CASE) if _SWITCH.search(code) else _COMPARISONS:
+        for found in pattern.finditer(code):
+            key = _name_key(found[1]) if found[1] else _name_key_code(int(found[2]))
+            held = _HELD.findall(_condition_around(code, found))
+            keys.append(_join(held, key))
+            if not held and len(key) == 1 and "ctrl" in _HELD.findall(code):
+                # An outer `if` may ask for the modifier.
+                keys.append(_join(["ctrl"], key))
+    return tuple(key for key in dict.fromkeys(keys) if key)
+
+
+def find_shortcuts(text: str) -> list[str]:
+    """Returns the shortcuts that a text spells out, such as `Ctrl + K`, `mod+s` or Vue's `@keydown.ctrl.k`."""
+    keys = [
+        _join(re.findall(_MODIFIER, held.lower().replace("command", "cmd")), _name_key(key))
+        for held, key in _SHORTCUT.findall(text)
+    ]
+    for words in (found.split(".") for found in _VUE_MODIFIERS.findall(text)):
+        keys += [_join([word for word in words if word in _MODIFIERS], _name_key(word)) for word in words]
+    return [key for key in dict.fromkeys(keys) if key]
+
+
+def _condition_around(code: str, found: re.Match[str]) -> str:
+    """Returns the code on both sides of a match, as far as it may belong to the same condition."""
+    before = code[max(0, found.start() - _CONTEXT_CHARACTERS) : found.start()]
+    after = code[found.end() : found.end() + _CONTEXT_CHARACTERS]
+    return re.split(r"[;{},]", before)[-1] + " " + re.split(r"[;{},]", after)[0]
+
+
+def _name_key(word: str) -> str:
+    """Returns Playwright's name for a key, or an empty string if the word names none."""
+    word = re.sub(r"^(Key|Digit)(?=.$)", "", word)
+    if word.lower() in _SPELLINGS:
+        return _SPELLINGS[word.lower()]
+    return word.lower() if re.fullmatch(r"[!-*,-~]", word) else ""
+
+
+def _name_key_code(code: int) -> str:
+    return chr(code).lower() if 48 <= code <= 57 or 65 <= code <= 90 else _KEY_CODES.get(code, "")
+
+
+def _join(modifiers: list[str], key: str) -> str:
+    held = dict.fromkeys(_MODIFIERS[modifier] for modifier in modifiers)
+    if "Control" in held:
+        # Code that takes both means either.
+        held.pop("Meta", None)
+    return "+".join([*held, key]) if key else ""

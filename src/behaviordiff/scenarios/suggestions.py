@@ -1,0 +1,41 @@
+"""What the project itself suggests trying."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from behaviordiff.changes.hints.examples import find_sample_files
+from behaviordiff.changes.hints.steering import Steering
+from behaviordiff.changes.project import Project
+from behaviordiff.model.steps.scenario import File
+from behaviordiff.scenarios.keys import find_keys, find_shortcuts
+
+MAX_KEYS = 8
+_MAY_HAVE_SHORTCUTS = re.compile(r"hotkey|shortcut|keydown|keybind|mousetrap|MagicKeys", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Suggestions:
+    """Each list has the most promising first."""
+
+    values: tuple[str, ...] = ()
+    """Texts to type."""
+    keys: tuple[str, ...] = ()
+    """Keys that the changed files name."""
+    other_keys: tuple[str, ...] = ()
+    """Shortcuts that the rest of the source names."""
+    files: tuple[File, ...] = ()
+
+
+@lru_cache(maxsize=1)
+def suggest_for_project(project: Project) -> Suggestions:
+    """Returns what holds for every page: the sample files, and the shortcuts that the source spells out."""
+    own = (text for path, text in project.sources.items() if path.startswith(project.app_folder))
+    keys = (key for text in own if _MAY_HAVE_SHORTCUTS.search(text) for key in find_shortcuts(text))
+    return Suggestions(other_keys=tuple(dict.fromkeys(keys)), files=tuple(find_sample_files(project)))
+
+
+def suggest_for_changes(project: Project, steering: Steering) -> Suggestions:
+    """Adds the values and the keys that the changed files suggest."""
+    keys = tuple(dict.fromkeys(key for code in steering.list_code_nearby() for key in find_keys(code)))
+    return replace(suggest_for_project(project), values=tuple(steering.list_inputs()), keys=keys[:MAX_KEYS])

@@ -269,7 +269,7 @@ class Explore(Section):
 
 class Follow(Section):
     time_limit: Seconds = 180
-    """Seconds for the whole search."""
+    """Seconds for the search. Confirming what it finds may take as long again."""
     pages: int = Field(default=20, ge=0, le=5000)
     """The most pages to add."""
 

@@ -74,6 +74,7 @@ class AppMapper:
                 explorer = make_explorer(self._workspace, seed, MAX_STEPS, config.viewports[0])
                 self.pages[page] = _MappedPage(explorer, len(look.new_functions))
                 self._frontier.add(look.links)
+                self._workspace.skip_precaching()
                 self._report(f"looked at {page.name}")
 
     async def _take_turn(self, page: Page) -> None:

@@ -16,7 +16,11 @@ from behaviordiff.sampling.follow.builds import count_built_files_shown
 from behaviordiff.sampling.follow.follower import follow_diff
 from behaviordiff.sampling.follow.state import FollowState
 from behaviordiff.sampling.mapping import save_corpus
-from behaviordiff.sampling.notes import describe_recording_gaps, describe_shared_answers, notes_on_writes
+from behaviordiff.sampling.notes import (
+    describe_recording_gaps,
+    describe_shared_answers,
+    notes_on_writes,
+)
 from behaviordiff.sampling.pages.capture import sample_pages
 from behaviordiff.sampling.pages.identical import prove_identical
 from behaviordiff.sampling.pages.timing import time_pages
@@ -43,6 +47,7 @@ async def sample_run(workspace: Workspace) -> Run:
                 missing = await sign_in(workspace, workspace.flows, workspace.run.pages)
         pages = [page for page in workspace.run.pages if page.name not in missing]
         loaded = await _sample_configured(workspace, pages, state)
+        workspace.skip_precaching()
         # Without its session, following would find only sign-in forms.
         await _search(workspace, pages, loaded, state if workspace.config.follow and not missing else None)
     except (asyncio.CancelledError, Exception):
@@ -115,4 +120,6 @@ def _finish_run(workspace: Workspace, state: FollowState | None, missing: dict[s
         workspace.folder.save_coverage(write_log(state.meter.tracker, state.obstacles, scrubber.code, state.builds))
     run = workspace.run.model_copy(update={"missing": missing, "added": added})
     notes = describe_shared_answers(workspace) + notes_on_writes(workspace)
+    if workspace.sides["pr"].precaching.is_skipped:
+        notes.append("The service worker only fills a cache, so scenarios and added pages ran without it.")
     return run.with_more(notes=notes, warnings=describe_recording_gaps(workspace))

@@ -23,8 +23,8 @@ class Checkpoints:
 
     def __init__(self) -> None:
         self._scenarios: list[Scenario] = []
-        self._forms: set[str] = set()
-        """The families of the moves that were seen to send a form."""
+        self._forms: set[tuple[str, str]] = set()
+        """The family of each move that was seen to send a form, with the outline of the page that it led to."""
 
     def choose(self, chance: Random) -> Scenario:
         """Returns the steps that the next scenario starts with, which may be none. Later checkpoints are preferred."""
@@ -32,11 +32,11 @@ class Checkpoints:
             return ()
         return chance.choices(self._scenarios, weights=range(1, len(self._scenarios) + 1))[0]
 
-    def plan_second_record(self, trail: Sequence[PastMove]) -> Scenario:
+    def plan_second_record(self, trail: Sequence[PastMove], outline: str) -> Scenario:
         """Returns the steps that open, fill and send the form again, the first time that the trail ends in it."""
-        if trail[-1].move.family in self._forms:
+        if (trail[-1].move.family, outline) in self._forms:
             return ()
-        self._forms.add(trail[-1].move.family)
+        self._forms.add((trail[-1].move.family, outline))
         start = len(trail) - 1
         while start and trail[start - 1].move.fills and not trail[start - 1].sent_form:
             start -= 1

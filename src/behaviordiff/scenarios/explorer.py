@@ -118,8 +118,11 @@ class Explorer:
             taken.is_counter = is_button and effect == Effect.SEEN and reached == taken.state
         self._best_gains.pop(taken.state, None)
         self._trail.append(taken)
-        if taken.sent_form and not self._plan and (again := self._checkpoints.plan_second_record(self._trail)):
-            self._plan, self._is_checkpoint_due = list(again), True
+        if page_controls and taken.sent_form and not self._plan:
+            again = self._checkpoints.plan_second_record(self._trail, page_controls.outline)
+            # A second record may itself lead to a page that looks new.
+            self._plan = [] if self._is_checkpoint_due else list(again)
+            self._is_checkpoint_due |= bool(again)
 
     def refuse(self) -> None:
         """Takes back the last choice, which could not be carried out, and rules it out in that state."""

@@ -23,7 +23,7 @@ class Kind(IntEnum):
     HINTED_FAULT = 140
     """Fail a request near lines that handle failures. No click reaches those, and a fault costs less than scenarios."""
     FIRST_EXPLORATION = 130
-    """Explore the best page that is known, which often makes the unlikely pages needless."""
+    """Explore the best known page for files that have had no turn, which often makes the unlikely pages needless."""
     UNLIKELY_PAGE = 120
     """Scout any other page."""
     EXPLORATION = 110
@@ -34,6 +34,8 @@ class Kind(IntEnum):
     """Explore a page with a form, though it has none of the lines. They may need data that is made there."""
     REACHED_PAGE = 90
     """Compare a page on which a scenario ran changed lines. A page has a screenshot, and a step has none."""
+    FURTHER_VIEWPORT = 85
+    """Compare an added page in the config's other viewports."""
     BUILT_PAGE = 80
     """Compare the other pages at which the builds differ, once the changed lines have had their time."""
     EXTRA_FAULT = 70
@@ -49,14 +51,14 @@ class Kind(IntEnum):
     OTHER_EXPORT = 10
 
 
-HAS_OWN_TIME_LIMIT = {Kind.CONFIGURED_EXPLORATION, Kind.HELPER_CALLS}
+HAS_OWN_TIME_LIMIT = {Kind.CONFIGURED_EXPLORATION, Kind.FURTHER_VIEWPORT, Kind.HELPER_CALLS}
 """These are tried even when the budget is spent, and take nothing from it."""
 OPTIONAL = {Kind.EXTRA_FAULT, Kind.EXTRA_EXPLORATION}
 """These would run no new line, so a search that leaves only them untried was not cut short."""
 
 # Scouting. A page's score is its relevance to a changed file: up to 1 by its name, and up to 3 by its route.
-FEW_PAGES = 6
-"""So few are cheaper to load than to guess about."""
+FEW_PAGES, QUICK_LOAD_SECONDS = 6, 3
+"""So few are cheaper to load than to guess about, if each loads so quickly."""
 RELEVANT, SHARE_OF_KNOWN_RELEVANCE, MARGIN_AFTER_FEW_PAGES = 0.25, 0.7, 0.5
 """Once each file has a page, another is likely only if it is relevant, and not far less so than the known one."""
 LOADS_FOR_A_FILE, RESERVE_TO_COMPARE = 2, 0.6

@@ -1,5 +1,6 @@
 """The record that every stage in the browser is given. `opening.py` makes it."""
 
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -87,6 +88,15 @@ class Workspace:
             yield guard
         await self.data.restore()
         await self.data.undo_writes(guard)
+
+    def skip_precaching(self) -> None:
+        """Stops installing a service worker that only fills a cache on each side, unless the diff may be about it."""
+        files = self.meter.tracker.files if self.meter else []
+        if any(re.search(r"service.?worker|workbox|caches\.", file.path + file.text.value, re.I) for file in files):
+            return
+        if all(side.precaching.is_seen for side in self.sides.values()):
+            for side in self.sides.values():
+                side.precaching.is_skipped = True
 
     def plays_at_once(self, may_write: bool) -> int:
         """Returns how many plays may run side by side. A reset of the data for one would spoil another."""

@@ -68,6 +68,8 @@ class Traffic:
         self.told_bodies: dict[str, list[str]] = defaultdict(list)
         """By URL, the bodies that the page itself has told of, since the browser keeps those of Blobs to itself."""
         self.loading = True
+        self.worker_requests = 0
+        """How many a service worker made by itself. They are not among the entries."""
         self.cut = False
         self.began = self.active_at = time.monotonic()
         self._open: dict[Request, TrackedRequest] = {}
@@ -123,6 +125,8 @@ class Traffic:
             task.cancel()
 
     def _start(self, request: Request) -> None:
+        if request.service_worker:
+            self.worker_requests += 1
         if not request.url.startswith("http") or request.service_worker:
             return
         if len(self.entries) >= MAX_REQUESTS:

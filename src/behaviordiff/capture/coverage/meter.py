@@ -14,7 +14,7 @@ from playwright.async_api import CDPSession, Error
 
 from behaviordiff.capture.collectors.links import read_links
 from behaviordiff.capture.coverage.profiler import Profiler, ProfilerCache
-from behaviordiff.capture.coverage.workers import WorkerSession, watch_workers
+from behaviordiff.capture.coverage.sessions import InnerSession, InnerSessions
 from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit
 from behaviordiff.capture.world.relay import is_third_party
 from behaviordiff.changes.coverage.functions import Function, FunctionFinder
@@ -84,14 +84,17 @@ class CoverageMeter:
             return loaded.probes.breakpoints if loaded else []
 
         # Probes make each script wait before it runs, so they are set only while there is a use for them.
-        profiler = Profiler(visit.cdp, self._cache, plan if self.tracker.has_lazy_code_left else None)
+        sessions = InnerSessions(visit.cdp)
+        profiler = Profiler(
+            await sessions.attach_to_page(), self._cache, plan if self.tracker.has_lazy_code_left else None
+        )
         self._profilers[visit.cdp] = profiler
-        await profiler.start()
+        await profiler.start(is_page=True)
         if self._cache.is_needed:
-            await watch_workers(visit.cdp, partial(self._start_in_worker, self._workers.setdefault(visit.cdp, [])))
+            await sessions.watch_workers(partial(self._start_in_worker, self._workers.setdefault(visit.cdp, [])))
 
-    async def _start_in_worker(self, profilers: list[Profiler], worker: WorkerSession) -> None:
-        await (profiler := Profiler(worker, self._cache)).start()
+    async def _start_in_worker(self, profilers: list[Profiler], worker: InnerSession) -> None:
+        await (profiler := Profiler(worker, self._cache)).start(is_page=False)
         profilers.append(profiler)
 
     async def stop(self, visit: Visit) -> None:

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from playwright.async_api import CDPSession, Error
+from playwright.async_api import Error
 
-from behaviordiff.capture.coverage.workers import WorkerSession
+from behaviordiff.capture.coverage.sessions import InnerSession
 from behaviordiff.capture.driver import scripts
 from behaviordiff.changes.coverage.probes import Breakpoint
 from behaviordiff.changes.coverage.v8 import Events, ScriptCoverage, StackFrame, Throw
@@ -41,7 +41,7 @@ class ProfilerCache:
 class Profiler:
     """Measures one worker, or one tab through all its navigations."""
 
-    def __init__(self, cdp: CDPSession | WorkerSession, cache: ProfilerCache, plan: Planner | None = None) -> None:
+    def __init__(self, cdp: InnerSession, cache: ProfilerCache, plan: Planner | None = None) -> None:
         self._cdp, self._cache, self._plan = cdp, cache, plan
         self._parsed: dict[str, Json] = {}
         self._ids: dict[str, str] = {}
@@ -49,7 +49,7 @@ class Profiler:
         self._of_left_documents: list[ScriptCoverage] = []
         self._throws: list[Json] = []
 
-    async def start(self) -> None:
+    async def start(self, is_page: bool) -> None:
         self._cdp.on("Debugger.scriptParsed", self._note_script)
         self._cdp.on("Debugger.paused", self._resume)
         # Sent together, since Playwright lets a new worker go without waiting for us.
@@ -59,7 +59,7 @@ class Profiler:
             self._send("Debugger.enable"),
             self._send("Debugger.setPauseOnExceptions", {"state": "all" if self._cache.is_needed else "none"}),
         )
-        if isinstance(self._cdp, CDPSession):
+        if is_page:
             await self._send("Page.enable")
             leaving = {"source": scripts.call("leaving"), "worldName": "behaviordiff-profiler"}
             await self._send("Page.addScriptToEvaluateOnNewDocument", leaving)

@@ -15,6 +15,7 @@ from behaviordiff.model.sample import LoadOutcome
 SPLASH_MS = 10_000
 """The longest timer that is waited for on a page with next to nothing on it."""
 SPLASH_CHARACTERS = 30
+MIN_PRECACHED_FILES = 20
 
 
 @dataclass
@@ -71,6 +72,7 @@ async def load_page(visit: Visit, page: Page) -> LoadResult:
         content = await visit.inspect("content", {"selector": None})
     if not content["characters"] and not content["things"]:
         return LoadResult("blank", play_failure or "is blank")
+    visit.browser_side.precaching.is_seen |= _only_precaches(visit)
     return LoadResult(
         password_form=content["password"],
         characters=content["characters"],
@@ -80,6 +82,13 @@ async def load_page(visit: Visit, page: Page) -> LoadResult:
         play_failure=play_failure,
         notes=[f"Never settled: {what}." for what in settled.waiting_for],
     )
+
+
+def _only_precaches(visit: Visit) -> bool:
+    """Whether a service worker fetched many files by itself, and gave the page no data."""
+    entries = visit.traffic.entries.values()
+    gave_data = any(entry.from_worker and entry.request.resource_type in ("fetch", "xhr") for entry in entries)
+    return visit.traffic.worker_requests >= MIN_PRECACHED_FILES and not gave_data
 
 
 def _is_sparse(content: dict[str, int]) -> bool:

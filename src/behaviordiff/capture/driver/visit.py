@@ -69,6 +69,15 @@ class SignInSession:
     """How far `setup` got in the recording."""
 
 
+@dataclass
+class Precaching:
+    """A service worker that only fills a cache costs each new context more than the page itself does."""
+
+    is_seen: bool = False
+    is_skipped: bool = False
+    """Whether the worker is no longer installed."""
+
+
 @dataclass(frozen=True)
 class BrowserSide:
     """What all the visits to one side share."""
@@ -88,6 +97,7 @@ class BrowserSide:
     """Selectors whose matches the snapshot marks."""
     meter: Meter | None
     """On the pull request's side, if it has changed lines."""
+    precaching: Precaching = field(default_factory=Precaching)
     script_sizes: ScriptSizes = field(default_factory=dict)
     sessions: list[SignInSession] = field(default_factory=lambda: [SignInSession()])
     """`setup` adds one each time that it runs."""
@@ -362,6 +372,8 @@ async def begin_visit(
         scripts.call("console", console.OPTIONS | {"ignore": browser_side.config.ignore.messages}),
         scripts.call("activity", {"hold": hold, "horizonMs": HORIZON_MS, "framesMs": HORIZON_MS + number * 137}),
     ]
+    if browser_side.precaching.is_skipped:
+        world.append(scripts.call("no_worker"))
     await page.context.add_init_script(";\n".join(world))
     visit = Visit(browser_side, page.context, page, await page.context.new_cdp_session(page), sizes_scripts, number)
     await visit.route_api()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -17,6 +18,7 @@ from behaviordiff.changes.syntax.tokens import Code, Text
 
 MIN_UNCHANGED_SHARE = 0.7
 """The share of a script's lines that must be served unchanged, where a server fills in some values."""
+CROWD, MIN_CROWDED_SHARE, BLUR_CHARACTERS = 8, 0.25, 200
 _TEMPLATE_TAG = re.compile(r"\{[{%]|<[%?]")
 
 
@@ -39,6 +41,24 @@ class Placement:
                 end_of_first = int(np.searchsorted(self.original, self.original[first], "right")) if depth else last
                 return slice(first, end_of_first)
         return slice(0, 0)
+
+    def is_blurred_at(self, code: Code) -> bool:
+        """Whether the piece has no pair of its own, in a part of the map that gives whole lines one place.
+
+        Chained maps can come out so, and a line beside it may then have been given the piece's code.
+        """
+        if not code.spans or code.at_top or not len(self._crowded):
+            return False
+        start, end = code.spans[0]
+        first, last = np.searchsorted(self.original, (start, end))
+        return bool(first == last and np.abs(self._crowded - start).min() <= BLUR_CHARACTERS)
+
+    @cached_property
+    def _crowded(self) -> Numbers:
+        """The offsets in the file that very many in the script are mapped to, if that is common in this file."""
+        offsets, counts = np.unique(self.original, return_counts=True)
+        is_crowded = counts >= CROWD
+        return offsets[is_crowded] if counts[is_crowded].sum() > MIN_CROWDED_SHARE * counts.sum() else offsets[:0]
 
     def find_offsets(self, code: Code) -> list[int]:
         """Finds the offsets in the script that stand for a piece."""

@@ -64,6 +64,8 @@ class FieldRules(Record):
     """Values that the page shows for it: its placeholder, its suggestions, and for a search a word from the results."""
     hears_leaving: bool = False
     """Whether the page listens for the focus leaving it."""
+    is_one_of_several: bool = False
+    """Whether its form has other fields, and a button that sends them."""
     takes_enter: bool = True
     """False where Enter makes a new line, or would press a button that is never used."""
 

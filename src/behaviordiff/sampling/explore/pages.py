@@ -95,12 +95,16 @@ async def open_exploration(
     seconds: float,
     reported: Sequence[ActionDivergence] = (),
     max_witnesses: int = MAX_WITNESSES,
+    grace_seconds: float = 0,
 ) -> AsyncIterator["PageExploration"]:
-    """Opens guarded tabs on a page. `name` sets its files apart, and `reported` has witnesses in another viewport."""
+    """Opens guarded tabs on a page. `name` sets its files apart, and `reported` has witnesses in another viewport.
+
+    Shrinking may go on for `grace_seconds` after the time is up.
+    """
     async with workspace.guarded(workspace.config.explore) as guard:
         budget = Budget(seconds)
         tabs = [TabPair(workspace, page, viewport, guard) for _ in range(workspace.plays_at_once(bool(guard.writable)))]
-        finder = WitnessFinder(workspace, page, tabs, budget.deadline, max_witnesses, name, reported)
+        finder = WitnessFinder(workspace, page, tabs, budget.deadline + grace_seconds, max_witnesses, name, reported)
         exploration = PageExploration(workspace, page, viewport, name, guard, budget, tabs[0], finder)
         try:
             yield exploration

@@ -23,6 +23,7 @@ from behaviordiff.workspace.workspace import Workspace
 
 MAX_CONSEQUENCES = 2
 """How many changes are followed up that lie behind a known divergence, since most are only its consequence."""
+MAX_SIMPLIFYING_SECONDS = 10
 MAX_MISSES = 2
 """How often a difference must fail to repeat before it is passed over. For a time or an id, once is enough."""
 
@@ -54,6 +55,8 @@ class WitnessFinder:
         """Divergences that have a witness, each with its index in `witnesses`."""
         self._misses: Counter[Hashable] = Counter()
         self._probes: dict[tuple[Scenario, bool], tuple[Scenario, list[ActionDivergence]]] = {}
+        self.seconds_spent = 0.0
+        """On making the witnesses."""
         self._consequences = 0
         self._ran_past_deadline = False
         """Whether the deadline passed during a confirmation. That one is finished, and no other is begun."""
@@ -99,12 +102,18 @@ class WitnessFinder:
 
     async def _make_witness(self, seen: ActionDivergence, play: PairedTraces, number: int, behind: bool) -> None:
         """Shrinks and confirms a divergence's scenario. `behind` says that a known divergence comes before it."""
-        whole = play.actions[: seen.step]
+        whole = best = play.actions[: seen.step]
+        began, count = time.monotonic(), len(self.witnesses)
 
         async def probe(batch: Sequence[Scenario]) -> list[Scenario | None]:
-            return await asyncio.gather(
-                *(self._probe(*pair, seen) for pair in zip(self.tab_pairs, batch, strict=False))
-            )
+            nonlocal best
+            # Fewer steps are worth waiting for, and a shorter text is not.
+            if time.monotonic() - began > MAX_SIMPLIFYING_SECONDS and all(len(one) >= len(best) for one in batch):
+                return [None for _ in batch]
+            pairs = zip(self.tab_pairs, batch, strict=False)
+            played = await asyncio.gather(*(self._probe(tabs, scenario, seen) for tabs, scenario in pairs))
+            best = min(filter(None, [best, *played]), key=len)
+            return played
 
         # Probes that write would disturb each other on the server.
         writes = _wrote_to_server(play)
@@ -126,6 +135,8 @@ class WitnessFinder:
             self._mark_unstable(seen, TraceDiff(), number, play)
         if behind and not seen.is_regression and not stands_alone:
             self._consequences += 1
+        if len(self.witnesses) > count:
+            self.seconds_spent += time.monotonic() - began
         self._ran_past_deadline = time.monotonic() >= self.deadline
 
     async def _probe(self, tabs: TabPair, scenario: Scenario, wanted: ActionDivergence) -> Scenario | None:

@@ -114,6 +114,7 @@ class FaultSource:
                 play = await paired_play.finish()
             if play.actions:
                 await exploration.examine(play)
+        state.refund(exploration.finder.seconds_spent)
         exploration.save(log := exploration.log_scenarios())
         # The reload runs every file of the page, so only the request's words tie the difference to this one.
         if log.cases and self._score_request(request.endpoint, file):

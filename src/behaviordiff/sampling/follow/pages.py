@@ -1,6 +1,7 @@
 """Lists the pages that are worth scouting, and those that are worth comparing."""
 
 import math
+import time
 from collections.abc import Iterator
 from functools import partial
 
@@ -25,6 +26,7 @@ class PageSource:
         self._scouted: dict[Page, ScoutedPage] = {}
         """The pages that may still be worth comparing."""
         self._loads = self._relevant_loads = 0
+        self._load_seconds = 0.0
         self._seconds_at_start: dict[Kind, float] = {}
         """The time that was left when each kind of scouting began, of which a share is reserved."""
         self._has_discovered = False
@@ -95,11 +97,12 @@ class PageSource:
     def _score_to_be_likely(self, paths: list[str]) -> float:
         """Returns the score that makes a page likely, given that each of these files has a page already."""
         frontier = self._state.frontier
-        if self._loads + len(frontier.waiting) <= ranking.FEW_PAGES:
+        is_quick = self._load_seconds <= ranking.QUICK_LOAD_SECONDS * self._loads
+        if is_quick and self._loads + len(frontier.waiting) <= ranking.FEW_PAGES:
             return -math.inf
         known = min(max(frontier.relevance(page.url, path) for page in self._state.shown) for path in paths)
         score = max(ranking.RELEVANT, known * ranking.SHARE_OF_KNOWN_RELEVANCE)
-        return score + ranking.MARGIN_AFTER_FEW_PAGES if self._loads >= ranking.FEW_PAGES else score
+        return score + ranking.MARGIN_AFTER_FEW_PAGES if self._loads >= ranking.FEW_PAGES or not is_quick else score
 
     async def _scout_best(self, kind: Kind, paths: list[str], min_score: float) -> None:
         state = self._state
@@ -110,7 +113,9 @@ class PageSource:
         self._loads += len(batch)
         if kind is Kind.RELEVANT_PAGE:
             self._relevant_loads += len(batch)
+        began = time.monotonic()
         results = await state.workspace.for_each(batch, partial(scout, self._sides["pr"]))
+        self._load_seconds += time.monotonic() - began
         for page, result in zip(batch, results, strict=True):
             is_relevant = any(state.frontier.relevance(page.url, path) >= ranking.RELEVANT for path in paths)
             if result.redirect and is_relevant and self._sides["pr"].session.storage and not result.asks_for_password:

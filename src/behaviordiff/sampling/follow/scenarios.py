@@ -1,6 +1,6 @@
 """Lists the pages to explore toward the changed lines, and explores each for a share of the time."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,6 +9,7 @@ from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.hints.steering import Steering
 from behaviordiff.changes.syntax.tokens import Code
 from behaviordiff.config.settings import Explore, Page, Viewport
+from behaviordiff.sampling.explore.divergences import ActionDivergence
 from behaviordiff.sampling.explore.generating import Goal
 from behaviordiff.sampling.explore.pages import make_explorer, open_exploration
 from behaviordiff.sampling.explore.paired_play import PairedTraces
@@ -44,19 +45,35 @@ class ScenarioSource:
     def __init__(self, state: FollowState, on_played: Callable[[Page, PairedTraces], None]) -> None:
         self._state, self._on_played = state, on_played
         self._turns_taken: Counter[View] = Counter()
+        self._reported: dict[Page, list[ActionDivergence]] = defaultdict(list)
         self._data_turns = 0
+        self._extra_turns: Counter[ChangedFile] = Counter()
+        """For each file, the turns that went on after all its lines had run."""
 
     def list_candidates(self) -> Iterator[Candidate]:
         state = self._state
+        left, ran = state.list_code_left(), state.list_code_without_difference(state.refactored)
+        # Each changed place gets a turn before any gets a second, whether or not its lines ran as a page loaded.
+        waiting = {file: places for file, places in (ran | left).items() if file not in state.obstacles.explored}
         for kind, wanted in (
-            (Kind.EXPLORATION if self._turns_taken.total() else Kind.FIRST_EXPLORATION, state.list_code_left()),
-            (Kind.EXTRA_EXPLORATION, state.list_code_without_difference(state.tried_enough)),
+            (Kind.FIRST_EXPLORATION, waiting),
+            (Kind.EXPLORATION, left),
+            (Kind.EXTRA_EXPLORATION, ran),
         ):
             turns = self._plan_turns(wanted)
             for turn in turns:
+                if kind is Kind.EXTRA_EXPLORATION and not self._deserves_extra(turn):
+                    continue
                 key = turn.view, self._turns_taken[turn.view]
                 yield Candidate(kind, key, partial(self._take_turn, turn, turns, kind), turn.score)
         yield from self._list_data_turns()
+
+    def _deserves_extra(self, turn: _Turn) -> bool:
+        """Code that showed no difference on one page gets a second, since it may show only where it is used there."""
+        page, viewport = turn.view
+        fewest = min(self._extra_turns[file] for file in turn.wanted)
+        is_cheap = page.name in self._state.compared and viewport == self._state.workspace.config.viewports[0]
+        return fewest == 0 or (fewest == 1 and is_cheap and not self._turns_taken[turn.view])
 
     def _list_data_turns(self) -> Iterator[Candidate]:
         """Lists the pages with a form, from which a scenario may bring data to lines that were explored in vain."""
@@ -83,7 +100,11 @@ class ScenarioSource:
         for file in (file for file, places in wanted.items() if places):
             fits = {page: self._score_fit(page, file) for page in state.shown}
             best = sorted(fits, key=fits.__getitem__, reverse=True)[:MAX_PAGES_FOR_A_FILE]
-            best = [page for page in best if fits[page] and fits[page] >= fits[best[0]] * ranking.SHARE_OF_BEST_FIT]
+            min_fit = fits[best[0]] * ranking.SHARE_OF_BEST_FIT if best else 0
+            # Once the best page has been explored in vain, any other that uses the file is worth a turn.
+            is_in_vain = bool(best) and self._turns_taken[best[0], viewports[0]] >= MAX_TURNS
+            in_use = [page for page in best if is_in_vain and state.seen_on(page).nearness.get(file)]
+            best = [page for page in best if fits[page] and (fits[page] >= min_fit or page in in_use)]
             scores = {(page, viewports[0]): fits[page] for page in best}
             if best and len(viewports) > 1:
                 scores[best[0], viewports[1]] = fits[best[0]] * ranking.SECOND_VIEWPORT
@@ -114,7 +135,9 @@ class ScenarioSource:
         if kind is Kind.FIRST_EXPLORATION and state.frontier.waiting and not self._all_have_good_pages():
             share *= ranking.SHARE_BEFORE_SCOUTING_ENDS
         self._turns_taken[turn.view] += 1
-        if await state.compare_page(page) and (page.name, viewport.name) in state.loaded:
+        if await state.compare_page(page):
+            await state.compare_view(page, viewport)
+        if page.name in state.compared and (page.name, viewport.name) in state.loaded:
             seconds_left = state.budget.seconds_left
             await self._explore(turn, min(seconds_left, max(MIN_TURN_SECONDS, share * seconds_left)))
         else:
@@ -130,13 +153,16 @@ class ScenarioSource:
         tracker, is_extra, extra_scenarios = state.meter.tracker, False, 0
 
         def is_left(has_witness: bool) -> bool:
-            return any(set(tracker.left(file, with_uses=not has_witness)) & set(wanted[file]) for file in wanted)
+            for file, places in wanted.items():
+                left = set(tracker.left(file, with_uses=not has_witness)).intersection(places)
+                if left - tracker.v8.list_blurred(file) if has_witness else left:
+                    return True
+            return False
 
         def is_reached(has_witness: bool) -> bool:
             nonlocal is_extra
             if is_left(has_witness):
                 return False
-            state.tried_enough.update(wanted)
             is_extra = True
             return has_witness or extra_scenarios >= EXTRA_SCENARIOS
 
@@ -155,24 +181,34 @@ class ScenarioSource:
         explorer.suggestions = suggest_for_changes(tracker.project, steering)
         # Styles and markup count as run only in a snapshot, which a scout does not take.
         can_scout = all(len(file.proofs(Code, places)) == len(places) for file, places in wanted.items())
+        can_scout &= not any(map(tracker.v8.list_blurred, wanted))
         goal = Goal(explorer, settings.scenario_budget, steering.score_control, is_reached, on_played, can_scout)
         name = f"{state.file_prefix}{self._turns_taken.total()}"
         state.print_progress(f"exploring {page.name} ({viewport.name})")
-        async with open_exploration(state.workspace, page, viewport, name, seconds) as exploration:
+        grace = min(MIN_TURN_SECONDS, state.settings.time_limit / 4)
+        reported = self._reported[page]
+        opening = open_exploration(state.workspace, page, viewport, name, seconds, reported, grace_seconds=grace)
+        async with opening as exploration:
             await exploration.pursue(goal)
+        state.refund(exploration.finder.seconds_spent)
         log = exploration.summarize(explorer)
-        if not log.time_limit_hit:
+        if is_extra and not log.cases:
+            self._extra_turns.update(wanted.keys())
+        if log.cases:
+            state.note_witnesses(log.cases, wanted)
+            self._reported[page] += exploration.finder.explained
+        # After a witness, the page may still have something to show of its other files.
+        if not log.time_limit_hit and (not log.cases or state.explained.issuperset(wanted)):
             self._turns_taken[turn.view] = MAX_TURNS
             state.obstacles.exhausted.update(wanted)
         else:
             state.obstacles.exhausted.difference_update(wanted)
-        if log.cases:
-            state.witnessed.update(wanted)
-            state.note_witnesses(log.cases)
         if "write" in exploration.guard.held:
             state.obstacles.held_writes.update(wanted)
         for file in wanted:
-            state.obstacles.explored.setdefault(file, page.name)
+            # A witness of another file ends the turn early, so this one still has its first turn to come.
+            if not log.cases or file in state.explained or self._turns_taken[turn.view] > 1:
+                state.obstacles.explored.setdefault(file, page.name)
         # Nobody asked for this page to be explored, so to stop early leaves lines unrun and nothing uncompared.
         skipped = [*log.skipped, f"the rest: {log.problem}"] if log.problem else log.skipped
         exploration.save(log.model_copy(update={"skipped": skipped, "problem": "", "time_limit_hit": False}))

@@ -45,10 +45,12 @@ class FollowState:
         self.added_viewports: dict[str, list[AddedViewport]] = {}
         self.explorers: dict[tuple[Page, Viewport], Explorer] = {}
         self.printed_at = time.monotonic()
+        self.views_left: list[tuple[Page, Viewport]] = []
+        self._refunded_seconds = 0.0
         self.witnessed: set[ChangedFile] = set()
-        """The files that were sought, or that ran, on the way to a witness."""
-        self.tried_enough: set[ChangedFile] = set()
-        """The files that need no extra scenarios once their lines have run."""
+        """The files that a witness is laid on."""
+        self.refactored: set[ChangedFile] = set()
+        """The files that need no extra scenarios, though their lines showed no difference."""
 
     def start_from(self, pages: list[Page], loaded: set[tuple[str, str]]) -> None:
         """Takes in the configured pages, once they have been compared."""
@@ -58,7 +60,7 @@ class FollowState:
             self._count_prerendered(page)
         # A change that ran whole as the pages loaded, and alters no logic, is most likely a refactoring.
         left = self.list_code_left()
-        self.tried_enough = {file for file in self.meter.tracker.files if file not in left and not file.alters_logic}
+        self.refactored = {file for file in self.meter.tracker.files if file not in left and not file.alters_logic}
 
     def seen_on(self, page: Page) -> Seen:
         """What loading the page on the pull request showed of the changed files."""
@@ -78,6 +80,8 @@ class FollowState:
         tracker, explained = self.meter.tracker, self.explained
         files = (file for file in tracker.files if tracker.is_of_the_app(file) and not tracker.is_left_out(file))
         left = {file: tracker.left(file, with_uses=file not in explained) for file in files}
+        for file in explained & left.keys():
+            left[file] = [place for place in left[file] if place not in tracker.v8.list_blurred(file)]
         unloaded = [file for file in left if file.kind == "asset" and file not in tracker.total.nearness]
         imported = {file for file in unloaded if len(tracker.project.distances(file.path)) > 1}
         return {file: places for file, places in left.items() if places or file in imported}
@@ -97,23 +101,53 @@ class FollowState:
         find = self.workspace.corpus.find_nearest
         return {file: find(file.path, {file.line_of(place) for place in places}) for file, places in wanted.items()}
 
-    def note_witnesses(self, witnesses: list[StoredWitness]) -> None:
-        """Marks the files that ran on the way to these differences, which need no second proof."""
-        paths = {lines.path for witness in witnesses for step in witness.pr[0].steps for lines in step.ran}
-        self.witnessed.update(file for file in self.meter.tracker.files if file.path in paths)
+    def note_witnesses(self, witnesses: list[StoredWitness], sought: Collection[ChangedFile] = ()) -> None:
+        """Marks the files that ran last before each difference, which need no second proof.
+
+        Where no step ran any, the difference is laid on the files that ran at the load, and on those that were sought.
+        """
+        for witness in witnesses:
+            load, *steps = witness.pr[0].steps
+            last = next((step.ran for step in reversed(steps) if step.ran), [])
+            paths = {lines.path for lines in last or load.ran}
+            self.witnessed.update(file for file in self.meter.tracker.files if file.path in paths)
+            self.witnessed.update(file for file in sought if not last and not self.meter.tracker.total.ran.get(file))
 
     async def compare_page(self, page: Page) -> bool:
-        """Adds the page to the run, unless it is there or `follow.pages` is reached. True if both sides show it."""
+        """Adds the page to the run, unless it is there or `follow.pages` is reached. True if both sides show it.
+
+        It is compared in the first viewport. The others wait in `views_left` while changed lines are left.
+        """
         if page.name not in self.compared:
             if len(self.added_pages) >= self.settings.pages:
                 self.obstacles.page_limit_hit = True
                 return False
             self.compared.add(page.name)
             self.added_pages.append(page)
-            self.loaded |= await sample_pages(self.workspace, [page])
+            first, *others = self.workspace.config.viewports
+            self.views_left += [(page, viewport) for viewport in others]
+            await self._sample(page, first)
             self._count_prerendered(page)
             self.print_progress(f"added {page.name}")
         return self.loads_on_both(page)
+
+    async def compare_view(self, page: Page, viewport: Viewport) -> None:
+        """Compares an added page in a further viewport of the config, unless that has been done."""
+        if (page, viewport) in self.views_left:
+            await self._sample(page, viewport)
+            self.views_left.remove((page, viewport))
+
+    def refund(self, seconds: float) -> None:
+        """Gives back time that went into confirming a difference, so that one finding does not cost the next."""
+        seconds = min(seconds, self.settings.time_limit - self._refunded_seconds)
+        self._refunded_seconds += seconds
+        self.budget.deadline += seconds
+
+    async def _sample(self, page: Page, viewport: Viewport) -> None:
+        began, earlier = time.monotonic(), page.name in self.workspace.captured.differing
+        self.loaded |= await sample_pages(self.workspace, [page], viewports=[viewport])
+        if not earlier and page.name in self.workspace.captured.differing:
+            self.refund((time.monotonic() - began) * (1 - 1 / self.workspace.config.confirmation_runs))
 
     def print_progress(self, what: str) -> None:
         left = format_count(self.meter.tracker.lines_left, "changed line")

@@ -1,4 +1,4 @@
-"""Lists the viewports that changed media queries ask for, each with a page to compare in it."""
+"""Lists the config's further viewports for each added page, and those that changed media queries ask for."""
 
 import re
 from collections.abc import Iterator
@@ -18,6 +18,11 @@ MAX_ADDED_VIEWPORTS = 20
 
 
 def list_viewport_candidates(state: FollowState) -> Iterator[Candidate]:
+    for page, further in state.views_left:
+        # A style rule may hold in only one of the config's viewports.
+        is_restyled = any(file.sample_rules for file in state.seen_on(page).nearness)
+        kind = Kind.VIEWPORT if is_restyled and not state.budget.is_spent else Kind.FURTHER_VIEWPORT
+        yield Candidate(kind, (page, further.name), partial(state.compare_view, page, further))
     if sum(map(len, state.added_viewports.values())) >= MAX_ADDED_VIEWPORTS:
         return
     configured = {viewport.name for viewport in state.workspace.config.viewports}

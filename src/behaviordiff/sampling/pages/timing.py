@@ -1,5 +1,7 @@
 """Times pages one load at a time, in alternating pairs, until the intervals decide."""
 
+import re
+
 from behaviordiff.capture.collectors.timing import TimedLoad, count_calls, time_load
 from behaviordiff.capture.driver.story import is_story
 from behaviordiff.changes.files import ChangedFile
@@ -21,6 +23,7 @@ from behaviordiff.sampling.pages.refetch import GetRequest, allowed_delay_ms, ar
 from behaviordiff.workspace.workspace import Workspace
 
 MAX_FAILED_PAIRS = 3
+_CONSTANT = re.compile(r"const \w+ = [^(){}]*")
 
 
 async def time_pages(workspace: Workspace, pages: list[Page], loaded: set[tuple[str, str]]) -> None:
@@ -57,9 +60,22 @@ def _runs_no_changed_code(workspace: Workspace, page: Page) -> bool:
     if not (meter := workspace.meter) or len(workspace.running.sites) < len(SIDES):
         return False
     tracker, seen = meter.tracker, meter.looks[page.name].seen
-    if not tracker.files or not tracker.v8.is_reliable or tracker.project.deleted or any(seen.ran.values()):
+    if not tracker.files or not tracker.v8.is_reliable or tracker.project.deleted:
+        return False
+    if not all(_is_removed_declaration(file, place) for file, places in seen.ran.items() for place in places):
         return False
     return all(map(_is_plain_code, tracker.files))
+
+
+def _is_removed_declaration(file: ChangedFile, place: int) -> bool:
+    """Whether the place only marks where a top-level constant was, whose uses have changed with it."""
+    code, diff = file.wanted[place].proof, file.diff
+    if not isinstance(code, Code) or not code.at_top or not diff or diff.cut:
+        return False
+    edits = [
+        line for hunk in diff.hunks for line in hunk if line.sign != " " and abs(line.number - file.line_of(place)) < 3
+    ]
+    return bool(edits) and all(line.sign == "-" and _CONSTANT.fullmatch(line.text.strip()) for line in edits)
 
 
 def _is_plain_code(file: ChangedFile) -> bool:

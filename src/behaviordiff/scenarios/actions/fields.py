@@ -47,6 +47,10 @@ class TypeText(FieldAction):
 
         ordinary = ordinary_values(target, entry)
         fresh = [value for value in ordinary if value != entry.value]
+        if enter and entry.is_one_of_several:
+            # The explorer fills in the other fields and presses the button, so Enter is worth only one try.
+            yield make_move(ordinary[0], "enter", usual=False)
+            enter = False
         yield make_move((fresh or ordinary)[0], "", weight=DRAFT_WEIGHT if enter else 1.0)
         if enter:
             # Rows with different texts show which of them an action has touched.

@@ -42,7 +42,12 @@
     const attributes = [element.ariaLabel, element.title, element.id, element.value];
     return signsOut({ text: element.textContent.trim(), attributes, leadsTo }) ? "signOut" : null;
   };
-  const reasonToSkip = (element) => lineage(element).map(reasonAgainst).find(Boolean);
+  const reasons = new Map();
+  const reasonToSkip = (element) => {
+    if (!element) return null;
+    if (!reasons.has(element)) reasons.set(element, reasonAgainst(element) ?? reasonToSkip(parentOf(element)));
+    return reasons.get(element);
+  };
   const reasonWithin = (top, element) => (element && element !== top ? (reasonAgainst(element) ?? reasonWithin(top, parentOf(element))) : null);
 
   // What has a digit in it may have been made up by a build or a counter.
@@ -53,7 +58,7 @@
     return isStableName(id) ? `#${id}` : first ? `.${first}` : "";
   };
   const shapeOf = (element) =>
-    [...lineage(element).slice(1, 3).reverse().map((above) => above.localName), element.localName + idOrClassOf(element)].join(" ");
+    [...[parentOf(element) && parentOf(parentOf(element)), parentOf(element)].filter(Boolean).map((above) => above.localName), element.localName + idOrClassOf(element)].join(" ");
   const selectorOf = (element) => {
     const { parentElement: parent, localName: tag } = element;
     const host = element.getRootNode().host;
@@ -87,6 +92,7 @@
       if (reason) skipped.push([reason, cut(option.label, 40)]);
       return !option.disabled && !reason;
     });
+    const formFields = [...(element.form?.querySelectorAll("input, select, textarea, button") ?? [])];
     // An option with no value, such as "Choose one", leaves the field empty, and is tried last.
     choices.sort((one, other) => !one.value - !other.value);
     return {
@@ -101,6 +107,7 @@
       pattern: given("pattern").slice(0, 300).toWellFormed(),
       examples: examplesFor(element),
       hearsLeaving,
+      isOneOfSeveral: formFields.filter((one) => one.matches("select, textarea, input:not([type=hidden])") && !submits(one)).length > 1 && formFields.some(submits),
       asksFor: wordsAskedBy(element),
       takesEnter: element.localName === "input" && (!element.form || isSafeToSend(element.form)),
     };
@@ -134,6 +141,9 @@
     if (element.localName === "iframe" && !framed) skipped.push(["frame", cut(element.title, 40)]);
     if (hovered.has(element) && !state.uses.includes("hover")) state.uses.push("hover");
     if (focused.has(element)) state.uses.push("focus");
+    // A menu item that only wraps a link does what the link does.
+    const wrapped = element.role === "menuitem" && element.querySelector("a[href]");
+    if (wrapped && wrapped.textContent.trim() === element.textContent.trim()) continue;
     if (state.uses.length || state.guesses.length || state.takesDrop) found.push({ element, ...state, ...roleOf(element) });
   }
 
@@ -200,6 +210,7 @@
   window[Symbol.for("behaviordiff.controls")] = {
     call: (index, work, argument) => (elements[index]?.isConnected ? work(elements[index], argument) : null),
     locate: (element, scrolls) => {
+      reasons.clear();
       if (scrolls) element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
       const point = pointOn(element, parentOf, reasonToSkip);
       return point === "away" ? null : point;

@@ -37,17 +37,16 @@
 
   const sure = native || uses.length > 0 && (Boolean(role) || pointer || tag === "label");
   if (uses.length && !native && uses[0] !== "type" && element.tabIndex >= 0) uses.push("enter");
+  const takesFocus = element.tabIndex >= 0 || element.isContentEditable;
   const isAble = {
-    // Keys go to what has the focus, so a box that listens for them hands them down to the controls in it.
-    key: element.tabIndex >= 0 || element.isContentEditable,
-    wheel: hears(/wheel$/i) || element.scrollHeight > element.clientHeight + 1,
-    drop: element.draggable,
-    drag: !uses.includes("type") && (hears(PRESS) || tag === "canvas"),
-    paste: uses.includes("type") || element.tabIndex >= 0,
+    key: () => takesFocus,
+    paste: () => takesFocus,
+    wheel: () => hears(/wheel$/i) || element.scrollHeight > element.clientHeight + 1,
+    drop: () => element.draggable,
+    drag: () => !uses.includes("type") && (hears(PRESS) || tag === "canvas"),
   };
-  for (const use of new Set(Object.values(useByListener))) {
-    if (use !== "click" && heard.has(use) && tag !== "body" && isAble[use] !== false) uses.push(use);
-  }
+  for (const use of heard) if (use && use !== "click" && tag !== "body" && (isAble[use]?.() ?? true)) uses.push(use);
+  // Keys go to what has the focus, so a box that listens for them hands them down to the controls in it.
   if (above.keyBox && element.tabIndex >= 0 && !uses.includes("key")) uses.push("key");
   if (DRAGGED.test(cursor) && cursor !== above.cursor && tag !== "body") {
     for (const use of /grab|move/.test(cursor) ? ["drag", "drop"] : ["drag"]) if (!uses.includes(use)) uses.push(use);
@@ -68,7 +67,7 @@
     cursor,
     takesDrop: hears(/^(on)?drop$/i) && tag !== "body",
     hearsLeaving: hears(/^(blur|focusout|onBlur|change)$/),
-    keyBox: heard.has("key") && !isAble.key && tag !== "body" ? element : above.keyBox,
+    keyBox: heard.has("key") && !takesFocus && tag !== "body" ? element : above.keyBox,
     control: above.control || sure,
     heard: new Set([...above.heard, ...heard]),
   };

@@ -27,6 +27,7 @@ _DOUBTS = {
     "skipped": "An exception was thrown before these lines each time that their block was entered.",
     "default": "The code around this default value ran, but nothing was seen to leave the value out.",
     "entry": "The table was made, but nothing was seen to read this entry.",
+    "blurred": "The build's source map is too coarse here to tell whether these lines ran.",
     "unmeasured": "It cannot be measured whether this default value or this entry of a table was used.",
 }
 """Why a piece does not count, though V8 counted its block."""
@@ -71,6 +72,10 @@ class V8Counts(CoverageSource[tuple[LoadedScript, ScriptCoverage]]):
     def is_reliable(self) -> bool:
         """Whether a piece that was not counted can be taken not to have run."""
         return not (self.lacks_source_maps or self.mismatched or self.too_costly or self._doubts)
+
+    def list_blurred(self, file: ChangedFile) -> set[int]:
+        """Lists the places of which no count will ever tell that they ran."""
+        return {place for (own, place), doubt in self._doubts.items() if own is file and doubt == "blurred"}
 
     def load(self, url: str, source: str, source_map: SourceMap | None) -> LoadedScript:
         """Finds the changed files in a script, and plans its probes."""
@@ -152,6 +157,9 @@ class V8Counts(CoverageSource[tuple[LoadedScript, ScriptCoverage]]):
         entered = placement.find_ran(blocks)
         ran = placement.find_ran(blocks, _count_skips(placement, blocks, coverage).items())
         for place, proof in file.proofs(Code).items():
+            if placement.is_blurred_at(proof):
+                self._doubts[file, place] = "blurred"
+                continue
             pairs = placement.find_pairs(proof)
             is_folded = proof.at_top and pairs.start == pairs.stop
             if not is_folded and not entered[pairs].any():

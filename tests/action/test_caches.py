@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from loopback_github.web import Reply
@@ -25,12 +26,12 @@ def install(hub, make_step):
         caches = open_caches(step, sandbox, checkout, checkout, commits)
         for cache in caches:
             cache.restore()
-        restored = [*(file.parent for file in folder.glob("*/package")), *folder.parent.glob("builds/*")]
+        restored = [*(file.parent for file in folder.glob("*/package")), *folder.parent.glob("[bc]*/*")]
         (job.folder / "restored").write_text(" ".join(sorted(path.name for path in restored)))
         for name in stores:
-            if name.endswith(".tar"):
-                folder.with_name("builds").mkdir(parents=True, exist_ok=True)
-                (folder.with_name("builds") / name).touch()
+            if other := {".tar": "builds", ".json": "corpus"}.get(Path(name).suffix):
+                folder.with_name(other).mkdir(parents=True, exist_ok=True)
+                (folder.with_name(other) / name).touch()
                 continue
             (folder / name).mkdir(parents=True, exist_ok=True)
             (folder / name / "package").write_text("content")
@@ -79,10 +80,18 @@ def test_a_damaged_entry_is_passed_over_and_replaced(hub, install):
 def test_a_service_that_is_down_stops_nothing(hub, install):
     hub.server.fail("CacheService", Reply(503), times=99)
     assert install(hub.push({"a": "1"}), "one") == []
-    assert len(hub.server.requests("CacheService")) == 4
+    # Two tries each to restore the corpus and the dependencies, and to save the dependencies.
+    assert len(hub.server.requests("CacheService")) == 6
 
 
 def test_nothing_is_saved_in_read_mode_or_where_other_branches_would_get_a_pull_requests_files(hub, install):
     install(hub.push({"a": "1"}), "one", ACTIONS_CACHE_MODE="read")
     install(replace(hub.pull_request({"b": "1"}), event_name="pull_request_target"), "one")
     assert not hub.storage.caches
+
+
+def test_only_the_default_branch_saves_the_corpus(hub, install):
+    install(hub.pull_request({"b": "1"}), "theirs.json")
+    assert not hub.storage.caches
+    install(hub.push({"a": "1"}), "ours.json")
+    assert install(hub.pull_request({"b": "2"})) == ["ours.json"]

@@ -1,5 +1,6 @@
 """The explorer's choices, on small apps that are written as functions."""
 
+import re
 from itertools import pairwise
 
 import pytest
@@ -24,7 +25,7 @@ def button(name, **where):
 
 def field(name, value):
     target = Target(role="textbox", name=name, shape=f"input#{name}", selector=f"#{name}", input_type="text")
-    return Control(target=target, uses=["type"], entry=FieldRules(value=value, form=0))
+    return Control(target=target, uses=["type"], entry=FieldRules(value=value), form=0)
 
 
 class Wizard:
@@ -94,15 +95,15 @@ def explore(kind, seed, budget=40):
 
 def test_the_end_of_a_wizard_is_reached():
     for seed in SEEDS:
-        scenarios, states = explore(Wizard, seed)
+        _, states = explore(Wizard, seed)
         assert (3, "") in states, seed
-        assert max(map(len, scenarios)) == 8
 
 
 def test_a_counter_is_run_up_and_then_the_exploration_ends_early():
     for seed in SEEDS:
         scenarios, states = explore(Counter, seed)
         assert max(states) >= 5 and len(scenarios) < 20, seed
+        assert max(map(len, scenarios)) == 8
 
 
 def test_it_does_not_end_before_each_control_has_followed_each_other():
@@ -176,14 +177,14 @@ def test_controls_are_paired_by_their_row_and_through_a_new_name():
 
 def test_a_control_is_found_again_when_its_number_has_changed():
     action = Click(target=button("Clear (2)").target)
-    assert find_control(action.target, action.use, [button("Keep (2)"), button("Clear (1)")]) == button("Clear (1)")
-    assert find_control(action.target, action.use, [button("Keep (2)")]) is None
+    assert find_control(action.target, action.uses, [button("Keep (2)"), button("Clear (1)")]) == button("Clear (1)")
+    assert find_control(action.target, action.uses, [button("Keep (2)")]) is None
 
 
 def test_a_row_is_found_again_without_the_class_that_a_dropped_step_gave_it():
     done = Target(role="", name="Fern", shape="main ul li.done", selector="ul > li:nth-of-type(2)")
     row = Control(target=Target(role="", name="Fern", shape="main ul li", selector="ul > li"), uses=["hover"])
-    assert find_control(done, "hover", [row]) == row
+    assert find_control(done, ["hover"], [row]) == row
 
 
 def test_a_script_has_its_pages_name_and_quotes_what_is_typed():
@@ -195,3 +196,50 @@ def test_a_script_has_its_pages_name_and_quotes_what_is_typed():
         '  await page.keyboard.press("Enter");',
         "}",
     ]
+
+
+class Ledger:
+    """A dialog that adds a record, and a report on another page that adds them up."""
+
+    def __init__(self):
+        self.state = ("list", "", "", 0)
+
+    def offer(self):
+        view, cost, note, _ = self.state
+        if view == "dialog":
+            return PageControls(outline=view, controls=[field("Amount", cost), field("Note", note), button("Save")])
+        return PageControls(outline=view, controls=[*map(button, ("Help", "Chat", "Terms", "New", "Report"))])
+
+    def do(self, action):
+        view, cost, note, count = self.state
+        name = action.target.name if action.target else action.use
+        if action.use == "type":
+            self.state = (view, *((action.value, note) if name == "Amount" else (cost, action.value)), count)
+        elif name == "Save" and cost.isdigit() and note.strip():
+            self.state = ("list", "", "", count + 1)
+        elif name != "Save":
+            self.state = ({"New": "dialog", "Report": "report"}.get(name, "list"), "", "", count)
+
+
+def test_two_records_are_made_and_then_looked_at_elsewhere():
+    for seed in SEEDS:
+        _, states = explore(Ledger, seed, budget=8)
+        assert any(view == "report" and count >= 2 for view, _, _, count in states), seed
+
+
+def test_a_remembered_scenario_is_played_first_as_far_as_the_page_offers_it():
+    explorer, app = Explorer("1", 0), Basket()
+    explorer.remembered = [tuple(Click(target=button(name).target) for name in ("Basket", "Pay", "Sign out", "Help"))]
+    explorer.begin()
+    names = []
+    while action := explorer.choose(app.offer()):
+        app.do(action)
+        explorer.learn(app.offer(), Effect.SEEN)
+        names.append(action.target.name)
+    assert names == ["Basket", "Pay"]
+
+
+@pytest.mark.parametrize("pattern", [r"[A-Z]{2}-\d{4}", r"\d{5}(-\d{4})?", r"#[0-9a-f]{6}", r"[A-Za-z ]+", r"(a+)+b"])
+def test_the_ordinary_values_of_a_field_match_its_pattern(pattern):
+    values = ordinary_values(Target(role="textbox", name="Code"), FieldRules(pattern=pattern))
+    assert values and all(re.fullmatch(pattern, value) for value in values)

@@ -19,6 +19,8 @@ async def map_app(sides: ChosenSides, minutes: float, progress: Progress, overri
     with checked_out(sides) as checkouts, temporary_folder() as out:
         if not (tracker := await asyncio.to_thread(track_changes, checkouts)):
             raise RunError("A URL cannot be mapped, since it has no source.", advice="Name a git ref or a folder.")
+        if not checkouts.config.follow:
+            return ["Following is off (follow: false), so no run would use a corpus."]
         inputs = await read_inputs(checkouts, begin_run(checkouts, None, tests=None, **overrides))
         inputs = replace(inputs, tracker=tracker, measures_all=True)
         async with open_workspace(inputs, RunFolder(out), progress, pr_alone=True) as workspace:

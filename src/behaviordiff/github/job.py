@@ -114,6 +114,10 @@ class Event(BaseModel):
     forced: bool = False
 
     @property
+    def pushes_default_branch(self) -> bool:
+        return self.ref == f"refs/heads/{self.repository.default_branch}"
+
+    @property
     def is_from_fork(self) -> bool:
         return self.pull_request is not None and self.pull_request.head_repository_id != self.repository.id
 

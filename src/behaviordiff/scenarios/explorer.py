@@ -124,6 +124,13 @@ class Explorer:
             self._plan = [] if self._is_checkpoint_due else list(again)
             self._is_checkpoint_due |= bool(again)
 
+    def list_moves(self, page_controls: PageControls) -> list[Move]:
+        """Lists the page's moves, with those that earlier steps have shown to be possible."""
+        # A file that the app wrote is the likeliest to be one that it can read.
+        suggestions = replace(self.suggestions, files=(*self._downloads.values(), *self.suggestions.files))
+        moves = self.follow_ups.with_uploads(list_moves(page_controls, suggestions, self.has_touch), suggestions)
+        return self.follow_ups.with_accepting(moves)
+
     def refuse(self) -> None:
         """Takes back the last choice, which could not be carried out, and rules it out in that state."""
         taken = self._trail.pop()
@@ -170,10 +177,7 @@ class Explorer:
 
     def _record_state(self, page_controls: PageControls) -> Hashable:
         state = state_of(page_controls)
-        # A file that the app wrote is the likeliest to be one that it can read.
-        suggestions = replace(self.suggestions, files=(*self._downloads.values(), *self.suggestions.files))
-        moves = self.follow_ups.with_uploads(list_moves(page_controls, suggestions, self.has_touch), suggestions)
-        self.states[state] = self.follow_ups.with_accepting(moves)
+        self.states[state] = self.list_moves(page_controls)
         self._seen |= {kind_of(control.target): control.target for control in page_controls.controls if control.uses}
         return state
 

@@ -11,7 +11,7 @@ from behaviordiff.scenarios.suggestions import Suggestions
 from behaviordiff.scenarios.targets import find_control, kind_of
 from behaviordiff.scenarios.values import ordinary_values
 
-RETREAT = re.compile(r"\b(back|previous|cancel|reset|clear|close)\b", re.IGNORECASE)
+RETREAT = re.compile(r"\b(back|previous|cancel|reset|clear|close|copy)\b", re.IGNORECASE)
 
 
 def list_moves(page_controls: PageControls, suggestions: Suggestions, has_touch: bool = False) -> list[Move]:
@@ -59,6 +59,9 @@ def button_after(entered: Move, moves: list[Move]) -> Move | None:
         return None
     clicks = ((move, move.action.target) for move in moves[place:] if move.action.use == "click")
     buttons = [(move, target) for move, target in clicks if target and target.role == "button"][:3]
+    if entered.control and entered.control.form is None:
+        # Outside a form it is only a guess that a button sends the field, and a poor one after Enter or for an icon.
+        buttons = [(move, target) for move, target in buttons if target.name and not entered.sends]
     # A Back or a Cancel may come before the button that sends the form.
     return next((move for move, target in buttons if not RETREAT.search(target.name)), None)
 

@@ -40,6 +40,8 @@ class TriedMoves:
         self._marks: set[Hashable] = set()
         self._tries: Counter[str] = Counter()
         self._siblings: Counter[str] = Counter()
+        self._values: Counter[str] = Counter()
+        """How often each kind of field was filled."""
         self._rows: Counter[str] = Counter()
 
     def note_rows(self, moves: list[Move]) -> None:
@@ -64,6 +66,7 @@ class TriedMoves:
         self.effects[move.family] += changed
         if target := move.action.target:
             self._siblings[target.shape] += kind_of(target) not in self.used
+            self._values[kind_of(target)] += bool(move.entry)
             self.used.add(kind_of(target))
 
     def gain(self, state: Hashable, move: Move) -> float:
@@ -79,7 +82,8 @@ class TriedMoves:
         if move.doubtful and not self.effects[move.family]:
             return 0
         if move.key not in self._marks:
-            return ranking.NEW_VALUE * (1 if move.doubtful else move.weight)
+            values = self._values[kind_of(move.control.target)] if move.entry and move.control else 0
+            return ranking.NEW_VALUE * (1 if move.doubtful else move.weight) / (1 + values / ranking.FEW_VALUES)
         here = 0 if (state, move.key) in self._marks else ranking.NEW_HERE * self._repeat_weight(move)
         if self.new_rows and move.usual and move.row in self.new_rows:
             return max(here, ranking.NEW_VALUE * move.weight / (1 + self._rows[move.family] / ranking.FEW_ROWS))

@@ -87,8 +87,8 @@ NEW_WITH_DATA, MANY_FORMS = 6.0, 3
 """What a move gains by coming after one, two or many forms that were sent, as it has not yet."""
 START_AT_CHECKPOINT = 0.6
 """The share of the scenarios that build on data, once some has been made."""
-FEW_SIBLINGS, FEW_ROWS = 3, 4
-"""The gain falls off by these, since the fiftieth card or row has less to teach than the first."""
+FEW_SIBLINGS, FEW_ROWS, FEW_VALUES = 3, 4, 12
+"""The gain falls off by these, since the fiftieth card, row or value has less to teach than the first."""
 NO_EFFECT = 0.5
 """A move that does nothing on base is still repeated, since the pull request may have dropped the check on it."""
 RELOAD, RELOAD_WITH_STORED_STATE = 0.3, 1.2

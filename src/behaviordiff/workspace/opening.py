@@ -106,8 +106,7 @@ async def connect_browser(
         sides = await enter(open_browser_sides(browser, servers, run, policy, inputs.recording, meter, extras))
         clients = {side: await enter(connect(server)) for side, server in servers.items()}
         data = ServerData(running.reset if config.commands.reset else None)
-        # A restart would end the session of `setup`, which may not be able to run twice.
-        if config.explore and not (data.reset or config.setup) and await running.save_files():
+        if running.can_restart:
             data.restart = partial(_restart_servers, running, meter)
         corpus = await asyncio.to_thread(Corpus, corpus_file(checkouts) if meter else None)
         yield Workspace(checkouts, running, sides, clients, data, run, folder, progress, meter, flows, suite, corpus)

@@ -20,23 +20,21 @@ from behaviordiff.scenarios.actions.table import ACTIONS
 from behaviordiff.scenarios.log import ExplorationLog
 
 
-class RightClick(ControlAction):
-    use: str = "rightclick"
+class MiddleClick(ControlAction):
+    use: str = "middleclick"
 
-    words, call = "Right-click {control}", 'click({ button: "right" })'
-    listeners = ("contextmenu", "onContextMenu")
+    words, call = "Middle-click {control}", 'click({ button: "middle" })'
+    listeners = ("auxclick", "onAuxClick")
 
     async def perform(self, page):
-        x, y = page.point
-        for event in ("mousePressed", "mouseReleased"):
-            await page.send_devtools("Input.dispatchMouseEvent", {"type": event, "x": x, "y": y, "button": "right"})
+        await page.click(button="middle")
 
 
 @pytest.mark.slow
 def test_one_class_and_one_row_get_an_action_tried_confirmed_stored_and_worded(tmp_path, monkeypatch):
-    monkeypatch.setitem(ACTIONS, "rightclick", RightClick)
+    monkeypatch.setitem(ACTIONS, "middleclick", MiddleClick)
     base, pr = (
-        page("<p id=row>Fern</p><p id=menu></p>", js=f'row.oncontextmenu = () => {{ menu.textContent = "{item}" }}')
+        page("<p id=row>Fern</p><p id=menu></p>", js=f'row.onauxclick = () => {{ menu.textContent = "{item}" }}')
         for item in ("Rename", "Delete")
     )
 
@@ -46,9 +44,9 @@ def test_one_class_and_one_row_get_an_action_tried_confirmed_stored_and_worded(t
             return await sample_run(workspace)
 
     (finding,) = build_report(RunFolder(tmp_path), asyncio.run(sample())).findings
-    assert finding.witness.steps == ['Right-click p "Fern"']
-    assert 'await page.locator("#row").click({ button: "right" });' in finding.witness.script
-    assert [type(action) for action in find_stored_witness(RunFolder(tmp_path), finding)[1].actions] == [RightClick]
+    assert finding.witness.steps == ['Middle-click p "Fern"']
+    assert 'await page.locator("#row").click({ button: "middle" });' in finding.witness.script
+    assert [type(action) for action in find_stored_witness(RunFolder(tmp_path), finding)[1].actions] == [MiddleClick]
 
 
 def test_each_row_has_the_tag_of_its_class():

@@ -18,17 +18,20 @@ from behaviordiff.runner.stacks.node.managers import MANAGERS
 def open_caches(
     step: ActionContext, sandbox: Sandbox, checkout: Path, project: Path, commits: Commits
 ) -> list["CachedFolder"]:
-    """List the folders to carry over: the dependencies, and for a pull request the base's build."""
+    """List the folders to carry over: the corpus, the dependencies, and for a pull request the base's build."""
     if not step.job.results_url:
         return []
     built = [] if step.inputs.base_url and step.inputs.pr_url else [commits.pr, commits.base]
     hashed = (_make_key_prefix(sandbox, checkout, project, commit) for commit in built)
+    app = hashlib.sha256(f"{step.inputs.key} {project.relative_to(checkout)}".encode()).hexdigest()[:16]
+    # Only the default branch saves the corpus, so none that a fork's run wrote is ever read.
+    corpus = CachedFolder(step, sandbox, "corpus", [f"behaviordiff-corpus-{app}-"], step.event.pushes_default_branch)
+    caches = [] if step.inputs.base_url or step.inputs.pr_url else [corpus]
     if not (prefixes := list(dict.fromkeys(filter(None, hashed)))):
-        return []
-    caches = [CachedFolder(step, sandbox, "dependencies", prefixes)]
+        return caches
+    caches.append(CachedFolder(step, sandbox, "dependencies", prefixes))
     # A build may hold the job's secrets, and what a push saves can be read by every fork's pull request.
     if step.job.event_name == "pull_request" and not step.inputs.base_url:
-        app = hashlib.sha256(f"{step.inputs.key} {project.relative_to(checkout)}".encode()).hexdigest()[:16]
         caches.append(CachedFolder(step, sandbox, "builds", [f"behaviordiff-build-{app}-{commits.base}-"]))
     return caches
 
@@ -39,7 +42,10 @@ class CachedFolder:
     tar runs in the sandbox both ways, since a pull request decides what is in the folder and in the archive.
     """
 
-    def __init__(self, step: ActionContext, sandbox: Sandbox, name: str, prefixes: list[str]) -> None:
+    def __init__(
+        self, step: ActionContext, sandbox: Sandbox, name: str, prefixes: list[str], saves: bool = True
+    ) -> None:
+        self._saves = saves
         self._job, self._sandbox, self._name, self._prefixes = step.job, sandbox, name, prefixes
         root = sandbox.environment.setdefault("BEHAVIORDIFF_CACHE", user_cache_dir("behaviordiff"))
         self._folder = Path(root, name)
@@ -70,9 +76,12 @@ class CachedFolder:
         # Under pull_request_target, what a pull request saved would be given to the base branch and all others.
         if self._job.event_name not in ("pull_request", "push") or self._job.cache_mode in ("none", "read"):
             return
+        if not self._saves:
+            return
         # The runner touches the stores that it uses. Leaving out the rest keeps old lock files from piling up.
         used = [f"./{name}" for name, _ in self._list_modification_times() - self._restored_times]
-        if not used or self._list_contents() == self._restored_contents:
+        # A corpus is written anew under its old name.
+        if not used or (self._name != "corpus" and self._list_contents() == self._restored_contents):
             return
         with self._archive.open("wb") as archive:
             packed = self._sandbox.run_tool(*self._tar, "--create", *used, stdout=archive)

@@ -1,5 +1,6 @@
 """Checks out the event's commits and compares them."""
 
+import sys
 from pathlib import Path
 
 from behaviordiff.action.comparing.caches import open_caches
@@ -11,6 +12,8 @@ from behaviordiff.github import workflow
 from behaviordiff.github.commits import check_out
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.report import Report
+
+MAP_MINUTES = 3
 
 
 def compare_commits(step: ActionContext, sandbox: Sandbox) -> CommandResult:
@@ -33,9 +36,18 @@ def compare_commits(step: ActionContext, sandbox: Sandbox) -> CommandResult:
     outcome = run_command(sandbox, words, project, step.scratch)
     # A failed install leaves half a store.
     if isinstance(outcome.result, Report):
+        is_built = not (inputs.base_url or inputs.pr_url) and any(page.compared for page in outcome.result.pages)
+        if caches and is_built and step.event.pushes_default_branch and inputs.shard.partition("/")[0] in ("", "1"):
+            _map_app(sandbox, commits.pr, config, project)
         for cache in caches:
             cache.save()
     return outcome.add_warnings(commits.warnings)
+
+
+def _map_app(sandbox: Sandbox, commit: str, config: Path | str, project: Path) -> None:
+    """Fill the corpus for the pull requests to come. A failure only costs them time."""
+    words = ["map", f"--app={commit}", f"--minutes={MAP_MINUTES}", *([f"--config={config}"] if config else [])]
+    sandbox.run_logged([sys.executable, "-I", "-m", "behaviordiff", *words], project)
 
 
 def _check_input_path(step: ActionContext, name: str, path: Path, checkout: Path) -> Path:

@@ -48,7 +48,7 @@ def store_or_load_trends(step: ActionContext, report: Report) -> Delivery:
     """Store the metrics of a push to the default branch, or load those for a pull request. They change no verdict."""
     event, name = step.event, step.name_part("baseline")
     try:
-        if event.ref == f"refs/heads/{event.repository.default_branch}":
+        if event.pushes_default_branch:
             trends.store_metrics(step.job, name, report, step.scratch)
         elif event.pull_request or event.workflow_run or event.comment:
             return Delivery(trends=trends.load_trends(step.api, name, event.repository, report, step.scratch))

@@ -42,6 +42,7 @@ HELPERS = {
     "wordsAskedBy": "asked",
     "examplesFor": "examples",
     "keyListenersOf": "keys",
+    "findVueOwners": "vue",
     "story": "story",
 }
 

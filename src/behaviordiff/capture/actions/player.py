@@ -32,6 +32,7 @@ from behaviordiff.scenarios.actions.faults import InjectFault
 WATCHING_SECONDS = 0.7
 """The pause after each step of a scenario that somebody will watch."""
 MAX_VIDEO_SAVE_SECONDS = 30
+CLOSING_MS = 2000
 MAX_UPLOAD_CHARACTERS = 50_000
 
 
@@ -106,9 +107,10 @@ class Player:
                     await action.perform(ControlInput(tab, indexes[0] if indexes else 0, *points))
                     await self._let_settle(tab)
             except Error:
-                # The action may have closed its popup.
-                if tab is self.visit or not tab.page.is_closed():
+                if tab is self.visit or not await _wait_if_closing(tab):
                     raise
+            if tab is not self.visit:
+                await _wait_if_closing(tab)
             await self.end_step(words, wait=len(self.visit.traffic.entries) > requests)
             await self._list_controls()
         except PAGE_ERRORS as error:
@@ -124,6 +126,11 @@ class Player:
         await asyncio.sleep(QUIET_SECONDS)
         await settle(tab, quiet=0, cap=MAX_SETTLE_SECONDS)
         await end_stale_hover(tab)
+
+    @property
+    def ran_changed_lines(self) -> bool:
+        """Whether the last step, or the load if there was none, ran any."""
+        return bool(self.steps and self.steps[-1].ran)
 
     @property
     def effect(self) -> Effect:
@@ -258,6 +265,17 @@ class Player:
         self._saw_dialog |= asks
         with suppress(Error):
             await (dialog.dismiss() if asks and not self._accepts_dialog else dialog.accept(PROMPT_ANSWER))
+
+
+async def _wait_if_closing(popup: Visit) -> bool:
+    """Waits for the end of a popup that the last action has closed. Returns whether it has."""
+    with suppress(Error):
+        if not await popup.evaluate("window.closed"):
+            return False
+    with suppress(Error):
+        if not popup.page.is_closed():
+            await popup.page.wait_for_event("close", timeout=CLOSING_MS)
+    return popup.page.is_closed()
 
 
 def _scrub_strings(value: Any, scrub: Callable[[str], str]) -> Any:

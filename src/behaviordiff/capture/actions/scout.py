@@ -43,11 +43,6 @@ class Scout(Player):
         return True
 
     @property
-    def ran_changed_lines(self) -> bool:
-        """Whether the last step, or the load if there was none, ran any."""
-        return bool(self.steps and self.steps[-1].ran)
-
-    @property
     def data_requests(self) -> set[str]:
         """The method and the path of each request for data that the last step made."""
         requests = [entry.request for entry in self.visit.traffic.entries.values()][self._events_before[1] :]

@@ -4,7 +4,7 @@ import asyncio
 
 from behaviordiff.capture.driver.visit import ANSWER_SECONDS, Visit
 
-BUTTONS = {"left": 1, "right": 2}
+BUTTONS = {"left": 1, "right": 2, "middle": 4}
 KEY_CODES = {"Enter": 13, "Backspace": 8}
 DRAG_STEPS = 5
 OFF_THE_PAGE = (-1, -1)

@@ -14,16 +14,16 @@ Function = tuple[str, int]
 class FunctionFinder:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._seen: dict[str, set[int]] = defaultdict(set)
-        """By script, where the functions begin that have run."""
+        self._seen: dict[str, set[tuple[int, int]]] = defaultdict(set)
+        """By script, the spans of the functions that have run."""
         self._paths: dict[str, str | None] = {}
 
     def find_new(self, script: LoadedScript, coverage: ScriptCoverage) -> set[Function]:
         """Returns the functions that ran in this take, and in none before it."""
-        starts = {start for (start, _, count), *_ in coverage.functions if count} - self._seen[coverage.id]
-        self._seen[coverage.id] |= starts
+        spans = {(start, end) for (start, end, count), *_ in coverage.functions if count} - self._seen[coverage.id]
+        self._seen[coverage.id] |= spans
         found = set()
-        for start in starts:
+        for start, _ in spans:
             name, line = urlsplit(coverage.url).path.lstrip("/"), script.text.line_at(start)
             if script.source_map:
                 source = script.source_map.original(line, start - script.text.starts[line - 1] + 1)

@@ -16,11 +16,13 @@ from behaviordiff.model.steps.scenario import Control
 
 IMPORTER, NEIGHBOUR, MENTION = 0.3, 0.15, 0.45
 """The score of a file that imports a changed one, lies in its folder, or does either and has a label that names it."""
+HELPERS_USER = 0.5
 CHANGED_FILE = 0.6
 """The score of a changed file's farthest line. It rises to 1 on a changed line."""
 MAX_LINK, MAX_COMPONENT, OUTER_COMPONENT, FURTHER_EVIDENCE = 0.5, 0.65, 0.99, 0.2
 """An address or a component says less than a listener does. Beside the best evidence, the rest adds only a little."""
 MAX_FILES = 30
+MAX_COPIES = 2
 MAX_INPUTS = 12
 MAX_GUARDED_LINES = 20
 CONTEXT_LINES = 8
@@ -30,7 +32,8 @@ MAX_LENGTH = 300
 class Steering:
     """Scores a page's controls by how near they are to some changed code, given as places in each file's `wanted`."""
 
-    def __init__(self, tracker: Tracker, wanted: Mapping[ChangedFile, list[int]]) -> None:
+    def __init__(self, tracker: Tracker, wanted: Mapping[ChangedFile, list[int]], url: str = "") -> None:
+        """`url` is that of the page on which the scenarios start."""
         self._tracker, self._project = tracker, tracker.project
         self._wanted = dict(list(wanted.items())[:MAX_FILES])
         self._lines = {file.path: {file.line_of(place) for place in places} for file, places in self._wanted.items()}
@@ -46,6 +49,10 @@ class Steering:
             self._words |= own
             near |= {other: MENTION for other in near if own and _has_label(self._project.sources[other], own)}
             self._around |= {other: max(share, self._around.get(other, 0)) for other, share in near.items()}
+            if not _has_controls(self._project.sources.get(path, "")):
+                # A helper has no controls, so those of the files that use it are the nearest that there are.
+                self._around |= dict.fromkeys(self._project.list_importers(path), HELPERS_USER)
+        self._own_relevance = {path: relevance(url, path, self._project) if url else 0 for path in self._lines}
         self._by_code: dict[str, float] = {}
         self._by_name: dict[str, float] = {}
 
@@ -56,15 +63,17 @@ class Steering:
         """
         by_listener = max(map(self._score_code, control.listeners), default=0)
         if control.leaves or "#/" in control.href:
-            by_address = min(MAX_LINK, max(relevance(control.href, path, self._project) for path in self._lines))
+            # A page that is less likely to show a file than the first one is no way to it.
+            scores = ((relevance(control.href, path, self._project), own) for path, own in self._own_relevance.items())
+            by_address = min(MAX_LINK, max((score for score, own in scores if score >= own), default=0))
             return max(by_address, by_listener) or -1
         target, owners = control.target, enumerate(map(self._score_code, control.owners))
         by_component = max((min(MAX_COMPONENT, score) * OUTER_COMPONENT**depth for depth, score in owners), default=0)
         id_or_class = re.search(r"[#.]([\w-]{3,})$", target.shape)
         by_name = max(self._score_name(target.name), self._score_name(id_or_class[1]) if id_or_class else 0)
         by_file_name = CHANGED_FILE if self._words & words_of(target.name) else 0
-        scores = [by_listener, by_component, by_name, by_file_name]
-        return min(1, max(scores) + (sum(scores) - max(scores)) * FURTHER_EVIDENCE)
+        best, *others = sorted([by_listener, by_component, by_name, by_file_name], reverse=True)
+        return min(1, best + sum(others) * FURTHER_EVIDENCE)
 
     def list_inputs(self) -> list[str]:
         """Returns values to type: from the diff's tests, the changed lines and their guards, and the files' tests."""
@@ -104,12 +113,14 @@ class Steering:
         return self._by_name.get(name, 0)
 
     def _score_code(self, code: str) -> float:
-        """Scores the line on which a function with this text begins. Text that a script has twice is ignored."""
+        """Scores the line on which a function with this text begins. Text that a script has many times is ignored."""
         if code not in self._by_code:
-            found = (script for script in self._tracker.v8.scripts if script.text.value.count(code) == 1)
-            self._by_code[code] = max(
-                (self._score_offset(script, script.text.value.find(code)) for script in found), default=0
-            )
+            scores = [0.0]
+            for script in self._tracker.v8.scripts:
+                if 0 < script.text.value.count(code) <= MAX_COPIES:
+                    starts = (found.start() for found in re.finditer(re.escape(code), script.text.value))
+                    scores += (self._score_offset(script, start) for start in starts)
+            self._by_code[code] = max(scores)
         return self._by_code[code]
 
     def _score_offset(self, script: LoadedScript, offset: int) -> float:
@@ -143,6 +154,10 @@ def _find_guards(lines: Sequence[str], changed: set[int]) -> set[int]:
 
 def _indentation(line: str) -> int:
     return len(line) - len(line.lstrip())
+
+
+def _has_controls(source: str) -> bool:
+    return bool(re.search(r"</\w|/>|addEventListener|\.on[a-z]+ ?=", source))
 
 
 def _has_label(source: str, words: set[str]) -> bool:

@@ -81,6 +81,8 @@ class Control(Record):
     entry: FieldRules | None = None
     checked: bool | None = None
     href: str = ""
+    icon: str = ""
+    """For a control with no name, a checksum of its icon, which is all that tells it from those beside it."""
     query: str = ""
     """That of a link. It is kept apart from `href`, since it may hold a token that differs between the sides."""
     leaves: bool = False
@@ -96,7 +98,7 @@ class Control(Record):
     listeners: list[str] = []
     """The start of each listener's source. Like `owners`, it is listed only where changed lines are measured."""
     owners: list[str] = []
-    """The start of the source of each React component around it, the nearest first."""
+    """The start of the source of each React or Vue component around it, the nearest first."""
     pull: float | None = None
     """How near it is to the changed lines, up to 1. Below 0 it leads away. None if no lines are aimed at."""
     point: tuple[float, float] | None = None

@@ -22,6 +22,7 @@ from behaviordiff.runner.serving.site import Site
 from behaviordiff.runner.stacks.interface import Stack
 
 MAX_RESTART_SECONDS = 10
+_NAMES_A_DATABASE = re.compile(r"DATABASE|POSTGRES|MYSQL|MONGO|REDIS|^PGHOST|^DB_HOST")
 _CONTAINER_CLIENTS = {"docker", "docker-compose", "podman", "podman-compose"}
 
 
@@ -86,15 +87,18 @@ class App:
         except TimeoutError:
             raise self._timed_out(self._server, health) from None
 
-    def save_files(self) -> bool:
-        """Prepares for `restart`. False for an app that has no server of its own, or that would take too long."""
-        if not self._start or self.stack.seconds["start"] > MAX_RESTART_SECONDS:
-            return False
-        # A container keeps its data elsewhere.
-        if any(_name(process) in _CONTAINER_CLIENTS for process in self._serving):
-            return False
-        self._saved = SavedFiles(self.stack.root, self.stack.scratch / "saved")
-        return self._saved.is_whole
+    def save_files(self) -> None:
+        """Prepares for `restart`. To be called before the first start, so that each later one finds the same."""
+        # A start command may seed a database outside the copy, and then fail or seed it twice.
+        if self._start and not any(map(_NAMES_A_DATABASE.search, self._shell.env)):
+            self._saved = SavedFiles(self.stack.root, self.stack.scratch / "saved")
+
+    @property
+    def can_restart(self) -> bool:
+        """Whether a restart is quick, and may put the data back. A container keeps its data elsewhere."""
+        in_container = any(_name(process) in _CONTAINER_CLIENTS for process in self._serving)
+        is_quick = self.stack.seconds["start"] <= MAX_RESTART_SECONDS
+        return bool(self._saved and self._saved.is_whole) and is_quick and not in_container
 
     async def restart(self, access: Access) -> None:
         """Stops the server, puts back the files that `save_files` saw, and starts it again."""
@@ -102,7 +106,12 @@ class App:
         self._serving = set()
         await asyncio.to_thread(stop, [self._server])
         await asyncio.to_thread(self._saved.restore)
-        await self._launch(None, access)
+        try:
+            await self._launch(None, access)
+        except RunError as error:
+            advice = "It was started again to put its data back. Set commands.reset to do that in another way."
+            error.failure = error.failure.model_copy(update={"advice": advice})
+            raise
 
     def check(self, thorough: bool) -> None:
         """Raises if the server is gone. Only a thorough check looks at sockets, which takes some milliseconds."""

@@ -56,9 +56,9 @@ class RunningServers:
         for app in self._apps:
             await app.stack.reset()
 
-    async def save_files(self) -> bool:
-        """Prepares for `restart`. False unless the run started both servers, and can start them again quickly."""
-        return len(self._apps) == 2 and all([await asyncio.to_thread(app.save_files) for app in self._apps])
+    @property
+    def can_restart(self) -> bool:
+        return len(self._apps) == 2 and all(app.can_restart for app in self._apps)
 
     async def restart(self) -> None:
         """Starts both servers anew, with the files that they had, so that what they kept of the writes is gone."""
@@ -105,6 +105,10 @@ async def serve(
                     stack.measure(changed)
                 apps.append(App(stack, origin, getattr(ports, checkout.side)))
         await together(app.build() for app in apps)
+        config = checkouts.config
+        # A restart would end the session of `setup`, which may not be able to run twice.
+        if config.explore and not (config.commands.reset or config.setup):
+            await together(asyncio.to_thread(app.save_files) for app in apps)
         starting = [app.start(next((other for other in apps if other is not app), None), access) for app in apps]
         servers = await together([*starting, *(reach(each, each.url, access) for each in sides if each.url)])
         servers = await with_hosts(servers, next((page.url for page in checkouts.config.pages), "/"))

@@ -12,6 +12,7 @@ from behaviordiff.sampling.explore.paired_play import PairedTraces
 from behaviordiff.scenarios.actions.base import Action, last_action
 from behaviordiff.scenarios.targets import without_numbers
 
+_ID_ATTRIBUTE = re.compile(r"attribute (id|for|aria-(controls|describedby|labelledby|owns|activedescendant)) ")
 _TOKEN = re.compile(r"(?=\S*\d)\S{8,}")
 """A time or an id, rather than a count."""
 
@@ -52,6 +53,12 @@ class ActionDivergence:
         """Whether the sides differ only in words that look like a time or an id."""
         differing = [word for pair in self._words() if pair[0] != pair[1] for word in pair]
         return bool(differing) and all(map(_TOKEN.fullmatch, differing))
+
+    @property
+    def is_about_an_id(self) -> bool:
+        """Whether only an element's id differs, or a reference to one, and by no more than random letters would."""
+        old, new = self._values()
+        return bool(_ID_ATTRIBUTE.match(self.divergence.key)) and (self.is_token or len(old) == len(new) > 0)
 
     def _values(self) -> tuple[str, str]:
         finding = self.divergence.findings[0]

@@ -1,16 +1,18 @@
 """Generates one scenario at a time, by letting the explorer choose each step from what the page then offers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from behaviordiff.capture.actions.scout import Scout
 from behaviordiff.model.steps.scenario import Control, PageControls
 from behaviordiff.sampling.explore.paired_play import PairedPlay, PairedTraces
-from behaviordiff.scenarios.actions.base import Scenario
+from behaviordiff.scenarios.actions.base import FieldAction, Scenario
 from behaviordiff.scenarios.explorer import Explorer
+from behaviordiff.scenarios.targets import kind_of
 from behaviordiff.search.queue import Budget
 from behaviordiff.workspace.workspace import Workspace
 
+PROVEN_PULL = 0.65
 MAX_REFUSALS = 20
 """In one scenario: controls that turn out to be covered once they are scrolled to."""
 
@@ -29,6 +31,8 @@ class Goal:
     on_played: Callable[[PairedTraces], None] = lambda play: None
     can_scout: bool = False
     """Whether coverage alone tells that a scenario has got to the goal, so that the others need no comparing."""
+    proven_fields: set[str] = field(default_factory=set)
+    """The kinds of field that were seen to run changed lines, and so deserve other values."""
 
 
 async def extend_scenario(
@@ -43,6 +47,8 @@ async def extend_scenario(
             explorer.refuse()
             refusals += 1
             continue
+        if isinstance(action, FieldAction) and play.ran_changed_lines:
+            goal.proven_fields.add(kind_of(action.target))
         after = _score_controls(play.page_controls, goal) if play.page_controls else None
         explorer.learn(after, play.effect)
         if after_step(tuple(play.actions)):
@@ -60,5 +66,10 @@ def remember_functions(workspace: Workspace, url: str, actions: Scenario) -> int
 
 def _score_controls(listed: PageControls, goal: Goal) -> PageControls:
     """Returns the controls with their nearness to the goal."""
-    controls = [one.model_copy(update={"pull": one.pull or goal.score_control(one)}) for one in listed.controls]
+    controls = []
+    for control in listed.controls:
+        pull = control.pull or goal.score_control(control)
+        if pull is not None and control.entry and kind_of(control.target) in goal.proven_fields:
+            pull = max(pull, PROVEN_PULL)
+        controls.append(control.model_copy(update={"pull": pull}))
     return listed.model_copy(update={"controls": controls})

@@ -95,6 +95,10 @@ class PairedPlay:
         self._pair_controls()
         return True
 
+    @property
+    def ran_changed_lines(self) -> bool:
+        return self.pr.ran_changed_lines
+
     async def has_late_timers(self) -> bool:
         """Tells whether either side has a timer that was too long to wait for."""
         with suppress(*PAGE_ERRORS):

@@ -72,7 +72,10 @@ class WitnessFinder:
     async def examine(self, play: PairedTraces, number: int) -> int | None:
         """Makes witnesses of a play's new divergences. Returns the first step that has a witness, if any has."""
         divergences = [seen for seen in (await self._compare([play]))[0] if self._misses[seen.shape] < MAX_MISSES]
-        # Stop at a divergence that another viewport has a witness for, since it causes most of what follows.
+        # Component libraries draw ids at random, and it would take a replay to prove that of each.
+        divergences = [seen for seen in divergences if not _is_made_up_id(seen, play)]
+        began, count = time.monotonic(), len(self.witnesses)
+        # Stop at a divergence that an earlier exploration has a witness for, since it causes most of what follows.
         reported = next((seen.step for seen in divergences if any(map(seen.is_like, self._reported))), None)
         divergences = [seen for seen in divergences if reported is None or seen.step < reported]
         if wanted := [seen for seen in divergences if self._needs_witness(seen, divergences)]:
@@ -88,6 +91,8 @@ class WitnessFinder:
                     await self._make_witness(
                         seen, play, number, behind=self._witness_before(seen, divergences) is not None
                     )
+        if len(self.witnesses) > count:
+            self.seconds_spent += time.monotonic() - began
         return next((seen.step for seen in divergences if self._witness_of(seen) is not None), reported)
 
     def _needs_witness(self, seen: ActionDivergence, divergences: list[ActionDivergence]) -> bool:
@@ -103,7 +108,7 @@ class WitnessFinder:
     async def _make_witness(self, seen: ActionDivergence, play: PairedTraces, number: int, behind: bool) -> None:
         """Shrinks and confirms a divergence's scenario. `behind` says that a known divergence comes before it."""
         whole = best = play.actions[: seen.step]
-        began, count = time.monotonic(), len(self.witnesses)
+        began = time.monotonic()
 
         async def probe(batch: Sequence[Scenario]) -> list[Scenario | None]:
             nonlocal best
@@ -135,8 +140,6 @@ class WitnessFinder:
             self._mark_unstable(seen, TraceDiff(), number, play)
         if behind and not seen.is_regression and not stands_alone:
             self._consequences += 1
-        if len(self.witnesses) > count:
-            self.seconds_spent += time.monotonic() - began
         self._ran_past_deadline = time.monotonic() >= self.deadline
 
     async def _probe(self, tabs: TabPair, scenario: Scenario, wanted: ActionDivergence) -> Scenario | None:
@@ -204,7 +207,7 @@ class WitnessFinder:
         advice = f". It writes to the server. {RESET_ADVICE}" if needs_reset else ""
         text = f"Scenario {number} {what} after: {seen.action.describe()}{advice}"
         self.unstable.setdefault(seen.divergence.key, text)
-        if not varying and not seen.is_token and any(step.ran for step in play.pr.steps[seen.step : seen.step + 1]):
+        if not varying and not seen.is_token and _ran_changed_lines(play, seen.step):
             sides = f"the base {seen.divergence.base}, and the pr {seen.divergence.pr}"
             text = f"{seen.action.describe()} ran changed lines and differed, but not each time: {sides}."
             self.unconfirmed.setdefault(seen.divergence.key, text)
@@ -229,6 +232,16 @@ class WitnessFinder:
 
     async def _compare(self, plays: Sequence[PairedTraces]) -> tuple[list[ActionDivergence], TraceDiff]:
         return await compare(plays, self.workspace.context.noise)
+
+
+def _is_made_up_id(seen: ActionDivergence, play: PairedTraces) -> bool:
+    """Only coverage can tell that a step has no part in the change, and a side that is a URL has none."""
+    is_measured = any(step.ran for step in play.pr.steps)
+    return seen.is_about_an_id and is_measured and not _ran_changed_lines(play, seen.step)
+
+
+def _ran_changed_lines(play: PairedTraces, step: int) -> bool:
+    return any(one.ran for one in play.pr.steps[step : step + 1])
 
 
 def _wrote_to_server(play: PairedTraces) -> bool:

@@ -171,7 +171,8 @@ class ScenarioSource:
             extra_scenarios += is_extra
             self._on_played(page, play)
 
-        settings, steering = state.workspace.config.explore or Explore(max_steps=MAX_STEPS), Steering(tracker, wanted)
+        settings = state.workspace.config.explore or Explore(max_steps=MAX_STEPS)
+        steering = Steering(tracker, wanted, page.url)
         if turn.view not in state.explorers:
             seed = f"{settings.seed} {page.name}"
             state.explorers[turn.view] = make_explorer(state.workspace, seed, settings.max_steps, viewport)

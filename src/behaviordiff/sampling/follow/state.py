@@ -104,14 +104,17 @@ class FollowState:
     def note_witnesses(self, witnesses: list[StoredWitness], sought: Collection[ChangedFile] = ()) -> None:
         """Marks the files that ran last before each difference, which need no second proof.
 
-        Where no step ran any, the difference is laid on the files that ran at the load, and on those that were sought.
+        If those had all run at the load too, the difference may be due to any file that ran then, or that was sought.
         """
         for witness in witnesses:
             load, *steps = witness.pr[0].steps
-            last = next((step.ran for step in reversed(steps) if step.ran), [])
-            paths = {lines.path for lines in last or load.ran}
+            last = {lines.path for lines in next((step.ran for step in reversed(steps) if step.ran), [])}
+            at_load = {lines.path for lines in load.ran}
+            paths = last if last - at_load else at_load
             self.witnessed.update(file for file in self.meter.tracker.files if file.path in paths)
-            self.witnessed.update(file for file in sought if not last and not self.meter.tracker.total.ran.get(file))
+            self.witnessed.update(
+                file for file in sought if last <= at_load and not self.meter.tracker.total.ran.get(file)
+            )
 
     async def compare_page(self, page: Page) -> bool:
         """Adds the page to the run, unless it is there or `follow.pages` is reached. True if both sides show it.

@@ -141,7 +141,7 @@ class ControlAction(Action):
         action = cls.model_validate({"target": control.target})
         guessed = action.use in control.guesses
         weight = GUESS_WEIGHT if guessed else LINK_WEIGHT if control.leaves else cls.weight
-        variant = control.checked, control.target.nth > 0, control.query
+        variant = control.checked, control.target.nth > 0, control.query, control.icon
         yield Move(action, action.family, variant, weight, doubtful=guessed or cls.may_do_nothing, control=control)
 
 

@@ -1,5 +1,5 @@
 // Lists the controls that a user can reach, through open shadow roots and the app's own frames, and says which are never to be used.
-(options, { listenersOf, roleOf, usesOf, findHoverable, pointOn, codeOf, wordsAskedBy, examplesFor, keyListenersOf, story }) => {
+(options, { listenersOf, roleOf, usesOf, findHoverable, pointOn, codeOf, wordsAskedBy, examplesFor, keyListenersOf, findVueOwners, story }) => {
   const { avoid, selector, maxControls, signOut, hover, focus, withCode, selectorByUse } = options;
   const SIGN_OUT = new RegExp(signOut);
   // As `plain` in safety/words.py, for whose text the pattern is made.
@@ -13,6 +13,11 @@
   const frameOf = (element) => element.ownerDocument.defaultView?.frameElement;
   const parentOf = (element) => element.assignedSlot ?? element.parentElement ?? element.getRootNode().host ?? frameOf(element);
   const lineage = (element) => (element ? [element, ...lineage(parentOf(element))] : []);
+  const checksum = (text) => {
+    let sum = 0;
+    for (let at = 0; at < text.length; at++) sum = (Math.imul(sum, 31) + text.charCodeAt(at)) | 0;
+    return String(sum);
+  };
   const cut = (text, max) => (text.length > max ? text.slice(0, max - 1) + "…" : text).toWellFormed();
 
   // Whether a control's text, accessible name, attributes or destination speak of signing out. A long text is only prose.
@@ -155,6 +160,7 @@
 
   const kindOf = ({ element, role, name }) => `${role || element.localName} ${name}`;
   const alike = Map.groupBy(found, kindOf);
+  const vueOwners = withCode && findVueOwners();
   const guessed = new Map();
   const controls = [];
   const elements = [];
@@ -195,6 +201,7 @@
       entry: uses.includes("type") || uses.includes("select") ? entryOf(one) : null,
       checked: toggled,
       href: href ? href.pathname + href.hash : "",
+      icon: name ? "" : checksum(element.querySelector("svg, img, i")?.outerHTML.replace(/ (id|style)="[^"]*"/g, "") ?? ""),
       query: href?.search ?? "",
       form: own.form ? [...own.ownerDocument.forms].indexOf(own.form) : null,
       isRequired: uses.includes("toggle") && Boolean(own.validity?.valueMissing),
@@ -203,7 +210,7 @@
       keyHints: uses.includes("key") ? keyListenersOf([element, keyBox], listenersOf) : [],
       leaves: href?.protocol.startsWith("http") ? href.pathname !== location.pathname || !href.href.includes("#") : false,
       pull: focused.has(element) || restyled.has(element) ? 1 : null,
-      ...(withCode && codeOf(element, listenersOf)),
+      ...(withCode && codeOf(element, listenersOf, vueOwners)),
       point: point === "away" ? null : point,
     });
   }
@@ -217,11 +224,6 @@
     },
   };
 
-  const checksum = (text) => {
-    let sum = 0;
-    for (let at = 0; at < text.length; at++) sum = (Math.imul(sum, 31) + text.charCodeAt(at)) | 0;
-    return String(sum);
-  };
   const held = document.getAnimations().filter(({ id, playState }) => id === "behaviordiff-held" && playState === "paused");
   const delays = [...(window.__behaviordiff?.delays() ?? []), ...held.map(({ effect }) => effect.getComputedTiming().endTime)];
   const wholePage = [window, document, document.body].filter(Boolean);

@@ -2,7 +2,7 @@
 // Finding ids are made from these names.
 (element) => {
   const INPUTS = {
-    button: "button", submit: "button", reset: "button", image: "button", checkbox: "checkbox", radio: "radio",
+    button: "button", submit: "button", reset: "button", image: "button", file: "button", checkbox: "checkbox", radio: "radio",
     range: "slider", number: "spinbutton", search: "searchbox",
   };
   const tag = element.localName;
@@ -31,7 +31,7 @@
     () => labellers.map((id) => element.getRootNode().getElementById(id)?.textContent ?? "").join(" "),
     () => element.ariaLabel,
     () => [...(element.labels ?? [])].map(contentOf).join(" "),
-    () => tag === "input" && role === "button" && (element.value || element.alt || { submit: "Submit", reset: "Reset" }[element.type]),
+    () => tag === "input" && role === "button" && element.type !== "file" && (element.value || element.alt || { submit: "Submit", reset: "Reset" }[element.type]),
     () => !isField && contentOf(element),
     () => element.getAttribute("title"),
     () => element.getAttribute("placeholder"),

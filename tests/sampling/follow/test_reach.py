@@ -1,0 +1,120 @@
+"""Whole runs of the command that get to a change through a worker, data, a picture or an earlier map."""
+
+import json
+
+import pytest
+from command_line import behaviordiff
+from shop import SMALL
+
+pytestmark = pytest.mark.slow
+
+HEAD = "<!doctype html><html lang=en><title>Shop</title><link rel=icon href=data:,>"
+HEAD += "<h1>Seeds and bulbs for every garden</h1>"
+SETTINGS = {"viewports": SMALL, "thirdParty": "block", "confirmationRuns": 2, "timing": False}
+
+
+@pytest.fixture(autouse=True)
+def own_corpus(tmp_path, monkeypatch):
+    monkeypatch.setenv("BEHAVIORDIFF_CACHE", str(tmp_path / "cache"))
+
+
+def write(folder, files, **settings):
+    """A pair of texts stands for the base's and the pull request's."""
+    for index, side in enumerate(("base", "pr")):
+        (folder / side).mkdir()
+        for name, text in (files | {"behaviordiff.config.yml": json.dumps(SETTINGS | settings)}).items():
+            (folder / side / name).write_text(text[index] if isinstance(text, tuple) else text)
+
+
+def run(folder):
+    done = behaviordiff("run", "--base", "base", "--pr", "pr", "--format", "json", cwd=folder)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def logs(folder):
+    return [json.loads(file.read_text()) for file in folder.glob("behaviordiff-out/samples/*/exploration*.json")]
+
+
+def test_lines_in_a_worker_count_and_a_page_that_runs_no_change_is_not_timed(tmp_path):
+    start = 'const worker = new Worker("/sum.js"); worker.onmessage = (e) => { total.textContent = e.data };'
+    worker = "onmessage = (event) => {{\n  postMessage(event.data + {});\n  if (!event.data) close({});\n}};"
+    page = f"{HEAD}<button id=add>Add</button><p id=total></p><script src=/app.js></script>"
+    files = {"index.html": page, "app.js": f"{start}\nadd.onclick = () => worker.postMessage(1);"}
+    write(tmp_path, files | {"sum.js": (worker.format(1, 1), worker.format(2, 2))}, timing={}, follow={"timeLimit": 10})
+    report = run(tmp_path)
+    assert [finding["witness"]["steps"] for finding in report["findings"]] == [['Click button "Add"']]
+    assert [(file["ran"], file["notRun"]) for file in report["coverage"]["files"]] == [([2], [3])]
+    assert any("runs none of the changed code" in note["text"] for note in report["notes"])
+
+
+def test_a_picture_that_only_a_step_shows_is_compared(tmp_path):
+    picture = '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="40"><circle r="{}"/></svg>'
+    page = f"""{HEAD}<button onclick="this.outerHTML = '<img alt=Pot src=/pot.svg>'">Show</button>"""
+    explore = {"scenarioBudget": 1, "maxSteps": 1}
+    write(
+        tmp_path,
+        {"index.html": page, "pot.svg": (picture.format(10), picture.format(30))},
+        explore=explore,
+        follow=False,
+    )
+    report = run(tmp_path)
+    assert [finding["title"] for finding in report["findings"]] == [
+        'Click button "Show": image "Pot": its pixels changed'
+    ]
+    assert report["coverage"]["shown"] == ["pot.svg"]
+
+
+def test_what_works_only_once_is_confirmed_since_the_servers_data_is_put_back(tmp_path):
+    server = """const fs = require("fs");
+    let taken = false;
+    require("http").createServer((request, response) => {{
+      const text = request.method !== "POST" ? "" : taken || fs.existsSync("taken") ? "Gone" : "{}";
+      if (text) {{ taken = true; fs.writeFileSync("taken", "") }}
+      response.setHeader("content-type", "text/html");
+      response.end(`{}<form method=post><button>Take</button></form><p>${{text}}`);
+    }}).listen(process.env.PORT, "127.0.0.1");"""
+    files = {"server.js": (server.format("Yours", HEAD), server.format("Ours", HEAD))}
+    settings = {
+        "commands": {"start": "node server.js"},
+        "explore": {"scenarioBudget": 1, "maxSteps": 1},
+        "follow": False,
+    }
+    write(tmp_path, files, **settings)
+    (finding,) = run(tmp_path)["findings"]
+    assert (finding["before"], finding["after"]) == ("Yours", "Ours")
+
+
+def test_after_a_map_the_first_scenario_goes_straight_to_the_change(tmp_path):
+    buttons = "".join(f"<button id={name}>{name.title()}</button>" for name in ("one", "two"))
+    page = f"{HEAD}{buttons}<button id=deep hidden>Deep</button><p id=note></p><script src=/app.js></script>"
+    script = "function price() {{\n  return {};\n}}\n"
+    app = "two.onclick = () => { deep.hidden = false };\ndeep.onclick = () => { note.textContent = price() };"
+    files = {"index.html": HEAD, "far.html": page + "<script src=/price.js></script>", "app.js": app}
+    write(tmp_path, files | {"price.js": (script.format(9), script.format(90))})
+    done = behaviordiff("map", "--app", "pr", "--minutes", "2", cwd=tmp_path)
+    assert done.stdout.startswith("Found ways to"), done.stderr
+    (finding,) = run(tmp_path)["findings"]
+    assert finding["witness"]["steps"] == ['Click button "Two"', 'Click button "Deep"']
+    (entry,) = (
+        one
+        for file in tmp_path.glob("cache/corpus/*")
+        for one in json.loads(file.read_text())["entries"]
+        if one["actions"] and "price.js" in one["functions"]
+    )
+    (log,) = logs(tmp_path)
+    assert (log["scouted"], log["scenarios"][0][: len(entry["actions"])]) == (0, entry["actions"])
+
+
+def test_a_worker_that_only_fills_a_cache_is_left_out_of_scenarios(tmp_path):
+    files = {f"{number}.txt": "x" for number in range(25)}
+    worker = (
+        f'oninstall = (e) => e.waitUntil(caches.open("a").then((cache) => cache.addAll({json.dumps(list(files))})))'
+    )
+    page = f'{HEAD}<button id=go>Go</button><script>navigator.serviceWorker.register("/sw.js")</script>'
+    page += "<script src=/a.js></script>"
+    script = "go.onclick = () => {{\n  go.textContent = {};\n}};"
+    write(tmp_path, files | {"index.html": page, "sw.js": worker, "a.js": (script.format(1), script.format(2))})
+    report = run(tmp_path)
+    assert len(report["findings"]) == 1
+    assert any("ran without it" in note["text"] for note in report["notes"])

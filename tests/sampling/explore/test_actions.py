@@ -49,7 +49,7 @@ addEventListener("keydown", (e) => { if (e.ctrlKey && e.key === "k") say("Palett
 addEventListener("resize", () => { if (innerWidth === 700) say("Wide") });
 </script>"""
 INNER = """<!doctype html><title>Inner</title><link rel=icon href=data:,>
-<button onclick="(opener ?? parent).say(opener ? 'Paid' : 'Bigger'); if (opener) close()">Go on</button>"""
+<button onclick="(opener ?? parent).say(opener ? 'Paid' : 'Bigger'); if (opener) window.close()">Go on</button>"""
 SITE = {"/": PAGE, "/inner.html": INNER}
 STEPS = [
     ('Drag li "Fern" onto li "Fig"', "Fern on Fig"),
@@ -58,6 +58,7 @@ STEPS = [
     ('Upload "sample.csv" with button "Orders"', "Read sample.csv name"),
     ('Click button "Import"', "Read sample.csv name"),
     ('Upload "sample.md" with button "Import"', "Read sample.md # Ap"),
+    ('Click button "Import"', "Read sample.md # Ap"),
     ('Paste "123456" into text box "Code"', "Pasted 123456"),
     ('Type "Apple" into text box "Code" and leave it', "Left Apple"),
     ('Turn the mouse wheel over div "Rows"', "Scrolled"),

@@ -24,6 +24,7 @@ from behaviordiff.model.run import Run
 
 
 def build_report(folder: RunFolder, run: Run, known: Results | None = None) -> Report:
+    """Compares all that a run folder holds, and returns the judged report. `known` spares work already done."""
     context = DiffContext.of(run, folder.picture)
     found = FindingSet()
     hidden: Counter[str] = Counter()

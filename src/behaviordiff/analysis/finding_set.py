@@ -20,7 +20,7 @@ class FindingSet:
         self._remarks: dict[Lists, dict[tuple[object, ...], Remark]] = {kind: {} for kind in get_args(Lists)}
 
     def add(self, result: Result, page: str, viewport: str = "") -> None:
-        """A module takes the place of a page, and has no viewport."""
+        """Adds a differ's result for a page, or for a module, which has no viewport."""
         repeats: Counter[tuple[object, ...]] = Counter()
         for finding in result.findings:
             finding = finding.model_copy(update={"key": without_digests(finding.key)})
@@ -30,7 +30,7 @@ class FindingSet:
             name = hashlib.sha256(repr((identity, repeats[identity])).encode()).hexdigest()[:12]
             known = self._findings.get(name)
             self._findings[name] = (
-                _joined(known, finding, viewport)
+                _merge_viewports(known, finding, viewport)
                 if known
                 else finding.model_copy(
                     update={
@@ -56,7 +56,8 @@ class FindingSet:
         return list(self._remarks[kind].values())
 
 
-def _joined(known: Finding, again: Finding, viewport: str) -> Finding:
+def _merge_viewports(known: Finding, again: Finding, viewport: str) -> Finding:
+    """Joins the same finding from two viewports."""
     filmed = {video.viewport for video in known.videos}
     return known.model_copy(
         update={

@@ -14,11 +14,14 @@ _AROUND: dict[str, Any] = {"links": True, "place": {"heading"}}
 
 
 def with_fingerprints(findings: list[Finding], pictures: Pictures) -> list[Finding]:
-    """A differ may have put in `fingerprint` what the finding's other fields cut short."""
+    """Gives each finding a hash of what it saw.
+
+    A differ may have put in `fingerprint` what the finding's other fields cut short.
+    """
     picture = lru_cache(maxsize=4)(lambda path: decode(pictures(path)))
 
     def fingerprint(finding: Finding) -> str:
-        digest = hashlib.sha256(without_digests(repr(_values(finding))).encode())
+        digest = hashlib.sha256(without_digests(repr(_list_stable_values(finding))).encode())
         # Nothing but the pixels says what a repainted element now shows.
         for shots in finding.shots if finding.rule == "paint" else []:
             for box in finding.regions:
@@ -30,11 +33,12 @@ def with_fingerprints(findings: list[Finding], pictures: Pictures) -> list[Findi
 
 
 def without_digests(text: str) -> str:
-    """A secret's digest is made with a new key in each run."""
+    """Removes the digests of secrets, which are made with a new key in each run."""
     return _SECRET_DIGEST.sub("", text)
 
 
-def _values(finding: Finding) -> list[object]:
+def _list_stable_values(finding: Finding) -> list[object]:
+    """Lists the parts of a finding that stay the same from run to run for the same difference."""
     # A figure differs in every run, and a message's key is its text less what does.
     if finding.metric or finding.category == "console":
         return []

@@ -14,13 +14,14 @@ IN_A_TITLE, IN_A_WITNESS = 100, 2000
 
 
 def compare_functions(log: FunctionLog | None, found: FindingSet) -> list[ExportResult]:
+    """Adds each export's findings to `found`, and returns a summary of each export."""
     if not log:
         return []
     results: dict[str, Result] = defaultdict(Result)
     for export in sorted(log.exports, key=lambda export: not export.changed):
         result = results[export.module]
         if export.gone or export.load_error:
-            result.findings.append(_lost(export))
+            result.findings.append(_report_lost_export(export))
         result.findings += filter(None, (witness_finding(export, witness, log) for witness in export.witnesses))
         if export.not_tested:
             name = {"": "The module", "default": "The default export"}.get(export.name, export.name)
@@ -36,6 +37,7 @@ def compare_functions(log: FunctionLog | None, found: FindingSet) -> list[Export
 
 
 def witness_finding(export: TestedExport, stored: CallWitness, log: FunctionLog) -> Finding | None:
+    """Returns the finding for a stored call, or None if its outcomes do not differ."""
     last = {side: stored.outcomes[side][-1] for side in SIDES}
     difference = diff_step(0, last["base"], last["pr"], log.is_across_languages)
     if not difference:
@@ -66,7 +68,8 @@ def witness_finding(export: TestedExport, stored: CallWitness, log: FunctionLog)
     )
 
 
-def _lost(export: TestedExport) -> Finding:
+def _report_lost_export(export: TestedExport) -> Finding:
+    """Returns the finding for an export that is gone, or whose module no longer loads."""
     if export.gone:
         seen = CallChange(call=export.name, before="is exported", after="is gone")
     else:

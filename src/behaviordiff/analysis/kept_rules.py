@@ -20,6 +20,7 @@ _CUT_BY = {
 
 
 def with_hiding_rules(comparison: Comparison, run: Run) -> Comparison:
+    """Names on each finding and gap the edit to the config that would have hidden it."""
     if not run.kept_rules:
         return comparison
 
@@ -71,6 +72,7 @@ def _spares(rule: KeptRule, remark: Remark, run: Run) -> bool:
 
 
 def _hides(rule: KeptRule, finding: Finding, run: Run) -> bool:
+    """Tells whether the pull request's version of this rule would have hidden the finding."""
     within = finding.element.within if finding.element else []
     metric = finding.metric
     match rule.key.split("."):

@@ -29,6 +29,7 @@ def compare_page(
     hidden: Counter[str],
     known: Results,
 ) -> PageResult:
+    """Adds a page's findings in each viewport to `found`, and returns its summary."""
     compared: list[str] = []
     identical: list[str] = []
     shots: list[Shots] = []
@@ -62,7 +63,7 @@ def compare_page(
         if result.loads:
             firsts = [next(iter(usable(side)), None) for side in (base, pr)]
             if not compared:
-                totals = [_totals(first) if first else None for first in firsts]
+                totals = [_count_totals(first) if first else None for first in firsts]
                 hidden.update(Counter(base[0].hidden) | Counter(pr[0].hidden))
             compared.append(viewport.name)
             if pr[0].identical:
@@ -83,7 +84,8 @@ def compare_page(
     )
 
 
-def _totals(sample: Sample) -> Totals:
+def _count_totals(sample: Sample) -> Totals:
+    """Adds up a sample's requests, scripts, messages and violations."""
     requests = [request for request in sample.requests if request.at_load]
     slowest = sorted(requests, key=lambda request: -request.duration_ms)[:3]
     levels = Counter(message.level for message in sample.messages)

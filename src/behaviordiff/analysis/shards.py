@@ -13,7 +13,7 @@ from behaviordiff.model.run import Run, Shard
 
 
 def read_shards(folders: list[Path]) -> dict[Path, Run]:
-    """The shards that ran to their end. One that failed left error.json, and is missing like one that never ran."""
+    """Reads the shards that ran to their end. One that failed is missing, like one that never ran."""
     runs = {folder: RunFolder(folder).run() for folder in folders if not (folder / "error.json").is_file()}
     if not runs:
         raise RunError("No shard ran to its end.", advice="Each folder's error.json says why.")
@@ -31,6 +31,7 @@ def read_shards(folders: list[Path]) -> dict[Path, Run]:
 
 
 def join_shards(runs: dict[Path, Run], out: RunFolder, earlier: SeenRun | None = None) -> None:
+    """Copies the shards' files into one folder, and writes a run.json that names what is missing."""
     for folder in runs:
         # Two shards may both have followed the diff to one page, and their samples must not be mixed.
         taken = {view for view in (out.root / "samples").glob("*/*") if view.is_dir()}
@@ -66,7 +67,7 @@ def join_shards(runs: dict[Path, Run], out: RunFolder, earlier: SeenRun | None =
     merged = {
         "shard": None,
         "earlier": earlier,
-        "added": _all_added(list(runs.values()), pages),
+        "added": _merge_added(list(runs.values()), pages),
         "missing": missing,
         "config": first.config.model_copy(update={"pages": pages}),
         "warnings": list(dict.fromkeys(warnings)),
@@ -80,7 +81,8 @@ def join_shards(runs: dict[Path, Run], out: RunFolder, earlier: SeenRun | None =
     out.save_run(first.model_copy(update=merged))
 
 
-def _all_added(runs: list[Run], listed: list[Page]) -> Added:
+def _merge_added(runs: list[Run], listed: list[Page]) -> Added:
+    """Joins the pages and viewports that following added in each shard."""
     pages = {page.name: page for run in runs for page in run.added.pages}
     viewports: dict[str, list[AddedViewport]] = {}
     for name, own in (item for run in runs for item in run.added.viewports.items()):

@@ -22,7 +22,7 @@ MAX_LISTED = 10
 
 
 def with_shared_places(findings: list[Finding]) -> list[Finding]:
-    """One change on several pages is one entry, so its title keeps only what its places have in common."""
+    """Cuts the place of a change that several pages have down to what they share, since it is one entry."""
     repeats: dict[Identity, list[Finding]] = defaultdict(list)
     for finding in findings:
         repeats[identity(finding)].append(finding)
@@ -33,7 +33,7 @@ def with_shared_places(findings: list[Finding]) -> list[Finding]:
         lines = [describe_place(f"{one.page}:", place) for one, place in zip(group, places, strict=True) if place]
         for finding in group:
             if finding.evidence and any(place != shared for place in places):
-                widened[finding.id] = _retold(finding, at_place(finding.evidence, shared), lines)
+                widened[finding.id] = _with_evidence(finding, at_place(finding.evidence, shared), lines)
     return [widened.get(finding.id, finding) for finding in findings]
 
 
@@ -43,7 +43,7 @@ def with_links_to_lost_pages(findings: list[Finding], folder: RunFolder, run: Ru
     if not lost:
         return findings
     links: dict[Address, dict[str, PageLink]] = defaultdict(dict)
-    for address, link in _links(folder, run):
+    for address, link in _list_links(folder, run):
         links[address].setdefault(link.page, link)
     for id_, seen in lost.items():
         own = links[_address(_absolute(seen.url, run))]
@@ -54,20 +54,21 @@ def with_links_to_lost_pages(findings: list[Finding], folder: RunFolder, run: Ru
         lines = [describe_link(link) for link in seen.links] if len(seen.links) > 1 else []
         # Pages that are gone alike are one entry, whose title is that of the first.
         others = [describe(other) for id_, other in lost.items() if id_ != finding.id and other.problem == seen.problem]
-        return _retold(finding, seen, lines + others)
+        return _with_evidence(finding, seen, lines + others)
 
     return [completed(finding) if finding.id in lost else finding for finding in findings]
 
 
-def _retold(finding: Finding, seen: Evidence, lines: list[str]) -> Finding:
+def _with_evidence(finding: Finding, seen: Evidence, lines: list[str]) -> Finding:
+    """Returns a finding with other evidence, its new title, and these lines added to its details."""
     lines = list(dict.fromkeys(lines))
     more = [f"and {len(lines) - MAX_LISTED} more"] if len(lines) > MAX_LISTED else []
     details = [*finding.details, *lines[:MAX_LISTED], *more]
     return finding.model_copy(update={"evidence": seen, "title": describe(seen), "details": details})
 
 
-def _links(folder: RunFolder, run: Run) -> Iterator[tuple[Address, PageLink]]:
-    """Those of each page that loads on pr. Within a view, the ones that show come first."""
+def _list_links(folder: RunFolder, run: Run) -> Iterator[tuple[Address, PageLink]]:
+    """Yields the links of each page that loads on the pull request, the visible ones first."""
     for page in run.pages:
         for viewport in run.viewports_of(page):
             sample = next(iter(usable(folder.samples(folder.place("pr", page.name, viewport.name)))), None)

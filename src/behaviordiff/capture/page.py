@@ -58,6 +58,7 @@ async def capture_page(
 
 
 async def scroll_through(visit: Visit, page: Page) -> list[str]:
+    """Scrolls to the end of the page and back, so that lazy content loads. Returns notes for the report."""
     visit.traffic.loading = False
     await visit.begin(HORIZON_MS)
     notes = []
@@ -76,7 +77,7 @@ async def scroll_through(visit: Visit, page: Page) -> list[str]:
 
 
 async def _scroll_to_the_end(visit: Visit, page: Page) -> bool:
-    """False if there was nothing to scroll."""
+    """Scrolls the page and its panels to their ends. Returns False if there was nothing to scroll."""
     states = ["underway"]
     options = {
         "mostPixels": MAX_SCROLL_PIXELS,
@@ -136,9 +137,9 @@ async def read_events(visit: Visit, start: tuple[int, int] = (0, 0), end: tuple[
     """Return the messages and requests between two of the visit's `event_counts`, without the ignored ones."""
     end = end or visit.event_counts
     events = Sample(
-        messages=(await messages(visit, start[0]))[: end[0] - start[0]],
+        messages=(await read_messages(visit, start[0]))[: end[0] - start[0]],
         requests=(await visit.traffic.exchanges(start[1]))[: end[1] - start[1]],
-        dropped=dropped(visit),
+        dropped=list_dropped(visit),
     )
     return apply_rules(events, visit.browser_side.config.ignore)
 
@@ -159,7 +160,7 @@ async def collect(page: OpenPage, signals: Iterable[Signal], sample: Sample) -> 
 
 
 async def describe(visit: Visit, page: Page, loaded: LoadResult) -> Sample:
-    """What is known of a visit without asking the page, which may have hung."""
+    """Returns what is known of a visit without asking the page, which may have hung."""
     await visit.learn_cookies()
     notes = [Remark(text=text) for text in loaded.notes]
     sample = Sample(
@@ -173,15 +174,16 @@ async def describe(visit: Visit, page: Page, loaded: LoadResult) -> Sample:
         broken_by_script=loaded.broken_by_script,
         play_failure=loaded.play_failure,
         requests=await visit.traffic.exchanges(),
-        messages=await messages(visit),
+        messages=await read_messages(visit),
         notes=notes,
-        dropped=dropped(visit),
+        dropped=list_dropped(visit),
     )
     # `observe` applies the rules once it has added the violations.
     return sample if loaded.outcome == "ok" else apply_rules(sample, visit.browser_side.config.ignore)
 
 
-def dropped(visit: Visit) -> list[Remark]:
+def list_dropped(visit: Visit) -> list[Remark]:
+    """Lists the console messages and requests that were too many to keep."""
     flood = f"The console was flooded: like messages were thinned, and at most {MAX_MESSAGES:,} of a level kept."
     requests = f"Only the first {MAX_REQUESTS:,} requests were compared."
     advice = "The key ignore.messages can leave a flood out."
@@ -191,8 +193,8 @@ def dropped(visit: Visit) -> list[Remark]:
     return remarks + [Remark(category="network", text=text) for text in cuts]
 
 
-async def messages(visit: Visit, start: int = 0) -> list[Message]:
-    """The console messages so far, from the one at `start`, each with its original source where that is known."""
+async def read_messages(visit: Visit, start: int = 0) -> list[Message]:
+    """Returns the console messages from the one at `start`, each with its original source where that is known."""
     locate = visit.browser_side.source_maps.locate
     lines = visit.console.lines[start:]
     return [visit.console.message(line, await locate(line.frames, visit.context.request)) for line in lines]

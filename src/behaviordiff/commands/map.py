@@ -6,10 +6,10 @@ from dataclasses import replace
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.folder import RunFolder
 from behaviordiff.model.run import Progress
+from behaviordiff.model.wording import format_count
 from behaviordiff.runner.checkout.changes import track_changes
 from behaviordiff.sampling.flows import sign_in
 from behaviordiff.sampling.mapping import AppMapper, save_corpus
-from behaviordiff.sampling.notes import format_count
 from behaviordiff.workspace.copies import ChosenSides, begin_run, checked_out, temporary_folder
 from behaviordiff.workspace.opening import open_workspace, read_inputs
 

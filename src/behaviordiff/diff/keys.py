@@ -52,23 +52,24 @@ _REVERSED: dict[ElementEvent, str] = {
 
 
 def key_of(seen: ValueChange | ElementChange | Restyling | RequestChange | PageChange | StepChange) -> str:
+    """Returns the key for a finding with this evidence."""
     match seen:
         case ValueChange():
-            return _value(seen)
+            return _spell_value(seen)
         case ElementChange():
-            return _element(seen)
+            return _spell_element(seen)
         case Restyling():
             values = ", ".join(f"{one.name} {one.before} → {one.after}" for one in seen.properties)
             return f"{seen.now or 'style'}: {values}" + (f" and {seen.more} more" if seen.more else "")
         case RequestChange():
-            return _request(seen)
+            return _spell_request(seen)
         case PageChange():
-            return _page(seen)
+            return _spell_page(seen)
         case StepChange():
-            return _step(seen)
+            return _spell_step(seen)
 
 
-def _value(seen: ValueChange) -> str:
+def _spell_value(seen: ValueChange) -> str:
     before, after = (f'"{value or ""}"' if seen.quoted else value or "" for value in (seen.before, seen.after))
     if seen.before is not None and seen.after is not None:
         return " ".join(filter(None, (f"{seen.subject}:", seen.property, f"{before} → {after}")))
@@ -76,7 +77,7 @@ def _value(seen: ValueChange) -> str:
     return f"{seen.subject}: {seen.property}={value} {verb}"
 
 
-def _element(seen: ElementChange) -> str:
+def _spell_element(seen: ElementChange) -> str:
     template = (seen.reverse and _REVERSED.get(seen.change)) or _ELEMENTS[seen.change]
     return template.format(
         subject=seen.subject,
@@ -91,7 +92,7 @@ def _element(seen: ElementChange) -> str:
     )
 
 
-def _request(seen: RequestChange) -> str:
+def _spell_request(seen: RequestChange) -> str:
     endpoint, delta = seen.endpoint, seen.pr_count - seen.base_count
     verb, was = ("now fails", f"{seen.before} → ") if seen.before else ("is new, and fails", "")
     fixed = f"no longer fails: {was}{seen.after}" if seen.after else "failed, and is no longer requested"
@@ -111,7 +112,7 @@ def _request(seen: RequestChange) -> str:
     }[seen.change]
 
 
-def _page(seen: PageChange) -> str:
+def _spell_page(seen: PageChange) -> str:
     problem = seen.problem
     redirect = "no longer redirects" if seen.after is None else f"now redirects to {seen.after}"
     return {
@@ -125,7 +126,7 @@ def _page(seen: PageChange) -> str:
     }[seen.change]
 
 
-def _step(seen: StepChange) -> str:
+def _spell_step(seen: StepChange) -> str:
     match seen.change:
         case "url":
             return f"url {seen.before} → {seen.after}"

@@ -13,7 +13,7 @@ Samples = Sequence[Mapping[str, str]]
 
 
 def diff_named_values(base: Samples, pr: Samples, noise: BuildNoise, category: Category, rule: str) -> Result:
-    """Names that agree up to their first dot are the fields of one thing, which gets one finding."""
+    """Compares values by their names. Names that agree up to their first dot get one finding."""
     result, findings, unstable = Result(), dict[str, Finding](), []
     old, new = ([{noise.canonical(name): text for name, text in one.items()} for one in side] for side in (base, pr))
     for name in sorted({name for values in (*old, *new) for name in values} if old and new else ()):

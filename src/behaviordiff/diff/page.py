@@ -18,7 +18,7 @@ _SIGN_IN = re.compile(r"[/#]((log|sign)[-_]?(in|on)|sso|authorize)($|[/.#])", re
 
 
 def diff_page(base: Sequence[Sample], pr: Sequence[Sample], noise: BuildNoise, viewport: str) -> tuple[Result, bool]:
-    """Also says whether the page's content can be compared."""
+    """Judges whether each side shows the page. Also returns whether its content can be compared."""
     old, new = _best(base), _best(pr)
     shots = Shots(viewport=viewport, base=old.screenshot, pr=new.screenshot)
 
@@ -42,11 +42,15 @@ def diff_page(base: Sequence[Sample], pr: Sequence[Sample], noise: BuildNoise, v
         if old.status in MISSING and new.status not in MISSING and new.outcome != "ok":
             return finding(new.outcome, "regression", _failure("new-and-broken", new)), False
         return _not_compared(old, new), False
-    if all(_lands_on_sign_in(one) and _works(one) for one in (old, new)) and _place(old.url) == _place(new.url):
+    if all(_lands_on_sign_in(one) and _works(one) for one in (old, new)) and _normalize_url(old.url) == _normalize_url(
+        new.url
+    ):
         return _not_compared(old, new), False
     if not _works(new):
         if new.status in MISSING:
-            return finding("gone", "regression", PageChange(change="gone", problem=_trouble(new), url=new.asked)), False
+            return finding(
+                "gone", "regression", PageChange(change="gone", problem=_describe_failure(new), url=new.asked)
+            ), False
         return finding("redirect" if new.outcome == "ok" else new.outcome, "regression", _failure("broken", new)), False
     if not _works(old):
         if old.status in MISSING:
@@ -61,8 +65,8 @@ def diff_page(base: Sequence[Sample], pr: Sequence[Sample], noise: BuildNoise, v
             (found,) = finding("failed", "regression", _failure("intermittent", failures[0]), failures[0]).findings
             return Result([found.model_copy(update={"intermittent": True})]), False
         result.samples_wanted = samples_to_judge(len(failures), len(pr))
-    result.set_aside("page", [f"one load {_trouble(sample)}" for sample in (*base, *pr) if not _works(sample)])
-    places = [{_place(noise.canonical(sample.url)) for sample in side if _works(sample)} for side in (base, pr)]
+    result.set_aside("page", [f"one load {_describe_failure(sample)}" for sample in (*base, *pr) if not _works(sample)])
+    places = [{_normalize_url(noise.canonical(sample.url)) for sample in side if _works(sample)} for side in (base, pr)]
     if len(places[0]) == len(places[1]) == 1 and places[0] != places[1]:
         before, after = (_path(sample.url) if _redirects(sample) else None for sample in (old, new))
         return finding("redirect", "change", PageChange(change="redirect", before=before, after=after)), False
@@ -74,10 +78,11 @@ def diff_page(base: Sequence[Sample], pr: Sequence[Sample], noise: BuildNoise, v
 
 
 def _not_compared(old: Sample, new: Sample) -> Result:
+    """Returns the reason why a page that neither side shows was not compared."""
     before, after = (
         f"redirects to a {'password form' if one.password_form else 'sign-in page'} at {_route(one.url)}"
         if one.outcome == "ok"
-        else _trouble(one)
+        else _describe_failure(one)
         for one in (old, new)
     )
     reason = f"on both sides it {after}" if before == after else f"on base it {before}; on pr it {after}"
@@ -89,7 +94,7 @@ def _not_compared(old: Sample, new: Sample) -> Result:
 
 
 def _lands_on_sign_in(sample: Sample) -> bool:
-    """A form that asks for an address first has no password yet, and a route need not begin with a slash."""
+    """Tells whether a load was sent to a sign-in page, which may ask for an address and no password yet."""
     asked, landed = _route(sample.asked), _route(sample.url)
     if _SIGN_IN.search(asked) or asked == landed:
         return False
@@ -99,12 +104,12 @@ def _lands_on_sign_in(sample: Sample) -> bool:
 
 
 def _route(url: str) -> str:
-    """Without its queries, which in a sign-in page's address are made anew each time."""
+    """Returns a URL without its queries, which in a sign-in page's address are made anew each time."""
     return "#".join(part.partition("?")[0] for part in url.split("#", 1))
 
 
 def with_blanks(samples: Sequence[Sample], others: Sequence[Sample]) -> list[Sample]:
-    """A placeholder whose script failed counts as blank, unless the other side shows no more when it works."""
+    """Marks as blank each placeholder whose script failed, unless the other side shows no more when it works."""
     most = max(other.characters for other in others)
     judged = []
     for sample in samples:
@@ -118,7 +123,7 @@ def with_blanks(samples: Sequence[Sample], others: Sequence[Sample]) -> list[Sam
 
 
 def usable(samples: Sequence[Sample]) -> list[Sample]:
-    """The samples that show the page, without a first one that a cold server spoilt."""
+    """Returns the samples that show the page, without a first one that a cold server spoilt."""
     good = [sample for sample in samples if _works(sample)]
     failed = [sample.failed_requests for sample in good]
     return good[1:] if len(good) > 2 and failed[0] > max(failed[1:]) else good
@@ -133,11 +138,11 @@ def _works(sample: Sample) -> bool:
 
 
 def _redirects(sample: Sample) -> bool:
-    return _place(sample.url) != _place(sample.asked)
+    return _normalize_url(sample.url) != _normalize_url(sample.asked)
 
 
-def _place(url: str) -> str:
-    """A URL without what hosts add and drop at will. A fragment counts where it is a route."""
+def _normalize_url(url: str) -> str:
+    """Returns a URL without what hosts add and drop at will. A fragment counts where it is a route."""
     route = re.search(r"#!?(/[^?]+)", url)
     return re.sub(r"(/index)?(\.html?)?/?$", "", unquote(_path(url))) + (route[1] if route else "")
 
@@ -147,11 +152,11 @@ def _path(url: str) -> str:
 
 
 def _failure(change: PageEvent, sample: Sample) -> PageChange:
-    return PageChange(change=change, problem=_trouble(sample))
+    return PageChange(change=change, problem=_describe_failure(sample))
 
 
-def _trouble(sample: Sample) -> str:
-    """What a sample does instead of showing the page. It is part of a key, so rewording it changes ids."""
+def _describe_failure(sample: Sample) -> str:
+    """Says what a sample does instead of showing the page. It is part of a key, so rewording it changes ids."""
     if sample.outcome == "ok":
         return f"redirects to a password form at {_path(sample.url)}"
     problem = sample.problem
@@ -163,7 +168,7 @@ def _trouble(sample: Sample) -> str:
 
 
 def _lost_scripts(sample: Sample) -> dict[str, str]:
-    """In words, by URL."""
+    """Maps the URL of each script that did not load to a sentence that says why."""
     lost = [request for request in sample.requests if request.type == "script" and (request.failed or request.blocked)]
     reasons = ("blocked by thirdParty" if one.blocked else one.failure or one.status for one in lost)
     return {one.url: f"the script {one.url} did not load ({why})" for one, why in zip(lost, reasons, strict=True)}

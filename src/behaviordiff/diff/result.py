@@ -61,7 +61,7 @@ def and_more(category: Category, left_out: int, noun: str, contents: Iterable[st
 
 
 def capped(findings: list[Finding], noun: str) -> list[Finding]:
-    """The worst findings, so that a flood of changes cannot push a regression out."""
+    """Keeps the worst findings and counts the rest, so that a flood of changes cannot push a regression out."""
     ordered = sorted(findings, key=lambda finding: finding.kind != "regression")
     if len(ordered) <= MAX_FINDINGS:
         return ordered

@@ -15,6 +15,7 @@ from behaviordiff.model.sample import Sample
 
 
 def diff_view(base: Sequence[Sample], pr: Sequence[Sample], viewport: str, context: DiffContext) -> Result:
+    """Compares one page's samples in one viewport: first whether it loads, and then each signal."""
     base, pr = with_failed_plays(with_blanks(base, pr), with_blanks(pr, base))
     result, comparable = diff_page(base, pr, context.noise, viewport)
     if not comparable:

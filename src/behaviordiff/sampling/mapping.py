@@ -9,6 +9,7 @@ from behaviordiff.capture.actions.scout import Scout
 from behaviordiff.capture.actions.tab import Tab
 from behaviordiff.changes.hints.routes import paths_in_source
 from behaviordiff.config.settings import Explore, Page
+from behaviordiff.model.wording import format_count
 from behaviordiff.runner.cache import cache_folder, drop_least_used
 from behaviordiff.runner.discovery.pages import listed_pages
 from behaviordiff.sampling.explore.generating import Goal, extend_scenario, remember_functions
@@ -16,7 +17,6 @@ from behaviordiff.sampling.explore.pages import make_explorer
 from behaviordiff.sampling.follow.frontier import Frontier
 from behaviordiff.sampling.follow.scenarios import MAX_STEPS
 from behaviordiff.sampling.follow.scouting import scout
-from behaviordiff.sampling.notes import format_count
 from behaviordiff.scenarios.actions.base import Scenario
 from behaviordiff.scenarios.explorer import Explorer
 from behaviordiff.search.queue import Budget, Candidate, run_search

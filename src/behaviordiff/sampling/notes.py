@@ -47,10 +47,6 @@ def join_some(names: list[str], limit: int) -> str:
     return f"{joined} and {len(names) - limit} more" if len(names) > limit else joined
 
 
-def format_count(number: int, noun: str) -> str:
-    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
-
-
 def _join_urls(workspace: Workspace, urls: Iterable[str]) -> str:
     scrub = _make_url_scrubber(workspace)
     return join_some(sorted({scrub(url.partition("?")[0]) for url in urls}), MAX_URLS_IN_A_NOTE)

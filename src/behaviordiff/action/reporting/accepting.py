@@ -19,7 +19,7 @@ from behaviordiff.github.transport import GitHubError, fail_on_refusal
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.findings.review import Acceptance
 from behaviordiff.model.report import Report
-from behaviordiff.report.content.figures import format_count
+from behaviordiff.model.wording import format_count
 
 MAX_WAIT_S = 480
 POLL_INTERVAL_S = 5.0

@@ -33,10 +33,11 @@ AUDIENCES: list[Audience] = ["user-facing", "unknown", "safe"]
 
 
 def with_audiences(findings: list[Finding], links: dict[str, CauseLink], notes: list[Remark]) -> list[Finding]:
+    """Gives each finding its audience. One that leads to a change that users meet is met by them too."""
     # A page whose pixels differ, or were not all compared, cannot vouch for a new wrapper.
     doubtful = {item.page for item in findings if item.category == "visual"}
     doubtful |= {note.page for note in notes if note.category == "visual"}
-    answers = {finding.id: _answer(finding, finding.page in doubtful) for finding in findings}
+    answers = {finding.id: _guess_audience(finding, finding.page in doubtful) for finding in findings}
     for finding in [finding for finding in findings if answers[finding.id][0] == "user-facing"]:
         answer = answers[finding.id]
         for effect in chain(finding, links)[:-1]:
@@ -51,7 +52,8 @@ def with_audiences(findings: list[Finding], links: dict[str, CauseLink], notes: 
     ]
 
 
-def _answer(finding: Finding, pixels_in_doubt: bool) -> AudienceAnswer:
+def _guess_audience(finding: Finding, pixels_in_doubt: bool) -> AudienceAnswer:
+    """Returns who meets a finding and why, going by its category, rule and attribute."""
     default = BY_RULE.get((finding.category, finding.rule), CATEGORIES[finding.category].audience)
     if finding.category != "dom" or finding.rule in ("storage", "scrolled-text", "frame", "dead-link"):
         return default

@@ -10,11 +10,11 @@ from behaviordiff.model.report import Cause, Consequence
 
 
 def find_causes(findings: list[Finding], links: dict[str, CauseLink]) -> list[Cause]:
-    """Every finding stands in exactly one of the causes, which come riskiest first."""
+    """Groups the findings into causes, the riskiest first. Every finding stands in exactly one."""
     families: dict[Identity, list[Finding]] = defaultdict(list)
     for finding in findings:
         families[identity(chain(finding, links)[-1])].append(finding)
-    return [_cause(family, links) for family in sorted(families.values(), key=_place)]
+    return [_make_cause(family, links) for family in sorted(families.values(), key=_place)]
 
 
 def _place(family: list[Finding]) -> tuple[tuple[int, int], bool, int, int]:
@@ -22,7 +22,8 @@ def _place(family: list[Finding]) -> tuple[tuple[int, int], bool, int, int]:
     return worst, is_remainder, category, -len({finding.page for finding in family})
 
 
-def _cause(family: list[Finding], links: dict[str, CauseLink]) -> Cause:
+def _make_cause(family: list[Finding], links: dict[str, CauseLink]) -> Cause:
+    """Makes one entry of a change and of the findings that follow from it."""
     changes: dict[tuple[bool, Identity], list[Finding]] = defaultdict(list)
     for finding in sorted(family, key=lambda finding: (len(chain(finding, links)), -_size(finding))):
         link = links.get(finding.id)
@@ -37,7 +38,7 @@ def _cause(family: list[Finding], links: dict[str, CauseLink]) -> Cause:
         title=own[0].title,
         findings=[finding.id for finding in own],
         effects=[finding.id for effect in effects for finding in effect],
-        consequences=[_consequence(effect, links) for effect in effects],
+        consequences=[_make_consequence(effect, links) for effect in effects],
         kind=worst.kind,
         risk=risk(worst),
         audience=speaker.audience,
@@ -45,7 +46,7 @@ def _cause(family: list[Finding], links: dict[str, CauseLink]) -> Cause:
     )
 
 
-def _consequence(findings: list[Finding], links: dict[str, CauseLink]) -> Consequence:
+def _make_consequence(findings: list[Finding], links: dict[str, CauseLink]) -> Consequence:
     link = links[findings[0].id]
     return Consequence(
         title=findings[0].title,

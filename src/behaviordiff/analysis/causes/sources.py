@@ -6,18 +6,19 @@ from behaviordiff.model.findings.finding import Finding
 
 
 def with_changed_file(finding: Finding, changed_files: list[str]) -> Finding:
+    """Names on a finding's source the changed file that it lies in, if exactly one matches."""
     source = finding.source
     # A library's src/index.js is not the app's, and a resolved error has no blame to place.
     if source is None or finding.kind == "improvement" or "node_modules/" in source.file:
         return finding
-    matches = [file for file in changed_files if _same_file(_segments(source.file), file.split("/"))]
+    matches = [file for file in changed_files if _same_file(_split_path(source.file), file.split("/"))]
     if len(matches) != 1:
         return finding
     return finding.model_copy(update={"source": source.model_copy(update={"changed_file": matches[0]})})
 
 
-def _segments(file: str) -> list[str]:
-    """The path without what servers and bundlers put around it. Another host's script has none."""
+def _split_path(file: str) -> list[str]:
+    """Splits a script's path, without what servers and bundlers put around it. Another host's has no parts."""
     scheme, separator, rest = file.partition("?")[0].partition("://")
     if not separator:
         path = scheme

@@ -31,7 +31,7 @@ def judge(comparison: Comparison, run: Run) -> Report:
     fields = {name: getattr(comparison, name) for name in Comparison.model_fields}
     report = Report(
         **fields | {"findings": findings, "coverage": coverage},
-        verdict=_verdict(findings, bool(comparison.gaps)),
+        verdict=_choose_verdict(findings, bool(comparison.gaps)),
         recommendation="",
         causes=causes,
         fail_on=run.config.fail_on,
@@ -64,7 +64,7 @@ def gate(report: Report) -> Report:
     return report.model_copy(update=judged)
 
 
-def _verdict(findings: list[Finding], incomplete: bool) -> Verdict:
+def _choose_verdict(findings: list[Finding], incomplete: bool) -> Verdict:
     if any(finding.kind == "regression" for finding in findings):
         return "regressed"
     if findings:
@@ -77,6 +77,7 @@ def _blocks(finding: Finding, fail_on: FailOn) -> bool:
 
 
 def _recommend(causes: list[Cause], incomplete: bool, coverage: Coverage | None) -> str:
+    """Says what the reviewer should do next. Empty if there is nothing."""
     regressions = sum(cause.kind == "regression" for cause in causes)
     changes = sum(cause.kind == "change" and cause.audience != "safe" for cause in causes)
     if regressions:
@@ -94,6 +95,7 @@ def _recommend(causes: list[Cause], incomplete: bool, coverage: Coverage | None)
 
 
 def _name_left(coverage: Coverage) -> str:
+    """Names the changed lines that did not run, and the files that were not measured."""
     lines, files = coverage.changed_lines - coverage.ran_lines, len(coverage.not_measured)
     parts = []
     if lines:

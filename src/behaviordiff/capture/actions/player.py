@@ -18,7 +18,7 @@ from behaviordiff.capture.driver.input import Point
 from behaviordiff.capture.driver.loading import LoadResult, load_page
 from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit
-from behaviordiff.capture.page import dropped, read_events
+from behaviordiff.capture.page import list_dropped, read_events
 from behaviordiff.capture.world.request_guard import RequestGuard, without_held_errors
 from behaviordiff.config.settings import Page
 from behaviordiff.model.findings.finding import Source
@@ -200,7 +200,7 @@ class Player:
             problem=scrub(self._failure.problem),
             problem_source=self._failure.problem_source,
             notes=list(self.observer.notes.values()),
-            dropped=[*self.observer.dropped.values(), *dropped(self.visit)],
+            dropped=[*self.observer.dropped.values(), *list_dropped(self.visit)],
             step_seconds=self._step_seconds,
             step_points=self._step_points,
         )

@@ -26,17 +26,19 @@ _locks: WeakValueDictionary[bytes, asyncio.Lock] = WeakValueDictionary()
 
 
 async def collect_violations(page: OpenPage) -> Sample:
+    """Returns axe's violations, unless the other side's page is the same."""
     snapshot, huge = page.snapshot.snapshot, page.snapshot.elements > HUGE_ELEMENTS
     key = hashlib.sha256("".join([snapshot.xml, *snapshot.styles]).encode()).digest()
     if page.counterparts and await page.counterparts.agree_on(key):
         return Sample()
-    if not (found := await page.attempt("axe", "a11y", _audit(page, key, COSTLY_RULES if huge else []))):
+    if not (found := await page.attempt("axe", "a11y", _run_axe_once(page, key, COSTLY_RULES if huge else []))):
         return Sample()
     text = f"Contrast and landmarks were not checked: the page has over {HUGE_ELEMENTS:,} elements."
     return found.model_copy(update={"notes": [Remark(category="a11y", text=text)] if huge else []})
 
 
-async def _audit(page: OpenPage, key: bytes, disabled: list[str]) -> Sample:
+async def _run_axe_once(page: OpenPage, key: bytes, disabled: list[str]) -> Sample:
+    """Returns axe's result for this DOM and style, running it only if none is remembered."""
     async with _locks.setdefault(key, asyncio.Lock()):
         if key not in _results:
             _results[key] = await _run_axe(page.visit, page.page.selector, disabled)
@@ -47,6 +49,8 @@ async def _audit(page: OpenPage, key: bytes, disabled: list[str]) -> Sample:
 
 
 async def _run_axe(visit: Visit, selector: str | None, disabled: list[str]) -> Sample:
+    """Runs axe on the page and on its own frames."""
+
     async def run(frame: str, seconds: float) -> Sample:
         await visit.evaluate(f"void function () {{ {AXE_SCRIPT}\n}}.call(window)", frame=frame, seconds=seconds)
         found = await visit.inspect("axe", {"selector": selector, "disabled": disabled}, frame=frame, seconds=seconds)

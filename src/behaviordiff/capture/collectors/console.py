@@ -43,17 +43,19 @@ class Console:
         self.cut = False
         self._seen: Counter[tuple[Level, str]] = Counter()
         self._kept: Counter[Level] = Counter()
-        context.on("console", self._log)
+        context.on("console", self._note_message)
         context.on("weberror", self._throw)
 
     def message(self, line: RawMessage, source: Source | None = None) -> Message:
+        """Returns a line as a message for the report, scrubbed and with its source."""
         script = self.scrubber.url(line.frames[0][0]) if line.frames else None
         if script and not source:
             source = Source(file=script, line=line.frames[0][1], column=line.frames[0][2])
         text = self.scrubber.text(line.text)[:MAX_CHARACTERS]
         return Message(level=line.level, text=text, source=source, script=script, after_failed=line.after_failed)
 
-    def _log(self, message: ConsoleMessage) -> None:
+    def _note_message(self, message: ConsoleMessage) -> None:
+        """Keeps a console message, unless it is the browser's chatter or our own."""
         text, _, stack = message.text.partition(STACK_MARK)
         if stack.startswith("cut "):
             self.cut = True
@@ -65,14 +67,15 @@ class Console:
         ):
             # A logged error's own stack says more than the place where it was logged.
             text, _, own_stack = text.partition("\n    at ")
-            self._add(LEVELS.get(message.type, "log"), text.strip(), own_stack + stack)
+            self._keep_line(LEVELS.get(message.type, "log"), text.strip(), own_stack + stack)
 
     def _throw(self, thrown: WebError) -> None:
         error = thrown.error
         text = f"{error.name}: {error.message}" if error.name else error.message
-        self._add("exception", text, (error.stack or "").partition("\n    at ")[2])
+        self._keep_line("exception", text, (error.stack or "").partition("\n    at ")[2])
 
-    def _add(self, level: Level, text: str, stack: str) -> None:
+    def _keep_line(self, level: Level, text: str, stack: str) -> None:
+        """Keeps a line, unless it has come often or its level is full."""
         text = text[: MAX_CHARACTERS * 4]
         if self._seen[level, text] >= 5:
             return

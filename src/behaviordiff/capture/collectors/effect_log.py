@@ -33,29 +33,30 @@ class EffectLog:
         self._asked_for = self._answered = 0
         """How many downloads the page has asked for, and how many answers were attachments."""
         self._unread: list[str] = []
-        context.on("console", self._note)
+        context.on("console", self._note_effect)
         context.on("response", self._note_attachment)
         context.on("download", self._note_download)
 
     async def take(self) -> tuple[list[BrowserEffect], list[str]]:
-        """The effects since the last take, with secrets still in them, and in words those that could not be read."""
+        """Returns the effects since the last take, unscrubbed, and in words those that could not be read."""
         deadline = time.monotonic() + START_SECONDS
         while len(self._downloads) < max(self._asked_for, self._answered) and time.monotonic() < deadline:
             await asyncio.sleep(0.02)
         effects, downloads = self._effects, self._downloads
         self._effects, self._downloads, self._asked_for, self._answered = [], [], 0, 0
-        effects += await asyncio.gather(*map(self._read, downloads))
+        effects += await asyncio.gather(*map(self._read_download, downloads))
         unread, self._unread = self._unread, []
         return effects, unread
 
-    async def _read(self, download: Download) -> BrowserEffect:
+    async def _read_download(self, download: Download) -> BrowserEffect:
+        """Waits for a download, and returns its name and content."""
         name, content, is_text = download.suggested_filename, "", False
         try:
             file = await asyncio.wait_for(download.path(), DOWNLOAD_SECONDS)
             if file.stat().st_size > MAX_DOWNLOAD_BYTES:
                 self._unread.append(f'The download "{name}" has more than {MAX_DOWNLOAD_BYTES // 1_000_000} MB')
             else:
-                content = await asyncio.to_thread(_content_of, file)
+                content = await asyncio.to_thread(_read_content, file)
                 is_text = len(content.encode()) == file.stat().st_size
         except TimeoutError:
             self._unread.append(f'The download "{name}" took more than {DOWNLOAD_SECONDS} s')
@@ -77,7 +78,8 @@ class EffectLog:
         if is_attachment and response.ok and response.request.is_navigation_request():
             self._answered += 1
 
-    def _note(self, message: ConsoleMessage) -> None:
+    def _note_effect(self, message: ConsoleMessage) -> None:
+        """Records what one of effects.js's console lines tells."""
         if not message.text.startswith(MARK):
             return
         # The page could write such a line itself.
@@ -93,8 +95,8 @@ class EffectLog:
                     self._effects.append(BrowserEffect(kind=kind[:100], content=content))
 
 
-def _content_of(file: Path) -> str:
-    """Text as it is. An archive, such as a spreadsheet, counts by its members and not by when they were packed."""
+def _read_content(file: Path) -> str:
+    """Returns a file's text, or a checksum. An archive counts by its members, and not by when they were packed."""
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
         return "\n".join(sorted(f"{one.filename} (checksum {one.CRC})" for one in archive.infolist()))
     data = file.read_bytes()

@@ -5,6 +5,7 @@ from behaviordiff.model.observations import BrowserEffects
 
 
 async def collect_effects(page: OpenPage) -> BrowserEffects:
+    """Returns the scrubbed effects since the last look, and lists those that could not be read."""
     effects, unread = await page.visit.effects.take()
     scrub = page.visit.scrubber.text
     for reason in unread:

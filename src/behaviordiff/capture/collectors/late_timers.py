@@ -11,7 +11,7 @@ MAX_LINES = 20
 
 
 async def collect_late_effects(page: OpenPage) -> Sample:
-    """Comes last in a capture, as it changes the page."""
+    """Fires the long timers, and returns what they bring. It comes last in a capture, as it changes the page."""
     visit, selector = page.visit, page.page.selector
     await visit.begin(HORIZON_MS)
     if not await has_late_timers(visit):

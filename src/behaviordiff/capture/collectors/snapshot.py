@@ -39,9 +39,9 @@ class SnapshotResult:
 async def take_snapshot(
     visit: Visit, selector: str | None = None, *, looks: bool = True, styled: bool = False
 ) -> SnapshotResult:
-    """With `looks`, it has styles and boxes, and `take_screenshot` must follow. `styled` adds styles alone.
+    """Writes the page down. With `looks` it has styles and boxes, and `take_screenshot` must follow.
 
-    A page whose rules a script writes always has styles.
+    `styled` adds styles alone. A page whose rules a script writes always has styles.
     """
     config = visit.browser_side.config
     options = {

@@ -24,13 +24,13 @@ _TIME_OR_MADE_UP = re.compile(rf"\d{{4}}-\d\d-\d\d[T ][\d:.]+|{_MAY_BE_MADE_UP.p
 
 
 async def collect_stored(page: OpenPage) -> Stored:
-    """Each side's session differs from the other's, so of what `setup` left only the cookies' flags are compared."""
+    """Returns what the page keeps in the browser. Of what `setup` left, only the cookies' flags are compared."""
     visit = page.visit
     scrubber, cookies = visit.scrubber, await _own_cookies(visit)
     fields, unread = await _read_fields(visit, cookies)
     for name in unread:
         page.leave_out("dom", f"Too large or too slow to be read, and so not compared: {name}.")
-    values = {f"cookie {one['name']}.flags": _flags(one) for one in cookies}
+    values = {f"cookie {one['name']}.flags": _describe_flags(one) for one in cookies}
     guarded = tuple(f"cookie {one['name']}" for one in cookies if one.get("httpOnly"))
     for name, value in fields:
         if (name, value) in visit.browser_side.session.stored_fields:
@@ -50,19 +50,19 @@ async def stored_fields(visit: Visit) -> list[tuple[str, str]]:
 
 
 async def _read_fields(visit: Visit, cookies: list[Cookie]) -> tuple[list[tuple[str, str]], list[str]]:
-    """Also names what could not be read."""
+    """Returns each stored value by name, and the names of the stores that could not be read."""
     databases = await visit.inspect("databases", DATABASES, seconds=60)
     items: list[tuple[str, object]] = [(f"cookie {one['name']}", one["value"]) for one in cookies]
     items += [(f"{place} {key}", text) for place, key, text in await visit.inspect("storage")]
     for place, store, entries in databases["stores"]:
-        named = _named_records(entries) if place == "IndexedDB" else entries
+        named = _name_records(entries) if place == "IndexedDB" else entries
         items += [(f"{place} {store}".strip() + f".{key}", value) for key, value in named]
     fields = [field for name, value in items for field in _flatten(name, _parsed(value), MAX_DEPTH)]
     return fields, databases["unread"]
 
 
-def _named_records(entries: list[tuple[object, object]]) -> list[tuple[str, object]]:
-    """A record whose key may be an id or a time goes by its place among such records, in the order of their content.
+def _name_records(entries: list[tuple[object, object]]) -> list[tuple[str, object]]:
+    """Names a store's records by key, or by order of content where the key may be an id or a time.
 
     Under its key it would be another record in each capture, and never be compared. The key is compared as a field.
     """
@@ -90,7 +90,8 @@ async def _own_cookies(visit: Visit) -> list[Cookie]:
     return [one for one in await visit.context.cookies() if host.endswith(f".{one['domain'].lstrip('.')}")]
 
 
-def _flags(cookie: Cookie) -> str:
+def _describe_flags(cookie: Cookie) -> str:
+    """Says a cookie's flags, and roughly how long it lasts."""
     flags = [flag for flag, is_set in (("HttpOnly", cookie["httpOnly"]), ("Secure", cookie["secure"])) if is_set]
     flags += [f"SameSite={cookie['sameSite']}", f"Path={cookie['path']}"]
     if cookie["expires"] > 0:

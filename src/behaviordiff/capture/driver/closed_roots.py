@@ -11,7 +11,7 @@ from behaviordiff.capture.driver.visit import ANSWER_SECONDS, Visit
 
 
 async def reveal_closed_roots(visit: Visit) -> bool:
-    """False if there are some that could not be listed. It looks once in each document, and when a script adds one."""
+    """Shows the closed shadow roots to our scripts. Returns False if some could not be listed."""
     if visit.searched_document == visit.documents and not visit.effects.has_new_closed_roots:
         return True
     visit.searched_document, visit.effects.has_new_closed_roots = visit.documents, False
@@ -28,7 +28,7 @@ async def reveal_closed_roots(visit: Visit) -> bool:
         except Error:
             # The protocol cannot carry a tree that is nested very deeply.
             return not has_closed
-        await asyncio.gather(*(_reveal(visit, world, root) for root in _closed_roots(tree["node"])))
+        await asyncio.gather(*(_reveal(visit, world, root) for root in _list_closed_roots(tree["node"])))
     return True
 
 
@@ -46,7 +46,8 @@ async def _reveal(visit: Visit, world: int, root: int) -> None:
         await visit.cdp.send("Runtime.callFunctionOn", call)
 
 
-def _closed_roots(document: dict[str, Any]) -> list[int]:
+def _list_closed_roots(document: dict[str, Any]) -> list[int]:
+    """Returns the node ids of the closed shadow roots in a DevTools tree."""
     nodes = [document]
     for node in nodes:
         nodes += node.get("children", []) + node.get("shadowRoots", [])

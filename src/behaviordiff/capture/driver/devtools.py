@@ -15,7 +15,7 @@ async def stop_script(visit: Visit) -> None:
 
 
 async def screenshot(visit: Visit, area: dict[str, int] | None) -> bytes:
-    """In CSS pixels. Unlike Playwright's, it does not wait for a font that never comes."""
+    """Takes a screenshot in CSS pixels. Unlike Playwright's, it does not wait for a font that never comes."""
     factor = (visit.screen or {}).get("deviceScaleFactor", 1)
     options = {"clip": {**(area or {}), "scale": 1 / factor}, "optimizeForSpeed": True}
     async with asyncio.timeout(60):
@@ -41,7 +41,7 @@ async def own_frames(visit: Visit) -> list[str]:
 
 
 async def has_shared_workers(visit: Visit) -> bool:
-    """Playwright tells neither of them nor of their requests."""
+    """Asks the browser, since Playwright tells neither of shared workers nor of their requests."""
     context = (await visit.cdp.send("Target.getTargetInfo"))["targetInfo"]["browserContextId"]
     targets = (await visit.cdp.send("Target.getTargets", {"filter": [{"type": "shared_worker"}]}))["targetInfos"]
     return any(target["browserContextId"] == context for target in targets)

@@ -96,6 +96,7 @@ class PausedRequest:
         return Answer(head.status, headers, b64decode(read["body"]) if read["base64Encoded"] else read["body"].encode())
 
     async def answer(self, answer: Answer) -> None:
+        """Gives the page this answer in place of the server's."""
         kept = [(name, value) for name, value in answer.headers if name.lower() not in _OF_THE_TRANSFER]
         headers = [{"name": name, "value": value} for name, value in (*kept, ("Content-Length", str(len(answer.body))))]
         fields = {"responseCode": answer.status, "responseHeaders": headers, "body": b64encode(answer.body).decode()}
@@ -118,7 +119,7 @@ class PausedRequest:
 async def intercept_requests(
     browser: Browser, handle: Callable[[PausedRequest], Awaitable[object]], patterns: Iterable[dict[str, str]]
 ) -> AsyncIterator[None]:
-    """Unlike Playwright's routes, it keeps the HTTP cache, and sees popups, frames and service workers alike."""
+    """Hands each matching request to `handle`. Unlike Playwright's routes, it keeps the cache and sees workers."""
     cdp = await browser.new_browser_cdp_session()
     waiting: dict[str, asyncio.Future[Event]] = {}
     tasks: set[asyncio.Task[None]] = set()

@@ -32,6 +32,7 @@ class LoadResult:
 
     @classmethod
     def after(cls, error: Exception, visit: Visit) -> "LoadResult":
+        """Says how a load failed, from the error that ended it."""
         if visit.crashed:
             return cls("crashed", "crashes the browser tab")
         if isinstance(error, NavigationTimeoutError):
@@ -46,7 +47,10 @@ class LoadResult:
 
 
 async def load_page(visit: Visit, page: Page) -> LoadResult:
-    """Raises TimeoutError if the page hangs; `LoadResult.after` puts that and any other error into words."""
+    """Loads a page, lets it settle, and judges whether it shows anything.
+
+    Raises TimeoutError if the page hangs; `LoadResult.after` puts that and any other error into words.
+    """
     visit.name_play(f"page {page.name}")
     play_failure = ""
     if is_story(page):

@@ -17,7 +17,10 @@ async def open_page_visit(
     sizes_scripts: bool = True,
     measure: bool = False,
 ) -> AsyncIterator[Visit]:
-    """A page that the user listed sends what it likes, but its popups do not. Any other page may only read."""
+    """Opens a visit under the guard that its page needs.
+
+    A page that the user listed sends what it likes, but its popups do not. Any other page may only read.
+    """
     router = browser_side.router
     is_listed = router.policy.is_listed(page.url)
     router.policy.keep_open(page.url)

@@ -36,7 +36,10 @@ async def settle(
     wait_for: str | None = None,
     hurry: bool = True,
 ) -> Settled:
-    """`hurry` jumps short CSS animations to their end. Raises TimeoutError if the page hangs."""
+    """Waits until the page has no request, timer or animation left, and its DOM has been quiet.
+
+    `hurry` jumps short CSS animations to their end. Raises TimeoutError if the page hangs.
+    """
     start = busy_at = working_at = time.monotonic()
     documents, released = visit.documents, False
     settled = Settled(["the page kept navigating"])

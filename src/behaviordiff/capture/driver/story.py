@@ -24,7 +24,7 @@ def is_story(page: Page) -> bool:
 
 
 async def play_story(visit: Visit, page: Page) -> str:
-    """Returns what the story does instead of passing, in words that are part of a key, or nothing."""
+    """Opens a story and waits for its play function. Returns how it fails, in words that are part of a key."""
     await visit.page.add_init_script(scripts.call("play"))
     await visit.goto(page.url)
     deadline, settled = time.monotonic() + PLAY_SECONDS, False
@@ -40,7 +40,7 @@ async def play_story(visit: Visit, page: Page) -> str:
             await asyncio.sleep(0.05)
             continue
         if state["phase"] == "ended":
-            return "" if state["failure"] is None else await _failure(visit, state["failure"])
+            return "" if state["failure"] is None else await _take_failure(visit, state["failure"])
         if state["phase"] == "absent" and (settled or late):
             break
         if late:
@@ -54,7 +54,7 @@ async def play_story(visit: Visit, page: Page) -> str:
     return ""
 
 
-async def _failure(visit: Visit, message: str) -> str:
+async def _take_failure(visit: Visit, message: str) -> str:
     """Takes Storybook's own report of the failure out of the console, so that it is said once."""
     await settle(visit)
     start = re.escape(message.strip().partition("\n")[0].strip())

@@ -241,6 +241,7 @@ class Visit:
         return await self.evaluate(scripts.call(name, argument), frame=frame, seconds=seconds)
 
     async def evaluate(self, expression: str, *, frame: str = "", seconds: float = 0) -> Any:
+        """Evaluates an expression in our own world, which is made on first use, and returns its value."""
         async with asyncio.timeout(seconds or ANSWER_SECONDS):
             frame = frame or await self.frame_id()
             # One JSON string crosses the protocol many times faster than the objects would.
@@ -258,7 +259,7 @@ class Visit:
         return self._worlds[await self.frame_id()]
 
     async def _run_in_known_world(self, frame: str, code: str) -> str | None:
-        """None if a navigation has taken the world away. A new process may then have given its id to another."""
+        """Runs code in the world that this frame had. None if a navigation has taken that world away."""
         if frame not in self._worlds:
             return None
         expression = f"globalThis.bd?.frame === {json.dumps(frame)} && {code}"
@@ -292,6 +293,7 @@ class Visit:
         return reply["result"].get("value")
 
     def _note_document(self, response: Response) -> None:
+        """Keeps the status and headers of each document that the main frame loads."""
         request = response.request
         if request.service_worker or not request.is_navigation_request() or 300 <= response.status < 400:
             return

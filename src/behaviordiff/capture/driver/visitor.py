@@ -14,7 +14,7 @@ _OF_A_DEVICE = ("user_agent", "device_scale_factor", "is_mobile", "has_touch")
 
 
 async def with_devices(browser: Browser, config: Config) -> Config:
-    """Raises RunError for a device or a time zone that there is not, which takes no build to see."""
+    """Fills in each viewport's device. Raises RunError for an unknown device or time zone."""
     for zone in {config.timezone_id, *(viewport.timezone_id for viewport in config.viewports)} - {None, "UTC"}:
         try:
             await (await browser.new_page(timezone_id=zone)).close()
@@ -27,7 +27,7 @@ async def with_devices(browser: Browser, config: Config) -> Config:
 
 
 def with_device(browser: Browser, viewport: Viewport) -> Viewport:
-    """The device fills in what the viewport does not say itself."""
+    """Returns the viewport with its device's values for whatever it does not say itself."""
     if not viewport.device:
         return viewport
     devices = {name.lower(): (name, device) for name, device in devices_of(browser).items()}
@@ -42,7 +42,7 @@ def with_device(browser: Browser, viewport: Viewport) -> Viewport:
 
 
 def context_options(config: Config, viewport: Viewport, server: Server) -> dict[str, Any]:
-    """For Playwright's `new_context`. Its own extra headers would go to every host, so the router adds ours."""
+    """Returns the options for Playwright's `new_context`. Extra headers are left to the router."""
     return {
         "viewport": {"width": viewport.width, "height": viewport.height},
         "color_scheme": viewport.color_scheme,

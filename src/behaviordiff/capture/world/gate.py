@@ -34,6 +34,7 @@ class Gate:
 
     @asynccontextmanager
     async def guarding(self, guard: RequestGuard) -> AsyncIterator[None]:
+        """Puts a guard in force for the whole browser while the block runs."""
         earlier, self._guard = self._guard, guard
         try:
             async with self.pausing_files():
@@ -43,7 +44,7 @@ class Gate:
 
     @asynccontextmanager
     async def loading(self, is_listed: bool) -> AsyncIterator[RequestGuard | None]:
-        """Listed pages and found ones take turns, so that each is open only beside its like."""
+        """Waits for a load's turn, and yields its guard. Listed pages and found ones are never open together."""
         async with self._turn:
             await self._turn.wait_for(lambda: not self._open_loads or self._loads_are_listed == is_listed)
             if not self._open_loads and not is_listed:
@@ -73,7 +74,7 @@ class Gate:
                     await self._in_force.aclose()
 
     async def notice_popup(self, request: PausedRequest) -> None:
-        """From a popup's first request on, only the listed pages' own tabs are free to write."""
+        """Puts the load guard in force at a popup's first request, so that only listed pages' own tabs may write."""
         if request.resource_type != "Document" or not self._listed_tabs or request.frame in self._listed_tabs:
             return
         opener = await request.opener()

@@ -66,7 +66,8 @@ class RequestGuard:
         finally:
             self._loading.discard(frame)
 
-    def _objection(self, request: PausedRequest) -> str | None:
+    def _find_objection(self, request: PausedRequest) -> str | None:
+        """Returns why a request may not be sent, `write` or `leave`, or None if it may."""
         method, url, parts = request.method, request.url, urlsplit(request.url)
         if method in READING:
             is_automatic = request.is_redirect or request.resource_type in (*FILE_TYPES, "Media")
@@ -80,15 +81,15 @@ class RequestGuard:
         return "leave" if leaves and request.resource_type == "Document" else None
 
     def allows(self, request: PausedRequest) -> bool:
-        """A request that is not allowed is noted as held back."""
+        """Tells whether a request may be sent. One that may not is noted as held back."""
         if self.reads_only and request.frame in self._loading:
             return True
-        if reason := self._objection(request):
+        if reason := self._find_objection(request):
             self.hold(reason, request.url, request.method)
         return reason is None
 
     def holds_message(self, url: str) -> bool:
-        """For a message that has got past `guard_sockets`, as a worker's does."""
+        """Tells whether to hold back a socket's message that got past `guard_sockets`, as a worker's does."""
         if self._may_write_to(url) or (self.reads_only and self._loading):
             return False
         self.hold("write", url)
@@ -106,7 +107,7 @@ class RequestGuard:
         return not self.writable.isdisjoint({parts.netloc, parts.hostname})
 
     async def guard_sockets(self, context: BrowserContext, frame: str) -> None:
-        """Any message on a socket may be a write. A routed socket that is never connected sends nothing."""
+        """Holds back the messages on sockets to hosts that may not be written to, since any may be a write."""
 
         def hold(socket: WebSocketRoute) -> None:
             if not self.reads_only:
@@ -146,7 +147,7 @@ class RequestGuard:
 
 
 def without_held_errors(messages: list[Message], requests: list[Exchange]) -> list[Message]:
-    """That a request failed is no fault of the page when a guard held it back."""
+    """Drops the errors about failed requests where a guard held one back, which is no fault of the page."""
     if not any(request.held for request in requests):
         return messages
     return [message for message in messages if not REQUEST_FAILED.search(message.text)]

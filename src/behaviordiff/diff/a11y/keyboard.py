@@ -140,11 +140,11 @@ def _finding(rule: str, kind: Kind, tree: Tree, nodes: list[Node], other: str = 
         category="a11y",
         kind=kind,
         rule=f"keyboard-{rule}",
-        evidence=places.placed(seen, tree, nodes),
+        evidence=places.add_place(seen, tree, nodes),
         key=key_of(seen),
         subjects=names.subjects(nodes),
         element=names.describe(tree, nodes[0]),
         count=len(nodes),
-        details=places.listing(tree, nodes) if len(nodes) > 1 else [],
+        details=places.list_with_places(tree, nodes) if len(nodes) > 1 else [],
         severity="serious",
     )

@@ -14,7 +14,8 @@ _SPACING = str.maketrans({"\n": " ⏎ ", "\r": " ␍ ", "\t": " ⇥ "})
 
 
 def diff_effects(pair: SamplePair) -> Result:
-    base, pr = ([_numbered(record) for record in side] for side in pair.records(BrowserEffects))
+    """Compares the name and the content of each effect, paired by kind and order."""
+    base, pr = ([_number_by_kind(record) for record in side] for side in pair.records(BrowserEffects))
     result, unstable = Result(), []
     for kind, number in sorted({key for effects in (*base, *pr) for key in effects} if base and pr else ()):
         old, new = ([one[kind, number] for one in side if (kind, number) in one] for side in (base, pr))
@@ -43,8 +44,8 @@ def diff_effects(pair: SamplePair) -> Result:
     return result
 
 
-def _numbered(record: BrowserEffects) -> dict[tuple[str, int], BrowserEffect]:
-    """By kind, and place among those of that kind. To do the very same again changes nothing."""
+def _number_by_kind(record: BrowserEffects) -> dict[tuple[str, int], BrowserEffect]:
+    """Keys effects by their kind and their place among that kind. An exact repeat is dropped."""
     counts, numbered = Counter[str](), {}
     for effect in dict.fromkeys(record.effects):
         counts[effect.kind] += 1

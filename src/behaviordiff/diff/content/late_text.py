@@ -12,6 +12,7 @@ from behaviordiff.model.findings.finding import Finding
 
 
 def diff_late_text(pair: SamplePair) -> Result:
+    """Finds the lines that a long timer shows or hides every time on one side, and never on the other."""
     base, pr, noise = pair.base, pair.pr, pair.context.noise
     lines = [[{noise.canonical(line) for line in sample.late_text} for sample in side] for side in (base, pr)]
     names = stable_names(*lines)

@@ -14,6 +14,7 @@ MAX_DETAILS = 10
 
 
 def diff_passing_text(pair: SamplePair) -> Result:
+    """Finds the lines that only one side shows while it is scrolled."""
     base, pr = pair.records(PassingText)
     if not (base and pr and any(one.lines != base[0].lines for one in base + pr)):
         return Result()

@@ -13,7 +13,7 @@ def diff_storage(pair: SamplePair) -> Result:
 
 
 def _without_built_files(stored: Stored) -> dict[str, str]:
-    """A service worker keeps the build's own files, and a list of them, under names that each build makes anew."""
+    """Drops the build's own files, which a service worker keeps under names that each build makes anew."""
     return {
         name: value
         for name, value in stored.values.items()

@@ -21,12 +21,12 @@ class ChangedValue(NamedTuple):
     after: str | None
 
 
-def changed_values(base: Node, pr: Node, noise: BuildNoise) -> list[ChangedValue] | None:
-    """Takes two pieces of text. None unless both are a script's, and JSON in every capture."""
+def find_changed_values(base: Node, pr: Node, noise: BuildNoise) -> list[ChangedValue] | None:
+    """Lists the values that differ between two texts. None unless both are a script's, and JSON in every capture."""
     if not (pr.parent and pr.parent.tag == "script"):
         return None
     try:
-        old, new = (stable_fields([_fields(text) for text in values_of(node.text)]) for node in (base, pr))
+        old, new = (stable_fields([_parse_fields(text) for text in values_of(node.text)]) for node in (base, pr))
     except (ValueError, RecursionError):
         return None
     # JSON-LD is read by search engines, for which another file is another picture.
@@ -37,7 +37,7 @@ def changed_values(base: Node, pr: Node, noise: BuildNoise) -> list[ChangedValue
     for path in sorted(old.keys() | new.keys()):
         before, after = old.get(path), new.get(path)
         comes_and_goes = (path in old and before is None) or (path in new and after is None)
-        if comes_and_goes or (is_for_code and before and after and _is_the_builds(path, before, after)):
+        if comes_and_goes or (is_for_code and before and after and _differs_only_by_build(path, before, after)):
             continue
         if before is None or after is None or differs(before, after, noise):
             changes.append(ChangedValue(path, before, after))
@@ -49,7 +49,7 @@ def without_layout(text: str) -> str:
     return _LAYOUT.sub(r"\1", text)
 
 
-def _fields(text: str) -> Fields:
+def _parse_fields(text: str) -> Fields:
     def number(spelled: str) -> float:
         value = float(spelled)
         return int(value) if value.is_integer() else value
@@ -58,7 +58,7 @@ def _fields(text: str) -> Fields:
 
 
 def _with_new_names(old: dict[str, str | None], new: dict[str, str | None]) -> dict[str, str | None]:
-    """An import map's keys may be the names of built files."""
+    """Renames the base's keys that are built files to the pull request's names, as an import map needs."""
     gained = [path for path in new if path not in old and "/" in path]
     renamed = dict(old)
     for path in (path for path in old if path not in new and "/" in path):
@@ -68,7 +68,8 @@ def _with_new_names(old: dict[str, str | None], new: dict[str, str | None]) -> d
     return renamed
 
 
-def _is_the_builds(path: str, before: str, after: str) -> bool:
+def _differs_only_by_build(path: str, before: str, after: str) -> bool:
+    """Tells whether two values differ only in a build's id or in the hashes of its files."""
     before, after = before.strip('"'), after.strip('"')
     if before == after:
         return False

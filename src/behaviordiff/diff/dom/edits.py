@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from behaviordiff.diff.dom.data import ChangedValue, changed_values, without_layout
+from behaviordiff.diff.dom.data import ChangedValue, find_changed_values, without_layout
 from behaviordiff.diff.dom.spelling import same_meaning
 from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.dom.tree import Node, Tree
@@ -61,12 +61,13 @@ class Edit:
 
 
 def find_edits(trees: TreePair) -> list[Edit]:
+    """Lists what was changed, added, removed, wrapped and moved, apart from what is unstable."""
     matching = trees.matching
-    edits = [edit for base, pr in matching.differing for edit in _changes(trees, base, pr)]
-    edits += [Edit("added", None, node) for node in matching.added if _stays(trees, node)]
-    edits += [Edit("removed", node, None) for node in matching.removed if _stays(trees, node)]
-    edits += [Edit("wrapped", None, node) for node in matching.wrapped if _stays(trees, node)]
-    edits += [Edit("unwrapped", node, None) for node in matching.unwrapped if _stays(trees, node)]
+    edits = [edit for base, pr in matching.differing for edit in _diff_node(trees, base, pr)]
+    edits += [Edit("added", None, node) for node in matching.added if _is_steadily_on_one_side(trees, node)]
+    edits += [Edit("removed", node, None) for node in matching.removed if _is_steadily_on_one_side(trees, node)]
+    edits += [Edit("wrapped", None, node) for node in matching.wrapped if _is_steadily_on_one_side(trees, node)]
+    edits += [Edit("unwrapped", node, None) for node in matching.unwrapped if _is_steadily_on_one_side(trees, node)]
     for node in matching.moved:
         twin = matching.partner[node]
         unstable = "order" in trees.unstable(node.parent) | trees.unstable(twin.parent) or "presence" in trees.unstable(
@@ -78,21 +79,22 @@ def find_edits(trees: TreePair) -> list[Edit]:
     return edits
 
 
-def _stays(trees: TreePair, node: Node) -> bool:
+def _is_steadily_on_one_side(trees: TreePair, node: Node) -> bool:
     """Whether a node that one side lacks is always on its own side, and never on the other."""
     holder = next((above for above in node.lineage() if above in trees.matching.partner), None)
     other = trees.matching.partner[holder].unstable if holder else frozenset()
     return "presence" not in node.unstable and f"extra:{node.tag}" not in other and "presence" not in other
 
 
-def _changes(trees: TreePair, base: Node, pr: Node) -> Iterator[Edit]:
+def _diff_node(trees: TreePair, base: Node, pr: Node) -> Iterator[Edit]:
+    """Yields the edits to the tag, the text and the attributes of a node that both sides have."""
     unstable = base.unstable | pr.unstable
     if "presence" in unstable:
         return
     if base.tag != pr.tag:
         yield Edit("tag", base, pr, before=base.tag, after=pr.tag)
     if base.text != pr.text:
-        yield from _text_changes(trees, base, pr)
+        yield from _diff_text(trees, base, pr)
     # The fields by which Next.js tells its server actions apart hold the build's ids.
     if base.attributes == pr.attributes or all(
         one.attributes.get("name", "").startswith("$ACTION_") for one in (base, pr)
@@ -103,7 +105,7 @@ def _changes(trees: TreePair, base: Node, pr: Node) -> Iterator[Edit]:
         if before == after or f"attribute:{name}" in unstable or name in _HYDRATION.get(pr.tag, ()):
             continue
         if name == "class":
-            lost, gained = _class_changes(before or "", after or "", unstable)
+            lost, gained = _diff_classes(before or "", after or "", unstable)
             if lost or gained:
                 yield Edit("class", base, pr, name, " ".join(lost), " ".join(gained))
         elif name == ":value" and (before, after) == (base.attributes.get("value", ""), pr.attributes.get("value", "")):
@@ -113,15 +115,15 @@ def _changes(trees: TreePair, base: Node, pr: Node) -> Iterator[Edit]:
             # In a field, spaces are data and not formatting.
             yield Edit("value", base, pr, "value", before.replace(" ", "␣"), after.replace(" ", "␣"))
         elif same_meaning(pr.tag, name, before, after) or (
-            before and after and _is_the_builds(pr, name, before, after)
+            before and after and _differs_only_by_build(pr, name, before, after)
         ):
             continue
-        elif before is None or after is None or not _same_value(trees, name, before, after):
+        elif before is None or after is None or not _is_same_value(trees, name, before, after):
             yield Edit("value" if name.startswith(":") else "attribute", base, pr, name.lstrip(":"), before, after)
 
 
-def _text_changes(trees: TreePair, base: Node, pr: Node) -> Iterator[Edit]:
-    values = changed_values(base, pr, trees.noise)
+def _diff_text(trees: TreePair, base: Node, pr: Node) -> Iterator[Edit]:
+    values = find_changed_values(base, pr, trees.noise)
     if values:
         yield Edit("text", base, pr, "", without_layout(base.text), without_layout(pr.text), tuple(values))
     elif values is None and differs(base.text, pr.text, trees.noise):
@@ -132,7 +134,7 @@ def _is_typed_in(node: Node) -> bool:
     return node.tag == "input" and node.attributes.get("type", "text") in ("text", "search", "email", "tel", "url")
 
 
-def _is_the_builds(node: Node, name: str, before: str, after: str) -> bool:
+def _differs_only_by_build(node: Node, name: str, before: str, after: str) -> bool:
     """Whether an attribute differs only in the build's own id, or in those of its files and elements."""
     if BUILD_ID.search(node.attributes.get("name", "") if (node.tag, name) == ("meta", "content") else name):
         return same_but_for_hashes(before, after)
@@ -141,7 +143,8 @@ def _is_the_builds(node: Node, name: str, before: str, after: str) -> bool:
     return same_files(without_react_ids(before), without_react_ids(after))
 
 
-def _class_changes(before: str, after: str, unstable: frozenset[str]) -> tuple[list[str], list[str]]:
+def _diff_classes(before: str, after: str, unstable: frozenset[str]) -> tuple[list[str], list[str]]:
+    """Returns the classes that were lost and gained, without those that a build makes up."""
     old, new = ([unhashed_class(name) for name in names.split()] for names in (before, after))
     if any(name.startswith("sc-") or "-sc-" in name for name in old + new):
         # Beside its own class, styled-components writes one of five to seven random letters.
@@ -166,12 +169,13 @@ def _is_word(name: str) -> bool:
     return bool(re.fullmatch(r"[a-z]*[aeiouy][a-z]*", name)) and not re.search(r"[^aeiouy]{4}|q[^u]", name)
 
 
-def _same_value(trees: TreePair, name: str, before: str, after: str) -> bool:
+def _is_same_value(trees: TreePair, name: str, before: str, after: str) -> bool:
+    """Tells whether two values of an attribute mean the same, following those that refer to an id."""
     if name == "id":
-        return _same_id(trees, before, after)
-    old, new = _targets(name, before), _targets(name, after)
+        return _is_same_id(trees, before, after)
+    old, new = _list_referred_ids(name, before), _list_referred_ids(name, after)
     if old and len(old) == len(new) and (name in REFERENCES or _FRAGMENT.sub("", before) == _FRAGMENT.sub("", after)):
-        return all(_same_id(trees, a, b) and _lead_alike(trees, a, b) for a, b in zip(old, new, strict=True))
+        return all(_is_same_id(trees, a, b) and _lead_alike(trees, a, b) for a, b in zip(old, new, strict=True))
     return not differs(before, after, trees.noise)
 
 
@@ -183,7 +187,8 @@ def _lead_alike(trees: TreePair, before: str, after: str) -> bool:
     return trees.matching.partner.get(base) is pr if base and pr else base is pr
 
 
-def _same_id(trees: TreePair, before: str, after: str) -> bool:
+def _is_same_id(trees: TreePair, before: str, after: str) -> bool:
+    """Tells whether two ids are the same but for what a build or a counter made up."""
     if (
         without_react_ids(before) == without_react_ids(after)
         or not differs(before, after, trees.noise)
@@ -193,17 +198,19 @@ def _same_id(trees: TreePair, before: str, after: str) -> bool:
     if re.sub(r"\d+", "0", before) != re.sub(r"\d+", "0", after):
         return False
     # A counter made it, if its name says so or if what refers to it was renumbered too.
-    return bool(COUNTED_ID.match(after)) or (_referred(trees.base.tree, before) and _referred(trees.pr.tree, after))
+    return bool(COUNTED_ID.match(after)) or (
+        _is_referred_to(trees.base.tree, before) and _is_referred_to(trees.pr.tree, after)
+    )
 
 
-def _referred(tree: Tree, name: str) -> bool:
+def _is_referred_to(tree: Tree, name: str) -> bool:
     if tree.references is None:
         values = ((key, value) for node in tree.elements for key, value in node.attributes.items() if key != "href")
-        tree.references = {target for key, value in values for target in _targets(key, value)}
+        tree.references = {target for key, value in values for target in _list_referred_ids(key, value)}
     return name in tree.references
 
 
-def _targets(name: str, value: str) -> list[str]:
+def _list_referred_ids(name: str, value: str) -> list[str]:
     if name in REFERENCES:
         return value.split()
     return [whole or inner for whole, inner in _FRAGMENT.findall(value)] if "#" in value else []

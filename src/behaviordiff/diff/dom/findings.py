@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 from behaviordiff.diff.dom import names, places
-from behaviordiff.diff.dom.classes import inert_note, is_inert
+from behaviordiff.diff.dom.classes import describe_inert_edits, is_inert
 from behaviordiff.diff.dom.data import ChangedValue
 from behaviordiff.diff.dom.edits import Edit
 from behaviordiff.diff.dom.stable import TreePair
@@ -25,15 +25,16 @@ def diff_page_dom(pair: SamplePair) -> Result:
 
 
 def diff_dom(trees: TreePair, given: list[Edit]) -> Result:
-    groups = like_edits(edits := [edit for edit in given if not is_inert(trees, edit)])
+    """Turns edits into findings, one for each group of like edits, and sets aside what is unstable."""
+    groups = group_like_edits(edits := [edit for edit in given if not is_inert(trees, edit)])
     result = Result([edit_finding(trees, group) for group in groups[:MAX_FINDINGS]])
     rest = groups[MAX_FINDINGS:]
-    contents = [_contents(group[0].tree(trees), group) for group in rest]
+    contents = [_spell_contents(group[0].tree(trees), group) for group in rest]
     result.findings += and_more("dom", sum(map(len, rest)), "DOM changes", contents)
     if len(edits) < len(given):
         kept = set(edits)
-        result.notes.append(inert_note(trees, [edit for edit in given if edit not in kept]))
-    unstable = _unstable(trees.base.tree) + _unstable(trees.pr.tree)
+        result.notes.append(describe_inert_edits(trees, [edit for edit in given if edit not in kept]))
+    unstable = _describe_unstable(trees.base.tree) + _describe_unstable(trees.pr.tree)
     result.set_aside("dom", unstable)
     if edits and unstable:
         result.samples_wanted = NOISY_SAMPLES
@@ -42,7 +43,8 @@ def diff_dom(trees: TreePair, given: list[Edit]) -> Result:
     return result
 
 
-def like_edits(edits: list[Edit]) -> list[list[Edit]]:
+def group_like_edits(edits: list[Edit]) -> list[list[Edit]]:
+    """Groups the edits that a reviewer would take for one change."""
     groups: dict[Hashable, list[Edit]] = defaultdict(list)
     for edit in edits:
         if edit.rule in ("added", "removed", "moved") and edit.node.tag not in ("meta", "link", "script"):
@@ -58,6 +60,7 @@ def like_edits(edits: list[Edit]) -> list[list[Edit]]:
 
 
 def edit_finding(trees: TreePair, group: list[Edit]) -> Finding:
+    """Returns the finding for a group of like edits."""
     edit, nodes = group[0], [edit.node for edit in group]
     tree = edit.tree(trees)
     seen = edit_evidence(tree, group)
@@ -76,13 +79,13 @@ def edit_finding(trees: TreePair, group: list[Edit]) -> Finding:
         before=edit.before and readable(edit.before, 500),
         after=edit.after and readable(edit.after, 500),
         count=len(group),
-        fingerprint=_contents(tree, group),
-        details=_details(tree, group),
+        fingerprint=_spell_contents(tree, group),
+        details=_list_details(tree, group),
     )
 
 
-def _contents(tree: Tree, group: list[Edit]) -> str:
-    """The whole of what came, went or changed, of which the evidence has only the start."""
+def _spell_contents(tree: Tree, group: list[Edit]) -> str:
+    """Returns the whole of what came, went or changed, of which the evidence has only the start."""
     if group[0].rule not in ("added", "removed", "moved"):
         return group[0].after or ""
     nodes = [inner for edit in group for inner in tree.subtree(edit.node)]
@@ -91,10 +94,11 @@ def _contents(tree: Tree, group: list[Edit]) -> str:
 
 def edit_evidence(tree: Tree, group: list[Edit]) -> ValueChange | ElementChange:
     nodes = [edit.node for edit in group]
-    return places.placed(_unplaced_evidence(tree, group), tree, nodes, by_name=group[0].rule != "text")
+    return places.add_place(_unplaced_evidence(tree, group), tree, nodes, by_name=group[0].rule != "text")
 
 
 def _unplaced_evidence(tree: Tree, group: list[Edit]) -> ValueChange | ElementChange:
+    """Returns the evidence for a group of like edits, without where on the page they are."""
     edit, nodes, several = group[0], [edit.node for edit in group], len(group) > 1
     before, after = excerpts(edit.before or "", edit.after or "")
     match edit.rule:
@@ -135,13 +139,14 @@ def _data_change(subject: str, value: ChangedValue) -> ValueChange:
     return ValueChange(subject=subject, property=readable(value.path), before=before or None, after=after or None)
 
 
-def _details(tree: Tree, group: list[Edit]) -> list[str]:
+def _list_details(tree: Tree, group: list[Edit]) -> list[str]:
+    """Lists the values that differ in a JSON text, or else the elements of a group."""
     if len(values := group[0].values) > 1:
         return [
             f"{readable(path)}: {readable(before or 'absent')} → {readable(after or 'absent')}"
             for path, before, after in values[:MAX_LISTED_VALUES]
         ]
-    return places.listing(tree, [edit.node.element for edit in group]) if len(group) > 1 else []
+    return places.list_with_places(tree, [edit.node.element for edit in group]) if len(group) > 1 else []
 
 
 def _class_change(subject: str, edit: Edit) -> ValueChange:
@@ -154,7 +159,8 @@ def _same_things_in_another_order(edits: list[Edit]) -> bool:
     return any(edit.rule == "moved" or edit.after in befores for edit in edits)
 
 
-def _unstable(tree: Tree) -> list[str]:
+def _describe_unstable(tree: Tree) -> list[str]:
+    """Says in words what varies between the captures of one side."""
     texts: list[str] = []
     for node in tree.nodes:
         if not (node.unstable or node.attributes or varies(node.text)):

@@ -24,6 +24,7 @@ MAX_NAMED_SIZE = 12
 
 
 def role(node: Node) -> str:
+    """Returns the word for a node, such as `button` or `text box`."""
     if node.tag == TEXT:
         return "text"
     if given := node.attributes.get("role", "").split():
@@ -34,16 +35,16 @@ def role(node: Node) -> str:
 
 
 def label(tree: Tree, node: Node, *, with_text: bool = False) -> str:
-    """Such as `button "Buy now"`. `with_text` quotes the start of a large element's text too."""
-    name = _given_name(tree, node) or (text_of(tree, node) if with_text or node.size <= MAX_NAMED_SIZE else "")
+    """Returns a node's role and name, such as `button "Buy now"`. `with_text` quotes a large element's text too."""
+    name = _find_given_name(tree, node) or (text_of(tree, node) if with_text or node.size <= MAX_NAMED_SIZE else "")
     if name:
         return f'{role(node)} "{readable(name, 50)}"'
-    hook = _hook(node)
+    hook = _pick_id_or_class(node)
     return role(node) + (hook if role(node) == node.tag else f" {hook}".rstrip())
 
 
 def place_of(node: Node) -> str:
-    """What holds a text, without quoting that text."""
+    """Names the element that holds a text, without quoting that text."""
     element = node.element
     if element.tag == "dd":
         return "definition"
@@ -51,11 +52,11 @@ def place_of(node: Node) -> str:
         return role(element)
     landmarks = ("a", "button", "footer", "header", "nav", "label", "li", "td", "h1", "h2", "h3", "p")
     around = next((above for above in element.lineage() if above.tag in landmarks), None)
-    return f"{role(around)} text" if around else element.tag + _hook(element)
+    return f"{role(around)} text" if around else element.tag + _pick_id_or_class(element)
 
 
 def line_of(tree: Tree, node: Node) -> Node:
-    """What holds the whole of a short sentence that markup cuts into pieces, such as `<b>1</b> item left`."""
+    """Returns the element with the whole of a short sentence that markup cuts up, such as `<b>1</b> item left`."""
     while node.tag in INLINE and (parent := node.parent) and parent.size <= MAX_NAMED_SIZE:
         if any(inner.tag not in INLINE or not inner.shown for inner in tree.subtree(parent)[1:]):
             break
@@ -64,7 +65,7 @@ def line_of(tree: Tree, node: Node) -> Node:
 
 
 def plural(nodes: list[Node]) -> str:
-    """Such as `11 checkboxes`."""
+    """Counts nodes by their role, such as `11 checkboxes`."""
     roles = {role(node) for node in nodes}
     noun = roles.pop() if len(roles) == 1 else "element"
     if noun in ("div", "span", "i", "b") or "-" in noun:
@@ -82,7 +83,7 @@ def describe(tree: Tree, node: Node) -> Element:
 
 
 def subjects(nodes: list[Node]) -> list[str]:
-    """What findings are linked by: each node's path on the pull request's side, and the file that it loads."""
+    """Returns what findings are linked by: each node's path on the pull request, and the file that it loads."""
     found = []
     for node in nodes[:50]:
         found.append(f"node:{selector(node.twin if node.on_base and node.twin else node, whole=True)}")
@@ -104,15 +105,15 @@ def _loaded_by(node: Node) -> list[str]:
 
 
 def selector(node: Node, *, whole: bool = False) -> str:
-    """A path from the nearest id, of at most four steps unless it is to be `whole`."""
+    """Returns a CSS path from the nearest id, of at most four steps unless it is to be `whole`."""
     steps = []
     for step in node.element.lineage():
-        hook = _hook(step)
+        hook = _pick_id_or_class(step)
         if hook.startswith("#") or step.tag in ("body", "head") or not step.parent:
             steps.append(hook if hook.startswith("#") else step.tag)
             break
         alike = [sibling for sibling in step.parent.children if sibling.tag == step.tag]
-        unique = len(alike) == 1 or (hook and sum(_hook(sibling) == hook for sibling in alike[:50]) == 1)
+        unique = len(alike) == 1 or (hook and sum(_pick_id_or_class(sibling) == hook for sibling in alike[:50]) == 1)
         position = "" if unique or step not in alike else f":nth-of-type({alike.index(step) + 1})"
         steps.append(step.tag + hook + position)
     return " > ".join(reversed(steps if whole else steps[:4]))
@@ -122,7 +123,8 @@ def text_of(tree: Tree, node: Node) -> str:
     return " ".join(inner.text for inner in tree.subtree(node, 60) if inner.text)
 
 
-def _given_name(tree: Tree, node: Node) -> str:
+def _find_given_name(tree: Tree, node: Node) -> str:
+    """Returns the name that attributes or a label give a node, or an empty string."""
     attributes = node.attributes
     if name := attributes.get("aria-label") or attributes.get("alt"):
         return name
@@ -144,8 +146,8 @@ def _given_name(tree: Tree, node: Node) -> str:
     return "" if node.has_text else attributes.get("title", "")
 
 
-def _hook(node: Node) -> str:
-    """Its id or its longest class, which tends to say most, unless a build made that up."""
+def _pick_id_or_class(node: Node) -> str:
+    """Returns a node's `#id` or its longest `.class`, unless a build made that up."""
     classes = sorted(node.attributes.get("class", "").split(), key=len, reverse=True)
     names = [("#", node.attributes.get("id", "")), *((".", name) for name in classes[:8])]
     for mark, name in names:

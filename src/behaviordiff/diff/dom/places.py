@@ -34,8 +34,8 @@ _WORD = re.compile(r"[^\W\d_]{3}|[^\W\d_\x00-\u024f]")
 """Three letters, or one of a script in which a word may be that short."""
 
 
-def placed(seen: Seen, tree: Tree, nodes: list[Node], *, by_name: bool = True) -> Seen:
-    """The evidence with the place that all its nodes share. `by_name` is whether its subject quotes their name."""
+def add_place(seen: Seen, tree: Tree, nodes: list[Node], *, by_name: bool = True) -> Seen:
+    """Returns the evidence with the place that its nodes share. `by_name` says that its subject names them."""
     elements = list(dict.fromkeys(node.element for node in nodes))
     if len(elements) > MAX_PLACED or (by_name and len(elements) == 1 and _has_telling_name(tree, nodes[0])):
         return seen
@@ -43,8 +43,8 @@ def placed(seen: Seen, tree: Tree, nodes: list[Node], *, by_name: bool = True) -
     return cast(Seen, at_place(seen, place))
 
 
-def listing(tree: Tree, nodes: list[Node], most: int = 10) -> list[str]:
-    """A line for each of the elements that one finding stands for."""
+def list_with_places(tree: Tree, nodes: list[Node], most: int = 10) -> list[str]:
+    """Returns a line for each of the elements that one finding stands for."""
     lines = []
     for node in nodes[:most]:
         place = None if _has_telling_name(tree, node) else find_place(tree, node.element)
@@ -55,7 +55,7 @@ def listing(tree: Tree, nodes: list[Node], most: int = 10) -> list[str]:
 
 def find_place(tree: Tree, element: Node) -> Place | None:
     """Walks up to the nearest row, card or heading with a name, and never out of a landmark."""
-    if name := _own_name(tree, element):
+    if name := _name_row_or_card(tree, element):
         return Place(name=name)
     lineage = element.lineage()
     # A heading is not under the one before it, but under one of a higher rank.
@@ -64,22 +64,22 @@ def find_place(tree: Tree, element: Node) -> Place | None:
     for child, holder in pairwise(lineage):
         if _is_landmark(child):
             break
-        term = term or _term(tree, child)
-        if _sort(holder) in ROWS:
-            column = column or _column(tree, holder, child)
-            if row := _row_name(tree, holder, child):
+        term = term or _find_term(tree, child)
+        if _role_or_tag(holder) in ROWS:
+            column = column or _name_column(tree, holder, child)
+            if row := _name_row(tree, holder, child):
                 return Place(term=term or line, row=row, column=column)
             continue
         is_item = _is_item(holder)
-        title = _title(tree, holder) if is_item else None
-        if heading := _heading_before(tree, child, holder, below):
+        title = _find_title(tree, holder) if is_item else None
+        if heading := _find_heading_before(tree, child, holder, below):
             if heading is not title:
-                name = "" if line or _adds_nothing(tree, heading, element) else _text(tree, heading)
+                name = "" if line or _adds_nothing(tree, heading, element) else _read_text(tree, heading)
                 return _place(term=term, column=column, item=line, heading=name)
         elif title and (title.holds(element) or title.rank >= below):
             continue
         if title:
-            return _place(term=term or line, column=column, item=_text(tree, title))
+            return _place(term=term or line, column=column, item=_read_text(tree, title))
         if is_item and not line and not term:
             line = _first_words(tree, holder, element)
     return _place(term=term, column=column, item=line)
@@ -100,22 +100,22 @@ def _has_telling_name(tree: Tree, node: Node) -> bool:
     return all(names.label(tree, other) != label for other in islice(alike, 20))
 
 
-def _own_name(tree: Tree, element: Node) -> str:
-    """For a row or a card that is too large for its label to quote its text."""
+def _name_row_or_card(tree: Tree, element: Node) -> str:
+    """Returns the title of a row or a card that is too large for its label to quote its text."""
     if '"' in names.label(tree, element):
         return ""
-    if _sort(element) in ROWS:
-        return _row_name(tree, element, None)
-    title = _title(tree, element) if _is_item(element) else None
-    return _text(tree, title) if title else ""
+    if _role_or_tag(element) in ROWS:
+        return _name_row(tree, element, None)
+    title = _find_title(tree, element) if _is_item(element) else None
+    return _read_text(tree, title) if title else ""
 
 
-def _sort(node: Node) -> str:
+def _role_or_tag(node: Node) -> str:
     """Its role if it is given one, or else its tag."""
     return next(iter(node.attributes.get("role", "").split()), node.tag)
 
 
-def _headings(tree: Tree, start: int, end: int) -> list[Node]:
+def _list_headings_between(tree: Tree, start: int, end: int) -> list[Node]:
     """Those between two positions in the document."""
     first, last = (bisect_left(tree.headings, at, key=lambda node: node.place) for at in (start, end))
     return tree.headings[first:last]
@@ -124,12 +124,12 @@ def _headings(tree: Tree, start: int, end: int) -> list[Node]:
 def _is_landmark(node: Node) -> bool:
     if node.tag in ("header", "footer"):
         return not any(above.tag in ("main", "section") or _is_item(above) for above in node.lineage()[1:])
-    return _sort(node) in LANDMARKS or node.tag in LANDMARKS
+    return _role_or_tag(node) in LANDMARKS or node.tag in LANDMARKS
 
 
 def _is_item(node: Node) -> bool:
     """Whether it is a list item or a card: by its tag, or by a neighbour that is built alike."""
-    if _sort(node) in ITEMS or node.tag in ITEMS:
+    if _role_or_tag(node) in ITEMS or node.tag in ITEMS:
         return True
     if not node.parent or not (node.tag in ("div", "section", "a", "label") or "-" in node.tag):
         return False
@@ -145,21 +145,23 @@ def _built_alike(one: Node, other: Node) -> bool:
     return [child.tag for child in one.children[:20]] == [child.tag for child in other.children[:20]]
 
 
-def _title(tree: Tree, item: Node) -> Node | None:
+def _find_title(tree: Tree, item: Node) -> Node | None:
     """The one heading of an item that outranks its others, wherever in it that stands."""
     if item.size > MAX_CARD_SIZE:
         return None
-    headings = [node for node in _headings(tree, item.place + 1, item.place + item.size) if _shows_in(node, item)]
+    headings = [
+        node for node in _list_headings_between(tree, item.place + 1, item.place + item.size) if _shows_in(node, item)
+    ]
     top = [node for node in headings if node.rank == min(other.rank for other in headings)]
     if len(top) != 1:
         return None
     between = (above for above in top[0].lineage()[1:] if item.holds(above) and above is not item)
-    return None if any(_sort(above) in ITEMS | LANDMARKS | {"section"} for above in between) else top[0]
+    return None if any(_role_or_tag(above) in ITEMS | LANDMARKS | {"section"} for above in between) else top[0]
 
 
-def _heading_before(tree: Tree, node: Node, holder: Node, below: int) -> Node | None:
-    """The nearest among the earlier siblings. One inside an earlier card or section heads that alone."""
-    for heading in reversed(_headings(tree, holder.place + 1, node.place)[-MAX_HEADINGS:]):
+def _find_heading_before(tree: Tree, node: Node, holder: Node, below: int) -> Node | None:
+    """Returns the nearest heading among a node's earlier siblings, but not one in an earlier card or section."""
+    for heading in reversed(_list_headings_between(tree, holder.place + 1, node.place)[-MAX_HEADINGS:]):
         sibling = next(above for above in heading.lineage() if above.parent is holder)
         if heading.rank >= below or not _shows_in(heading, node) or sibling.size > MAX_LINE_SIZE:
             continue
@@ -178,41 +180,41 @@ def _adds_nothing(tree: Tree, heading: Node, element: Node) -> bool:
     return not text or bool(_WORD.search(text))
 
 
-def _term(tree: Tree, node: Node) -> str:
-    """What a definition defines."""
+def _find_term(tree: Tree, node: Node) -> str:
+    """Returns the term that a `<dd>` defines."""
     if node.tag != "dd" or not node.parent:
         return ""
     earlier = node.parent.children[: node.parent.children.index(node)]
-    return next((_text(tree, sibling) for sibling in reversed(earlier) if sibling.tag == "dt"), "")
+    return next((_read_text(tree, sibling) for sibling in reversed(earlier) if sibling.tag == "dt"), "")
 
 
 def _cells(row: Node) -> list[Node]:
-    return [child for child in row.children if _sort(child) in CELLS]
+    return [child for child in row.children if _role_or_tag(child) in CELLS]
 
 
-def _row_name(tree: Tree, row: Node, own: Node | None) -> str:
-    """Its header, or its first text. A number is followed by the next words, as it may only count the rows."""
+def _name_row(tree: Tree, row: Node, own: Node | None) -> str:
+    """Names a row by its header or first text. A number gets the next words too, as it may only count rows."""
     cells = [cell for cell in _cells(row) if cell.size <= MAX_LINE_SIZE]
-    headers = [cell for cell in cells if _sort(cell) in HEADERS]
+    headers = [cell for cell in cells if _role_or_tag(cell) in HEADERS]
     if len(headers) == len(cells):
         return ""
-    texts = [(cell, text) for cell in headers[:1] or cells if (text := _text(tree, cell))][:2]
+    texts = [(cell, text) for cell in headers[:1] or cells if (text := _read_text(tree, cell))][:2]
     if texts and (_WORD.search(texts[0][1]) or not _WORD.search(texts[-1][1])):
         texts = texts[:1]
     return readable(", ".join(text for cell, text in texts if cell is not own), MAX_NAME_LENGTH)
 
 
-def _column(tree: Tree, row: Node, cell: Node) -> str:
-    """The header above a cell. A row with fewer or more columns than the header's has none that is certain."""
-    table = next((above for above in row.lineage() if _sort(above) in ("table", "grid", "treegrid")), None)
-    first = next((node for node in tree.subtree(table, 500) if _sort(node) in ROWS), row) if table else row
+def _name_column(tree: Tree, row: Node, cell: Node) -> str:
+    """Returns the header above a cell, or nothing if the row has more or fewer columns than the header's."""
+    table = next((above for above in row.lineage() if _role_or_tag(above) in ("table", "grid", "treegrid")), None)
+    first = next((node for node in tree.subtree(table, 500) if _role_or_tag(node) in ROWS), row) if table else row
     headers, cells = _by_column(first), _by_column(row)
     if first is row or len(headers) != len(cells) or cells.count(cell) != 1:
         return ""
-    if not all(_sort(header) in HEADERS for header in headers[1:]):
+    if not all(_role_or_tag(header) in HEADERS for header in headers[1:]):
         return ""
     header = headers[cells.index(cell)]
-    return readable(names.text_of(tree, header), MAX_NAME_LENGTH) if _sort(header) in HEADERS else ""
+    return readable(names.text_of(tree, header), MAX_NAME_LENGTH) if _role_or_tag(header) in HEADERS else ""
 
 
 def _by_column(row: Node) -> list[Node]:
@@ -221,29 +223,29 @@ def _by_column(row: Node) -> list[Node]:
 
 
 def _first_words(tree: Tree, item: Node, element: Node) -> str:
-    """What names a small item that has no heading, unless that is the element itself or a whole sentence."""
+    """Returns the text that names a small item with no heading, unless that is the element or a sentence."""
     if item.size > MAX_LINE_SIZE:
         return ""
-    first = next((node for node in _texts(tree, item) if _WORD.search(node.text)), None)
+    first = next((node for node in _list_visible_texts(tree, item) if _WORD.search(node.text)), None)
     if not first or element.holds(first) or len(first.text) > MAX_NAME_LENGTH:
         return ""
     return readable(first.text)
 
 
-def _text(tree: Tree, node: Node) -> str:
-    """What it reads, without its controls unless they are all that it has. Empty if all of it is unstable."""
-    own = " ".join(text.text for text in _texts(tree, node))
+def _read_text(tree: Tree, node: Node) -> str:
+    """Returns a node's text without that of its controls. Empty if all of it is unstable."""
+    own = " ".join(text.text for text in _list_visible_texts(tree, node))
     text = readable(own or (names.text_of(tree, node) if node.rank else ""), MAX_NAME_LENGTH)
     return text if re.search(r"\w", text) else ""
 
 
-def _texts(tree: Tree, node: Node) -> list[Node]:
+def _list_visible_texts(tree: Tree, node: Node) -> list[Node]:
     return [
         inner
         for inner in tree.subtree(node, MAX_LINE_SIZE)
         if inner.tag == TEXT
         and _shows_in(inner, node)
-        and not any(_sort(above) in CONTROLS and node.holds(above) for above in inner.lineage())
+        and not any(_role_or_tag(above) in CONTROLS and node.holds(above) for above in inner.lineage())
     ]
 
 

@@ -34,10 +34,11 @@ _SAME_AS_EMPTY = {("hidden", "hidden"), ("crossorigin", "anonymous"), ("contente
 
 def same_meaning(tag: str, name: str, before: str | None, after: str | None) -> bool:
     """None stands for an attribute that is absent."""
-    return bool(_meaning(tag, name, before) == _meaning(tag, name, after))
+    return bool(_normalize(tag, name, before) == _normalize(tag, name, after))
 
 
-def _meaning(tag: str, name: str, value: str | None) -> Any:
+def _normalize(tag: str, name: str, value: str | None) -> Any:
+    """Returns a form of an attribute's value that is equal for all its spellings."""
     if value is None or (name in ("id", "dir") and not value):
         return DEFAULTS.get((tag, name))
     if (name in BOOLEAN and "-" not in tag) or (name, value.lower()) in _SAME_AS_EMPTY:
@@ -48,21 +49,21 @@ def _meaning(tag: str, name: str, value: str | None) -> Any:
         return set(value.lower().replace(",", " ").split())
     if name == "style":
         declarations = (one for one in tinycss2.parse_blocks_contents(value) if one.type == "declaration")
-        return {one.name: (_css(one.value), one.important) for one in declarations}
+        return {one.name: (_normalize_css(one.value), one.important) for one in declarations}
     if name in CSS_VALUES or (tag == "meta" and name == "content" and value.startswith(("width", "initial-scale"))):
-        return _css(tinycss2.parse_component_value_list(value))
+        return _normalize_css(tinycss2.parse_component_value_list(value))
     if name.endswith("srcset"):
         return re.split(r",?\s+|(?<=\d[wx]),", value.strip())
     with suppress(ValueError, IndexError, RecursionError, ArithmeticError):
         if (tag, name) == ("path", "d"):
-            return _path(value)
+            return _normalize_path(value)
         if name.startswith("data-") and value.startswith(("{", "[")):
             return json.dumps(json.loads(value))
     return value.strip().rstrip(";") if name.startswith("on") else value
 
 
-def _css(tokens: list[Any]) -> list[Any]:
-    """With numbers and colours by their value, and without the spaces and commas between."""
+def _normalize_css(tokens: list[Any]) -> list[Any]:
+    """Returns CSS tokens with numbers and colours by their value, and without spaces and commas."""
     values: list[Any] = []
     for token in tokens:
         if token.type in ("number", "percentage", "dimension"):
@@ -73,7 +74,7 @@ def _css(tokens: list[Any]) -> list[Any]:
             values.append(
                 (
                     getattr(token, "lower_name", ""),
-                    _css(getattr(token, "arguments", None) or getattr(token, "content", [])),
+                    _normalize_css(getattr(token, "arguments", None) or getattr(token, "content", [])),
                 )
             )
         elif token.type not in ("whitespace", "comment") and token != ",":
@@ -81,8 +82,8 @@ def _css(tokens: list[Any]) -> list[Any]:
     return values
 
 
-def _path(value: str) -> list[Any]:
-    """Absolute points along each segment, whichever commands drew it."""
+def _normalize_path(value: str) -> list[Any]:
+    """Returns absolute points along each segment of an SVG path, whichever commands drew it."""
     segments = parse_path(value)
     points = ([segment.point(at) for at in (0, 0.3, 0.7, 1)] for segment in segments)
     kinds = (type(segment).__name__ for segment in segments)

@@ -31,7 +31,7 @@ class StableTree:
             else:
                 other = Tree(snapshot)
                 self.repeats.append((other, matching := match(self.tree, other)))
-                self._mark(other, matching)
+                self._mark_unstable(other, matching)
         for (node, name), values in self._values.items():
             first = node.attributes[name] if name else node.text
             # Only the captures that differ from the first have left a value.
@@ -47,7 +47,8 @@ class StableTree:
             return repeat[1].partner.get(repeat[0].elements[index])
         return self.tree.elements[index]
 
-    def _mark(self, other: Tree, matching: Matching) -> None:
+    def _mark_unstable(self, other: Tree, matching: Matching) -> None:
+        """Marks on the reference tree whatever another snapshot of the same side has differently."""
         partner = matching.partner
         for node in matching.removed:
             for inner in self.tree.subtree(node):
@@ -68,6 +69,7 @@ class StableTree:
                 node.unstable |= self._changed_facts(node, other, again)
 
     def _mark_values(self, node: Node, twin: Node) -> None:
+        """Notes the text and the attributes in which another snapshot's node differs."""
         if node.text != twin.text:
             self._values[node, ""].append(twin.text)
         if node.tag != twin.tag:
@@ -82,6 +84,7 @@ class StableTree:
                 self._values[node, name].append(theirs)
 
     def _changed_facts(self, node: Node, other: Tree, twin: Node) -> set[str]:
+        """Returns the marks for the flags, box and styles in which another snapshot's node differs."""
         changed = {f"flag:{flag}" for flag in set(node.facts.get("f", "")) ^ set(twin.facts.get("f", ""))}
         if ("cover" in node.facts) != ("cover" in twin.facts):
             changed.add("flag:cover")

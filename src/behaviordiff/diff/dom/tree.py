@@ -118,7 +118,7 @@ class Tree:
         self.references: set[str] | None = None
         """The ids that attributes refer to, once someone has asked."""
         self._styles: dict[str, dict[str, str]] = {}
-        self._read(etree.fromstring(snapshot.xml, etree.XMLParser(huge_tree=True, resolve_entities=False)))
+        self._read_nodes(etree.fromstring(snapshot.xml, etree.XMLParser(huge_tree=True, resolve_entities=False)))
         self.root = self.nodes[0]
         for node in reversed(self.nodes):
             children = node.children
@@ -171,7 +171,8 @@ class Tree:
     def ids(self) -> dict[str, Node]:
         return {node.attributes["id"]: node for node in reversed(self.nodes) if "id" in node.attributes}
 
-    def _read(self, root: etree._Element) -> None:
+    def _read_nodes(self, root: etree._Element) -> None:
+        """Makes a node of each element and text in the snapshot's XML."""
         pending: list[tuple[etree._Element, Node | None]] = [(root, None)]
         while pending:
             source, parent = pending.pop()
@@ -199,7 +200,7 @@ class Tree:
 
 
 def _loads_own_code(node: Node) -> bool:
-    """Bundlers rename, split and reorder these tags at will. The network and bundle differs see what they load."""
+    """Tells whether a tag loads the app's own code. Bundlers rename those at will, so other differs judge them."""
     if node.tag == "script":
         address = node.attributes.get("src")
     elif node.tag == "link" and _LOADS_CODE.intersection(node.attributes.get("rel", "").split()):

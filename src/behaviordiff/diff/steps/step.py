@@ -10,7 +10,7 @@ from rapidfuzz.distance import Indel
 from behaviordiff.diff.dom import names, places
 from behaviordiff.diff.dom.classes import is_inert
 from behaviordiff.diff.dom.edits import Edit, find_edits
-from behaviordiff.diff.dom.findings import diff_dom, edit_finding, like_edits
+from behaviordiff.diff.dom.findings import diff_dom, edit_finding, group_like_edits
 from behaviordiff.diff.dom.stable import StableTree, TreePair
 from behaviordiff.diff.dom.tree import TEXT, Node
 from behaviordiff.diff.keys import key_of
@@ -140,7 +140,7 @@ def _diff_content(trees: TreePair, known: set[Hashable], seen: set[Hashable], re
         for key, nodes in flipped.items()
         if (new := _new_nodes(key, nodes, known, seen))
     ]
-    groups = like_edits([edit for edit in edits if edit not in hiding])
+    groups = group_like_edits([edit for edit in edits if edit not in hiding])
     return found + [_edit_difference(trees, group) for group in groups[:MAX_GROUPS]]
 
 
@@ -235,7 +235,7 @@ def _visibility_difference(trees: TreePair, key: str, nodes: list[Node], hiding:
         "details": [title_of(edit_finding(trees, [edit])) for edit in hiding if edit.pr in nodes][:10],
     }
     seen = ElementChange(subject=subject, change="shown", reverse=not shown, several=len(nodes) > 1)
-    finding = _finding("diverged", places.placed(seen, tree, nodes))
+    finding = _finding("diverged", places.add_place(seen, tree, nodes))
     said = [f"shows {subject}", f"hides {subject}"]
     return Difference(key, frozenset(), finding.model_copy(update=fields), *(reversed(said) if shown else said))
 

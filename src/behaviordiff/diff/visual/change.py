@@ -28,27 +28,29 @@ class VisualChange:
     after: str | None = None
 
     def finding(self, tree: Tree, shots: Shots) -> Finding:
+        """Returns the finding for this change, with its regions in the screenshots."""
         twins = [box for node in self.nodes[:MAX_REGIONS] if node.twin and node.twin.shown and (box := node.twin.seen)]
         elements = list(dict.fromkeys(node.element for node in self.nodes))
         return Finding(
             category="visual",
             kind=self.kind,
             rule=self.rule,
-            evidence=self.evidence if self.evidence.place else places.placed(self.evidence, tree, self.nodes),
+            evidence=self.evidence if self.evidence.place else places.add_place(self.evidence, tree, self.nodes),
             key=self.key or key_of(self.evidence),
             subjects=names.subjects(self.nodes),
             element=names.describe(tree, self.nodes[0]),
             before=self.before,
             after=self.after,
             count=len(elements),
-            details=places.listing(tree, elements) if len(elements) > 1 else [],
-            regions=_regions(self.boxes, self.side, shots.viewport),
-            counterparts=_regions(twins, "base" if self.side == "pr" else "pr", shots.viewport),
+            details=places.list_with_places(tree, elements) if len(elements) > 1 else [],
+            regions=_make_regions(self.boxes, self.side, shots.viewport),
+            counterparts=_make_regions(twins, "base" if self.side == "pr" else "pr", shots.viewport),
             shots=[shots],
         )
 
 
-def _regions(boxes: list[Box], side: Side, viewport: str) -> list[Region]:
+def _make_regions(boxes: list[Box], side: Side, viewport: str) -> list[Region]:
+    """Rounds boxes to whole pixels, and drops the empty ones."""
     regions = []
     for box in boxes[:MAX_REGIONS]:
         x, y = max(0, round(box.x)), max(0, round(box.y))

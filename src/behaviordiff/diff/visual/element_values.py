@@ -24,7 +24,10 @@ class ElementValues(Generic[V]):
 def pair_values(
     trees: TreePair, base: Sequence[Mapping[int, V]], pr: Sequence[Mapping[int, V]]
 ) -> Iterator[ElementValues[V]]:
-    """Leaves out what the user's rules hide, and what is not there in every sample."""
+    """Yields each element that both sides have, with its values.
+
+    Leaves out what the user's rules hide, and what is not there in every sample.
+    """
     old, new = (
         [{stable.element(sample, index): value for index, value in one.items()} for sample, one in enumerate(side)]
         for stable, side in ((trees.base, base), (trees.pr, pr))

@@ -8,7 +8,7 @@ import numpy as np
 
 from behaviordiff.diff.dom import names
 from behaviordiff.diff.dom.edits import Edit
-from behaviordiff.diff.dom.findings import edit_evidence, edit_finding, like_edits
+from behaviordiff.diff.dom.findings import edit_evidence, edit_finding, group_like_edits
 from behaviordiff.diff.dom.stable import TreePair
 from behaviordiff.diff.dom.tree import Box, Node, Tree
 from behaviordiff.diff.result import MAX_FINDINGS
@@ -38,6 +38,7 @@ class Explained:
 def explain(
     trees: TreePair, base: Rendering, pr: Rendering, edits: list[Edit], restyles: list[StyleChange]
 ) -> Explained:
+    """Returns the edits and style changes that show in the screenshots, and the areas that they account for."""
     explained = Explained()
 
     def account(old: Node | None, new: Node | None) -> None:
@@ -46,7 +47,7 @@ def explain(
                 boxes.append(rendering.reach(node, box))
 
     shown = [edit for edit in edits if not edit.name and not masked(edit.node) and _edit_shows(edit, base, pr)]
-    groups = like_edits(shown)
+    groups = group_like_edits(shown)
     for edit in shown:
         account(edit.base, edit.pr)
     for group in groups[:MAX_FINDINGS]:
@@ -73,6 +74,7 @@ def explain(
 def restyle_changes(
     trees: TreePair, restyles: list[StyleChange], out_of_view: bool = False, on_scroll: bool = False
 ) -> list[VisualChange]:
+    """Groups like style changes, and returns a visual change for each group."""
     groups: dict[tuple[Visibility, tuple[StyleValue, ...], int], list[StyleChange]] = defaultdict(list)
     for restyle in restyles:
         now: Visibility = None if restyle.base.shown == restyle.pr.shown else "shown" if restyle.pr.shown else "hidden"
@@ -96,16 +98,17 @@ def masked(node: Node) -> bool:
 
 
 def visible_place(tree: Tree, node: Node) -> Box | None:
-    """Its own place, or that of the panel in which it is scrolled out of view."""
+    """Returns a node's box, or that of the panel in which it is scrolled out of view."""
     return tree.extent(node) or next((box for above in node.lineage() if (box := above.seen) and not box.empty), None)
 
 
 def _edit_shows(edit: Edit, base: Rendering, pr: Rendering) -> bool:
+    """Tells whether the pixels differ where an edit is."""
     if edit.base and edit.pr:
         if edit.rule == "moved":
             box = pr.tree.extent(edit.pr)
-            return box is not None and _differs(base, box, pr, box)
-        return _differs(base, base.tree.extent(edit.base), pr, pr.tree.extent(edit.pr))
+            return box is not None and _pixels_differ(base, box, pr, box)
+        return _pixels_differ(base, base.tree.extent(edit.base), pr, pr.tree.extent(edit.pr))
     rendering = pr if edit.pr else base
     box = rendering.tree.extent(edit.node)
     if box is None or box.width * box.height <= 4:
@@ -122,10 +125,11 @@ def _edit_shows(edit: Edit, base: Rendering, pr: Rendering) -> bool:
         ]
         if all(value in plain for value in own):
             return False
-    return _differs(base, box, pr, box)
+    return _pixels_differ(base, box, pr, box)
 
 
 def _restyle_shows(trees: TreePair, restyle: StyleChange, base: Rendering, pr: Rendering) -> bool:
+    """Tells whether a style change alters pixels, or moves what is around it."""
     old, new = base.tree.extent(restyle.base), pr.tree.extent(restyle.pr)
     if old is None and new is None:
         in_flow = pr.tree.style(restyle.pr).get("position") not in ("absolute", "fixed")
@@ -137,7 +141,7 @@ def _restyle_shows(trees: TreePair, restyle: StyleChange, base: Rendering, pr: R
     spills = any(
         name.endswith(("shadow", "outline", "filter", "content")) or "::" in name for name, _, _ in restyle.changes
     )
-    return _differs(base, old.grown(24 * spills), pr, new.grown(24 * spills))
+    return _pixels_differ(base, old.grown(24 * spills), pr, new.grown(24 * spills))
 
 
 def _displaces(trees: TreePair, restyle: StyleChange) -> bool:
@@ -155,7 +159,8 @@ def _displaces(trees: TreePair, restyle: StyleChange) -> bool:
     return False
 
 
-def _differs(base: Rendering, old: Box | None, pr: Rendering, new: Box | None) -> bool:
+def _pixels_differ(base: Rendering, old: Box | None, pr: Rendering, new: Box | None) -> bool:
+    """Tells whether a box in the base's screenshot looks unlike one in the pull request's."""
     if old is None or new is None:
         return old != new
     if abs(old.width - new.width) + abs(old.height - new.height) > 0.5:

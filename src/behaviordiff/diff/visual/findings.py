@@ -20,6 +20,7 @@ from behaviordiff.model.findings.finding import Shots
 
 
 def diff_visual(pair: SamplePair) -> Result:
+    """Finds broken layout and restyled elements, and then the pixels that no edit or style explains."""
     if not (trees := pair.trees):
         return Result()
     base, pr, edits, pictures = pair.base, pair.pr, pair.edits, pair.context.pictures
@@ -66,7 +67,10 @@ def diff_visual(pair: SamplePair) -> Result:
 
 
 def _changes_sticking(trees: TreePair, restyle: StyleChange) -> bool:
-    """A box sticks by its own position and offsets, within the nearest ancestor that hides its overflow."""
+    """Tells whether a style change alters what sticks on scrolling.
+
+    A box sticks by its own position and offsets, within the nearest ancestor that hides its overflow.
+    """
     tree, changed = trees.pr.tree, {name: {before, after} for name, before, after in restyle.changes}
     if changed.get("position", set()) & {"sticky", "fixed"}:
         return True
@@ -84,6 +88,7 @@ def _out_of_view(restyle: StyleChange) -> bool:
 
 
 def _repainted_out_of_view(trees: TreePair) -> list[VisualChange]:
+    """Returns a change for the pictures that differ where a panel is scrolled past them."""
     tree = trees.pr.tree
     pictures = [(node, node.twin) for node in tree.nodes if "paint" in node.facts and node.twin and not masked(node)]
     nodes = [
@@ -99,6 +104,7 @@ def _repainted_out_of_view(trees: TreePair) -> list[VisualChange]:
 
 
 def _repaint_changes(trees: TreePair, repaints: dict[Node, Box]) -> list[VisualChange]:
+    """Groups the nodes whose pixels differ by their sort, and returns a change for each group."""
     groups: dict[str, list[Node]] = defaultdict(list)
     backdrops = [node for node in repaints if "url(" in trees.pr.tree.style(node).get("background-image", "")]
     for node in repaints:

@@ -12,7 +12,7 @@ from behaviordiff.model.findings.evidence import ElementChange, ValueChange
 
 
 def resized_pictures(trees: TreePair, edits: list[Edit], named: set[Node]) -> list[VisualChange]:
-    """Pictures and fields that changed size by themselves. `named` are the nodes that other findings are about."""
+    """Finds pictures and fields that changed size by themselves. Other findings are about the `named` nodes."""
     edited = {edit.pr for edit in edits if edit.name in ("width", "height", "src", "rows", "cols", "size")}
     changes = []
     for node in trees.pr.tree.nodes:
@@ -36,7 +36,7 @@ def _has_another_file(trees: TreePair, node: Node) -> bool:
 
 
 def displacement(trees: TreePair, old: Rendering, new: Rendering, skip: list[Box]) -> list[VisualChange]:
-    """The last resort, where pixels differ and nothing else says why: what first changed size or place."""
+    """Returns the first node that changed size or place, for pixels that differ with no other explanation."""
     if old.image.shape == new.image.shape and not len(pixels.differing_points(old.image, new.image, new.mask(skip))):
         return []
     partner = trees.matching.partner
@@ -51,6 +51,7 @@ def displacement(trees: TreePair, old: Rendering, new: Rendering, skip: list[Box
 
 
 def _geometry_change(trees: TreePair, base: Node, pr: Node) -> VisualChange:
+    """Says how a node's size changed, or else how far it moved."""
     old, new = base.box, pr.box
     assert old and new
     subject = names.label(trees.pr.tree, pr.element)

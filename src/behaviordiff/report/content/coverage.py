@@ -8,8 +8,9 @@ from urllib.parse import quote
 
 from behaviordiff.model.coverage import Coverage, DiffLine, FileCoverage, FileDiff, LineRange, NotCounted, NotMeasured
 from behaviordiff.model.report import Report
+from behaviordiff.model.wording import format_count
 from behaviordiff.report.content.entries import Entry, Line
-from behaviordiff.report.content.figures import format_count, format_list
+from behaviordiff.report.content.figures import format_list
 
 State = Literal["ran", "not-run", "not-counted", "removed", "context"]
 LABELS: dict[State, str] = {

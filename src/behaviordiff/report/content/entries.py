@@ -8,7 +8,8 @@ from behaviordiff.model.findings.finding import Finding, Source
 from behaviordiff.model.findings.review import Accepted
 from behaviordiff.model.report import Cause, Report
 from behaviordiff.model.signals import Audience
-from behaviordiff.report.content.figures import format_count, format_list
+from behaviordiff.model.wording import format_count
+from behaviordiff.report.content.figures import format_list
 
 Tone = Literal["regression", "change", "improvement", "safe"]
 Standing = Literal["new", "seen", "accepted"]

@@ -3,10 +3,7 @@
 from collections.abc import Sequence
 
 from behaviordiff.model.findings.finding import Metric
-
-
-def format_count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+from behaviordiff.model.wording import format_count
 
 
 def format_list(names: Sequence[str], most: int = 4, last: str = "and") -> str:

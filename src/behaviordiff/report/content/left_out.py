@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from behaviordiff.model.report import Report
+from behaviordiff.model.wording import format_count
 from behaviordiff.report.content.coverage import describe_left
-from behaviordiff.report.content.figures import format_count, format_list
+from behaviordiff.report.content.figures import format_list
 from behaviordiff.report.content.overview import GroupedRemark, Overview
 
 

@@ -7,9 +7,10 @@ from behaviordiff.model.findings.finding import Remark
 from behaviordiff.model.report import Report, Verdict
 from behaviordiff.model.run import Build
 from behaviordiff.model.signals import CATEGORIES
+from behaviordiff.model.wording import format_count
 from behaviordiff.report.content.coverage import describe_left, describe_shortfall
 from behaviordiff.report.content.entries import MARKS, Entry, Tone
-from behaviordiff.report.content.figures import format_count, format_list
+from behaviordiff.report.content.figures import format_list
 from behaviordiff.report.content.review import Review, describe_review, name_entries
 
 VERDICT_MARKS: dict[Verdict, str] = {"regressed": "⚠️", "changed": "🔍", "inconclusive": "❓", "equivalent": "✅"}

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from behaviordiff.model.findings.finding import Finding
 from behaviordiff.model.findings.review import Accepted, SeenFinding
 from behaviordiff.model.report import Report
+from behaviordiff.model.wording import format_count
 from behaviordiff.report.content.entries import Entry
-from behaviordiff.report.content.figures import format_count, format_list
+from behaviordiff.report.content.figures import format_list
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,9 @@ from dataclasses import dataclass, field
 from behaviordiff.model.findings.finding import Kind, Metric
 from behaviordiff.model.report import PageResult, Report, Totals
 from behaviordiff.model.signals import Category
+from behaviordiff.model.wording import format_count
 from behaviordiff.report.content.entries import Entry
-from behaviordiff.report.content.figures import (
-    format_amount,
-    format_count,
-    format_difference,
-    format_interval,
-    format_shift,
-)
+from behaviordiff.report.content.figures import format_amount, format_difference, format_interval, format_shift
 
 IMPACTS = ("critical", "serious", "moderate", "minor")
 METRIC_HEADERS = ["base", "pr", "Difference", "Interval", "Threshold"]

@@ -4,6 +4,7 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
+from behaviordiff.model.wording import format_count
 from behaviordiff.report import escaping
 from behaviordiff.report.content import entries, figures, gauges, overview, replay, search
 
@@ -32,7 +33,7 @@ def templates() -> Environment:
         "code": escaping.code,
         "fenced": escaping.fenced,
         "address": escaping.address,
-        "counted": figures.format_count,
+        "counted": format_count,
         "amount": figures.format_amount,
         "signed": figures.format_signed,
         "difference": figures.format_difference,

@@ -13,8 +13,8 @@ from PIL import Image
 from behaviordiff.model.findings.finding import Finding, Shots, Video
 from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.report import Report
+from behaviordiff.model.wording import format_count
 from behaviordiff.report.content.entries import Entry
-from behaviordiff.report.content.figures import format_count
 from behaviordiff.report.media.close_ups import (
     CloseUp,
     SideImages,

@@ -85,7 +85,7 @@ class App:
             async with asyncio.timeout(self._config.health_check.timeout):
                 return await self._await_health(self._server, health, other, access)
         except TimeoutError:
-            raise self._timed_out(self._server, health) from None
+            raise self._explain_timeout(self._server, health) from None
 
     def save_files(self) -> None:
         """Prepares for `restart`. To be called before the first start, so that each later one finds the same."""
@@ -132,6 +132,7 @@ class App:
         raise self._shell.failure(f"The {self.side} server died during the run{how}.", "serve", command)
 
     def _serve_folder(self, folder: Path) -> None:
+        """Settles that the run serves this folder itself, and under which path."""
         self.site = Site(self._inside_checkout(folder))
         if not self.site.folder.is_dir():
             raise RunError(
@@ -157,6 +158,7 @@ class App:
         return real
 
     async def _await_health(self, command: Command, health: Health, other: "App | None", access: Access) -> Server:
+        """Waits until the side's own server listens and passes the health check."""
         while True:
             self._require_running(command)
             if (hosts := answering_hosts(self.port)) and (host := self._own_host(command, hosts, other)):
@@ -172,6 +174,7 @@ class App:
             await asyncio.sleep(POLL_SECONDS)
 
     def _require_running(self, command: Command) -> None:
+        """Raises RunError if the start command has ended and left no server behind."""
         status = command.status()
         # A command may succeed and leave its server in the background.
         if status is None or (status == 0 and command.processes()):
@@ -197,7 +200,8 @@ class App:
         self._serving = {process for process in processes if _name(process) in _CONTAINER_CLIENTS}
         return hosts[0] if self._serving else None
 
-    def _timed_out(self, command: Command, health: Health) -> RunError:
+    def _explain_timeout(self, command: Command, health: Health) -> RunError:
+        """Returns the error for a server that was not ready in time, with what it was seen to do."""
         check = self._config.health_check
         ports = sorted({each.port for each in listeners(command.processes())})
         advice = self._port_advice()

@@ -114,7 +114,7 @@ async def serve(
         servers = await with_hosts(servers, next((page.url for page in checkouts.config.pages), "/"))
         running = RunningServers(
             {server.side: server for server in sorted(servers, key=lambda server: server.side)},
-            _warnings(checkouts, apps),
+            _list_warnings(checkouts, apps),
             {
                 step: round(max((app.stack.seconds.get(step, 0) for app in apps), default=0), 2)
                 for step in ("install", "build", "start")
@@ -136,8 +136,8 @@ async def serve(
             app.stack.close()
 
 
-def _warnings(checkouts: Checkouts, apps: list[App]) -> list[str]:
-    """The warnings of both sides. One that holds for both is said once."""
+def _list_warnings(checkouts: Checkouts, apps: list[App]) -> list[str]:
+    """Lists the warnings of both sides. One that holds for both is said once."""
     sides: dict[str, list[Side]] = {}
     for app in apps:
         for warning in app.stack.warnings:

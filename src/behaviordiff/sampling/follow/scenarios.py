@@ -9,12 +9,12 @@ from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.hints.steering import Steering
 from behaviordiff.changes.syntax.tokens import Code
 from behaviordiff.config.settings import Explore, Page, Viewport
+from behaviordiff.model.wording import format_count
 from behaviordiff.sampling.explore.divergences import ActionDivergence
 from behaviordiff.sampling.explore.generating import Goal
 from behaviordiff.sampling.explore.pages import make_explorer, open_exploration
 from behaviordiff.sampling.explore.paired_play import PairedTraces
 from behaviordiff.sampling.follow.state import FollowState, WantedCode
-from behaviordiff.sampling.notes import format_count
 from behaviordiff.scenarios.suggestions import suggest_for_changes
 from behaviordiff.search import ranking
 from behaviordiff.search.queue import Candidate

@@ -11,8 +11,8 @@ from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.syntax.tokens import Code
 from behaviordiff.config.settings import Follow, Page, Viewport
 from behaviordiff.model.coverage import AddedViewport
+from behaviordiff.model.wording import format_count
 from behaviordiff.sampling.follow.frontier import Frontier
-from behaviordiff.sampling.notes import format_count
 from behaviordiff.sampling.pages.capture import sample_pages
 from behaviordiff.scenarios.corpus import Entry
 from behaviordiff.scenarios.explorer import Explorer

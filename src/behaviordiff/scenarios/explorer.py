@@ -86,9 +86,11 @@ class Explorer:
         if not self._trail or (self._trail[-1].move.loads and self._trail[-1].move.action.use != "reload"):
             self._initial_states.add(state)
         move = self._follow_plan(page_controls, moves)
+        if not move and self._trail and (move := self.follow_ups.wait_after(self._trail[-1].move, page_controls)):
+            # The wait belongs to the step that started the timer, even if that was the last one allowed.
+            self._planned_steps += 1
         if not move and self._steps_left > 0:
-            move = self.follow_ups.wait_after(self._trail[-1].move, page_controls) if self._trail else None
-            move = move or self._repeat_counter(moves) or self._finish_form(moves) or self._choose_best_move(state)
+            move = self._repeat_counter(moves) or self._finish_form(moves) or self._choose_best_move(state)
         if not move:
             return None
         self._trail.append(PastMove(state, move, {one.family for one in moves}))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from behaviordiff.model.steps.scenario import PageControls
 from behaviordiff.scenarios.actions.base import Action, Move
 from behaviordiff.scenarios.actions.uploading import Upload
-from behaviordiff.scenarios.actions.waits import WAIT_MS, Wait
+from behaviordiff.scenarios.actions.waits import MAX_MOVE_MS, WAIT_MS, MoveClock, Wait
 from behaviordiff.scenarios.suggestions import Suggestions
 
 WAIT = Move(Wait(), "wait", usual=False)
@@ -36,20 +36,20 @@ class FollowUps:
             self._made.add(("dialog", move.family.removesuffix(" and accept")))
         elif page_controls.asked:
             self._owed.setdefault(("dialog", move.family), move.action)
-        if any(delay <= WAIT_MS for delay in page_controls.delays):
-            self._owed.setdefault(("timer", move.family), move.action)
+        for reason in _plan_waits(move, page_controls):
+            self._owed.setdefault((reason, move.family), move.action)
         if page_controls.file_picker is not None and move.action.use == "click":
             self._file_pickers[move.family] = page_controls.file_picker
 
     def wait_after(self, move: Move, page_controls: PageControls) -> Move | None:
-        """Returns a wait if the move started a short timer, once for each family of moves."""
-        key, shape = ("timer", move.family), move.action.target.shape if move.action.target else move.family
-        is_due = move is not WAIT and any(delay <= WAIT_MS for delay in page_controls.delays)
-        if not is_due or key in self._made or self._waits[shape] >= MAX_WAITS_ALIKE:
-            return None
-        self._made.add(key)
-        self._waits[shape] += 1
-        return WAIT
+        """Returns a wait for the timers that the move started, once for each family of moves."""
+        shape = move.action.target.shape if move.action.target else move.family
+        for reason, wait in _plan_waits(move, page_controls).items():
+            if (reason, move.family) not in self._made and self._waits[shape] < MAX_WAITS_ALIKE:
+                self._made.add((reason, move.family))
+                self._waits[shape] += 1
+                return wait
+        return None
 
     def with_uploads(self, moves: list[Move], suggestions: Suggestions) -> list[Move]:
         """Adds, for each click that is known to open a file picker, the moves that choose a file there."""
@@ -67,3 +67,15 @@ class FollowUps:
             for move in moves
             if ("dialog", move.family) in self._owed
         ]
+
+
+def _plan_waits(move: Move, page_controls: PageControls) -> dict[str, Move]:
+    """Returns the waits that a move's timers call for, each by the reason under which it is listed if never made."""
+    waits: dict[str, Move] = {}
+    if move.action.only_waits:
+        return waits
+    if any(delay <= WAIT_MS for delay in page_controls.delays):
+        waits["timer"] = WAIT
+    if long_delays := [delay for delay in page_controls.delays if WAIT_MS < delay <= MAX_MOVE_MS]:
+        waits["clock"] = MoveClock.move_past(min(long_delays))
+    return waits

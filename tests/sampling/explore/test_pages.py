@@ -131,13 +131,12 @@ def test_a_way_to_a_new_page_is_a_witness_if_base_goes_elsewhere(tmp_path):
     assert "The page is new: on base it answers 404" in titles
 
 
-def test_what_lies_behind_a_dialog_or_a_slow_timer_is_found_or_listed(tmp_path):
+def test_what_lies_behind_a_dialog_or_a_slow_timer_is_found(tmp_path):
     def side(word):
-        body = "<button id=ask>Rename</button> <button id=slow>Invite</button> <button id=slower>Export</button><i></i>"
+        body = "<button id=ask>Rename</button> <button id=slow>Invite</button> <button id=slower>Export</button>"
         js = f"""ask.onclick = () => {{ const name = prompt("Name?"); if (name) say(name + " is {word}"); }};
             slow.onclick = () => setTimeout(() => say("The invitation is {word}"), 1000);
-            slower.onclick = () => setTimeout(() => say("The file is {word}"), 3001);
-            setTimeout(() => $("i").textContent = "The load's own timer is {word}", 2900);"""
+            slower.onclick = () => setTimeout(() => say("The file is {word}"), 60_000);"""
         return app(body, js)
 
     report, _, _ = explore(tmp_path, side("saved"), side("lost"), scenarioBudget=5, maxSteps=3)
@@ -146,8 +145,18 @@ def test_what_lies_behind_a_dialog_or_a_slow_timer_is_found_or_listed(tmp_path):
         'Click button "Invite", then wait: paragraph: "The invitation is saved" → "The invitation is lost"': [
             "Wait 3 seconds"
         ],
+        'Click button "Export", then wait: paragraph: "The file is saved" → "The file is lost"': ["Wait 60 seconds"],
     }
-    assert 'timers of more than 3 s (Click button "Export")' in report.explorations[0].skipped
+
+
+def test_a_timer_that_is_not_waited_for_is_listed(tmp_path):
+    buttons = "".join(f"<button>Export {name}</button>" for name in ("bulbs", "seeds", "tools", "pots"))
+    html = app(
+        buttons, 'for (const one of $("main").children) if (one.type) one.onclick = () => setTimeout(Date, 60_000);'
+    )
+    report, _, _ = explore(tmp_path, html, html, scenarioBudget=2, maxSteps=4)
+    (skipped,) = report.explorations[0].skipped
+    assert skipped.startswith('long timers that were not waited for (Click button "Export')
 
 
 async def clicked(tabs, names):
@@ -256,7 +265,6 @@ def test_it_keeps_to_what_is_safe(tmp_path, allowed):
         "avoided by the config (Burn)",
         "sign-out (Bye)",
         "downloads (List)",
-        "file pickers (Photo)",
         "links to other sites (Blog)",
         *[f"writing requests, held back ({other})"] * (not allowed),
         f"documents from other origins, not loaded ({other})",

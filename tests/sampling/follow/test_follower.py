@@ -131,7 +131,7 @@ def test_pages_and_conditions_are_found_from_the_diff(tmp_path):
     assert "home ['850px']: " in said and "font-size 30px → 10px" in said and "['print']: " in said
     assert "Every undefined days" in said and "old.html ['small']: The page is gone" in said
     assert (report.coverage.complete, report.not_compared, signed_out) == (True, [], [])
-    assert report.coverage.added_pages == ["old.html", "care.html"]
+    assert sorted(report.coverage.added_pages) == ["care.html", "old.html"]
     care = next(finding for finding in report.findings if finding.page == "care.html")
     assert [(one.path, one.first) for one in care.changed_lines] == [("app.js", 1)]
 

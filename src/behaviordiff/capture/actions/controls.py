@@ -37,6 +37,7 @@ HELPERS = {
     "roleOf": "role",
     "usesOf": "uses",
     "findHoverable": "hoverable",
+    "listenersOf": "listeners",
     "pointOn": "reach",
     "codeOf": "code",
     "wordsAskedBy": "asked",
@@ -60,7 +61,7 @@ async def list_controls(visit: Visit, selector: str | None, is_popup: bool = Fal
         "selectorByUse": {use: kind.selector for use, kind in control_actions().items() if kind.selector},
     }
     helpers = ",".join(f"{name}: ({scripts.source(file)})" for name, file in HELPERS.items())
-    call = f"({scripts.source('controls')})({json.dumps(options)}, {{listenersOf: getEventListeners, {helpers}}})"
+    call = f"({scripts.source('controls')})({json.dumps(options)}, {{{helpers}}})"
     listed = PageControls.model_validate_json(await visit.evaluate_in_page(call))
     scrubbed = {
         "controls": [_scrub_control(control, visit, is_popup) for control in listed.controls],

@@ -145,6 +145,8 @@ class Visit:
         """Of the last document's answer."""
         self.screen: dict[str, Any] | None = None
         """The emulated screen as the DevTools protocol describes it, unless it is a plain desktop's."""
+        self.media = ""
+        """The emulated media type, such as "print"."""
         self.documents = 0
         self.searched_document: int | None = None
         """The last of them that was searched for closed shadow roots."""
@@ -334,17 +336,12 @@ async def open_visit(
             await browser_side.session.restore(context)
         if signed_in and any(browser_side.session.tab_storage.values()):
             await context.add_init_script(scripts.call("session", browser_side.session.tab_storage))
-        visit = await begin_visit(
-            browser_side, await context.new_page(), number, hold, sizes_scripts, measure, viewport.clock
-        )
+        page, prints = await context.new_page(), bool(added and added.prints)
+        visit = await begin_visit(browser_side, page, number, hold, sizes_scripts, measure, viewport.clock, prints)
         if viewport.is_mobile or (viewport.device_scale_factor or 1) != 1:
             visit.screen = screen_of(viewport)
         visit.api.place = browser_side.session.recording_place if signed_in else 0
         visit.api.signed_in = signed_in and bool(browser_side.session.storage)
-        if added and added.prints:
-            # Each session restores its own setting after a navigation, so both must have it.
-            await visit.page.emulate_media(media="print")
-            await visit.cdp.send("Emulation.setEmulatedMedia", {"media": "print"})
         yield visit
     finally:
         if visit:
@@ -361,6 +358,7 @@ async def begin_visit(
     sizes_scripts: bool,
     measure: bool,
     clock: datetime | None = None,
+    prints: bool = False,
 ) -> Visit:
     """Gives the context of a blank page the world of that number, and starts to watch it."""
     start = clock or browser_side.config.clock or browser_side.clock_start
@@ -379,6 +377,11 @@ async def begin_visit(
     await page.context.add_init_script(";\n".join(world))
     visit = Visit(browser_side, page.context, page, await page.context.new_cdp_session(page), sizes_scripts, number)
     await visit.route_api()
+    if prints:
+        # Each session restores its own setting after a navigation, so all must have it.
+        visit.media = "print"
+        await page.emulate_media(media="print")
+        await visit.cdp.send("Emulation.setEmulatedMedia", {"media": visit.media})
     if measure and browser_side.meter:
         await browser_side.meter.start(visit)
     return visit

@@ -40,6 +40,7 @@ SKIP_REASONS = {
     "pr": "within reach only on pr",
     "options": "options in the middle of a long drop-down",
     "timer": "timers that were not waited for",
+    "clock": "long timers that were not waited for",
     "dialog": "dialogs that were only dismissed",
     "unread": "steps after which the page could not be read",
     "write": "writing requests, held back",

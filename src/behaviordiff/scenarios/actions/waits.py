@@ -48,10 +48,14 @@ class MoveClock(Action):
     @classmethod
     def moves_on_page(cls, page: PageControls, suggestions: Suggestions) -> Iterator[Move]:
         delays = [delay for delay in page.long_delays if WAIT_MS < delay <= MAX_MOVE_MS]
+        moves = {move.key: move for move in map(cls.move_past, (min(delays), max(delays)) if delays else ())}
+        yield from moves.values()
+
+    @classmethod
+    def move_past(cls, delay_ms: float) -> Move:
         # Whole seconds, since a delay that was computed from the time differs a little between the sides.
-        for seconds in sorted({math.ceil(pick(delays) / 1000) for pick in (min, max)} if delays else ()):
-            action = cls(seconds=seconds)
-            yield Move(action, action.family, seconds, CLOCK_WEIGHT)
+        action = cls(seconds=math.ceil(delay_ms / 1000))
+        return Move(action, action.family, action.seconds, CLOCK_WEIGHT)
 
     async def perform(self, page: PageInput) -> None:
         await page.move_clock(self.seconds * 1000)

@@ -165,11 +165,11 @@
       },
     });
   }
-  const swallow = (event) => frozen && event.stopImmediatePropagation();
+  const behaviordiffSwallow = (event) => frozen && event.stopImmediatePropagation();
   for (const type of ["resize", "scroll", "scrollend", "animationend", "animationcancel", "transitionend"]) {
-    addEventListener(type, swallow, true);
+    addEventListener(type, behaviordiffSwallow, true);
   }
-  after(window, "matchMedia", (query) => query.addEventListener("change", swallow));
+  after(window, "matchMedia", (query) => query.addEventListener("change", behaviordiffSwallow));
 
   // A page that refreshes itself now and then would do so in the middle of its capture.
   window.navigation?.addEventListener("navigate", (event) => {

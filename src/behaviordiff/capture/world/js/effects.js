@@ -65,7 +65,9 @@
   before(HTMLInputElement.prototype, "showPicker", function () {
     picks(this);
   });
-  addEventListener("click", (event) => picks(event.composedPath()[0]), true);
+  // Listeners that are named like this are not taken for the page's own when its controls are listed.
+  const behaviordiffPicks = (event) => picks(event.composedPath()[0]);
+  addEventListener("click", behaviordiffPicks, true);
 
   if (window.Notification) {
     window.Notification = new Proxy(Notification, {

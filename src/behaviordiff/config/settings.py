@@ -258,7 +258,7 @@ class Explore(Section):
     scenario_budget: int = Field(default=40, ge=1, le=10000)
     """Scenarios for each page in the first viewport. Each further viewport gets a quarter as many."""
     max_steps: int = Field(default=8, ge=1, le=100)
-    """The most steps in a scenario, besides those that fill in forms for it."""
+    """The most steps in a scenario, besides waits and the steps that fill in forms for it."""
     time_limit: Seconds = 300
     """Seconds for each page in the first viewport. Each further viewport gets a quarter as long."""
     avoid: list[Text] = []

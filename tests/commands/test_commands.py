@@ -14,6 +14,7 @@ import pytest
 from command_line import COMMAND, behaviordiff, make_sides, report_in
 from shop import page
 
+from behaviordiff.model.report import Report
 from behaviordiff.model.signals import CATEGORIES
 
 ROOT = Path(__file__).parents[2]
@@ -59,6 +60,20 @@ def test_a_run_folder_of_version_1_opens(tmp_path, monkeypatch):
     report = json.loads(done.stdout)
     assert {finding["category"] for finding in report["findings"]} == {"visual", "dom", "interaction"}
     assert [len(report[name]) for name in ("causes", "flows", "explorations", "notCompared")] == [5, 1, 1, 0]
+
+
+@pytest.mark.parametrize("name", ["site", "lib"])
+def test_a_run_folder_of_release_2_gives_the_findings_and_coverage_that_it_stored(tmp_path, name):
+    copy = shutil.copytree(ROOT / "fixtures/release-2" / name, tmp_path / "copy")
+    stored = Report.model_validate_json((copy / "report.json").read_bytes())
+    report = Report.model_validate_json(behaviordiff("compare", copy, "--format", "json", cwd=tmp_path).stdout)
+
+    def gist(report):
+        findings = [(one.id, one.title, one.witness and one.witness.steps, one.videos) for one in report.findings]
+        lines = [(file.path, file.ran, file.not_run) for file in report.coverage.files]
+        return findings, lines, report.verdict, report.not_compared
+
+    assert stored.findings and gist(report) == gist(stored)
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from behaviordiff.diff.network.backend import dead_api
+from behaviordiff.diff.network.backend import find_dead_api
 from behaviordiff.diff.network.requests import diff_network
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.model.sample import Exchange, Sample
@@ -40,7 +40,7 @@ def test_white_space_and_the_sort_of_a_collection_count_in_a_body(bodies):
 )
 def test_an_api_that_reads_by_post_can_be_dead(url, ending, is_dead):
     samples = [Sample.model_construct(requests=[Exchange(method="POST", url=url, **ending)])]
-    result = dead_api(samples, samples)
+    result = find_dead_api(samples, samples)
     assert (bool(result.not_compared), bool(result.doubts)) == (is_dead and "localhost" in url, "api." in url)
 
 
@@ -48,5 +48,5 @@ def test_an_api_that_reads_by_post_can_be_dead(url, ending, is_dead):
 def test_a_static_file_does_not_show_that_the_api_is_there(answered, is_dead):
     requests = [Exchange(url="/api/orders", type="fetch", status=500), Exchange(url=answered, type="fetch", status=200)]
     samples = [Sample.model_construct(requests=requests)]
-    result = dead_api(samples, samples)
+    result = find_dead_api(samples, samples)
     assert (bool(result.not_compared), bool(result.doubts)) == (is_dead, not is_dead)

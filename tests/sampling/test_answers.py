@@ -6,10 +6,10 @@ import json
 import pytest
 from shop import compare_cases, page, reply, said, serving
 
-from behaviordiff.diff.network.backend import dead_api_in_flow
+from behaviordiff.diff.network.backend import find_dead_api_in_flow
 from behaviordiff.model.sample import Exchange
 from behaviordiff.model.steps.trace import Step, Trace
-from behaviordiff.report.content.overview import survey
+from behaviordiff.report.content.overview import build_overview
 
 pytestmark = pytest.mark.slow
 JSON = {"Content-Type": "application/json", "Access-Control-Allow-Origin": "*"}
@@ -73,7 +73,7 @@ def test_a_page_whose_own_api_is_down_is_not_compared(report):
 def test_a_blocked_widget_or_one_failing_address_only_takes_the_green_tick_away(report):
     assert sorted(doubt.page for doubt in report.doubts) == ["partly", "widget"]
     alone = report.model_copy(update={"findings": [], "causes": [], "not_compared": [], "verdict": "equivalent"})
-    assert survey(alone, []).mark != "✅" == survey(alone.model_copy(update={"doubts": []}), []).mark
+    assert build_overview(alone, []).mark != "✅" == build_overview(alone.model_copy(update={"doubts": []}), []).mark
 
 
 def test_a_flow_whose_api_is_down_is_not_compared():
@@ -81,5 +81,9 @@ def test_a_flow_whose_api_is_down_is_not_compared():
         return [Trace(steps=[Step(action="load"), Step(action="Pay", requests=[Exchange(url="/pay", **answer)])])]
 
     down, refusing = play(failure="net::ERR_EMPTY_RESPONSE"), play(status=500)
-    assert "GET /pay" in dead_api_in_flow(down, down).not_compared[0].text
-    assert dead_api_in_flow(refusing, refusing).not_compared == dead_api_in_flow(refusing, down).not_compared == []
+    assert "GET /pay" in find_dead_api_in_flow(down, down).not_compared[0].text
+    assert (
+        find_dead_api_in_flow(refusing, refusing).not_compared
+        == find_dead_api_in_flow(refusing, down).not_compared
+        == []
+    )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from behaviordiff.analysis.finding_set import FindingSet
 from behaviordiff.analysis.fingerprints import without_digests
 from behaviordiff.config.settings import Page
-from behaviordiff.diff.network.backend import dead_api_in_flow
+from behaviordiff.diff.network.backend import find_dead_api_in_flow
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.steps.flow import diff_flow, diff_setup
@@ -92,7 +92,7 @@ def _compare_flow(
             rounds_needed = max(run.config.confirmation_runs, result.samples_wanted)
             if run.ended_early and result.findings and min(len(base), len(pr)) < rounds_needed:
                 result = Result(not_compared=[Remark(text="it differs, but the run ended before that was confirmed")])
-            result += dead_api_in_flow([play.trace for play in base], [play.trace for play in pr])
+            result += find_dead_api_in_flow([play.trace for play in base], [play.trace for play in pr])
             result.findings = [
                 _with_lines(one, pr[0]).model_copy(update={"details": [*flow.details, *one.details]})
                 for one in _with_first_divergence(result.findings)

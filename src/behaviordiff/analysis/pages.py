@@ -4,7 +4,7 @@ from collections import Counter
 
 from behaviordiff.analysis.finding_set import FindingSet
 from behaviordiff.config.settings import Page
-from behaviordiff.diff.network.bundle import scripts
+from behaviordiff.diff.network.bundle import loaded_scripts
 from behaviordiff.diff.network.links import diff_links
 from behaviordiff.diff.page import usable
 from behaviordiff.diff.pair import DiffContext, SamplePair
@@ -93,8 +93,8 @@ def _count_totals(sample: Sample) -> Totals:
         requests=len(requests),
         bytes=sum(request.bytes for request in requests),
         slowest=[Request(url=request.url, ms=request.duration_ms) for request in slowest],
-        script_bytes=sum(script.raw_bytes for script in scripts(sample).values()),
-        script_gzip_bytes=sum(script.gzip_bytes for script in scripts(sample).values()),
+        script_bytes=sum(script.raw_bytes for script in loaded_scripts(sample).values()),
+        script_gzip_bytes=sum(script.gzip_bytes for script in loaded_scripts(sample).values()),
         console_errors=levels["error"] + levels["exception"],
         console_warnings=levels["warning"],
         violations=dict(sorted(Counter(violation.impact for violation in sample.violations or []).items())),

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pkgutil import resolve_name
 
-from behaviordiff.diff.network.backend import dead_api
+from behaviordiff.diff.network.backend import find_dead_api
 from behaviordiff.diff.page import diff_page, usable, with_blanks
 from behaviordiff.diff.pair import DiffContext, SamplePair
 from behaviordiff.diff.play import failing_on_both, with_failed_plays
@@ -25,7 +25,7 @@ def diff_view(base: Sequence[Sample], pr: Sequence[Sample], viewport: str, conte
     result.notes += {note.text: note for sample in (base[0], pr[0]) for note in sample.notes}.values()
     result.notes += failing_on_both(base, pr)
     result.not_compared += dropped_from(base, pr)
-    result += dead_api(base, pr)
+    result += find_dead_api(base, pr)
     return result
 
 

@@ -19,8 +19,8 @@ def failure(status: int) -> Answer:
     return Answer(status, (("Content-Type", "application/json"), ("Cache-Control", "no-store")), body)
 
 
-def allowed_for(answer: Answer, request: PausedRequest) -> Answer:
-    """With the CORS headers that let this page read it, wherever the page that it was made for lived."""
+def with_cors_headers(answer: Answer, request: PausedRequest) -> Answer:
+    """Adds the CORS headers that let this page read the answer, whichever origin it was made for."""
     if not (origin := request.headers.get("origin")):
         return answer
     allowed = {"Access-Control-Allow-Origin": origin, "Access-Control-Allow-Credentials": "true"}
@@ -36,14 +36,14 @@ def is_preflight(request: PausedRequest) -> bool:
 
 
 def with_json(answer: Answer, change: Callable[[Any], Any]) -> Answer:
-    """An answer that is no JSON stays as it is."""
+    """Applies a change to the answer's JSON body. An answer that is not JSON stays as it is."""
     with suppress(ValueError, RecursionError):
         return replace(answer, body=json.dumps(change(json.loads(answer.body))).encode())
     return answer
 
 
 def emptied(value: Any) -> Any:
-    """Without the items of its lists. Counts go with them, as no server would say "3 results" and send none."""
+    """Empties every list and zeroes its counts, as no server would say "3 results" and send none."""
     if isinstance(value, list):
         return []
     if not isinstance(value, dict):

@@ -93,12 +93,12 @@ class _Har(BaseModel):
 
 
 def read_har(file: Path, name: str) -> tuple[list[Entry], str]:
-    """The entries and the tests' seed, from Playwright's archives too. Errors call the file `name`."""
+    """Returns the entries and the tests' seed, from a HAR file or Playwright's archive. Errors call it `name`."""
     try:
         if file.stat().st_size > MAX_BYTES:
             raise ValueError(f"it is larger than {MAX_BYTES // 1_000_000} MB")
         if not zipfile.is_zipfile(file):
-            return _entries(file.read_bytes(), lambda attached: _beside(file, attached))
+            return _entries(file.read_bytes(), lambda attached: _read_attached_file(file, attached))
         with zipfile.ZipFile(file) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_BYTES // 1_000_000} MB")
@@ -125,7 +125,7 @@ def write_har(file: Path, entries: list[Entry], seed: str) -> None:
         "creator": {"name": CREATOR, "version": version("behaviordiff")},
         "_seed": seed,
         "pages": [{"id": label, "title": label, "startedDateTime": started, "pageTimings": {}} for label in labels],
-        "entries": [_written(entry) | {"startedDateTime": started} for entry in entries],
+        "entries": [_to_har_entry(entry) | {"startedDateTime": started} for entry in entries],
     }
     file.write_text(json.dumps({"log": log}, indent=1) + "\n", encoding="utf-8")
 
@@ -136,34 +136,34 @@ def _entries(data: bytes, attached: Callable[[str], bytes]) -> tuple[list[Entry]
         request = entry.request
         if not 200 <= entry.response.status < 600 or not request.url.startswith("http"):
             continue
-        if answer := _answer(entry, attached, is_ours=log.creator.name == CREATOR):
-            sent = _sent(request.content, attached) if request.content else None
+        if answer := _read_answer(entry, attached, is_ours=log.creator.name == CREATOR):
+            sent = _read_request_body(request.content, attached) if request.content else None
             label = entry.pageref or ""
-            entries.append(Entry(request.method, request.url, _pairs(request.headers), sent, answer, label))
+            entries.append(Entry(request.method, request.url, _header_pairs(request.headers), sent, answer, label))
     return entries, log.seed
 
 
-def _answer(entry: _Entry, attached: Callable[[str], bytes], is_ours: bool) -> Answer | None:
-    """None if the file does not have the whole body. The request is then one that the recording lacks."""
+def _read_answer(entry: _Entry, attached: Callable[[str], bytes], is_ours: bool) -> Answer | None:
+    """Returns an entry's answer, or None if the file lacks part of its body."""
     content, status = entry.response.content, entry.response.status
-    body = _bytes(content, attached)
+    body = _read_body(content, attached)
     # The browser had let go of the body by the time of the export.
     is_lost = status == 304 or (content.size > 0 and status < 300) or (content.size < 0 and status < 204)
     has_a_body = entry.request.method != "HEAD"
     if body is None and is_lost and has_a_body:
         return None
-    answer = Answer(200 if status == 304 else status, _pairs(entry.response.headers), body or b"")
+    answer = Answer(200 if status == 304 else status, _header_pairs(entry.response.headers), body or b"")
     if content.mime_type and not answer.header("content-type"):
         answer = replace(answer, headers=(*answer.headers, ("Content-Type", content.mime_type)))
     # Our own files hold the server's bytes, and their users may have edited them.
     if is_ours or body is None or not has_a_body:
         return answer
     if content.text is not None and content.encoding != "base64" and not content.file:
-        answer = _in_its_charset(answer, content.size)
+        answer = _encode_in_charset(answer, content.size)
     return None if status < 300 and _is_cut(answer, content.size) else answer
 
 
-def _bytes(content: _Content, attached: Callable[[str], bytes]) -> bytes | None:
+def _read_body(content: _Content, attached: Callable[[str], bytes]) -> bytes | None:
     if content.file:
         return attached(content.file)
     if content.text is None:
@@ -176,13 +176,13 @@ def _bytes(content: _Content, attached: Callable[[str], bytes]) -> bytes | None:
     return None
 
 
-def _sent(content: _Content, attached: Callable[[str], bytes]) -> str | None:
-    text = (_bytes(content, attached) or b"").decode(errors="replace")
+def _read_request_body(content: _Content, attached: Callable[[str], bytes]) -> str | None:
+    text = (_read_body(content, attached) or b"").decode(errors="replace")
     return text or urlencode([(one.name, one.value) for one in content.params]) or None
 
 
-def _in_its_charset(answer: Answer, size: float) -> Answer:
-    """A HAR file holds text decoded, and the page must get the bytes that the answer's header promises."""
+def _encode_in_charset(answer: Answer, size: float) -> Answer:
+    """Encodes the body in the charset that its header names, since a HAR file holds text decoded."""
     named = _CHARSET.search(answer.header("content-type"))
     charset = webencodings.lookup(named[2]) if named else None
     # An exporter that reads every body as UTF-8 leaves its size as it was.
@@ -198,7 +198,7 @@ def _in_its_charset(answer: Answer, size: float) -> Answer:
 
 
 def _is_cut(answer: Answer, size: float) -> bool:
-    """Exporters keep only the start of a large body. JSON that is short but whole was edited, to remove data."""
+    """Tells whether the exporter kept only the start of the body. Short but valid JSON was edited on purpose."""
     if len(answer.body) + LONGEST_BYTE_ORDER_MARK >= size:
         return False
     with suppress(ValueError, RecursionError):
@@ -206,19 +206,19 @@ def _is_cut(answer: Answer, size: float) -> bool:
     return True
 
 
-def _pairs(headers: list[_Header]) -> tuple[tuple[str, str], ...]:
-    """Without HTTP/2's pseudo-headers. Chrome joins repeated headers with line breaks."""
+def _header_pairs(headers: list[_Header]) -> tuple[tuple[str, str], ...]:
+    """Returns the headers without HTTP/2's pseudo-headers, and splits those that Chrome joined with line breaks."""
     named = (one for one in headers if _HEADER_NAME.fullmatch(one.name))
     return tuple((one.name, line) for one in named for line in one.value.splitlines())
 
 
-def _beside(file: Path, attached: str) -> bytes:
+def _read_attached_file(file: Path, attached: str) -> bytes:
     if not (path := (file.parent / attached).resolve()).is_relative_to(file.parent.resolve()):
         raise ValueError(f"the attached file {attached} lies outside its folder")
     return path.read_bytes()
 
 
-def _written(entry: Entry) -> dict[str, object]:
+def _to_har_entry(entry: Entry) -> dict[str, object]:
     def listed(pairs: tuple[tuple[str, str], ...]) -> list[dict[str, str]]:
         return [{"name": name, "value": value} for name, value in pairs]
 

@@ -27,20 +27,22 @@ class LiveData:
                 self._answers[key][side].append(json.loads(body))
 
     def fixes(self) -> Fixes:
+        """Returns, for each request, the values to pin because they vary on both sides."""
         found = {key: dict(_varying(sides["base"], sides["pr"], ())) for key, sides in self._answers.items()}
         return {key: values for key, values in found.items() if values}
 
 
-def fixed(value: Any, values: Mapping[Path, Any], path: Path = ()) -> Any:
-    """All else stays the server's own, so that what the pull request changed there still shows."""
+def with_fixed_values(value: Any, values: Mapping[Path, Any], path: Path = ()) -> Any:
+    """Puts the pinned values into a JSON answer. The rest stays, so that a change there still shows."""
     if path in values:
         return values[path]
     if isinstance(value, dict):
-        return {name: fixed(inner, values, (*path, name)) for name, inner in value.items()}
+        return {name: with_fixed_values(inner, values, (*path, name)) for name, inner in value.items()}
     return value
 
 
 def _varying(base: list[Any], pr: list[Any], path: Path) -> Iterator[tuple[Path, Any]]:
+    """Yields each path whose value varies on both sides, with the value to pin it to."""
     if not all(any(value != side[0] for value in side) for side in (base, pr)):
         return
     if all(isinstance(value, dict) for value in base + pr):

@@ -45,7 +45,7 @@ class ApiPlay:
     """By method and URL, the Cookie header of each request for data, which Playwright does not tell."""
 
     def fault_for(self, method: str, url: str, body: str | None) -> Fault | None:
-        """An id in the path does not count, since it may be another in each play."""
+        """Returns the fault to inject into this request. Ids in the path are ignored, as they differ between plays."""
         if not self.fault:
             return None
         name = endpoint_name(method, self.path_of(url), operation_of(method, url, body))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 from pathlib import Path
 
-from behaviordiff.capture.api.answers import allowed_for, is_preflight
+from behaviordiff.capture.api.answers import is_preflight, with_cors_headers
 from behaviordiff.capture.api.credentials import credentials_in
 from behaviordiff.capture.api.har import Entry, read_har
 from behaviordiff.capture.api.play import ApiPlay
@@ -30,7 +30,7 @@ class Recording:
         self._starts: dict[str, int] = {}
         for place, entry in enumerate(self._entries):
             self._starts.setdefault(entry.label, place)
-            for key in _keys(entry.method, entry.url, entry.body):
+            for key in _match_keys(entry.method, entry.url, entry.body):
                 self._places[key].append(place)
             if not is_read(entry.method, entry.url, entry.body):
                 self._writes[origin_of(entry.url)].append(place)
@@ -40,11 +40,11 @@ class Recording:
 
     def answer_for(self, request: PausedRequest, play: ApiPlay) -> Answer | None:
         if is_preflight(request):
-            return allowed_for(Answer(204), request) if origin_of(request.url) in self.origins else None
-        keys = _keys(request.method, request.url, request.body)
+            return with_cors_headers(Answer(204), request) if origin_of(request.url) in self.origins else None
+        keys = _match_keys(request.method, request.url, request.body)
         if not (places := next(filter(None, map(self._places.get, keys)), None)):
             return None
-        if not (places := [at for at in places if _has_the_part(self._entries[at], request)]):
+        if not (places := [at for at in places if _matches_range(self._entries[at], request)]):
             return None
         places = self._for_this_visitor(places, set(credentials_in(request.headers.items())), play.signed_in)
         ahead = [at for at in places if at >= play.place and at not in play.used]
@@ -56,10 +56,10 @@ class Recording:
             place = ahead[0] if ahead else places[-1]
             play.place = max(play.place, place + 1)
         play.used.add(place)
-        return allowed_for(self._entries[place].answer, request)
+        return with_cors_headers(self._entries[place].answer, request)
 
     def _for_this_visitor(self, places: list[int], credentials: set[str], signed_in: bool) -> list[int]:
-        """The entries whose requests had the most alike credentials."""
+        """Keeps the entries whose requests carried the credentials most like these."""
         unlike = {at: len(self._credentials[at] ^ credentials) for at in places}
         fewest = min(unlike.values())
         places = [at for at in places if unlike[at] == fewest]
@@ -71,8 +71,8 @@ class Recording:
         return places
 
 
-def _keys(method: str, url: str, body: str | None) -> list[Hashable]:
-    """The best match first. What a write sends may be new each time, so any like write will do."""
+def _match_keys(method: str, url: str, body: str | None) -> list[Hashable]:
+    """Lists the keys to look a request up by, the best first. A write also matches with another body."""
     key = request_key(method, with_secrets_alike(url), body and with_secrets_alike(body), loose=True)
     keys: list[Hashable] = [(*request_key(method, url, body), "exact"), key]
     if is_read(method, url, body) or is_persisted(method, url, body):
@@ -84,8 +84,8 @@ def _has_a_session(credentials: set[str]) -> bool:
     return any(name.startswith(("authorization", "cookie ")) for name in credentials)
 
 
-def _has_the_part(entry: Entry, request: PausedRequest) -> bool:
-    """A part of a file answers only a request for that part."""
+def _matches_range(entry: Entry, request: PausedRequest) -> bool:
+    """Tells whether the entry holds the byte range that the request asks for."""
     asked = next((value for name, value in entry.headers if name.lower() == "range"), "")
     return entry.answer.status != 206 or (bool(asked) and asked == request.headers.get("range"))
 

@@ -26,9 +26,9 @@ def origin_of(url: str) -> str:
 
 
 def operation_of(method: str, url: str, body: str | None) -> str | None:
-    """The name of the GraphQL operation, or the names of a batch."""
+    """Returns the name of the GraphQL operation, or the names of a batch."""
     names = []
-    for call in _calls(method, url, body):
+    for call in _graphql_calls(method, url, body):
         declared = re.match(
             r"\s*(?:(?:query|mutation|subscription)\s+|(?:query\s*)?\{\s*)(\w+)", str(call.get("query"))
         )
@@ -38,10 +38,10 @@ def operation_of(method: str, url: str, body: str | None) -> str | None:
 
 
 def request_key(method: str, url: str, body: str | None, *, loose: bool = False) -> RequestKey:
-    """A `loose` key leaves out secrets and the text of a GraphQL query, which a recording does not have or hold to."""
+    """Returns a key that like requests share. A `loose` one leaves out secrets and the text of a GraphQL query."""
     address = url.partition("#")[0].partition("?")[0]
     if loose and (operation := operation_of(method, url, body)):
-        variables = [_parsed(call.get("variables")) or {} for call in _calls(method, url, body)]
+        variables = [_parsed(call.get("variables")) or {} for call in _graphql_calls(method, url, body)]
         return method, f"{address} {operation}", json.dumps(_without_secrets(variables), sort_keys=True)
     query = parse_qsl(urlsplit(url).query, keep_blank_values=True)
     kept = sorted((pair for pair in query if not _BUSTER.fullmatch("=".join(pair))), key=lambda pair: pair[0])
@@ -51,7 +51,7 @@ def request_key(method: str, url: str, body: str | None, *, loose: bool = False)
     return method, f"{address} {kept}", json.dumps(sent, sort_keys=True)
 
 
-def _calls(method: str, url: str, body: str | None) -> list[dict[str, Any]]:
+def _graphql_calls(method: str, url: str, body: str | None) -> list[dict[str, Any]]:
     calls = _parsed(body) if method == "POST" else dict(parse_qsl(urlsplit(url).query))
     return [call for call in (calls if isinstance(calls, list) else [calls]) if isinstance(call, dict)]
 
@@ -74,8 +74,8 @@ def _without_secrets(value: Any, name: str = "") -> Any:
 
 
 def _is_graphql_query(body: str | None) -> bool:
-    """A persisted operation has no text, and so may be a mutation."""
-    texts = [call.get("query") for call in _calls("POST", "", body)]
+    """Tells whether the body holds only GraphQL queries. A persisted operation may be a mutation."""
+    texts = [call.get("query") for call in _graphql_calls("POST", "", body)]
     return bool(texts) and all(
         isinstance(text, str)
         and re.match(r"(\s|#.*\n)*(\{\s*\w|(query|fragment)\b[^{]*\{)", text)
@@ -85,7 +85,7 @@ def _is_graphql_query(body: str | None) -> bool:
 
 
 def _top_level(query: str) -> str:
-    """Without texts, comments and selections, in which `subscription` may be the name of a field."""
+    """Returns a query without its strings, comments and selections, in which `subscription` may be a field."""
     rest, count = re.sub(r'"""[\s\S]*?"""|"(?:[^"\\]|\\.)*"|#.*', " ", query), 1
     while count:
         rest, count = re.subn(r"\{[^{}]*\}", " ", rest)
@@ -94,4 +94,4 @@ def _top_level(query: str) -> str:
 
 def is_persisted(method: str, url: str, body: str | None) -> bool:
     """Whether it names a GraphQL operation and leaves out its text."""
-    return any("operationName" in call and not call.get("query") for call in _calls(method, url, body))
+    return any("operationName" in call and not call.get("query") for call in _graphql_calls(method, url, body))

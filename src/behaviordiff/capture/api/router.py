@@ -6,7 +6,7 @@ from functools import partial
 
 from behaviordiff.capture.api import answers
 from behaviordiff.capture.api.har import Entry
-from behaviordiff.capture.api.live_data import fixed
+from behaviordiff.capture.api.live_data import with_fixed_values
 from behaviordiff.capture.api.play import ApiPlay
 from behaviordiff.capture.api.playback import Recording
 from behaviordiff.capture.api.requests import is_read, operation_of, origin_of, request_key
@@ -46,13 +46,13 @@ class Router:
 
     @property
     def patterns(self) -> list[dict[str, str]]:
-        """For the requests that must come to `handle`. Some do although they are the app's own files."""
+        """The URL patterns of the requests that must come to `handle`, which some of the app's own do too."""
         own = [f"{origin}/*" for origin, server in self._own.items() if server.access.headers]
         toolbars = [f"*{url}*" for url in self._toolbars]
         return [*PATTERNS, *({"urlPattern": url} for url in own + toolbars)]
 
     def name_play(self, play: ApiPlay, label: str) -> None:
-        """A recording that has this page or flow is played from there."""
+        """Labels a play with its page or flow, so that a recording which has that label is played from there."""
         play.label = label
         if self.recording and (place := self.recording.start_of(label)) is not None:
             play.place, play.used = place, set()
@@ -72,12 +72,12 @@ class Router:
             self.unsent.add((request.method, request.url))
             if kind == "dropped":
                 return await request.abort("ConnectionReset")
-            return await request.answer(answers.allowed_for(answers.failure(int(kind)), request))
+            return await request.answer(answers.with_cors_headers(answers.failure(int(kind)), request))
         if kind == "slow":
             await play.released.wait()
         values = play.fixes.get(request_key(request.method, request.url, request.body)) if play.fixes else None
         if answer := await self._answer_for(request, play, is_needed=kind == "empty" or bool(values)):
-            answer = answers.with_json(answer, partial(fixed, values=values)) if values else answer
+            answer = answers.with_json(answer, partial(with_fixed_values, values=values)) if values else answer
             await request.answer(answers.with_json(answer, answers.emptied) if kind == "empty" else answer)
         return None
 
@@ -94,7 +94,7 @@ class Router:
         return True
 
     async def _answer_for(self, request: PausedRequest, play: ApiPlay, is_needed: bool) -> Answer | None:
-        """None if the request is left to itself."""
+        """Returns the answer to give, or None to let the request go to its server."""
         origin, is_data = origin_of(request.url), request.resource_type in DATA_TYPES
         is_foreign = origin not in self._own and (is_data or request.resource_type in FILE_TYPES)
         is_preflight = answers.is_preflight(request)

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from behaviordiff.capture.api.answers import allowed_for
+from behaviordiff.capture.api.answers import with_cors_headers
 from behaviordiff.capture.api.play import ApiPlay
 from behaviordiff.capture.api.requests import request_key
 from behaviordiff.capture.driver.interception import Answer, PausedRequest
@@ -68,10 +68,10 @@ class SharedAnswers:
         is_for_another = (
             entry.origin == entry.answer.header("access-control-allow-origin") != request.headers.get("origin")
         )
-        return allowed_for(entry.answer, request) if is_for_another else entry.answer
+        return with_cors_headers(entry.answer, request) if is_for_another else entry.answer
 
     def _asker(self, request: PausedRequest) -> Hashable:
-        """A side that leaves out a header gets the answer that it deserves."""
+        """Returns a key for the request's headers, so that a side which leaves one out gets its own answer."""
         headers = {name: value for name, value in request.headers.items() if not _INCIDENTAL.fullmatch(name)}
         headers["cookie"] = " ".join(sorted(re.findall(r"([^;= ]+)=[^;]*", headers.get("cookie", ""))))
         text = repr(sorted(headers.items()))

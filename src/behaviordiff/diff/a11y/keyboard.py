@@ -32,7 +32,7 @@ class KeyboardWalks:
     stops: list[dict[Node, TabStop]]
     ends: set[str]
 
-    def always(self) -> list[Node]:
+    def always_reached(self) -> list[Node]:
         return [node for node in self.stops[0] if all(node in walk for walk in self.stops)]
 
     def ever(self, node: Node) -> bool:
@@ -46,10 +46,11 @@ def diff_keyboard(pair: SamplePair) -> Result:
     if not (trees := pair.trees):
         return Result()
     old, new = _walks(trees.base, pair.base), _walks(trees.pr, pair.pr)
-    return Result(list(_compare(trees, old, new)) if old.stops and new.stops else [])
+    return Result(list(_compare_walks(trees, old, new)) if old.stops and new.stops else [])
 
 
-def _compare(trees: TreePair, old: KeyboardWalks, new: KeyboardWalks) -> Iterator[Finding]:
+def _compare_walks(trees: TreePair, old: KeyboardWalks, new: KeyboardWalks) -> Iterator[Finding]:
+    """Yields the focus traps, unreached controls, hidden focus and changes of order that only one side has."""
     partner = trees.matching.partner
     for own, other in ((new, old), (old, new)):
         last = list(own.stops[0])[-1:]
@@ -65,8 +66,8 @@ def _compare(trees: TreePair, old: KeyboardWalks, new: KeyboardWalks) -> Iterato
     if gained := _unreached(trees, new, old):
         yield _finding("unreachable", "improvement", new.tree, gained)
 
-    reached = set(old.always())
-    shared = [node for node in new.always() if partner.get(node) in reached]
+    reached = set(old.always_reached())
+    shared = [node for node in new.always_reached() if partner.get(node) in reached]
     reported: set[Node] = set()
     for name, rule in (("visible", "invisible"), ("indicated", "indicator")):
         for value in (False, True):
@@ -96,11 +97,11 @@ def _compare(trees: TreePair, old: KeyboardWalks, new: KeyboardWalks) -> Iterato
 
 
 def _unreached(trees: TreePair, own: KeyboardWalks, other: KeyboardWalks) -> list[Node]:
-    """What one side's walk reaches, and the other's passes by although it is there to be seen."""
+    """Lists what Tab reaches on one side and skips on the other, although it is shown and enabled there."""
     if "cut" in other.ends:
         return []
     found = []
-    for node in own.always():
+    for node in own.always_reached():
         twin = trees.matching.partner.get(node)
         if not twin or not twin.shown or other.ever(twin) or "presence" in trees.unstable(node):
             continue
@@ -121,6 +122,7 @@ def _kind(better: bool) -> Kind:
 
 
 def _walks(stable: StableTree, samples: Sequence[Sample]) -> KeyboardWalks:
+    """Maps the tab stops of each sample to the nodes of the side's stable tree."""
     walks = [(number, sample.walk) for number, sample in enumerate(samples) if sample.walk]
     stops = [
         {node: stop for stop in walk.stops if (node := stable.element(number, stop.element))} for number, walk in walks

@@ -20,7 +20,7 @@ def diff_a11y(pair: SamplePair) -> Result:
     if not (trees := pair.trees):
         return Result()
     base, pr = pair.base, pair.pr
-    (old, old_runs), (new, new_runs) = _tally(trees.base, base), _tally(trees.pr, pr)
+    (old, old_runs), (new, new_runs) = _count_violations(trees.base, base), _count_violations(trees.pr, pr)
     if not old_runs or not new_runs:
         return Result()
     partner = trees.matching.partner
@@ -59,7 +59,8 @@ def diff_a11y(pair: SamplePair) -> Result:
     return result
 
 
-def _tally(stable: StableTree, samples: Sequence[Sample]) -> tuple[Counter[Failing], int]:
+def _count_violations(stable: StableTree, samples: Sequence[Sample]) -> tuple[Counter[Failing], int]:
+    """Returns in how many samples each element breaks each rule, and in how many axe ran."""
     tally: Counter[Failing] = Counter()
     for number, sample in enumerate(samples):
         found = ((one.rule, stable.element(number, one.element)) for one in sample.violations or [])
@@ -68,6 +69,7 @@ def _tally(stable: StableTree, samples: Sequence[Sample]) -> tuple[Counter[Faili
 
 
 def _comes_and_goes(trees: TreePair, node: Node) -> bool:
+    """Tells whether the element is there in only some of a side's samples."""
     lineage = node.lineage()
     # The outermost element that the other side's first sample lacks, which a later one may have had.
     top = next((above for above in reversed(lineage) if above not in trees.matching.partner), None)

@@ -21,12 +21,12 @@ _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _TIME = re.compile(r"\d:\d\d|\d{9}")
 
 
-def dead_api(base: Sequence[Sample], pr: Sequence[Sample]) -> Result:
-    """The requests for data that fail in every capture of both sides.
+def find_dead_api(base: Sequence[Sample], pr: Sequence[Sample]) -> Result:
+    """Reports the requests for data that fail in every capture of both sides.
 
     Without the app's own data, its page was not compared. Another host's may only feed a widget, and is a doubt.
     """
-    dead = _in_all([_failing(sample.requests) for sample in (*pr, *base)])
+    dead = _failing_in_all([_failing(sample.requests) for sample in (*pr, *base)])
     own = [request for request in dead if _is_own(request)]
     others = [request for request in dead if not _is_own(request)]
     # One address that the server refuses, beside others that it answers, is a fault of the app and no dead API.
@@ -35,31 +35,32 @@ def dead_api(base: Sequence[Sample], pr: Sequence[Sample]) -> Result:
         # A file of translations is served whether or not the API behind a proxy is there.
         answers = [request for request in answers if not _names_a_file(request)]
     if answers and not any(map(is_unreachable, own)):
-        return Result(doubts=_remarks(dead))
-    return Result(not_compared=_remarks(own), doubts=_remarks(others))
+        return Result(doubts=_describe_dead(dead))
+    return Result(not_compared=_describe_dead(own), doubts=_describe_dead(others))
 
 
-def dead_api_in_flow(base: Sequence[Trace], pr: Sequence[Trace]) -> Result:
-    """A flow may ask for an error on purpose, so only an API of the app's own that cannot be reached counts."""
+def find_dead_api_in_flow(base: Sequence[Trace], pr: Sequence[Trace]) -> Result:
+    """Reports the app's own API if no play reaches it. An error may be what a flow asks for, so that does not count."""
     plays = []
     for trace in (*pr, *base):
         requests = [request for step in trace.steps[1:] for request in step.requests if request.is_data]
         answered = {request.endpoint for request in requests if _is_answered(request)}
         dead = (request for request in requests if _is_own(request) and is_unreachable(request))
         plays.append({request.endpoint: request for request in dead if request.endpoint not in answered})
-    return Result(not_compared=_remarks(_in_all(plays)))
+    return Result(not_compared=_describe_dead(_failing_in_all(plays)))
 
 
 def is_unreachable(request: Exchange) -> bool:
-    """Whether nothing listens, or a proxy says so."""
+    """Tells whether nothing listens at the address, or a proxy says so."""
     return not request.blocked and (request.status in (502, 504) or bool(_NO_SERVER.search(request.failure or "")))
 
 
-def _in_all(failing: list[dict[str, Exchange]]) -> list[Exchange]:
+def _failing_in_all(failing: list[dict[str, Exchange]]) -> list[Exchange]:
     return [request for name, request in sorted(failing[0].items()) if all(name in one for one in failing)]
 
 
-def _remarks(dead: list[Exchange]) -> list[Remark]:
+def _describe_dead(dead: list[Exchange]) -> list[Remark]:
+    """Returns one remark that names the failing requests, or none if there are none."""
     if not dead:
         return []
     names = [
@@ -75,7 +76,7 @@ def _remarks(dead: list[Exchange]) -> list[Remark]:
 
 
 def _failing(requests: list[Exchange]) -> dict[str, Exchange]:
-    """A refusal may be what a visitor who is signed out gets, so it counts only where no data came at all."""
+    """Returns the failed reads by endpoint. A 4xx counts only if no data came, as signed-out visitors get those."""
     reads = [one for one in requests if one.is_data and (one.method == "GET" or one.operation or _is_down(one))]
     answered = any(map(_is_answered, reads))
     failed = {one.endpoint: one for one in reads if one.failed or one.blocked}
@@ -89,12 +90,12 @@ def _failing(requests: list[Exchange]) -> dict[str, Exchange]:
 
 
 def _is_down(request: Exchange) -> bool:
-    """For a POST, which may be a read. One that cannot reach another site is more often a count of visitors."""
+    """Tells whether a POST, which may be a read, found its server down. Failing analytics hosts do not count."""
     return (request.status or 0) >= 500 or (_is_own(request) and is_unreachable(request))
 
 
 def _is_own(request: Exchange) -> bool:
-    """On the app's origin, or on another port of this machine."""
+    """Tells whether the request goes to the app's origin, or to another port of this machine."""
     return not request.blocked and urlsplit(request.url).hostname in (None, "localhost", "127.0.0.1", "::1")
 
 
@@ -106,8 +107,8 @@ def _is_answered(request: Exchange) -> bool:
     return request.status is not None and not request.failed
 
 
-def drift(base: Sequence[Trace], pr: Sequence[Trace]) -> Result:
-    """Names a value that moves the same way with each run of a flow that writes."""
+def find_drift(base: Sequence[Trace], pr: Sequence[Trace]) -> Result:
+    """Reports a number that keeps rising or falling as a flow that writes is played again."""
     writes = any(one.is_data and one.method != "GET" for step in pr[0].steps for one in step.requests)
     if not writes or min(len(base), len(pr)) < 2:
         return Result()
@@ -123,8 +124,8 @@ def drift(base: Sequence[Trace], pr: Sequence[Trace]) -> Result:
 
 
 def _drifting(snapshots: list[Snapshot]) -> Iterator[tuple[str, tuple[bool, list[float]]]]:
-    """Each such value's name, whether it rises, and what it was in each run."""
-    figures = list(map(_figures, snapshots))
+    """Yields each number that only rises or only falls: its name, whether it rises, and its value in each play."""
+    figures = list(map(_numbers_in, snapshots))
     for name in figures[0] if len(figures) > 1 else ():
         values = [one[name] for one in figures if name in one]
         ways = {(after > before) - (after < before) for before, after in pairwise(values)}
@@ -132,7 +133,8 @@ def _drifting(snapshots: list[Snapshot]) -> Iterator[tuple[str, tuple[bool, list
             yield name, (1 in ways, values)
 
 
-def _figures(snapshot: Snapshot) -> dict[str, float]:
+def _numbers_in(snapshot: Snapshot) -> dict[str, float]:
+    """Returns the numbers that a page shows, each under a name that is made of the text around it."""
     figures = {"The number of elements": float(snapshot.xml.count("<e "))}
     for text in (text for text in _TEXT.findall(snapshot.xml) if not _TIME.search(text)):
         for number in list(_NUMBER.finditer(text))[:5]:

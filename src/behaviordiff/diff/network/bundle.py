@@ -11,17 +11,18 @@ SMALLEST_CHANGE_BYTES = 1000
 
 
 def diff_bundle(pair: SamplePair) -> Result:
+    """Reports a change in the total size of the scripts that is over the threshold."""
     base, pr, threshold_percent = pair.base, pair.pr, pair.context.thresholds.bundle_size
     old, new = (
-        [sum(script.raw_bytes for script in scripts(sample).values()) for sample in side] for side in (base, pr)
+        [sum(script.raw_bytes for script in loaded_scripts(sample).values()) for sample in side] for side in (base, pr)
     )
     # The smallest difference between any two samples, so that a script that comes and goes decides nothing.
     delta = max(0, min(new) - max(old)) or min(0, max(new) - min(old))
     allowed = old[0] * threshold_percent / 100
     if abs(delta) < SMALLEST_CHANGE_BYTES or abs(delta) <= allowed:
         return Result()
-    files = _changed_files(scripts(base[0]), scripts(pr[0]))
-    packed = [sum(script.gzip_bytes for script in scripts(side[0]).values()) for side in (base, pr)]
+    files = _changed_files(loaded_scripts(base[0]), loaded_scripts(pr[0]))
+    packed = [sum(script.gzip_bytes for script in loaded_scripts(side[0]).values()) for side in (base, pr)]
     details = [
         f"{url}: {size(before) if before else 'new'} → {size(after) if after else 'gone'}"
         for url, before, after in files
@@ -46,8 +47,8 @@ def diff_bundle(pair: SamplePair) -> Result:
     return Result([finding])
 
 
-def scripts(sample: Sample) -> dict[str, Exchange]:
-    """The script files of the load, by URL."""
+def loaded_scripts(sample: Sample) -> dict[str, Exchange]:
+    """Returns the script files of the load, by URL."""
     return {request.url: request for request in sample.requests if request.raw_bytes and request.at_load}
 
 
@@ -56,7 +57,7 @@ def size(count: float) -> str:
 
 
 def _changed_files(old: dict[str, Exchange], new: dict[str, Exchange]) -> list[tuple[str, int, int]]:
-    """URL, size before and size after, the largest change first."""
+    """Returns each changed file's URL, size before and size after, the largest change first."""
     gone = {url: script.raw_bytes for url, script in old.items() if url not in new}
     files = []
     for url, script in sorted(new.items(), key=lambda item: -item[1].raw_bytes):

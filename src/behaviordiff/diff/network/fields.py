@@ -16,24 +16,28 @@ _NUXT_BUILD_ID = re.compile(r"(/_payload\.js(?:on)?\?(?:.*&)?)(?:_b=)?[0-9a-f-]{
 
 
 def query_fields(url: str) -> Fields:
+    """Returns the names and values of a URL's query, without the ids of a build."""
     pairs = parse_qsl(_NUXT_BUILD_ID.sub(r"\1", url).partition("?")[2], keep_blank_values=True)
     return [(name, "" if name in _BUILD_IDS else value) for name, value in pairs]
 
 
 def body_fields(body: str | None) -> Fields:
+    """Returns the fields of a JSON or form body. Any other body is one field."""
     if not body:
         return []
     try:
         # JSON can spell half a surrogate pair, which no file can hold.
         return [
-            (_whole(name), _whole(value)) for name, value in _flatten("", json.loads(body)) if "$ACTION_" not in name
+            (_escape_surrogates(name), _escape_surrogates(value))
+            for name, value in _flatten("", json.loads(body))
+            if "$ACTION_" not in name
         ]
     except (ValueError, RecursionError):
         return parse_qsl(body, keep_blank_values=True) if re.fullmatch(r"[\w%.\[\]-]+=\S*", body) else [("body", body)]
 
 
 def changed_fields(base: Sequence[Fields], pr: Sequence[Fields], noise: BuildNoise) -> list[str]:
-    """Takes each sample's fields, and says which always differ. Its words are part of keys, and so of ids."""
+    """Describes the fields that differ in every sample. The wording is part of the findings' ids."""
     old, new = stable_fields(base), stable_fields(pr)
     changes = []
     for name in sorted(old.keys() | new.keys()):
@@ -50,7 +54,7 @@ def changed_fields(base: Sequence[Fields], pr: Sequence[Fields], noise: BuildNoi
 
 
 def changed_pairing(base: Sequence[list[Fields]], pr: Sequence[list[Fields]]) -> str | None:
-    """Takes the fields of each request in each sample. Says how the same values are shared out in another way."""
+    """Describes how requests combine the same values in another way, or returns None if they do not."""
     samples = [*base, *pr]
     merged = [{field for request in sample for field in request} for sample in samples]
     varying = {name for name, _ in set.union(*merged) - set.intersection(*merged)}
@@ -68,7 +72,7 @@ def changed_pairing(base: Sequence[list[Fields]], pr: Sequence[list[Fields]]) ->
 
 
 def stable_fields(samples: Sequence[Fields]) -> dict[str, str | None]:
-    """None for a field that comes and goes."""
+    """Merges one side's samples into a value for each field, which is None if the field comes and goes."""
     values: dict[str, list[str]] = defaultdict(list)
     for fields in samples:
         grouped = defaultdict(set)
@@ -79,11 +83,12 @@ def stable_fields(samples: Sequence[Fields]) -> dict[str, str | None]:
     return {name: stable_text(found) if len(found) == len(samples) else None for name, found in values.items()}
 
 
-def _whole(text: str) -> str:
+def _escape_surrogates(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
 def _flatten(path: str, value: object) -> Iterator[tuple[str, str]]:
+    """Yields each leaf of a JSON value with its dotted path."""
     if isinstance(value, dict | list) and value:
         if isinstance(value, dict) and list(value) == list(map(str, range(len(value)))):
             yield path or "body", "an object, not a list"

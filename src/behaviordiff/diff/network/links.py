@@ -27,6 +27,7 @@ class EditedLink:
 
 
 def edited_links(pair: SamplePair) -> list[EditedLink]:
+    """Lists the links that the pull request adds to a page, or points elsewhere."""
     if not pair.trees:
         return []
     tree, partner = pair.trees.pr.tree, pair.trees.matching.partner
@@ -52,7 +53,7 @@ def link_targets(tree: Tree, page_url: str, app_url: str) -> Iterator[tuple[Node
 
 
 def is_link(node: Node) -> bool:
-    """Not in a frame, whose own address a snapshot does not have, and not one that leads elsewhere in each capture."""
+    """Tells whether a link can be checked. One in a frame has no known base address, and a varying one no target."""
     if node.tag not in ("a", "area") or "href" not in node.attributes or varies(node.attributes["href"]):
         return False
     return all(above.tag != "iframe" for above in node.lineage())
@@ -70,7 +71,7 @@ def diff_links(checks: LinkChecks) -> Result:
 
 
 def _broke(link: CheckedLink) -> bool:
-    """A server that lacks the page's other links too is not the one that answers for them once the app is deployed."""
+    """Tells whether a link newly fails. If it fails on base too, another server answers it in production."""
     if link.status is None or link.base_status is None or link.base_status >= 400:
         return False
     # A new page may need a backend that the run does not have.

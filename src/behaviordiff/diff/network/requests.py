@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from behaviordiff.diff.keys import key_of
 from behaviordiff.diff.network.fields import Fields, body_fields, changed_fields, changed_pairing, query_fields
 from behaviordiff.diff.noise.build import BuildNoise
-from behaviordiff.diff.noise.hashes import is_built_file, same_files, without_busters
+from behaviordiff.diff.noise.hashes import is_built_file, same_files, without_cache_busters
 from behaviordiff.diff.noise.presence import is_intermittent, samples_to_judge, stable_names
 from behaviordiff.diff.noise.words import readable
 from behaviordiff.diff.pair import SamplePair
@@ -26,7 +26,7 @@ def diff_page_network(pair: SamplePair) -> Result:
 
 
 def diff_network(base: Sequence[Sequence[Exchange]], pr: Sequence[Sequence[Exchange]], noise: BuildNoise) -> Result:
-    """Takes each sample's requests."""
+    """Compares the requests of each side's samples, endpoint by endpoint."""
     keyed = [[[(_endpoint(request, noise), request) for request in sample] for sample in side] for side in (base, pr)]
     names = stable_names(*([{key for key, _ in sample} for sample in side] for side in keyed))
     old, new = (_by_endpoint(side, names) for side in keyed)
@@ -44,7 +44,7 @@ def diff_network(base: Sequence[Sequence[Exchange]], pr: Sequence[Sequence[Excha
         failures = sum(map(_fails, after))
         if 0 < failures < len(pr) and not any(map(_fails, before)) and not is_intermittent(failures, len(pr)):
             result.samples_wanted = max(result.samples_wanted, samples_to_judge(failures, len(pr)))
-        findings += (found := list(_compare(name, before, after, noise)))
+        findings += (found := list(_compare_endpoint(name, before, after, noise)))
         if found and any(
             len({(one.url, one.body) for calls in side for one in calls[:1]}) > 1 for side in (before, after)
         ):
@@ -59,7 +59,8 @@ def diff_network(base: Sequence[Sequence[Exchange]], pr: Sequence[Sequence[Excha
     return result
 
 
-def _compare(name: str, before: Calls, after: Calls, noise: BuildNoise) -> Iterator[Finding]:
+def _compare_endpoint(name: str, before: Calls, after: Calls, noise: BuildNoise) -> Iterator[Finding]:
+    """Yields what differs in the requests to one endpoint."""
     example = next(request for calls in after + before for request in calls)
     short, api = _short(name), example.type in API_TYPES
 
@@ -148,7 +149,7 @@ def _changed_credentials(before: Calls, after: Calls) -> list[str]:
 
 
 def _changed_parts(before: Calls, after: Calls, noise: BuildNoise) -> dict[str, list[str]]:
-    """What differs in the query and in the body."""
+    """Returns the changed fields of the query and of the body."""
     # The last of a run of polls may carry a counter.
     sides = [[calls[:1] if calls[0].polled else calls for calls in side] for side in (before, after)]
     found = {}
@@ -167,10 +168,11 @@ def _fields(request: Exchange, part: str) -> Fields:
     if part == "body":
         return body_fields(request.body)
     asks_for_data = request.is_data and request.url.partition("?")[0].endswith(".json")
-    return query_fields(request.url if asks_for_data else without_busters(request.url))
+    return query_fields(request.url if asks_for_data else without_cache_busters(request.url))
 
 
 def _by_endpoint(samples: list[list[tuple[str, Exchange]]], names: dict[str, str]) -> dict[str, Calls]:
+    """Groups one side's requests by endpoint, and within that by sample."""
     calls: dict[str, Calls] = defaultdict(lambda: [[] for _ in samples])
     for number, sample in enumerate(samples):
         for key, request in sample:
@@ -187,7 +189,7 @@ def _short(name: str) -> str:
 
 
 def _is_chunk(request: Exchange) -> bool:
-    """How a bundler splits code is its own affair. The bundle differ weighs the sum."""
+    """Tells whether a bundler made the file. Such files are compared only by their total size."""
     path = request.url.partition("?")[0]
     return request.type in ("script", "stylesheet") and path.startswith("/") and is_built_file(path)
 
@@ -197,6 +199,7 @@ def _fails(calls: list[Exchange]) -> bool:
 
 
 def _outcome(side: Calls) -> str:
+    """Returns the worst status or network error among the requests."""
     requests = [request for calls in side for request in calls]
     worst = max(requests, key=lambda request: (request.failed, request.status is not None and request.status != 304))
     return worst.failure or str({304: 200, 206: 200}.get(worst.status or 0, worst.status) or "no answer")
@@ -207,5 +210,6 @@ def _polled(side: Calls) -> bool:
 
 
 def _stable_count(side: Calls) -> int | None:
+    """Returns how often each sample made the request, or None if that varies or it is polled."""
     counts = {len(calls) for calls in side}
     return counts.pop() if len(counts) == 1 and not _polled(side) else None

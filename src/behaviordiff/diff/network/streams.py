@@ -20,7 +20,7 @@ def diff_page_streams(pair: SamplePair) -> Result:
 
 
 def diff_streams(base: Sequence[Streams], pr: Sequence[Streams], noise: BuildNoise) -> Result:
-    """One finding for each stream and direction, about the first message that differs."""
+    """Gives one finding for each stream and direction, about the first message that differs."""
     result, findings = Result(), []
     for way, verb in (("sent", "sent to"), ("received", "received from")) if base and pr else ():
         for url in sorted({url for one in (*base, *pr) for url in getattr(one, way)}):
@@ -54,7 +54,7 @@ def _changed_message(subject: str, old: Messages, new: Messages, noise: BuildNoi
 
 
 def _lone_message(subject: str, old: Messages, new: Messages, counts: bool) -> ValueChange | None:
-    """One that only a side has. How many a server sends depends on the time, so there only its silence counts."""
+    """Finds a message that only one side has. A server's count varies with time, so only its silence counts."""
     for fewer, more in ((old, new), (new, old)):
         most = max(map(len, fewer))
         if most < min(map(len, more)) and (not most or (counts and min(map(len, fewer)) == most)):

@@ -40,13 +40,14 @@ class BuildNoise:
         return cls(commits, builds, frozenset(run.written_times), tuple(dict.fromkeys(zones)))
 
     def canonical(self, text: str) -> str:
-        """The text with stars for each commit and build time.
+        """Returns the text with stars in place of each commit and build time.
 
         Each way to read a clock has its own number of stars, since two builds' stamps are read in the same way.
         """
         return self._starred(text, lambda readings: "*" * (readings[0] + 1))
 
     def same(self, base: str, pr: str) -> bool:
+        """Tells whether two texts are equal but for the commits and times of their builds."""
         if base == pr:
             return True
         old, new = (self._starred(text, lambda _: "*").split() for text in (base, pr))
@@ -67,7 +68,7 @@ class BuildNoise:
         return CLOCK.sub(without_build_time, text)
 
     def _moves_a_time(self, base: str, pr: str) -> bool:
-        """Whether the texts hold two times that cannot both be stamps, though each could be one by itself."""
+        """Tells whether the texts hold two times that cannot both be build times, though each could be one."""
         for old, new in zip(CLOCK.finditer(base), CLOCK.finditer(pr), strict=False):
             if old[0] == new[0]:
                 continue
@@ -82,7 +83,7 @@ class BuildNoise:
         return False
 
     def _readings(self, clock: re.Match[str]) -> list[int]:
-        """Numbers the ways to read a clock, by zone and half of the day, and gives those that fall in a build."""
+        """Returns the numbers of those ways to read a clock, by zone and half of the day, that fall in a build."""
         if spell_clock(clock) in self.written:
             return []
         hour = int(clock["hour"])
@@ -100,7 +101,7 @@ class BuildNoise:
         ]
 
     def _is_during_build(self, time_of_day: timedelta, date: str | None, zone: tzinfo | None) -> bool:
-        """With no zone, in that of the machine."""
+        """Tells whether a build ran at this time of day, in this zone or else in the machine's."""
         for started, span in self.builds:
             # The page's clock starts on the minute.
             start = (started.astimezone(zone) if zone else started).replace(second=0, microsecond=0)
@@ -110,12 +111,12 @@ class BuildNoise:
         return False
 
     def _is_recent(self, epoch: re.Match[str]) -> bool:
-        """Within a day of a build, as is an expiry that was worked out from the present."""
+        """Tells whether a Unix time is within a day of a build, as an expiry that was computed from it would be."""
         near = any(abs(int(epoch["seconds"]) - start.timestamp()) < _DAY.total_seconds() for start, _ in self.builds)
         return near and epoch["seconds"] not in self.written
 
     def _are_a_run_apart(self, old: re.Match[str], new: re.Match[str]) -> bool:
-        """Whether two builds, or one build's start and end, lie as far apart as the two moments do."""
+        """Tells whether two Unix times lie as far apart as two builds do, or as one build's start and end."""
         apart = int(new["seconds"]) - int(old["seconds"])
         return any(
             abs(apart - (second - first).total_seconds()) <= max(first_span, second_span).total_seconds()

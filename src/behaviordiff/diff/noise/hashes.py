@@ -40,12 +40,12 @@ _WORDS_AND_A_NUMBER = re.compile(r"[a-z]{3,}\d{1,2}[a-z]{3,}")
 
 
 def names_a_file(text: str) -> bool:
-    """Whether it has the address of a script, a style sheet, or something that a page embeds."""
+    """Tells whether the text holds the address of a script, a style sheet, or something that a page embeds."""
     return any(pattern.search(text) for pattern in (_CODE, _EMBEDDED, _BUNDLER_FOLDER))
 
 
 def is_built_file(path: str) -> bool:
-    """Whether a bundler named it. `html2canvas.js` only looks like it."""
+    """Tells whether a bundler named the file. A name such as `html2canvas.js` only looks hashed."""
     name = path.rpartition("/")[2].rpartition(".")[0]
     has_own_name = re.search(r".[-_.].", name) and has_hash(_WORDS_AND_A_NUMBER.sub("", name))
     return bool(_BUNDLER_FOLDER.search(path) or has_own_name or re.search(r"\b(?=[a-f]*\d)[0-9a-f]{8,}\b", path))
@@ -57,7 +57,7 @@ def same_files(base: str, pr: str) -> bool:
     return len(base_parts) == len(pr_parts) and all(map(_same_file, base_parts, pr_parts))
 
 
-def without_busters(url: str) -> str:
+def without_cache_busters(url: str) -> str:
     return _BUSTER.sub("", url) if names_a_file(url.partition("?")[0]) else url
 
 
@@ -72,7 +72,7 @@ def same_but_for_hashes(base: str, pr: str) -> bool:
 
 
 def unhashed_class(name: str) -> str:
-    """A CSS module's class without its hash, which the shape of the name gives away however it is spelt."""
+    """Returns a CSS module's class without its hash, which is found by the shape of the name."""
     return _MODULE_HASH.sub(lambda found: "".join(filter(None, found.groups())), name)
 
 
@@ -82,6 +82,7 @@ def has_hash(name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def looks_random(token: str) -> bool:
+    """Tells whether a token looks like a hash or an id, rather than words, a size or a date."""
     if len(token) < 5 or not re.fullmatch(r"[0-9A-Za-z~]+", token):
         return False
     if token.isdigit():
@@ -101,7 +102,7 @@ def _ends_in_hash(segment: str) -> bool:
 def _same_file(base: str, pr: str) -> bool:
     if base == pr or not (names_a_file(unquote(base)) and names_a_file(unquote(pr))):
         return base == pr
-    base, pr = (unquote(without_busters(url)) for url in (base, pr))
+    base, pr = (unquote(without_cache_busters(url)) for url in (base, pr))
     if _NEXT_DATA.search(base):
         return _NEXT_DATA.sub("", base) == _NEXT_DATA.sub("", pr)
     if base == pr or _CODE.search(base) or _BUNDLER_FOLDER.search(base):
@@ -113,6 +114,7 @@ def _same_file(base: str, pr: str) -> bool:
 
 
 def _same_segment(base: str, pr: str) -> bool:
+    """Tells whether two parts of a name are equal, or differ only in a hash."""
     if base == pr:
         return True
     if len(base) == len(pr) and base[:-8] == pr[:-8] and (_ends_in_hash(base) or _ends_in_hash(pr)):

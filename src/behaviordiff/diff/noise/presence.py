@@ -14,7 +14,7 @@ _TOKEN = re.compile(r"([\w.:+-]*\w)")
 
 
 def stable_names(base: Sequence[set[str]], pr: Sequence[set[str]]) -> dict[str, str]:
-    """Maps each name to itself, but for those of its numbers that the samples show to vary."""
+    """Maps each name to one that is the same in every sample, with "…" for the numbers and ids that vary."""
     unstable: list[dict[str, set[str]]] = []
     places: dict[str, set[int]] = defaultdict(set)
     for samples in (base, pr):
@@ -43,13 +43,15 @@ def is_intermittent(seen: int, samples: int) -> bool:
 
 
 def samples_to_judge(seen: int, samples: int) -> int:
-    """For an error that only the pull request shows, and not every time."""
+    """Returns how many samples it takes to judge an error that the pull request shows only sometimes."""
     if seen == 1 and samples <= ONE_OFF_SAMPLES:
         return ONE_OFF_SAMPLES
     return INTERMITTENT_SAMPLES if seen > 1 else 0
 
 
 def _shape(name: str) -> str:
+    """Returns the name with "…" for every number and id."""
+
     def blur(word: re.Match[str]) -> str:
         return "…" if any(map(str.isdigit, word[0])) or looks_random(word[0]) else word[0]
 

@@ -24,7 +24,7 @@ class _Varying(str):
 
 
 def stable_text(values: Sequence[str]) -> str:
-    """The first value, with a wildcard for each word that another value does not share."""
+    """Returns the first value, with a wildcard for each word that another value does not share."""
     words = _WORD.findall(values[0])
     for value in values[1:]:
         if value == values[0]:
@@ -54,7 +54,7 @@ def varies(text: str) -> bool:
 
 
 def values_of(text: str) -> Sequence[str]:
-    """What a stable text was in each capture. One that never varied is given once."""
+    """Returns what a stable text was in each capture. One that never varied is given once."""
     return text.values if isinstance(text, _Varying) else [text]
 
 
@@ -62,7 +62,7 @@ def differs(base: str, pr: str, noise: BuildNoise) -> bool:
     """Whether two stable texts differ in a word that is neither unstable nor build noise."""
     if not varies(base) and not varies(pr):
         return not noise.same(base, pr)
-    if _has_another_shape(base, pr) or _has_another_shape(pr, base):
+    if _stopped_or_broke(base, pr) or _stopped_or_broke(pr, base):
         return True
     if ANY in (base.strip(), pr.strip()):
         return False
@@ -75,12 +75,13 @@ def differs(base: str, pr: str, noise: BuildNoise) -> bool:
 
 
 def readable(text: str, most: int = 80) -> str:
+    """Returns the text on one line and cut to length, with "…" for its wildcards."""
     text = " ".join(text.replace(ANY, "…").replace(NUMBER, "…").split())
     return text if len(text) <= most else text[: most - 1].rstrip() + "…"
 
 
 def excerpts(before: str, after: str, most: int = 70) -> tuple[str, str]:
-    """Two long texts, cut to where they begin to differ."""
+    """Cuts two long texts to the part where they begin to differ."""
     if max(len(before), len(after)) > most:
         same = next(
             (i for i, (a, b) in enumerate(zip(before, after, strict=False)) if a != b), min(len(before), len(after))
@@ -91,8 +92,8 @@ def excerpts(before: str, after: str, most: int = 70) -> tuple[str, str]:
     return readable(before, most), readable(after, most)
 
 
-def _has_another_shape(text: str, varying: str) -> bool:
-    """What is new in every capture has not merely varied when it stands still, and nor has what turns `undefined`."""
+def _stopped_or_broke(text: str, varying: str) -> bool:
+    """Tells whether a text that always varied now stands still, or has turned into `undefined` or the like."""
     if not isinstance(varying, _Varying) or text in varying.values:
         return False
     stands_still = not varies(text) and len(set(varying.values)) == len(varying.values)
@@ -100,6 +101,7 @@ def _has_another_shape(text: str, varying: str) -> bool:
 
 
 def _covers(wild: str, other: str) -> bool:
+    """Tells whether the first text is only wildcards, and they can stand for the second."""
     if not wild or wild.strip(ANY + NUMBER + " "):
         return False
     # A number that varies has not merely varied when it turns into NaN.
@@ -107,7 +109,7 @@ def _covers(wild: str, other: str) -> bool:
 
 
 def _blocks(first: list[str], second: list[str]) -> list[tuple[str, int, int, int, int]]:
-    """Opcodes, with each deletion and the insertion beside it as one block."""
+    """Returns the opcodes of a diff by words, with each deletion and the insertion beside it as one block."""
     blocks: list[tuple[str, int, int, int, int]] = []
     for code in Indel.opcodes([word.strip() for word in first], [word.strip() for word in second]):
         if code.tag != "equal" and blocks and blocks[-1][0] != "equal":

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from behaviordiff.diff.dom import names
 from behaviordiff.diff.dom.tree import Tree
-from behaviordiff.diff.network.backend import drift
+from behaviordiff.diff.network.backend import find_drift
 from behaviordiff.diff.noise.presence import is_intermittent, samples_to_judge
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import RACE_SAMPLES, Result
@@ -110,7 +110,7 @@ def _passes_on_both(
     findings = [finding for one in traces.divergences for finding in one.findings if not _is_reported(finding, at_load)]
     result = Result(findings, traces.unstable, samples_wanted=traces.samples_wanted)
     if traces.unstable:
-        result += drift([play.trace for play in base], [play.trace for play in pr])
+        result += find_drift([play.trace for play in base], [play.trace for play in pr])
     result.notes += {
         note.text: note for play in (base[0], pr[0]) for note in (*play.trace.notes, *play.end.notes)
     }.values()

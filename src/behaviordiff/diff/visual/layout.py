@@ -28,7 +28,7 @@ def _broken(
     other: StableTree,
     others: Sequence[Sample],
 ) -> Iterator[VisualChange]:
-    """What is broken on one side only. On the base, that is an improvement."""
+    """Yields what is broken on one side only. If that side is the base, it is an improvement."""
     tree, partner, new = stable.tree, trees.matching.partner, side == "pr"
 
     def change(rule: str, nodes: list[Node], seen: ElementChange, serious: bool = True) -> VisualChange:
@@ -46,7 +46,7 @@ def _broken(
         )
 
     if min(map(_overflow, samples)) > 1 >= max(map(_overflow, others)):
-        culprit = _widest(tree)
+        culprit = _first_overflowing(tree)
         distance = f"{_overflow(samples[0])}px" if new else ""
         seen = ElementChange(subject=names.label(tree, culprit), change="overflows", reverse=not new, distance=distance)
         yield change("sideways", [culprit], seen)
@@ -96,10 +96,11 @@ def _broken(
 
 
 def _overflow(sample: Sample) -> int:
+    """Returns by how many pixels the page is wider than the window."""
     return sample.snapshot.scroll_width - sample.snapshot.viewport_width if sample.snapshot else 0
 
 
-def _widest(tree: Tree) -> Node:
+def _first_overflowing(tree: Tree) -> Node:
     edge = tree.snapshot.viewport_width + 1
     beyond = (node for node in tree.nodes if (box := node.seen) and not box.empty and box.right > edge)
     return next(beyond, tree.root).element

@@ -25,8 +25,9 @@ Change = tuple[str, str, str]
 
 
 def diff_motion(pair: SamplePair) -> Result:
+    """Reports what starts or stops moving, is animated in another way, or scrolls by itself."""
     base, pr = pair.records(Motion)
-    if (len(base), len(pr)) != (len(pair.base), len(pair.pr)) or len({_gist(one) for one in (*base, *pr)}) == 1:
+    if (len(base), len(pr)) != (len(pair.base), len(pair.pr)) or len({_comparable(one) for one in (*base, *pr)}) == 1:
         return Result()
     trees, result = pair.all_trees, Result()
     groups: dict[Change, list[Node]] = defaultdict(list)
@@ -49,15 +50,15 @@ def diff_motion(pair: SamplePair) -> Result:
     return result
 
 
-def _gist(motion: Motion) -> str:
-    """Without the extents, which differ on many a page on which nothing moves."""
+def _comparable(motion: Motion) -> str:
+    """Returns the record without its scroll extents, which differ on many pages on which nothing moves."""
     return repr((motion.animations, motion.canvases, [(at, one.left, one.top) for at, one in motion.offsets.items()]))
 
 
 def _animations(trees: TreePair, base: list[Motion], pr: list[Motion], result: Result) -> Iterator[tuple[Node, Change]]:
     unstable = []
     for element in pair_values(trees, [one.animations for one in base], [one.animations for one in pr]):
-        if not (element.base.shown and element.pr.shown) or _is_told_as_a_style(trees, element):
+        if not (element.base.shown and element.pr.shown) or _is_style_change(trees, element):
             continue
         moves = [{course is not None for course in side} for side in (element.before, element.after)]
         if len(moves[0]) > 1 or len(moves[1]) > 1:
@@ -73,8 +74,8 @@ def _animations(trees: TreePair, base: list[Motion], pr: list[Motion], result: R
     result.set_aside("visual", unstable)
 
 
-def _is_told_as_a_style(trees: TreePair, element: ElementValues[str]) -> bool:
-    """Another duration or easing is a change of style. An animation that serves as a timer is held like one."""
+def _is_style_change(trees: TreePair, element: ElementValues[str]) -> bool:
+    """Tells whether the style differ reports it already, as it does another duration or easing."""
     if element.base.flagged("t") != element.pr.flagged("t"):
         return True
     return any(
@@ -85,6 +86,7 @@ def _is_told_as_a_style(trees: TreePair, element: ElementValues[str]) -> bool:
 
 
 def _redrawn(trees: TreePair, base: list[Motion], pr: list[Motion]) -> Iterator[Node]:
+    """Yields the canvases that steadily show another picture on each side."""
     for canvas in pair_values(trees, [one.canvases for one in base], [one.canvases for one in pr]):
         old, new = set(canvas.before), set(canvas.after)
         if len(old) == len(new) == 1 and old != new and None not in old | new:
@@ -103,14 +105,14 @@ def _scrolling(trees: TreePair, base: list[Motion], pr: list[Motion]) -> Iterato
         extents = {one.extent for one in (*old, *new) if one.extent}
         one_stays = any(_distance(side[0], Offset()) == 0 for side in (old, new))
         if len(extents) == 1 or (one_stays and by_itself[0] != by_itself[1]):
-            yield element.pr, ("scrolling", _in_words(old), _in_words(new))
+            yield element.pr, ("scrolling", _describe_scrolling(old), _describe_scrolling(new))
 
 
 def _distance(one: Offset, other: Offset) -> int:
     return max(abs(one.left - other.left), abs(one.top - other.top))
 
 
-def _in_words(offsets: list[Offset]) -> str:
+def _describe_scrolling(offsets: list[Offset]) -> str:
     if len({(one.left, one.top) for one in offsets}) > 1:
         return "keeps scrolling by itself"
     ways = [

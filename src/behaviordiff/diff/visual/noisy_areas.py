@@ -20,7 +20,7 @@ _SCRUBBED = re.compile(r"\{origin}|\{port}|\[hidden")
 
 
 def noisy_nodes(trees: TreePair, edits: list[Edit]) -> NoisyNodes:
-    """Those that are unstable, masked or ignored, or that differ in build noise alone."""
+    """Lists the nodes that are unstable, masked or ignored, or that differ in build noise alone."""
     edited = {node for edit in edits for node in (edit.base, edit.pr)}
 
     def is_noisy(node: Node) -> bool:
@@ -39,6 +39,7 @@ def noisy_nodes(trees: TreePair, edits: list[Edit]) -> NoisyNodes:
 
 
 def noise_box(rendering: Rendering, node: Node) -> Box | None:
+    """Returns the area to leave out of the pixel comparison for a noisy node, if there is one."""
     # A large element that only gains and loses children stays where it is, and those are compared on their own.
     if node.unstable and node.size > 20 and all(mark.startswith(("extra:", *_UNDRAWN)) for mark in node.unstable):
         return None
@@ -50,6 +51,7 @@ def noise_box(rendering: Rendering, node: Node) -> Box | None:
 
 
 def noise_moves_things(trees: TreePair, noise: NoisyNodes) -> bool:
+    """Tells whether noise changes a size or a place, which makes the positions of other things unreliable."""
     both = (trees.base.tree, trees.pr.tree)
     ignored = [[node.facts["b"] for node in tree.ignored if "b" in node.facts] for tree in both]
     if ignored[0] != ignored[1] or any("size" in node.unstable for tree in both for node in tree.nodes):
@@ -59,7 +61,7 @@ def noise_moves_things(trees: TreePair, noise: NoisyNodes) -> bool:
 
 
 def flickering(stable: StableTree, rendering: Rendering, samples: Sequence[Sample], pictures: Pictures) -> set[Node]:
-    """The nodes whose pixels differ between captures of one side."""
+    """Returns the nodes whose pixels differ between captures of one side."""
     flicker: set[Node] = set()
     seen = {samples[0].screenshot_digest}
     for sample, repeat in zip(samples, stable.repeats, strict=True):

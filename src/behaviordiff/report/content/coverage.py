@@ -117,7 +117,7 @@ def summarise_coverage(report: Report, source_url: str = "") -> CoverageSummary:
 
 
 def describe_left(coverage: Coverage | None) -> str:
-    """What the heading says of it: nothing if every changed line ran."""
+    """Returns the heading's words about the lines that did not run, or nothing if all did."""
     if not coverage or coverage.complete:
         return ""
     unrun = coverage.changed_lines - coverage.ran_lines
@@ -126,7 +126,7 @@ def describe_left(coverage: Coverage | None) -> str:
 
 
 def describe_shortfall(coverage: Coverage | None) -> str:
-    """Why `minCoverage` blocks, or nothing if it does not."""
+    """Says why `minCoverage` blocks, or nothing if it does not."""
     if not coverage or not coverage.blocks:
         return ""
     rule = ", counting a file that was not measured as one line" if coverage.not_measured else ""
@@ -134,7 +134,7 @@ def describe_shortfall(coverage: Coverage | None) -> str:
 
 
 def mark_diff(report: Report, entries: list[Entry], most_files: int, most_lines: int) -> MarkedDiff:
-    """Files with lines that did not run come first. `most_lines` is for each file."""
+    """Marks each line of the diff as run or not. Files with lines left come first, and `most_lines` is per file."""
     files = _most_left_first(report.coverage) if report.coverage else []
     diffs = {diff.path: diff for diff in report.diffs}
     ties: dict[str, set[tuple[int, int, int]]] = {}
@@ -189,11 +189,11 @@ def _most_left_first(coverage: Coverage) -> list[FileCoverage]:
 
 
 def _list_unrun(file: FileCoverage, source_url: str) -> UnrunFile:
-    spans = [Span(_label(*run), _link(source_url, file.path, *run)) for run in _runs(file.not_run)]
+    spans = [Span(_label(*run), _link(source_url, file.path, *run)) for run in _consecutive_runs(file.not_run)]
     return UnrunFile(file.path, spans, file.advice)
 
 
-def _runs(numbers: Iterable[int]) -> list[tuple[int, int]]:
+def _consecutive_runs(numbers: Iterable[int]) -> list[tuple[int, int]]:
     runs: list[tuple[int, int]] = []
     for number in sorted(set(numbers)):
         first = runs.pop()[0] if runs and runs[-1][1] == number - 1 else number
@@ -248,7 +248,7 @@ def _mark_file(file: FileCoverage, diff: FileDiff, anchor: str, ties: set[tuple[
         path=file.path,
         anchor=anchor,
         tally=f"{len(file.ran):,} of {len(states):,} ran",
-        unrun=[Span(_label(*run), _target(anchor, anchored, *run)) for run in _runs(file.not_run)],
+        unrun=[Span(_label(*run), _target(anchor, anchored, *run)) for run in _consecutive_runs(file.not_run)],
         advice=file.advice if file.not_run else "",
         hunks=[[mark(line) for line in hunk] for hunk in diff.hunks],
         cut=diff.cut,
@@ -263,6 +263,6 @@ def _within(numbers: list[int], first: int, last: int) -> list[int]:
 
 
 def _target(anchor: str, anchored: list[int], first: int, last: int) -> str:
-    """The first of the lines that the page shows, or else their file."""
+    """Returns the anchor of the first of these lines that the page shows, or else that of their file."""
     shown = _within(anchored, first, last)
     return f"#{anchor}-L{shown[0]}" if shown else f"#{anchor}"

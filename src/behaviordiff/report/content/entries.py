@@ -118,7 +118,7 @@ class Entry:
 
 
 def list_entries(report: Report) -> list[Entry]:
-    """Each finding shows once, even in a report from elsewhere whose causes repeat some ids and omit others."""
+    """Numbers the causes. Each finding shows once, even if a report's causes repeat some ids and omit others."""
     waiting = {finding.id: finding for finding in report.findings}
     viewports = {page.name: page.viewports for page in report.pages}
     blocking = set(report.blocking)
@@ -156,16 +156,17 @@ def describe_source(source: Source) -> str:
 
 
 def _evidence(finding: Finding) -> Evidence:
-    """A report of release 1 has no evidence, so there the title stands in for it, as one opaque value."""
+    """Returns a finding's evidence. A report of release 1 has none, so there its title stands in."""
     return finding.evidence or ValueChange(subject=finding.title)
 
 
 def _sums_up(findings: list[Finding]) -> bool:
-    """Whether they are different class changes, whose shared title is no one finding's."""
+    """Tells whether the findings are different class changes under one title that sums them up."""
     return findings[0].rule == "class" and len(set(map(_evidence, findings))) > 1
 
 
 def _where(findings: list[Finding], viewports: dict[str, list[str]]) -> str:
+    """Says on which pages and in which viewports the findings were seen."""
     lead = findings[0]
     pages = list(dict.fromkeys(finding.page for finding in findings))
     # A title holds figures, which may be true of one page only.

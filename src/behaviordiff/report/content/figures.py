@@ -32,13 +32,13 @@ def format_shift(base: float, pr: float, unit: str = "count") -> str:
 
 
 def format_difference(metric: Metric) -> str:
-    """A timing's difference is the median of those within each pair of loads, and so need not be pr minus base."""
+    """Formats a metric's difference. For a timing that is a median over pairs, and need not be pr minus base."""
     paired, apart = format_signed(metric.delta, metric.unit), format_signed(metric.pr - metric.base, metric.unit)
     return paired if paired == apart else f"{paired} pair by pair ({apart} between the medians)"
 
 
 def format_interval(metric: Metric) -> str:
-    """How far the difference can be trusted."""
+    """Formats the confidence interval of a metric's difference."""
     if metric.low is not None and metric.high is not None:
         low, high = format_signed(metric.low, metric.unit), format_signed(metric.high, metric.unit)
         return f"{low} to {high}, {metric.pairs} pairs"

@@ -60,7 +60,7 @@ class Overview:
         return "".join(f"; {words}" for words in (self.doubted, self.left) if words)
 
 
-def survey(report: Report, entries: list[Entry]) -> Overview:
+def build_overview(report: Report, entries: list[Entry]) -> Overview:
     left = describe_left(report.coverage)
     standing = "inconclusive" if (left or report.doubts) and report.verdict == "equivalent" else report.verdict
     return Overview(
@@ -69,22 +69,22 @@ def survey(report: Report, entries: list[Entry]) -> Overview:
         counts=_counts(entries),
         scope=_scope(report, entries),
         left=left,
-        tested=_tested(report),
+        tested=_describe_tested(report),
         base=_name(report.base),
         pr=_name(report.pr),
-        gate=_gate(report, entries),
-        quiet=_quiet(report),
+        gate=_describe_gate(report, entries),
+        quiet=_describe_unchanged(report),
         cautions=_cautions(report),
-        not_compared=_asides(report.not_compared),
-        doubts=_asides(report.doubts),
+        not_compared=_group_remarks(report.not_compared),
+        doubts=_group_remarks(report.doubts),
         doubted="; ".join(dict.fromkeys(map(_name_doubt, report.doubts))),
-        unstable=_asides(report.unstable),
-        notes=_asides(report.notes),
+        unstable=_group_remarks(report.unstable),
+        notes=_group_remarks(report.notes),
         review=describe_review(report, entries),
     )
 
 
-def tally(entries: list[Entry]) -> str:
+def describe_counts(entries: list[Entry]) -> str:
     return ", ".join(words for _, words in _counts(entries))
 
 
@@ -123,7 +123,7 @@ def _scope(report: Report, entries: list[Entry]) -> str:
     return words + (f", shard {report.shard.index} of {report.shard.count}" if report.shard else "")
 
 
-def _tested(report: Report) -> str:
+def _describe_tested(report: Report) -> str:
     pages = [page for page in report.pages if page.viewports]
     viewports = list(dict.fromkeys(viewport for page in pages for viewport in page.viewports))
     parts = [f"{format_count(len(pages), 'page')} ({', '.join(viewports)})"] if pages else []
@@ -144,7 +144,7 @@ def _name(build: Build) -> str:
     return build.commit[:7] if build.commit.startswith(build.label) else f"{build.label} {build.commit[:7]}"
 
 
-def _gate(report: Report, entries: list[Entry]) -> str:
+def _describe_gate(report: Report, entries: list[Entry]) -> str:
     shortfall = describe_shortfall(report.coverage)
     if meets_fail_on(report):
         return _describe_fail_on(report, entries) + (f" Also, {shortfall}." if shortfall else "")
@@ -164,7 +164,7 @@ def _describe_fail_on(report: Report, entries: list[Entry]) -> str:
     return f"The merge is blocked by {', and by '.join(reasons) or 'this report'} (failOn: {report.fail_on})."
 
 
-def _quiet(report: Report) -> str:
+def _describe_unchanged(report: Report) -> str:
     # Where a page or a flow takes another course, what would have followed is not known to be the same.
     cut_short = any(item.category in ("page", "interaction") or item.flow for item in report.findings)
     if report.gaps or report.doubts or not report.pages or cut_short:
@@ -194,7 +194,7 @@ def _hidden(noun: str, number: int) -> str:
     return format_count(number, noun.removesuffix("s"))
 
 
-def _asides(remarks: list[Remark]) -> list[GroupedRemark]:
+def _group_remarks(remarks: list[Remark]) -> list[GroupedRemark]:
     alike: dict[tuple[str, str | None], list[Remark]] = {}
     for remark in remarks:
         alike.setdefault((remark.text, remark.flow), []).append(remark)

@@ -6,5 +6,5 @@ from behaviordiff.model.findings.finding import Finding
 
 
 def replay_command(finding: Finding) -> str:
-    """Empty unless the id is one plain word. A report may come from a fork, and no quoting is safe in every shell."""
+    """Returns the command, or nothing if the id is not one plain word, since a report may come from a fork."""
     return f"behaviordiff replay {finding.id}" if re.fullmatch(r"[0-9A-Za-z]{1,64}", finding.id) else ""

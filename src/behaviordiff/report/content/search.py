@@ -10,7 +10,7 @@ LONGEST_TEXT = 2000
 
 
 def search_words(entry: Entry, addresses: Mapping[str, str], most: int) -> str:
-    """Each word once, in at most `most` characters. Titles and places come first, so that a cut takes details."""
+    """Returns an entry's words, each once, in at most `most` characters. A cut takes the details first."""
     texts = [
         entry.tone,
         *entry.categories,

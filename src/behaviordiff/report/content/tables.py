@@ -59,7 +59,7 @@ def pages_table(report: Report) -> Table:
 
 
 def pages_table_with_entries(report: Report, entries: list[Entry]) -> Table:
-    """The other columns count findings. This one counts as the headline and the filters do."""
+    """Adds to the table of pages a column that counts entries, as the headline and the filters do."""
     table = pages_table(report)
     counts = Counter(page for entry in entries for page in entry.pages)
     rows = [
@@ -70,7 +70,7 @@ def pages_table_with_entries(report: Report, entries: list[Entry]) -> Table:
 
 
 def timing_table(report: Report) -> Table:
-    """One row a page, base → pr."""
+    """Lists the timings, with one row for each page."""
     pages = [page for page in report.pages if page.metrics]
     names = list(dict.fromkeys(metric.name for page in pages for metric in page.metrics))[:12]
     rows = []
@@ -81,13 +81,13 @@ def timing_table(report: Report) -> Table:
 
 
 def metrics_table(metrics: list[tuple[str, Metric]]) -> Table:
-    """One row for each page's name and metric."""
+    """Lists the metrics, with one row for each page and metric."""
     rows = [[page, metric.name, *_metric_cells(metric)] for page, metric in metrics]
     return Table(["Page", "Metric", *METRIC_HEADERS], rows)
 
 
 def performance_table(report: Report) -> Table:
-    """Every metric, with how it was judged. Those past their threshold come first."""
+    """Lists every metric with how it was judged. Those past their threshold come first."""
     judged: list[tuple[str, str, Metric, str, str]] = [
         (item.page, "".join(item.viewports[:1]), item.metric, item.kind, METRIC_RESULTS[item.kind])
         for item in report.findings
@@ -134,7 +134,7 @@ def network_table(report: Report) -> Table:
 
 
 def violations_table(report: Report) -> Table:
-    """The totals are of a page's first viewport, and axe does not run where that is identical."""
+    """Lists the axe totals of each page's first viewport, unless that was proved identical."""
     unaudited = {page.name for page in report.pages if set(page.viewports[:1]) & set(page.identical)}
     rows = [
         [
@@ -177,7 +177,7 @@ def exploration_table(report: Report) -> Table:
 
 
 def exports_table(report: Report) -> Table:
-    """Those that the diff reaches come first, so that a cut takes the others."""
+    """Lists the exports. Those that the diff reaches come first, so that a cut takes the others."""
     counts = Counter((finding.page, finding.symbol) for finding in report.findings)
     rows = [
         [
@@ -193,7 +193,7 @@ def exports_table(report: Report) -> Table:
 
 
 def _troubled_first(report: Report) -> list[PageResult]:
-    """Pages with findings, or not compared, come first, so that a cut takes the quiet ones."""
+    """Puts the pages with findings, or not compared, first, so that a cut takes the quiet ones."""
     troubled = {finding.page for finding in report.findings}
     return sorted(report.pages, key=lambda page: page.compared and page.name not in troubled)
 
@@ -209,7 +209,7 @@ def _metric_cells(metric: Metric) -> list[str]:
 
 
 def _without_finding(metric: Metric) -> tuple[str, str]:
-    """The tone and the result of a metric that is no finding."""
+    """Returns the tone and the result of a metric that is no finding."""
     if metric.threshold is None:
         return "", "no threshold"
     if abs(metric.delta) <= metric.threshold:

@@ -80,7 +80,7 @@ def _current(trend: Trend, report: Report) -> float | None:
 
 
 def _heights(values: list[float]) -> list[float]:
-    """From 0 to 1. The scale spans at least a quarter of the top value, so that jitter does not look like a cliff."""
+    """Scales values from 0 to 1, over at least a quarter of the top value, so that jitter does not look steep."""
     low = min(values)
     span = max(max(values) - low, max(values) / 4) or 1
     return [(value - low) / span for value in values]

@@ -13,7 +13,7 @@ from behaviordiff.report.content import tables
 from behaviordiff.report.content.coverage import MarkedDiff, mark_diff, summarise_coverage
 from behaviordiff.report.content.entries import Entry, list_entries
 from behaviordiff.report.content.left_out import list_left_out
-from behaviordiff.report.content.overview import survey
+from behaviordiff.report.content.overview import build_overview
 from behaviordiff.report.content.trends import charts
 from behaviordiff.report.escaping import address
 from behaviordiff.report.formats.templating import templates
@@ -32,7 +32,7 @@ SCRIPTS = ("filters.js", "viewer.js", "player.js", "page.js")
 
 def render_page(report: Report, folder: Path, delivery: Delivery) -> str:
     entries = list_entries(report)
-    overview = survey(report, entries)
+    overview = build_overview(report, entries)
     assets = files("behaviordiff.report") / "templates"
     scripts = [(assets / name).read_text(encoding="utf-8") for name in SCRIPTS]
     values = {

@@ -9,7 +9,7 @@ from behaviordiff.model.signals import CATEGORIES, Section
 from behaviordiff.report.content import tables
 from behaviordiff.report.content.coverage import CoverageSummary, summarise_coverage
 from behaviordiff.report.content.entries import Entry, Line, list_entries
-from behaviordiff.report.content.overview import survey
+from behaviordiff.report.content.overview import build_overview
 from behaviordiff.report.content.trends import trends_table
 from behaviordiff.report.escaping import address
 from behaviordiff.report.formats.templating import templates
@@ -48,7 +48,7 @@ def render_comment(report: Report | Failure, delivery: Delivery, limit: int = MA
         log = report.log_tail[-LOG_CHARACTERS:]
         return _render("failure.md.j2", failure=report, log=log, delivery=delivery, links=links)
     entries = list_entries(report)
-    overview = survey(report, entries)
+    overview = build_overview(report, entries)
     summary = _summary(overview.review.new)
     coverage = summarise_coverage(report, delivery.source_url)
     lines = [(entry, line) for entry in entries for line in entry.lines]

@@ -40,7 +40,7 @@ def templates() -> Environment:
         "interval": figures.format_interval,
         "gauge": gauges.gauge,
         "reach": entries.describe_reach,
-        "tally": overview.tally,
+        "tally": overview.describe_counts,
         "replay_command": replay.replay_command,
         "search_words": search.search_words,
     }

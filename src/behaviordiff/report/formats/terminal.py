@@ -4,14 +4,14 @@ from behaviordiff.model.failure import Failure
 from behaviordiff.model.report import Report
 from behaviordiff.report.content.coverage import summarise_coverage
 from behaviordiff.report.content.entries import list_entries
-from behaviordiff.report.content.overview import survey
+from behaviordiff.report.content.overview import build_overview
 from behaviordiff.report.escaping import without_commands
 from behaviordiff.report.formats.templating import templates
 
 
 def render_terminal(report: Report) -> str:
     entries = list_entries(report)
-    overview, coverage = survey(report, entries), summarise_coverage(report)
+    overview, coverage = build_overview(report, entries), summarise_coverage(report)
     return _render("terminal.txt.j2", report=report, entries=entries, overview=overview, coverage=coverage)
 
 

@@ -7,6 +7,7 @@ from behaviordiff.analysis.base_versions import with_kept_versions
 from behaviordiff.analysis.causes.verdict import judge
 from behaviordiff.analysis.coverage import summarize
 from behaviordiff.analysis.exploration import compare_explorations
+from behaviordiff.analysis.features import with_uses
 from behaviordiff.analysis.finding_set import FindingSet
 from behaviordiff.analysis.fingerprints import with_fingerprints
 from behaviordiff.analysis.flows import compare_flows
@@ -34,7 +35,7 @@ def build_report(folder: RunFolder, run: Run, known: Results | None = None) -> R
     exports = compare_functions(folder.functions(), found)
     log = folder.coverage()
     comparison = Comparison(
-        findings=with_links_to_lost_pages(with_shared_places(found.findings()), folder, run),
+        findings=with_links_to_lost_pages(with_shared_places(with_uses(found.findings(), folder, run)), folder, run),
         unstable=found.remarks("unstable"),
         not_compared=_early_end(run) + run.gaps + found.remarks("not_compared"),
         doubts=found.remarks("doubts"),

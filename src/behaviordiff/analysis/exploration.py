@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+from behaviordiff.analysis.causes.rules import named
 from behaviordiff.analysis.finding_set import FindingSet
 from behaviordiff.analysis.fingerprints import without_digests
 from behaviordiff.config.settings import Explore, Page
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import Result
 from behaviordiff.diff.steps.trace import Divergence, diff_traces
+from behaviordiff.diff.steps.uses import list_holders, reports_arrival
 from behaviordiff.diff.titles import title_of
 from behaviordiff.model.findings.evidence import AfterAction, StepChange
 from behaviordiff.model.findings.finding import Finding, Remark, Video, Witness
@@ -97,7 +99,8 @@ def _witness_findings(
         if not (shown := _last_divergences(stored, run, context, at_load)):
             continue
         own_faults = {one.key for one in shown if one.kind == "regression"}
-        if stored.follows in findings and stored.follows is not None and own_faults <= faults:
+        is_in_feature = any(step.taken_by for step in stored.pr[0].steps)
+        if stored.follows in findings and stored.follows is not None and own_faults <= faults and not is_in_feature:
             earlier = findings[stored.follows]
             steps = ", then ".join(action.describe() for action in stored.actions)
             line = f"Further on ({steps}): {title_of(shown[0].findings[0])}"
@@ -127,6 +130,14 @@ def _last_divergences(
     return sorted((one for one in fresh if one.findings), key=lambda one: one.key != stored.key)
 
 
+def _list_subjects(stored: StoredWitness, findings: list[Finding]) -> list[str]:
+    """Returns the elements that the last step brought or took away, and the new features that were used on the way."""
+    subjects = [f"arrival:{node}" for one in findings if reports_arrival(one) for node in sorted(named(one, "node:"))]
+    if any(step.taken_by == "pr" for step in stored.pr[0].steps):
+        subjects += [f"feature:{node}" for node in list_holders(stored.pr[0].steps) or ["body"]]
+    return subjects
+
+
 def _witness_finding(stored: StoredWitness, shown: list[Divergence], page: Page, viewport: str) -> Finding:
     lead, *others = [finding for one in shown for finding in one.findings]
     steps = [action.describe() for action in stored.actions]
@@ -147,6 +158,7 @@ def _witness_finding(stored: StoredWitness, shown: list[Divergence], page: Page,
         rule="witness",
         evidence=AfterAction(action=", then ".join(cause), waited=last is not stored.actions[-1], seen=seen),
         key=_witness_key(stored),
+        subjects=_list_subjects(stored, [lead, *others]),
         element=lead.element,
         fingerprint=repr([(one.key, one.fingerprint) for one in (lead, *others)]),
         before=lead.before,

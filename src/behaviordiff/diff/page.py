@@ -11,9 +11,8 @@ from behaviordiff.diff.noise.words import readable
 from behaviordiff.diff.result import Result
 from behaviordiff.model.findings.evidence import PageChange, PageEvent
 from behaviordiff.model.findings.finding import Finding, Kind, Remark, Shots
-from behaviordiff.model.sample import Sample
+from behaviordiff.model.sample import MISSING, Sample
 
-MISSING = (404, 410)
 _SIGN_IN = re.compile(r"[/#]((log|sign)[-_]?(in|on)|sso|authorize)($|[/.#])", re.IGNORECASE)
 
 
@@ -53,7 +52,7 @@ def diff_page(base: Sequence[Sample], pr: Sequence[Sample], noise: BuildNoise, v
             ), False
         return finding("redirect" if new.outcome == "ok" else new.outcome, "regression", _failure("broken", new)), False
     if not _works(old):
-        if old.status in MISSING:
+        if old.status in MISSING or old.unknown_route:
             return finding("new", "change", _failure("new", old)), False
         kind: Kind = "change" if old.outcome == "ok" else "improvement"
         return finding("fixed", kind, _failure("fixed", old)), False

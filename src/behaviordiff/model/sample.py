@@ -10,6 +10,8 @@ from behaviordiff.model.observations import StateStyle
 from behaviordiff.model.record import Record
 
 LoadOutcome = Literal["ok", "failed", "blank", "hung", "crashed"]
+MISSING = (404, 410)
+"""The statuses of a page that is not there."""
 Level = Literal["exception", "error", "warning", "log"]
 
 
@@ -41,6 +43,8 @@ class Exchange(Record):
     """Not sent, because of `thirdParty: block`."""
     held: bool = False
     """Not sent, because it may write. It has no status and no failure."""
+    excused: bool = False
+    """Whether its failure is no fault of what the pull request adds, such as a form that refuses bad input."""
     from_worker: bool = False
     """Answered by a service worker."""
     at_load: bool = True
@@ -70,7 +74,7 @@ class Exchange(Record):
 
     @property
     def failed(self) -> bool:
-        return not self.blocked and (self.failure is not None or (self.status or 0) >= 400)
+        return not self.blocked and not self.excused and (self.failure is not None or (self.status or 0) >= 400)
 
 
 class Violation(Record):
@@ -116,6 +120,8 @@ class Sample(Record):
     problem: str = ""
     """In words, why the outcome is not `ok`."""
     status: int | None = None
+    unknown_route: bool = False
+    """Whether a single-page app shows what it shows for any address that it does not know."""
     asked: str = "/"
     url: str = "/"
     """Where the browser ended up."""

@@ -38,6 +38,8 @@ class FollowUps:
             self._owed.setdefault(("dialog", move.family), move.action)
         for reason in _plan_waits(move, page_controls):
             self._owed.setdefault((reason, move.family), move.action)
+        if any(delay > MAX_MOVE_MS for delay in page_controls.delays) and not move.action.only_waits:
+            self._owed.setdefault(("days", move.family), move.action)
         if page_controls.file_picker is not None and move.action.use == "click":
             self._file_pickers[move.family] = page_controls.file_picker
 
@@ -76,6 +78,6 @@ def _plan_waits(move: Move, page_controls: PageControls) -> dict[str, Move]:
         return waits
     if any(delay <= WAIT_MS for delay in page_controls.delays):
         waits["timer"] = WAIT
-    if long_delays := [delay for delay in page_controls.delays if WAIT_MS < delay <= MAX_MOVE_MS]:
+    if long_delays := MoveClock.select_reachable(page_controls.delays):
         waits["clock"] = MoveClock.move_past(min(long_delays))
     return waits

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
+from behaviordiff.model.findings.finding import Use
 from behaviordiff.model.folder import RunFolder, file_name
 from behaviordiff.model.record import Record
 from behaviordiff.model.steps.scenario import Extras, File
@@ -26,6 +27,16 @@ class StoredWitness(Record):
     """Other actions that showed the same divergence."""
 
 
+class StoredUse(Record):
+    """The use of a control that only one side has, with what ties it to the finding that reports that control."""
+
+    use: Use
+    url: str
+    """That of the page that has the control."""
+    nodes: list[str]
+    """The paths of the control, of what holds it and of what led to it, the nearest first."""
+
+
 class ExplorationLog(Record):
     """What exploring one page tried and found. Stored as exploration.json among the page's samples."""
 
@@ -47,6 +58,7 @@ class ExplorationLog(Record):
     unconfirmed: list[str] = []
     """The differences that showed where changed lines had run, and did not repeat."""
     cases: list[StoredWitness] = []
+    uses: list[StoredUse] = []
 
 
 def exploration_file(folder: RunFolder, page: str, name: str = "") -> Path:

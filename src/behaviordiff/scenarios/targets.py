@@ -15,10 +15,18 @@ def pair_controls(base: list[Control], pr: list[Control]) -> dict[int, int]:
     def place_if_renamed(target: Target) -> Hashable:
         return None if (target.role, target.name) in shared else (target.role, target.selector)
 
+    def id_if_any(target: Target) -> Hashable:
+        return target.selector if re.fullmatch(r"#[\w-]+", target.selector) else None
+
+    def class_if_renamed(target: Target) -> Hashable:
+        return (target.role, target.shape) if "." in target.shape and place_if_renamed(target) else None
+
     # The row comes first, because a list that was reordered keeps its buttons' names and positions.
     likenesses: list[Callable[[Target], Hashable]] = [
         lambda target: (target.role, target.name, target.row, target.name or target.shape),
         lambda target: (target.role, target.name, target.nth, target.alike),
+        id_if_any,
+        class_if_renamed,
         place_if_renamed,
     ]
     pairs: dict[int, int] = {}
@@ -73,6 +81,11 @@ def find_control(wanted: Target, uses: Collection[str], controls: list[Control])
 def kind_of(target: Target) -> str:
     """Returns a key that is equal for the same control in every row of a list."""
     return f"{target.role} {without_numbers(target.name)}" if target.role and target.name else target.shape
+
+
+def sort_of(target: Target) -> tuple[str, str]:
+    """Like `kind_of`, but tells apart controls of one name in two parts of a page, such as two dialogs' "Save"."""
+    return kind_of(target), target.shape
 
 
 def without_numbers(text: str) -> str:

@@ -24,6 +24,8 @@ class Kind(IntEnum):
     """Fail a request near lines that handle failures. No click reaches those, and a fault costs less than scenarios."""
     FIRST_EXPLORATION = 130
     """Explore the best known page for files that have had no turn, which often makes the unlikely pages needless."""
+    NEW_FEATURE = 125
+    """Try the controls that came or went on a page, though no changed line is left there. Markup alone can be wrong."""
     UNLIKELY_PAGE = 120
     """Scout any other page."""
     EXPLORATION = 110

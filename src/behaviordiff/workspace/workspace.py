@@ -39,12 +39,30 @@ class CapturedPages:
     """Kept so that the report need not compare the samples again."""
     differing: set[str] = field(default_factory=set)
     """The names of the pages whose load has a finding."""
+    new: set[str] = field(default_factory=set)
+    """The names of the pages that only the pull request has."""
+    unknown_routes: dict[tuple[Side, str], str | None] = field(default_factory=dict)
+    """By side and made-up address, the text that the app shows there. None where it answers with an error."""
     confirmed: set[Hashable] = field(default_factory=set)
     """The differences that have been confirmed on some page, in some viewport."""
     sign_in_pages: list[str] = field(default_factory=list)
     """The addresses that led to a password form."""
     fixed_answers: set[str] = field(default_factory=set)
     """The addresses of live data for which both sides were given one answer."""
+
+
+@dataclass
+class TriedFeatures:
+    """What the scenarios of one comparison have learnt of the controls that only one side has."""
+
+    used: set[Hashable] = field(default_factory=set)
+    """The sorts of those controls that have been used."""
+    opened: set[str] = field(default_factory=set)
+    """The names of the pages on which such controls were looked for."""
+    base_faults: set[Hashable] = field(default_factory=set)
+    """The errors, failing requests and violations that the base has shown. None of them is laid on a new feature."""
+    surveyed: set[str] = field(default_factory=set)
+    """The names of the pages whose old controls were used, to learn of those faults."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +85,7 @@ class Workspace:
     suite: Suite | None = None
     corpus: Corpus = field(default_factory=lambda: Corpus(None))
     captured: CapturedPages = field(default_factory=CapturedPages)
+    features: TriedFeatures = field(default_factory=TriedFeatures)
 
     @property
     def config(self) -> Config:

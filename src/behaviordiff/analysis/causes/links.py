@@ -3,7 +3,15 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from behaviordiff.analysis.causes.rules import FOUND_TWICE, RULES, SAME_LINES, LinkRule, directness, is_fault
+from behaviordiff.analysis.causes.rules import (
+    AFTER_NEW_FEATURE,
+    FOUND_TWICE,
+    RULES,
+    SAME_LINES,
+    LinkRule,
+    directness,
+    is_fault,
+)
 from behaviordiff.model.findings.finding import Finding
 
 Identity = tuple[str, str, str, str, str | None]
@@ -30,6 +38,7 @@ def find_links(findings: list[Finding]) -> dict[str, CauseLink]:
         for rule in RULES:
             _apply(rule, group, links)
     _apply(FOUND_TWICE, findings, links)
+    _apply(AFTER_NEW_FEATURE, findings, links)
     _apply(SAME_LINES, sorted(findings, key=directness), links)
     return _without_coincidences(findings, links)
 

@@ -195,6 +195,18 @@ SAME_LINES = LinkRule(
     ),
     "It runs the same changed lines.",
 )
+AFTER_NEW_FEATURE = LinkRule(
+    lambda finding: bool(finding.uses),
+    lambda finding: finding.kind != "regression" and bool(named(finding, "feature:")),
+    lambda cause, effect: (
+        cause.page == effect.page
+        and (
+            cause.category == "page"
+            or bool((named(cause, "node:") | named(cause, "arrival:")) & named(effect, "feature:"))
+        )
+    ),
+    "It shows once that has been used.",
+)
 FOUND_TWICE = LinkRule(
     lambda finding: bool(finding.flow),
     lambda finding: bool(finding.witness),

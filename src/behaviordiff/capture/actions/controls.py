@@ -4,6 +4,7 @@ import asyncio
 import json
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from playwright.async_api import Error
@@ -23,7 +24,7 @@ from behaviordiff.capture.driver.input import (
 )
 from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import ANSWER_SECONDS, ScriptError, Visit
-from behaviordiff.model.steps.scenario import Control, Fault, PageControls
+from behaviordiff.model.steps.scenario import Control, Fault, PageControls, Target
 from behaviordiff.safety.words import SIGN_OUT
 from behaviordiff.scenarios.actions.table import control_actions
 from behaviordiff.scenarios.actions.waits import RETRIES_MS
@@ -60,8 +61,7 @@ async def list_controls(visit: Visit, selector: str | None, is_popup: bool = Fal
         "useByListener": {name: use for use, kind in control_actions().items() for name in kind.listeners},
         "selectorByUse": {use: kind.selector for use, kind in control_actions().items() if kind.selector},
     }
-    helpers = ",".join(f"{name}: ({scripts.source(file)})" for name, file in HELPERS.items())
-    call = f"({scripts.source('controls')})({json.dumps(options)}, {{{helpers}}})"
+    call = f"({scripts.source('controls')})({json.dumps(options)}, {_spell_helpers()})"
     listed = PageControls.model_validate_json(await visit.evaluate_in_page(call))
     scrubbed = {
         "controls": [_scrub_control(control, visit, is_popup) for control in listed.controls],
@@ -71,6 +71,21 @@ async def list_controls(visit: Visit, selector: str | None, is_popup: bool = Fal
         "reach": {scrubber.text(spot): reached for spot, reached in listed.reach.items()},
     }
     return listed.model_copy(update=scrubbed)
+
+
+@cache
+def _spell_helpers() -> str:
+    return "{" + ",".join(f"{name}: ({scripts.source(file)})" for name, file in HELPERS.items()) + "}"
+
+
+async def adopt_elements(visit: Visit, targets: list[Target]) -> list[int | None]:
+    """Adds to the last listing the elements that are these controls on the other side, and returns their indexes.
+
+    The index is -1 for an element that cannot be used, and None if the page has no such element.
+    """
+    wanted = json.dumps([target.model_dump() for target in targets])
+    indexes: list[int | None] = await visit.evaluate_in_page(f"{wanted}.map((one) => {LISTED}?.adopt(one) ?? null)")
+    return indexes
 
 
 def _scrub_control(control: Control, visit: Visit, is_popup: bool) -> Control:

@@ -11,20 +11,21 @@ from typing import Any
 from playwright.async_api import Dialog, Error
 from playwright.async_api import Page as BrowserTab
 
-from behaviordiff.capture.actions.controls import ControlInput, end_stale_hover, list_controls
+from behaviordiff.capture.actions.controls import ControlInput, adopt_elements, end_stale_hover, list_controls
 from behaviordiff.capture.actions.observer import MAX_SETTLE_SECONDS, QUIET_SECONDS, StepObserver
+from behaviordiff.capture.collectors.a11y import find_step_violations
 from behaviordiff.capture.collectors.links import read_links
 from behaviordiff.capture.driver.input import Point
 from behaviordiff.capture.driver.loading import LoadResult, load_page
 from behaviordiff.capture.driver.settle import settle
-from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit
+from behaviordiff.capture.driver.visit import ANSWER_SECONDS, PAGE_ERRORS, Visit
 from behaviordiff.capture.page import list_dropped, read_events
 from behaviordiff.capture.world.request_guard import RequestGuard, without_held_errors
 from behaviordiff.config.settings import Page
 from behaviordiff.model.findings.finding import Source
 from behaviordiff.model.observations import BrowserEffects
-from behaviordiff.model.sample import Sample
-from behaviordiff.model.steps.scenario import PROMPT_ANSWER, Effect, File, PageControls
+from behaviordiff.model.sample import MISSING, Sample, Violation
+from behaviordiff.model.steps.scenario import PROMPT_ANSWER, Control, Effect, File, PageControls
 from behaviordiff.model.steps.trace import Step, Trace, TraceEnding
 from behaviordiff.scenarios.actions.base import Action
 from behaviordiff.scenarios.actions.faults import InjectFault
@@ -61,12 +62,12 @@ class Player:
         if guard:
             visit.listen("dialog", self._answer_dialog)
 
-    async def load(self, video: Path | None = None) -> None:
-        """Loads the page as the first step, and lists its controls."""
+    async def load(self, video: Path | None = None, may_be_missing: bool = False) -> None:
+        """Loads the page as the first step, and lists its controls. With `may_be_missing`, a 404 page will do."""
         try:
             async with self._allowing_writes(True):
                 loaded = await load_page(self.visit, self.page)
-            if loaded.outcome == "ok":
+            if loaded.outcome == "ok" or (may_be_missing and self.visit.status in MISSING):
                 await self.end_step("Load the page", wait=False)
                 await self.start_video(video)
                 await self._list_controls()
@@ -75,6 +76,38 @@ class Player:
             loaded = LoadResult.after(error, self.visit)
         self.steps.clear()
         self.fail("unloaded", loaded.problem)
+
+    async def adopt(self, controls: list[Control]) -> list[int | None]:
+        """Lists the other side's controls here too, where this page has their elements. See `adopt_elements`."""
+        if not controls or not self.page_controls:
+            return [None] * len(controls)
+        try:
+            indexes = await adopt_elements(self.observer.tab, [control.target for control in controls])
+        except PAGE_ERRORS:
+            return [-1] * len(controls)
+        pairs = zip(controls, indexes, strict=True)
+        adopted = [one.model_copy(update={"point": None}) for one, index in pairs if index is not None and index >= 0]
+        self.page_controls = self.page_controls.model_copy(update={"controls": self.page_controls.controls + adopted})
+        return indexes
+
+    def amend_step(self, **fields: object) -> None:
+        """Sets fields of the last step."""
+        self.steps[-1] = self.steps[-1].model_copy(update=fields)
+
+    async def find_violations(self) -> list[Violation]:
+        """Runs axe on the page as the last step left it. Returns nothing if that fails."""
+        with suppress(*PAGE_ERRORS):
+            if snapshot := self.steps[-1].snapshot:
+                selector = self.page.selector if self.observer.tab is self.visit else None
+                return await find_step_violations(self.observer.tab, selector, snapshot)
+        return []
+
+    async def take_picture(self, file: Path) -> None:
+        """Saves what the window shows, without what the config ignores. If that fails, there is no file."""
+        tab = self.observer.tab.page
+        with suppress(*PAGE_ERRORS):
+            masks = [tab.locator(selector) for selector in self.visit.browser_side.config.ignore.selectors]
+            await tab.screenshot(path=file, mask=masks, scale="css", timeout=ANSWER_SECONDS * 1000)
 
     async def locate(self, indexes: Sequence[int]) -> list[Point] | None:
         """Returns where the mouse reaches these listed controls, scrolling to the first if need be.
@@ -213,7 +246,7 @@ class Player:
     def _cleaned(self, step: Step, scrub: Callable[[str], str]) -> Step:
         """Returns a step without secrets, and without the errors that came of our holding a request back."""
         scrubber = self.visit.scrubber
-        cleaned = {
+        cleaned: dict[str, object] = {
             # A scenario's made-up password is no secret, and one side alone may have taken it for one.
             "action": step.action if self._guard else scrub(step.action),
             "url": step.url and scrubber.url(step.url),
@@ -222,6 +255,7 @@ class Player:
             "snapshot": step.snapshot and step.snapshot.model_copy(update={"xml": scrubber.xml(step.snapshot.xml)}),
             "behind": step.behind and step.behind.model_copy(update={"xml": scrubber.xml(step.behind.xml)}),
         }
+        cleaned["broken_texts"] = [one.model_copy(update={"text": scrub(one.text)}) for one in step.broken_texts]
         if self._guard and not step.faulted:
             cleaned["messages"] = without_held_errors(step.messages, step.requests)
         return step.model_copy(update=cleaned)
@@ -258,7 +292,7 @@ class Player:
                 "downloads": [File(name=one.name, content=one.content) for one in downloads if one.is_text],
             }
         )
-        self.steps[-1] = self.steps[-1].model_copy(update={"reach": listed.reach})
+        self.amend_step(reach=listed.reach)
 
     async def _answer_dialog(self, dialog: Dialog) -> None:
         asks = dialog.type in ("confirm", "prompt")

@@ -12,7 +12,7 @@ from behaviordiff.capture.collectors.open_page import OpenPage
 from behaviordiff.capture.driver import devtools
 from behaviordiff.capture.driver.visit import ScriptError, Visit
 from behaviordiff.model.findings.finding import Remark
-from behaviordiff.model.sample import Sample
+from behaviordiff.model.sample import Sample, Snapshot, Violation
 
 HUGE_ELEMENTS = 10_000
 COSTLY_RULES = ["color-contrast", "region"]
@@ -31,17 +31,25 @@ async def collect_violations(page: OpenPage) -> Sample:
     key = hashlib.sha256("".join([snapshot.xml, *snapshot.styles]).encode()).digest()
     if page.counterparts and await page.counterparts.agree_on(key):
         return Sample()
-    if not (found := await page.attempt("axe", "a11y", _run_axe_once(page, key, COSTLY_RULES if huge else []))):
+    checking = _run_axe_once(page.visit, page.page.selector, key, COSTLY_RULES if huge else [])
+    if not (found := await page.attempt("axe", "a11y", checking)):
         return Sample()
     text = f"Contrast and landmarks were not checked: the page has over {HUGE_ELEMENTS:,} elements."
     return found.model_copy(update={"notes": [Remark(category="a11y", text=text)] if huge else []})
 
 
-async def _run_axe_once(page: OpenPage, key: bytes, disabled: list[str]) -> Sample:
+async def find_step_violations(visit: Visit, selector: str | None, snapshot: Snapshot) -> list[Violation]:
+    """Returns axe's violations after a step. Its snapshot has no styles, so the side and the size stand for those."""
+    key = hashlib.sha256(f"{visit.browser_side.server.side} {visit.page.viewport_size} {snapshot.xml}".encode())
+    disabled = COSTLY_RULES if snapshot.xml.count("<e ") > HUGE_ELEMENTS else []
+    return (await _run_axe_once(visit, selector, key.digest(), disabled)).violations or []
+
+
+async def _run_axe_once(visit: Visit, selector: str | None, key: bytes, disabled: list[str]) -> Sample:
     """Returns axe's result for this DOM and style, running it only if none is remembered."""
     async with _locks.setdefault(key, asyncio.Lock()):
         if key not in _results:
-            _results[key] = await _run_axe(page.visit, page.page.selector, disabled)
+            _results[key] = await _run_axe(visit, selector, disabled)
         found = _results[key]
     if len(_results) > MAX_REMEMBERED:
         _results.popitem(last=False)

@@ -86,9 +86,7 @@ class CoverageMeter:
         # Probes make each script wait before it runs, so they are set only while there is a use for them.
         sessions = InnerSessions(visit.cdp)
         session = await sessions.attach_to_page()
-        if visit.media:
-            # After a navigation, this session would otherwise put the default media type back.
-            await session.send("Emulation.setEmulatedMedia", {"media": visit.media})
+        await visit.prepare_session(session.send)
         profiler = Profiler(session, self._cache, plan if self.tracker.has_lazy_code_left else None)
         self._profilers[visit.cdp] = profiler
         await profiler.start(is_page=True)

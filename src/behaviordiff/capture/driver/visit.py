@@ -181,7 +181,7 @@ class Visit:
     async def reuse_tab(self) -> AsyncIterator["Visit"]:
         """Open a new visit in this one's tab. It records only what happens from now on."""
         visit = Visit(self.browser_side, self.context, self.page, self.cdp, sizes_scripts=False)
-        visit.api.place, visit.screen = self.api.place, self.screen
+        visit.api.place, visit.screen, visit.media = self.api.place, self.screen, self.media
         await visit.route_api()
         try:
             yield visit
@@ -196,7 +196,13 @@ class Visit:
         tab.page, tab.cdp = page, await self.context.new_cdp_session(page)
         tab._frame_id, tab.dom_never_settles, tab.searched_document = "", False, None
         page.on("crash", lambda _: setattr(tab, "crashed", True))
+        await tab.prepare_session(tab.cdp.send)
         return tab
+
+    async def prepare_session(self, send: Callable[[str, dict[str, Any]], Awaitable[object]]) -> None:
+        """Gives a new DevTools session this visit's media type. After a navigation, each restores its own."""
+        if self.media:
+            await send("Emulation.setEmulatedMedia", {"media": self.media})
 
     async def route_api(self) -> None:
         """From now on, this tab's requests count as this visit's."""
@@ -378,10 +384,9 @@ async def begin_visit(
     visit = Visit(browser_side, page.context, page, await page.context.new_cdp_session(page), sizes_scripts, number)
     await visit.route_api()
     if prints:
-        # Each session restores its own setting after a navigation, so all must have it.
         visit.media = "print"
         await page.emulate_media(media="print")
-        await visit.cdp.send("Emulation.setEmulatedMedia", {"media": visit.media})
+        await visit.prepare_session(visit.cdp.send)
     if measure and browser_side.meter:
         await browser_side.meter.start(visit)
     return visit

@@ -27,10 +27,10 @@ def find_dead_api(base: Sequence[Sample], pr: Sequence[Sample]) -> Result:
     Without the app's own data, its page was not compared. Another host's may only feed a widget, and is a doubt.
     """
     dead = _failing_in_all([_failing(sample.requests) for sample in (*pr, *base)])
-    own = [request for request in dead if _is_own(request)]
-    others = [request for request in dead if not _is_own(request)]
+    own = [request for request in dead if is_own(request)]
+    others = [request for request in dead if not is_own(request)]
     # One address that the server refuses, beside others that it answers, is a fault of the app and no dead API.
-    answers = [request for request in pr[0].requests if request.is_data and _is_own(request) and _is_answered(request)]
+    answers = [request for request in pr[0].requests if request.is_data and is_own(request) and _is_answered(request)]
     if not any(map(_names_a_file, own)):
         # A file of translations is served whether or not the API behind a proxy is there.
         answers = [request for request in answers if not _names_a_file(request)]
@@ -45,7 +45,7 @@ def find_dead_api_in_flow(base: Sequence[Trace], pr: Sequence[Trace]) -> Result:
     for trace in (*pr, *base):
         requests = [request for step in trace.steps[1:] for request in step.requests if request.is_data]
         answered = {request.endpoint for request in requests if _is_answered(request)}
-        dead = (request for request in requests if _is_own(request) and is_unreachable(request))
+        dead = (request for request in requests if is_own(request) and is_unreachable(request))
         plays.append({request.endpoint: request for request in dead if request.endpoint not in answered})
     return Result(not_compared=_describe_dead(_failing_in_all(plays)))
 
@@ -91,10 +91,10 @@ def _failing(requests: list[Exchange]) -> dict[str, Exchange]:
 
 def _is_down(request: Exchange) -> bool:
     """Tells whether a POST, which may be a read, found its server down. Failing analytics hosts do not count."""
-    return (request.status or 0) >= 500 or (_is_own(request) and is_unreachable(request))
+    return (request.status or 0) >= 500 or (is_own(request) and is_unreachable(request))
 
 
-def _is_own(request: Exchange) -> bool:
+def is_own(request: Exchange) -> bool:
     """Tells whether the request goes to the app's origin, or to another port of this machine."""
     return not request.blocked and urlsplit(request.url).hostname in (None, "localhost", "127.0.0.1", "::1")
 

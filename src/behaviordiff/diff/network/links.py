@@ -9,12 +9,12 @@ from behaviordiff.diff.dom import names
 from behaviordiff.diff.dom.tree import Node, Tree
 from behaviordiff.diff.keys import key_of
 from behaviordiff.diff.noise.words import readable, varies
-from behaviordiff.diff.page import MISSING
 from behaviordiff.diff.pair import SamplePair
 from behaviordiff.diff.result import Result, capped
 from behaviordiff.model.findings.evidence import RequestChange
 from behaviordiff.model.findings.finding import Finding, Remark
 from behaviordiff.model.links import CheckedLink, LinkChecks
+from behaviordiff.model.sample import MISSING
 
 
 @dataclass(frozen=True)

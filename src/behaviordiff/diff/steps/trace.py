@@ -8,6 +8,7 @@ from behaviordiff.diff.keys import key_of
 from behaviordiff.diff.noise.build import BuildNoise
 from behaviordiff.diff.noise.words import readable
 from behaviordiff.diff.result import MAX_FINDINGS, NOISY_SAMPLES, RACE_SAMPLES, Result, and_more
+from behaviordiff.diff.steps.flaws import diff_flaws
 from behaviordiff.diff.steps.signals import Difference
 from behaviordiff.diff.steps.step import diff_step
 from behaviordiff.diff.titles import title_of
@@ -63,6 +64,7 @@ def diff_traces(base: Sequence[Trace], pr: Sequence[Trace], noise: BuildNoise) -
     """Returns what every trace of one side shows and none of the other. With one trace a side, that is unconfirmed."""
     result = TraceDiff(repeatable=all(len({_identify_run(trace) for trace in side}) == 1 for side in (base, pr)))
     known: set[Hashable] = set()
+    unsettled: set[str] = set()
     rest = Result()
     for number in range(max(len(trace.steps) for trace in (*base, *pr))):
         steps = [{_identify_step(trace, number) for trace in side} for side in (base, pr)]
@@ -73,9 +75,17 @@ def diff_traces(base: Sequence[Trace], pr: Sequence[Trace], noise: BuildNoise) -
             result.apart = True
             break
         old, new = ([trace.steps[number] for trace in side] for side in (base, pr))
+        if new[0].taken_by == "base":
+            break
         differences = diff_step(old, new, noise, known)
         found = [one for one in differences.found if number or one.key == "emitted"]
-        elsewhere = _path(old[0]) != _path(new[0])
+        if new[0].taken_by == "pr":
+            # A new control is meant to change the page. What still differs since the step before is compared, since
+            # this step may be one that the pull request needs to catch up, such as a new confirmation.
+            found = [one for one in found if _is_error(one.finding) or one.key in unsettled]
+        unsettled = set() if new[0].taken_by else {one.key for one in found}
+        found += diff_flaws(new, known)
+        elsewhere = path_of(old[0]) != path_of(new[0])
         result.apart = elsewhere and (
             result.apart or sum(one.finding.category == "dom" for one in found) > ANOTHER_PAGE_EDITS
         )
@@ -138,6 +148,10 @@ def step_words(step: Step) -> str:
     return f"{step.action} ({step.source.file}:{step.source.line})" if step.source else step.action
 
 
+def _is_error(finding: Finding) -> bool:
+    return finding.kind == "regression" and finding.category in ("console", "network")
+
+
 def _identify_run(trace: Trace) -> tuple[Hashable, ...]:
     return trace.ending, *(_identify_step(trace, number) for number in range(len(trace.steps)))
 
@@ -151,7 +165,7 @@ def _is_stuck(trace: Trace, number: int) -> bool:
     return trace.ending != "done" and len(trace.steps) == number + 1
 
 
-def _path(step: Step) -> str:
+def path_of(step: Step) -> str:
     """Returns a step's URL without its query, and without its fragment unless that is a route."""
     return re.sub(r"\?[^#]*|#(?!!?/).*", "", step.url)
 

@@ -45,7 +45,7 @@ class ValueChange(Record):
 ElementEvent = Literal[
     "added", "removed", "moved", "wrapped", "unwrapped", "shown", "shown-late", "hidden-late",
     "covered", "covered-by", "unclickable", "offscreen", "clipped", "overflows", "shifted", "locked",
-    "repainted", "repainted-out-of-view", "text-redrawn",
+    "broken-text", "repainted", "repainted-out-of-view", "text-redrawn",
     "traps-focus", "unreachable", "invisible-on-focus", "no-focus-indicator", "earlier-in-tab-order",
 ]  # fmt: skip
 
@@ -63,7 +63,7 @@ class ElementChange(Record):
     first: str = ""
     """The first of several."""
     other: str = ""
-    """The element that covers it, that it wraps, or that it now precedes."""
+    """The element that covers it, that it wraps or that it now precedes, or its broken text."""
     distance: str = ""
     """How far it overflows or has shifted."""
     place: Place | None = None

@@ -98,6 +98,19 @@ class Witness(Record):
     """That of `code`."""
 
 
+class Use(Record):
+    """What a control does that only one side has."""
+
+    side: Side
+    steps: list[str]
+    """The way to it, in words. The last step uses it."""
+    does: str
+    """Such as `shows text "Saved"`."""
+    shots: Shots | None = None
+    """What each side's window showed once the feature had been used."""
+    videos: list[Video] = []
+
+
 class Finding(Record):
     """One difference between the two sides that reproduces."""
 
@@ -142,6 +155,8 @@ class Finding(Record):
     action: str | None = None
     videos: list[Video] = []
     witness: Witness | None = None
+    uses: list[Use] = []
+    """For a page or an element that came or went, what its controls do."""
     audience: Audience = "unknown"
     audience_reason: str = ""
     fingerprint: str = ""

@@ -99,6 +99,8 @@ class Control(Record):
     """The start of each listener's source. Like `owners`, it is listed only where changed lines are measured."""
     owners: list[str] = []
     """The start of the source of each React or Vue component around it, the nearest first."""
+    is_new: bool = False
+    """Whether the pull request adds it."""
     pull: float | None = None
     """How near it is to the changed lines, up to 1. Below 0 it leads away. None if no lines are aimed at."""
     point: tuple[float, float] | None = None

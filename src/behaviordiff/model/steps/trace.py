@@ -6,10 +6,19 @@ from pydantic import model_validator
 
 from behaviordiff.model.coverage import LineRange
 from behaviordiff.model.findings.finding import Remark, Source
-from behaviordiff.model.record import Record
-from behaviordiff.model.sample import Exchange, Message, Snapshot
+from behaviordiff.model.record import Record, Side
+from behaviordiff.model.sample import Exchange, Message, Snapshot, Violation
+from behaviordiff.model.steps.scenario import Target
 
 TraceEnding = Literal["done", "failed", "hung", "crashed", "unloaded"]
+
+
+class BrokenText(Record):
+    element: int
+    """The position of the element that shows it, among the snapshot's elements."""
+    text: str
+    value: str
+    """The part of the text that is broken, such as `undefined`."""
 
 
 class Step(Record):
@@ -37,6 +46,14 @@ class Step(Record):
     """Whether a fault was in force."""
     reach: dict[str, bool] = {}
     """In exploration, whether the mouse gets to each control in view, such as `button "Pay" at 8,40,60,21`."""
+    taken_by: Side | None = None
+    """The side that took this step alone, since the other lacks its control or its page. Both sides' steps have it."""
+    control: Target | None = None
+    """The control of a step that one side took alone."""
+    violations: list[Violation] = []
+    """axe's violations in what this step made appear, where that is new in the pull request."""
+    broken_texts: list[BrokenText] = []
+    """Likewise the texts in which code has written a value such as `NaN`."""
 
     @model_validator(mode="before")
     @classmethod

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from behaviordiff.model.findings.evidence import Evidence, ValueChange, mentions
-from behaviordiff.model.findings.finding import Finding, Source
+from behaviordiff.model.findings.finding import Finding, Source, Use
 from behaviordiff.model.findings.review import Accepted
 from behaviordiff.model.report import Cause, Report
 from behaviordiff.model.signals import Audience
@@ -101,6 +101,18 @@ class Entry:
         return [finding for line in self.lines for finding in line.findings]
 
     @property
+    def uses(self) -> list[Use]:
+        """What the controls do that this entry adds or takes away, those that were filmed first."""
+        uses = {use.steps[-1]: use for finding in reversed(self.findings) for use in finding.uses if use.steps}
+        return sorted(uses.values(), key=lambda use: not use.videos)
+
+    @property
+    def is_feature(self) -> bool:
+        """Whether it adds a page or a control."""
+        is_new_page = any((finding.category, finding.rule) == ("page", "new") for finding in self.findings)
+        return is_new_page or any(use.side == "pr" for use in self.uses)
+
+    @property
     def categories(self) -> list[str]:
         return list(dict.fromkeys(finding.category for finding in self.findings))
 
@@ -148,6 +160,14 @@ def list_entries(report: Report) -> list[Entry]:
 
 def describe_reach(audience: Audience) -> str:
     return {"user-facing": "User-facing.", "safe": "Safe.", "unknown": "Reach unknown."}[audience]
+
+
+def describe_use(use: Use) -> str:
+    """Such as `Click button "Tip": shows text "Water daily"`. Of a longer way, only the last step is named."""
+    step = (
+        use.steps[-1] if len(use.steps) == 1 else f"{use.steps[-1]} (after {format_count(len(use.steps) - 1, 'step')})"
+    )
+    return f"{step}: {use.does}" if use.side == "pr" else f"What it did on base. {step}: {use.does}"
 
 
 def describe_source(source: Source) -> str:

@@ -30,5 +30,6 @@ def _context(finding: Finding) -> Iterator[str | None]:
         yield from (finding.element.label, finding.element.selector)
     if finding.source:
         yield from (finding.source.file, finding.source.changed_file)
+    yield from (text for use in finding.uses for text in (*use.steps, use.does))
     if finding.witness:
         yield from (*finding.witness.steps, finding.witness.base, finding.witness.pr)

@@ -65,6 +65,7 @@ def render_comment(report: Report | Failure, delivery: Delivery, limit: int = MA
         "summary": summary,
         "pictures": _pictures(entries, delivery),
         "entries": entries,
+        "features": [entry for entry in entries if entry.is_feature],
         "elements": among("Visual and DOM"),
         "timings": among("Performance"),
         "messages": among("Console"),

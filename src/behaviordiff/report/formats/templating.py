@@ -40,6 +40,7 @@ def templates() -> Environment:
         "interval": figures.format_interval,
         "gauge": gauges.gauge,
         "reach": entries.describe_reach,
+        "use": entries.describe_use,
         "tally": overview.describe_counts,
         "replay_command": replay.replay_command,
         "search_words": search.search_words,

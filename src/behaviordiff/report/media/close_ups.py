@@ -37,6 +37,12 @@ SideImages = dict[Side, Image.Image]
 def entry_close_ups(entry: Entry, report: Report, folder: Path) -> list[CloseUp]:
     """One close-up for each viewport, from the first of the entry's findings that has something to show there."""
     close_ups: dict[str, CloseUp] = {}
+    # A new control is best shown by what it does.
+    for finding in entry.findings:
+        for shots in (use.shots for use in finding.uses if use.shots):
+            whole = finding.model_copy(update={"regions": [], "counterparts": []})
+            if shots.viewport not in close_ups and (close_up := _frame(whole, shots, folder)):
+                close_ups[shots.viewport] = close_up
     for finding in sorted(entry.findings, key=lambda finding: not finding.regions):
         for shots in shots_of(finding, report):
             if shots.viewport not in close_ups and (close_up := _frame(finding, shots, folder)):

@@ -25,9 +25,11 @@ class Crop:
 
 
 def draw_crops(report: Report, folder: Path, limit: int) -> list[Crop]:
-    """Draw one crop for each of the `limit` riskiest causes that have something to show."""
-    firsts = [close_up for entry in list_entries(report) for close_up in entry_close_ups(entry, report, folder)[:1]]
-    close_ups = firsts[:limit]
+    """Draws a crop for each of the `limit` riskiest causes that have something to show, and for as many features."""
+    entries, close_ups = list_entries(report), list[CloseUp]()
+    for is_feature in (False, True):
+        chosen = (entry for entry in entries if entry.is_feature == is_feature)
+        close_ups += [first for entry in chosen for first in entry_close_ups(entry, report, folder)[:1]][:limit]
     found = {index: _crop(close_ups[index], parts) for index, parts in cut_close_ups(close_ups, folder)}
     return [found[index] for index in sorted(found)]
 

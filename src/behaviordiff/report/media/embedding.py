@@ -132,6 +132,9 @@ def embed_media(report: Report, entries: list[Entry], folder: Path, room: int) -
     seen: set[str] = set()
     _add_views(media, [(number, close_up) for number, own in close_ups.items() for close_up in own[:1]], folder)
     for entry in entries:
+        for use in entry.uses:
+            if films := _video_pairs(media, entry.line.lead.page, use.videos, use.steps, [], folder, seen):
+                media.films.setdefault(entry.number, []).extend(films)
         for finding in (finding for finding in entry.findings if finding.flow or finding.videos):
             flows = [flow for flow in report.flows if (flow.page, flow.name) == (finding.page, finding.flow)]
             steps = finding.witness.steps if finding.witness else [step for flow in flows for step in flow.steps]

@@ -70,6 +70,9 @@ class Site:
         # A page that the other side has as a file is new or gone, unless the whole site changed its kind.
         if other and other.page(path) and other.is_shell == self.is_shell:
             return None
+        # Both sides must answer an unknown address alike, or adding or deleting a page would seem to change it.
+        if other and other._is_one_page_with_script and self._index.find(".//script") is not None:
+            return self._single_page or self.file("index.html")
         return self._single_page
 
     def lacks_story(self, story: str) -> bool:
@@ -115,9 +118,11 @@ class Site:
     def _single_page(self) -> Path | None:
         if declared := next(filter(None, map(self.file, _FALLBACK_PAGES)), None):
             return declared
-        if self.is_shell or (self._index.find(".//script") is not None and not self._has_other_pages()):
-            return self.file("index.html")
-        return None
+        return self.file("index.html") if self.is_shell or self._is_one_page_with_script else None
+
+    @cached_property
+    def _is_one_page_with_script(self) -> bool:
+        return not self.is_shell and self._index.find(".//script") is not None and not self._has_other_pages()
 
     def _has_other_pages(self) -> bool:
         pages = (page.relative_to(self.folder) for page in self.folder.rglob("*.html"))

@@ -23,6 +23,8 @@ class ActionDivergence:
 
     divergence: Divergence
     action: Action
+    is_in_feature: bool = False
+    """Whether the pull request had taken a step alone by then."""
 
     @property
     def step(self) -> int:
@@ -37,8 +39,9 @@ class ActionDivergence:
         own, theirs = self.divergence, other.divergence
         if own.key != theirs.key or own.kind != theirs.kind:
             return False
-        is_event = own.findings[0].category in ("console", "network")
-        return is_event or self.action.family == other.action.family or self._values() == other._values()
+        is_event = own.findings[0].category in ("console", "network", "a11y")
+        is_same_use = self.action.family == other.action.family and self.is_in_feature == other.is_in_feature
+        return is_event or is_same_use or self._values() == other._values()
 
     @property
     def shape(self) -> Hashable:
@@ -74,4 +77,12 @@ async def compare(outcomes: Sequence[PairedTraces], noise: BuildNoise) -> tuple[
     """Returns the divergences that all these plays of one scenario show, in step order, and the whole diff."""
     diff = await asyncio.to_thread(diff_traces, [one.base for one in outcomes], [one.pr for one in outcomes], noise)
     steady = [one for one in diff.divergences if one.step and not one.findings[0].intermittent]
-    return [ActionDivergence(one, last_action(outcomes[0].actions[: one.step])) for one in steady], diff
+    actions, steps = outcomes[0].actions, outcomes[0].pr.steps
+    found = []
+    for one in steady:
+        is_in_feature = any(step.taken_by == "pr" for step in steps[: one.step + 1])
+        # A new feature is meant to differ after a wait, a reload or a fault. Only the old controls are compared.
+        is_comparable = actions[one.step - 1].target and not steps[one.step].faulted
+        if one.kind == "regression" or is_comparable or not is_in_feature:
+            found.append(ActionDivergence(one, last_action(actions[: one.step]), is_in_feature))
+    return found, diff

@@ -12,7 +12,7 @@ from behaviordiff.scenarios.targets import kind_of
 from behaviordiff.search.queue import Budget
 from behaviordiff.workspace.workspace import Workspace
 
-PROVEN_PULL = 0.65
+PROVEN_PULL, NEW_CONTROL_PULL, NEW_LINK_PULL = 0.65, 0.8, 0.3
 MAX_REFUSALS = 20
 """In one scenario: controls that turn out to be covered once they are scrolled to."""
 
@@ -69,6 +69,8 @@ def _score_controls(listed: PageControls, goal: Goal) -> PageControls:
     controls = []
     for control in listed.controls:
         pull = control.pull or goal.score_control(control)
+        if control.is_new:
+            pull = max(pull or 0, NEW_LINK_PULL if control.leaves else NEW_CONTROL_PULL)
         if pull is not None and control.entry and kind_of(control.target) in goal.proven_fields:
             pull = max(pull, PROVEN_PULL)
         controls.append(control.model_copy(update={"pull": pull}))

@@ -5,19 +5,24 @@ import math
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from behaviordiff.capture.driver.visitor import with_device
 from behaviordiff.capture.world.request_guard import RequestGuard
 from behaviordiff.config.settings import Page, Viewport
+from behaviordiff.diff.steps.uses import reports_arrival
 from behaviordiff.sampling.explore.divergences import ActionDivergence
 from behaviordiff.sampling.explore.generating import Goal, extend_scenario, remember_functions
-from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
+from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair, with_excuses
 from behaviordiff.sampling.explore.witnesses import WitnessFinder
+from behaviordiff.sampling.features.survey import survey_base
+from behaviordiff.sampling.features.uses import UseRecorder
 from behaviordiff.sampling.notes import join_some
 from behaviordiff.scenarios.actions.base import Scenario
+from behaviordiff.scenarios.actions.navigation import OpenPage
 from behaviordiff.scenarios.actions.uploading import Upload
 from behaviordiff.scenarios.explorer import Explorer
-from behaviordiff.scenarios.log import ExplorationLog, StoredWitness, exploration_file, save_upload
+from behaviordiff.scenarios.log import ExplorationLog, StoredUse, StoredWitness, exploration_file, save_upload
 from behaviordiff.scenarios.suggestions import suggest_for_project
 from behaviordiff.search.queue import Budget
 from behaviordiff.workspace.workspace import Workspace
@@ -41,6 +46,7 @@ SKIP_REASONS = {
     "options": "options in the middle of a long drop-down",
     "timer": "timers that were not waited for",
     "clock": "long timers that were not waited for",
+    "days": "timers of over a day",
     "dialog": "dialogs that were only dismissed",
     "unread": "steps after which the page could not be read",
     "write": "writing requests, held back",
@@ -56,6 +62,8 @@ async def explore_in_full(
     """Explores all that a page does in each viewport, as `explore` asks. `count` ends each line of progress."""
     settings, viewports = workspace.config.explore, workspace.config.viewports
     assert settings
+    if page.name in workspace.captured.new:
+        loaded = loaded | {(page.name, viewport.name) for viewport in viewports}
     if (page.name, viewports[0].name) not in loaded:
         log = ExplorationLog(viewport=viewports[0].name, skipped=["everything: the sides do not show the same page"])
         workspace.folder.save(exploration_file(workspace.folder, page.name), log)
@@ -85,6 +93,22 @@ def make_explorer(workspace: Workspace, seed: str, max_steps: int, viewport: Vie
     if workspace.meter:
         explorer.suggestions = suggest_for_project(workspace.meter.tracker.project)
     return explorer
+
+
+def list_arrivals(workspace: Workspace, page: Page) -> set[str]:
+    """Returns the keys of the findings by which this page is new, or has elements that came or went."""
+    result = workspace.captured.results.get((page.name, workspace.config.viewports[0].name))
+    findings = [one for one in result.findings if reports_arrival(one)] if result else []
+    return {page.name if finding.category == "page" else finding.key for finding in findings}
+
+
+def _may_fault_a_feature(play: PairedTraces) -> bool:
+    """Tells whether something went wrong in what only the pull request has."""
+    steps = play.pr.steps
+    in_feature = list(dropwhile(lambda step: step.taken_by != "pr", steps))
+    has_error = any(one.level in ("error", "exception") for step in in_feature for one in step.messages)
+    has_failure = any(request.failed for step in in_feature for request in step.requests)
+    return has_error or has_failure or any(step.violations for step in steps)
 
 
 @asynccontextmanager
@@ -143,16 +167,21 @@ class PageExploration:
         self._quick_finds = 0
         """How many scouts in a row got to changed lines so soon that they saved no time."""
         self._requests_seen: set[str] = set()
+        self._recorder = UseRecorder(self.workspace, self.page, self.viewport, self.name)
+        self._uses: list[StoredUse] = []
 
     async def pursue(self, goal: Goal) -> None:
         """Generates and examines scenarios until the goal or a limit is reached, or they bring nothing new."""
         failed_loads = 0
+        await self._open_if_changed()
         while len(self._scenarios) < goal.max_scenarios and not goal.explorer.exhausted and not self.finder.is_full:
-            if self.budget.is_spent or failed_loads >= MAX_FAILED_LOADS or goal.is_reached(bool(self.finder.witnesses)):
+            is_done = goal.is_reached(bool(self.finder.witnesses)) and not self._recorder.wants_more
+            if is_done or self.budget.is_spent or failed_loads >= MAX_FAILED_LOADS:
                 break
             goal.explorer.begin()
             # A scout's writes would leave the two servers with different data.
             scouts = goal.can_scout and not self.guard.writable and self._quick_finds < 2
+            scouts &= not self._recorder.wants_more
             if (start := await self._scout(goal) if scouts else ()) is None:
                 self._scouted += 1
                 continue
@@ -164,11 +193,31 @@ class PageExploration:
                 if step := await self.examine(play):
                     goal.explorer.deprioritize(step)
         self._is_late = self.budget.is_spent
+        self._uses = await self._recorder.finish(self.tabs)
+
+    async def _open_if_changed(self) -> None:
+        """Looks for controls that came or went, if elements did. What is new is checked as the page first shows it."""
+        opened = self.workspace.features.opened
+        if self.page.name in opened or not list_arrivals(self.workspace, self.page):
+            return
+        opened.add(self.page.name)
+        async with self.tabs.paired_play() as paired_play:
+            if paired_play.shows_something_new:
+                await paired_play.step(OpenPage())
+            play = await paired_play.finish()
+        if play.actions:
+            await self.examine(play)
+        else:
+            self._recorder.note(play)
 
     async def examine(self, play: PairedTraces) -> int | None:
         """Records a scenario and follows up what differs in it. Returns the first step at which the sides part."""
         self._scenarios.append(play.actions)
         self._dropped |= {remark.text for trace in (play.base, play.pr) for remark in trace.dropped}
+        self._recorder.note(play)
+        if _may_fault_a_feature(play):
+            await survey_base(self.workspace, self.page, self.viewport, self.guard)
+            play = with_excuses(play, self.workspace)
         return await self.finder.examine(play, len(self._scenarios))
 
     def log_scenarios(self) -> ExplorationLog:
@@ -181,6 +230,7 @@ class PageExploration:
             unconfirmed=list(dict.fromkeys(self.finder.unconfirmed.values())),
             unstable=list(dict.fromkeys(self.finder.unstable.values())),
             cases=self.finder.witnesses,
+            uses=self._uses,
         )
 
     def summarize(self, explorer: Explorer) -> ExplorationLog:

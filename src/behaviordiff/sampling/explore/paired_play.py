@@ -1,9 +1,9 @@
 """Takes each step on both sides at once, so that no scenario has to be played twice to be compared."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Hashable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from behaviordiff.capture.actions.controls import count_late_timers
@@ -13,13 +13,20 @@ from behaviordiff.capture.actions.tab import Tab
 from behaviordiff.capture.driver.visit import PAGE_ERRORS
 from behaviordiff.capture.world.request_guard import RequestGuard
 from behaviordiff.config.settings import Page, Viewport
+from behaviordiff.diff.steps.trace import path_of
 from behaviordiff.model.record import SIDES, Side
-from behaviordiff.model.steps.scenario import Effect, PageControls
+from behaviordiff.model.sample import MISSING
+from behaviordiff.model.steps.scenario import Effect, PageControls, Target
 from behaviordiff.model.steps.trace import Trace
-from behaviordiff.scenarios.actions.base import Action, Scenario
-from behaviordiff.scenarios.moves import find_controls
-from behaviordiff.scenarios.targets import pair_controls
-from behaviordiff.scenarios.values import has_untried_options
+from behaviordiff.sampling.explore.pairing import ControlPairing, JointControls
+from behaviordiff.sampling.features.audit import audit_step
+from behaviordiff.sampling.features.excuses import excuse, list_faults, list_violation_keys
+from behaviordiff.scenarios.actions.base import Action, Scenario, list_typed
+from behaviordiff.scenarios.actions.navigation import KeepUp, OpenPage
+from behaviordiff.scenarios.moves import find_controls, list_moves
+from behaviordiff.scenarios.suggestions import Suggestions
+from behaviordiff.scenarios.targets import sort_of
+from behaviordiff.scenarios.ways import Ways
 from behaviordiff.scenarios.wording import label
 from behaviordiff.workspace.workspace import Workspace
 
@@ -36,6 +43,12 @@ class PairedTraces:
     """The places in `actions` of those that changed nothing."""
     left_out: Action | None = None
     """The first action that could not be carried out on both sides."""
+    ways: Sequence[Scenario] = ()
+    """For each action, the fewest of the steps that seem to be needed to take it."""
+    new_controls: set[Hashable] = field(default_factory=set)
+    """The sorts of control that only the pull request showed."""
+    gone_controls: dict[Hashable, Scenario] = field(default_factory=dict)
+    """For each sort of control that only the base showed, the steps that would use it."""
 
     @property
     def problem(self) -> str:
@@ -45,55 +58,150 @@ class PairedTraces:
 
 
 class PairedPlay:
-    """A scenario that is under way on both sides."""
+    """A scenario that is under way on both sides. A control that the pull request adds is used there alone."""
 
-    def __init__(self, base: Player, pr: Player) -> None:
-        self.base, self.pr = base, pr
-        self.page_controls: PageControls | None = None
-        """What can be done on both sides, in base's terms. None once the scenario cannot go on."""
+    def __init__(self, workspace: Workspace, base: Player, pr: Player) -> None:
+        self.base, self.pr, self._workspace = base, pr, workspace
+        self._tracker = workspace.meter.tracker if workspace.meter else None
         self.skipped: set[tuple[str, str]] = set()
         self.effect = Effect.NONE
         self.actions: list[Action] = []
         self._idle: set[int] = set()
         self._left_out: dict[int, Action] = {}
         """By the place that each would have had among the actions."""
-        self._pairs: list[tuple[int, int]] = []
-        """For each control in `page_controls`, its index in the base's listing and in the pr's."""
+        self._pairing = ControlPairing(base, pr)
+        self._joint: JointControls | None = None
+        self._ways = Ways()
+        self._new: set[Hashable] = set()
+        self._gone: dict[Hashable, Scenario] = {}
+        self._is_new_page = False
+
+    @property
+    def page_controls(self) -> PageControls | None:
+        """What can be done next. None once the scenario cannot go on."""
+        return self._joint.listing if self._joint else None
+
+    @property
+    def is_in_feature(self) -> bool:
+        """Whether the pull request has taken a step alone, or shows a page that the base lacks."""
+        return any(step.taken_by == "pr" for step in self.pr.steps)
+
+    @property
+    def shows_something_new(self) -> bool:
+        return self._is_new_page or bool(self._new)
 
     async def load(self, videos: Mapping[Side, Path]) -> None:
-        await asyncio.gather(self.base.load(videos.get("base")), self.pr.load(videos.get("pr")))
-        self._pair_controls()
+        await asyncio.gather(self.base.load(videos.get("base"), may_be_missing=True), self.pr.load(videos.get("pr")))
+        self._is_new_page = self.base.visit.status in MISSING or self.pr.page.name in self._workspace.captured.new
+        if self._is_new_page and self.base.steps and self.pr.steps:
+            self._mark_step("pr", None)
+        await self._pair_controls()
 
     async def step(self, action: Action) -> bool:
-        """Plays an action on both sides. Returns False, and plays it on neither, if a side cannot take it."""
+        """Plays an action. Returns False, and plays it on neither side, if a side that it is for cannot take it."""
         is_played = await self._try_step(action)
         if not is_played:
             self._left_out.setdefault(len(self.actions), action)
         return is_played
 
+    async def step_on_base(self, action: Action) -> bool:
+        """Uses a control that the pull request has taken away. That ends the scenario."""
+        gone = self._joint.gone if self._joint else {}
+        if not (found := find_controls(action, list(gone.values()))):
+            return False
+        action, indexes = found[0], [list(gone)[place] for place in found[1]]
+        if (points := await self.base.locate(indexes)) is None:
+            return False
+        words = action.describe()
+        await asyncio.gather(self.base.play(action, words, indexes, points), self.pr.play(KeepUp(), words, [], []))
+        self._mark_step("base", action.target)
+        self.actions.append(action)
+        self._joint = None
+        return True
+
     async def _try_step(self, action: Action) -> bool:
-        if not self.page_controls or not action.is_possible(self.page_controls):
+        if not self._joint or not action.is_possible(self._joint.listing):
             return False
         # A control's name may be noise, and the words must be the same in every play.
         words = action.describe()
-        if not (found := find_controls(action, self.page_controls.controls)):
+        if not (found := find_controls(action, self._joint.listing.controls)):
             return False
-        action, paired = found
-        indexes = [[self._pairs[index][side] for index in paired] for side in (0, 1)]
-        old, new = await asyncio.gather(self.base.locate(indexes[0]), self.pr.locate(indexes[1]))
+        action, places = found[0], [self._joint.indexes[index] for index in found[1]]
+        opens_new_page = isinstance(action, OpenPage) and self._is_new_page
+        is_alone = action.is_for_pr_alone or opens_new_page or any("base" not in place for place in places)
+        if not await (self._play_on_pr if is_alone else self._play_on_both)(action, words, places):
+            return False
+        if not self.effect:
+            self._idle.add(len(self.actions))
+        self.actions.append(action)
+        self._ways.note_action(action)
+        known_controls = len(self._new)
+        await self._pair_controls()
+        await self._audit(action, has_new_controls=len(self._new) > known_controls)
+        return True
+
+    async def _play_on_both(self, action: Action, words: str, places: list[dict[Side, int]]) -> bool:
+        on_base, on_pr = ([place[side] for place in places] for side in SIDES)
+        old, new = await asyncio.gather(self.base.locate(on_base), self.pr.locate(on_pr))
         if old is None or new is None:
             if action.target and (old or new):
                 self.skipped.add(("base" if old else "pr", label(action.target)))
             return False
-        await asyncio.gather(
-            self.base.play(action, words, indexes[0], old), self.pr.play(action, words, indexes[1], new)
-        )
+        await asyncio.gather(self.base.play(action, words, on_base, old), self.pr.play(action, words, on_pr, new))
         self.effect = max(self.base.effect, self.pr.effect)
-        if not self.effect:
-            self._idle.add(len(self.actions))
-        self.actions.append(action)
-        self._pair_controls()
         return True
+
+    async def _play_on_pr(self, action: Action, words: str, places: list[dict[Side, int]]) -> bool:
+        """The base stands by. If the step leads to another page, the base goes there too, since it may have that."""
+        indexes = [place["pr"] for place in places]
+        if (points := await self.pr.locate(indexes)) is None:
+            return False
+        await self.pr.play(action, words, indexes, points)
+        before, after = self.pr.steps[-2:]
+        home, url = self.pr.visit.address(""), self.pr.observer.tab.page.url
+        has_moved = after.url and path_of(after) != path_of(before) and url.startswith(home)
+        follows = has_moved and self.pr.observer.tab is self.pr.visit
+        keep_up = KeepUp(url=self.base.visit.address(url.removeprefix(home)) if follows else None)
+        await self.base.play(keep_up, words, [], [])
+        self._mark_step("pr", action.target)
+        self.effect = self.pr.effect
+        return True
+
+    def _mark_step(self, side: Side, control: Target | None) -> None:
+        for player in (self.base, self.pr):
+            player.amend_step(taken_by=side, control=control)
+
+    async def _pair_controls(self) -> None:
+        self._joint = await self._pairing.join()
+        if not self._joint:
+            return
+        controls = self._joint.listing.controls
+        self.skipped |= self._joint.skipped
+        # A new page has the app's old links too, and the base's error page does not.
+        self._new |= {sort_of(one.target) for one in controls if one.is_new and not (one.leaves and self._is_new_page)}
+        gone = list(self._joint.gone.values())
+        revealed = self._ways.note_controls([*controls, *gone])
+        # Where nothing else appeared with them, they are missing because the step failed, which is reported as such.
+        if not self.is_in_feature and (not self.actions or any(one not in gone and not one.is_new for one in revealed)):
+            for control in gone:
+                for move in list_moves(PageControls(controls=[control], is_popup=True), Suggestions())[:1]:
+                    self._gone.setdefault(sort_of(control.target), self._ways.to(move.action))
+
+    async def _audit(self, action: Action, has_new_controls: bool) -> None:
+        """Checks what the last step made appear, if that belongs to something new."""
+        opens, is_alone = isinstance(action, OpenPage), self.pr.steps[-1].taken_by == "pr"
+        if not self._joint or not (self.is_in_feature or has_new_controls or (opens and self._new)):
+            return
+        known = [] if opens and is_alone else [self.base.steps[-1].snapshot]
+        known += [] if opens else [self.pr.steps[-2].snapshot]
+        # What an old page shows as it loads has been through axe in its capture.
+        with_axe = is_alone or has_new_controls or (self.is_in_feature and not action.target)
+        await audit_step(self.pr, list(filter(None, known)), list_typed(self.actions), self._tracker, with_axe)
+
+    async def note_base_violations(self) -> None:
+        """Runs axe on the base as it stands, so that the like is not laid on a new feature."""
+        keys = list_violation_keys(self.base.steps[-1].snapshot, await self.base.find_violations())
+        self._workspace.features.base_faults.update(keys)
 
     @property
     def ran_changed_lines(self) -> bool:
@@ -120,48 +228,33 @@ class PairedPlay:
                     update={"steps": trace.steps[: len(self.actions) + 1], "ending": ending}
                 )
         left_out = self._left_out[min(self._left_out)] if self._left_out else None
-        return PairedTraces(tuple(self.actions), traces[0], traces[1], frozenset(self._idle), left_out)
-
-    def _pair_controls(self) -> None:
-        """Sets `page_controls` to the controls that both sides have, and notes the others as skipped."""
-        old, new = self.base.page_controls, self.pr.page_controls
-        if not old or not new:
-            self.page_controls = None
-            return
-        pairs = pair_controls(old.controls, new.controls)
-        self._pairs = list(pairs.items())
-        for side, listed, paired in zip(SIDES, (old, new), (set(pairs), set(pairs.values())), strict=True):
-            lone = [control for index, control in enumerate(listed.controls) if index not in paired]
-            self.skipped |= {(side, label(control.target)) for control in lone if control.uses and control.point}
-            self.skipped |= set(listed.skipped)
-        # The changed lines are the pull request's, so its code says how near a control is to them.
-        twins = ((old.controls[own], new.controls[twin]) for own, twin in pairs.items())
-        controls = [
-            own.model_copy(
-                update={"listeners": twin.listeners, "owners": twin.owners, "key_hints": own.key_hints + twin.key_hints}
-            )
-            for own, twin in twins
-        ]
-        self.skipped |= {
-            ("options", label(one.target)) for one in controls if one.entry and has_untried_options(one.entry)
-        }
-        # A listener or a timer that only one side has is worth trying on both.
-        joined = ("delays", "long_delays", "hears", "key_hints")
-        self.page_controls = old.model_copy(
-            update={
-                **{name: getattr(old, name) + getattr(new, name) for name in joined},
-                "controls": controls,
-                "can_go_back": old.can_go_back and new.can_go_back,
-                "asked": old.asked or new.asked,
-            }
+        self._workspace.features.base_faults.update(list_faults(traces[0].steps))
+        play = PairedTraces(
+            tuple(self.actions),
+            traces[0],
+            traces[1],
+            frozenset(self._idle),
+            left_out,
+            self._ways.by_step,
+            self._new,
+            self._gone,
         )
+        return with_excuses(play, self._workspace)
+
+
+def with_excuses(play: PairedTraces, workspace: Workspace) -> PairedTraces:
+    """Returns the play without the faults that, by what is known now, are not a new feature's."""
+    known, typed = workspace.features.base_faults, list_typed(play.actions)
+    tracker = workspace.meter.tracker if workspace.meter else None
+    base, pr = (excuse(one, one is play.base, known, typed, tracker) for one in (play.base, play.pr))
+    return replace(play, base=base, pr=pr)
 
 
 class TabPair:
     """A tab on each side, for one scenario at a time."""
 
     def __init__(self, workspace: Workspace, page: Page, viewport: Viewport, guard: RequestGuard) -> None:
-        self._server_data, self._guard = workspace.data, guard
+        self._workspace, self._guard = workspace, guard
         self._tabs = [Tab(workspace.sides[side], page, viewport, guard) for side in SIDES]
 
     @asynccontextmanager
@@ -169,12 +262,12 @@ class TabPair:
         self, fresh: int = 0, videos: Mapping[Side, Path] | None = None, watched: bool = False
     ) -> AsyncIterator[PairedPlay]:
         """Yields a play with the page loaded. With `fresh`, it is in new contexts with that round's clock and seed."""
-        await self._server_data.begin_scenario(self._guard)
+        await self._workspace.data.begin_scenario(self._guard)
         async with AsyncExitStack() as stack:
             openings = (
                 tab.fresh_play(fresh, watched or bool(videos)) if fresh else tab.play(Player) for tab in self._tabs
             )
-            paired_play = PairedPlay(*await asyncio.gather(*map(stack.enter_async_context, openings)))
+            paired_play = PairedPlay(self._workspace, *await asyncio.gather(*map(stack.enter_async_context, openings)))
             await paired_play.load(videos or {})
             yield paired_play
 

@@ -88,9 +88,7 @@ class WitnessFinder:
             divergences = [seen for seen in divergences if (seen.step, seen.divergence.key) in survivors]
             for seen in divergences:
                 if self._needs_witness(seen, divergences) and self._misses[seen.shape] < MAX_MISSES:
-                    await self._make_witness(
-                        seen, play, number, behind=self._witness_before(seen, divergences) is not None
-                    )
+                    await self._make_witness(seen, play, number, self._is_behind(seen, divergences))
         if len(self.witnesses) > count:
             self.seconds_spent += time.monotonic() - began
         return next((seen.step for seen in divergences if self._witness_of(seen) is not None), reported)
@@ -99,14 +97,18 @@ class WitnessFinder:
         """Tells whether a divergence is new and within the limits. One beyond them is noted in `passed_over`."""
         if self._witness_of(seen) is not None:
             return False
-        is_consequence = not seen.is_regression and self._witness_before(seen, divergences) is not None
+        is_consequence = not seen.is_regression and self._is_behind(seen, divergences)
         if self.is_full or self._ran_past_deadline or (is_consequence and self._consequences >= MAX_CONSEQUENCES):
             self.passed_over.add(seen.divergence.key)
             return False
         return True
 
+    def _is_behind(self, seen: ActionDivergence, divergences: list[ActionDivergence]) -> bool:
+        """Tells whether a known divergence, or the use of a new control, comes before this one."""
+        return seen.is_in_feature or self._witness_before(seen, divergences) is not None
+
     async def _make_witness(self, seen: ActionDivergence, play: PairedTraces, number: int, behind: bool) -> None:
-        """Shrinks and confirms a divergence's scenario. `behind` says that a known divergence comes before it."""
+        """Shrinks and confirms a divergence's scenario. `behind` is what `_is_behind` says of it."""
         whole = best = play.actions[: seen.step]
         began = time.monotonic()
 
@@ -135,7 +137,8 @@ class WitnessFinder:
         elif await self._store_if_confirmed(shrunk, seen, finished) or (
             shrunk != whole and await self._store_if_confirmed(whole, seen, False)
         ):
-            stands_alone = self.witnesses[-1].follows is None
+            stored = self.witnesses[-1]
+            stands_alone = stored.follows is None and not any(step.taken_by for step in stored.pr[0].steps)
         else:
             self._mark_unstable(seen, TraceDiff(), number, play)
         if behind and not seen.is_regression and not stands_alone:
@@ -207,7 +210,8 @@ class WitnessFinder:
         advice = f". It writes to the server. {RESET_ADVICE}" if needs_reset else ""
         text = f"Scenario {number} {what} after: {seen.action.describe()}{advice}"
         self.unstable.setdefault(seen.divergence.key, text)
-        if not varying and not seen.is_token and _ran_changed_lines(play, seen.step):
+        is_meant = seen.is_in_feature and not seen.is_regression
+        if not varying and not seen.is_token and not is_meant and _ran_changed_lines(play, seen.step):
             sides = f"the base {seen.divergence.base}, and the pr {seen.divergence.pr}"
             text = f"{seen.action.describe()} ran changed lines and differed, but not each time: {sides}."
             self.unconfirmed.setdefault(seen.divergence.key, text)

@@ -20,18 +20,20 @@ from behaviordiff.scenarios.actions.waits import Wait, WaitForRetries
 from behaviordiff.search.queue import Candidate
 from behaviordiff.search.ranking import Kind
 
-MAX_REQUESTS_FOR_A_FILE = 3
+MAX_REQUESTS_FOR_A_FILE, MAX_NEW_REQUESTS = 3, 5
 FAILURES: tuple[FaultKind, ...] = ("500", "dropped", "401")
 """An app mostly handles these alike, so once one has shown a difference the others are not tried."""
 
 
 @dataclass(frozen=True)
 class _DataRequest:
-    """A request for data that both sides make, and the shortest known way to it."""
+    """A request for data, and the shortest known way to it."""
 
     page: Page
     endpoint: str
     steps: Scenario
+    is_new: bool
+    """Whether only the pull request makes it."""
 
 
 class FaultSource:
@@ -48,6 +50,7 @@ class FaultSource:
             self._read_page_loads()
             yield from self._list_faults(self._state.list_code_left(), has_run=False)
             yield from self._list_faults(self._state.list_code_without_difference(), has_run=True)
+            yield from self._list_faults_of_new_requests()
 
     def note_requests(self, page: Page, play: PairedTraces) -> None:
         """Remembers the requests that a scenario made, with the steps that led to each."""
@@ -72,6 +75,14 @@ class FaultSource:
                     elif score and not has_run:
                         yield Candidate(Kind.FAULT, key, play, score)
 
+    def _list_faults_of_new_requests(self) -> Iterator[Candidate]:
+        """Lists a failing and an empty answer for each new request. Code that handles neither has no line to run."""
+        new = {request.endpoint: request for request in reversed(self._requests.values()) if request.is_new}
+        for request in list(new.values())[:MAX_NEW_REQUESTS]:
+            for fault in _list_possible_faults(request.endpoint):
+                if fault.kind in ("500", "empty") and (request.page, fault) not in self._needless:
+                    yield Candidate(Kind.FAULT, (request.page, fault), partial(self._play, request, fault, None))
+
     def _find_nearest_requests(self, file: ChangedFile) -> list[_DataRequest]:
         """Returns the requests whose words best match the file, of the pages that load it."""
         on_its_pages = [one for one in self._requests.values() if file in self._state.seen_on(one.page).nearness]
@@ -83,25 +94,31 @@ class FaultSource:
         """Remembers the requests that the compared pages made as they loaded."""
         folder, viewport = self._state.workspace.folder, self._state.workspace.config.viewports[0].name
         for page in self._state.shown:
-            if page not in self._pages_read and self._state.loads_on_both(page):
+            if page not in self._pages_read and page.name in self._state.compared:
                 self._pages_read.add(page)
-                base, pr = (folder.samples(folder.place(side, page.name, viewport))[0].requests for side in SIDES)
-                self._add_requests(page, base, pr, ())
+                base, pr = (folder.samples(folder.place(side, page.name, viewport)) for side in SIDES)
+                if base and pr:
+                    self._add_requests(page, base[0].requests, pr[0].requests, ())
 
     def _add_requests(self, page: Page, base: list[Exchange], pr: list[Exchange], steps: Scenario) -> None:
         on_base = {request.endpoint for request in base}
         for request in pr:
             # What a service worker answers never reaches the network, where faults are made.
-            if request.is_data and not request.from_worker and request.endpoint in on_base:
+            is_new = request.endpoint not in on_base
+            is_answered = request.status is not None and not request.failed
+            if request.is_data and not request.from_worker and (is_answered or not is_new):
                 known = self._requests.get((page, request.endpoint))
                 if not known or len(steps) < len(known.steps):
-                    self._requests[page, request.endpoint] = _DataRequest(page, request.endpoint, steps)
+                    self._requests[page, request.endpoint] = _DataRequest(page, request.endpoint, steps, is_new)
 
-    async def _play(self, request: _DataRequest, fault: Fault, file: ChangedFile) -> None:
+    async def _play(self, request: _DataRequest, fault: Fault, file: ChangedFile | None) -> None:
         """Loads the page with the fault in force, takes the steps to the request, and stores what differs."""
         state, page, viewport = self._state, request.page, self._state.workspace.config.viewports[0]
         self._plays += 1
-        name, injection = f"{state.file_prefix}fault-{self._plays}", InjectFault(fault=fault)
+        name, injection = (
+            f"{state.file_prefix}fault-{self._plays}",
+            InjectFault(fault=fault, is_new_request=request.is_new),
+        )
         state.print_progress(f"{injection.describe()} on {page.name}")
         async with open_exploration(state.workspace, page, viewport, name, state.budget.seconds_left) as exploration:
             async with exploration.tabs.paired_play() as paired_play:
@@ -117,7 +134,7 @@ class FaultSource:
         state.refund(exploration.finder.seconds_spent)
         exploration.save(log := exploration.log_scenarios())
         # The reload runs every file of the page, so only the request's words tie the difference to this one.
-        if log.cases and self._score_request(request.endpoint, file):
+        if log.cases and file and self._score_request(request.endpoint, file):
             state.witnessed.add(file)
         if log.cases and fault.kind in FAILURES:
             self._needless |= {(page, Fault(request=request.endpoint, kind=kind)) for kind in FAILURES}

@@ -9,7 +9,7 @@ from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.hints.routes import paths_in_source, route_of, routes_declared_at
 from behaviordiff.concurrency import count_workers
 from behaviordiff.config.settings import Page
-from behaviordiff.diff.page import MISSING
+from behaviordiff.model.sample import MISSING
 from behaviordiff.runner.discovery.pages import listed_pages
 from behaviordiff.sampling.follow.scouting import ScoutedPage, scout
 from behaviordiff.sampling.follow.state import FollowState, WantedCode

@@ -12,7 +12,7 @@ from behaviordiff.config.settings import Explore, Page, Viewport
 from behaviordiff.model.wording import format_count
 from behaviordiff.sampling.explore.divergences import ActionDivergence
 from behaviordiff.sampling.explore.generating import Goal
-from behaviordiff.sampling.explore.pages import make_explorer, open_exploration
+from behaviordiff.sampling.explore.pages import list_arrivals, make_explorer, open_exploration
 from behaviordiff.sampling.explore.paired_play import PairedTraces
 from behaviordiff.sampling.follow.state import FollowState, WantedCode
 from behaviordiff.scenarios.suggestions import suggest_for_changes
@@ -67,6 +67,18 @@ class ScenarioSource:
                 key = turn.view, self._turns_taken[turn.view]
                 yield Candidate(kind, key, partial(self._take_turn, turn, turns, kind), turn.score)
         yield from self._list_data_turns()
+        yield from self._list_feature_turns()
+
+    def _list_feature_turns(self) -> Iterator[Candidate]:
+        """Lists the pages on which something came or went that no explored page has too."""
+        state, workspace = self._state, self._state.workspace
+        arrivals = {page: list_arrivals(workspace, page) for page in state.shown}
+        tried = {key for page, keys in arrivals.items() if page.name in workspace.features.opened for key in keys}
+        for page, keys in arrivals.items():
+            if untried := keys - tried:
+                turn = _Turn((page, workspace.config.viewports[0]), 1)
+                take = partial(self._take_turn, turn, [turn], Kind.NEW_FEATURE)
+                yield Candidate(Kind.NEW_FEATURE, ("feature", page), take, len(untried))
 
     def _deserves_extra(self, turn: _Turn) -> bool:
         """Code that showed no difference on one page gets a second, since it may show only where it is used there."""
@@ -137,7 +149,7 @@ class ScenarioSource:
         self._turns_taken[turn.view] += 1
         if await state.compare_page(page):
             await state.compare_view(page, viewport)
-        if page.name in state.compared and (page.name, viewport.name) in state.loaded:
+        if page.name in state.compared and state.can_explore(page, viewport):
             seconds_left = state.budget.seconds_left
             await self._explore(turn, min(seconds_left, max(MIN_TURN_SECONDS, share * seconds_left)))
         else:
@@ -164,7 +176,7 @@ class ScenarioSource:
             if is_left(has_witness):
                 return False
             is_extra = True
-            return has_witness or extra_scenarios >= EXTRA_SCENARIOS
+            return has_witness or not wanted or extra_scenarios >= EXTRA_SCENARIOS
 
         def on_played(play: PairedTraces) -> None:
             nonlocal extra_scenarios
@@ -212,5 +224,6 @@ class ScenarioSource:
                 state.obstacles.explored.setdefault(file, page.name)
         # Nobody asked for this page to be explored, so to stop early leaves lines unrun and nothing uncompared.
         skipped = [*log.skipped, f"the rest: {log.problem}"] if log.problem else log.skipped
-        exploration.save(log.model_copy(update={"skipped": skipped, "problem": "", "time_limit_hit": False}))
+        if wanted or log.scenarios or log.uses:
+            exploration.save(log.model_copy(update={"skipped": skipped, "problem": "", "time_limit_hit": False}))
         state.print_progress(f"explored {page.name} in {format_count(len(log.scenarios) + log.scouted, 'scenario')}")

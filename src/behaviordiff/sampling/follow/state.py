@@ -55,7 +55,7 @@ class FollowState:
     def start_from(self, pages: list[Page], loaded: set[tuple[str, str]]) -> None:
         """Takes in the configured pages, once they have been compared."""
         self.compared, self.loaded = {page.name for page in pages}, set(loaded)
-        self.shown = [page for page in pages if self.loads_on_both(page)]
+        self.shown = [page for page in pages if self.can_explore(page, self.workspace.config.viewports[0])]
         for page in self.shown:
             self._count_prerendered(page)
         # A change that ran whole as the pages loaded, and alters no logic, is most likely a refactoring.
@@ -68,6 +68,10 @@ class FollowState:
 
     def loads_on_both(self, page: Page) -> bool:
         return (page.name, self.workspace.config.viewports[0].name) in self.loaded
+
+    def can_explore(self, page: Page, viewport: Viewport) -> bool:
+        """Whether both sides showed the same page in that viewport, or the page is new."""
+        return (page.name, viewport.name) in self.loaded or page.name in self.workspace.captured.new
 
     @property
     def explained(self) -> set[ChangedFile]:

@@ -21,10 +21,12 @@ from behaviordiff.model.record import SIDES, Side
 from behaviordiff.model.sample import Sample
 from behaviordiff.model.signals import Signal
 from behaviordiff.sampling.pages.links import check_links
+from behaviordiff.sampling.pages.unknown_routes import is_unknown_to_base
 from behaviordiff.search.confirm import Assessment, confirm
 from behaviordiff.workspace.workspace import Workspace
 
 Round = dict[Side, Sample]
+UNKNOWN_ROUTE = {"unknown_route": True, "outcome": "failed", "problem": "shows the page for unknown addresses"}
 
 
 async def sample_pages(
@@ -75,11 +77,15 @@ class _View:
     data: LiveData = field(default_factory=LiveData)
     fixes: Fixes = field(default_factory=dict)
     _first: tuple[Round, Result] | None = field(default=None, init=False)
+    _is_unknown_to_base: bool = field(default=False, init=False)
     _wanted: Sequence[Signal] = field(default_factory=lambda: signals.SIGNALS, init=False)
 
     async def take_first_round(self) -> Result:
         """Captures both sides once and returns what differs. `finish` goes on from this round."""
         taken = await self._take(1)
+        self._is_unknown_to_base = await is_unknown_to_base(self.workspace, self.page, taken)
+        if self._is_unknown_to_base:
+            taken = await self._take(1)
         self._first = taken, await self._diff([taken])
         return self._first[1]
 
@@ -97,6 +103,8 @@ class _View:
             result, rounds = with_same_data(result, same_data), rounds + more
         if result.findings:
             captured.differing.add(page.name)
+        if any((finding.category, finding.rule) == ("page", "new") for finding in result.findings):
+            captured.new.add(page.name)
         return result, len(rounds)
 
     async def _confirm(self) -> tuple[Result, list[Round]]:
@@ -117,6 +125,8 @@ class _View:
         async def capture(side: BrowserSide) -> Sample:
             sample, png = await capture_page(side, page, viewport, number, self._wanted, self.data, self.fixes, both)
             sample = sample.model_copy(update={"messages": without_held_errors(sample.messages, sample.requests)})
+            if self._is_unknown_to_base and side.server.side == "base":
+                sample = sample.model_copy(update=UNKNOWN_ROUTE)
             place = workspace.folder.place(side.server.side, page.name, viewport.name, same_data=bool(self.fixes))
             return await asyncio.to_thread(workspace.folder.save_sample, place, number, sample, png)
 

@@ -1,6 +1,6 @@
 """What every action has: its record, and how it is offered, performed, worded and simplified."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
@@ -114,6 +114,11 @@ class Action(Record):
         return (self.use,)
 
     @property
+    def is_for_pr_alone(self) -> bool:
+        """Whether it would mean nothing on the base, though it needs no control."""
+        return False
+
+    @property
     def second_target(self) -> Target | None:
         """The control that it ends on, if it uses two."""
         return None
@@ -152,6 +157,11 @@ class FieldAction(ControlAction):
 
 
 Scenario = tuple[Action, ...]
+
+
+def list_typed(actions: Iterable[Action]) -> list[str]:
+    """Returns the values that these actions put into fields."""
+    return [action.value for action in actions if isinstance(action, FieldAction)]
 
 
 def last_action(scenario: Scenario) -> Action:

@@ -26,6 +26,12 @@ class InjectFault(Action):
 
     use: str = "fault"
     fault: Fault
+    is_new_request: bool = False
+    """Whether only the pull request makes the request."""
+
+    @property
+    def is_for_pr_alone(self) -> bool:
+        return self.is_new_request
 
     async def perform(self, page: PageInput) -> None:
         page.set_fault(self.fault)

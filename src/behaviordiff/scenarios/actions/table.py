@@ -44,6 +44,7 @@ ACTIONS: dict[str, type[Action]] = {
     "scroll": window.ScrollPage,
     "resize": window.ResizeWindow,
     "clock": waits.MoveClock,
+    "open": navigation.OpenPage,
 }
 """By the tag in their `use`. Run folders and finding ids hold the tags, so a tag never changes.
 

@@ -47,9 +47,14 @@ class MoveClock(Action):
 
     @classmethod
     def moves_on_page(cls, page: PageControls, suggestions: Suggestions) -> Iterator[Move]:
-        delays = [delay for delay in page.long_delays if WAIT_MS < delay <= MAX_MOVE_MS]
+        delays = cls.select_reachable(page.long_delays)
         moves = {move.key: move for move in map(cls.move_past, (min(delays), max(delays)) if delays else ())}
         yield from moves.values()
+
+    @staticmethod
+    def select_reachable(delays_ms: list[float]) -> list[float]:
+        """Returns the delays that are too long for `Wait`, and short enough to move the clock past."""
+        return [delay for delay in delays_ms if WAIT_MS < delay <= MAX_MOVE_MS]
 
     @classmethod
     def move_past(cls, delay_ms: float) -> Move:

@@ -216,6 +216,14 @@
   }
   window[Symbol.for("behaviordiff.controls")] = {
     call: (index, work, argument) => (elements[index]?.isConnected ? work(elements[index], argument) : null),
+    // Lists the element that the other side has as this control, and returns its index: -1 if it cannot be used, or null if there is none.
+    adopt: ({ selector, shape, name, frames }) => {
+      const element = frames.length ? null : document.querySelector(selector);
+      if (!element?.checkVisibility({ visibilityProperty: true }) || element.localName !== shape.split(" ").at(-1).split(/[.#]/)[0]) return null;
+      if (cut(roleOf(element).name, 60) !== name) return null;
+      const isBarred = reasonToSkip(element) || (element.control ?? element).matches(":disabled, [aria-disabled=true]");
+      return isBarred || elements.includes(element) || !pointOn(element, parentOf, reasonToSkip) ? -1 : elements.push(element) - 1;
+    },
     locate: (element, scrolls) => {
       reasons.clear();
       if (scrolls) element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });

@@ -1,0 +1,33 @@
+"""Puts what each new or lost control does on the finding that reports it."""
+
+from collections import defaultdict
+
+from behaviordiff.analysis.causes.rules import named
+from behaviordiff.analysis.exploration import stored_explorations
+from behaviordiff.diff.steps.uses import reports_arrival
+from behaviordiff.model.findings.finding import Finding, Use
+from behaviordiff.model.folder import RunFolder
+from behaviordiff.model.run import Run
+from behaviordiff.scenarios.log import StoredUse
+
+
+def with_uses(findings: list[Finding], folder: RunFolder, run: Run) -> list[Finding]:
+    """A use for which there is no finding is left out, since its control was not there each time."""
+    new_pages = {one.page: one for one in findings if one.category == "page" and reports_arrival(one)}
+    by_url = {page.url: new_pages[page.name] for page in run.pages if page.name in new_pages}
+    uses: dict[str, dict[str, Use]] = defaultdict(dict)
+    for page in run.pages:
+        on_page = [finding for finding in findings if finding.page == page.name and not finding.flow]
+        for stored in (stored for log in stored_explorations(folder, page.name) for stored in log.uses):
+            holder = by_url.get(stored.url) or _find_holder(stored, on_page) or new_pages.get(page.name)
+            if holder:
+                uses[holder.id].setdefault(stored.use.steps[-1], stored.use)
+    return [one.model_copy(update={"uses": list(uses[one.id].values())}) if one.id in uses else one for one in findings]
+
+
+def _find_holder(stored: StoredUse, findings: list[Finding]) -> Finding | None:
+    """Returns the finding about the nearest element around the control that came or went."""
+    arrivals = [(named(one, "node:") if reports_arrival(one) else named(one, "arrival:"), one) for one in findings]
+    # The finding about the markup, where the pixels have one too.
+    arrivals.sort(key=lambda arrival: arrival[1].category != "dom")
+    return next((finding for node in stored.nodes for nodes, finding in arrivals if node in nodes), None)

@@ -1,0 +1,1 @@
+"""What only one side has: using it, judging it, and saying what it does."""

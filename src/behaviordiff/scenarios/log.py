@@ -34,7 +34,9 @@ class StoredUse(Record):
     url: str
     """That of the page that has the control."""
     nodes: list[str]
-    """The paths of the control, of what holds it and of what led to it, the nearest first."""
+    """The paths of the control and of the elements around it, the nearest first."""
+    opener: list[str]
+    """The same for the first new control on the way to it."""
 
 
 class ExplorationLog(Record):

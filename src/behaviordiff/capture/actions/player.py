@@ -22,7 +22,7 @@ from behaviordiff.capture.driver.visit import ANSWER_SECONDS, PAGE_ERRORS, Visit
 from behaviordiff.capture.page import list_dropped, read_events
 from behaviordiff.capture.world.request_guard import RequestGuard, without_held_errors
 from behaviordiff.config.settings import Page
-from behaviordiff.model.findings.finding import Source
+from behaviordiff.model.findings.finding import Remark, Source
 from behaviordiff.model.observations import BrowserEffects
 from behaviordiff.model.sample import MISSING, Sample, Violation
 from behaviordiff.model.steps.scenario import PROMPT_ANSWER, Control, Effect, File, PageControls
@@ -95,18 +95,21 @@ class Player:
         self.steps[-1] = self.steps[-1].model_copy(update=fields)
 
     async def find_violations(self) -> list[Violation]:
-        """Runs axe on the page as the last step left it. Returns nothing if that fails."""
-        with suppress(*PAGE_ERRORS):
-            if snapshot := self.steps[-1].snapshot:
-                selector = self.page.selector if self.observer.tab is self.visit else None
-                return await find_step_violations(self.observer.tab, selector, snapshot)
-        return []
+        """Runs axe on the page as the last step left it. If that fails, the trace says so."""
+        tab, snapshot = self.observer.tab, self.steps[-1].snapshot
+        try:
+            selector = self.page.selector if tab is self.visit else None
+            return await find_step_violations(tab, selector, snapshot) if snapshot else []
+        except PAGE_ERRORS:
+            text = f"axe failed after: {self.steps[-1].action}"
+            self.observer.dropped[text] = Remark(category="a11y", text=text)
+            return []
 
     async def take_picture(self, file: Path) -> None:
-        """Saves what the window shows, without what the config ignores. If that fails, there is no file."""
-        tab = self.observer.tab.page
+        """Saves what the window shows, without what the config hides. If that fails, there is no file."""
+        tab, config = self.observer.tab.page, self.visit.browser_side.config
         with suppress(*PAGE_ERRORS):
-            masks = [tab.locator(selector) for selector in self.visit.browser_side.config.ignore.selectors]
+            masks = [tab.locator(selector) for selector in (*config.ignore.selectors, *config.mask)]
             await tab.screenshot(path=file, mask=masks, scale="css", timeout=ANSWER_SECONDS * 1000)
 
     async def locate(self, indexes: Sequence[int]) -> list[Point] | None:

@@ -1,6 +1,6 @@
 """Generates one scenario at a time, by letting the explorer choose each step from what the page then offers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
 from behaviordiff.capture.actions.scout import Scout
@@ -8,7 +8,7 @@ from behaviordiff.model.steps.scenario import Control, PageControls
 from behaviordiff.sampling.explore.paired_play import PairedPlay, PairedTraces
 from behaviordiff.scenarios.actions.base import FieldAction, Scenario
 from behaviordiff.scenarios.explorer import Explorer
-from behaviordiff.scenarios.targets import kind_of
+from behaviordiff.scenarios.targets import kind_of, sort_of
 from behaviordiff.search.queue import Budget
 from behaviordiff.workspace.workspace import Workspace
 
@@ -31,6 +31,8 @@ class Goal:
     on_played: Callable[[PairedTraces], None] = lambda play: None
     can_scout: bool = False
     """Whether coverage alone tells that a scenario has got to the goal, so that the others need no comparing."""
+    explained_controls: frozenset[Hashable] = frozenset()
+    """The sorts of new control that an earlier exploration has used."""
     proven_fields: set[str] = field(default_factory=set)
     """The kinds of field that were seen to run changed lines, and so deserve other values."""
 
@@ -69,7 +71,7 @@ def _score_controls(listed: PageControls, goal: Goal) -> PageControls:
     controls = []
     for control in listed.controls:
         pull = control.pull or goal.score_control(control)
-        if control.is_new:
+        if control.is_new and sort_of(control.target) not in goal.explained_controls:
             pull = max(pull or 0, NEW_LINK_PULL if control.leaves else NEW_CONTROL_PULL)
         if pull is not None and control.entry and kind_of(control.target) in goal.proven_fields:
             pull = max(pull, PROVEN_PULL)

@@ -4,7 +4,7 @@ import asyncio
 import math
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import dropwhile
 
 from behaviordiff.capture.driver.visitor import with_device
@@ -172,7 +172,7 @@ class PageExploration:
 
     async def pursue(self, goal: Goal) -> None:
         """Generates and examines scenarios until the goal or a limit is reached, or they bring nothing new."""
-        failed_loads = 0
+        failed_loads, goal = 0, replace(goal, explained_controls=frozenset(self.workspace.features.used))
         await self._open_if_changed()
         while len(self._scenarios) < goal.max_scenarios and not goal.explorer.exhausted and not self.finder.is_full:
             is_done = goal.is_reached(bool(self.finder.witnesses)) and not self._recorder.wants_more

@@ -9,7 +9,7 @@ from behaviordiff.diff.steps.uses import list_effects, list_holders
 from behaviordiff.model.findings.finding import Shots, Use, Video
 from behaviordiff.model.folder import file_name
 from behaviordiff.model.record import SIDES, Side
-from behaviordiff.model.steps.scenario import Effect, Target
+from behaviordiff.model.steps.scenario import Effect
 from behaviordiff.model.steps.trace import Step
 from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair
 from behaviordiff.scenarios.actions.base import FieldAction, Scenario
@@ -17,8 +17,8 @@ from behaviordiff.scenarios.log import StoredUse
 from behaviordiff.scenarios.targets import sort_of
 from behaviordiff.workspace.workspace import Workspace
 
-MIN_SCENARIOS, MAX_SCENARIOS = 3, 12
-"""How many scenarios new controls get: the least, since a fault may need another value, and the most."""
+MIN_SCENARIOS, SCENARIOS_WITH_FIELD, MAX_SCENARIOS = 1, 3, 12
+"""How many scenarios new controls get. A field gets more, since a fault may need another value."""
 MAX_USES, MAX_FILMS, MAX_GONE = 40, 2, 3
 
 
@@ -46,12 +46,14 @@ class UseRecorder:
     @property
     def wants_more(self) -> bool:
         """Whether the new controls deserve another scenario."""
-        unused = self._new - self._workspace.features.used
-        return bool(self._new) and self._scenarios < (MAX_SCENARIOS if unused else MIN_SCENARIOS)
+        if self._new - self._workspace.features.used:
+            return self._scenarios < MAX_SCENARIOS
+        has_field = any(isinstance(use.way[-1], FieldAction) for use in self._uses.values())
+        return bool(self._new) and self._scenarios < (SCENARIOS_WITH_FIELD if has_field else MIN_SCENARIOS)
 
     def note(self, play: PairedTraces) -> None:
         self._new |= play.new_controls - self._used_elsewhere
-        self._scenarios += bool(self._new and play.actions)
+        self._scenarios += bool(self._new) and any(action.target for action in play.actions)
         self._gone = play.gone_controls | self._gone
         for number, step in enumerate(play.pr.steps):
             if step.taken_by == "pr" and step.control and sort_of(step.control) not in self._used_elsewhere:
@@ -66,15 +68,17 @@ class UseRecorder:
         stored = [self._store(use) for use in uses]
         longest: dict[str, int] = {}
         for index, use in enumerate(uses):
-            feature = next((one.family for one in use.way if one.target and self._is_new(one.target)), "")
+            feature = self._find_opener(use).way[-1].family
             if use.side == "pr" and use.effects and len(use.way) > len(uses[longest.setdefault(feature, index)].way):
                 longest[feature] = index
         for index in list(longest.values())[:MAX_FILMS]:
             stored[index] = await self._film(tabs, uses[index].way, stored[index], index + 1)
         return stored
 
-    def _is_new(self, target: Target) -> bool:
-        return sort_of(target) in self._new
+    def _find_opener(self, use: _Use) -> _Use:
+        """Returns the use of the first new control on the way to this one, which may be itself."""
+        on_the_way = (one.target for one in use.way[:-1] if one.target and not isinstance(one, FieldAction))
+        return next((self._uses[sort] for sort in map(sort_of, on_the_way) if sort in self._uses), use)
 
     def _note_use(self, side: Side, steps: list[Step], way: Scenario) -> None:
         """Keeps the first use of a control, or a later one if the first did nothing."""
@@ -86,7 +90,7 @@ class UseRecorder:
             return
         effects = list_effects(steps[-2], steps[-1], self._workspace.context.noise)
         if effects or not known:
-            self._uses[sort] = _Use(side, way, effects, steps[-2].url, list_holders(steps))
+            self._uses[sort] = _Use(side, way, effects, steps[-2].url, list_holders(steps[-2:]))
 
     async def _try_gone(self, tabs: TabPair, way: Scenario) -> None:
         async with tabs.paired_play() as paired_play:
@@ -100,7 +104,7 @@ class UseRecorder:
         nothing = "takes the value" if isinstance(use.way[-1], FieldAction) else "does nothing that could be seen"
         steps = [action.describe() for action in use.way]
         described = Use(side=use.side, steps=steps, does="; ".join(use.effects) or nothing)
-        return StoredUse(use=described, url=use.url, nodes=use.nodes)
+        return StoredUse(use=described, url=use.url, nodes=use.nodes, opener=self._find_opener(use).nodes)
 
     async def _film(self, tabs: TabPair, way: Scenario, stored: StoredUse, number: int) -> StoredUse:
         """Plays the steps again, with a video and with a picture of the first thing that the feature shows."""

@@ -199,7 +199,9 @@ class ScenarioSource:
         name = f"{state.file_prefix}{self._turns_taken.total()}"
         state.print_progress(f"exploring {page.name} ({viewport.name})")
         grace = min(MIN_TURN_SECONDS, state.settings.time_limit / 4)
-        reported = self._reported[page]
+        # A new feature may be on every page, or be reached from one by a link.
+        elsewhere = [one for own in self._reported.values() for one in own if one.is_in_feature and one.is_regression]
+        reported = [*self._reported[page], *elsewhere]
         opening = open_exploration(state.workspace, page, viewport, name, seconds, reported, grace_seconds=grace)
         async with opening as exploration:
             await exploration.pursue(goal)

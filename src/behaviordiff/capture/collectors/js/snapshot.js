@@ -3,6 +3,7 @@
   const { looks, mostPixels, mostWidth, mostCharacters } = options;
   const styles = looks || options.styled || bd.scripted() ? bd.styles(options.properties) : null;
   const tree = bd.tree(options, styles);
+  bd.ignored = new Set(options.ignore.length ? bd.roots().flatMap((root) => options.ignore.flatMap((one) => [...root.querySelectorAll(one)])) : []);
   bd.indexOf = new Map(tree.elements.map((node) => [node.element, node.index]));
 
   const classes = bd.classes(tree.elements, Boolean(styles));
@@ -14,7 +15,6 @@
   const scrollWidth = locked ? viewWidth : Math.max(viewWidth, page.scrollWidth);
   let area = null;
   if (looks) {
-    bd.ignored = new Set(options.ignore.length ? bd.roots().flatMap((root) => options.ignore.flatMap((one) => [...root.querySelectorAll(one)])) : []);
     bd.covered(tree, bd.indexOf, options.ignore);
     bd.scrollers(tree);
     bd.refold = bd.unfold(tree, [...options.ignore, ...options.mask]);

@@ -291,7 +291,7 @@ class PageExploration:
 
         async with self.tabs.paired_play() as paired_play:
             after_step(())
-            if all([await paired_play.step(action) for action in start]):
+            if all([await paired_play.repeat(action) for action in start]):
                 await extend_scenario(paired_play, goal, self.budget, after_step)
             play = await paired_play.finish()
             self._skipped |= paired_play.skipped

@@ -104,6 +104,11 @@ class PairedPlay:
             self._left_out.setdefault(len(self.actions), action)
         return is_played
 
+    async def repeat(self, action: Action) -> bool:
+        """Plays an action that a scout took on the pull request, under the name that its control has on the base."""
+        found = find_controls(action, self._joint.listing.controls) if self._joint else None
+        return await self.step(found[0] if found else action)
+
     async def step_on_base(self, action: Action) -> bool:
         """Uses a control that the pull request has taken away. That ends the scenario."""
         gone = self._joint.gone if self._joint else {}

@@ -219,6 +219,8 @@ class Explorer:
                 score = max([score, *(self.tried.gain(last.state, one) * ranking.LATER_STEP for one in behind)])
             if last and move.family in appeared:
                 score *= ranking.APPEARED_BY_LOAD if last.move.loads else ranking.APPEARED_BY_STEP
+                if move.entry and move.usual and not last.move.loads:
+                    score *= ranking.APPEARED_FIELD
             yield score
 
     def _repeat_counter(self, moves: list[Move]) -> Move | None:

@@ -98,6 +98,8 @@ ANY_EFFECT = 0.05
 """A step is cheap beside a load, so a scenario with nothing new to try goes on at random."""
 APPEARED_BY_STEP, APPEARED_BY_LOAD = 1.5, 0.7
 """A control that the last step revealed is hard to get back to. One on another page is not."""
+APPEARED_FIELD = 2.0
+"""A field that a step has opened is there to be filled in, and any other step may close it again."""
 LATER_STEP, GAIN_ON_THE_WAY = 0.85, 1 / 50
 """Score a move mainly by where it leads, less for each step. Otherwise the search never finishes a long path."""
 AFTER_DIVERGENCE = 0.3

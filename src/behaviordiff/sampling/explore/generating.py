@@ -29,6 +29,8 @@ class Goal:
     is_reached: Callable[[bool], bool] = lambda has_witness: False
     """Asked before each scenario."""
     on_played: Callable[[PairedTraces], None] = lambda play: None
+    wants_variations: Callable[[], bool] = lambda: False
+    """Whether the changed lines have all run, so that it is time to give them other values."""
     can_scout: bool = False
     """Whether coverage alone tells that a scenario has got to the goal, so that the others need no comparing."""
     explained_controls: frozenset[Hashable] = frozenset()

@@ -11,6 +11,7 @@ from behaviordiff.capture.driver.visitor import with_device
 from behaviordiff.capture.world.request_guard import RequestGuard
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.diff.steps.uses import reports_arrival
+from behaviordiff.model.steps.trace import Step
 from behaviordiff.sampling.explore.divergences import ActionDivergence
 from behaviordiff.sampling.explore.generating import Goal, extend_scenario, remember_functions
 from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair, with_excuses
@@ -19,11 +20,12 @@ from behaviordiff.sampling.features.survey import survey_base
 from behaviordiff.sampling.features.uses import UseRecorder
 from behaviordiff.sampling.notes import join_some
 from behaviordiff.scenarios.actions.base import Scenario
-from behaviordiff.scenarios.actions.navigation import OpenPage
+from behaviordiff.scenarios.actions.navigation import OpenPage, Reload
 from behaviordiff.scenarios.actions.uploading import Upload
 from behaviordiff.scenarios.explorer import Explorer
 from behaviordiff.scenarios.log import ExplorationLog, StoredUse, StoredWitness, exploration_file, save_upload
 from behaviordiff.scenarios.suggestions import suggest_for_project
+from behaviordiff.scenarios.variations import Variations
 from behaviordiff.search.queue import Budget
 from behaviordiff.workspace.workspace import Workspace
 
@@ -102,6 +104,12 @@ def list_arrivals(workspace: Workspace, page: Page) -> set[str]:
     return {page.name if finding.category == "page" else finding.key for finding in findings}
 
 
+def _has_stored_after_change(steps: list[Step]) -> bool:
+    """Tells whether changed lines ran and the page has stored something, which only a reload would read again."""
+    stored = [step.records.get("storage") for step in steps]
+    return any(step.ran for step in steps) and stored[0] != stored[-1]
+
+
 def _may_fault_a_feature(play: PairedTraces) -> bool:
     """Tells whether something went wrong in what only the pull request has."""
     steps = play.pr.steps
@@ -169,6 +177,7 @@ class PageExploration:
         self._requests_seen: set[str] = set()
         self._recorder = UseRecorder(self.workspace, self.page, self.viewport, self.name)
         self._uses: list[StoredUse] = []
+        self._varier, self._variations = Variations(), list[Scenario]()
 
     async def pursue(self, goal: Goal) -> None:
         """Generates and examines scenarios until the goal or a limit is reached, or they bring nothing new."""
@@ -178,6 +187,9 @@ class PageExploration:
             is_done = goal.is_reached(bool(self.finder.witnesses)) and not self._recorder.wants_more
             if is_done or self.budget.is_spent or failed_loads >= MAX_FAILED_LOADS:
                 break
+            if self._variations and goal.wants_variations():
+                await self._play_variation(goal)
+                continue
             goal.explorer.begin()
             # A scout's writes would leave the two servers with different data.
             scouts = goal.can_scout and not self.guard.writable and self._quick_finds < 2
@@ -190,10 +202,22 @@ class PageExploration:
             failed_loads = failed_loads + 1 if play.problem else 0
             if not play.problem:
                 goal.on_played(play)
+                self._plan_variations(play, goal)
                 if step := await self.examine(play):
                     goal.explorer.deprioritize(step)
         self._is_late = self.budget.is_spent
         self._uses = await self._recorder.finish(self.tabs)
+
+    def _plan_variations(self, play: PairedTraces, goal: Goal) -> None:
+        for way, step in zip(play.ways, play.pr.steps[1:], strict=False):
+            if step.ran and way[-1].target:
+                self._variations += self._varier.of(way, goal.explorer.suggestions)
+
+    async def _play_variation(self, goal: Goal) -> None:
+        play = await self.tabs.replay(self._variations.pop(0))
+        if play.actions:
+            goal.on_played(play)
+            await self.examine(play)
 
     async def _open_if_changed(self) -> None:
         """Looks for controls that came or went, if elements did. What is new is checked as the page first shows it."""
@@ -293,6 +317,8 @@ class PageExploration:
             after_step(())
             if all([await paired_play.repeat(action) for action in start]):
                 await extend_scenario(paired_play, goal, self.budget, after_step)
+            if _has_stored_after_change(paired_play.pr.steps):
+                await paired_play.step(Reload())
             play = await paired_play.finish()
             self._skipped |= paired_play.skipped
             return play

@@ -9,6 +9,7 @@ from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.hints.steering import Steering
 from behaviordiff.changes.syntax.tokens import Code
 from behaviordiff.config.settings import Explore, Page, Viewport
+from behaviordiff.model.steps.scenario import Control
 from behaviordiff.model.wording import format_count
 from behaviordiff.sampling.explore.divergences import ActionDivergence
 from behaviordiff.sampling.explore.generating import Goal
@@ -20,8 +21,10 @@ from behaviordiff.search import ranking
 from behaviordiff.search.queue import Candidate
 from behaviordiff.search.ranking import Kind
 
-EXTRA_SCENARIOS = 4
+EXTRA_SCENARIOS = 16
 """For lines that have run and shown no difference, which another input may still bring out."""
+EXTRA_PULLS = (0.0, 0.5, 0.0, 1.0)
+"""How much each of those is steered, in turn. Such lines may differ only after a control that is far from them."""
 MAX_PAGES_FOR_A_FILE = 3
 MAX_TURNS = 3
 MAX_DATA_TURNS = 2
@@ -195,7 +198,15 @@ class ScenarioSource:
         # Styles and markup count as run only in a snapshot, which a scout does not take.
         can_scout = all(len(file.proofs(Code, places)) == len(places) for file, places in wanted.items())
         can_scout &= not any(map(tracker.v8.list_blurred, wanted))
-        goal = Goal(explorer, settings.scenario_budget, steering.score_control, is_reached, on_played, can_scout)
+
+        def score_control(control: Control) -> float | None:
+            score = steering.score_control(control)
+            if not is_extra or score < 0:
+                return score
+            return score * pull if (pull := EXTRA_PULLS[extra_scenarios % len(EXTRA_PULLS)]) else None
+
+        budget = settings.scenario_budget
+        goal = Goal(explorer, budget, score_control, is_reached, on_played, lambda: is_extra, can_scout)
         name = f"{state.file_prefix}{self._turns_taken.total()}"
         state.print_progress(f"exploring {page.name} ({viewport.name})")
         grace = min(MIN_TURN_SECONDS, state.settings.time_limit / 4)

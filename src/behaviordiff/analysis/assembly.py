@@ -15,6 +15,7 @@ from behaviordiff.analysis.functions import compare_functions
 from behaviordiff.analysis.kept_rules import with_hiding_rules
 from behaviordiff.analysis.pages import compare_page
 from behaviordiff.analysis.since import with_since
+from behaviordiff.analysis.tracebacks import with_server_log, with_tracebacks
 from behaviordiff.analysis.whereabouts import with_links_to_lost_pages, with_shared_places
 from behaviordiff.diff.pair import DiffContext
 from behaviordiff.diff.result import Results
@@ -34,10 +35,12 @@ def build_report(folder: RunFolder, run: Run, known: Results | None = None) -> R
     explorations = compare_explorations(folder, run, context, found)
     exports = compare_functions(folder.functions(), found)
     log = folder.coverage()
+    findings = with_tracebacks(with_uses(found.findings(), folder, run), folder, run)
+    gaps = with_server_log(found.remarks("not_compared"), folder, any(page.viewports for page in pages))
     comparison = Comparison(
-        findings=with_links_to_lost_pages(with_shared_places(with_uses(found.findings(), folder, run)), folder, run),
+        findings=with_links_to_lost_pages(with_shared_places(findings), folder, run),
         unstable=found.remarks("unstable"),
-        not_compared=_early_end(run) + run.gaps + found.remarks("not_compared"),
+        not_compared=_early_end(run) + run.gaps + gaps,
         doubts=found.remarks("doubts"),
         notes=found.remarks("notes") + [Remark(text=note) for note in (*run.notes, *_cache_notes(run))],
         hidden=dict(sorted(hidden.items())),

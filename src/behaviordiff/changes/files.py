@@ -12,10 +12,11 @@ from behaviordiff.changes.kinds import COMPONENTS, PAGES, Kind, guess_role, kind
 from behaviordiff.changes.project import Project
 from behaviordiff.changes.syntax.markup import read_markup
 from behaviordiff.changes.syntax.scripts import Script
+from behaviordiff.changes.syntax.statements import ServerCode, Statement
 from behaviordiff.changes.syntax.styles import read_styles
 from behaviordiff.changes.syntax.tokens import Code, Markup, Rule, Text, Token, count_before
 from behaviordiff.changes.uncounted import BY_NAME, is_misnamed
-from behaviordiff.changes.uses import find_uses
+from behaviordiff.changes.uses import find_server_uses, find_uses
 from behaviordiff.model.coverage import FileDiff, NotCounted
 
 MAX_FILE_BYTES = 1_000_000
@@ -26,7 +27,7 @@ MAX_RENAME_CANDIDATES = 40_000
 MAX_SAMPLE_RULES = 20
 REASONS: dict[Kind, str] = {
     "build": "It decides how the app is built, so its effect was seen only on what was tested.",
-    "other": "Only scripts, style sheets and markup can be measured.",
+    "other": "Only code, style sheets and markup in the languages that the run knows can be measured.",
     "asset": "No tested page was seen to load it.",
 }
 
@@ -55,6 +56,8 @@ class ChangedFile:
     alters_logic: bool = False
     """Whether an operator or a value in a function was swapped for another, or code was only removed from one."""
     scripts: list[Script] = field(default_factory=list)
+    statements: list[Statement] = field(default_factory=list)
+    """Of server code."""
     diff: FileDiff | None = None
     unmeasurable: str = ""
     """Why nothing can be said of it."""
@@ -62,6 +65,8 @@ class ChangedFile:
     @cached_property
     def wanted(self) -> list[Token]:
         """The changed tokens, and then their uses, which are sought but not reported. A *place* is an index here."""
+        if self.kind == "server":
+            return self.changed + find_server_uses(self.changed, self.statements)
         return self.changed + list(find_uses(self.changed, self.removed, self.tokens))
 
     @cached_property
@@ -109,7 +114,7 @@ def read_changes(
 ) -> list[ChangedFile]:
     """Lists the files with a change that can show. A renamed file is compared with what it was.
 
-    Python is measured only where its functions are called.
+    `compare_python` is given where functions are called, and no server runs.
     """
     origins = _find_renames(versions)
     files, room = [], MAX_TOTAL_BYTES
@@ -118,8 +123,8 @@ def read_changes(
         if kind != "inert" and old is None and new is None:
             files.append(ChangedFile(path, "other", unmeasurable=NO_FILE))
             continue
-        if compare_python and kind == "other" and path.endswith(".py"):
-            kind = "script"
+        if kind == "server" and (compare_python or new is None):
+            kind = "script" if compare_python and path.endswith(".py") else "other"
         old = versions[origins[path]][0] if path in origins else old
         if new is None and kind not in ("inert", "build", "other") and _may_be_missed(path, project):
             files.append(ChangedFile(path, "other", unmeasurable=GONE))
@@ -203,7 +208,7 @@ def _compare_versions(path: str, kind: Kind, old: bytes, new: bytes, python: Com
     except RecursionError:
         return ChangedFile(path, kind, unmeasurable="It is nested too deeply to be read.")
     except SyntaxError:
-        return ChangedFile(path, kind, unmeasurable="One side's version is not valid Python.")
+        return ChangedFile(path, kind, unmeasurable="One side's version does not parse.")
 
 
 def _compare_tokens(path: str, kind: Kind, old: str, new: str) -> ChangedFile:
@@ -240,11 +245,23 @@ def _parse_file(path: str, kind: Kind, source: str) -> ChangedFile:
     if kind == "script":
         file.scripts = [Script(file.text.value, jsx=not suffix.endswith("ts"))]
         file.tokens = file.scripts[0].tokens
+    elif kind == "server":
+        code = ServerCode(file.text.value, suffix)
+        file.statements, file.alters_logic = code.statements, True
+        file.tokens = sorted([*code.list_tokens(), *_read_page_texts(file.text.value, code)], key=lambda one: one.start)
     elif kind == "style":
         file.tokens = read_styles(file.text.value, preprocessed=suffix != ".css")
     else:
         file.tokens, file.scripts = read_markup(file.text.value, suffix)
     return file
+
+
+def _read_page_texts(source: str, code: ServerCode) -> list[Token]:
+    """Reads the HTML of a PHP file, with the code blanked out."""
+    blanked, end = "", 0
+    for start, stop in code.page_texts:
+        blanked, end = blanked + re.sub(r"[^\n]", " ", source[end:start]) + source[start:stop], stop
+    return [token for token in read_markup(blanked, ".html")[0] if isinstance(token.proof, Markup)]
 
 
 def _join_close_hunks(hunks: list[Hunk]) -> list[Hunk]:
@@ -278,8 +295,14 @@ def _mark_removal(file: ChangedFile, place: int, lines: range, lost: list[Token]
     for rule in dict.fromkeys(token.proof for token in lost if isinstance(token.proof, Rule)):
         yield Token(str(rule), at, replace(rule, removed=True))
     script = next((script for script in file.scripts if script.start <= gap <= script.end), None)
-    if script and any(isinstance(token.proof, Code) for token in lost):
+    depths = [len(token.proof.spans) for token in lost if isinstance(token.proof, Code)]
+    if script and depths:
         yield from script.mark_gap(gap)
+    elif file.kind == "server" and depths:
+        # The code that follows stands for the gap, unless it lies outside the block that the removed code was in.
+        near = [one.proof for one in file.tokens[max(0, place - 1) : place + 1] if isinstance(one.proof, Code)]
+        inside = [proof for proof in near if len(proof.spans) >= min(depths)]
+        yield Token("", at, (inside or near or [Code((), at_top=True)])[-1])
     elif not all(isinstance(token.proof, Rule) for token in lost):
         beside = (*file.tokens[place : place + 20], *reversed(file.tokens[max(0, place - 200) : place]))
         yield Token("", at, next((one.proof for one in beside if isinstance(one.proof, Markup)), Markup(())))

@@ -4,8 +4,8 @@ import re
 from pathlib import PurePosixPath
 from typing import Literal
 
-Kind = Literal["script", "style", "markup", "asset", "build", "other", "inert"]
-"""`build` is what configures a build, and `other` what cannot be measured.
+Kind = Literal["script", "style", "markup", "server", "asset", "build", "other", "inert"]
+"""`server` is code in Python, Ruby, PHP or Go, `build` what configures a build, and `other` what cannot be measured.
 
 `inert` is named like something that never reaches a visitor. That is a guess, which uncounted.py checks.
 """
@@ -17,7 +17,8 @@ COMPONENTS = (".vue", ".svelte", ".astro")
 """Markup whose expressions are compiled to scripts that have source maps."""
 STYLES = (".css", ".scss", ".less", ".pcss")
 MARKUP = (*PAGES, *COMPONENTS, ".mdx", ".ejs", ".njk", ".hbs", ".handlebars", ".mustache", ".liquid", ".jinja", ".j2",
-          ".twig", ".erb")  # fmt: skip
+          ".jinja2", ".twig", ".erb", ".tmpl", ".gohtml")  # fmt: skip
+SERVER_CODE = (".py", ".rb", ".php", ".go")
 SERVED_AS_IS = re.compile(r"(^|/)(public|static)/")
 _ASSET = re.compile(
     r"\.(png|jpe?g|gif|webp|avif|svg|ico|woff2?|[ot]tf|mp[34]|webm|json|webmanifest|wasm|csv|xml)$", re.I
@@ -42,7 +43,8 @@ _TOOLING = re.compile(
 _BUILD = re.compile(
     r"(^|/)(package\.json|package-lock\.json|pnpm-[\w-]+\.yaml|yarn\.lock|bun\.lockb?|[jt]sconfig[\w.-]*\.json"
     r"|(vite|next|nuxt|svelte|astro|webpack|rollup|babel|postcss|tailwind|docusaurus|react-router|eleventy)\.config\.\w+"
-    r"|angular\.json|pyproject\.toml|setup\.(py|cfg)|requirements[\w-]*\.txt|Dockerfile|\.[^/]+)$"
+    r"|angular\.json|pyproject\.toml|setup\.(py|cfg)|requirements[\w-]*\.txt|uv\.lock|poetry\.lock|go\.(mod|sum)"
+    r"|Gemfile(\.lock)?|composer\.(json|lock)|Dockerfile|\.[^/]+)$"
 )
 _CONTENT = re.compile(r"(^|/)(content|_?posts|blog|pages|routes)/.*\.md$")
 
@@ -57,8 +59,10 @@ def kind_of(path: str, markdown_is_content: bool = False, used: bool = False) ->
         return "inert"
     if _BUILD.search(path):
         return "build"
-    if suffix in (*MARKUP, ".md"):
+    if suffix in (*MARKUP, ".md") or path.endswith(".blade.php") or (markdown_is_content and suffix == ".rst"):
         return "markup"
+    if suffix in SERVER_CODE:
+        return "server"
     if suffix in SCRIPTS:
         return "script"
     if suffix in STYLES:
@@ -75,6 +79,8 @@ def guess_role(path: str, markdown_is_content: bool = False) -> Role | None:
         return "test"
     if path.lower().endswith("readme.md") or (_ABOUT_THE_PROJECT.search(path) and not is_served):
         return "documentation"
+    if markdown_is_content and path.endswith(".rst"):
+        return None
     if path.lower().endswith(".md"):
         return None if markdown_is_content or _CONTENT.search(path) else "documentation"
     return "documentation" if _DOCS.search(path) and not is_served else None

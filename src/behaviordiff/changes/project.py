@@ -17,7 +17,7 @@ _REFERENCE = re.compile(
     r"""\bsrc=|<link\b[^>]*href=)"""
     r"""["']([^"'\s?#]{1,200})"""
 )
-_OTHER_LANGUAGES = (".py", ".rb", ".php", ".go", ".rs", ".java", ".kt", ".cs", ".ex")
+OTHER_LANGUAGES = (".py", ".rb", ".php", ".go", ".rs", ".java", ".kt", ".cs", ".ex")
 _ALIAS = re.compile(r"^(?:[@~#]/?|\$|/)+")
 
 
@@ -45,7 +45,9 @@ class Project:
     @cached_property
     def programs(self) -> dict[str, str]:
         """`sources`, and the code in languages whose imports are not read."""
-        others = [path for path in self.paths if path.endswith(_OTHER_LANGUAGES) and kind_of(path) == "other"]
+        others = [
+            path for path in self.paths if path.endswith(OTHER_LANGUAGES) and kind_of(path) in ("server", "other")
+        ]
         return self.sources | {path: self.read(path) for path in others[:MAX_SOURCES]}
 
     @cached_property

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from behaviordiff.changes.syntax.statements import Statement
 from behaviordiff.changes.syntax.tokens import Code, Markup, Rule, Token, count_before
 
 MAX_VALUES = 50
@@ -28,6 +29,22 @@ def find_uses(changed: list[Token], removed: list[Token], tokens: list[Token]) -
     for token in changed[:MAX_VALUES]:
         if isinstance(token.proof, Rule) and (name := re.match(r"--[\w-]+(?=:)", token.text)):
             yield Token(name[0], token.start, Rule(reads=name[0]))
+
+
+def find_server_uses(changed: list[Token], statements: list[Statement]) -> list[Token]:
+    """Returns the uses of what only ran as its file was loaded: a call of the function, or an object of the class."""
+    heads = {
+        token.proof.spans[0]
+        for token in changed
+        if isinstance(token.proof, Code) and token.proof.at_top and token.proof.spans
+    }
+    uses = []
+    for statement in (one for one in statements if one.head in heads):
+        if statement.children and (first := statement.children[0]).function:
+            uses.append(Token("", first.span[0], Code((first.head,))))
+        elif statement.class_name:
+            uses.append(Token("", statement.span[0], Code((), declares=statement.class_name)))
+    return uses
 
 
 def _find_entry_label(token: Token, tokens: list[Token]) -> str | None:

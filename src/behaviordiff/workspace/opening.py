@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 
-from playwright.async_api import Browser
+from playwright.async_api import Browser, StorageState
 
 from behaviordiff.capture.api.playback import Recording, load_recording
 from behaviordiff.capture.coverage.meter import CoverageMeter, open_meter
 from behaviordiff.capture.driver import scripts
 from behaviordiff.capture.driver.browser import launch
+from behaviordiff.capture.driver.visit import SignInSession
 from behaviordiff.capture.driver.visitor import with_devices
 from behaviordiff.capture.flows.script import Script, check_script
 from behaviordiff.capture.flows.workers import open_workers
@@ -72,7 +73,7 @@ async def open_workspace(
 ) -> AsyncIterator[Workspace]:
     """Builds and serves the sides. The folder keeps an earlier run's files until the config is known to be good."""
     changed = inputs.tracker.files if inputs.tracker else []
-    measure = inputs.measures_all or any(file.has_code for file in changed)
+    measure = inputs.measures_all or any(file.has_code or file.kind == "markup" for file in changed)
     async with launch(headed) as browser:
         await _check_selectors(browser, inputs.run)
         run = inputs.run.model_copy(update={"config": await with_devices(browser, inputs.run.config)})
@@ -91,7 +92,7 @@ async def connect_browser(
 ) -> AsyncIterator[Workspace]:
     """Makes a workspace of servers that are already running."""
     checkouts, config, servers, suite = inputs.checkouts, inputs.run.config, running.servers, inputs.suite
-    server_lines = running.pr_stack.server_lines() if running.pr_stack else None
+    server_lines = running.pr_stack.server_lines() if running.pr_stack else []
     meter = await open_meter(inputs.tracker, server_lines, inputs.measures_all) if inputs.tracker else None
     extras = inputs.extras or extras_for(inputs.tracker.files if inputs.tracker else [])
     policy = WritePolicy(servers.values(), [*(page.url for page in config.pages), *inputs.asked_pages])
@@ -105,11 +106,26 @@ async def connect_browser(
         flows = await enter(open_workers(inputs.script, browser, config, flows_node(checkouts)))
         sides = await enter(open_browser_sides(browser, servers, run, policy, inputs.recording, meter, extras))
         clients = {side: await enter(connect(server)) for side, server in servers.items()}
-        data = ServerData(running.reset if config.commands.reset else None)
+        data = ServerData(
+            running.reset if config.commands.reset or running.owns_data else None, is_own=running.owns_data
+        )
+        for side, own in running.stacks.items():
+            if own.cookies and not config.setup:
+                sides[side].sessions.append(SignInSession(_store_cookies(own.cookies)))
         if running.can_restart:
             data.restart = partial(_restart_servers, running, meter)
         corpus = await asyncio.to_thread(Corpus, corpus_file(checkouts) if meter else None)
         yield Workspace(checkouts, running, sides, clients, data, run, folder, progress, meter, flows, suite, corpus)
+
+
+def _store_cookies(cookies: dict[str, str]) -> StorageState:
+    """Returns a browser's state with the cookies of a session that a stack has made."""
+    return {
+        "cookies": [
+            {"name": name, "value": value, "domain": "localhost", "path": "/", "httpOnly": True}
+            for name, value in cookies.items()
+        ]
+    }
 
 
 async def _restart_servers(running: RunningServers, meter: CoverageMeter | None) -> None:

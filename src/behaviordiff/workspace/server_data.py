@@ -9,15 +9,17 @@ from behaviordiff.capture.world.request_guard import RequestGuard
 @dataclass
 class ServerData:
     reset: Callable[[], Awaitable[None]] | None = None
-    """Runs `commands.reset` on both sides."""
+    """Runs `commands.reset` on both sides, or puts back the databases that the run made."""
     sign_in: Callable[[], Awaitable[object]] | None = None
     """Makes the session again, which a reset may have wiped."""
     restart: Callable[[], Awaitable[None]] | None = None
     """Starts the servers anew on their first files. It stands in for `reset` around scenarios."""
+    is_own: bool = False
+    """Whether the run made the databases. They are then put back even after reads, which may mark something as seen."""
     _is_used: bool = False
 
     async def begin_scenario(self, guard: RequestGuard) -> None:
-        if guard.writable:
+        if guard.writable or self.is_own:
             await self.begin_play()
             await self.undo_writes(guard)
 

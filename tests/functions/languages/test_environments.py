@@ -13,9 +13,9 @@ from packaging.version import Version
 from runner.projects import write
 from uv import find_uv_bin
 
-from behaviordiff.functions.languages.python import interpreters
 from behaviordiff.model.failure import RunError
 from behaviordiff.runner.checkout.sides import Checkout
+from behaviordiff.runner.stacks.python import interpreters
 
 CONFIG = {"behaviordiff.config.yml": "functions: {scenarioBudget: 10}\nconfirmationRuns: 2"}
 OURS = "{}.{}".format(*sys.version_info)

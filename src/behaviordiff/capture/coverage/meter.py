@@ -4,6 +4,7 @@ import asyncio
 import re
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import partial
@@ -40,21 +41,21 @@ class PageLook:
     has_fields: bool = False
 
 
-async def open_meter(tracker: Tracker, server: ServerLines | None, measures_all: bool = False) -> "CoverageMeter":
-    """Makes the meter of a side whose server is running. `server` is None if that is not measured."""
-    meter = CoverageMeter(tracker, server, measures_all)
-    if server:
-        tracker.list_built_sources = lambda: server.built_sources
-        tracker.sees_server = server.is_active
-        meter.prerendered = await server.prerendered(tracker)
+async def open_meter(tracker: Tracker, servers: Sequence[ServerLines], measures_all: bool = False) -> "CoverageMeter":
+    """Makes the meter of a side whose server is running. `servers` are the ways in which that is measured."""
+    meter = CoverageMeter(tracker, servers, measures_all)
+    tracker.list_built_sources = lambda: {path for server in servers for path in server.built_sources}
+    tracker.sees_server = any(server.is_active for server in servers)
+    for server in servers:
+        meter.prerendered |= await server.prerendered(tracker)
     return meter
 
 
 class CoverageMeter:
     """A visit is measured only after `start`. For any other, every method does nothing."""
 
-    def __init__(self, tracker: Tracker, server: ServerLines | None, measures_all: bool = False) -> None:
-        self.tracker, self._server = tracker, server
+    def __init__(self, tracker: Tracker, servers: Sequence[ServerLines], measures_all: bool = False) -> None:
+        self.tracker, self._servers = tracker, servers
         self.is_needed = measures_all or bool(tracker.files)
         self.new_functions: set[Function] = set()
         """The app's functions that steps have run for the first time. Whoever plays the steps takes them out."""
@@ -70,7 +71,9 @@ class CoverageMeter:
         self._profilers: WeakKeyDictionary[CDPSession, Profiler] = WeakKeyDictionary()
         self._workers: WeakKeyDictionary[CDPSession, list[Profiler]] = WeakKeyDictionary()
         self._scripts: dict[str, LoadedScript] = {}
-        self._cache = ProfilerCache(is_needed=measures_all or any(file.has_code for file in tracker.files))
+        self._cache = ProfilerCache(
+            is_needed=measures_all or any(file.scripts and file.has_code for file in tracker.files)
+        )
         self._loading, self._asking_server = asyncio.Lock(), asyncio.Lock()
         self._kept_for_pages: dict[str, Seen] = {}
 
@@ -148,10 +151,10 @@ class CoverageMeter:
 
     async def look_at_server(self) -> Seen:
         """Returns what the server ran since it was last asked."""
-        if not self._server:
-            return Seen()
+        seen = Seen()
         async with self._asking_server:
-            seen = await self._server.take(self.tracker)
+            for server in self._servers:
+                seen |= await server.take(self.tracker)
         # A module's top level runs only once, so it counts even if what made it run is not compared.
         for file, places in seen.ran.items():
             self.tracker.total.ran[file] |= {place for place, code in file.proofs(Code, places).items() if code.at_top}

@@ -95,6 +95,8 @@ def _explain_unmeasured(file: ChangedFile, tracker: Tracker, obstacles: Obstacle
         return tracker.explain(file) or file.unmeasurable
     if obstacles.only_calls:
         return ""
+    if file.kind == "server":
+        return "No server that could be measured runs code in this language." if tracker.is_left_out(file) else ""
     if not tracker.is_of_the_app(file):
         return "It lies outside the app's folder, and the app was not seen to use it."
     if file in tracker.v8.mismatched:

@@ -1,6 +1,7 @@
 """Keeps count of which changed lines have run, from the evidence of all sources."""
 
 from collections.abc import Callable
+from pathlib import PurePosixPath
 from typing import Any, Protocol
 
 from behaviordiff.changes.coverage.sources.assets import LoadedAssets
@@ -9,6 +10,7 @@ from behaviordiff.changes.coverage.sources.interface import Seen as Seen
 from behaviordiff.changes.coverage.sources.python_probes import PythonProbes
 from behaviordiff.changes.coverage.sources.rendered import RenderedText
 from behaviordiff.changes.coverage.sources.scripts import V8Counts
+from behaviordiff.changes.coverage.sources.server_marks import ServerMarks
 from behaviordiff.changes.coverage.sources.stylesheets import AppliedRules
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.hints.routes import is_route_of, route_of
@@ -25,11 +27,14 @@ class Tracker:
         self.total = Seen()
         self.v8 = V8Counts(files, project)
         self.python = PythonProbes(files, project)
+        self.server = ServerMarks(files, project)
         self.rules = AppliedRules(files, project)
         self.assets = LoadedAssets(files, project)
         self.page_sources = [self.rules, RenderedText(files, project), self.assets]
-        self.sources: list[CoverageSource[Any]] = [self.v8, self.python, *self.page_sources]
+        self.sources: list[CoverageSource[Any]] = [self.v8, self.python, self.server, *self.page_sources]
         self.sees_server = False
+        self.server_languages: set[str] = set()
+        """The suffixes of the server code that the running server can report on."""
         self.list_built_sources: Callable[[], set[str]] = set
         """Gives the files that the build's source maps name. The first call reads them all."""
 
@@ -69,7 +74,9 @@ class Tracker:
         return any(path.startswith(folder) for path in self.project.distances(file.path))
 
     def is_left_out(self, file: ChangedFile) -> bool:
-        """Whether the build's source maps show that it has none of this script."""
+        """Whether the build's source maps show that it has none of this script, or the server runs no such code."""
+        if file.kind == "server":
+            return PurePosixPath(file.path).suffix not in self.server_languages
         if file.kind != "script" or file.only_declares or SERVED_AS_IS.search(file.path) or file in self.total.nearness:
             return False
         server_may_load = self.sees_server and self.project.list_importers(file.path)

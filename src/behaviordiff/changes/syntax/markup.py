@@ -145,7 +145,7 @@ def _split_text(text: str, start: int, suffix: str) -> Iterator[_Piece]:
     for line in re.finditer(rf"[^\s{_GAP}][^\n{_GAP}]*", text):
         words = " ".join(line[0].split())
         # Markdown's marks and link targets do not reach the page, and its punctuation may be typeset.
-        shown = re.sub(r"\]\([^)]*\)|[^\w ]", _GAP, words) if suffix in (".md", ".mdx") else words
+        shown = re.sub(r"\]\([^)]*\)|[^\w ]", _GAP, words) if suffix in (".md", ".mdx", ".rst") else words
         shown = shown.replace("_", _GAP) if shown != words else shown
         yield _Piece(start + line.start(), words, _pick_longest_text(shown))
 

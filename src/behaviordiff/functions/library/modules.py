@@ -14,6 +14,8 @@ from behaviordiff.model.functions import DEFAULT_LANGUAGE, LANGUAGES, LanguageNa
 from behaviordiff.runner.checkout.files import list_files
 from behaviordiff.runner.checkout.sides import Checkout, Checkouts
 from behaviordiff.runner.stacks.node.recipe import find_output, read_package, write_recipe
+from behaviordiff.runner.stacks.node.stack import NodeStack
+from behaviordiff.runner.stacks.table import detect_stack
 
 MAX_TEXT_BYTES = 10_000_000
 _ASIDE = re.compile(
@@ -60,7 +62,7 @@ def has_nothing_to_serve(checkouts: Checkouts) -> bool:
 
 
 def _is_library(checkout: Checkout, changed_files: list[str]) -> bool:
-    if not checkout.root or not (folder := checkout.folder):
+    if not checkout.root or not (folder := checkout.folder) or detect_stack(checkout) is not NodeStack:
         return False
     recipe, package = write_recipe(checkout.root, folder, checkout.config), read_package(folder)
     framework, start = recipe.project.framework, recipe.project.scripts.get("start", "")

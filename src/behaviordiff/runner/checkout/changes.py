@@ -34,7 +34,7 @@ def track_changes(checkouts: Checkouts, compare_python: ComparePython | None = N
         [path for path, (old, new) in versions.items() if old and new is None],
     )
     project.edited_examples = find_edited_examples(versions)
-    from_docs = detect_stack(folder).publishes_docs(checkouts.pr)
+    from_docs = detect_stack(checkouts.pr).publishes_docs(checkouts.pr)
     files = read_changes(versions, project, from_docs, compare_python)
     project.not_counted = explain_uncounted(versions, files, project, from_docs)
     for path in sorted({*checkouts.changed_files} - versions.keys()):

@@ -54,7 +54,8 @@ class App:
             self._start = start
         else:
             raise RunError(
-                f"Nothing says how to serve the {self.side} side: it has no start script and no index.html.",
+                f"Nothing says how to serve the {self.side} side. It has no start script and no index.html, and is no "
+                "project of Django, Flask, FastAPI, Rails, Sinatra, Laravel, PHP, Go, Hugo, Jekyll, MkDocs or Sphinx.",
                 side=self.side,
                 step="start",
                 advice="In the config, set commands.start to a command that listens on $PORT, or static to a folder.",

@@ -51,8 +51,17 @@ class RunningServers:
         """None if the pr side is a URL."""
         return next((app.stack for app in self._apps if app.side == "pr"), None)
 
+    @property
+    def stacks(self) -> dict[Side, Stack]:
+        return {app.side: app.stack for app in self._apps}
+
+    @property
+    def owns_data(self) -> bool:
+        """Whether the run has made the databases, and so can put them back at any time."""
+        return any(app.stack.owns_data for app in self._apps)
+
     async def reset(self) -> None:
-        """Runs `commands.reset` on the sides that the run started, in turn, as they may share a database."""
+        """Puts back the data of the sides that the run started, in turn, as they may share a database."""
         for app in self._apps:
             await app.stack.reset()
 
@@ -100,14 +109,14 @@ async def serve(
     try:
         for checkout in sides:
             if checkout.folder:
-                stack = detect_stack(checkout.folder)(checkout, origin, logs, progress)
+                stack = detect_stack(checkout)(checkout, origin, logs, progress)
                 if measure:
                     stack.measure(changed)
                 apps.append(App(stack, origin, getattr(ports, checkout.side)))
         await together(app.build() for app in apps)
         config = checkouts.config
         # A restart would end the session of `setup`, which may not be able to run twice.
-        if config.explore and not (config.commands.reset or config.setup):
+        if config.explore and not (config.commands.reset or config.setup or any(app.stack.owns_data for app in apps)):
             await together(asyncio.to_thread(app.save_files) for app in apps)
         starting = [app.start(next((other for other in apps if other is not app), None), access) for app in apps]
         servers = await together([*starting, *(reach(each, each.url, access) for each in sides if each.url)])

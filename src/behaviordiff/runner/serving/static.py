@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+import httpx
 import uvicorn
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -20,6 +21,9 @@ from behaviordiff.runner.serving.site import CONTENT_TYPES, Site
 _HEADERS = {"Cache-Control": "max-age=3600", "Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
 # On every file, or a page that grows enough to be compressed would seem to have gained a header.
 _HEADERS |= {"Vary": "Accept-Encoding"}
+API_RETRIES = 7
+"""Each wait is twice the last, so the API has about half a minute to start."""
+_OWN_HEADERS = (b"content-length", b"transfer-encoding", b"connection", b"date", b"server")
 _GZIPPED_SIZES = range(500, 32_000_000)
 _ALREADY_PACKED = re.compile(r"audio/|video/|font/woff|image/(avif|gif|jpeg|png|webp)|application/g?zip")
 
@@ -29,18 +33,37 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--base-path", default="")
     parser.add_argument("--other", type=Path, help="the other side's folder")
+    parser.add_argument("--api-port", type=int, help="that of a server which gets the requests that find no file")
     options = parser.parse_args()
     other = Site(options.other.resolve()) if options.other else None
-    app = make_app(Site(options.folder.resolve()), unquote(options.base_path), other)
+    app = make_app(Site(options.folder.resolve()), unquote(options.base_path), other, options.api_port)
     uvicorn.run(app, port=int(os.environ["PORT"]), workers=1, lifespan="off", ws="none", timeout_keep_alive=600)
 
 
-def make_app(site: Site, prefix: str, other: Site | None) -> ASGIApp:
+def make_app(site: Site, prefix: str, other: Site | None, api_port: int | None = None) -> ASGIApp:
+    api = httpx.AsyncHTTPTransport(retries=API_RETRIES) if api_port else None
+
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         response = await run_in_threadpool(_respond, Request(scope), site, prefix, other)
+        if api and response.status_code in (404, 405):
+            response = await _ask_api(api, Request(scope, receive), api_port)
         await response(scope, receive, send)
 
     return app
+
+
+async def _ask_api(api: httpx.AsyncHTTPTransport, request: Request, port: int | None) -> Response:
+    path = request.scope["raw_path"] + b"?" + request.scope["query_string"]
+    url = httpx.URL(scheme="http", host="127.0.0.1", port=port, raw_path=path.removesuffix(b"?"))
+    sent = httpx.Request(request.method, url, headers=request.headers.raw, content=await request.body())
+    try:
+        answer = await api.handle_async_request(sent)
+        response = Response(b"".join([chunk async for chunk in answer.aiter_raw()]), answer.status_code)
+    except httpx.HTTPError:
+        return PlainTextResponse("The API gives no answer", 502)
+    headers = [(name.lower(), value) for name, value in answer.headers.raw]
+    response.raw_headers += [header for header in headers if header[0] not in _OWN_HEADERS]
+    return response
 
 
 def _respond(request: Request, site: Site, prefix: str, other: Site | None) -> Response:

@@ -11,6 +11,7 @@ from behaviordiff.concurrency import count_workers
 from behaviordiff.config.settings import Page
 from behaviordiff.model.sample import MISSING
 from behaviordiff.runner.discovery.pages import listed_pages
+from behaviordiff.sampling.follow.answers import answers_differ
 from behaviordiff.sampling.follow.scouting import ScoutedPage, scout
 from behaviordiff.sampling.follow.state import FollowState, WantedCode
 from behaviordiff.search import ranking
@@ -30,9 +31,13 @@ class PageSource:
         self._seconds_at_start: dict[Kind, float] = {}
         """The time that was left when each kind of scouting began, of which a share is reserved."""
         self._has_discovered = False
+        self._answering_otherwise: list[Page] = []
         tracker, project = state.meter.tracker, state.meter.tracker.project
         urls = [route for path in project.deleted if (route := route_of(path, project)) and "*" not in route]
         urls += [url for file in tracker.files for url in routes_declared_at(file, project)]
+        routes = {side: stack.routes for side, stack in state.workspace.running.stacks.items()}
+        self._routes = routes.get("pr", [])
+        urls += [url for url in routes.get("base", []) if url not in self._routes]
         self._named = [page for url in urls if (page := state.frontier.take_at(url))]
 
     def list_candidates(self) -> Iterator[Candidate]:
@@ -46,6 +51,10 @@ class PageSource:
                 yield Candidate(Kind.PROMISING_PAGE, page, partial(self._compare_if_only_pr_fails, page, result))
             elif page.name not in state.compared and self._runs_any(page, wanted):
                 yield Candidate(Kind.PROMISING_PAGE, page, partial(state.compare_page, page))
+        server_files = state.list_server_files()
+        for page in self._answering_otherwise if server_files else ():
+            yield Candidate(Kind.PROMISING_PAGE, page, partial(state.compare_page, page))
+        wanted = {file: [] for file in server_files} | wanted
         for url, files in state.meter.first_run_at.items():
             if files - state.explained and state.frontier.is_untried(url):
                 yield Candidate(Kind.REACHED_PAGE, ("reached", url), partial(self._compare_if_load_runs, url, files))
@@ -63,6 +72,7 @@ class PageSource:
             for entry in entries:
                 state.frontier.remember(entry.url, file.path)
         self._add_links()
+        state.frontier.add(self._routes)
         state.frontier.add(paths_in_source(state.meter.tracker.project))
         state.frontier.add(await listed_pages(self._sides["pr"].server, state.workspace.router.policy))
 
@@ -85,7 +95,10 @@ class PageSource:
             scout_best = partial(self._scout_best, Kind.RELEVANT_PAGE, without_page, best)
             yield Candidate(Kind.RELEVANT_PAGE, ("scout", self._loads), scout_best)
         reserve, likely_score = 0.0, -math.inf
-        if all(has_page):
+        if state.list_server_files():
+            # Any page may show them, and the servers' answers tell which does.
+            reserve = ranking.RESERVE_IF_SOME_HAVE_PAGES
+        elif all(has_page):
             reserve, likely_score = ranking.RESERVE_IF_ALL_HAVE_PAGES, self._score_to_be_likely(paths)
         elif any(has_page):
             reserve = ranking.RESERVE_IF_SOME_HAVE_PAGES
@@ -118,12 +131,26 @@ class PageSource:
         self._load_seconds += time.monotonic() - began
         for page, result in zip(batch, results, strict=True):
             is_relevant = any(state.frontier.relevance(page.url, path) >= ranking.RELEVANT for path in paths)
+            if state.list_server_files() and state.workspace.router.policy.may_open(page.url):
+                is_relevant = True
+                await self._note_answers(page)
             if result.redirect and is_relevant and self._sides["pr"].session.storage and not result.asks_for_password:
                 # A sign-in form sends away whoever is signed in already.
                 state.meter.looks.pop(page.name, None)
                 page = page.model_copy(update={"signed_in": False})
                 result = await scout(self._sides["pr"], page)
             self._note_scouted(page, result)
+
+    async def _note_answers(self, page: Page) -> None:
+        """Keeps the page for comparing if the servers answer differently, to the session or else to a stranger."""
+        workspace = self._state.workspace
+        stranger = page.model_copy(update={"signed_in": False, "name": f"{page.name} (signed out)"})
+        if workspace.data.is_own:
+            await workspace.data.begin_play()
+        if await answers_differ(workspace, page):
+            self._answering_otherwise.append(page)
+        elif page.signed_in and self._sides["pr"].session.storage and await answers_differ(workspace, stranger):
+            self._answering_otherwise.append(stranger)
 
     def _note_scouted(self, page: Page, result: ScoutedPage) -> None:
         state = self._state

@@ -97,7 +97,10 @@ class ScenarioSource:
         wanted = {
             file: left[file] for file in left if file in state.obstacles.explored and file.proofs(Code, left[file])
         }
-        for page in state.shown if wanted and self._data_turns < MAX_DATA_TURNS else ():
+        # Nothing tells which form leads to a file that cannot be measured.
+        blind = [file for file in state.list_server_files() if not file.changed]
+        wanted |= {file: [] for file in blind}
+        for page in state.shown if blind or (wanted and self._data_turns < MAX_DATA_TURNS) else ():
             if state.meter.looks[page.name].has_fields and not self._turns_taken[page, viewport]:
                 turn = _Turn((page, viewport), 1, wanted)
                 yield Candidate(Kind.DATA_EXPLORATION, (turn.view, 0), partial(self._take_data_turn, turn))

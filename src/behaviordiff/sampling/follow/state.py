@@ -8,6 +8,7 @@ from behaviordiff.changes.coverage.advice import Obstacles
 from behaviordiff.changes.coverage.builds import Builds
 from behaviordiff.changes.coverage.tracker import Seen
 from behaviordiff.changes.files import ChangedFile
+from behaviordiff.changes.project import OTHER_LANGUAGES
 from behaviordiff.changes.syntax.tokens import Code
 from behaviordiff.config.settings import Follow, Page, Viewport
 from behaviordiff.model.coverage import AddedViewport
@@ -100,6 +101,23 @@ class FollowState:
         }
         return {file: places for file, places in code.items() if places}
 
+    def list_server_files(self) -> list[ChangedFile]:
+        """Returns the changed files that may show in any page that a server makes, and have shown no difference."""
+        tracker, stack, explained = self.meter.tracker, self.workspace.running.pr_stack, self.explained
+        if not stack or "pr" in self.workspace.running.sites:
+            return []
+        return [
+            file
+            for file in tracker.files
+            if file not in explained
+            and tracker.is_of_the_app(file)
+            and (
+                (file.kind == "server" and not tracker.is_left_out(file))
+                or (stack.renders_pages and file.kind in ("markup", "build", "other"))
+                or (file.kind == "other" and file.path.endswith(OTHER_LANGUAGES))
+            )
+        ]
+
     def recall(self, wanted: WantedCode) -> dict[ChangedFile, list[Entry]]:
         """Returns for each file the scenarios with which earlier runs came nearest to this code."""
         find = self.workspace.corpus.find_nearest
@@ -151,6 +169,8 @@ class FollowState:
         self.budget.deadline += seconds
 
     async def _sample(self, page: Page, viewport: Viewport) -> None:
+        if self.workspace.data.is_own:
+            await self.workspace.data.begin_play()
         began, earlier = time.monotonic(), page.name in self.workspace.captured.differing
         self.loaded |= await sample_pages(self.workspace, [page], viewports=[viewport])
         if not earlier and page.name in self.workspace.captured.differing:

@@ -11,12 +11,12 @@ from behaviordiff.changes.coverage.tracker import Seen, Tracker
 from behaviordiff.changes.python_changes import compare_python, probes_of
 from behaviordiff.config.settings import Functions
 from behaviordiff.functions.languages.interface import CallCoverage, InstallPlan, Language, Reach
-from behaviordiff.functions.languages.python.environments import plan_environment, venv_of
-from behaviordiff.functions.languages.python.interpreters import choose_pythons, read_tree
 from behaviordiff.model.functions import Interpreter, Json, Library, Module
 from behaviordiff.model.record import Side
 from behaviordiff.runner.checkout.changes import track_changes
 from behaviordiff.runner.checkout.sides import Checkout, Checkouts
+from behaviordiff.runner.stacks.python.environments import plan_environment, venv_of
+from behaviordiff.runner.stacks.python.interpreters import choose_pythons, read_tree
 
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import[ \t]+(\([^)]*\)|.*)|import[ \t]+((\w+).*))")
 _START = (

@@ -9,6 +9,7 @@ from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
+from behaviordiff.changes.coverage.tracker import ServerLines
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.run import Progress
@@ -125,10 +126,13 @@ class NodeStack(Stack):
         return super().start(line, self.measurement.server_env(line, env) if self.measurement else env)
 
     def measure(self, changed: Sequence[ChangedFile]) -> None:
-        self.measurement = Measurement(self.checkout, self._project, self.scratch / "coverage", list(changed))
+        super().measure(changed)
+        # With no changed file, all is measured.
+        if not changed or any(file.scripts and file.has_code for file in changed):
+            self.measurement = Measurement(self.checkout, self._project, self.scratch / "coverage", list(changed))
 
-    def server_lines(self) -> Measurement | None:
-        return self.measurement
+    def server_lines(self) -> list[ServerLines]:
+        return [*super().server_lines(), *filter(None, [self.measurement])]
 
     def on_failure(self, command: Command) -> str | None:
         # A manager skips an optional package that it fails to download, so what was cached may be the cause.

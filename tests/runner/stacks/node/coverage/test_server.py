@@ -35,7 +35,7 @@ def measured(tmp_path, files, check, measure=True):
                 async with connect(running.servers[side]) as client:
                     return (await client.get(path)).text
 
-            measurement = running.pr_stack.server_lines()
+            (measurement,) = running.pr_stack.server_lines()
             await check(measurement and measurement.server, get)
 
     asyncio.run(run())

@@ -1,4 +1,4 @@
-"""Works out the commands that give one side of a Python library its virtual environment."""
+"""Works out the commands that give one side of a Python project its virtual environment."""
 
 import ast
 import os
@@ -12,10 +12,11 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from behaviordiff.functions.languages.python.interpreters import folders_upward, read_project
 from behaviordiff.runner.checkout.published import PIP
 from behaviordiff.runner.checkout.sides import Checkout
+from behaviordiff.runner.stacks.python.interpreters import folders_upward, read_project
 
+REQUIREMENTS = ("requirements.txt", "requirements/base.txt", "requirements/production.txt", "docs/requirements.txt")
 _FROM_PIP = {
     "index-url": "UV_INDEX_URL",
     "extra-index-url": "UV_EXTRA_INDEX_URL",
@@ -38,7 +39,7 @@ def plan_environment(checkout: Checkout, python: Path) -> tuple[str, dict[str, s
     if given and given.strip():
         # The user's own command may call pip.
         return f"{shlex.join([str(python), '-m', 'venv', str(venv)])} && {given}", env
-    create = [uv, "venv", "--quiet", "--no-project", "--no-config", "--python", str(python), str(venv)]
+    create = [uv, "venv", "--quiet", "--no-project", "--no-config", "--clear", "--python", str(python), str(venv)]
     steps = [[uv, *words] for words in _steps(checkout, venv)] if given is None else []
     return " && ".join(map(shlex.join, [create, *steps])), env | (_pip_settings() if steps else {})
 
@@ -60,7 +61,7 @@ def _steps(checkout: Checkout, venv: Path) -> list[list[str]]:
     named = [line for one in distributions(path=[str(folder)]) for line in one.requires or () if "extra ==" not in line]
     if named := named or project.get("project", {}).get("dependencies", []):
         return [[*install, "--", *named]]
-    return [[*install, "--requirement", "requirements.txt"]] if (folder / "requirements.txt").is_file() else []
+    return [[*install, "--requirement", name] for name in REQUIREMENTS if (folder / name).is_file()][:1]
 
 
 def _has_uv_lock(checkout: Checkout) -> bool:

@@ -1,10 +1,9 @@
-"""Finds the Python that a library asks for, and gets it where the machine has none."""
+"""Finds the Python that a project asks for, and gets it where the machine has none."""
 
 import configparser
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tomllib
@@ -14,7 +13,6 @@ from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
-import platformdirs
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 from uv import find_uv_bin
@@ -23,13 +21,13 @@ from behaviordiff.changes.syntax import python as syntax
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.functions import Interpreter
 from behaviordiff.model.record import Side
+from behaviordiff.runner.cache import cache_folder
 from behaviordiff.runner.checkout.sides import Checkout
-from behaviordiff.runner.environment import inherited_environment
 from behaviordiff.runner.stacks.node.ranges import overlap
+from behaviordiff.runner.toolchains.conda import FetchError, fetch, run_outside
 
 OLDEST = Version("3.9")
 """The worker's own code needs it."""
-ASK_SECONDS, FETCH_SECONDS = 60, 600
 _VERSION_MANAGERS = {
     "PYENV_ROOT": ("~/.pyenv", "versions/*"),
     "RUNNER_TOOL_CACHE": ("/opt/hostedtoolcache", "Python/*/*"),
@@ -43,11 +41,11 @@ _VERSION_MANAGERS |= {
 
 def choose_pythons(checkouts: Sequence[Checkout], progress: Callable[[str], None]) -> dict[Side, Interpreter]:
     """The same one for both sides if both allow it, so that no difference comes from Python itself."""
-    allowed = {one.side: _wanted_versions(one) for one in checkouts}
+    allowed = {one.side: wanted_versions(one) for one in checkouts}
     shared = SpecifierSet(",".join(map(str, allowed.values())))
     if allowed and _minors_in(shared):
-        return dict.fromkeys(allowed, _find_or_fetch(shared, checkouts[-1].side, progress))
-    return {side: _find_or_fetch(wanted, side, progress) for side, wanted in allowed.items()}
+        return dict.fromkeys(allowed, find_or_fetch(shared, checkouts[-1].side, progress))
+    return {side: find_or_fetch(wanted, side, progress) for side, wanted in allowed.items()}
 
 
 def read_tree(python: Path, source: bytes) -> dict[str, Any]:
@@ -78,8 +76,8 @@ def folders_upward(checkout: Checkout) -> list[Path]:
     return [one for one in (checkout.folder, *checkout.folder.parents) if one.is_relative_to(checkout.root)]
 
 
-def _wanted_versions(checkout: Checkout) -> SpecifierSet:
-    """What the package requires, narrowed to the minor version in `.python-version` if that is among them."""
+def wanted_versions(checkout: Checkout) -> SpecifierSet:
+    """What the package requires, narrowed to the minor version that a file pins, if that is among them."""
     if checkout.snippet:
         return SpecifierSet()
     try:
@@ -89,9 +87,9 @@ def _wanted_versions(checkout: Checkout) -> SpecifierSet:
             f"The {checkout.side} side's requires-python cannot be read: {error}", side=checkout.side
         ) from None
     if not _minors_in(required):
-        message = f"The {checkout.side} side needs Python {required}, and functions are called on {OLDEST} or newer."
+        message = f"The {checkout.side} side needs Python {required}, and the run works with {OLDEST} or newer."
         raise RunError(message, side=checkout.side, step="install")
-    files = [folder / ".python-version" for folder in folders_upward(checkout)]
+    files = [folder / name for folder in folders_upward(checkout) for name in (".python-version", "runtime.txt")]
     text = next((file.read_text(errors="replace") for file in files if file.is_file()), "")
     pin = re.search(r"^(?:c?python[-@]?)?(3\.\d+)", text, re.MULTILINE)
     pinned = required & f"=={pin[1]}.*" if pin else required
@@ -128,23 +126,23 @@ def _minors_in(wanted: SpecifierSet) -> list[str]:
     return [minor for minor in minors if any(f"{minor}.{patch}" in wanted for patch in range(30))]
 
 
-def _find_or_fetch(wanted: SpecifierSet, side: Side, progress: Callable[[str], None]) -> Interpreter:
+def find_or_fetch(wanted: SpecifierSet, side: Side, progress: Callable[[str], None]) -> Interpreter:
     if found := _find_installed(wanted):
         return found
-    minor, log = _minors_in(wanted)[0], ""
-    progress(f"{side}: fetching Python {minor}")
-    for words in _list_fetch_commands(minor, wanted):
-        done = _run(words, FETCH_SECONDS)
-        log += done.stderr
-        if not done.returncode and (found := _find_installed(wanted)):
-            return found
-    raise RunError(
-        f"The {side} side needs Python {wanted}, which is not installed and could not be fetched.",
-        side=side,
-        step="install",
-        log_tail=re.sub(r"(?<=://)[^/\s]*@", "", log[-1000:]),
-        advice=f"Install Python {minor} and put it on the PATH, for example with `uv python install {minor}`.",
-    )
+    minor = _minors_in(wanted)[0]
+    patches = [patch for patch in range(30) if f"{minor}.{patch}" in wanted]
+    spec = f"python >={minor}.{patches[0]},<={minor}.{patches[-1]}"
+    try:
+        prefix = fetch(spec, lambda: progress(f"{side}: fetching Python {minor}"))
+    except FetchError as error:
+        raise RunError(
+            f"The {side} side needs Python {wanted}, which is not installed and could not be fetched.",
+            side=side,
+            step="install",
+            log_tail=str(error),
+            advice=f"Install Python {minor} and put it on the PATH, for example with `uv python install {minor}`.",
+        ) from None
+    return next(_ask_versions([prefix / "bin/python3"]))
 
 
 def _find_installed(wanted: SpecifierSet) -> Interpreter | None:
@@ -160,8 +158,10 @@ def _list_installed() -> Iterator[Interpreter]:
     yield Interpreter(Path(sys.executable), ".".join(map(str, sys.version_info[:3])))
     for variable, (default, pattern) in _VERSION_MANAGERS.items():
         yield from _ask_versions(Path(os.environ.get(variable) or default).expanduser().glob(f"{pattern}/bin/python3"))
-    yield from _ask_versions(_cache_folder().glob("*/bin/python3"))
-    listed = _run([find_uv_bin(), "python", "list", "--only-installed", "--no-config", "--output-format", "json"])
+    yield from _ask_versions(cache_folder("toolchains").glob("python-*/bin/python3"))
+    listed = run_outside(
+        [find_uv_bin(), "python", "list", "--only-installed", "--no-config", "--output-format", "json"]
+    )
     found = json.loads(listed.stdout or "[]")
     yield from _ask_versions(Path(one["path"]) for one in found if one["implementation"] == "cpython")
 
@@ -169,35 +169,8 @@ def _list_installed() -> Iterator[Interpreter]:
 def _ask_versions(programs: Iterable[Path]) -> Iterator[Interpreter]:
     for program in sorted(programs):
         # A version manager's shim would choose again in the project's folder.
-        answer = _run(
+        answer = run_outside(
             [str(program), "-I", "-c", "import platform, sys; print(platform.python_version(), sys.executable)"]
         )
         version, _, executable = answer.stdout.strip().partition(" ")
         yield Interpreter(Path(executable), version)
-
-
-def _list_fetch_commands(minor: str, wanted: SpecifierSet) -> Iterator[list[str]]:
-    """A machine that has a client for conda-forge may reach only that."""
-    patches = [patch for patch in range(30) if f"{minor}.{patch}" in wanted]
-    versions = f">={minor}.{patches[0]},<={minor}.{patches[-1]}"
-    if conda := next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None):
-        place = ["--prefix", str(_cache_folder() / f"{minor}.{patches[0]}-{patches[-1]}")]
-        channel = ["--override-channels", "-c", "conda-forge"]
-        yield [conda, "create", "--yes", "--quiet", *place, *channel, f"python{versions}"]
-    yield [find_uv_bin(), "python", "install", "--no-config", "--no-bin", versions]
-
-
-def _cache_folder() -> Path:
-    return (
-        Path(os.environ.get("BEHAVIORDIFF_CACHE") or platformdirs.user_cache_dir("behaviordiff")).absolute() / "python"
-    )
-
-
-def _run(words: list[str], seconds: float = ASK_SECONDS) -> subprocess.CompletedProcess[str]:
-    """Outside the project, whose files must not choose what is run."""
-    try:
-        return subprocess.run(
-            words, cwd="/", env=inherited_environment(), capture_output=True, text=True, timeout=seconds, check=False
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return subprocess.CompletedProcess(words, 1, "", str(error))

@@ -1,0 +1,181 @@
+"""Reads Python, Ruby, PHP and Go into statements, which are what a server reports as run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import tree_sitter_go
+import tree_sitter_php
+import tree_sitter_python
+import tree_sitter_ruby
+from tree_sitter import Language, Node, Parser
+
+from behaviordiff.changes.syntax.tokens import Code, Span, Token
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """The types of node that matter in one language."""
+
+    language: Callable[[], object]
+    blocks: frozenset[str]
+    """Their named children are statements."""
+    functions: frozenset[str]
+    no_statements: frozenset[str] = frozenset()
+    """Children of a block of which a server reports nothing."""
+    runs_top_once: bool = True
+    """False where each request runs the whole file again."""
+
+
+def _types(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+GRAMMARS = {
+    ".py": Grammar(
+        tree_sitter_python.language, _types("module block"), _types("function_definition"), _types("case_clause")
+    ),
+    ".rb": Grammar(
+        tree_sitter_ruby.language,
+        _types("program body_statement block_body then else do begin ensure"),
+        _types("method singleton_method do_block block"),
+        _types("rescue else ensure"),
+    ),
+    ".php": Grammar(
+        tree_sitter_php.language_php,
+        _types("program compound_statement colon_block case_statement default_statement"),
+        _types("function_definition method_declaration anonymous_function"),
+        _types(
+            "php_tag php_end_tag text text_interpolation namespace_definition namespace_use_declaration "
+            "declare_statement function_definition class_declaration interface_declaration trait_declaration "
+            "enum_declaration const_declaration empty_statement"
+        ),
+        runs_top_once=False,
+    ),
+    ".go": Grammar(
+        tree_sitter_go.language,
+        _types("statement_list"),
+        _types("function_declaration method_declaration func_literal"),
+        _types("empty_statement"),
+    ),
+}
+_STRINGS = _types("string encapsed_string interpreted_string_literal raw_string_literal heredoc_body")
+_PAGE_TEXT = _types("text")
+_PUNCTUATION = _types("( ) [ ] { } , ; : end")
+
+
+@dataclass(eq=False)
+class Statement:
+    """A statement, with the part of the file that it proves to have run."""
+
+    span: Span
+    parent: "Statement | None"
+    function: Span | None
+    """The innermost function around it."""
+    class_name: str = ""
+    """That of the outermost Python class that it stands in or defines."""
+    needs_braces: bool = False
+    """Whether it is the whole body of a condition or a loop, with no block around it."""
+    children: list["Statement"] = field(default_factory=list)
+
+    @property
+    def head(self) -> Span:
+        """The part before the first statement inside it."""
+        return self.span[0], self.children[0].span[0] if self.children else self.span[1]
+
+
+class ServerCode:
+    """A file's statements in their order, and its tokens. Raises SyntaxError if it does not parse."""
+
+    def __init__(self, text: str, suffix: str) -> None:
+        self._text, self._grammar, self._suffix = text, GRAMMARS[suffix], suffix
+        self.statements: list[Statement] = []
+        self.page_texts: list[Span] = []
+        """In PHP, the HTML between the code."""
+        self._leaves: list[tuple[Span, Statement | None, Span | None]] = []
+        tree = Parser(Language(self._grammar.language())).parse(text.encode("utf-16-le"), encoding="utf16le")
+        if tree.root_node.has_error:
+            raise SyntaxError
+        self._read(tree.root_node, None, None)
+
+    def list_tokens(self) -> list[Token]:
+        tokens = []
+        for (start, end), statement, function in self._leaves:
+            text = self._text[start:end]
+            prover = self._find_prover(start, statement, function)
+            if self._suffix == ".py" and statement and statement.span[0] == start:
+                # Only its indentation tells which block a statement belongs to.
+                text = " " * len(_lineage(statement)) + text
+            spans = tuple(one.head for one in _lineage(prover))
+            at_top = not prover or (self._grammar.runs_top_once and not prover.function)
+            tokens.append(Token(_as_double_quoted(text), start, Code(spans, at_top), minor=text in _PUNCTUATION))
+        return tokens
+
+    def _find_prover(self, at: int, statement: Statement | None, function: Span | None) -> Statement | None:
+        """Returns the statement that shows the token at this offset to have run. None if any of the file's does.
+
+        An `else if` or a `case` stands between two statements, and counts once the one after it has run.
+        """
+        is_in_head = statement is not None and at < statement.head[1]
+        is_signature = function is not None and (not statement or statement.span[0] < function[0])
+        if statement and is_in_head and not (is_signature and self._suffix in (".php", ".go")):
+            return statement
+        end = function[1] if function and is_signature else statement.span[1] if statement else 0
+        candidates = statement.children if statement else self.statements
+        return next((one for one in candidates if at <= one.span[0] < end), statement)
+
+    def _read(self, node: Node, statement: Statement | None, function: Span | None) -> None:
+        span = node.start_byte // 2, node.end_byte // 2
+        if node.type == "comment" or _is_docstring(node) or span[0] == span[1]:
+            return
+        needs_braces = self._suffix == ".php" and _is_bare_body(node)
+        if needs_braces or self._is_statement(node):
+            inner = Statement(span, statement, function, _name_class(node, statement), needs_braces)
+            if statement:
+                statement.children.append(inner)
+            self.statements.append(statement := inner)
+        if node.type in self._grammar.functions:
+            function = span
+        if self._suffix == ".php" and node.type in _PAGE_TEXT:
+            self.page_texts.append(span)
+        elif node.type in _STRINGS or not node.children:
+            if self._text[span[0] : span[1]].strip():
+                self._leaves.append((span, statement, function))
+        else:
+            for child in node.children:
+                self._read(child, statement, function)
+
+    def _is_statement(self, node: Node) -> bool:
+        parent = node.parent
+        if not parent or not node.is_named or node.type in self._grammar.no_statements:
+            return False
+        is_case_label = parent.type == "case_statement" and parent.child_by_field_name("value") == node
+        # In Ruby's `return if done`, the line runs whether or not its first part does.
+        is_modified = parent.type.endswith("_modifier") and parent.child_by_field_name("body") == node
+        return is_modified or (parent.type in self._grammar.blocks and not is_case_label)
+
+
+def _lineage(statement: Statement | None) -> list[Statement]:
+    return [statement, *_lineage(statement.parent)] if statement else []
+
+
+def _is_docstring(node: Node) -> bool:
+    return node.type == "expression_statement" and [child.type for child in node.children] == ["string"]
+
+
+def _is_bare_body(node: Node) -> bool:
+    is_body = node.parent is not None and node.parent.child_by_field_name("body") == node
+    return is_body and node.type.endswith("_statement") and node.type not in ("compound_statement", "if_statement")
+
+
+def _name_class(node: Node, outer: Statement | None) -> str:
+    if outer and outer.class_name:
+        return outer.class_name
+    definition = node.child_by_field_name("definition") or node
+    name = definition.child_by_field_name("name") if definition.type == "class_definition" else None
+    return name.text.decode("utf-16-le") if name and name.text else ""
+
+
+def _as_double_quoted(text: str) -> str:
+    """Spells a simple string as scripts' tokens do, which is how the search finds values to type."""
+    is_simple = len(text) > 1 and text[0] == text[-1] == "'" and not set(text[1:-1]) & set("\"'\\$#")
+    return f'"{text[1:-1]}"' if is_simple else text

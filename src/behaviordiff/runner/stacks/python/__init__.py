@@ -1,0 +1,1 @@
+"""Python: its interpreters and environments, and the stacks that run on it."""

@@ -1,0 +1,1 @@
+"""The programs that a project needs and the machine may lack."""

@@ -118,3 +118,31 @@ def test_a_worker_that_only_fills_a_cache_is_left_out_of_scenarios(tmp_path):
     report = run(tmp_path)
     assert len(report["findings"]) == 1
     assert any("ran without it" in note["text"] for note in report["notes"])
+
+
+def test_a_difference_behind_a_renamed_control_is_confirmed(tmp_path):
+    page = HEAD + "<button id=add>{}</button><p id=count></p><script src=/app.js></script>"
+    script = 'add.onclick = () => {{\n  count.textContent = "{} in the basket";\n}};'
+    write(
+        tmp_path,
+        {"index.html": (page.format("Add"), page.format("Buy")), "app.js": (script.format(1), script.format(11))},
+    )
+    report = run(tmp_path)
+    assert [one["witness"]["steps"] for one in report["findings"] if one["witness"]] == [['Click button "Add"']]
+    assert not report["doubts"]
+
+
+def test_a_new_route_of_a_single_page_app_is_a_new_page_and_its_request_is_made_to_fail(tmp_path):
+    routes = 'const views = {{ "/": () => "<h1>Seeds and bulbs for every garden</h1>"{} }};\n'
+    routes += "app.innerHTML = views[location.pathname]?.() ?? `<p>There is nothing at ${{location.pathname}}</p>`;"
+    soil = """,\n"/soil": () => {
+      fetch("/soil.json").then((answer) => answer.json()).then((soil) => app.append(soil.kinds.join()));
+      return "<h1>All that there is to know of soil</h1>";
+    }"""
+    shell = "<!doctype html><html lang=en><title>Shop</title><link rel=icon href=data:,><main id=app></main>"
+    files = {"index.html": f"{shell}<script src=/app.js></script>", "soil.json": '{"kinds": ["Peat"]}'}
+    write(tmp_path, files | {"app.js": (routes.format(""), routes.format(soil))}, pages=["/", "/soil"])
+    titles = [one["title"] for one in run(tmp_path)["findings"] if one["page"] == "soil"]
+    assert "The page is new: on base it shows the page for unknown addresses" in titles
+    assert len(titles) == 2
+    assert any("GET /soil.json answers 500" in title and "TypeError" in title for title in titles), titles

@@ -68,7 +68,11 @@ def differs(base: str, pr: str, noise: BuildNoise) -> bool:
         return False
     base_words, pr_words = _WORD.findall(base), _WORD.findall(pr)
     for tag, start, end, pr_start, pr_end in _blocks(base_words, pr_words):
-        old, new = "".join(base_words[start:end]).strip(), "".join(pr_words[pr_start:pr_end]).strip()
+        old, new = "".join(base_words[start:end]), "".join(pr_words[pr_start:pr_end])
+        if old != new and old.strip() == new.strip() and not varies(old) and base_words[start - 1 : start] == ['"']:
+            # A space at the start of a quoted value, as in stored JSON, is part of the value.
+            return True
+        old, new = old.strip(), new.strip()
         if tag != "equal" and not (_covers(old, new) or _covers(new, old) or noise.same(old, new)):
             return True
     return False

@@ -83,7 +83,7 @@ class ServerStack(Stack):
     def measure(self, changed: Sequence[ChangedFile]) -> None:
         super().measure(changed)
         if self._assets:
-            self._assets.measure([file for file in changed if file.kind != "server"] or changed)
+            self._assets.measure(changed)
             self._assets.marks = None
 
     def server_lines(self) -> list[ServerLines]:

@@ -214,6 +214,8 @@ def _compare_versions(path: str, kind: Kind, old: bytes, new: bytes, python: Com
 def _compare_tokens(path: str, kind: Kind, old: str, new: str) -> ChangedFile:
     """Parses both versions, and returns the new one with its changed and removed tokens filled in."""
     before, after = _parse_file(path, kind, old), _parse_file(path, kind, new)
+    if [token.text for token in before.tokens] == [token.text for token in after.tokens]:
+        return after
     hunks = find_hunks(before.text.lines, after.text.lines)
     # Lines come first, so that no token is paired with one far away. Tokens then tell what in them changed.
     for lines in _join_close_hunks(hunks):

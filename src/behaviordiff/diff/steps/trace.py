@@ -77,6 +77,9 @@ def diff_traces(base: Sequence[Trace], pr: Sequence[Trace], noise: BuildNoise) -
         old, new = ([trace.steps[number] for trace in side] for side in (base, pr))
         if new[0].taken_by == "base":
             break
+        if new[0].taken_by == "pr" and not number:
+            # No capture reports the errors of a new page, so they must still be new at the step that opens it.
+            new = [step.model_copy(update={"messages": [], "requests": []}) for step in new]
         differences = diff_step(old, new, noise, known)
         found = [one for one in differences.found if number or one.key == "emitted"]
         if new[0].taken_by == "pr":

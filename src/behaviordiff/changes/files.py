@@ -73,6 +73,11 @@ class ChangedFile:
     def has_code(self) -> bool:
         return any(isinstance(token.proof, Code) for token in self.changed)
 
+    @property
+    def has_script_code(self) -> bool:
+        """Whether it has changed code that V8 runs."""
+        return self.has_code and self.kind != "server"
+
     @cached_property
     def only_declares(self) -> bool:
         """Whether it has no function and no branch."""

@@ -134,7 +134,10 @@ def _find_given_name(tree: Tree, node: Node) -> str:
     if node.tag in ("input", "select", "textarea"):
         labels = [above for above in node.lineage() if above.tag == "label"]
         if "id" in attributes:
-            labels += [other for other in tree.elements if other.attributes.get("for") == attributes["id"]]
+            named = [other for other in tree.elements if other.attributes.get("for") == attributes["id"]]
+            # Where a component gives all its fields one id, a field's own label is the one in the same box.
+            boxes = node.lineage()
+            labels += sorted(named, key=lambda other: next(at for at, box in enumerate(boxes) if box.holds(other)))
         own = [
             child.text or text_of(tree, child) for one in labels[:1] for child in one.children if not child.holds(node)
         ]

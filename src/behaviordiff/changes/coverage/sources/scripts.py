@@ -81,7 +81,7 @@ class V8Counts(CoverageSource[tuple[LoadedScript, ScriptCoverage]]):
         """Finds the changed files in a script, and plans its probes."""
         script = LoadedScript(Text(source), source_map)
         for file in self.files:
-            if file.has_code:
+            if file.has_script_code:
                 self._place(file, url, script)
         name = PurePosixPath(urlsplit(url).path).name
         if not source_map and re.search(r"\.[cm]?js$", name) and not script.placements:

@@ -128,7 +128,7 @@ class NodeStack(Stack):
     def measure(self, changed: Sequence[ChangedFile]) -> None:
         super().measure(changed)
         # With no changed file, all is measured.
-        if not changed or any(file.scripts and file.has_code for file in changed):
+        if not changed or any(file.has_script_code for file in changed):
             self.measurement = Measurement(self.checkout, self._project, self.scratch / "coverage", list(changed))
 
     def server_lines(self) -> list[ServerLines]:

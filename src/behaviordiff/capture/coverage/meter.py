@@ -71,9 +71,7 @@ class CoverageMeter:
         self._profilers: WeakKeyDictionary[CDPSession, Profiler] = WeakKeyDictionary()
         self._workers: WeakKeyDictionary[CDPSession, list[Profiler]] = WeakKeyDictionary()
         self._scripts: dict[str, LoadedScript] = {}
-        self._cache = ProfilerCache(
-            is_needed=measures_all or any(file.has_script_code for file in tracker.files)
-        )
+        self._cache = ProfilerCache(is_needed=measures_all or any(file.has_script_code for file in tracker.files))
         self._loading, self._asking_server = asyncio.Lock(), asyncio.Lock()
         self._kept_for_pages: dict[str, Seen] = {}
 

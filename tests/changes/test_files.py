@@ -85,7 +85,7 @@ def test_docs_tests_and_tooling_do_not_count(path):
 @pytest.mark.parametrize(
     ("path", "content", "reason"),
     [
-        ("server/tax.rb", b"two", "Only scripts"),
+        ("server/Tax.java", b"two", "languages that the run knows"),
         ("package.json", b"{}", "how the app is built"),
         ("vendor.js", b"a();" * 2000, "minified"),
     ],

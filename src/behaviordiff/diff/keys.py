@@ -32,6 +32,7 @@ _ELEMENTS: dict[ElementEvent, str] = {
     "overflows": "The page now scrolls sideways by {distance}: {subject} overflows it",
     "shifted": "{subject}: moved {distance}",
     "locked": "{subject} no longer scrolls",
+    "broken-text": "{subject} shows a broken value",
     "repainted": "{subject}: {its} pixels changed",
     "repainted-out-of-view": "{subject}: pixels changed (scrolled out of view)",
     "text-redrawn": "{subject}: {its} text is drawn differently, in the same style",

@@ -1,9 +1,13 @@
 const OFFERS = [
-  "Sencha from Shizuoka",
-  "Assam from Dibrugarh",
-  "Oolong from Nantou",
-  "Keemun from Anhui",
-  "Ceylon from Uva",
+  "Sencha from Shizuoka, steamed in April and best brewed at seventy degrees",
+  "Assam from Dibrugarh, picked in June, malty and strong enough for milk",
+  "Oolong from Nantou, rolled by hand and good for four infusions",
+  "Keemun from Anhui, smooth, with a little smoke and cocoa",
+  "Ceylon from Uva, brisk and bright, the one for iced tea",
+  "Darjeeling from Kurseong, the first flush of March, light and floral",
+  "Genmaicha from Kyoto, green leaves mixed with toasted rice",
+  "Pu-erh from Yunnan, pressed into cakes and aged for five years",
+  "Silver Needle from Fuding, nothing but buds, dried in the sun",
 ];
 
 // Scores every offer on the main thread, for 600 ms, to choose one.

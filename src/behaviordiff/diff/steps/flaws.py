@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from behaviordiff.diff.dom import names
 from behaviordiff.diff.dom.tree import Node, Tree
+from behaviordiff.diff.keys import key_of
 from behaviordiff.diff.noise.words import readable
 from behaviordiff.diff.steps.signals import Difference
 from behaviordiff.model.findings.evidence import ElementChange, ViolationChange
@@ -35,7 +36,7 @@ def _list_flaws(step: Step) -> Iterator[Difference]:
 def _describe_broken_text(tree: Tree, broken: BrokenText) -> Difference:
     node, text = tree.elements[broken.element], readable(broken.text, 120)
     seen = ElementChange(subject=names.place_of(node), change="broken-text", other=text)
-    key = f"broken-text {broken.value} {seen.subject}"
+    key = f"{key_of(seen)}: {broken.value}"
     finding = _finding(tree, node, category="dom", rule="broken-text", evidence=seen, key=key, after=text)
     return Difference(key, frozenset(), finding, "shows no such text", f'shows "{text}"')
 

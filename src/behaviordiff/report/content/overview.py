@@ -209,5 +209,5 @@ def _group_remarks(remarks: list[Remark]) -> list[GroupedRemark]:
 
 def _name_doubt(doubt: Remark) -> str:
     if doubt.category == "network":
-        return "data fails to load on both sides"
+        return "a request fails on both sides"
     return "server data drifts" if doubt.flow else "a difference did not repeat"

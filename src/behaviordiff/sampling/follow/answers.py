@@ -1,6 +1,7 @@
 """Asks both servers for a page without the browser, which costs little and tells whether to compare it."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable
 from contextlib import suppress
 
@@ -17,15 +18,18 @@ _TOKEN = re.compile(r"(?=[\w.=+-]*\d)[\w.=+-]{16,}")
 _PER_REQUEST = "//input[@type='hidden']/@value | //meta/@content | //@nonce"
 
 
-async def answers_differ(workspace: Workspace, page: Page) -> bool:
-    """Tells whether the sides' answers differ in what the base says alike each time."""
+async def compare_answers(workspace: Workspace, page: Page) -> set[Hashable]:
+    """Returns the parts in which the sides' answers differ, of those that the base says alike each time."""
     base, pr, again = [await _fetch_parts(workspace, side, page) for side in (*SIDES, "base")]
     if workspace.meter:
         # What these requests ran was not compared.
         await workspace.meter.look_at_server()
     if len(base) != len(again):
-        return False
-    return len(base) != len(pr) or any(old == repeat != new for old, new, repeat in zip(base, pr, again, strict=True))
+        return set()
+    if len(base) == len(pr):
+        return {(old, new) for old, new, repeat in zip(base, pr, again, strict=True) if old == repeat != new}
+    removed, added = (Counter(base) & Counter(again)) - Counter(pr), Counter(pr) - (Counter(base) | Counter(again))
+    return {(part, None) for part in removed} | {(None, part) for part in added}
 
 
 async def _fetch_parts(workspace: Workspace, side: Side, page: Page) -> list[Hashable]:

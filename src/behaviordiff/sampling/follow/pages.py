@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import partial
 
 from behaviordiff.changes.files import ChangedFile
@@ -11,7 +11,7 @@ from behaviordiff.concurrency import count_workers
 from behaviordiff.config.settings import Page
 from behaviordiff.model.sample import MISSING
 from behaviordiff.runner.discovery.pages import listed_pages
-from behaviordiff.sampling.follow.answers import answers_differ
+from behaviordiff.sampling.follow.answers import compare_answers
 from behaviordiff.sampling.follow.scouting import ScoutedPage, scout
 from behaviordiff.sampling.follow.state import FollowState, WantedCode
 from behaviordiff.search import ranking
@@ -32,6 +32,7 @@ class PageSource:
         """The time that was left when each kind of scouting began, of which a share is reserved."""
         self._has_discovered = False
         self._answering_otherwise: list[Page] = []
+        self._answer_differences: set[Hashable] = set()
         tracker, project = state.meter.tracker, state.meter.tracker.project
         urls = [route for path in project.deleted if (route := route_of(path, project)) and "*" not in route]
         urls += [url for file in tracker.files for url in routes_declared_at(file, project)]
@@ -142,15 +143,17 @@ class PageSource:
             self._note_scouted(page, result)
 
     async def _note_answers(self, page: Page) -> None:
-        """Keeps the page for comparing if the servers answer differently, to the session or else to a stranger."""
+        """Keeps the page for comparing if the servers' answers differ in a new way, for the session or a stranger."""
         workspace = self._state.workspace
         stranger = page.model_copy(update={"signed_in": False, "name": f"{page.name} (signed out)"})
         if workspace.data.is_own:
             await workspace.data.begin_play()
-        if await answers_differ(workspace, page):
-            self._answering_otherwise.append(page)
-        elif page.signed_in and self._sides["pr"].session.storage and await answers_differ(workspace, stranger):
-            self._answering_otherwise.append(stranger)
+        for asked in (page, stranger) if page.signed_in and self._sides["pr"].session.storage else (page,):
+            if differences := await compare_answers(workspace, asked):
+                if not differences <= self._answer_differences:
+                    self._answer_differences |= differences
+                    self._answering_otherwise.append(asked)
+                return
 
     def _note_scouted(self, page: Page, result: ScoutedPage) -> None:
         state = self._state

@@ -98,7 +98,7 @@ class ScenarioSource:
             file: left[file] for file in left if file in state.obstacles.explored and file.proofs(Code, left[file])
         }
         # Nothing tells which form leads to a file that cannot be measured.
-        blind = [file for file in state.list_server_files() if not file.changed]
+        blind = [file for file in state.list_server_files() if not file.changed and file not in state.explained]
         wanted |= {file: [] for file in blind}
         for page in state.shown if blind or (wanted and self._data_turns < MAX_DATA_TURNS) else ():
             if state.meter.looks[page.name].has_fields and not self._turns_taken[page, viewport]:

@@ -102,8 +102,10 @@ class FollowState:
         return {file: places for file, places in code.items() if places}
 
     def list_server_files(self) -> list[ChangedFile]:
-        """Returns the changed files that may show in any page that a server makes, and have shown no difference."""
-        tracker, stack, explained = self.meter.tracker, self.workspace.running.pr_stack, self.explained
+        """Returns the changed files that may yet show a difference in any page that a server makes."""
+        tracker, stack = self.meter.tracker, self.workspace.running.pr_stack
+        # One such file often makes many pages, so a difference on one says nothing of its other changed lines.
+        explained = {file for file in self.explained if len(set(map(file.line_of, range(len(file.changed))))) == 1}
         if not stack or "pr" in self.workspace.running.sites:
             return []
         return [

@@ -35,8 +35,8 @@ def measured(tmp_path, files, check, measure=True):
                 async with connect(running.servers[side]) as client:
                     return (await client.get(path)).text
 
-            (measurement,) = running.pr_stack.server_lines()
-            await check(measurement and measurement.server, get)
+            measurements = running.pr_stack.server_lines()
+            await check(measurements[0].server if measurements else None, get)
 
     asyncio.run(run())
 

@@ -11,7 +11,7 @@ from behaviordiff.scenarios.suggestions import Suggestions
 from behaviordiff.scenarios.targets import find_control, kind_of
 from behaviordiff.scenarios.values import ordinary_values
 
-RETREAT = re.compile(r"\b(back|previous|cancel|reset|clear|close|copy)\b", re.IGNORECASE)
+RETREAT = re.compile(r"\b(back|previous|cancel|reset|clear|close|dismiss|copy)\b|^[×✕✖x]$", re.IGNORECASE)
 
 
 def list_moves(page_controls: PageControls, suggestions: Suggestions, has_touch: bool = False) -> list[Move]:

@@ -39,7 +39,7 @@ class TriedMoves:
         """The untried controls in rows that the app brought with it. Their data may take them down another path."""
         self._marks: set[Hashable] = set()
         self._tries: Counter[str] = Counter()
-        self._siblings: Counter[str] = Counter()
+        self._siblings: Counter[Hashable] = Counter()
         self._values: Counter[str] = Counter()
         """How often each kind of field was filled."""
         self._rows: Counter[str] = Counter()
@@ -65,7 +65,7 @@ class TriedMoves:
         self._rows[move.family] += self.new_rows.pop(move.row, None) is not None
         self.effects[move.family] += changed
         if target := move.action.target:
-            self._siblings[target.shape] += kind_of(target) not in self.used
+            self._siblings[_sibling_key(move)] += kind_of(target) not in self.used
             self._values[kind_of(target)] += bool(move.entry)
             self.used.add(kind_of(target))
 
@@ -75,7 +75,7 @@ class TriedMoves:
 
     def _novelty(self, state: Hashable, move: Move) -> float:
         if not self._tries[move.family] and move.usual:
-            siblings = self._siblings[move.action.target.shape] if move.action.target else 0
+            siblings = self._siblings[_sibling_key(move)] if move.action.target else 0
             return (
                 ranking.NEW_CONTROL * move.weight / (1 + max(0, siblings - ranking.FEW_SIBLINGS) / ranking.FEW_SIBLINGS)
             )
@@ -127,6 +127,13 @@ class TriedMoves:
         if move.action.use == "reload":
             return ranking.RELOAD_WITH_STORED_STATE if self.survives_reload else ranking.RELOAD
         return (1 if move.doubtful else move.weight) * max(ranking.NO_EFFECT, effects / max(1, tries))
+
+
+def _sibling_key(move: Move) -> Hashable:
+    """Returns a key that is equal for controls which run the same code, as the sliders of a mixer do."""
+    if move.control and move.control.listeners:
+        return move.control.target.role, tuple(move.control.listeners), tuple(move.control.owners[:3])
+    return move.action.target and move.action.target.shape
 
 
 def matters(move: Move, changed: bool) -> bool:

@@ -33,6 +33,8 @@ class Project:
         """The changed files in which nothing has to run."""
         self.edited_examples: list[str] = []
         """The values that the diff adds to its tests, or takes out of them."""
+        self.definitions: dict[str, list[str]] = {}
+        """By path, the names and addresses of the classes and functions in which a server's code changed."""
         self._distances: dict[str, dict[str, int]] = {}
 
     @cached_property

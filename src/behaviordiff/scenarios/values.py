@@ -29,6 +29,7 @@ BY_HINT = {
     r"\btel\b|phone": ("2025550143", "+44 20 7946 0018"),
     r"\bzip|postal|post ?code": ("10001", "94105"),
     r"cc-number|card.?number": ("4242424242424242", "5555555555554444"),
+    r"(?<![a-z])date(?![a-z])|birthday": ("2000-02-29", "2030-06-15"),
     r"numeric|decimal|amount|quantity|\bage\b": ("3", "42"),
 }
 WORDS = ("Apple", "Blue moon")

@@ -2,8 +2,9 @@
 
 import pytest
 
+from behaviordiff.changes.coverage.tracker import Tracker
 from behaviordiff.changes.files import read_changes
-from behaviordiff.changes.hints.routes import paths_in_source, route_of, routes_declared_at
+from behaviordiff.changes.hints.routes import paths_in_source, relevance, route_of, routes_declared_at
 from behaviordiff.changes.project import Project
 
 
@@ -55,3 +56,18 @@ def test_a_changed_entry_of_a_router_names_its_page():
     old, new = (f'const routes = [{{ path: "/a" }}, {{ meta: {{ title: "{name}" }}, path: "/b" }}];' for name in "XY")
     (file,) = read_changes({"web/router.js": (old.encode(), new.encode())})
     assert routes_declared_at(file, project({})) == ["/b"]
+
+
+@pytest.mark.parametrize(
+    ("code", "best"),
+    [
+        ("class GenreDelete(DeleteView):\n    success_url = {}\n", "/catalog/genre/1/delete/"),
+        ("class RegistrationForm(Form):\n    email = Field({})\n", "/auth/register"),
+        ("@app.get('/catalog/books')\ndef show():\n    return {}\n", "/catalog/books/"),
+    ],
+)
+def test_the_names_around_changed_server_code_lead_to_its_page(code, best):
+    files = read_changes({"shop/views.py": (code.format(1).encode(), code.format(2).encode())})
+    known = Tracker(files, project({"shop/views.py": code.format(2)})).project
+    urls = ["/catalog/", "/catalog/books/", "/catalog/genre/1", "/catalog/genre/1/delete/", "/auth/", "/auth/register"]
+    assert max(urls, key=lambda url: relevance(url, "shop/views.py", known)) == best

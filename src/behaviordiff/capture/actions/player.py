@@ -280,8 +280,8 @@ class Player:
         if self._watched:
             await asyncio.sleep(WATCHING_SECONDS)
         tab, is_popup = self.observer.tab, self.observer.tab is not self.visit
-        # A scenario ends at the browser's own error page.
-        if tab.page.is_closed() or not tab.page.url.startswith("http"):
+        # A scenario ends at an error page, whose controls are the browser's or a debugger's.
+        if tab.page.is_closed() or not tab.page.url.startswith("http") or (tab.status or 0) >= 500:
             return
         await read_links(tab)
         listed = await list_controls(tab, None if is_popup else self.page.selector, is_popup)

@@ -13,7 +13,7 @@ from behaviordiff.changes.coverage.sources.scripts import V8Counts
 from behaviordiff.changes.coverage.sources.server_marks import ServerMarks
 from behaviordiff.changes.coverage.sources.stylesheets import AppliedRules
 from behaviordiff.changes.files import ChangedFile
-from behaviordiff.changes.hints.routes import is_route_of, route_of
+from behaviordiff.changes.hints.routes import is_route_of, list_definitions, route_of
 from behaviordiff.changes.kinds import SERVED_AS_IS
 from behaviordiff.changes.project import Project
 from behaviordiff.changes.syntax.tokens import Rule
@@ -24,6 +24,7 @@ class Tracker:
 
     def __init__(self, files: list[ChangedFile], project: Project) -> None:
         self.files, self.project = files, project
+        project.definitions = {file.path: list_definitions(file) for file in files if file.kind == "server"}
         self.total = Seen()
         self.v8 = V8Counts(files, project)
         self.python = PythonProbes(files, project)

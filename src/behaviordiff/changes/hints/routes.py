@@ -30,6 +30,9 @@ _GENERIC_WORDS = {
     "src", "app", "index", "page", "route", "component", "feature", "lib", "view", "html", "ui", "main", "layout",
     "tsx", "jsx", "ts", "js", "vue", "svelte", "css", "iframe", "id", "mode", "story", "storie",
 }  # fmt: skip
+_DEFINITION = re.compile(r"""\b(?:class|def|function|func(?: \([^)]*\))?)\s+(\w+)|["'](/[\w/<>{}:-]+)["']""")
+STEM_LETTERS = 5
+"""So that `RegistrationForm` leads to `/register`."""
 OWN_ROUTE, LAYOUT_ROUTE, ROOT_ROUTE = 3, 1, 0.1
 NO_SUCH_PAGE = "/not-found"
 """An address that makes a single-page app show its page for unknown addresses."""
@@ -72,6 +75,13 @@ def routes_declared_at(file: ChangedFile, project: Project) -> list[str]:
     return _addresses(list(dict.fromkeys(entries)), project)
 
 
+def list_definitions(file: ChangedFile) -> list[str]:
+    """Returns the names and the addresses that head the server code around each change, such as `GenreDelete`."""
+    heads = {token.proof.spans for token in file.changed if isinstance(token.proof, Code)}
+    texts = (" ".join(file.text.value[start:end] for start, end in spans) for spans in sorted(heads))
+    return list(dict.fromkeys(" ".join(map("".join, _DEFINITION.findall(text))) for text in texts))
+
+
 def _addresses(paths: list[str], project: Project) -> list[str]:
     """Returns the URL of each path that has no parameter, with `/#/` in front where the app has a hash router."""
     sources = (text for path, text in project.sources.items() if path.startswith(project.app_folder))
@@ -91,7 +101,15 @@ def relevance(url: str, path: str, project: Project) -> float:
             else:
                 score += LAYOUT_ROUTE if "**" in route else OWN_ROUTE
         best = max(best, score / (1 + distance / 2))
+    # One file of views or forms serves many pages, and only the names in it tell which.
+    page_stems = _stems_of(url)
+    for stems in map(_stems_of, project.definitions.get(path, ())):
+        best = max(best, OWN_ROUTE * len(stems & page_stems) / max(1, len(stems | page_stems)))
     return best
+
+
+def _stems_of(text: str) -> set[str]:
+    return {word[:STEM_LETTERS] for word in words_of(text)}
 
 
 def is_route_of(route: str, url: str) -> bool:

@@ -12,6 +12,7 @@ from behaviordiff.capture.world.request_guard import RequestGuard
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.diff.steps.uses import reports_arrival
 from behaviordiff.model.steps.trace import Step
+from behaviordiff.model.wording import format_count
 from behaviordiff.sampling.explore.divergences import ActionDivergence
 from behaviordiff.sampling.explore.generating import Goal, extend_scenario, remember_functions
 from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair, with_excuses
@@ -83,7 +84,7 @@ async def explore_in_full(
         async with open_exploration(workspace, page, viewport, name, seconds, reported, max_witnesses) as exploration:
             await exploration.pursue(Goal(explorer, math.ceil(settings.scenario_budget * share)))
         exploration.save(log := exploration.summarize(explorer))
-        workspace.progress(f"Explored {title}: {len(log.scenarios)} scenarios {count}")
+        workspace.progress(f"Explored {title}: {format_count(len(log.scenarios), 'scenario')} {count}")
         reported += exploration.finder.explained
         witnesses += log.cases
     return witnesses

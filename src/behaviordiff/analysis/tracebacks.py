@@ -69,7 +69,7 @@ def _read_traceback(finding: Finding, block: list[str], changed_files: list[str]
     if frames[0][1]:
         # Python lists the innermost call, and the error, last.
         frames, errors = frames[::-1], errors[::-1]
-    error = re.sub(r"/\S*behaviordiff-\w+/pr/", "", errors[0])
+    error = re.sub(r"/\S*behaviordiff-\w+/b/[^/]+/", "", errors[0])
     update: dict[str, object] = {"details": [f"The server logged: {readable(error, 300)}", *finding.details]}
     for frame in frames:
         name, line = frame[1] or frame[3], int(frame[2] or frame[4])

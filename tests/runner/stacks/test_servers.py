@@ -16,6 +16,7 @@ from behaviordiff.runner.stacks.table import detect_stack
 from behaviordiff.runner.toolchains.conda import Tool, provide
 
 FLASK = "from flask import Flask\napp = Flask(__name__)\n"
+VITE = {"scripts": {"build": "vite build"}}
 GO_MOD = "module example.com/shop\n\ngo 1.22\n"
 MANAGE = 'import os\nos.environ.setdefault("DJANGO_SETTINGS_MODULE", "shop.settings")\n'
 
@@ -34,7 +35,7 @@ def own_cache(cache, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "files"),
     [
-        ("Django", {"manage.py": MANAGE, "package.json": {"scripts": {"build": "vite build"}}}),
+        ("Django", {"manage.py": MANAGE, "package.json": VITE}),
         ("NodeStack", {"manage.py": MANAGE, CONFIG: {"commands": {"start": "./serve"}}}),
         (
             "Flask",
@@ -46,6 +47,15 @@ def own_cache(cache, monkeypatch):
             "Split",
             {"api/requirements.txt": "flask", "api/app.py": FLASK, "web/package.json": {"scripts": {"build": ""}}},
         ),
+        ("Flask", {"Pipfile": '[packages]\nflask = "*"', "app.py": FLASK}),
+        ("NodeStack", {"pyproject.toml": '[project.optional-dependencies]\nweb = ["flask"]', "shop/app.py": FLASK}),
+        ("NodeStack", {"setup.py": "flask", "shop/dashboard.py": FLASK}),
+        ("NodeStack", {"setup.py": "", "manage.py": MANAGE.replace("shop.", "tests.")}),
+        (
+            "NodeStack",
+            {"requirements.txt": "flask", "api/index.py": FLASK, "index.html": "", "package.json": VITE},
+        ),
+        ("NodeStack", {"index.html": "", "hugo.png": ""}),
         ("MkDocs", {"mkdocs.yml": ""}),
         ("NodeStack", {"mkdocs.yml": "", "shop/__init__.py": ""}),
         ("Sphinx", {"source/conf.py": "", "source/index.rst": ""}),
@@ -99,16 +109,33 @@ declare(strict_types=1);
 namespace Shop;
 function price(bool $trade): string {
     if ($trade) return "NEW trade";
-    elseif ($trade && "NEW") { return "never"; }
+    elseif ("NEW" === "") { return "never"; }
     else
         return "NEW price";
 }
 ?>
 <p><?= "NEW " . price(false) ?></p>
+<?php if (true): ?>
+<?php elseif ("NEW" > 5): ?>
+<?php endif;
+for ($i = 0; $i < 0; $i++): price(true);
+    price("NEW");
+endfor;
+$unused = fn () => "NEW unused";
+$used = fn () => "NEW used";
+if (!$used()) echo 1; else if ("NEW asked" === "") echo 2;
+match ($i) { 0 => 0,
+    1 => "NEW arm" };
 """
     text, ran = visit(tmp_path, {}, {"index.php": source}, get_home)
     assert text.strip() == "<p>NEW NEW price</p>"
-    assert ran == ['<p><?= "NEW " . price(false) ?></p>', 'return "NEW price";']
+    assert ran == [
+        '$used = fn () => "NEW used";',
+        '<p><?= "NEW " . price(false) ?></p>',
+        'elseif ("NEW" === "") { return "never"; }',
+        'if (!$used()) echo 1; else if ("NEW asked" === "") echo 2;',
+        'return "NEW price";',
+    ]
 
 
 @pytest.mark.slow
@@ -133,7 +160,8 @@ func main() {
     async def work(get, running):
         return [await get(route) for route in running.pr_stack.routes]
 
-    assert visit(tmp_path, {"go.mod": GO_MOD}, {"main.go": source}, work) == [
+    generator = '//go:build ignore\n\npackage gen\n\nfunc main() { print("NEW") }\n'
+    assert visit(tmp_path, {"go.mod": GO_MOD}, {"main.go": source, "gen.go": generator}, work) == [
         ("NEW fern", ['fmt.Fprint(w, "NEW fern")'])
     ]
 
@@ -208,14 +236,47 @@ def test_django_gets_a_database_of_its_own_that_is_put_back(tmp_path, monkeypatc
     assert answers[0][1] == ["NEW {{ left }} {{ user }}"]
 
 
+WRITES_AS_IMPORTED = """import fastapi, sqlalchemy
+app = fastapi.FastAPI()
+with sqlalchemy.create_engine("sqlite:///%s").begin() as connection:
+    connection.exec_driver_sql("create table plants (id)")
+"""
+
+
 @pytest.mark.slow
-def test_a_database_that_the_run_did_not_make_is_not_touched(tmp_path):
+@pytest.mark.parametrize(
+    "make_project",
+    [
+        lambda file: django_project(SQLITE % file),
+        lambda file: django_project(SQLITE % f"file:{file}?mode=rwc"),
+        lambda file: {"Pipfile": '[packages]\nfastapi = "*"\nsqlalchemy = "*"', "main.py": WRITES_AS_IMPORTED % file},
+    ],
+)
+def test_a_database_that_the_run_did_not_make_is_not_touched(tmp_path, make_project):
     with closing(sqlite3.connect(file := tmp_path / "live.db")) as live:
         live.execute("create table orders (id)")
     before = file.read_bytes()
     with pytest.raises(RunError, match="a database that the run did not make"):
-        visit(tmp_path, django_project(SQLITE % file), SOLD, get_home)
+        visit(tmp_path, make_project(file), SOLD, get_home)
     assert file.read_bytes() == before
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("middleware", ["", "whitenoise.middleware.WhiteNoiseMiddleware"])
+def test_django_serves_its_static_files_and_collects_none_outside_its_copy(tmp_path, middleware):
+    project = django_project(SQLITE % "shop.db")
+    project["shop/settings.py"] += f"""INSTALLED_APPS += ["django.contrib.staticfiles"]
+MIDDLEWARE += "{middleware}".split()
+STATIC_URL, STATIC_ROOT = "/static/", "{tmp_path / "live"}"
+"""
+    poetry = '[build-system]\n[tool.poetry]\npackage-mode = false\ndependencies = {django = "*", whitenoise = "*"}'
+    project |= {"shop/static/shop.css": "p {}", "requirements.txt": "", "pyproject.toml": poetry}
+
+    async def work(get, running):
+        return (await get("/static/shop.css"))[0]
+
+    assert visit(tmp_path, project, SOLD, work) == "p {}"
+    assert not (tmp_path / "live").exists()
 
 
 @pytest.mark.slow

@@ -75,6 +75,8 @@ class Statement:
     """That of the outermost Python class that it stands in or defines."""
     needs_braces: bool = False
     """Whether it is the whole body of a condition or a loop, with no block around it."""
+    is_expression: bool = False
+    """Whether it is a part of a statement that does not always run with it, such as the body of an arrow function."""
     children: list["Statement"] = field(default_factory=list)
 
     @property
@@ -128,8 +130,9 @@ class ServerCode:
         if node.type == "comment" or _is_docstring(node) or span[0] == span[1]:
             return
         needs_braces = self._suffix == ".php" and _is_bare_body(node)
-        if needs_braces or self._is_statement(node):
-            inner = Statement(span, statement, function, _name_class(node, statement), needs_braces)
+        is_expression = self._suffix == ".php" and _may_be_skipped(node)
+        if needs_braces or is_expression or self._is_statement(node):
+            inner = Statement(span, statement, function, _name_class(node, statement), needs_braces, is_expression)
             if statement:
                 statement.children.append(inner)
             self.statements.append(statement := inner)
@@ -163,8 +166,21 @@ def _is_docstring(node: Node) -> bool:
 
 
 def _is_bare_body(node: Node) -> bool:
-    is_body = node.parent is not None and node.parent.child_by_field_name("body") == node
-    return is_body and node.type.endswith("_statement") and node.type not in ("compound_statement", "if_statement")
+    is_single = node.type.endswith("_statement") and node.type not in ("compound_statement", "if_statement")
+    return is_single and _is_field(node, "body")
+
+
+def _may_be_skipped(node: Node) -> bool:
+    """Whether this is the body of an arrow function, an arm of a `match`, or a condition that has no own statement."""
+    if not (parent := node.parent) or not node.is_named or node.type == "throw_expression":
+        return False
+    if parent.type == "parenthesized_expression" and (clause := parent.parent) and _is_field(parent, "condition"):
+        return clause.type == "else_if_clause" or (clause.type == "if_statement" and _is_field(clause, "body"))
+    return (parent.type == "arrow_function" and _is_field(node, "body")) or _is_field(node, "return_expression")
+
+
+def _is_field(node: Node, name: str) -> bool:
+    return node.parent is not None and node in node.parent.children_by_field_name(name)
 
 
 def _name_class(node: Node, outer: Statement | None) -> str:

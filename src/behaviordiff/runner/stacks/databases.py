@@ -9,6 +9,7 @@ import tempfile
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from behaviordiff.model.failure import RunError
 from behaviordiff.model.record import Side
@@ -38,7 +39,12 @@ class Connection:
 
     @property
     def is_in_memory(self) -> bool:
-        return self.is_sqlite and self.name in ("", ":memory:")
+        return self.is_sqlite and (self.path in ("", ":memory:") or "mode=memory" in self.name)
+
+    @property
+    def path(self) -> str:
+        """The file of a SQLite database, whose name may be a `file:` URI."""
+        return unquote(urlsplit(self.name).path) if self.name.startswith("file:") else self.name
 
 
 class Sqlite:

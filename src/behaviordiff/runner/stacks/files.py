@@ -8,7 +8,7 @@ from behaviordiff.runner.stacks.node.recipe import read_package
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 4
-_NOT_THE_APP = re.compile(r"\..*|_.*|node_modules|vendor|venv|tests?|specs?|testdata|examples?|docs?|scripts|tools")
+_NOT_THE_APP = re.compile(r"\..*|_.*|node_modules|vendor|venv|(test|spec|example|demo|doc)s?|testdata|scripts|tools")
 
 
 def read_text(file: Path) -> str:
@@ -31,6 +31,11 @@ def list_sources(folder: Path, suffix: str, depth: int = MAX_DEPTH) -> Iterator[
 def has_script(folder: Path, name: str) -> bool:
     scripts = read_package(folder).get("scripts")
     return isinstance(scripts, dict) and name in scripts
+
+
+def is_node_app(folder: Path) -> bool:
+    """Whether Node starts the app, or bundles its index.html. Server code beside that is only its API."""
+    return has_script(folder, "start") or (has_script(folder, "build") and (folder / "index.html").is_file())
 
 
 def is_for_node(folder: Path) -> bool:

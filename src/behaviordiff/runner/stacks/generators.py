@@ -29,7 +29,10 @@ class Hugo(Generator):
 
     @staticmethod
     def detects(folder: Path) -> bool:
-        is_named = any(folder.glob("hugo.*")) or any(folder.glob("config/_default/hugo.*"))
+        is_named = any(
+            file.suffix in (".toml", ".yaml", ".yml", ".json")
+            for file in (*folder.glob("hugo.*"), *folder.glob("config/_default/hugo.*"))
+        )
         has_layouts = (folder / "layouts").is_dir() or (folder / "themes").is_dir()
         is_older = any(folder.glob("config.*ml")) and (folder / "content").is_dir() and has_layouts
         # Zola has a config.toml and content too.

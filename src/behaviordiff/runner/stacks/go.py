@@ -4,7 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
-from behaviordiff.runner.stacks.files import has_script, list_sources, read_text
+from behaviordiff.runner.stacks.files import is_node_app, list_sources, read_text
 from behaviordiff.runner.stacks.server import ServerStack, list_addresses
 from behaviordiff.runner.toolchains.conda import Tool
 
@@ -17,7 +17,7 @@ class Go(ServerStack):
 
     @staticmethod
     def detects(folder: Path) -> bool:
-        return (folder / "go.mod").is_file() and not has_script(folder, "start") and _find_main(folder) is not None
+        return (folder / "go.mod").is_file() and not is_node_app(folder) and _find_main(folder) is not None
 
     def list_probed_languages(self) -> list[str]:
         return [".go"]

@@ -70,9 +70,9 @@ class Stack(ABC):
         """Installs and then builds, and notes how long each took."""
         if self.name:
             self.shell.say(f"found {self.name}")
-        if self.marks and self.checkout.side == "pr":
+        if self.marks:
             for suffix in self.list_probed_languages():
-                self.marks.add_probes(suffix)
+                self.marks.add_probes(suffix, self.checkout.side)
         for name, step in (("install", self.install), ("build", self.build)):
             began = time.monotonic()
             await step()

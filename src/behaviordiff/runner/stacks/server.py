@@ -51,7 +51,7 @@ class ServerStack(Stack):
         return False
 
     def environment(self, url: str) -> dict[str, str]:
-        env = super().environment(url)
+        env = super().environment(url) | {"BEHAVIORDIFF_COPY": str(self.root)}
         if "DATABASE_URL" not in self.config.env:
             # The one in the user's shell is meant for another database.
             env.pop("DATABASE_URL", None)
@@ -106,10 +106,11 @@ class ServerStack(Stack):
             self._postgres = Postgres(self.shell, self.checkout.side)
             await self._postgres.start()
             self.shell.env["DATABASE_URL"] = self._postgres.url
+            self.shell.env["BEHAVIORDIFF_POSTGRES"] = f"127.0.0.1:{self._postgres.port}"
             self._databases.append(self._postgres)
             connections = await self._list_connections(may_fail=False)
         for number, connection in enumerate(connections or []):
-            file = Path(os.path.realpath(self.folder / connection.name))
+            file = Path(os.path.realpath(self.folder / connection.path))
             is_own_server = self._postgres and (connection.host, connection.port) == (
                 "127.0.0.1",
                 str(self._postgres.port),

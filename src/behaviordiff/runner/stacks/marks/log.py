@@ -9,6 +9,7 @@ from pathlib import Path
 from behaviordiff.changes.coverage.sources.interface import Seen
 from behaviordiff.changes.coverage.tracker import Tracker
 from behaviordiff.changes.files import ChangedFile
+from behaviordiff.model.record import Side
 from behaviordiff.runner.stacks.marks.probes import insert_probes
 
 HOOKS = Path(__file__).parent / "hooks"
@@ -42,12 +43,12 @@ class MarkLog:
             "DISABLE_BOOTSNAP_COMPILE_CACHE": "1",
         }
 
-    def add_probes(self, suffix: str) -> None:
+    def add_probes(self, suffix: str, side: Side) -> None:
         """Rewrites the changed files of a language that cannot be traced. To be called before the build."""
         self._languages.add(suffix)
         for file in self._changed:
             if file.kind == "server" and file.path.endswith(suffix):
-                insert_probes(self._root, file, self._file)
+                insert_probes(self._root, file, self._file, is_read=side == "pr")
 
     @property
     def is_active(self) -> bool:

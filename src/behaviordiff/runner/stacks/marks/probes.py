@@ -8,10 +8,12 @@ from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.syntax.statements import ServerCode
 
 GO_HELPER = Path(__file__).parent / "hooks" / "probe.go.txt"
+_GO_PROGRAM_APART = re.compile(r"^//\s*(go:|\+)build\b.*\b(ignore|tools|generate|mage)\b", re.MULTILINE)
+"""Marks a file that is never built with its folder, and so may name another package."""
 
 
-def insert_probes(root: Path, file: ChangedFile, log: Path) -> None:
-    """Rewrites the file in the side's copy. One that is not as it was read is left alone, and shows nothing as run."""
+def insert_probes(root: Path, file: ChangedFile, log: Path, is_read: bool) -> None:
+    """Rewrites the file in the side's copy. If its marks are read, it must have the statements that the diff has."""
     target = root / file.path
     if not target.is_file() or target.resolve() != target:
         return
@@ -21,7 +23,7 @@ def insert_probes(root: Path, file: ChangedFile, log: Path) -> None:
         statements = ServerCode(text, target.suffix).statements
     except SyntaxError:
         return
-    if len(statements) != len(file.statements):
+    if (is_read and len(statements) != len(file.statements)) or _GO_PROGRAM_APART.search(text):
         return
     insertions: list[tuple[int, str]] = []
     for place, statement in enumerate(statements):
@@ -29,6 +31,8 @@ def insert_probes(root: Path, file: ChangedFile, log: Path) -> None:
         mark = f"{file.path}\t#{place}\n"
         if target.suffix == ".go":
             insertions.append((start, f"behaviordiffProbe({json.dumps(mark, ensure_ascii=False)}); "))
+        elif statement.is_expression:
+            insertions += [(start, f"((({_spell_php_probe(mark, log)}) && false) ?: ("), (end, "))")]
         elif text[:start].rstrip().endswith("<?="):
             insertions.append((start, f"({_spell_php_probe(mark, log)}) ? '' : '', "))
         elif statement.needs_braces:

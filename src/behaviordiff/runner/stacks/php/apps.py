@@ -4,7 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
-from behaviordiff.runner.stacks.files import has_script, list_sources, read_pinned_version, read_text
+from behaviordiff.runner.stacks.files import is_node_app, list_sources, read_pinned_version, read_text
 from behaviordiff.runner.stacks.server import ServerStack
 from behaviordiff.runner.toolchains.conda import Tool
 
@@ -21,7 +21,7 @@ class Php(ServerStack):
     @staticmethod
     def detects(folder: Path) -> bool:
         root = _find_root(folder)
-        return bool(root) and not (folder / root / "index.html").is_file() and not has_script(folder, "start")
+        return bool(root) and not (folder / root / "index.html").is_file() and not is_node_app(folder)
 
     def list_probed_languages(self) -> list[str]:
         return [".php"]

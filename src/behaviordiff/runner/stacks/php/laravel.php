@@ -16,6 +16,9 @@ if (getenv('BEHAVIORDIFF_TASK') === 'inspect') {
         'port' => $database['port'] ?? '',
     ]]];
 } else {
+    // Only the default connection was checked, so a migration or a seeder must find no other.
+    $default = config('database.default');
+    config(['database.connections' => [$default => config("database.connections.$default")]]);
     if ($database['driver'] === 'sqlite' && $database['database'] !== ':memory:') {
         is_dir(dirname($database['database'])) || mkdir(dirname($database['database']), recursive: true);
         touch($database['database']);

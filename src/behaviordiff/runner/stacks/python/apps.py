@@ -7,11 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from behaviordiff.runner.stacks.files import has_script, list_sources, read_text
-from behaviordiff.runner.stacks.python.installing import install_packages, read_dependencies
+from behaviordiff.runner.stacks.files import is_node_app, list_sources, read_text
+from behaviordiff.runner.stacks.python.installing import install_packages, is_package, read_dependencies
 from behaviordiff.runner.stacks.server import ServerStack
 
 HELPERS = Path(__file__).parent / "helpers"
+_GUARDED = "python -m behaviordiff_guard"
+_SETTINGS = re.compile(r"""DJANGO_SETTINGS_MODULE["']\s*(?:,|\]\s*=)\s*["']([\w.]+)""")
+_FOR_TRYING_OUT = re.compile(r"test|example|demo|sandbox")
 _USUAL_MODULES = ("app", "wsgi", "asgi", "main", "application", "server")
 
 
@@ -34,7 +37,10 @@ class Django(PythonApp):
 
     @staticmethod
     def detects(folder: Path) -> bool:
-        return "DJANGO_SETTINGS_MODULE" in read_text(folder / "manage.py")
+        manage = read_text(folder / "manage.py")
+        # A reusable app has a project only to be tested in.
+        is_library = (named := _SETTINGS.search(manage)) and _FOR_TRYING_OUT.search(named[1]) and is_package(folder)
+        return "DJANGO_SETTINGS_MODULE" in manage and not is_library
 
     @property
     def helper(self) -> str:
@@ -42,9 +48,7 @@ class Django(PythonApp):
 
     def environment(self, url: str) -> dict[str, str]:
         env = super().environment(url)
-        usual = re.search(
-            r"""DJANGO_SETTINGS_MODULE["']\s*(?:,|\]\s*=)\s*["']([\w.]+)""", read_text(self.folder / "manage.py")
-        )
+        usual = _SETTINGS.search(read_text(self.folder / "manage.py"))
         own = env.get("DJANGO_SETTINGS_MODULE") or (usual[1] if usual else "settings")
         return env | {"BEHAVIORDIFF_SETTINGS": own, "DJANGO_SETTINGS_MODULE": "behaviordiff_settings"}
 
@@ -68,14 +72,14 @@ class Flask(PythonApp):
 
     @property
     def helper(self) -> str:
-        return f"python -m behaviordiff_flask {self._target}"
+        return f"{_GUARDED} behaviordiff_flask {self._target}"
 
     def environment(self, url: str) -> dict[str, str]:
         # In debug mode the toolbar and the debugger would be compared too.
         return super().environment(url) | {"FLASK_DEBUG": "0"}
 
     def find_server(self) -> str:
-        return f'python -m flask --app {self._target} run --no-reload --port "$PORT"'
+        return f'{_GUARDED} flask --app {self._target} run --no-reload --port "$PORT"'
 
 
 class FastApi(PythonApp):
@@ -88,18 +92,21 @@ class FastApi(PythonApp):
 
     @property
     def helper(self) -> str:
-        return f"python -m behaviordiff_fastapi {shlex.quote(_find_app(self.folder, 'FastAPI'))}"
+        return f"{_GUARDED} behaviordiff_fastapi {shlex.quote(_find_app(self.folder, 'FastAPI'))}"
 
     def find_server(self) -> str:
-        return f'python -m uvicorn {shlex.quote(_find_app(self.folder, "FastAPI"))} --port "$PORT"'
+        return f'{_GUARDED} uvicorn {shlex.quote(_find_app(self.folder, "FastAPI"))} --port "$PORT"'
 
 
 def _find_app(folder: Path, framework: str) -> str:
     """Returns `module:name` for the app's object, or the module that has its factory. Empty if there is neither."""
-    if framework.lower() not in read_dependencies(folder) or has_script(folder, "start"):
+    if framework.lower() not in read_dependencies(folder) or is_node_app(folder):
         return ""
     factory = ""
     files = sorted(list_sources(folder, ".py", 2), key=lambda file: (len(file.parts), file.stem not in _USUAL_MODULES))
+    if is_package(folder):
+        # A library may have a dashboard or a plugin for the framework.
+        files = [file for file in files if file.stem in (*_USUAL_MODULES, "__init__")]
     for file in files:
         text, parts = read_text(file), file.relative_to(folder).with_suffix("").parts
         module = ".".join(parts).removeprefix("src.").removesuffix(".__init__")

@@ -1,6 +1,7 @@
 """Works out the commands that give one side of a Python project its virtual environment."""
 
 import ast
+import json
 import os
 import shlex
 import subprocess
@@ -9,6 +10,7 @@ from contextlib import suppress
 from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
+from typing import Any
 
 from uv import find_uv_bin
 
@@ -51,7 +53,8 @@ def _steps(checkout: Checkout, venv: Path) -> list[list[str]]:
     project = read_project(checkout, folder)
     if "project" in project and _has_uv_lock(checkout):
         return [["sync", "--frozen", "--no-default-groups"]]
-    is_package = "build-system" in project or (folder / "setup.py").is_file()
+    poetry = project.get("tool", {}).get("poetry", {})
+    is_package = ("build-system" in project and poetry.get("package-mode", True)) or (folder / "setup.py").is_file()
     if (folder / "pylock.toml").is_file():
         locked = ["pip", "install", "--requirement", "pylock.toml"]
         return [locked, ["pip", "install", "--no-deps", "--editable", "."]] if is_package else [locked]
@@ -59,9 +62,24 @@ def _steps(checkout: Checkout, venv: Path) -> list[list[str]]:
     if is_package:
         return [[*install, "--editable", "."]]
     named = [line for one in distributions(path=[str(folder)]) for line in one.requires or () if "extra ==" not in line]
-    if named := named or project.get("project", {}).get("dependencies", []):
+    named = named or project.get("project", {}).get("dependencies") or _name_packages(poetry.get("dependencies", {}))
+    if named := named or _read_pipfile(folder):
         return [[*install, "--", *named]]
     return [[*install, "--requirement", name] for name in REQUIREMENTS if (folder / name).is_file()][:1]
+
+
+def _name_packages(table: dict[str, Any]) -> list[str]:
+    """Returns the names and extras in a table of Poetry's or Pipenv's. Their versions come from the lock file."""
+    extras: dict[str, list[str]] = {
+        name: entry.get("extras", []) if isinstance(entry, dict) else [] for name, entry in table.items()
+    }
+    return [f"{name}[{','.join(own)}]" if own else name for name, own in extras.items() if name != "python"]
+
+
+def _read_pipfile(folder: Path) -> list[str]:
+    with suppress(OSError, ValueError):
+        return _name_packages(tomllib.loads((folder / "Pipfile").read_text(encoding="utf-8-sig")).get("packages", {}))
+    return []
 
 
 def _has_uv_lock(checkout: Checkout) -> bool:
@@ -72,12 +90,15 @@ def _has_uv_lock(checkout: Checkout) -> bool:
 
 
 def _constraints(folder: Path, file: Path) -> list[str]:
-    """Holds the install to the versions in Poetry's or PDM's lock file, which uv does not read."""
+    """Holds the install to the versions in the lock files of Poetry, PDM and Pipenv, which uv does not read."""
     versions: dict[str, set[str]] = {}
     for name in ("poetry.lock", "pdm.lock"):
         with suppress(OSError, ValueError, LookupError, TypeError):
             for package in tomllib.loads((folder / name).read_text(encoding="utf-8"))["package"]:
                 versions.setdefault(package["name"], set()).add(package["version"])
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        pins = json.loads((folder / "Pipfile.lock").read_bytes())["default"]
+        versions |= {name: {pin["version"].removeprefix("==")} for name, pin in pins.items() if "version" in pin}
     # A package with several versions has one for each Python, which its requirements choose.
     if not (lines := [f"{name}=={locked.pop()}" for name, locked in versions.items() if len(locked) == 1]):
         return []

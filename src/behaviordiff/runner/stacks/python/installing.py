@@ -1,6 +1,7 @@
 """Installs a Python app or site into a virtual environment of the side's own."""
 
 import asyncio
+import re
 import shlex
 from pathlib import Path
 from string import Template
@@ -16,11 +17,18 @@ from behaviordiff.runner.stacks.python.interpreters import find_or_fetch, wanted
 
 OLDER_PYTHON = SpecifierSet("==3.10.*")
 """Packages that were pinned some years ago have wheels for it, and newer ones still do."""
+_OPTIONAL_TABLE = re.compile(r"^\[(project\.optional-dependencies|dependency-groups)\].*?(?=^\[|\Z)", re.M | re.S)
 
 
 def read_dependencies(folder: Path) -> str:
-    """Returns the text of the files that name a project's packages, in lower case."""
-    return "\n".join(read_text(folder / name) for name in (*REQUIREMENTS, "pyproject.toml", "setup.py")).lower()
+    """Returns the text of the files that name a project's packages, in lower case and without the optional ones."""
+    project = _OPTIONAL_TABLE.sub("", read_text(folder / "pyproject.toml"))
+    return "\n".join([project, *(read_text(folder / name) for name in (*REQUIREMENTS, "Pipfile", "setup.py"))]).lower()
+
+
+def is_package(folder: Path) -> bool:
+    project = read_text(folder / "pyproject.toml")
+    return ("[build-system]" in project and "package-mode = false" not in project) or (folder / "setup.py").is_file()
 
 
 async def install_packages(stack: Stack, needed: list[str]) -> None:

@@ -8,7 +8,9 @@ require "json"
 def databases
   return [] unless defined?(ActiveRecord::Base)
 
-  ActiveRecord::Base.configurations.configs_for(env_name: Rails.env).map do |config|
+  # Seeds can write to a database that Rails' own tasks leave alone.
+  hidden = Rails::VERSION::MAJOR >= 7 ? { include_hidden: true } : { include_replicas: true }
+  ActiveRecord::Base.configurations.configs_for(env_name: Rails.env, **hidden).map do |config|
     own = config.configuration_hash
     { engine: own[:adapter], name: own[:database], host: own[:host], port: own[:port] }
   end

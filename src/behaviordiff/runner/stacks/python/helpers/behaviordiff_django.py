@@ -43,7 +43,7 @@ def inspect() -> dict[str, Any]:
 def prepare() -> dict[str, Any]:
     django.setup()
     answer: dict[str, Any] = {"routes": list(_list_routes(get_resolver().url_patterns, "")), "notes": []}
-    if apps.is_installed("django.contrib.staticfiles") and settings.STATIC_ROOT and not settings.DEBUG:
+    if _has_static_files() and settings.USES_WHITENOISE and settings.STATIC_ROOT and not settings.DEBUG:
         call_command("collectstatic", interactive=False, verbosity=0)
     if not inspect()["databases"]:
         return answer
@@ -56,6 +56,10 @@ def prepare() -> dict[str, Any]:
     if _fill([model for model in own if model._meta.managed and not model._default_manager.exists()]):
         answer["notes"].append(records.NOTE)
     return answer
+
+
+def _has_static_files() -> bool:
+    return bool(apps.is_installed("django.contrib.staticfiles") and settings.STATIC_URL)
 
 
 def _list_own_apps() -> list[Any]:
@@ -173,7 +177,7 @@ def _choose_value(field: Any, row: int) -> Any:
 
 def serve(address: str) -> None:
     django.setup()
-    serves_files = apps.is_installed("django.contrib.staticfiles") and settings.STATIC_URL and not settings.STATIC_ROOT
+    serves_files = _has_static_files() and not (settings.USES_WHITENOISE and settings.STATIC_ROOT)
     call_command("runserver", address, "--noreload", *(["--insecure"] if serves_files else []))
 
 

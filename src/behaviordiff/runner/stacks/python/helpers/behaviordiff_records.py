@@ -1,4 +1,4 @@
-"""What the helpers share: the values of made-up records, and the way to answer the run.
+"""What the helpers share: the values of made-up records, the side's copy, and the way to answer the run.
 
 The project's own Python runs the helpers, so they use only its packages and the standard library of Python 3.9.
 """
@@ -52,7 +52,15 @@ def _make_text(name: str, word: str) -> str:
     return f"{word.title()} {name.replace('_', ' ')}"
 
 
+def is_in_copy(path: Path) -> bool:
+    """Whether the path lies in the side's own copy of the project."""
+    return path.resolve().is_relative_to(Path(os.environ["BEHAVIORDIFF_COPY"]).resolve())
+
+
 def answer(inspect: Callable[[], dict[str, Any]], prepare: Callable[[], dict[str, Any]]) -> None:
     """Does the task that the run has set, and writes the result where the run reads it."""
-    result = inspect() if os.environ["BEHAVIORDIFF_TASK"] == "inspect" else prepare()
+    write_answer(inspect() if os.environ["BEHAVIORDIFF_TASK"] == "inspect" else prepare())
+
+
+def write_answer(result: dict[str, Any]) -> None:
     Path(os.environ["BEHAVIORDIFF_ANSWER"]).write_text(json.dumps(result, default=str), encoding="utf-8")

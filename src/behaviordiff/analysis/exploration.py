@@ -123,8 +123,9 @@ def _last_divergences(
     before, after = (step.url for step in stored.pr[0].steps[-2:])
     pages = {page.name for page in run.pages if page.url == after == stored.base[0].steps[-1].url != before}
     there = [finding for finding in at_load if finding.page in pages]
-    if any(finding.category == "page" for finding in there):
-        return []
+    if rules := {finding.rule for finding in there if finding.category == "page"}:
+        # A new page may go wrong only with what the earlier steps have left behind.
+        divergences = [one for one in divergences if one.kind == "regression" and rules == {"new"}]
     keys = {finding.key for finding in there}
     fresh = [replace(one, findings=[found for found in one.findings if found.key not in keys]) for one in divergences]
     return sorted((one for one in fresh if one.findings), key=lambda one: one.key != stored.key)

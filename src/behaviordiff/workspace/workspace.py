@@ -31,6 +31,14 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
+@dataclass(frozen=True)
+class UnknownRoute:
+    """Where a side ends up, and what it says, when it is asked for an address that was made up."""
+
+    url: str
+    text: str
+
+
 @dataclass
 class CapturedPages:
     """What the page captures of one comparison have shown so far."""
@@ -41,7 +49,7 @@ class CapturedPages:
     """The names of the pages whose load has a finding."""
     new: set[str] = field(default_factory=set)
     """The names of the pages that only the pull request has."""
-    unknown_routes: dict[tuple[Side, str], str | None] = field(default_factory=dict)
+    unknown_routes: dict[tuple[Side, str], UnknownRoute | None] = field(default_factory=dict)
     """By side and made-up address, the text that the app shows there. None where it answers with an error."""
     confirmed: set[Hashable] = field(default_factory=set)
     """The differences that have been confirmed on some page, in some viewport."""

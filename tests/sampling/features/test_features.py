@@ -26,6 +26,10 @@ TOTAL = 'let rate = 1; $("#sum").onclick = () => { $("#total").textContent = `To
 SUM = "<button id=sum>Sum</button><p id=total></p>"
 LOGS = 'addEventListener("click", () => console.error("no counter is set up"));'
 REMOVE = "<button id=remove>Remove</button><p id=left>3 left</p>"
+BUILD = "<button id=stamp>Stamp</button><p id=build></p>"
+STAMP = "stamp.onclick = () => build.replaceChildren(`Build ${self.n}`);"
+STAMPS = f"{STAMP} about.onclick = () => said.replaceChildren(`Build ${{self.n}}`);"
+SEND = 'fetch("/order", {method: "POST", headers: {"content-type": "application/json"}, body: \'{"qty": %d}\'})'
 CASES = {
     "throws": (page(), button("Wrap", '() => $("#paper").remove()')),
     "works": (page(), button("Tip", say('"Water in the morning"'))),
@@ -52,7 +56,14 @@ CASES = {
         page(f"<button id=vat>Vat</button>{SUM}", js=f"{TOTAL} vat.onclick = () => rate = NaN"),
     ),
     "new-page": ({}, page("<button>Fine</button>", js="null.size")),
+    "bare-404": ({"/": reply("", 404)}, button("Send", '() => $("#paper").remove()')),
+    "old-text": (page(BUILD, js=STAMP), page(f"{BUILD}<button id=about>About</button><p id=said></p>", js=STAMPS)),
+    "sends-later": (
+        {"/": page(REMOVE, js=f'$("#remove").onclick = () => {SEND % 2};'), "/order": "{}"},
+        {"/": page(f"{REMOVE}<button id=sure hidden>Sure</button>", js=ASKS.replace("remove(2)", SEND % 0))},
+    ),
 }
+CASES["sends-later"][1]["/order"] = "{}"
 CASES["quoted"][1]["/quote"] = '{"text": "Return null to stop"}'
 
 
@@ -83,6 +94,7 @@ def uses(report, name):
         ("wrong", ['Click button "Stock"'], "/stocks is new, and fails: 404"),
         ("breaks-old", ['Click button "Vat"', 'Click button "Sum"'], "Total NaN"),
         ("new-page", ["Open the page"], "TypeError"),
+        ("bare-404", ['Click button "Send"'], "TypeError"),
     ],
 )
 def test_a_fault_in_what_is_new_is_a_regression_with_its_fewest_steps(report, name, steps, words):
@@ -91,7 +103,7 @@ def test_a_fault_in_what_is_new_is_a_regression_with_its_fewest_steps(report, na
     assert words in finding.title
 
 
-@pytest.mark.parametrize("name", ["works", "quoted", "refused", "old-error"])
+@pytest.mark.parametrize("name", ["works", "quoted", "refused", "old-error", "old-text"])
 def test_a_new_control_is_used_and_is_not_blamed_for_what_is_no_fault_of_its_own(report, name):
     assert uses(report, name)
     assert regressions(report, name) == []
@@ -124,3 +136,8 @@ def test_an_element_that_lost_its_listener_is_still_used_on_both_sides(report):
 def test_the_comparison_goes_on_after_a_step_that_only_the_pull_request_needs(report):
     ends = [(one.witness.base, one.witness.pr) for one in report.findings if one.page == "asks" and one.witness]
     assert any("2 left" in base and "1 left" in pr for base, pr in ends), ends
+
+
+def test_what_is_sent_after_a_new_confirmation_is_compared_with_what_the_base_sent_at_once(report):
+    findings = [one for one in report.findings if one.page == "sends-later" and one.witness]
+    assert any("qty: 2 → 0" in text for one in findings for text in (one.title, *one.details))

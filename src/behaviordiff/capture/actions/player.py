@@ -65,8 +65,7 @@ class Player:
     async def load(self, video: Path | None = None, may_be_missing: bool = False) -> None:
         """Loads the page as the first step, and lists its controls. With `may_be_missing`, a 404 page will do."""
         try:
-            async with self._allowing_writes(True):
-                loaded = await load_page(self.visit, self.page)
+            loaded = await self._load_page()
             if loaded.outcome == "ok" or (may_be_missing and self.visit.status in MISSING):
                 await self.end_step("Load the page", wait=False)
                 await self.start_video(video)
@@ -76,6 +75,17 @@ class Player:
             loaded = LoadResult.after(error, self.visit)
         self.steps.clear()
         self.fail("unloaded", loaded.problem)
+
+    async def _load_page(self) -> LoadResult:
+        try:
+            async with self._allowing_writes(True):
+                return await load_page(self.visit, self.page)
+        except Error as error:
+            if self.visit.status not in MISSING:
+                raise
+            # For a 404 with no body the navigation fails, and the browser shows a page of its own.
+            await settle(self.visit, cap=MAX_SETTLE_SECONDS)
+            return LoadResult.after(error, self.visit)
 
     async def adopt(self, controls: list[Control]) -> list[int | None]:
         """Lists the other side's controls here too, where this page has their elements. See `adopt_elements`."""
@@ -280,6 +290,9 @@ class Player:
         if self._watched:
             await asyncio.sleep(WATCHING_SECONDS)
         tab, is_popup = self.observer.tab, self.observer.tab is not self.visit
+        if tab.page.url.startswith("chrome-error:") and tab.status in MISSING:
+            # The other side may have this page.
+            self.page_controls = PageControls()
         # A scenario ends at an error page, whose controls are the browser's or a debugger's.
         if tab.page.is_closed() or not tab.page.url.startswith("http") or (tab.status or 0) >= 500:
             return

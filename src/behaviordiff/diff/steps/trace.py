@@ -80,12 +80,16 @@ def diff_traces(base: Sequence[Trace], pr: Sequence[Trace], noise: BuildNoise) -
         if new[0].taken_by == "pr" and not number:
             # No capture reports the errors of a new page, so they must still be new at the step that opens it.
             new = [step.model_copy(update={"messages": [], "requests": []}) for step in new]
+        if new[0].taken_by == "pr" and unsettled:
+            old = [_with_requests_caught_up(trace, number, new[0]) for trace in base]
         differences = diff_step(old, new, noise, known)
         found = [one for one in differences.found if number or one.key == "emitted"]
         if new[0].taken_by == "pr":
             # A new control is meant to change the page. What still differs since the step before is compared, since
             # this step may be one that the pull request needs to catch up, such as a new confirmation.
-            found = [one for one in found if _is_error(one.finding) or one.key in unsettled]
+            found = [
+                one for one in found if _is_error(one.finding) or one.finding.rule == "body" or one.key in unsettled
+            ]
         unsettled = set() if new[0].taken_by else {one.key for one in found}
         found += diff_flaws(new, known)
         elsewhere = path_of(old[0]) != path_of(new[0])
@@ -149,6 +153,15 @@ def describe_ending(trace: Trace) -> str:
 def step_words(step: Step) -> str:
     """Returns a step's action, with its place in the script."""
     return f"{step.action} ({step.source.file}:{step.source.line})" if step.source else step.action
+
+
+def _with_requests_caught_up(base: Trace, number: int, pr: Step) -> Step:
+    """Returns the base's step with those requests of its step before that the pull request makes only now."""
+    before, step = base.steps[number - 1 : number + 1]
+    late = {request.endpoint for request in pr.requests} - {request.endpoint for request in step.requests}
+    return step.model_copy(
+        update={"requests": [one for one in before.requests if one.endpoint in late] + step.requests}
+    )
 
 
 def _is_error(finding: Finding) -> bool:

@@ -117,7 +117,7 @@ def _may_fault_a_feature(play: PairedTraces) -> bool:
     in_feature = list(dropwhile(lambda step: step.taken_by != "pr", steps))
     has_error = any(one.level in ("error", "exception") for step in in_feature for one in step.messages)
     has_failure = any(request.failed for step in in_feature for request in step.requests)
-    return has_error or has_failure or any(step.violations for step in steps)
+    return has_error or has_failure or any(step.violations or step.broken_texts for step in steps)
 
 
 @asynccontextmanager

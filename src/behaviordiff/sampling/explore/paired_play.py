@@ -20,7 +20,7 @@ from behaviordiff.model.steps.scenario import Effect, PageControls, Target
 from behaviordiff.model.steps.trace import Trace
 from behaviordiff.sampling.explore.pairing import ControlPairing, JointControls
 from behaviordiff.sampling.features.audit import audit_step
-from behaviordiff.sampling.features.excuses import excuse, list_faults, list_violation_keys
+from behaviordiff.sampling.features.excuses import Excuses, list_faults, list_violation_keys
 from behaviordiff.scenarios.actions.base import Action, Scenario, list_typed
 from behaviordiff.scenarios.actions.navigation import KeepUp, OpenPage
 from behaviordiff.scenarios.moves import find_controls, list_moves
@@ -251,8 +251,8 @@ def with_excuses(play: PairedTraces, workspace: Workspace) -> PairedTraces:
     """Returns the play without the faults that, by what is known now, are not a new feature's."""
     known, typed = workspace.features.base_faults, list_typed(play.actions)
     tracker = workspace.meter.tracker if workspace.meter else None
-    base, pr = (excuse(one, one is play.base, known, typed, tracker) for one in (play.base, play.pr))
-    return replace(play, base=base, pr=pr)
+    excuses = Excuses(known, play.base, typed, tracker)
+    return replace(play, base=excuses.apply(play.base), pr=excuses.apply(play.pr))
 
 
 class TabPair:

@@ -8,14 +8,17 @@ from contextlib import suppress
 from behaviordiff.capture.actions.player import Player
 from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit
 from behaviordiff.changes.coverage.tracker import Tracker
+from behaviordiff.changes.project import Project
 from behaviordiff.diff.dom.matching import match
 from behaviordiff.diff.dom.tree import Node, Tree
 from behaviordiff.model.sample import Snapshot
 from behaviordiff.model.steps.trace import BrokenText
 
 MAX_BROKEN_TEXTS = 5
-MAX_ANSWERS_READ = 30
+MAX_ANSWERS_READ, MAX_CONTENT_FILES = 30, 2000
 _BROKEN_VALUE = re.compile(r"undefined(?![a-z])|NaN|(?<![\w-])null(?![\w-])|Invalid Date|\[object Object\]")
+_WORD = re.compile(r"\s*[^\W\d]{2,}\s*")
+_CONTENT = (".md", ".mdx", ".rst", ".json", ".yml", ".yaml", ".po")
 _SHOWS_CODE = frozenset(("pre", "code", "kbd", "samp", "textarea", "script", "style"))
 
 
@@ -37,6 +40,12 @@ async def audit_step(
     pr.amend_step(broken_texts=broken)
     if with_axe and (appeared := _find_appeared(tree, others)):
         pr.amend_step(violations=[one for one in await pr.find_violations() if one.element in appeared])
+
+
+def list_broken_texts(snapshot: Snapshot | None) -> list[str]:
+    if not snapshot or not _BROKEN_VALUE.search(snapshot.xml):
+        return []
+    return [text for _, text in _list_texts(Tree(snapshot))]
 
 
 def _list_texts(tree: Tree) -> Iterator[tuple[Node, str]]:
@@ -64,17 +73,25 @@ def _find_appeared(tree: Tree, others: list[Tree]) -> set[int]:
 
 async def _is_written(found: re.Match[str], visit: Visit, tracker: Tracker | None) -> bool:
     """Tells whether a person wrote the value: the source or the page's data has it, with the words around it."""
-    before = re.search(r"(\S+\s+)?\S*$", found.string[: found.start()])
-    after = re.match(r"\S*(\s+\S+)?", found.string[found.end() :])
-    phrase = (before[0] if before else "") + found[0] + (after[0] if after else "")
+    before = "".join(re.findall(r"(?:\S+\s+)?\S*$", found.string[: found.start()])[:1])
+    after = "".join(re.findall(r"^\S*(?:\s+\S+)?", found.string[found.end() :]))
+    phrase = before + found[0] + after
     texts = [file.text.value for file in tracker.files] if tracker else []
     if phrase.strip() == found[0]:
         # On its own the word is everywhere in code, so only a changed file's literal counts, and not a comparison's.
         pattern = re.compile(rf"""(?<!== )(?<!==)(?<!!= )["'>]\s*{re.escape(found[0])}\s*["'<]""")
     else:
-        pattern = re.compile(r"\s+".join(map(re.escape, phrase.split())))
-        texts += tracker.project.programs.values() if tracker else []
+        # In "3 null values" the number is computed, and the word after it shows that the rest is not.
+        words = [before + found[0] if _WORD.fullmatch(before) else phrase]
+        words.append(found[0] + after if _WORD.fullmatch(after) else phrase)
+        pattern = re.compile("|".join(r"\s+".join(map(re.escape, one.split())) for one in words))
+        texts += [*tracker.project.programs.values(), *_read_content(tracker.project)] if tracker else []
     return any(map(pattern.search, texts)) or any(map(pattern.search, await _read_data(visit)))
+
+
+def _read_content(project: Project) -> list[str]:
+    paths = [path for path in project.paths if path.endswith(_CONTENT) and "lock" not in path]
+    return [project.read(path) for path in paths[:MAX_CONTENT_FILES]]
 
 
 async def _read_data(visit: Visit) -> list[str]:

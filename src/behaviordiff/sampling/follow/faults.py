@@ -101,8 +101,9 @@ class FaultSource:
                     self._add_requests(page, base[0].requests, pr[0].requests, ())
 
     def _add_requests(self, page: Page, base: list[Exchange], pr: list[Exchange], steps: Scenario) -> None:
-        on_base = {request.endpoint for request in base}
-        for request in pr:
+        on_base, on_pr = ({request.endpoint for request in side if request.is_data} for side in (base, pr))
+        # A request that has only moved would fail on one side, though the base may cope no better.
+        for request in (one for one in pr if one.endpoint in on_base or on_base <= on_pr):
             # What a service worker answers never reaches the network, where faults are made.
             is_new = request.endpoint not in on_base
             is_answered = request.status is not None and not request.failed

@@ -11,7 +11,7 @@ from behaviordiff.config.settings import Page
 from behaviordiff.diff.dom.tree import Tree
 from behaviordiff.model.record import Side
 from behaviordiff.model.sample import Sample, Snapshot
-from behaviordiff.workspace.workspace import Workspace
+from behaviordiff.workspace.workspace import UnknownRoute, Workspace
 
 MADE_UP_NAME = "no-such-page"
 _LAST_PART = re.compile(r"(?<=/)([^/?#]+)(?=/?(\?[^#]*)?$)")
@@ -26,24 +26,28 @@ async def is_unknown_to_base(workspace: Workspace, page: Page, samples: Mapping[
     if old == new:
         return False
     made_up = Page(url=page.url[: last.start()] + MADE_UP_NAME, name=MADE_UP_NAME, signed_in=page.signed_in)
-    if await _read_made_up(workspace, "base", made_up, last[1]) != old:
+    on_base = await _read_made_up(workspace, "base", made_up)
+    # An app may send unknown addresses to this very page.
+    if not on_base or on_base.url == page.url or on_base.text.replace(last[1], "") != old:
         return False
-    return await _read_made_up(workspace, "pr", made_up, last[1]) not in (None, new)
+    on_pr = await _read_made_up(workspace, "pr", made_up)
+    return on_pr is not None and on_pr.text.replace(last[1], "") != new
 
 
-async def _read_made_up(workspace: Workspace, side: Side, page: Page, name: str) -> str | None:
-    """Returns the text at a made-up address, which is loaded once a side. None if it does not load."""
+async def _read_made_up(workspace: Workspace, side: Side, page: Page) -> UnknownRoute | None:
+    """Returns what a made-up address shows, which is loaded once a side. None if it does not load."""
     known = workspace.captured.unknown_routes
     if (side, page.url) not in known:
-        text = None
+        shown = None
         async with open_page_visit(workspace.sides[side], page, workspace.config.viewports[0], 1) as visit:
             try:
                 if (await load_page(visit, page)).outcome == "ok":
                     text = _text_of((await take_snapshot(visit, None, looks=False)).snapshot, MADE_UP_NAME)
+                    shown = UnknownRoute(visit.scrubber.url(visit.page.url), text)
             except PAGE_ERRORS:
-                text = None
-        known[side, page.url] = text
-    return text.replace(name, "") if (text := known[side, page.url]) is not None else None
+                shown = None
+        known[side, page.url] = shown
+    return known[side, page.url]
 
 
 def _text_of(snapshot: Snapshot, name: str) -> str:

@@ -63,6 +63,8 @@ FEW_PAGES, QUICK_LOAD_SECONDS = 6, 3
 """So few are cheaper to load than to guess about, if each loads so quickly."""
 RELEVANT, SHARE_OF_KNOWN_RELEVANCE, MARGIN_AFTER_FEW_PAGES = 0.25, 0.7, 0.5
 """Once each file has a page, another is likely only if it is relevant, and not far less so than the known one."""
+BY_NAME_ALONE = 1.0
+"""A page that is more relevant than this imports the file, so unlikely pages can wait until it is explored."""
 LOADS_FOR_A_FILE, RESERVE_TO_COMPARE = 2, 0.6
 """So many pages are scouted before any is compared, while this share of the time is left."""
 REMEMBERED = 4.0

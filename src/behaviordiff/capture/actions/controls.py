@@ -45,6 +45,7 @@ HELPERS = {
     "examplesFor": "examples",
     "keyListenersOf": "keys",
     "findVueOwners": "vue",
+    "findOpeners": "openers",
     "story": "story",
 }
 
@@ -54,6 +55,8 @@ async def list_controls(visit: Visit, selector: str | None, is_popup: bool = Fal
     side, scrubber = visit.browser_side, visit.scrubber
     options = side.extras.model_dump() | {
         "avoid": [*side.config.ignore.selectors, *(side.config.explore.avoid if side.config.explore else [])],
+        "sought": side.extras.sought,
+        "soughtTexts": side.extras.sought_texts,
         "selector": selector,
         "maxControls": MAX_CONTROLS,
         "signOut": SIGN_OUT.pattern,

@@ -1,16 +1,18 @@
 """Works out the viewport, and the hovering or focusing, that the changed lines ask for."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from behaviordiff.changes.files import ChangedFile
-from behaviordiff.changes.syntax.tokens import Rule, Token
+from behaviordiff.changes.syntax.tokens import Markup, Rule, Token
 from behaviordiff.config.settings import Viewport
 from behaviordiff.model.coverage import AddedViewport
 from behaviordiff.model.steps.scenario import Extras
 
 MIN_PIXELS, MAX_PIXELS = 200, 4000
 MAX_PROPERTIES = 30
+MAX_SOUGHT, MAX_SOUGHT_TEXTS, MIN_SOUGHT_TEXT, LINES_BEFORE = 300, 30, 12, 8
+_MAY_BE_ID = re.compile(r"[A-Za-z][\w-]{3,39}", re.ASCII)
 _PROPERTY = re.compile(r"-?[a-z][a-z-]+(?=:)")
 _UNREAD_PSEUDO = re.compile(r"::(?!before|after|placeholder|v-|deep|part|slotted|-moz|-ms)[a-z-]+")
 _LENGTH = r"([\d.]*\d)(px|r?em)"
@@ -53,12 +55,27 @@ def extras_for(files: Sequence[ChangedFile]) -> Extras:
     changed = [one for file in files for one in (*file.changed, *file.removed)]
     declared = [name[0] for one in changed if isinstance(one.proof, Rule) and (name := _PROPERTY.match(one.text))]
     pseudos = [name for _, rule in rules for one in rule.selectors for name in _UNREAD_PSEUDO.findall(one)]
+    selectors = [_as_built(one, file) for file, rule in rules for one in rule.selectors]
+    texts = [
+        text for file in files for one in file.changed if isinstance(one.proof, Markup) for text in one.proof.texts
+    ]
     return Extras(
         styles=bool(rules),
         properties=list(dict.fromkeys(pseudos + declared))[:MAX_PROPERTIES],
         hover=selectors_before("hover"),
         focus=selectors_before("focus"),
+        sought=list(dict.fromkeys([*_list_ids_nearby(files), *selectors]))[:MAX_SOUGHT],
+        sought_texts=list(dict.fromkeys(text for text in texts if len(text) >= MIN_SOUGHT_TEXT))[:MAX_SOUGHT_TEXTS],
     )
+
+
+def _list_ids_nearby(files: Sequence[ChangedFile]) -> Iterator[str]:
+    """Yields a selector for each word that may be an id, on the changed lines and a script's lines before them."""
+    for file in files:
+        for line in sorted(set(map(file.line_of, range(len(file.changed)))))[:MAX_SOUGHT]:
+            first = max(0, line - (LINES_BEFORE if file.kind == "script" else 1))
+            words = _MAY_BE_ID.findall(" ".join(file.text.lines[first:line])) if file.kind != "style" else ()
+            yield from (f"#{word}" for word in words)
 
 
 def _as_built(selector: str, file: ChangedFile) -> str:

@@ -27,6 +27,7 @@ MAX_INPUTS = 12
 MAX_GUARDED_LINES = 20
 CONTEXT_LINES = 8
 MAX_LENGTH = 300
+_SELECTOR = re.compile(r"#(?![\da-fA-F]+$)[A-Za-z][\w-]{4,}|\.[A-Za-z][\w-]{4,}")
 
 
 class Steering:
@@ -167,7 +168,7 @@ def _has_label(source: str, words: set[str]) -> bool:
 
 def _values_near(token: Token) -> list[str]:
     """Returns a string as it is. For a number, returns it, its two neighbours, and texts of those lengths."""
-    if re.fullmatch(r'"[^"\\]{1,60}"', token.text):
+    if re.fullmatch(r'"[^"\\]{1,60}"', token.text) and not _SELECTOR.fullmatch(token.text[1:-1]):
         return [token.text[1:-1]]
     with suppress(ValueError, OverflowError):
         if token.text[:1].isdigit() and (number := float(token.text.replace("_", ""))) < 1e15:

@@ -4,6 +4,8 @@ from base64 import b64decode
 from enum import IntEnum
 from typing import Literal
 
+from pydantic import Field
+
 from behaviordiff.model.record import Record
 
 FaultKind = Literal["500", "empty", "slow", "dropped", "401"]
@@ -164,3 +166,6 @@ class Extras(Record):
     hover: list[str] = []
     """Selectors of elements that a changed rule wants hovered."""
     focus: list[str] = []
+    sought: list[str] = Field([], exclude=True)
+    """Selectors of the elements that the changes seem to be about. They only order the search, and are not stored."""
+    sought_texts: list[str] = Field([], exclude=True)

@@ -118,6 +118,7 @@ def _merge(own: Control, twin: Control) -> Control:
             "takes_drop": own.takes_drop or twin.takes_drop,
             "listeners": twin.listeners,
             "owners": twin.owners,
+            "pull": twin.pull,
             "key_hints": own.key_hints + twin.key_hints,
         }
     )

@@ -103,10 +103,19 @@ class PageSource:
             reserve, likely_score = ranking.RESERVE_IF_ALL_HAVE_PAGES, self._score_to_be_likely(paths)
         elif any(has_page):
             reserve = ranking.RESERVE_IF_SOME_HAVE_PAGES
-        for kind, min_score in ((Kind.LIKELY_PAGE, likely_score), (Kind.UNLIKELY_PAGE, -math.inf)):
+        min_scores = {Kind.LIKELY_PAGE: likely_score}
+        if not all(has_page) or not all(map(self._has_own_page, wanted)):
+            min_scores[Kind.UNLIKELY_PAGE] = -math.inf
+        for kind, min_score in min_scores.items():
             is_reserved = 0 < state.budget.seconds_left < reserve * self._seconds_at_start.get(kind, 0)
             if max(scores.values()) >= min_score and not is_reserved:
                 yield Candidate(kind, ("scout", self._loads), partial(self._scout_best, kind, paths, min_score))
+
+    def _has_own_page(self, file: ChangedFile) -> bool:
+        """Whether the imports lead from the file to a known page, on which scenarios still have something to try."""
+        state = self._state
+        best = max((state.frontier.relevance(page.url, file.path) for page in state.shown), default=0)
+        return best > ranking.BY_NAME_ALONE and file.kind != "server" and file not in state.obstacles.exhausted
 
     def _score_to_be_likely(self, paths: list[str]) -> float:
         """Returns the score that makes a page likely, given that each of these files has a page already."""

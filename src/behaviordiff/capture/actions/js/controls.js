@@ -1,6 +1,7 @@
 // Lists the controls that a user can reach, through open shadow roots and the app's own frames, and says which are never to be used.
-(options, { listenersOf, roleOf, usesOf, findHoverable, pointOn, codeOf, wordsAskedBy, examplesFor, keyListenersOf, findVueOwners, story }) => {
+(options, { listenersOf, roleOf, usesOf, findHoverable, pointOn, codeOf, wordsAskedBy, examplesFor, keyListenersOf, findVueOwners, findOpeners, story }) => {
   const { avoid, selector, maxControls, signOut, hover, focus, withCode, selectorByUse } = options;
+  const OPENER_PULL = 0.95;
   const SIGN_OUT = new RegExp(signOut);
   // As `plain` in safety/words.py, for whose text the pattern is made.
   const plain = (text) =>
@@ -161,6 +162,7 @@
   const kindOf = ({ element, role, name }) => `${role || element.localName} ${name}`;
   const alike = Map.groupBy(found, kindOf);
   const vueOwners = withCode && findVueOwners();
+  const openers = withCode ? findOpeners(options) : new Set();
   const guessed = new Map();
   const controls = [];
   const elements = [];
@@ -209,7 +211,7 @@
       takesDrop,
       keyHints: uses.includes("key") ? keyListenersOf([element, keyBox], listenersOf) : [],
       leaves: href?.protocol.startsWith("http") ? href.pathname !== location.pathname || !href.href.includes("#") : false,
-      pull: focused.has(element) || restyled.has(element) ? 1 : null,
+      pull: focused.has(element) || restyled.has(element) ? 1 : openers.has(element) ? OPENER_PULL : null,
       ...(withCode && codeOf(element, listenersOf, vueOwners)),
       point: point === "away" ? null : point,
     });

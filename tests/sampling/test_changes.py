@@ -8,6 +8,9 @@ from shop import compare_cases, page, reply, said
 pytestmark = pytest.mark.slow
 
 
+SKIP_LINK = '<a href="#stats">Statistics</a><p id=stats hidden></p>'
+
+
 def square(color):
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="50" height="50"><path d="M0 0h50v50H0z" fill="{color}"/></svg>'
@@ -331,3 +334,10 @@ def test_a_change_in_several_places_is_one_entry_that_lists_them(report):
 def test_only_the_inserted_element_is_marked(report):
     (finding,) = (one for one in report.findings if one.page == "one-column-moves" and one.category == "visual")
     assert [(region.x, region.height) for region in finding.regions] == [(162, 24)]
+
+
+def test_text_outside_the_landmarks_is_no_new_violation_when_a_link_joins_it(tmp_path):
+    base, pr = (page().replace("</main>", f"</main><div><p>212 words</p>{more}</div>") for more in ("", SKIP_LINK))
+    found = said(compare_cases(tmp_path, {"home": (base, pr)}))
+    assert found
+    assert [line for line in found if "(region)" in line] == []

@@ -26,9 +26,13 @@ def with_uses(findings: list[Finding], folder: RunFolder, run: Run) -> list[Find
                 # Such as a dialog that a new button opens. The two are one feature.
                 parts[own.id] = [f"feature:{node}" for node in stored.opener]
     return [
-        one.model_copy(update={"uses": list(uses[one.id].values()), "subjects": one.subjects + parts.get(one.id, [])})
+        one.model_copy(update={"uses": _shortest_first(uses[one.id]), "subjects": one.subjects + parts.get(one.id, [])})
         for one in findings
     ]
+
+
+def _shortest_first(uses: dict[str, Use]) -> list[Use]:
+    return sorted(uses.values(), key=lambda use: len(use.steps))
 
 
 def _find_holder(paths: list[str], findings: list[Finding]) -> Finding | None:

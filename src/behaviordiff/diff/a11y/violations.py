@@ -26,6 +26,12 @@ def diff_a11y(pair: SamplePair) -> Result:
     partner = trees.matching.partner
     gone = [failing for failing in old if (failing[0], partner.get(failing[1])) not in new]
     came = [failing for failing in new if (failing[0], partner.get(failing[1])) not in old]
+    # For content outside the landmarks, axe names the outermost element that it can. What is added beside that
+    # element may make it name those within it instead.
+    split = {(rule, twin): node for rule, node in gone if rule == "region" and (twin := partner.get(node))}
+    within = {one: split[key] for one in came for above in one[1].lineage() if (key := (one[0], above)) in split}
+    came = [failing for failing in came if failing not in within]
+    gone = [(rule, node) for rule, node in gone if rule != "region" or node not in within.values()]
     for failing in came[:300]:
         if same := next((other for other in gone[:300] if _same_fault(trees, other, failing)), None):
             gone.remove(same)

@@ -20,6 +20,8 @@
   const { cursor } = getComputedStyle(element);
   const pointer = cursor === "pointer";
   const native = /^(button|summary|input|select|textarea)$/.test(tag) || (tag === "a" && element.hasAttribute("href"));
+  // A dialog listens for clicks to tell those on its backdrop from those on its content.
+  const isDialog = tag === "dialog" || /^(alert)?dialog$/.test(role);
   const uses = [];
   if (tag === "select") uses.push("select");
   else if (tag === "input" && /^(checkbox|radio)$/.test(element.type)) uses.push("toggle");
@@ -33,7 +35,7 @@
     // A field that is hidden behind its styled label is used through that label.
     const { type } = element.control;
     if (/^(checkbox|radio|file)$/.test(type) && element.control.getBoundingClientRect().width < 4) uses.push(type === "file" ? "upload" : "toggle");
-  } else if (!above.control && tag !== "body" && ((pointer && !above.pointer) || heard.has("click"))) uses.push("click");
+  } else if (!above.control && tag !== "body" && !isDialog && ((pointer && !above.pointer) || heard.has("click"))) uses.push("click");
 
   const sure = native || uses.length > 0 && (Boolean(role) || pointer || tag === "label");
   if (uses.length && !native && uses[0] !== "type" && element.tabIndex >= 0) uses.push("enter");
@@ -57,6 +59,7 @@
   const hasText = [...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE && node.data.trim());
   const plain = hasText && !uses.length && !above.control && !element.control;
   const guesses = plain ? ["click", "dblclick"].filter((use) => above.heard.has(use)) : [];
+  if (isDialog && heard.has("click") && !guesses.includes("click")) guesses.push("click");
   // What listens for a press and for no click may start a drag, which a listener further up then follows.
   const mayDrag = tag === "canvas" ? above.heard.has("click") || heard.has("click") : hears(PRESS) && !native && !hears(/^(on)?click$/i);
   if (mayDrag && tag !== "body" && !uses.includes("drag")) guesses.push("drag");

@@ -30,6 +30,7 @@ BUILD = "<button id=stamp>Stamp</button><p id=build></p>"
 STAMP = "stamp.onclick = () => build.replaceChildren(`Build ${self.n}`);"
 STAMPS = f"{STAMP} about.onclick = () => said.replaceChildren(`Build ${{self.n}}`);"
 SEND = 'fetch("/order", {method: "POST", headers: {"content-type": "application/json"}, body: \'{"qty": %d}\'})'
+MENU = "<button popovertarget=menu>Save</button><ul id=menu popover role=group><li><a href=#text>Text</a>%s</ul>"
 CASES = {
     "throws": (page(), button("Wrap", '() => $("#paper").remove()')),
     "works": (page(), button("Tip", say('"Water in the morning"'))),
@@ -58,6 +59,7 @@ CASES = {
     "new-page": ({}, page("<button>Fine</button>", js="null.size")),
     "bare-404": ({"/": reply("", 404)}, button("Send", '() => $("#paper").remove()')),
     "old-text": (page(BUILD, js=STAMP), page(f"{BUILD}<button id=about>About</button><p id=said></p>", js=STAMPS)),
+    "old-menu": (page(MENU % ""), page(MENU % "<li><a href=#html>HTML</a>")),
     "sends-later": (
         {"/": page(REMOVE, js=f'$("#remove").onclick = () => {SEND % 2};'), "/order": "{}"},
         {"/": page(f"{REMOVE}<button id=sure hidden>Sure</button>", js=ASKS.replace("remove(2)", SEND % 0))},
@@ -103,7 +105,7 @@ def test_a_fault_in_what_is_new_is_a_regression_with_its_fewest_steps(report, na
     assert words in finding.title
 
 
-@pytest.mark.parametrize("name", ["works", "quoted", "refused", "old-error", "old-text"])
+@pytest.mark.parametrize("name", ["works", "quoted", "refused", "old-error", "old-text", "old-menu"])
 def test_a_new_control_is_used_and_is_not_blamed_for_what_is_no_fault_of_its_own(report, name):
     assert uses(report, name)
     assert regressions(report, name) == []

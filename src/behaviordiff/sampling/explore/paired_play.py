@@ -202,6 +202,9 @@ class PairedPlay:
         # What an old page shows as it loads has been through axe in its capture.
         with_axe = is_alone or has_new_controls or (self.is_in_feature and not action.target)
         await audit_step(self.pr, list(filter(None, known)), list_typed(self.actions), self._tracker, with_axe)
+        if self.pr.steps[-1].violations and not is_alone:
+            # A new item in an old menu may have only the fault of the items beside it.
+            await self.note_base_violations()
 
     async def note_base_violations(self) -> None:
         """Runs axe on the base as it stands, so that the like is not laid on a new feature."""

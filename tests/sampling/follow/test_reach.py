@@ -148,14 +148,19 @@ def test_a_new_route_of_a_single_page_app_is_a_new_page_and_its_request_is_made_
     assert any("GET /soil.json answers 500" in title and "TypeError" in title for title in titles), titles
 
 
-def test_the_first_steps_open_the_hidden_part_that_a_change_is_about(tmp_path):
+@pytest.mark.parametrize("more", ["<button data-target=#menu {}>More</button>", "<div class=more>More"])
+def test_the_first_steps_open_the_hidden_part_that_a_change_is_about(tmp_path, more):
     show = "onclick=document.querySelector(this.dataset.target).hidden=false"
     panels = "".join(f"<button data-target=#p{name} {show}>{name}</button><p id=p{name} hidden>" for name in "abcdefgh")
-    hidden = f"<div id=menu hidden><button data-target=#tools {show}>Tools</button></div>"
+    hidden = f"<div id=menu hidden><button data-target=#tools {show}>Tools</button></div></div>"
     hidden += "<div id=tools hidden><button id=weigh>Weigh</button><p id=grams></p></div>"
-    page = f"{HEAD}{panels}</p><button data-target=#menu {show}>More</button>{hidden}<script src=/app.js></script>"
+    style = "<style>.more:hover #menu { display: block }</style>"
+    page = f"{HEAD}{style}{panels}</p>{more.format(show)}{hidden}<script src=/app.js></script>"
     code = "weigh.onclick = () => {{\n  grams.textContent = {};\n}};"
     write(tmp_path, {"index.html": page, "app.js": (code.format(1), code.format(2))})
     assert run(tmp_path)["verdict"] == "changed"
     [log] = logs(tmp_path)
-    assert [action["target"]["name"] for action in log["scenarios"][0][:3]] == ["More", "Tools", "Weigh"]
+    assert [action["target"]["name"] for action in log["scenarios"][0][:3]] in (
+        ["More", "Tools", "Weigh"],
+        ["More Tools", "Tools", "Weigh"],
+    )

@@ -11,7 +11,7 @@ from behaviordiff.model.steps.scenario import Extras
 
 MIN_PIXELS, MAX_PIXELS = 200, 4000
 MAX_PROPERTIES = 30
-MAX_SOUGHT, MAX_SOUGHT_TEXTS, MIN_SOUGHT_TEXT, LINES_BEFORE = 300, 30, 12, 8
+MAX_SOUGHT, MAX_SOUGHT_TEXTS, MIN_SOUGHT_TEXT, LINES_BEFORE = 300, 30, 8, 8
 _MAY_BE_ID = re.compile(r"[A-Za-z][\w-]{3,39}", re.ASCII)
 _PROPERTY = re.compile(r"-?[a-z][a-z-]+(?=:)")
 _UNREAD_PSEUDO = re.compile(r"::(?!before|after|placeholder|v-|deep|part|slotted|-moz|-ms)[a-z-]+")

@@ -162,7 +162,7 @@
   const kindOf = ({ element, role, name }) => `${role || element.localName} ${name}`;
   const alike = Map.groupBy(found, kindOf);
   const vueOwners = withCode && findVueOwners();
-  const openers = withCode ? findOpeners(options) : new Set();
+  const openers = withCode ? findOpeners(options, hovered) : new Set();
   const guessed = new Map();
   const controls = [];
   const elements = [];

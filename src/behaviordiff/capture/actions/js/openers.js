@@ -1,5 +1,5 @@
-// Returns the controls whose markup says that they open a hidden part of the page with something sought in it.
-({ sought, soughtTexts }) => {
+// Returns the controls whose markup or hover rule says that they open a hidden part of the page with something sought in it.
+({ sought, soughtTexts }, hoverable) => {
   const NAMING = ["aria-controls", "popovertarget", "commandfor", "data-target", "data-bs-target", "href"];
   const OPENS_NEXT = "[aria-expanded=false], [aria-haspopup], [data-toggle=dropdown], [data-bs-toggle=dropdown]";
   const isHidden = (element) => element && !element.checkVisibility({ visibilityProperty: true });
@@ -17,6 +17,7 @@
   const parts = controls.map((control) => [control, partsOpenedBy(control).filter(isHidden)]);
   const openers = parts.filter(([, own]) => own.some(hasSought)).map(([control]) => control);
   // An opener may itself be hidden, as in a menu.
-  const outer = parts.filter(([, own]) => own.some((part) => openers.some((one) => part.contains(one))));
-  return new Set([...openers, ...outer.map(([control]) => control)]);
+  const leadsThere = (part) => hasSought(part) || openers.some((one) => part.contains(one));
+  const menus = [...hoverable].map((box) => [box, [...box.querySelectorAll(":scope > *, :scope > * > *")].filter(isHidden)]);
+  return new Set([...parts, ...menus].filter(([, own]) => own.some(leadsThere)).map(([control]) => control));
 }

@@ -31,6 +31,7 @@ STAMP = "stamp.onclick = () => build.replaceChildren(`Build ${self.n}`);"
 STAMPS = f"{STAMP} about.onclick = () => said.replaceChildren(`Build ${{self.n}}`);"
 SEND = 'fetch("/order", {method: "POST", headers: {"content-type": "application/json"}, body: \'{"qty": %d}\'})'
 MENU = "<button popovertarget=menu>Save</button><ul id=menu popover role=group><li><a href=#text>Text</a>%s</ul>"
+SWITCH = '<p>Set <label><input type=checkbox hidden id=%s><b style="padding: 9px; background: green"></b></label></p>'
 CASES = {
     "throws": (page(), button("Wrap", '() => $("#paper").remove()')),
     "works": (page(), button("Tip", say('"Water in the morning"'))),
@@ -60,6 +61,10 @@ CASES = {
     "bare-404": ({"/": reply("", 404)}, button("Send", '() => $("#paper").remove()')),
     "old-text": (page(BUILD, js=STAMP), page(f"{BUILD}<button id=about>About</button><p id=said></p>", js=STAMPS)),
     "old-menu": (page(MENU % ""), page(MENU % "<li><a href=#html>HTML</a>")),
+    "switch": (
+        page(SWITCH % "bold"),
+        page(SWITCH % "bold" + SWITCH % "tabs", js='$("#tabs").onchange = () => $("#paper").remove()'),
+    ),
     "sends-later": (
         {"/": page(REMOVE, js=f'$("#remove").onclick = () => {SEND % 2};'), "/order": "{}"},
         {"/": page(f"{REMOVE}<button id=sure hidden>Sure</button>", js=ASKS.replace("remove(2)", SEND % 0))},
@@ -143,3 +148,7 @@ def test_the_comparison_goes_on_after_a_step_that_only_the_pull_request_needs(re
 def test_what_is_sent_after_a_new_confirmation_is_compared_with_what_the_base_sent_at_once(report):
     findings = [one for one in report.findings if one.page == "sends-later" and one.witness]
     assert any("qty: 2 → 0" in text for one in findings for text in (one.title, *one.details))
+
+
+def test_a_new_switch_beside_others_that_look_the_same_is_used(report):
+    assert any("TypeError" in finding.title for finding in regressions(report, "switch"))

@@ -132,7 +132,9 @@ class ServerStack(Stack):
         env = self.shell.env | {"BEHAVIORDIFF_TASK": task, "BEHAVIORDIFF_ANSWER": str(file)}
         # Migrations are changed code too.
         env = self.marks.with_hooks(env) if self.marks and task == "prepare" else env
-        if not await self.shell.attempt("build", self.helper, self.folder, env):
+        file.unlink(missing_ok=True)
+        # Laravel's handler of errors ends with status 0.
+        if not await self.shell.attempt("build", self.helper, self.folder, env) and file.is_file():
             return dict(json.loads(file.read_bytes()))
         if may_fail:
             return {}

@@ -63,8 +63,10 @@
     const id = element.getAttribute("id") ?? "";
     return isStableName(id) ? `#${id}` : first ? `.${first}` : "";
   };
+  // A styled switch is a bare label, which only its field's id tells from the next one.
+  const markOf = (element) => idOrClassOf(element) || (element.control && !element.textContent.trim() ? idOrClassOf(element.control) : "");
   const shapeOf = (element) =>
-    [...[parentOf(element) && parentOf(parentOf(element)), parentOf(element)].filter(Boolean).map((above) => above.localName), element.localName + idOrClassOf(element)].join(" ");
+    [...[parentOf(element) && parentOf(parentOf(element)), parentOf(element)].filter(Boolean).map((above) => above.localName), element.localName + markOf(element)].join(" ");
   const selectorOf = (element) => {
     const { parentElement: parent, localName: tag } = element;
     const host = element.getRootNode().host;

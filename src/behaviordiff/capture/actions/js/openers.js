@@ -10,9 +10,11 @@
   };
 
   const selectors = sought.filter((one) => CSS.supports(`selector(${one})`));
-  // A rule for every link or button says nothing of where to go.
+  // A rule for every button, or a text that stands in many places, says nothing of where to go.
   const elements = selectors.map((one) => [...document.querySelectorAll(one)]).filter((all) => all.every(isHidden)).flat();
-  const hasSought = (part) => elements.some((one) => part.contains(one)) || soughtTexts.some((text) => part.textContent.includes(text));
+  const wholeText = soughtTexts.length ? document.documentElement.textContent : "";
+  const texts = soughtTexts.filter((text) => wholeText.split(text).length === 2);
+  const hasSought = (part) => elements.some((one) => part.contains(one)) || texts.some((text) => part.textContent.includes(text));
   const controls = [...document.querySelectorAll(`summary, ${OPENS_NEXT}, ${NAMING.map((name) => `[${name}]`)}`)];
   const parts = controls.map((control) => [control, partsOpenedBy(control).filter(isHidden)]);
   const openers = parts.filter(([, own]) => own.some(hasSought)).map(([control]) => control);

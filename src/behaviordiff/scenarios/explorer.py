@@ -1,6 +1,7 @@
 """Chooses each step of each scenario, steering toward what has not been seen."""
 
 import random
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
@@ -20,6 +21,7 @@ from behaviordiff.search import ranking
 MAX_FRUITLESS_SCENARIOS = 4
 """The exploration ends after so many in a row that brought nothing new."""
 MAX_EXTRA_STEPS = 30
+_STEPPER = re.compile(r"next|prev|zoom|more|less|larger|smaller|crease| \W{1,2}$|[.#]", re.IGNORECASE)
 
 
 class Explorer:
@@ -54,7 +56,7 @@ class Explorer:
         """How many of the trail's steps were planned, or filled a long form. They do not count toward `max_steps`."""
         self._is_checkpoint_due = False
         self._downloads: dict[str, File] = {}
-        self._is_counting = False
+        self._is_counting, self._digest = False, ""
         self._fruitless_scenarios = 0
         self._initial_states: set[Hashable] = set()
         """The states in which pages open."""
@@ -79,7 +81,7 @@ class Explorer:
 
     def choose(self, page_controls: PageControls) -> Action | None:
         """Returns the next step to take, or None to end the scenario."""
-        state = self._record_state(page_controls)
+        state, self._digest = self._record_state(page_controls), page_controls.digest
         moves = self.states[state]
         if all(taken.move.action.use != "type" for taken in self._trail):
             self.tried.note_rows(moves)
@@ -117,7 +119,9 @@ class Explorer:
             if move.usual:
                 self._transitions.setdefault(taken.state, {})[move.key] = reached
             is_button = move.action.use == "click" and move.weight == 1
-            taken.is_counter = is_button and effect == Effect.SEEN and reached == taken.state
+            # A button that changes no text is more likely a switch, such as "Full screen", unless its name says not.
+            counts = page_controls.digest != self._digest or bool(_STEPPER.search(move.family))
+            taken.is_counter = is_button and counts and effect == Effect.SEEN and reached == taken.state
         self._best_gains.pop(taken.state, None)
         self._trail.append(taken)
         if page_controls and taken.sent_form and not self._plan:

@@ -15,6 +15,7 @@ from behaviordiff.scenarios.targets import without_numbers
 _ID_ATTRIBUTE = re.compile(r"attribute (id|for|aria-(controls|describedby|labelledby|owns|activedescendant)) ")
 _TOKEN = re.compile(r"(?=\S*\d)\S{8,}")
 """A time or an id, rather than a count."""
+_TIMESTAMP = re.compile(r"\d{13}")
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,14 @@ class ActionDivergence:
         words = tuple(
             (old == new, without_numbers(f"  {old}"), without_numbers(f"  {new}")) for old, new in self._words()
         )
-        return self.divergence.key, words, None if self.is_token else self.action.family
+        return _TIMESTAMP.sub("0", self.divergence.key), words, None if self.is_token else self.action.family
 
     @property
     def is_token(self) -> bool:
         """Whether the sides differ only in words that look like a time or an id."""
+        if self.divergence.findings[0].category == "console" and _TIMESTAMP.search(self.divergence.key):
+            # Each side has a message that the other lacks.
+            return not self.is_regression
         differing = [word for pair in self._words() if pair[0] != pair[1] for word in pair]
         return bool(differing) and all(map(_TOKEN.fullmatch, differing))
 

@@ -12,7 +12,8 @@ from behaviordiff.scenarios.targets import kind_of, sort_of
 from behaviordiff.search.queue import Budget
 from behaviordiff.workspace.workspace import Workspace
 
-PROVEN_PULL, NEW_CONTROL_PULL, NEW_LINK_PULL = 0.65, 0.8, 0.3
+PROVEN_PULL, NEW_CONTROL_PULL, NEW_LINK_PULL = 0.65, 1.2, 0.3
+"""A new control comes even before an old one whose listener has changed."""
 MAX_REFUSALS = 20
 """In one scenario: controls that turn out to be covered once they are scrolled to."""
 

@@ -23,6 +23,7 @@ from behaviordiff.workspace.workspace import Workspace
 
 MAX_CONSEQUENCES = 2
 """How many changes are followed up that lie behind a known divergence, since most are only its consequence."""
+MAX_LATE_REGRESSIONS = 2
 MAX_SIMPLIFYING_SECONDS = 10
 MAX_MISSES = 2
 """How often a difference must fail to repeat before it is passed over. For a time or an id, once is enough."""
@@ -58,8 +59,8 @@ class WitnessFinder:
         self.seconds_spent = 0.0
         """On making the witnesses."""
         self._consequences = 0
-        self._ran_past_deadline = False
-        """Whether the deadline passed during a confirmation. That one is finished, and no other is begun."""
+        self._late_witnesses = 0
+        """How many confirmations have ended after the deadline."""
 
     @property
     def is_full(self) -> bool:
@@ -98,7 +99,9 @@ class WitnessFinder:
         if self._witness_of(seen) is not None:
             return False
         is_consequence = not seen.is_regression and self._is_behind(seen, divergences)
-        if self.is_full or self._ran_past_deadline or (is_consequence and self._consequences >= MAX_CONSEQUENCES):
+        # A fault that has been seen is worth more than the search's time limit.
+        is_late = self._late_witnesses > (MAX_LATE_REGRESSIONS if seen.is_regression else 0)
+        if self.is_full or is_late or (is_consequence and self._consequences >= MAX_CONSEQUENCES):
             self.passed_over.add(seen.divergence.key)
             return False
         return True
@@ -143,7 +146,7 @@ class WitnessFinder:
             self._mark_unstable(seen, TraceDiff(), number, play)
         if behind and not seen.is_regression and not stands_alone:
             self._consequences += 1
-        self._ran_past_deadline = time.monotonic() >= self.deadline
+        self._late_witnesses += time.monotonic() >= self.deadline
 
     async def _probe(self, tabs: TabPair, scenario: Scenario, wanted: ActionDivergence) -> Scenario | None:
         """Plays a shrinker's candidate. Returns its steps up to the wanted divergence, or None if that is gone."""

@@ -11,6 +11,7 @@ from behaviordiff.capture.driver.visitor import with_device
 from behaviordiff.capture.world.request_guard import RequestGuard
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.diff.steps.uses import reports_arrival
+from behaviordiff.model.findings.finding import Finding
 from behaviordiff.model.steps.trace import Step
 from behaviordiff.model.wording import format_count
 from behaviordiff.sampling.explore.divergences import ActionDivergence
@@ -100,9 +101,12 @@ def make_explorer(workspace: Workspace, seed: str, max_steps: int, viewport: Vie
 
 def list_arrivals(workspace: Workspace, page: Page) -> set[str]:
     """Returns the keys of the findings by which this page is new, or has elements that came or went."""
+    return {page.name if one.category == "page" else one.key for one in _find_arrivals(workspace, page)}
+
+
+def _find_arrivals(workspace: Workspace, page: Page) -> list[Finding]:
     result = workspace.captured.results.get((page.name, workspace.config.viewports[0].name))
-    findings = [one for one in result.findings if reports_arrival(one)] if result else []
-    return {page.name if finding.category == "page" else finding.key for finding in findings}
+    return [one for one in result.findings if reports_arrival(one)] if result else []
 
 
 def _has_stored_after_change(steps: list[Step]) -> bool:
@@ -226,6 +230,9 @@ class PageExploration:
         if self.page.name in opened or not list_arrivals(self.workspace, self.page):
             return
         opened.add(self.page.name)
+        # What has come may be hidden in a menu or a dialog, whose opener is then tried first.
+        arrivals = _find_arrivals(self.workspace, self.page)
+        self.workspace.sides["pr"].extras.sought.extend(one.element.selector for one in arrivals if one.element)
         async with self.tabs.paired_play() as paired_play:
             if paired_play.shows_something_new:
                 await paired_play.step(OpenPage())

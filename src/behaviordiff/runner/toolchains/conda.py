@@ -65,7 +65,8 @@ def fetch(spec: str, announce: Callable[[], None]) -> Path:
             script = Path(__file__).with_name("install.py")
             installed = run_outside([*uv, "--with", RATTLER, str(script), spec, str(prefix)], FETCH_SECONDS)
             if installed.returncode:
-                raise FetchError(re.sub(r"(?<=://)[^/\s]*@", "", installed.stderr[-LOG_CHARACTERS:]))
+                log = re.sub(r"(?<=://)[^/\s]*@", "", installed.stderr[-LOG_CHARACTERS:])
+                raise FetchError(f"{log}The installer ended with status {installed.returncode}.")
             done.touch()
     return prefix
 

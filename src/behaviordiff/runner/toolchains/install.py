@@ -1,6 +1,7 @@
 """Installs one package from conda-forge: `install.py SPEC FOLDER`. uv runs it with py-rattler, which is not ours."""
 
 import asyncio
+import os
 import sys
 
 from rattler import VirtualPackage, install, solve
@@ -13,3 +14,5 @@ async def main(spec: str, folder: str) -> None:
 
 if __name__ == "__main__":
     asyncio.run(main(*sys.argv[1:]))
+    # py-rattler's threads may still call into Python, which can crash it as it shuts down.
+    os._exit(0)

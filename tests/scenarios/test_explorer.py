@@ -7,13 +7,15 @@ import pytest
 
 from behaviordiff.config.settings import Page
 from behaviordiff.model.steps.scenario import Control, Effect, FieldRules, PageControls, Target
-from behaviordiff.scenarios.actions.base import Action
+from behaviordiff.scenarios.actions.base import Action, Move
 from behaviordiff.scenarios.actions.fields import TypeText
 from behaviordiff.scenarios.actions.mouse import Click
 from behaviordiff.scenarios.actions.waits import Wait
+from behaviordiff.scenarios.checkpoints import Checkpoints
 from behaviordiff.scenarios.explorer import Explorer
 from behaviordiff.scenarios.script import as_script
 from behaviordiff.scenarios.targets import find_control, pair_controls
+from behaviordiff.scenarios.tried import PastMove
 from behaviordiff.scenarios.values import edge_values, ordinary_values
 
 SEEDS = range(8)
@@ -243,3 +245,15 @@ def test_a_remembered_scenario_is_played_first_as_far_as_the_page_offers_it():
 def test_the_ordinary_values_of_a_field_match_its_pattern(pattern):
     values = ordinary_values(Target(role="textbox", name="Code"), FieldRules(pattern=pattern))
     assert values and all(re.fullmatch(pattern, value) for value in values)
+
+
+def test_a_second_record_needs_no_step_that_only_led_to_a_control_which_is_still_there():
+    def taken(action, *available):
+        control = field("Cost", "") if action.use == "type" else None
+        return PastMove(0, Move(action, action.family, control=control), {one.family for one in available})
+
+    link, new, save = (Click(target=button(name).target) for name in ("Shop", "New", "Save"))
+    cost = TypeText(target=field("Cost", "").target, value="Apple")
+    trail = [taken(link, link), taken(new, new), taken(cost, cost, save), taken(save, cost, save)]
+    for offered, first in (({new.family}, new), ({link.family}, link)):
+        assert Checkpoints().plan_second_record(trail, "", offered)[0] == first

@@ -32,8 +32,11 @@ class Checkpoints:
             return ()
         return chance.choices(self._scenarios, weights=range(1, len(self._scenarios) + 1))[0]
 
-    def plan_second_record(self, trail: Sequence[PastMove], outline: str) -> Scenario:
-        """Returns the steps that open, fill and send the form again, the first time that the trail ends in it."""
+    def plan_second_record(self, trail: Sequence[PastMove], outline: str, offered: set[str]) -> Scenario:
+        """Returns the steps that open, fill and send the form again, the first time that the trail ends in it.
+
+        `offered` has the families of the moves on the page as it is now, which need no steps to reveal them.
+        """
         if (trail[-1].move.family, outline) in self._forms:
             return ()
         self._forms.add((trail[-1].move.family, outline))
@@ -41,7 +44,8 @@ class Checkpoints:
         while start and trail[start - 1].move.fills and not trail[start - 1].sent_form:
             start -= 1
         for _ in range(MAX_OPENING_STEPS):
-            if start and trail[start].move.family not in trail[start - 1].available and not trail[start - 1].sent_form:
+            family = trail[start].move.family
+            if start and family not in offered | trail[start - 1].available and not trail[start - 1].sent_form:
                 start -= 1
         return tuple(_with_other_text(taken.move) for taken in trail[start:])
 

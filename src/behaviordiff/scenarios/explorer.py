@@ -125,7 +125,8 @@ class Explorer:
         self._best_gains.pop(taken.state, None)
         self._trail.append(taken)
         if page_controls and taken.sent_form and not self._plan:
-            again = self._checkpoints.plan_second_record(self._trail, page_controls.outline)
+            offered = {one.family for one in self.states[state_of(page_controls)]}
+            again = self._checkpoints.plan_second_record(self._trail, page_controls.outline, offered)
             # A second record may itself lead to a page that looks new.
             self._plan = [] if self._is_checkpoint_due else list(again)
             self._is_checkpoint_due |= bool(again)
@@ -225,7 +226,8 @@ class Explorer:
                 score *= ranking.APPEARED_BY_LOAD if last.move.loads else ranking.APPEARED_BY_STEP
                 if move.entry and move.usual and not last.move.loads:
                     score *= ranking.APPEARED_FIELD
-            yield score
+            is_in_vain = last and not last.matters and last.move.key == move.key
+            yield 0 if is_in_vain else score
 
     def _repeat_counter(self, moves: list[Move]) -> Move | None:
         """Returns a counter's click again while steps are left, since its limit shows only after many clicks."""

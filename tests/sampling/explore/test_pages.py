@@ -223,16 +223,17 @@ def test_the_time_limit_is_reported(tmp_path):
     assert report.explorations[0].time_limit_hit and report.explorations[0].scenarios <= 1
 
 
-def test_at_the_time_limit_one_divergence_is_confirmed_unshrunk_and_the_next_passed_over(tmp_path):
+def test_at_the_time_limit_one_change_and_a_regression_are_confirmed_unshrunk_and_the_rest_passed_over(tmp_path):
     buttons = "<button>Idle</button> <button id=first>First</button> <button id=second>Second</button>"
-    faults = 'first.onclick = () => console.error("No soil"); second.onclick = () => console.error("No water");'
+    buttons += " <button id=third>Third</button>"
+    faults = 'first.onclick = () => console.warn("No soil"); second.onclick = () => console.warn("No water");'
+    faults += 'third.onclick = () => console.error("No light");'
 
     async def work(tabs, workspace):
-        outcome = await clicked(tabs, ("Idle", "First", "Second"))
+        outcome = await clicked(tabs, ("Idle", "First", "Second", "Third"))
         finder = WitnessFinder(workspace, workspace.config.pages[0], [tabs], deadline=0, max_witnesses=10)
         await finder.examine(outcome, 1)
-        (case,) = finder.witnesses
-        assert ([action.target.name for action in case.actions], case.minimal) == (["Idle", "First"], False)
+        assert [(len(case.actions), case.minimal) for case in finder.witnesses] == [(2, False), (4, False)]
         assert ["No water" in key for key in finder.passed_over] == [True]
 
     in_lane(tmp_path, app(buttons), work, app(buttons, faults), confirmationRuns=1)

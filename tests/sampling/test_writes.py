@@ -193,3 +193,15 @@ def test_a_workers_encrypted_socket_is_silent_unless_its_page_is_listed(tmp_path
     with socket_server(sent, tls) as port:
         (note,) = asyncio.run(look(port))
     assert (sent, note.startswith(f"Held back WebSocket wss://127.0.0.1:{port}/found,")) == ({"/"}, True)
+
+
+def test_a_download_that_outlives_its_tab_is_still_guarded(tmp_path):
+    async def ask():
+        async with open_shop(tmp_path, page(), page()) as workspace:
+            gate = workspace.router.gate
+            async with gate.loading(is_listed=False) as guard:
+                assert gate.guard_for("found", is_document=True) is guard
+            assert gate.guard_for("found", is_document=True) is guard
+            assert gate.guard_for("another", is_document=True) is None
+
+    asyncio.run(ask())

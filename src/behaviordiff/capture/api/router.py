@@ -84,7 +84,7 @@ class Router:
     async def holds_back(self, request: PausedRequest) -> bool:
         """Aborts the request if the guard in force does not allow it."""
         await self.gate.notice_popup(request)
-        guard = self.gate.guard_for(request.frame)
+        guard = self.gate.guard_for(request.frame, request.resource_type == "Document")
         if not guard or guard.allows(request):
             return False
         # A request from a worker or an inner frame does not tell whose it is.

@@ -16,6 +16,8 @@ class Gate:
         self.pausing_files: Callable[[], AbstractAsyncContextManager[None]] = nullcontext
         """While it is entered, the app's own files come to the guard too. Otherwise they are spared the delay."""
         self._guard: RequestGuard | None = None
+        self._guarded_frames: dict[str, RequestGuard] = {}
+        """The guard under which each frame last asked for a document."""
         self._open_loads = 0
         self._loads_are_listed = True
         self._listed_tabs: set[str] = set()
@@ -25,8 +27,13 @@ class Gate:
         self._turn = asyncio.Condition()
         self._in_force = AsyncExitStack()
 
-    def guard_for(self, frame: str) -> RequestGuard | None:
-        return None if frame in self._listed_tabs else self._guard
+    def guard_for(self, frame: str, is_document: bool) -> RequestGuard | None:
+        if frame in self._listed_tabs:
+            return None
+        if is_document and self._guard:
+            self._guarded_frames[frame] = self._guard
+        # A download outlives its tab, so its request may come when the tab's guard has been lifted.
+        return self._guarded_frames.get(frame) if is_document else self._guard
 
     def holds_message(self, url: str) -> bool:
         """For a message that is about to leave on the socket at this address."""

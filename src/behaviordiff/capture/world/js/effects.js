@@ -103,7 +103,15 @@
   };
   for (const type of ["copy", "cut"]) addEventListener(type, copy, true);
 
-  window.navigation?.addEventListener("navigate", ({ downloadRequest, destination: { url } }) => {
+  const send = window.fetch.bind(window);
+  window.navigation?.addEventListener("navigate", (event) => {
+    const { downloadRequest, destination: { url } } = event;
+    // A busy browser may start a download after its tab has closed, when nothing intercepts it. A page that was only
+    // loaded closes soon, so a download that it starts as it loads is made as a plain request, which ends with the tab.
+    if (downloadRequest !== null && url.startsWith("http") && document.readyState !== "complete") {
+      event.preventDefault();
+      return void send(url, { mode: "no-cors", credentials: "include" }).catch(() => {});
+    }
     if (downloadRequest !== null) tell("download");
     else if (!/^(https?|about|blob|data|javascript):/.test(url)) tell("address for another app", url);
   });

@@ -85,8 +85,9 @@ class Scrubber(Redactor):
             for spelling in (origin + self.server.prefix, origin, quote(origin, safe=""), *self.server.aliases):
                 text = text.replace(spelling, "{origin}")
             return re.sub(DEPLOYMENT_ID, "{deployment}", text.replace(urlsplit(origin).netloc, "{origin}"))
-        if self.server.address and self.server.address[1] != urlsplit(self.server.origin).port:
-            text = re.sub(rf"(localhost:|127\.0\.0\.1:|[Pp]ort:? ){self.server.address[1]}\b", r"\1{port}", text)
+        port = self.server.address and self.server.address[1]
+        if port and str(port) in text and port != urlsplit(self.server.origin).port:
+            text = re.sub(rf"(localhost:|127\.0\.0\.1:|[Pp]ort:? ){port}\b", r"\1{port}", text)
         return text
 
 

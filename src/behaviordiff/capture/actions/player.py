@@ -47,6 +47,7 @@ class Player:
     def __init__(self, visit: Visit, page: Page, guard: RequestGuard | None = None, watched: bool = False) -> None:
         """A scenario has a `guard`, since nobody has checked its actions. A script has none, and answers dialogs."""
         self.visit, self.page, self._guard, self._watched = visit, page, guard, watched
+        visit.in_real_time = watched
         self.observer = StepObserver(visit, page.selector, styled=bool(guard) and visit.browser_side.extras.styles)
         self.steps: list[Step] = []
         self.page_controls: PageControls | None = None

@@ -1,8 +1,11 @@
 """Sends real mouse, touch and key events to a page. Nothing is waited for but the page's own handlers."""
 
 import asyncio
+from contextlib import suppress
 
-from behaviordiff.capture.driver.visit import ANSWER_SECONDS, Visit
+from playwright.async_api import Error
+
+from behaviordiff.capture.driver.visit import ANSWER_SECONDS, ScriptError, Visit
 
 BUTTONS = {"left": 1, "right": 2, "middle": 4}
 KEY_CODES = {"Enter": 13, "Backspace": 8}
@@ -23,7 +26,11 @@ async def click(visit: Visit, point: Point, *, double: bool = False, button: str
     clicks = [
         _mouse_event(kind, point, count, button) for count in counts for kind in ("mousePressed", "mouseReleased")
     ]
+    await visit.activity("clicking", True)
     await _send(visit, [*clicks, _mouse_event("mouseMoved", OFF_THE_PAGE)])
+    # The click may have taken the document away.
+    with suppress(Error, ScriptError):
+        await visit.activity("clicking", False)
 
 
 async def tap(visit: Visit, point: Point) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from playwright.async_api import Error
@@ -15,6 +16,7 @@ CAP_SECONDS = 15.0
 CHANGING_DOM_SECONDS = 3.0
 """How long the DOM may keep changing, with nothing else going on, before it is taken as it is."""
 MAX_DOCUMENTS = 6
+AFTER_ANSWER_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ async def settle(
 ) -> Settled:
     """Waits until the page has no request, timer or animation left, and its DOM has been quiet.
 
-    `hurry` jumps short CSS animations to their end. Raises TimeoutError if the page hangs.
+    `hurry` jumps short CSS animations to their end, and the clock to the next timer.
+    Raises TimeoutError if the page hangs.
     """
     start = busy_at = working_at = time.monotonic()
     documents, released = visit.documents, False
@@ -84,5 +87,17 @@ async def settle(
             overdue = [f"the request to {url}" for url in visit.traffic.overdue()[:3]]
             return Settled([*overdue, visit.scrubber.text(str(endless))[:100]] if endless else overdue)
         settled = Settled(list(dict.fromkeys(work)), document["parsing"], document["missing"])
+        only_waits = work == ["timers"] and not (document["busy"] or unseen or page.get("looping"))
+        if hurry and only_waits and await _fast_forward(visit):
+            continue
         await asyncio.sleep(0.06 if work else min(0.06, max(0.005, left)))
     return settled
+
+
+async def _fast_forward(visit: Visit) -> bool:
+    """Skips the wait for the next timer, unless an answer has only just come. Returns whether it did."""
+    if visit.in_real_time or time.monotonic() - visit.traffic.active_at < AFTER_ANSWER_SECONDS:
+        return False
+    with suppress(Error, ScriptError):
+        return bool(await visit.activity("fastForward"))
+    return False

@@ -154,6 +154,8 @@ class Visit:
         self.has_sockets = False
         self.horizon_ms = HORIZON_MS
         """Timers and animations that end within this time are waited for."""
+        self.in_real_time = False
+        """Whether timers take their time. Otherwise the clock jumps ahead while the page only waits for one."""
         self.dom_never_settles = False
         """Whether the DOM has been seen to change without end, so that nobody waits for it again."""
         self._frame_id = ""
@@ -370,13 +372,14 @@ async def begin_visit(
     start = clock or browser_side.config.clock or browser_side.clock_start
     offset_ms = round((start.timestamp() - time.time()) * 1000) + (number - 1) * 1337
     world = [
-        scripts.call("clock", {"offsetMs": offset_ms}),
         scripts.call("random", {"seed": number}),
         scripts.call("payloads", payloads.OPTIONS),
         scripts.call("effects", effect_log.OPTIONS),
         scripts.call("history"),
         scripts.call("console", console.OPTIONS | {"ignore": browser_side.config.ignore.messages}),
         scripts.call("activity", {"hold": hold, "horizonMs": HORIZON_MS, "framesMs": HORIZON_MS + number * 137}),
+        # Last, so that the scripts above keep the real clock.
+        scripts.call("clock", {"offsetMs": offset_ms}),
     ]
     if browser_side.precaching.is_skipped:
         world.append(scripts.call("no_worker"))

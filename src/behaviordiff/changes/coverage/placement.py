@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 import numpy as np
 from numpy.typing import NDArray
 
+from behaviordiff.changes.coverage.alignment import find_like_runs
 from behaviordiff.changes.coverage.throws import Skip
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.hunks import find_hunks
@@ -28,6 +28,12 @@ class Placement:
 
     original: Numbers
     generated: Numbers
+    crowded: Numbers
+    """The offsets in the file that the source map gave to very many in the script, if that is common in this file."""
+
+    @property
+    def is_coarse(self) -> bool:
+        return len(self.crowded) > 0
 
     def find_pairs(self, code: Code) -> slice:
         """Finds the pairs that stand for a piece: its own, or else the first of the smallest syntax around it."""
@@ -47,18 +53,11 @@ class Placement:
 
         Chained maps can come out so, and a line beside it may then have been given the piece's code.
         """
-        if not code.spans or code.at_top or not len(self._crowded):
+        if not code.spans or code.at_top or not self.is_coarse:
             return False
         start, end = code.spans[0]
         first, last = np.searchsorted(self.original, (start, end))
-        return bool(first == last and np.abs(self._crowded - start).min() <= BLUR_CHARACTERS)
-
-    @cached_property
-    def _crowded(self) -> Numbers:
-        """The offsets in the file that very many in the script are mapped to, if that is common in this file."""
-        offsets, counts = np.unique(self.original, return_counts=True)
-        is_crowded = counts >= CROWD
-        return offsets[is_crowded] if counts[is_crowded].sum() > MIN_CROWDED_SHARE * counts.sum() else offsets[:0]
+        return bool(first == last and np.abs(self.crowded - start).min() <= BLUR_CHARACTERS)
 
     def find_offsets(self, code: Code) -> list[int]:
         """Finds the offsets in the script that stand for a piece."""
@@ -103,7 +102,23 @@ def place_by_map(file: ChangedFile, script: Text, source_map: SourceMap) -> Plac
     rows = source_map.segments_of(sources)
     rows = rows[(rows[:, 0] < len(script.starts)) & (rows[:, 3] < len(file.text.starts))]
     original = np.array(file.text.starts)[rows[:, 3]] + rows[:, 4]
-    return _make_placement(original, np.array(script.starts)[rows[:, 0]] + rows[:, 1])
+    placement = _make_placement(original, np.array(script.starts)[rows[:, 0]] + rows[:, 1])
+    return _sharpen(placement, file, script) if placement and placement.is_coarse else placement
+
+
+def _sharpen(coarse: Placement, file: ChangedFile, script: Text) -> Placement | None:
+    """Replaces a coarse map's pairs wherever the text itself shows which token is which."""
+    start, end = int(coarse.generated.min()), int(coarse.generated.max()) + BLUR_CHARACTERS
+    is_kept, pairs = np.ones(len(coarse.original), np.bool_), []
+    for run in find_like_runs(file.text.value, script.value[start:end]):
+        is_kept &= (coarse.generated < start + run[0][1]) | (coarse.generated > start + run[-1][1])
+        pairs += run
+    original, generated = np.array(pairs, np.int64).reshape(-1, 2).T
+    return _make_placement(
+        np.concatenate([coarse.original[is_kept], original]),
+        np.concatenate([coarse.generated[is_kept], generated + start]),
+        coarse.crowded,
+    )
 
 
 def _place_by_text(file: ChangedFile, url: str, script: Text) -> Placement | None:
@@ -155,6 +170,13 @@ def _is_content_of(content: str | None, file: ChangedFile) -> bool:
     return content is None or Text(content.removeprefix("\ufeff").replace("\r\n", "\n")).value == file.text.value
 
 
-def _make_placement(original: Numbers, generated: Numbers) -> Placement | None:
+def _make_placement(original: Numbers, generated: Numbers, crowded: Numbers | None = None) -> Placement | None:
     order = np.argsort(original, kind="stable")
-    return Placement(original[order], generated[order]) if len(order) else None
+    crowded = _find_crowded(original) if crowded is None else crowded
+    return Placement(original[order], generated[order], crowded) if len(order) else None
+
+
+def _find_crowded(original: Numbers) -> Numbers:
+    offsets, counts = np.unique(original, return_counts=True)
+    is_crowded = counts >= CROWD
+    return offsets[is_crowded] if counts[is_crowded].sum() > MIN_CROWDED_SHARE * counts.sum() else offsets[:0]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from posixpath import dirname
 
 from behaviordiff.changes.coverage.placement import sources_of
@@ -53,7 +54,8 @@ class Steering:
             if not _has_controls(self._project.sources.get(path, "")):
                 # A helper has no controls, so those of the files that use it are the nearest that there are.
                 self._around |= dict.fromkeys(self._project.list_importers(path), HELPERS_USER)
-        self._own_relevance = {path: relevance(url, path, self._project) if url else 0 for path in self._lines}
+        self._relevance = cache(partial(relevance, project=self._project))
+        self._own_relevance = {path: self._relevance(url, path) if url else 0 for path in self._lines}
         self._by_code: dict[str, float] = {}
         self._by_name: dict[str, float] = {}
 
@@ -65,7 +67,7 @@ class Steering:
         by_listener = max(map(self._score_code, control.listeners), default=0)
         if control.leaves or "#/" in control.href:
             # A page that is less likely to show a file than the first one is no way to it.
-            scores = ((relevance(control.href, path, self._project), own) for path, own in self._own_relevance.items())
+            scores = ((self._relevance(control.href, path), own) for path, own in self._own_relevance.items())
             by_address = min(MAX_LINK, max((score for score, own in scores if score >= own), default=0))
             return max(by_address, by_listener) or -1
         target, owners = control.target, enumerate(map(self._score_code, control.owners))
@@ -131,6 +133,10 @@ class Steering:
 
     def _score_offset(self, script: LoadedScript, offset: int) -> float:
         """Scores the source line from which this place in a loaded script was built."""
+        for file, placement in script.placements.items():
+            nearest = int(abs(placement.generated - offset).argmin())
+            if abs(placement.generated[nearest] - offset) < 20:
+                return self._score_line(file.path, file.text.line_at(int(placement.original[nearest])))
         if source_map := script.source_map:
             line = script.text.line_at(offset)
             if source := source_map.original(line, offset - script.text.starts[line - 1] + 1):
@@ -138,10 +144,6 @@ class Steering:
                 alike = (path for path in {*self._lines, *self._around} if path.endswith(source.file[-8:]))
                 paths = (path for path in alike if index in sources_of(path, source_map))
                 return max((self._score_line(path, source.line or 0) for path in paths), default=0)
-        for file, placement in script.placements.items():
-            nearest = int(abs(placement.generated - offset).argmin())
-            if abs(placement.generated[nearest] - offset) < 20:
-                return self._score_line(file.path, file.text.line_at(int(placement.original[nearest])))
         return 0
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from behaviordiff.config.settings import Page
 from behaviordiff.diff.network.backend import RESET_ADVICE
-from behaviordiff.diff.result import RACE_SAMPLES
+from behaviordiff.diff.result import NOISY_SAMPLES, RACE_SAMPLES
 from behaviordiff.diff.steps.trace import TraceDiff
 from behaviordiff.model.folder import file_name
 from behaviordiff.model.record import SIDES
@@ -131,13 +131,13 @@ class WitnessFinder:
             return played
 
         # Probes that write would disturb each other on the server.
-        writes = _wrote_to_server(play)
+        at_once = 1 if _wrote_to_server(play) else len(self.tab_pairs)
         start, idle = whole, play.idle
         # The steps that revealed the last control are often all that it takes, and one probe tells.
         way = play.ways[seen.step - 1] if 0 < seen.step <= len(play.ways) else whole
         if len(way) < len(whole) and (played := (await probe([way]))[0]):
             start, idle = played, frozenset()
-        shrunk = await shrink(start, probe, SIMPLIFIER, 1 if writes else len(self.tab_pairs), idle)
+        shrunk = await shrink(start, probe, SIMPLIFIER, at_once, idle)
         finished = time.monotonic() < self.deadline
         probed = (divergences for played, divergences in self._probes.values() if played[: len(shrunk)] == shrunk)
         last = next(
@@ -147,8 +147,8 @@ class WitnessFinder:
         stands_alone = False
         if (known := self._witness_of(last)) is not None:
             self._merge(seen, known)
-        elif await self._store_if_confirmed(shrunk, seen, finished) or (
-            shrunk != whole and await self._store_if_confirmed(whole, seen, False)
+        elif await self._store_if_confirmed(shrunk, seen, finished, at_once) or (
+            shrunk != whole and await self._store_if_confirmed(whole, seen, False, at_once)
         ):
             stored = self.witnesses[-1]
             stands_alone = stored.follows is None and not any(step.taken_by for step in stored.pr[0].steps)
@@ -171,7 +171,9 @@ class WitnessFinder:
         played, divergences = self._probes[scenario, twice]
         return next((played[: seen.step] for seen in divergences if seen.is_like(wanted)), None)
 
-    async def _store_if_confirmed(self, scenario: Scenario, wanted: ActionDivergence, minimal: bool) -> bool:
+    async def _store_if_confirmed(
+        self, scenario: Scenario, wanted: ActionDivergence, minimal: bool, at_once: int
+    ) -> bool:
         """Stores a witness if new plays all show the divergence. The earlier ones were picked for showing it."""
         name = ".".join(filter(None, ("witness", self._name, str(len(self.witnesses) + 1))))
         folder = Path("videos", file_name(self.page.name), name)
@@ -185,10 +187,13 @@ class WitnessFinder:
             divergences, diff = await self._compare(rounds)
             if not diff.repeatable or not any(one.step == len(scenario) and one.is_like(wanted) for one in divergences):
                 return Assessment([], differs=False)
-            races = wanted.divergence.key in self.unstable
-            return Assessment(divergences, True, RACE_SAMPLES if races else min(diff.samples_wanted, RACE_SAMPLES))
+            if wanted.divergence.key in self.unstable:
+                return Assessment(divergences, True, RACE_SAMPLES)
+            if diff.samples_wanted == NOISY_SAMPLES and await self._vary_together(rounds, divergences):
+                return Assessment(divergences, True)
+            return Assessment(divergences, True, min(diff.samples_wanted, RACE_SAMPLES))
 
-        plays, divergences = await confirm(take, assess, self.workspace.config.confirmation_runs)
+        plays, divergences = await confirm(take, assess, self.workspace.config.confirmation_runs, at_once)
         if not divergences:
             for file in files.values():
                 file.unlink(missing_ok=True)
@@ -210,6 +215,14 @@ class WitnessFinder:
         if (announce := self.workspace.announce) and not holds_secret(repr(found)):
             sides = f"the base {found.divergence.base}, and the pr {found.divergence.pr}"
             announce(self.page.name, [f"{found.action.describe()}: {sides}"])
+        return True
+
+    async def _vary_together(self, rounds: list[PairedTraces], divergences: list[ActionDivergence]) -> bool:
+        """Tells whether the sides agree in each round on all that is unstable, which is then due to its seed."""
+        steady = {(one.step, one.divergence.key) for one in divergences}
+        for play in rounds:
+            if any((one.step, one.divergence.key) not in steady for one in (await self._compare([play]))[0]):
+                return False
         return True
 
     def _merge(self, seen: ActionDivergence, index: int) -> None:

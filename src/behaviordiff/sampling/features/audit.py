@@ -17,6 +17,7 @@ from behaviordiff.model.steps.trace import BrokenText
 MAX_BROKEN_TEXTS = 5
 MAX_ANSWERS_READ, MAX_CONTENT_FILES = 30, 2000
 _BROKEN_VALUE = re.compile(r"undefined(?![a-z])|NaN|(?<![\w-])null(?![\w-])|Invalid Date|\[object Object\]")
+_TEXT_OR_VALUE = re.compile(r'(?:<t\b[^>]*>|k=":value" v=")([^<]*)')
 _WORD = re.compile(r"\s*[^\W\d]{2,}\s*")
 _CONTENT = (".md", ".mdx", ".rst", ".json", ".yml", ".yaml", ".po")
 _SHOWS_CODE = frozenset(("pre", "code", "kbd", "samp", "textarea", "script", "style"))
@@ -43,7 +44,8 @@ async def audit_step(
 
 
 def list_broken_texts(snapshot: Snapshot | None) -> list[str]:
-    if not snapshot or not _BROKEN_VALUE.search(snapshot.xml):
+    # Attributes often hold such a word, and to parse a large page for nothing is slow.
+    if not snapshot or not any(map(_BROKEN_VALUE.search, _TEXT_OR_VALUE.findall(snapshot.xml))):
         return []
     return [text for _, text in _list_texts(Tree(snapshot))]
 

@@ -14,7 +14,7 @@ from behaviordiff.capture.world.request_guard import without_held_errors
 from behaviordiff.concurrency import count_workers, each
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.diff.page import usable
-from behaviordiff.diff.result import Result
+from behaviordiff.diff.result import NOISY_SAMPLES, Result
 from behaviordiff.diff.titles import title_of
 from behaviordiff.diff.view import diff_view, with_same_data
 from behaviordiff.model import signals
@@ -153,7 +153,7 @@ class _View:
             return await workspace.on_both(capture)
 
     async def _diff(self, rounds: list[Round]) -> Result:
-        if self._first and len(rounds) == 1:
+        if self._first and len(rounds) == 1 and rounds[0] is self._first[0]:
             return self._first[1]
         base, pr = ([one[side] for one in rounds] for side in SIDES)
         return await asyncio.to_thread(diff_view, base, pr, self.viewport.name, self.workspace.context)
@@ -164,6 +164,9 @@ class _View:
         if not any(side[0].failed_requests or not usable(side[:1]) for side in (base, pr)):
             self._wanted = [one for one in signals.SIGNALS if not one.costly or one.name in result.signals]
         wanted = result.samples_wanted
+        is_last_usual_round = len(rounds) == self.workspace.config.confirmation_runs
+        if wanted == NOISY_SAMPLES and is_last_usual_round and await self._vary_together(rounds, result):
+            wanted = 0
         if result.loads and (_may_be_cold(base) or _may_be_cold(pr)):
             wanted = max(wanted, len(rounds) + 1)
         loads = all(finding.category != "page" for finding in result.findings)
@@ -173,14 +176,25 @@ class _View:
         )
         return Assessment(result, differs, wanted, spoilt)
 
+    async def _vary_together(self, rounds: list[Round], result: Result) -> bool:
+        """Tells whether the sides agree in each round on all that is unstable, which is then due to its seed."""
+        steady = set(map(_place_key, result.findings))
+        for one in rounds:
+            if not steady.issuperset(map(_place_key, (await self._diff([one])).findings)):
+                return False
+        return True
+
+
+def _place_key(finding: Finding) -> Hashable:
+    return finding.category, finding.rule, finding.element.selector if finding.element else finding.url
+
 
 def _confirmation_key(finding: Finding, page: Page) -> Hashable:
     """Returns a key that is equal where one element or request differs by the same values, as noise would not."""
-    where = finding.element.selector if finding.element else finding.url
     values = finding.before, finding.after, finding.metric and finding.metric.delta
     # A finding about pixels alone has no values, so it confirms nothing on another page.
     only_on = page.name if finding.category == "visual" and finding.before is finding.after is None else None
-    return finding.category, finding.rule, finding.key, where, values, only_on
+    return _place_key(finding), finding.key, values, only_on
 
 
 def _may_be_cold(samples: list[Sample]) -> bool:

@@ -22,6 +22,9 @@
   const native = /^(button|summary|input|select|textarea)$/.test(tag) || (tag === "a" && element.hasAttribute("href"));
   // A dialog listens for clicks to tell those on its backdrop from those on its content.
   const isDialog = tag === "dialog" || /^(alert)?dialog$/.test(role);
+  // A tooltip comes and goes with the mouse, and listens only to keep its events from the page.
+  const inTooltip = role === "tooltip" || above.inTooltip;
+  if (inTooltip && !native && !pointer) return { ...above, uses: [], guesses: [], takesDrop: false, pointer, inTooltip };
   const uses = [];
   if (tag === "select") uses.push("select");
   else if (tag === "input" && /^(checkbox|radio)$/.test(element.type)) uses.push("toggle");
@@ -68,6 +71,7 @@
     guesses,
     pointer,
     cursor,
+    inTooltip,
     takesDrop: hears(/^(on)?drop$/i) && tag !== "body",
     hearsLeaving: hears(/^(blur|focusout|onBlur|change)$/),
     keyBox: heard.has("key") && !takesFocus && tag !== "body" ? element : above.keyBox,

@@ -11,6 +11,9 @@
   const native = { setTimeout, setInterval, clearTimeout, requestAnimationFrame, cancelAnimationFrame };
   const Observer = MutationObserver;
   const ONE_FRAME_MS = 16;
+  const IDLE_MS = 50;
+  const LONGEST_CLICK_MS = 5000;
+  const moveClock = (ms) => window[Symbol.for("behaviordiff.moveClock")](ms);
 
   let chains = create(null);
   const timers = create(null);
@@ -23,11 +26,15 @@
   let loopFrames = 0;
   let changedAt = 0;
   let lastRun = null;
+  let workedAt = 0;
+  let clickingUntil = 0;
+  let databaseTasks = 0;
   let loopStart = 0;
   let loopEnd = -1000;
   let excused = () => false;
 
   const acted = (what) => {
+    workedAt = now();
     if (lastRun && now() - lastRun.at < 30) {
       lastRun.chain.acts++;
       lastRun.chain.what = what;
@@ -55,6 +62,18 @@
   after(Element.prototype, "attachShadow", watch);
   after(window, "fetch", () => acted("polling"));
   after(XMLHttpRequest.prototype, "send", () => acted("polling"));
+
+  // A timer may be the time limit for a database's answer, and so must not be brought forward meanwhile.
+  const countUntil = (endings) => (task) => {
+    databaseTasks++;
+    const behaviordiffEnd = () => {
+      databaseTasks--;
+      workedAt = now();
+    };
+    for (const type of endings) task.addEventListener(type, behaviordiffEnd);
+  };
+  after(IDBFactory.prototype, "open", countUntil(["success", "error"]));
+  after(IDBDatabase.prototype, "transaction", countUntil(["complete", "abort"]));
 
   // A page may wait for its service worker before it draws, and nothing else shows that it does.
   const WORKER_START_MS = 10000;
@@ -96,7 +115,13 @@
       if (timer.due <= horizonMs) chain.due = timer.due;
       apply(callback, window, args);
     };
+    const delayMs = delay > 0 ? delay | 0 : 0;
     const fire = () => {
+      if (repeats) timer.firesAt = now() + delayMs;
+      if (now() < clickingUntil && period >= ONE_FRAME_MS) {
+        if (!repeats) timer.restart(period);
+        return;
+      }
       // A loop that only waits for something must go on, or the page would never get past it.
       const keepsActing = period >= ONE_FRAME_MS && chain.runs > 0 && chain.acts * 2 >= chain.runs;
       if (frozen || (hold && timer.due > horizonMs && (period > horizonMs || keepsActing) && !excused())) {
@@ -116,15 +141,24 @@
       }
     };
     if (!repeats && timer.due > horizonMs) timer.hasten = timer.run;
-    const id = apply(native[name], window, [fire, delay]);
+    timer.restart = (ms) => {
+      apply(native.clearTimeout, window, [timer.nativeId]);
+      const resume = () => {
+        if (repeats) timer.nativeId = apply(native.setInterval, window, [fire, delay]);
+        fire();
+      };
+      timer.nativeId = apply(native.setTimeout, window, [resume, ms]);
+    };
+    timer.firesAt = now() + delayMs;
+    const id = (timer.nativeId = apply(native[name], window, [fire, delay]));
     timers[id] = timer;
     return id;
   };
   window.setTimeout = schedule("setTimeout", false);
   window.setInterval = schedule("setInterval", true);
   window.clearTimeout = window.clearInterval = (id) => {
+    apply(native.clearTimeout, window, [timers[id]?.nativeId ?? id]);
     delete timers[id];
-    apply(native.clearTimeout, window, [id]);
   };
 
   const unlessFrozen = (work) => (frozen ? void (deferred[deferred.length] = work) : work());
@@ -202,10 +236,40 @@
       });
       return state;
     },
+    // A click takes no time. Otherwise a slow page would have the mouse on it long enough to show a tooltip.
+    clicking(isUnderWay) {
+      clickingUntil = isUnderWay ? now() + LONGEST_CLICK_MS : 0;
+    },
+    // How long the page will surely do nothing: until the next timer that is waited for, if it is idle now.
+    idleForMs() {
+      let ms = databaseTasks || now() - workedAt < IDLE_MS ? 0 : Infinity;
+      for (const id in timers) {
+        const { due, held, firesAt } = timers[id];
+        if (due <= horizonMs && !held && firesAt - now() < ms) ms = firesAt - now();
+      }
+      inFrames((frame) => {
+        const inner = frame.idleForMs();
+        if (inner < ms) ms = inner;
+      });
+      return ms;
+    },
+    // Lets that time pass at once, for the clock and for every timer. Returns whether there was any.
+    fastForward(given) {
+      const [ms, start] = [given ?? activity.idleForMs(), now()];
+      if (ms < 1 || ms === Infinity) return false;
+      moveClock((ms | 0) + 1);
+      for (const id in timers) {
+        const timer = timers[id];
+        if (!timer.held && timer.firesAt > start) timer.restart((timer.firesAt -= ms) - start);
+      }
+      inFrames((frame) => frame.fastForward(ms));
+      return true;
+    },
     // Starts the count anew, before an action or a scroll, and lets the page go on if it was frozen.
     begin(newHorizonMs) {
       horizonMs = newHorizonMs;
       turn++;
+      workedAt = now();
       chains = create(null);
       frozen = false;
       // An animation that starts now is no part of one that has just ended.
@@ -254,7 +318,7 @@
         };
         apply(native.setTimeout, window, [runIfPending, ms ? (period / ms) * 20 : 0]);
       }
-      window[Symbol.for("behaviordiff.moveClock")](longest);
+      moveClock(longest);
       inFrames((frame) => (count += frame.skip(ms)));
       return count;
     },

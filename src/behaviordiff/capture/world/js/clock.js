@@ -1,10 +1,18 @@
-// Shifts the clock by a fixed amount. It keeps ticking, because a frozen one stops debounced functions.
+// Shifts the clock by a fixed amount, and lets it be moved on. It keeps ticking, because a frozen one stops debounced functions.
 ({ offsetMs }) => {
   const Real = Date;
   const realNow = Real.now;
   const { apply, construct } = Reflect;
-  const now = () => realNow() + offsetMs;
-  Object.defineProperty(globalThis, Symbol.for("behaviordiff.moveClock"), { value: (ms) => (offsetMs += ms) });
+  let movedMs = 0;
+  const now = () => realNow() + offsetMs + movedMs;
+  Object.defineProperty(globalThis, Symbol.for("behaviordiff.moveClock"), { value: (ms) => (movedMs += ms) });
+
+  // Pages compare these three with each other. Vue 2, for one, drops an event that seems older than its listener.
+  const moved = (read) => new Proxy(read, { apply: (...call) => apply(...call) + movedMs });
+  Performance.prototype.now = moved(Performance.prototype.now);
+  Object.defineProperty(Event.prototype, "timeStamp", { get: moved(Object.getOwnPropertyDescriptor(Event.prototype, "timeStamp").get) });
+  const { requestAnimationFrame } = globalThis;
+  globalThis.requestAnimationFrame = (callback) => requestAnimationFrame((time) => callback(time + movedMs));
 
   Real.now = now;
   globalThis.Date = Real.prototype.constructor = new Proxy(Real, {

@@ -17,6 +17,7 @@ from behaviordiff.scenarios.script import as_script
 from behaviordiff.scenarios.targets import find_control, pair_controls
 from behaviordiff.scenarios.tried import PastMove
 from behaviordiff.scenarios.values import edge_values, ordinary_values
+from behaviordiff.scenarios.walk import Walk
 
 SEEDS = range(8)
 
@@ -84,12 +85,12 @@ def explore(kind, seed, budget=40):
     explorer, scenarios, states = Explorer(str(seed), 8), [], set()
     while len(scenarios) < budget and not explorer.exhausted:
         app = kind()
-        explorer.begin()
+        walk = Walk(explorer)
         scenarios.append([])
-        while action := explorer.choose(app.offer()):
+        while action := walk.choose(app.offer()):
             before = app.state
             app.do(action)
-            explorer.learn(app.offer(), Effect.SEEN if app.state != before else Effect.NONE)
+            walk.learn(app.offer(), Effect.SEEN if app.state != before else Effect.NONE)
             scenarios[-1].append(action)
             states.add(app.state)
     return scenarios, states
@@ -232,11 +233,11 @@ def test_two_records_are_made_and_then_looked_at_elsewhere():
 def test_a_remembered_scenario_is_played_first_as_far_as_the_page_offers_it():
     explorer, app = Explorer("1", 0), Basket()
     explorer.remembered = [tuple(Click(target=button(name).target) for name in ("Basket", "Pay", "Sign out", "Help"))]
-    explorer.begin()
+    walk = Walk(explorer)
     names = []
-    while action := explorer.choose(app.offer()):
+    while action := walk.choose(app.offer()):
         app.do(action)
-        explorer.learn(app.offer(), Effect.SEEN)
+        walk.learn(app.offer(), Effect.SEEN)
         names.append(action.target.name)
     assert names == ["Basket", "Pay"]
 

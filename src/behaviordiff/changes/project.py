@@ -7,11 +7,17 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from os.path import commonpath
 from pathlib import PurePosixPath
+from urllib.parse import urlsplit
 
 from behaviordiff.changes.kinds import kind_of
 from behaviordiff.model.coverage import FileDiff, NotCounted
 
 MAX_SOURCES = 20_000
+MAX_OWN_CHARACTERS = 300_000
+_LIBRARY = re.compile(
+    r"(^|/)(node_modules|bower_components|vendors?|third[_-]?party|libs|codemirror)/|[.-]min\.js$"
+    r"|(^|/)(jquery|bootstrap|lodash|underscore|angular|backbone|moment)([.-][\w.-]*)?\.js$"
+)
 _REFERENCE = re.compile(
     r"""(?:\b(?:from|import|require|include|extends|render|use|url|URL|\w*Worker|register|importScripts)\s*\(?\s*|"""
     r"""\bsrc=|<link\b[^>]*href=)"""
@@ -37,6 +43,7 @@ class Project:
         self.definitions: dict[str, list[str]] = {}
         """By path, the names and addresses of the classes and functions in which a server's code changed."""
         self._distances: dict[str, dict[str, int]] = {}
+        self._own_by_name: dict[str, str | None] = {}
 
     @cached_property
     def sources(self) -> dict[str, str]:
@@ -44,6 +51,15 @@ class Project:
         own = (path for path in self.paths if kind_of(path) in ("script", "style", "markup"))
         nearest = sorted(own, key=lambda path: not path.startswith(self.app_folder))[:MAX_SOURCES]
         return {path: self.read(path) for path in nearest}
+
+    @cached_property
+    def own_code(self) -> dict[str, str]:
+        """The scripts and templates among `sources` that do not look like a library or a bundle."""
+        return {
+            path: text
+            for path, text in self.sources.items()
+            if kind_of(path) != "style" and len(text) <= MAX_OWN_CHARACTERS and not _LIBRARY.search(path)
+        }
 
     @cached_property
     def programs(self) -> dict[str, str]:
@@ -64,6 +80,25 @@ class Project:
         """Whether a served script is one of the files, and not made by a build."""
         alike = (path for path in self.paths if path.rpartition("/")[2] == name)
         return any(self.read(path).split()[:20] == text.removeprefix("\ufeff").split()[:20] for path in alike)
+
+    def find_own(self, name: str) -> str | None:
+        """Returns the file of `own_code` whose path ends in this name."""
+        if name not in self._own_by_name:
+            matches = (path for path in self.own_code if f"/{path}".endswith(f"/{name}"))
+            self._own_by_name[name] = min(
+                matches, key=lambda path: (not path.startswith(self.app_folder), len(path)), default=None
+            )
+        return self._own_by_name[name]
+
+    def find_served(self, url: str, script: str) -> tuple[str, int] | None:
+        """Returns the file of a script that is served as it is, and how many lines of a page come before it."""
+        name = urlsplit(url).path.lstrip("/")
+        if not (path := self.find_own(name if "." in name.rpartition("/")[2] else posixpath.join(name, "index.html"))):
+            return None
+        if kind_of(path) == "script":
+            return path, 0
+        before, found, _ = self.own_code[path].replace("\r\n", "\n").partition(script[:200] or "\0")
+        return (path, before.count("\n")) if found else None
 
     def distances(self, path: str) -> dict[str, int]:
         """Maps the file, and every file that leads to it, to the number of imports between them."""

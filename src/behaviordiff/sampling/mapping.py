@@ -7,18 +7,20 @@ from functools import partial
 
 from behaviordiff.capture.actions.scout import Scout
 from behaviordiff.capture.actions.tab import Tab
+from behaviordiff.changes.coverage.functions import Reach
 from behaviordiff.changes.hints.routes import paths_in_source
 from behaviordiff.config.settings import Explore, Page
 from behaviordiff.model.wording import format_count
 from behaviordiff.runner.cache import cache_folder, drop_least_used
 from behaviordiff.runner.discovery.pages import listed_pages
-from behaviordiff.sampling.explore.generating import Goal, extend_scenario, remember_functions
+from behaviordiff.sampling.explore.generating import Goal, extend_scenario
 from behaviordiff.sampling.explore.pages import make_explorer
 from behaviordiff.sampling.follow.frontier import Frontier
 from behaviordiff.sampling.follow.scenarios import MAX_STEPS
 from behaviordiff.sampling.follow.scouting import scout
 from behaviordiff.scenarios.actions.base import Scenario
 from behaviordiff.scenarios.explorer import Explorer
+from behaviordiff.scenarios.walk import Walk
 from behaviordiff.search.queue import Budget, Candidate, run_search
 from behaviordiff.search.ranking import Kind
 from behaviordiff.workspace.workspace import Workspace
@@ -81,25 +83,24 @@ class AppMapper:
         workspace, mapped = self._workspace, self.pages[page]
         mapped.turns, mapped.promise = mapped.turns + 1, 0
 
-        def after_step(actions: Scenario) -> bool:
+        def after_step(actions: Scenario, reach: Reach) -> bool:
             self.steps += bool(actions)
-            mapped.promise += remember_functions(workspace, page.url, actions)
+            mapped.promise += len(reach.advanced)
+            workspace.corpus.add(page.url, actions, reach.advanced)
             return False
 
         # Each other page has turns of its own.
-        goal = Goal(mapped.explorer, 0, lambda control: -1 if control.leaves else None)
+        goal = Goal(mapped.explorer, 0, lambda control: -1 if control.leaves else None, is_guided=True)
         async with workspace.guarded(workspace.config.explore) as guard:
             tab = Tab(self._side, page, workspace.config.viewports[0], guard)
             try:
                 for _ in range(SCENARIOS_IN_A_TURN):
                     if not self._budget.is_spent:
                         await workspace.data.begin_scenario(guard)
-                        mapped.explorer.begin()
                         self.scenarios += 1
                         async with tab.play(Scout) as player:
                             await player.load()
-                            after_step(())
-                            await extend_scenario(player, goal, self._budget, after_step)
+                            await extend_scenario(player, Walk(mapped.explorer), goal, self._budget, after_step)
             finally:
                 await tab.close()
         self._report(f"explored {page.name}")

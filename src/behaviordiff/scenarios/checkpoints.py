@@ -14,7 +14,7 @@ from behaviordiff.search import ranking
 
 MAX_STEPS = 20
 MAX_OPENING_STEPS = 2
-_FREE_FIELDS = {"target", "onto", "value", "file", "tap", "accepts"}
+_FREE_FIELDS = {"target", "onto", "value", "file", "tap", "accepts", "answer"}
 """The parts of a planned action that need not be those of a move that the page offers."""
 
 

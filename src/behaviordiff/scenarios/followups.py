@@ -8,8 +8,10 @@ from behaviordiff.scenarios.actions.base import Action, Move
 from behaviordiff.scenarios.actions.uploading import Upload
 from behaviordiff.scenarios.actions.waits import MAX_MOVE_MS, WAIT_MS, MoveClock, Wait
 from behaviordiff.scenarios.suggestions import Suggestions
+from behaviordiff.scenarios.values import MARKUP
 
 WAIT = Move(Wait(), "wait", usual=False)
+ODD_ANSWERS = (MARKUP, "", "42")
 MAX_WAITS_ALIKE = 3
 """Waiting is slow, and every card of a catalogue may show the same toast."""
 
@@ -21,6 +23,7 @@ class FollowUps:
         self._owed: dict[tuple[str, str], Action] = {}
         """By reason and the move's family."""
         self._made: set[tuple[str, str]] = set()
+        self._prompting: set[str] = set()
         self._waits: Counter[str] = Counter()
         self._file_pickers: dict[str, str] = {}
         """By the family of the move that opens it, the types of file that a picker takes."""
@@ -36,6 +39,8 @@ class FollowUps:
             self._made.add(("dialog", move.family.removesuffix(" and accept")))
         elif page_controls.asked:
             self._owed.setdefault(("dialog", move.family), move.action)
+            if page_controls.asked == "prompt":
+                self._prompting.add(move.family)
         for reason in _plan_waits(move, page_controls):
             self._owed.setdefault((reason, move.family), move.action)
         if any(delay > MAX_MOVE_MS for delay in page_controls.delays) and not move.action.only_waits:
@@ -63,12 +68,15 @@ class FollowUps:
         return moves + uploads
 
     def with_accepting(self, moves: list[Move]) -> list[Move]:
-        """Adds, for each move that is known to open a dialog, a copy that accepts it."""
-        return moves + [
-            replace(move, action=move.action.model_copy(update={"accepts": True}), family=f"{move.family} and accept")
-            for move in moves
-            if ("dialog", move.family) in self._owed
-        ]
+        """Adds a copy that accepts it for each move that is known to open a dialog, and odd answers for a prompt."""
+        added = []
+        for move in (one for one in moves if ("dialog", one.family) in self._owed):
+            action = move.action.model_copy(update={"accepts": True})
+            added.append(accepting := replace(move, action=action, family=f"{move.family} and accept"))
+            for answer in ODD_ANSWERS if move.family in self._prompting else ():
+                answering = action.model_copy(update={"answer": answer})
+                added.append(replace(accepting, action=answering, variant=answer, usual=False))
+        return moves + added
 
 
 def _plan_waits(move: Move, page_controls: PageControls) -> dict[str, Move]:

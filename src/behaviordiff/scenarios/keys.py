@@ -4,7 +4,20 @@ import re
 from functools import lru_cache
 
 ARROWS = ("ArrowDown", "ArrowUp", "ArrowRight", "ArrowLeft")
-_NAMED = (*ARROWS, "Enter", "Escape", "Tab", "Space", "Backspace", "Delete", "Home", "End", "PageUp", "PageDown")
+_NAMED = (
+    *ARROWS,
+    "Enter",
+    "Escape",
+    "Tab",
+    "Space",
+    "Backspace",
+    "Delete",
+    "Home",
+    "End",
+    "PageUp",
+    "PageDown",
+    "Insert",
+)
 _SPELLINGS = {
     **{name.lower(): name for name in (*_NAMED, *(f"F{number}" for number in range(1, 13)))},
     **{name.removeprefix("Arrow").lower(): name for name in ARROWS},
@@ -17,7 +30,7 @@ _SPELLINGS = {
 }
 _KEY_CODES = {
     8: "Backspace", 9: "Tab", 13: "Enter", 27: "Escape", 32: "Space", 33: "PageUp", 34: "PageDown", 35: "End",
-    36: "Home", 37: "ArrowLeft", 38: "ArrowUp", 39: "ArrowRight", 40: "ArrowDown", 46: "Delete", 191: "/",
+    36: "Home", 37: "ArrowLeft", 38: "ArrowUp", 39: "ArrowRight", 40: "ArrowDown", 45: "Insert", 46: "Delete", 191: "/",
 }  # fmt: skip
 _MODIFIERS = {
     "ctrl": "Control", "control": "Control", "mod": "Control", "meta": "Meta", "cmd": "Meta", "command": "Meta",
@@ -32,9 +45,11 @@ _COMPARISONS = (
     re.compile(rf"{_PROPERTY}\s*[!=]==?\s*{_LITERAL}"),
     re.compile(rf"{_LITERAL}\s*[!=]==?\s*(?:\w+\.)?{_PROPERTY}"),
     re.compile(r"""["'`](Arrow\w+|Page(?:Up|Down)|Backspace)()["'`]"""),
+    # As in a table of shortcuts.
+    re.compile(r"""\b(?:key|code): ?["'`](Key[A-Z]|Tab|Enter|Delete|Insert|Space|F\d+)["'`]|\bkeyCode: ?(\d{1,3})\b"""),
 )
 _SWITCH, _CASE = re.compile(rf"switch\s*\([\w.]*{_PROPERTY}\)"), re.compile(rf"\bcase\s*{_LITERAL}\s*:")
-_HELD = re.compile(r"(?<![!\w.])(?:\w+\.)?(ctrl|meta|alt|shift)Key\b")
+_HELD = re.compile(r"(?<![!\w.])(?:\w+\.)?(ctrl|meta|alt|shift)Key\b(?!: ?(?:false|!1))")
 _NEGATION = re.compile(r"!\s*(?=(?:\w+\.)?(?:ctrl|meta|alt|shift)Key\b)")
 _CONTEXT_CHARACTERS = 60
 
@@ -74,7 +89,8 @@ def _condition_around(code: str, found: re.Match[str]) -> str:
     """Returns the code on both sides of a match, as far as it may belong to the same condition."""
     before = code[max(0, found.start() - _CONTEXT_CHARACTERS) : found.start()]
     after = code[found.end() : found.end() + _CONTEXT_CHARACTERS]
-    return re.split(r"[;{},]", before)[-1] + " " + re.split(r"[;{},]", after)[0]
+    end = r"[;{}]" if re.match(r"\w+:", found[0]) else r"[;{},]"
+    return re.split(end, before)[-1] + " " + re.split(end, after)[0]
 
 
 def _name_key(word: str) -> str:

@@ -11,6 +11,7 @@ from behaviordiff.scenarios.suggestions import Suggestions
 from behaviordiff.scenarios.targets import find_control, kind_of
 from behaviordiff.scenarios.values import ordinary_values
 
+MAX_CONTROLS_AFTER_FORM, MAX_CONTROLS_WITHOUT_FORM = 4, 16
 RETREAT = re.compile(r"\b(back|previous|cancel|reset|clear|close|dismiss|copy)\b|^[×✕✖x]$", re.IGNORECASE)
 
 
@@ -57,13 +58,25 @@ def button_after(entered: Move, moves: list[Move]) -> Move | None:
     value = entered.action.value if isinstance(entered.action, FieldAction) else ""
     if place is None or not (entry := moves[place].entry) or (value.strip() and not entry.value):
         return None
-    clicks = ((move, move.action.target) for move in moves[place:] if move.action.use == "click")
+    clicks = ((move, move.action.target) for move in _within_reach(moves[place:]) if move.action.use == "click")
     buttons = [(move, target) for move, target in clicks if target and target.role == "button"][:3]
     if entered.control and entered.control.form is None:
         # Outside a form it is only a guess that a button sends the field, and a poor one after Enter or for an icon.
         buttons = [(move, target) for move, target in buttons if target.name and not entered.sends]
     # A Back or a Cancel may come before the button that sends the form.
     return next((move for move, target in buttons if not RETREAT.search(target.name)), None)
+
+
+def _within_reach(moves: list[Move]) -> list[Move]:
+    """Returns the moves on the first one's field and its form, and on the few controls after those."""
+    form = moves[0].control.form if moves[0].control else None
+    outside: set[str] = set()
+    for index, move in enumerate(moves):
+        if form is None or not move.control or move.control.form != form:
+            outside.add(move.selector)
+        if len(outside) > (MAX_CONTROLS_WITHOUT_FORM if form is None else MAX_CONTROLS_AFTER_FORM):
+            return moves[:index]
+    return moves
 
 
 def next_filling(entered: list[Move], button: Move, moves: list[Move]) -> Move | None:

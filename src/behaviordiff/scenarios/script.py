@@ -3,9 +3,9 @@
 import re
 
 from behaviordiff.config.settings import Page
-from behaviordiff.model.steps.scenario import PROMPT_ANSWER
 from behaviordiff.scenarios.actions.base import Scenario
 from behaviordiff.scenarios.actions.mouse import Click
+from behaviordiff.scenarios.wording import js_string
 
 RESERVED = {"case", "class", "default", "delete", "export", "import", "new", "package", "private", "public", "return"}
 """Words that a page may well be called, and a function may not."""
@@ -23,6 +23,6 @@ def as_script(scenario: Scenario, page: Page) -> str:
         lines.append("  if (!(await page.evaluate(() => navigator.maxTouchPoints))) return;")
     for action in scenario:
         if action.accepts:
-            lines.append(f'  page.once("dialog", (dialog) => dialog.accept("{PROMPT_ANSWER}"));')
+            lines.append(f'  page.once("dialog", (dialog) => dialog.accept({js_string(action.answer)}));')
         lines += [f"  await {call};" for call in action.playwright_calls()]
     return "\n".join([*lines, "}"])

@@ -8,10 +8,12 @@ from behaviordiff.changes.hints.examples import find_sample_files
 from behaviordiff.changes.hints.steering import Steering
 from behaviordiff.changes.project import Project
 from behaviordiff.model.steps.scenario import File
-from behaviordiff.scenarios.keys import find_edge_keys, find_keys, find_shortcuts
+from behaviordiff.scenarios.keys import find_edge_keys, find_keys
 
 MAX_KEYS = 8
-_MAY_HAVE_SHORTCUTS = re.compile(r"hotkey|shortcut|keydown|keybind|mousetrap|MagicKeys", re.IGNORECASE)
+_MAY_HAVE_SHORTCUTS = re.compile(
+    r"hotkey|shortcut|keydown|keybind|mousetrap|MagicKeys|\b(keyCode|ctrlKey):", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,8 @@ class Suggestions:
 @lru_cache(maxsize=1)
 def suggest_for_project(project: Project) -> Suggestions:
     """Returns what holds for every page: the sample files, and the shortcuts that the source spells out."""
-    own = (text for path, text in project.sources.items() if path.startswith(project.app_folder))
-    keys = (key for text in own if _MAY_HAVE_SHORTCUTS.search(text) for key in find_shortcuts(text))
+    own = (text for path, text in project.own_code.items() if path.startswith(project.app_folder))
+    keys = (key for text in own if _MAY_HAVE_SHORTCUTS.search(text) for key in find_keys(text))
     return Suggestions(other_keys=tuple(dict.fromkeys(keys)), files=tuple(find_sample_files(project)))
 
 

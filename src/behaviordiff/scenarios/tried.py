@@ -18,6 +18,8 @@ class PastMove:
     state: Hashable
     move: Move
     available: set[str]
+    is_near: bool = False
+    """Whether it ran code that leads to the changed lines."""
     matters: bool = True
     noteworthy: bool = False
     sent_form: bool = False
@@ -37,6 +39,8 @@ class TriedMoves:
         """Whether the page has kept a state through a reload, which makes reloads worth their time."""
         self.new_rows: dict[Hashable, Target] = {}
         """The untried controls in rows that the app brought with it. Their data may take them down another path."""
+        self.barren: Counter[str] = Counter()
+        """How often each family was chosen since it last ran new code. Empty where that is not measured."""
         self._marks: set[Hashable] = set()
         self._tries: Counter[str] = Counter()
         self._siblings: Counter[Hashable] = Counter()
@@ -69,6 +73,11 @@ class TriedMoves:
             self._values[kind_of(target)] += bool(move.entry)
             self.used.add(kind_of(target))
 
+    def count_untried(self, moves: list[Move]) -> float:
+        """Counts the families among these moves that were never tried, each by what trying it would gain."""
+        untried = {move.family: move for move in moves if move.usual and not self._tries[move.family]}
+        return sum(self.gain(None, move) for move in untried.values()) / ranking.NEW_CONTROL
+
     def gain(self, state: Hashable, move: Move) -> float:
         """Returns what the move would add in this state, whatever came before it."""
         return self._novelty(state, move) * move.urgency
@@ -76,6 +85,9 @@ class TriedMoves:
     def _novelty(self, state: Hashable, move: Move) -> float:
         if not self._tries[move.family] and move.usual:
             siblings = self._siblings[_sibling_key(move)] if move.action.target else 0
+            if siblings and _id_of(move) and move.action.target and kind_of(move.action.target) not in self.used:
+                # It is a known control under another label, such as a translation.
+                return ranking.NEW_VALUE * move.weight / siblings
             return (
                 ranking.NEW_CONTROL * move.weight / (1 + max(0, siblings - ranking.FEW_SIBLINGS) / ranking.FEW_SIBLINGS)
             )
@@ -108,7 +120,7 @@ class TriedMoves:
         if move.doubtful and not self.effects[move.family]:
             return 0
         # Another page, or this one after a reload, shows whether the data was kept and how it is read.
-        return ranking.NEW_WITH_DATA * (1 if move.loads else move.weight) * move.urgency
+        return ranking.NEW_WITH_DATA * (1 if move.loads else move.weight) * move.urgency * self._freshness(move)
 
     def pair_gain(self, first: Move, changed_state: bool, second: Move) -> float:
         """Returns what the second move would add by coming right after the first."""
@@ -126,12 +138,24 @@ class TriedMoves:
             return 0
         if move.action.use == "reload":
             return ranking.RELOAD_WITH_STORED_STATE if self.survives_reload else ranking.RELOAD
-        return (1 if move.doubtful else move.weight) * max(ranking.NO_EFFECT, effects / max(1, tries))
+        effect = max(ranking.NO_EFFECT, effects / max(1, tries))
+        return (1 if move.doubtful else move.weight) * effect * self._freshness(move)
+
+    def _freshness(self, move: Move) -> float:
+        freshness = max(ranking.MIN_FRESHNESS, 1 / (1 + self.barren[move.family] / ranking.FEW_BARREN_TRIES))
+        return freshness * ranking.FAR_REPEAT if move.is_far else freshness
+
+
+def _id_of(move: Move) -> str:
+    return move.action.target.shape.rpartition(" ")[2].partition("#")[2] if move.action.target else ""
 
 
 def _sibling_key(move: Move) -> Hashable:
     """Returns a key that is equal for controls which run the same code, as the sliders of a mixer do."""
-    if move.control and move.control.listeners:
+    if _id_of(move):
+        return _id_of(move)
+    # Every bound function has the same source.
+    if move.control and any("[native code]" not in source for source in move.control.listeners):
         return move.control.target.role, tuple(move.control.listeners), tuple(move.control.owners[:3])
     return move.action.target and move.action.target.shape
 

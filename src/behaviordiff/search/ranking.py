@@ -95,6 +95,18 @@ NEW_WITH_DATA, MANY_FORMS = 6.0, 3
 """What a move gains by coming after one, two or many forms that were sent, as it has not yet."""
 START_AT_CHECKPOINT = 0.6
 """The share of the scenarios that build on data, once some has been made."""
+START_AT_LEAD, NEAR_LEAD, BROKEN_LEAD = 0.85, 20.0, 0.3
+"""The share that go on from steps which ran new code, what those gain by being near, and lose by not repeating."""
+MANY_FUNCTIONS, FEW_STEPS = 5, 10
+"""Such steps promise more the more functions they opened, and cost more the longer they are."""
+SEEN_NEAR, FEW_SORTS, FIELD_THAT_RAN_CHANGE = 0.85, 3, 0.65
+"""A move that ran a near function gets most of its score, unless more than a few sorts of move run it."""
+KEPT_STEP = 0.6
+"""A step that came so near may have set something that the page does not show, and is no detour."""
+FEW_BARREN_TRIES, MIN_FRESHNESS, FAR_REPEAT = 3, 0.2, 0.5
+"""Repeating a move is worth less with each try that ran no new code, and far from the changed lines."""
+MAX_UNTRIED = 15
+"""What steps promise at most by the untried controls that they lead to."""
 FEW_SIBLINGS, FEW_ROWS, FEW_VALUES = 3, 4, 12
 """The gain falls off by these, since the fiftieth card, row or value has less to teach than the first."""
 NO_EFFECT = 0.5
@@ -104,6 +116,8 @@ ANY_EFFECT = 0.05
 """A step is cheap beside a load, so a scenario with nothing new to try goes on at random."""
 APPEARED_BY_STEP, APPEARED_BY_LOAD = 1.5, 0.7
 """A control that the last step revealed is hard to get back to. One on another page is not."""
+RELABELLED = 0.2
+"""A button that the last step gave another label mostly takes that step back."""
 APPEARED_FIELD = 2.0
 """A field that a step has opened is there to be filled in, and any other step may close it again."""
 LATER_STEP, GAIN_ON_THE_WAY = 0.85, 1 / 50

@@ -26,11 +26,13 @@ from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import ANSWER_SECONDS, ScriptError, Visit
 from behaviordiff.model.icons import name_icon
 from behaviordiff.model.steps.scenario import Control, Fault, PageControls, Target
+from behaviordiff.redaction.names import is_secret
 from behaviordiff.safety.words import SIGN_OUT
 from behaviordiff.scenarios.actions.table import control_actions
 from behaviordiff.scenarios.actions.waits import RETRIES_MS
 
 MAX_CONTROLS = 300
+MAX_COPIED_CHARACTERS = 5000
 MAX_RETRIES = 5
 PICKER_MS = 3000
 LISTED = 'window[Symbol.for("behaviordiff.controls")]'
@@ -97,6 +99,9 @@ def _scrub_control(control: Control, visit: Visit, is_popup: bool) -> Control:
     if entry:
         shown = {"asks_for": entry.asks_for, "examples": entry.examples}
         entry = entry.model_copy(update={name: [one for one in shown[name] if scrub(one) == one] for name in shown})
+        is_public = target.input_type != "password" and not is_secret(f"{entry.hint} {target.name}", entry.value)
+        if is_public and len(entry.value) <= MAX_COPIED_CHARACTERS and scrub(entry.value) == entry.value:
+            entry = entry.model_copy(update={"may_copy_value": True})
     target = target.model_copy(update={"name": scrub(target.name), "row": scrub(target.row), "in_popup": is_popup})
     if control.icon_clues is not None:
         icon = name_icon([(attribute, scrub(value)) for attribute, value in control.icon_clues])

@@ -21,11 +21,12 @@ from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import ANSWER_SECONDS, PAGE_ERRORS, Visit
 from behaviordiff.capture.page import list_dropped, read_events
 from behaviordiff.capture.world.request_guard import RequestGuard, without_held_errors
+from behaviordiff.changes.coverage.functions import Reach
 from behaviordiff.config.settings import Page
 from behaviordiff.model.findings.finding import Remark, Source
 from behaviordiff.model.observations import BrowserEffects
 from behaviordiff.model.sample import MISSING, Sample, Violation
-from behaviordiff.model.steps.scenario import PROMPT_ANSWER, Control, Effect, File, PageControls
+from behaviordiff.model.steps.scenario import Control, Effect, File, PageControls
 from behaviordiff.model.steps.trace import Step, Trace, TraceEnding
 from behaviordiff.scenarios.actions.base import Action
 from behaviordiff.scenarios.actions.faults import InjectFault
@@ -59,7 +60,9 @@ class Player:
         self._event_counts = [(0, 0)]
         """How many messages and requests there were at the start, and by the end of each step."""
         self._video_start = 0.0
-        self._accepts_dialog = self._saw_dialog = False
+        self._answer: str | None = None
+        """To a dialog of the step that is under way. None dismisses it."""
+        self._asked = ""
         if guard:
             visit.listen("dialog", self._answer_dialog)
 
@@ -143,7 +146,7 @@ class Player:
     async def play(self, action: Action, words: str, indexes: Sequence[int], points: Sequence[Point]) -> None:
         """Performs an action and records it as a step. `indexes` and `points` are those of its controls."""
         steps, requests = len(self.steps), len(self.visit.traffic.entries)
-        self.page_controls, self._accepts_dialog, self._saw_dialog = None, action.accepts, False
+        self.page_controls, self._answer, self._asked = None, action.answer if action.accepts else None, ""
         if self._video_start:
             self._step_points.append(points[0] if points and self.observer.tab is self.visit else None)
         try:
@@ -174,10 +177,9 @@ class Player:
         await settle(tab, quiet=0, cap=MAX_SETTLE_SECONDS)
         await end_stale_hover(tab)
 
-    @property
-    def ran_changed_lines(self) -> bool:
-        """Whether the last step, or the load if there was none, ran any."""
-        return bool(self.steps and self.steps[-1].ran)
+    def take_reach(self) -> Reach:
+        """Returns what the last step ran, or the load if there was none."""
+        return meter.take_reach(self.visit) if (meter := self.visit.browser_side.meter) else Reach()
 
     @property
     def effect(self) -> Effect:
@@ -303,7 +305,7 @@ class Player:
         downloads = (one for one in effects if one.kind == "download" and len(one.content) <= MAX_UPLOAD_CHARACTERS)
         self.page_controls = listed.model_copy(
             update={
-                "asked": self._saw_dialog,
+                "asked": self._asked,
                 "file_picker": next((one.content for one in effects if one.kind == "file picker"), None),
                 # Of a file that is not text, only a checksum was kept.
                 "downloads": [File(name=one.name, content=one.content) for one in downloads if one.is_text],
@@ -313,9 +315,9 @@ class Player:
 
     async def _answer_dialog(self, dialog: Dialog) -> None:
         asks = dialog.type in ("confirm", "prompt")
-        self._saw_dialog |= asks
+        self._asked = dialog.type if asks else self._asked
         with suppress(Error):
-            await (dialog.dismiss() if asks and not self._accepts_dialog else dialog.accept(PROMPT_ANSWER))
+            await (dialog.dismiss() if asks and self._answer is None else dialog.accept(self._answer))
 
 
 async def _wait_if_closing(popup: Visit) -> bool:

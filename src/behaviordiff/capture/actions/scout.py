@@ -62,9 +62,10 @@ class Scout(Player):
     ) -> None:
         meter, (effects, _) = self.visit.browser_side.meter, await self.visit.effects.take()
         self.visit.traffic.loading = False
-        ran = await meter.peek(self.visit) if meter else []
+        if meter:
+            await meter.look(self.visit)
         records = {"effects": BrowserEffects(effects=effects).model_dump()}
-        self.steps.append(Step(action=words, ran=ran, records=records))
+        self.steps.append(Step(action=words, records=records))
 
     def skip_step(self, words: str, source: Source | None = None, emitted: Sequence[str] = ()) -> None:
         self.steps.append(Step(action=words, records={"effects": {"effects": []}}))

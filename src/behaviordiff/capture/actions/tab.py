@@ -78,7 +78,8 @@ class Tab:
                 await wipe_tab(visit)
                 if meter := self.browser_side.meter:
                     # Discard the lines that ran as the page was left, since nothing compares their effect.
-                    await meter.peek(visit)
+                    await meter.look(visit)
+                    meter.take_reach(visit)
         except PAGE_ERRORS:
             return False
         return True

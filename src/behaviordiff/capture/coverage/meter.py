@@ -18,7 +18,7 @@ from behaviordiff.capture.coverage.profiler import Profiler, ProfilerCache
 from behaviordiff.capture.coverage.sessions import InnerSession, InnerSessions
 from behaviordiff.capture.driver.visit import PAGE_ERRORS, Visit
 from behaviordiff.capture.world.relay import is_third_party
-from behaviordiff.changes.coverage.functions import Function, FunctionFinder
+from behaviordiff.changes.coverage.functions import Function, FunctionFinder, Reach
 from behaviordiff.changes.coverage.probes import Breakpoint
 from behaviordiff.changes.coverage.sources.interface import PageEvidence
 from behaviordiff.changes.coverage.sources.scripts import LoadedScript
@@ -37,7 +37,7 @@ class PageLook:
     seen: Seen = field(default_factory=Seen)
     links: list[str] = field(default_factory=list)
     new_functions: set[Function] = field(default_factory=set)
-    """The app's functions that nothing had run before."""
+    """The app's functions in which it ran something that nothing had run before."""
     has_fields: bool = False
 
 
@@ -57,8 +57,7 @@ class CoverageMeter:
     def __init__(self, tracker: Tracker, servers: Sequence[ServerLines], measures_all: bool = False) -> None:
         self.tracker, self._servers = tracker, servers
         self.is_needed = measures_all or bool(tracker.files)
-        self.new_functions: set[Function] = set()
-        """The app's functions that steps have run for the first time. Whoever plays the steps takes them out."""
+        self._reaches: WeakKeyDictionary[CDPSession, Reach] = WeakKeyDictionary()
         self._functions = FunctionFinder(tracker.project)
         self.prerendered = Seen()
         """What the pull request's build ran while it wrote pages."""
@@ -112,24 +111,25 @@ class CoverageMeter:
         self.tracker.total |= seen
         return seen.lines
 
-    async def peek(self, visit: Visit) -> list[LineRange]:
-        """Returns the changed lines that ran since the last look, and does not count them."""
-        return (await self.look(visit)).lines
+    def take_reach(self, visit: Visit) -> Reach:
+        """Returns what the looks at this tab have found since this was last called."""
+        return self._reaches.pop(visit.cdp, Reach())
 
     async def look(self, visit: Visit, snapshot: Snapshot | None = None, page: str | None = None) -> Seen:
         """Returns what ran since the last look and what the snapshot shows, and keeps it in `looks` for a `page`."""
         seen = Seen()
         if not (profiler := self._profilers.get(visit.cdp)):
             return seen
+        reach = self._reaches.setdefault(visit.cdp, Reach())
         self.secrets |= visit.scrubber.secrets.keys()
         seen |= await self.look_at_server()
         seen |= self._kept_for_pages.pop(page or "", Seen())
         # What cannot be read is not counted, and the page's own trouble is for others to report.
         with suppress(*PAGE_ERRORS):
-            seen |= await self._read_scripts(profiler, visit, page)
+            seen |= await self._read_scripts(profiler, visit)
             for worker in list(workers := self._workers.get(visit.cdp, [])):
                 try:
-                    seen |= await self._read_scripts(worker, visit, page)
+                    seen |= await self._read_scripts(worker, visit)
                 except (Error, TimeoutError):
                     # It has ended, or is too busy to answer.
                     workers.remove(worker)
@@ -139,8 +139,10 @@ class CoverageMeter:
             if page and snapshot:
                 self.looks[page].links += await read_links(visit)
                 self.looks[page].has_fields = bool(re.search(r'<e t="(input|textarea|select)"', snapshot.xml))
+        reach.changed |= {(file, place) for file, places in seen.ran.items() for place in places}
         if page:
             self.looks[page].seen |= seen
+            self.looks[page].new_functions |= reach.advanced
         return seen
 
     async def keep_for(self, page: str) -> None:
@@ -158,13 +160,12 @@ class CoverageMeter:
             self.tracker.total.ran[file] |= {place for place, code in file.proofs(Code, places).items() if code.at_top}
         return seen
 
-    async def _read_scripts(self, profiler: Profiler, visit: Visit, page: str | None) -> Seen:
-        seen = Seen()
+    async def _read_scripts(self, profiler: Profiler, visit: Visit) -> Seen:
+        seen, reach = Seen(), self._reaches.setdefault(visit.cdp, Reach())
         for script in await profiler.take():
             if loaded := await self._load(script, profiler, visit):
                 seen |= self.tracker.v8.read((loaded, script))
-                functions = self.looks[page].new_functions if page else self.new_functions
-                functions |= self._functions.find_new(loaded, script)
+                reach |= self._functions.read(loaded, script)
         return seen
 
     async def _inspect_page(self, visit: Visit, snapshot: Snapshot, is_step: bool) -> PageEvidence:

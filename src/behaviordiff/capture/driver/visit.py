@@ -21,6 +21,7 @@ from behaviordiff.capture.collectors.sourcemaps import SourceMaps
 from behaviordiff.capture.driver import scripts
 from behaviordiff.capture.driver.visitor import context_options, screen_of, with_device
 from behaviordiff.capture.scrubber import Scrubber
+from behaviordiff.changes.coverage.functions import Reach
 from behaviordiff.config.settings import Config, Viewport
 from behaviordiff.model.coverage import AddedViewport, LineRange
 from behaviordiff.model.run import Server
@@ -51,7 +52,8 @@ class Meter(Protocol):
 
     async def count(self, visit: "Visit", snapshot: Snapshot | None, page: str | None) -> list[LineRange]: ...
 
-    async def peek(self, visit: "Visit") -> list[LineRange]: ...
+    def take_reach(self, visit: "Visit") -> Reach: ...
+
     async def look(self, visit: "Visit", snapshot: Snapshot | None = None, page: str | None = None) -> object: ...
 
 

@@ -139,8 +139,9 @@ def _advise(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
     guarded = sorted(obstacles.sign_in_pages, key=lambda url: -relevance(url, file.path, tracker.project))
     if guarded and (not loaded or relevance(guarded[0], file.path, tracker.project) > MIN_RELEVANCE):
         return f"A sign-in page stopped the search at {guarded[0]}. Set the key setup to a flow that signs in."
+    ran_out_of_time = obstacles.time_limit_hit and file not in obstacles.exhausted
     if file in obstacles.held_writes and file.proofs(Code, left):
-        return (
+        return ("Time ran out before these lines were reached. " if ran_out_of_time else "") + (
             "A request that writes was held back, so what follows it could not run. The key explore lets it "
             "reach the servers that the run started, and explore.allowWrites other hosts."
         )
@@ -157,7 +158,7 @@ def _advise(file: ChangedFile, tracker: Tracker, obstacles: Obstacles) -> str:
         return "Its media query held in no viewport that was tried. Add one under the key viewports."
     if states:
         return "Its selector matched no element on any page or in any state that was reached. A flow could get there."
-    if obstacles.time_limit_hit and file not in obstacles.exhausted:
+    if ran_out_of_time:
         return "The file was loaded, but time ran out before these lines were reached. Raise follow.timeLimit."
     where = f"Exploring {obstacles.explored[file]} did not reach" if file in obstacles.explored else "Nothing reached"
     return f"{where} these lines, though the file was loaded. A flow that gets there would run them."

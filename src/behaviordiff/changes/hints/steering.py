@@ -11,7 +11,10 @@ from behaviordiff.changes.coverage.sources.scripts import LoadedScript
 from behaviordiff.changes.coverage.tracker import Tracker
 from behaviordiff.changes.files import ChangedFile
 from behaviordiff.changes.hints.examples import find_test_examples
+from behaviordiff.changes.hints.nearness import Nearness
 from behaviordiff.changes.hints.routes import relevance, words_of
+from behaviordiff.changes.kinds import PAGES
+from behaviordiff.changes.syntax.functions import NAME
 from behaviordiff.changes.syntax.tokens import Token
 from behaviordiff.model.steps.scenario import Control
 
@@ -22,7 +25,9 @@ CHANGED_FILE = 0.6
 """The score of a changed file's farthest line. It rises to 1 on a changed line."""
 MAX_LINK, MAX_COMPONENT, OUTER_COMPONENT, FURTHER_EVIDENCE = 0.5, 0.65, 0.99, 0.2
 """An address or a component says less than a listener does. Beside the best evidence, the rest adds only a little."""
+SHORT_FILE_CHARACTERS = 20_000
 MAX_FILES = 30
+MAX_NEAR_LINES, MAX_EDITED_NAMES = 200, 20
 MAX_COPIES = 2
 MAX_INPUTS = 12
 MAX_GUARDED_LINES = 20
@@ -53,7 +58,11 @@ class Steering:
             self._around |= {other: max(share, self._around.get(other, 0)) for other, share in near.items()}
             if not _has_controls(self._project.sources.get(path, "")):
                 # A helper has no controls, so those of the files that use it are the nearest that there are.
-                self._around |= dict.fromkeys(self._project.list_importers(path), HELPERS_USER)
+                users = (one for one in self._project.list_importers(path) if not one.endswith(PAGES))
+                self._around |= dict.fromkeys(users, HELPERS_USER)
+        edited = {file.path: _list_edited_names(file) for file in self._wanted if file.has_script_code}
+        self.nearness = Nearness(self._project, {path: self._lines[path] for path in edited}, edited)
+        self._paths = {*self._lines, *self._around, *(path for path, _ in self.nearness.lines)}
         self._relevance = cache(partial(relevance, project=self._project))
         self._own_relevance = {path: self._relevance(url, path) if url else 0 for path in self._lines}
         self._by_code: dict[str, float] = {}
@@ -93,31 +102,37 @@ class Steering:
 
     def list_edited_lines(self) -> list[str]:
         """Returns the text of the lines that the diff adds to these files or removes from them."""
-        hunks = (hunk for file in self._wanted if file.diff for hunk in file.diff.hunks)
-        return [line.text[:MAX_LENGTH] for hunk in hunks for line in hunk if line.sign != " "]
+        return [line for file in self._wanted for line in _list_edited_lines(file)]
 
     def list_code_nearby(self) -> list[str]:
-        """Returns the code around the wanted lines of each file, and then each file as a whole."""
+        """Returns the code around the wanted lines, then that which leads to them, and then each file as a whole."""
         around = [
             "\n".join(file.text.lines[max(0, line - CONTEXT_LINES) : line + CONTEXT_LINES])
             for file in self._wanted
             for line in sorted(self._lines[file.path])[:MAX_GUARDED_LINES]
         ]
-        return around + [file.text.value for file in self._wanted]
+        lines = cache(lambda path: self._project.sources[path].split("\n"))
+        near = ["".join(lines(path)[line - 1 : line])[:MAX_LENGTH] for path, line in self.nearness.lines]
+        return around + near[:MAX_NEAR_LINES] + [file.text.value for file in self._wanted]
 
     def _score_line(self, path: str, line: int) -> float:
-        if path not in self._lines:
-            return self._around.get(path, 0)
-        return CHANGED_FILE + (1 - CHANGED_FILE) / (1 + min(abs(line - one) for one in self._lines[path]) / 4)
+        by_place = self._around.get(path, 0)
+        if path in self._lines:
+            # In a long file, most lines have nothing to do with each other.
+            farthest = (
+                CHANGED_FILE * min(1, SHORT_FILE_CHARACTERS / (len(self._project.sources.get(path, "")) or 1)) ** 0.3
+            )
+            by_place = farthest + (1 - farthest) / (1 + min(abs(line - one) for one in self._lines[path]) / 4)
+        return max(by_place, self.nearness.score_line(path, line))
 
     def _score_name(self, name: str) -> float:
         """Scores the best line on which this label, id or class stands."""
         if len(name) > 2 and name not in self._by_name:
             pattern = re.compile(rf"""(?:["'`>#.]|^)\s*({re.escape(name)})\s*(?:["'`<{{]|$)""", re.M)
-            texts = ((path, self._project.sources.get(path, "")) for path in {*self._lines, *self._around})
+            texts = ((path, self._project.sources.get(path, "")) for path in self._paths)
             places = ((path, text, found) for path, text in texts if name in text for found in pattern.finditer(text))
             lines = (self._score_line(path, text.count("\n", 0, found.start(1)) + 1) for path, text, found in places)
-            self._by_name[name] = max(lines, default=0)
+            self._by_name[name] = max([*lines, self.nearness.score_name(name)])
         return self._by_name.get(name, 0)
 
     def _score_code(self, code: str) -> float:
@@ -141,10 +156,22 @@ class Steering:
             line = script.text.line_at(offset)
             if source := source_map.original(line, offset - script.text.starts[line - 1] + 1):
                 index = source_map.sources.index(source.file)
-                alike = (path for path in {*self._lines, *self._around} if path.endswith(source.file[-8:]))
+                alike = (path for path in self._paths if path.endswith(source.file[-8:]))
                 paths = (path for path in alike if index in sources_of(path, source_map))
                 return max((self._score_line(path, source.line or 0) for path in paths), default=0)
+        elif place := self._project.find_served(script.url, script.text.value):
+            return self._score_line(place[0], place[1] + script.text.line_at(offset))
         return 0
+
+
+def _list_edited_names(file: ChangedFile) -> list[str]:
+    names = (token.text for token in (*file.changed, *file.removed) if NAME.fullmatch(token.text))
+    return list(dict.fromkeys(names))[:MAX_EDITED_NAMES]
+
+
+def _list_edited_lines(file: ChangedFile) -> list[str]:
+    hunks = file.diff.hunks if file.diff else []
+    return [line.text[:MAX_LENGTH] for hunk in hunks for line in hunk if line.sign != " "]
 
 
 def _find_guards(lines: Sequence[str], changed: set[int]) -> set[int]:

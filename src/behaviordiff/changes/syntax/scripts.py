@@ -13,7 +13,7 @@ from behaviordiff.changes.syntax.lazy import LITERALS, is_default, is_entry, is_
 from behaviordiff.changes.syntax.tokens import Code, Laziness, Span, Token, count_before
 
 _TYPESCRIPT = Language(tree_sitter_typescript.language_typescript())
-_WITH_JSX = Language(tree_sitter_typescript.language_tsx())
+WITH_JSX = Language(tree_sitter_typescript.language_tsx())
 _ERASED = {
     "comment", "html_comment", "hash_bang_line", "type_annotation",
     "type_alias_declaration", "interface_declaration", "ambient_declaration", "type_arguments", "type_parameters",
@@ -42,7 +42,7 @@ def parse_script(source: str) -> Node:
 
 def parse_utf16(source: str, jsx: bool) -> Node:
     """Parses with two bytes for each UTF-16 unit, so that a node's place is an offset of V8's, doubled."""
-    parser = Parser(_WITH_JSX if jsx else _TYPESCRIPT)
+    parser = Parser(WITH_JSX if jsx else _TYPESCRIPT)
     return parser.parse(source.encode("utf-16-le", errors="replace"), encoding="utf16le").root_node
 
 

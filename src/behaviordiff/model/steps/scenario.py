@@ -55,6 +55,8 @@ class FieldRules(Record):
     """What a field holds and accepts."""
 
     value: str = ""
+    may_copy_value: bool = False
+    """Whether the value is short and holds no secret, so that a witness may type it."""
     hint: str = ""
     """Its name, id, `autocomplete` and `inputmode`."""
     min: str = ""
@@ -139,8 +141,8 @@ class PageControls(Record):
     digest: str = ""
     """A checksum of the text and the fields' values."""
     is_popup: bool = False
-    asked: bool = False
-    """Whether the last step opened a `confirm` or a `prompt`."""
+    asked: str = ""
+    """`confirm` or `prompt`, if the last step opened one."""
     file_picker: str | None = None
     """If the last step opened a file picker, the types of file that it takes."""
     downloads: list[File] = []

@@ -1,18 +1,19 @@
-"""Generates one scenario at a time, by letting the explorer choose each step from what the page then offers."""
+"""Generates one scenario at a time, by letting a walk choose each step from what the page then offers."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from behaviordiff.capture.actions.scout import Scout
+from behaviordiff.changes.coverage.functions import Reach
 from behaviordiff.model.steps.scenario import Control, PageControls
 from behaviordiff.sampling.explore.paired_play import PairedPlay, PairedTraces
-from behaviordiff.scenarios.actions.base import FieldAction, Scenario
+from behaviordiff.scenarios.actions.base import Scenario
 from behaviordiff.scenarios.explorer import Explorer
-from behaviordiff.scenarios.targets import kind_of, sort_of
+from behaviordiff.scenarios.targets import sort_of
+from behaviordiff.scenarios.walk import Walk
 from behaviordiff.search.queue import Budget
-from behaviordiff.workspace.workspace import Workspace
 
-PROVEN_PULL, NEW_CONTROL_PULL, NEW_LINK_PULL = 0.65, 1.2, 0.3
+NEW_CONTROL_PULL, NEW_LINK_PULL = 1.2, 0.3
 """A new control comes even before an old one whose listener has changed."""
 MAX_REFUSALS = 20
 """In one scenario: controls that turn out to be covered once they are scrolled to."""
@@ -38,37 +39,29 @@ class Goal:
     """Whether coverage alone tells that a scenario has got to the goal, so that the others need no comparing."""
     explained_controls: frozenset[Hashable] = frozenset()
     """The sorts of new control that an earlier exploration has used."""
-    proven_fields: set[str] = field(default_factory=set)
-    """The kinds of field that were seen to run changed lines, and so deserve other values."""
+    is_guided: bool = False
+    """Whether steps that ran new code are built on. What runs may vary, so a seed then gives other scenarios."""
 
 
 async def extend_scenario(
-    play: PairedPlay | Scout, goal: Goal, budget: Budget, after_step: Callable[[Scenario], bool]
+    play: PairedPlay | Scout, walk: Walk, goal: Goal, budget: Budget, after_step: Callable[[Scenario, Reach], bool]
 ) -> None:
-    """Takes the explorer's steps until it ends the scenario, or until `after_step` returns True."""
-    explorer, refusals = goal.explorer, 0
-    while play.page_controls and refusals < MAX_REFUSALS and not budget.is_spent:
-        if not (action := explorer.choose(_score_controls(play.page_controls, goal))):
+    """Takes the walk's steps on a page that has loaded, until it ends or `after_step` returns True.
+
+    That gets the steps so far and what the last one ran. It is first called for the load.
+    """
+    refusals, is_over = 0, after_step((), play.take_reach())
+    while play.page_controls and not is_over and refusals < MAX_REFUSALS and not budget.is_spent:
+        if not (action := walk.choose(_score_controls(play.page_controls, goal))):
             return
         if not await play.step(action):
-            explorer.refuse()
+            walk.refuse()
             refusals += 1
             continue
-        if isinstance(action, FieldAction) and play.ran_changed_lines:
-            goal.proven_fields.add(kind_of(action.target))
+        reach = play.take_reach()
         after = _score_controls(play.page_controls, goal) if play.page_controls else None
-        explorer.learn(after, play.effect)
-        if after_step(tuple(play.actions)):
-            return
-
-
-def remember_functions(workspace: Workspace, url: str, actions: Scenario) -> int:
-    """Adds the steps to the corpus if they were the first to run some functions. Returns how many those are."""
-    functions = workspace.meter.new_functions if workspace.meter else set()
-    count = len(functions)
-    workspace.corpus.add(url, actions, functions)
-    functions.clear()
-    return count
+        walk.learn(after, play.effect, reach if goal.is_guided else None)
+        is_over = after_step(tuple(play.actions), reach)
 
 
 def _score_controls(listed: PageControls, goal: Goal) -> PageControls:
@@ -78,7 +71,5 @@ def _score_controls(listed: PageControls, goal: Goal) -> PageControls:
         pull = control.pull or goal.score_control(control)
         if control.is_new and sort_of(control.target) not in goal.explained_controls:
             pull = max(pull or 0, NEW_LINK_PULL if control.leaves else NEW_CONTROL_PULL)
-        if pull is not None and control.entry and kind_of(control.target) in goal.proven_fields:
-            pull = max(pull, PROVEN_PULL)
         controls.append(control.model_copy(update={"pull": pull}))
     return listed.model_copy(update={"controls": controls})

@@ -7,16 +7,19 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from itertools import dropwhile
 
+from behaviordiff.capture.actions.tab import Tab
 from behaviordiff.capture.driver.visitor import with_device
 from behaviordiff.capture.world.request_guard import RequestGuard
+from behaviordiff.changes.coverage.functions import Reach
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.diff.steps.uses import reports_arrival
 from behaviordiff.model.findings.finding import Finding
 from behaviordiff.model.steps.trace import Step
 from behaviordiff.model.wording import format_count
 from behaviordiff.sampling.explore.divergences import ActionDivergence
-from behaviordiff.sampling.explore.generating import Goal, extend_scenario, remember_functions
+from behaviordiff.sampling.explore.generating import Goal, extend_scenario
 from behaviordiff.sampling.explore.paired_play import PairedTraces, TabPair, with_excuses
+from behaviordiff.sampling.explore.scouts import Scouts
 from behaviordiff.sampling.explore.witnesses import WitnessFinder
 from behaviordiff.sampling.features.survey import survey_base
 from behaviordiff.sampling.features.uses import UseRecorder
@@ -28,11 +31,11 @@ from behaviordiff.scenarios.explorer import Explorer
 from behaviordiff.scenarios.log import ExplorationLog, StoredUse, StoredWitness, exploration_file, save_upload
 from behaviordiff.scenarios.suggestions import suggest_for_project
 from behaviordiff.scenarios.variations import Variations
+from behaviordiff.scenarios.walk import Walk
 from behaviordiff.search.queue import Budget
 from behaviordiff.workspace.workspace import Workspace
 
 MAX_WITNESSES = 10
-SHORT_SCOUTING_STEPS = 3
 MAX_FAILED_LOADS = 3
 MAX_NAMED = 4
 OTHER_VIEWPORT_SHARE = 0.25
@@ -149,7 +152,10 @@ async def open_exploration(
         if measures or not workspace.meter:
             probing[0] = tabs
         finder = WitnessFinder(workspace, page, probing, budget.deadline + grace_seconds, max_witnesses, name, reported)
-        exploration = PageExploration(workspace, page, viewport, name, guard, budget, tabs, finder)
+        # What a server ran cannot be told apart by tab.
+        helpers = [Tab(workspace.sides["pr"], page, viewport, guard) for _ in range(0 if measures else at_once)]
+        scouts = Scouts(workspace, [tabs.pr, *helpers], budget)
+        exploration = PageExploration(workspace, page, viewport, name, guard, budget, tabs, finder, scouts)
         try:
             yield exploration
         except asyncio.CancelledError:
@@ -158,7 +164,7 @@ async def open_exploration(
                 exploration.save(exploration.log_scenarios())
             raise
         finally:
-            await asyncio.gather(*(pair.close() for pair in {tabs, *probing}))
+            await asyncio.gather(*(pair.close() for pair in {tabs, *probing}), *(tab.close() for tab in helpers))
 
 
 @dataclass
@@ -173,6 +179,7 @@ class PageExploration:
     budget: Budget
     tabs: TabPair
     finder: WitnessFinder
+    scouts: Scouts
 
     def __post_init__(self) -> None:
         self._scenarios: list[Scenario] = []
@@ -181,11 +188,6 @@ class PageExploration:
         self._dropped: set[str] = set()
         self._problem = ""
         self._is_late = False
-        self._scouted = 0
-        """How many scenarios were played on the pull request alone, and not worth comparing."""
-        self._quick_finds = 0
-        """How many scouts in a row got to changed lines so soon that they saved no time."""
-        self._requests_seen: set[str] = set()
         self._recorder = UseRecorder(self.workspace, self.page, self.viewport, self.name)
         self._uses: list[StoredUse] = []
         self._varier, self._variations = Variations(), list[Scenario]()
@@ -200,24 +202,24 @@ class PageExploration:
             is_done = goal.is_reached(bool(self.finder.witnesses)) and not self._recorder.wants_more
             if is_done or self.budget.is_spent or failed_loads >= MAX_FAILED_LOADS:
                 break
-            if waiting := self._key_presses or (self._variations if goal.wants_variations() else []):
+            may_vary = goal.wants_variations() or (goal.can_scout and self.scouts.have_had_their_share)
+            if waiting := self._key_presses or (self._variations if may_vary else []):
                 await self._play_variation(waiting.pop(0), goal)
                 continue
-            goal.explorer.begin()
+            find = None
             # A scout's writes would leave the two servers with different data.
-            scouts = goal.can_scout and not self.guard.writable and self._quick_finds < 2
-            scouts &= not self._recorder.wants_more
-            if (start := await self._scout(goal) if scouts else ()) is None:
-                self._scouted += 1
+            may_scout = goal.can_scout and not self.guard.writable and not self._recorder.wants_more
+            if may_scout and self.scouts.are_needed(goal) and not (find := await self.scouts.search(goal)):
                 continue
-            play = await self._play_on_both(goal, start)
+            walk = Walk(goal.explorer, find.steps if find and find.steps else None)
+            play = await self._play_on_both(goal, walk, goes_on=not find or find.goes_on)
             self._problem = play.problem
             failed_loads = failed_loads + 1 if play.problem else 0
             if not play.problem:
                 goal.on_played(play)
                 self._plan_variations(play, goal)
                 if step := await self.examine(play):
-                    goal.explorer.deprioritize(step)
+                    walk.deprioritize(step)
         self._is_late = self.budget.is_spent
         self._uses = await self._recorder.finish(self.tabs)
 
@@ -269,7 +271,7 @@ class PageExploration:
             viewport=self.viewport.name,
             extras=self.workspace.sides["pr"].extras,
             scenarios=self._scenarios,
-            scouted=self._scouted,
+            scouted=self.scouts.scenarios,
             unconfirmed=list(dict.fromkeys(self.finder.unconfirmed.values())),
             unstable=list(dict.fromkeys(self.finder.unstable.values())),
             cases=self.finder.witnesses,
@@ -281,7 +283,7 @@ class PageExploration:
         problem = self._problem
         if problem and "write" in self.guard.held:
             problem += "; writing requests were held back, which explore.allowWrites can change"
-        elif not problem and self._is_late and not any(self._scenarios):
+        elif not problem and self._is_late and not any(self._scenarios) and not self.scouts.scenarios:
             problem = "the time limit came before the first step"
         summary = {
             "states": len(explorer.states),
@@ -298,44 +300,15 @@ class PageExploration:
         for upload in (action for case in log.cases for action in case.actions if isinstance(action, Upload)):
             save_upload(self.workspace.folder, self.page.name, upload.file)
 
-    async def _scout(self, goal: Goal) -> Scenario | None:
-        """Plays on the pull request alone until a step is worth comparing, and returns the steps. None if none was."""
-        found: Scenario | None = None
+    async def _play_on_both(self, goal: Goal, walk: Walk, goes_on: bool) -> PairedTraces:
+        """Plays the walk's first steps, and with `goes_on` lets it choose more from what both sides offer."""
 
-        def after_step(actions: Scenario) -> bool:
-            nonlocal found
-            remember_functions(self.workspace, self.page.url, actions)
-            # A new request is worth comparing too, since a fault in it may be what leads to the changed lines.
-            is_new_request = actions and not scout.data_requests <= self._requests_seen
-            self._requests_seen |= scout.data_requests
-            if scout.ran_changed_lines or is_new_request or not scout.page_controls:
-                found = actions
-            else:
-                self._skipped.update(scout.page_controls.skipped)
-            return found is not None
-
-        async with self.tabs.scout() as scout:
-            await scout.load()
-            if after_step(()):
-                # What changed lines do at the load may show at any step.
-                self._quick_finds = 2
-                return ()
-            await extend_scenario(scout, goal, self.budget, after_step)
-        is_quick = found is not None and len(found) <= SHORT_SCOUTING_STEPS
-        self._quick_finds = self._quick_finds + 1 if is_quick else 0
-        return found
-
-    async def _play_on_both(self, goal: Goal, start: Scenario) -> PairedTraces:
-        """Plays the steps that a scout took, and lets the explorer go on from there with what both sides offer."""
-
-        def after_step(actions: Scenario) -> bool:
-            remember_functions(self.workspace, self.page.url, actions)
-            return False
+        def after_step(actions: Scenario, reach: Reach) -> bool:
+            self.workspace.corpus.add(self.page.url, actions, reach.advanced)
+            return not (goes_on or walk.has_plan)
 
         async with self.tabs.paired_play() as paired_play:
-            after_step(())
-            if all([await paired_play.repeat(action) for action in start]):
-                await extend_scenario(paired_play, goal, self.budget, after_step)
+            await extend_scenario(paired_play, walk, goal, self.budget, after_step)
             if goal.returns_to_change and paired_play.page_controls and not self.budget.is_spent:
                 await paired_play.return_to_change()
             if _has_stored_after_change(paired_play.pr.steps):
@@ -346,7 +319,12 @@ class PageExploration:
 
     def _describe_skipped(self, explorer: Explorer) -> list[str]:
         config = self.workspace.config
-        skipped = self._skipped | explorer.follow_ups.skipped | {("unused", name) for name in explorer.unused}
+        skipped = (
+            self._skipped
+            | self.scouts.skipped
+            | explorer.follow_ups.skipped
+            | {("unused", name) for name in explorer.unused}
+        )
         skipped |= {(reason, host) for reason, hosts in self.guard.held.items() for host in hosts}
         if not config.explore:
             skipped |= {("viewport", other.name) for other in config.viewports if other != self.viewport}

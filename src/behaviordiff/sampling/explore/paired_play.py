@@ -2,16 +2,16 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Hashable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from behaviordiff.capture.actions.controls import count_late_timers
 from behaviordiff.capture.actions.player import Player
-from behaviordiff.capture.actions.scout import Scout
 from behaviordiff.capture.actions.tab import Tab
 from behaviordiff.capture.driver.visit import PAGE_ERRORS
 from behaviordiff.capture.world.request_guard import RequestGuard
+from behaviordiff.changes.coverage.functions import Reach
 from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.diff.steps.trace import path_of
 from behaviordiff.model.record import SIDES, Side
@@ -106,11 +106,6 @@ class PairedPlay:
         if not is_played:
             self._left_out.setdefault(len(self.actions), action)
         return is_played
-
-    async def repeat(self, action: Action) -> bool:
-        """Plays an action that a scout took on the pull request, under the name that its control has on the base."""
-        found = find_controls(action, self._joint.listing.controls) if self._joint else None
-        return await self.step(found[0] if found else action)
 
     async def return_to_change(self) -> None:
         """Takes the last step that ran changed lines again, if later steps have changed what those lines work on."""
@@ -226,9 +221,8 @@ class PairedPlay:
         keys = list_violation_keys(self.base.steps[-1].snapshot, await self.base.find_violations())
         self._workspace.features.base_faults.update(keys)
 
-    @property
-    def ran_changed_lines(self) -> bool:
-        return self.pr.ran_changed_lines
+    def take_reach(self) -> Reach:
+        return self.pr.take_reach()
 
     async def has_late_timers(self) -> bool:
         """Tells whether either side has a timer that was too long to wait for."""
@@ -297,9 +291,9 @@ class TabPair:
             await paired_play.load(videos or {})
             yield paired_play
 
-    def scout(self) -> AbstractAsyncContextManager[Scout]:
-        """Opens a play on the pull request alone."""
-        return self._tabs[1].play(Scout)
+    @property
+    def pr(self) -> Tab:
+        return self._tabs[1]
 
     async def replay(
         self,

@@ -5,6 +5,7 @@ from behaviordiff.config.settings import Page, Viewport
 from behaviordiff.model.steps.scenario import PageControls
 from behaviordiff.sampling.explore.paired_play import TabPair
 from behaviordiff.scenarios.explorer import Explorer
+from behaviordiff.scenarios.walk import Walk
 from behaviordiff.workspace.workspace import Workspace
 
 MAX_STEPS = 8
@@ -17,20 +18,19 @@ async def survey_base(workspace: Workspace, page: Page, viewport: Viewport, guar
     if page.name in workspace.features.surveyed:
         return
     workspace.features.surveyed.add(page.name)
-    tabs, explorer, outlines = TabPair(workspace, page, viewport, guard), Explorer("survey", MAX_STEPS), set()
-    explorer.begin()
+    tabs, walk, outlines = TabPair(workspace, page, viewport, guard), Walk(Explorer("survey", MAX_STEPS)), set()
     try:
         async with tabs.paired_play() as play:
             while play.page_controls:
                 if play.page_controls.outline not in outlines:
                     outlines.add(play.page_controls.outline)
                     await play.note_base_violations()
-                if not (action := explorer.choose(_without_new(play.page_controls))):
+                if not (action := walk.choose(_without_new(play.page_controls))):
                     break
                 if await play.step(action):
-                    explorer.learn(play.page_controls and _without_new(play.page_controls), play.effect)
+                    walk.learn(play.page_controls and _without_new(play.page_controls), play.effect)
                 else:
-                    explorer.refuse()
+                    walk.refuse()
             await play.finish()
     finally:
         await tabs.close()

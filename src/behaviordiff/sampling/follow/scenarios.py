@@ -200,6 +200,7 @@ class ScenarioSource:
             state.explorers[turn.view].remembered = list(dict.fromkeys(one.actions for one in entries if one.actions))
         explorer = state.explorers[turn.view]
         explorer.suggestions = suggest_for_changes(tracker.project, steering)
+        explorer.leads.score_function = steering.nearness.score_line
         # Styles and markup count as run only in a snapshot, which a scout does not take.
         can_scout = all(len(file.proofs(Code, places)) == len(places) for file, places in wanted.items())
         can_scout &= not any(map(tracker.v8.list_blurred, wanted))
@@ -220,6 +221,7 @@ class ScenarioSource:
             lambda: is_extra,
             returns_to_change=True,
             can_scout=can_scout,
+            is_guided=True,
         )
         name = f"{state.file_prefix}{self._turns_taken.total()}"
         state.print_progress(f"exploring {page.name} ({viewport.name})")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
 from behaviordiff.model.record import Record
-from behaviordiff.model.steps.scenario import Control, Fault, FieldRules, PageControls, Target
+from behaviordiff.model.steps.scenario import PROMPT_ANSWER, Control, Fault, FieldRules, PageControls, Target
 from behaviordiff.scenarios.suggestions import Suggestions
 from behaviordiff.scenarios.targets import kind_of, without_numbers
-from behaviordiff.scenarios.wording import label, locator
+from behaviordiff.scenarios.wording import label, locator, quote
 
 GUESS_WEIGHT, LINK_WEIGHT = 0.6, 0.4
 MAX_PULL_BONUS = 25
@@ -51,6 +51,8 @@ class Action(Record):
     target: Target | None = None
     accepts: bool = False
     """Whether a dialog that it opens is accepted rather than dismissed."""
+    answer: str = PROMPT_ANSWER
+    """What a prompt is then answered with."""
 
     words: ClassVar[str]
     """What a witness says. `{control}` stands for the control's label."""
@@ -82,6 +84,8 @@ class Action(Record):
 
     def describe(self) -> str:
         """Returns the step as a witness words it, such as `Click button "Pay"`."""
+        if self.accepts and self.answer != PROMPT_ANSWER:
+            return f"{self.phrase()} and answer {quote(self.answer)}"
         return f"{self.phrase()} and accept the dialog" if self.accepts else self.phrase()
 
     def phrase(self) -> str:
@@ -94,7 +98,7 @@ class Action(Record):
     def simplify(self) -> Iterator["Action"]:
         """Yields what the shrinker may try in its place, the simplest first."""
         if self.accepts:
-            yield self.model_copy(update={"accepts": False})
+            yield self.model_copy(update={"accepts": False, "answer": PROMPT_ANSWER})
 
     def complexity(self) -> tuple[int, int]:
         """Counts its options and its typed characters, which the shrinker minimizes in that order."""
@@ -183,6 +187,8 @@ class Move:
     doubtful: bool = False
     """Whether it is given up if it does nothing."""
     control: Control | None = None
+    seen_pull: float = 0
+    """How near to the changed lines it was seen to come, up to 1."""
 
     @property
     def key(self) -> Hashable:
@@ -206,17 +212,25 @@ class Move:
     @property
     def urgency(self) -> float:
         """The factor by which it is preferred for being near the changed lines."""
-        if not self.control or self.control.pull is None:
+        if self.pull is None:
             return 1
         # Far from the lines, opening something is worth more than typing.
         if self.is_far and (self.entry or self.doubtful or self.action.use == "enter"):
             return FAR_ENTRY_URGENCY if self.usual else FAR_ENTRY_URGENCY / 5
-        return 1 + MAX_PULL_BONUS * self.control.pull**3 if self.control.pull >= 0 else LEADS_AWAY_URGENCY
+        return 1 + MAX_PULL_BONUS * self.pull**3 if self.pull >= 0 else LEADS_AWAY_URGENCY
 
     @property
     def is_far(self) -> bool:
         """Whether the search is after changed lines, and its control has no part in them."""
-        return self.control is not None and self.control.pull is not None and self.control.pull < NEAR_PULL
+        return self.control is not None and self.pull is not None and self.pull < NEAR_PULL
+
+    @property
+    def pull(self) -> float | None:
+        """As `Control.pull`, with what the move was seen to run."""
+        if not self.control:
+            return self.seen_pull or None
+        guessed = self.control.pull
+        return max(guessed, self.seen_pull) if guessed is not None and self.seen_pull else guessed
 
     @property
     def selector(self) -> str:

@@ -19,6 +19,7 @@ PASTED_TEXTS = ("123456", " Apple,\t3\nBlue moon,\t12.5\n", "https://example.com
 DRAFT_WEIGHT = 0.5
 """For text that is left unsent in a field that takes Enter."""
 SUGGESTED_WEIGHT = 1.5
+MAX_LIKE_OPTIONS = 4
 _NUMBER = re.compile(r"(-?\d+(\.\d+)?)?")
 
 
@@ -69,7 +70,7 @@ class TypeText(FieldAction):
 
     async def perform(self, page: PageInput) -> None:
         if self.is_picked:
-            await page.call_on_control(SET_VALUE, self.value)
+            await page.call_on_control(SET_VALUE, {"value": self.value})
             return
         if self.target.input_type == "editor":
             await page.click()
@@ -123,23 +124,31 @@ class Select(FieldAction):
     """Chooses the option of a drop-down that has `value` as its label."""
 
     use: str = "select"
+    nth: int = 0
+    """Its place among the options with that label, which different groups may share."""
 
     @classmethod
     def moves_on_control(cls, control: Control, suggestions: Suggestions) -> Iterator[Move]:
         if entry := control.entry:
-            actions = (cls(target=control.target, value=value) for value in option_values(entry))
-            yield from (
-                Move(one, one.family, one.value, control=control) for one in actions if one.value != entry.value
-            )
+            for value in option_values(entry):
+                for nth in range(min(MAX_LIKE_OPTIONS, entry.options.count(value))):
+                    if nth or value != entry.value:
+                        action = cls(target=control.target, value=value, nth=nth)
+                        yield Move(action, action.family, (value, nth), control=control)
 
     async def perform(self, page: PageInput) -> None:
-        await page.call_on_control(SET_VALUE, self.value)
+        await page.call_on_control(SET_VALUE, {"value": self.value, "nth": self.nth})
 
     def phrase(self) -> str:
-        return f"Select {quote(self.value)} in {label(self.target)}"
+        number = f" (number {self.nth + 1})" if self.nth else ""
+        return f"Select {quote(self.value)}{number} in {label(self.target)}"
 
     def playwright_calls(self) -> list[str]:
-        return [f"{locator(self.target)}.selectOption({{ label: {js_string(self.value)} }})"]
+        field, text = locator(self.target), js_string(self.value)
+        if not self.nth:
+            return [f"{field}.selectOption({{ label: {text} }})"]
+        option = f'{field}.getByRole("option", {{ name: {text}, exact: true }}).nth({self.nth})'
+        return [f"{field}.selectOption(await {option}.elementHandle())"]
 
 
 class Paste(ControlAction):

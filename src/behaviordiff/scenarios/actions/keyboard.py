@@ -4,13 +4,16 @@ from collections.abc import Iterator
 
 from behaviordiff.model.steps.scenario import Control, PageControls
 from behaviordiff.scenarios.actions.base import Action, ControlAction, Move, PageInput
-from behaviordiff.scenarios.keys import find_keys
+from behaviordiff.scenarios.actions.fields import TypeText
+from behaviordiff.scenarios.keys import ARROWS, find_keys
 from behaviordiff.scenarios.suggestions import Suggestions
-from behaviordiff.scenarios.wording import js_string, label, locator
+from behaviordiff.scenarios.wording import js_string, label, locator, tab_of
 
 MAX_KEYS, MAX_SHORTCUTS = 8, 20
 GUESSED_KEYS = ("ArrowDown", "ArrowRight")
 SUGGESTED_KEY_WEIGHT, KEY_WEIGHT, GUESSED_KEY_WEIGHT = 2.0, 0.6, 0.25
+SELECT_ALL = "Control+a"
+NOTHING_HAS_FOCUS = "document.activeElement === document.body"
 TAKE_FOCUS = "(element) => (element.focus(), element.getRootNode().activeElement === element)"
 
 
@@ -54,9 +57,14 @@ class PressKey(ControlAction):
 
     use: str = "key"
     key: str
+    selects: bool = False
+    """Whether the control's text is selected first, as for a shortcut that makes it bold."""
 
     listeners = ("keydown", "keyup", "onKeyDown", "onKeyUp")
-    selector = "[role=slider], [role=spinbutton], [role=tab], [role=treeitem], [role=combobox], [role=radio]"
+    selector = (
+        "[role=slider], [role=spinbutton], [role=tab], [role=treeitem], [role=combobox], [role=radio], "
+        + TypeText.selector
+    )
     needs_mouse = True
 
     @classmethod
@@ -68,22 +76,35 @@ class PressKey(ControlAction):
                 not control.entry or control.entry.takes_enter or "Enter" not in key
             ):
                 action, is_guess = cls(target=control.target, key=key), key not in named
-                weight = GUESSED_KEY_WEIGHT if is_guess else KEY_WEIGHT
+                weight = GUESSED_KEY_WEIGHT if is_guess and key not in suggestions.keys else KEY_WEIGHT
                 yield Move(action, action.family, None, weight, doubtful=is_guess, control=control)
+                if control.entry and control.entry.value.strip() and key.startswith(("Control+", "Meta+", "Alt+")):
+                    action = action.model_copy(update={"selects": True})
+                    yield Move(action, action.family, None, weight, doubtful=is_guess, control=control)
 
     async def perform(self, page: PageInput) -> None:
-        if await page.call_on_control(TAKE_FOCUS):
-            await page.press_key(self.key)
+        if self.target.input_type == "editor":
+            await page.click()
+        elif not await page.call_on_control(TAKE_FOCUS):
+            return
+        if self.selects:
+            await page.press_key(SELECT_ALL)
+        await page.press_key(self.key)
 
     def phrase(self) -> str:
+        if self.selects:
+            return f"Select the text of {label(self.target)} and press {self.key}"
         return f"Press {self.key} on {label(self.target)}"
 
     def playwright_calls(self) -> list[str]:
-        return [f"{locator(self.target)}.press({js_string(self.key)})"]
+        control, keys = locator(self.target), [SELECT_ALL, self.key] if self.selects else [self.key]
+        if self.target.input_type == "editor":
+            return [f"{control}.click()", *(f"{tab_of(self.target)}.keyboard.press({js_string(key)})" for key in keys)]
+        return [f"{control}.press({js_string(key)})" for key in keys]
 
     @property
     def family(self) -> str:
-        return f"{super().family} {self.key}"
+        return f"{super().family} {self.key}{' on its text' if self.selects else ''}"
 
 
 class PressShortcut(Action):
@@ -102,14 +123,19 @@ class PressShortcut(Action):
         weights = dict.fromkeys(suggestions.keys, SUGGESTED_KEY_WEIGHT)
         for key in (*named, *suggestions.other_keys):
             weights.setdefault(key, KEY_WEIGHT if key in named else GUESSED_KEY_WEIGHT)
-        # These move the focus or press what has it, which may be a control that must not be used.
-        keys = [key for key in weights if key.rpartition("+")[2] not in ("Tab", "Enter", "Space") and key != "Escape"]
-        for key in keys[:MAX_SHORTCUTS]:
+        weights = weights or dict.fromkeys(ARROWS, GUESSED_KEY_WEIGHT)
+        for key in [key for key in weights if key != "Escape"][:MAX_SHORTCUTS]:
             action = cls(key=key)
             yield Move(action, action.family, None, weights[key], doubtful=weights[key] == GUESSED_KEY_WEIGHT)
 
+    @property
+    def _presses_control(self) -> bool:
+        """Whether it would press what has the focus, which may be a control that must not be used."""
+        return self.key.rpartition("+")[2] in ("Enter", "Space")
+
     async def perform(self, page: PageInput) -> None:
-        await page.press_key(self.key)
+        if not self._presses_control or await page.evaluate(NOTHING_HAS_FOCUS):
+            await page.press_key(self.key)
 
     def phrase(self) -> str:
         return f"Press {self.key}"

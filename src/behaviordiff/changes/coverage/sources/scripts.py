@@ -37,6 +37,7 @@ _DOUBTS = {
 class LoadedScript:
     """A script that ran, with the changed files in it."""
 
+    url: str
     text: Text
     source_map: SourceMap | None
     placements: dict[ChangedFile, Placement] = field(default_factory=dict)
@@ -79,7 +80,7 @@ class V8Counts(CoverageSource[tuple[LoadedScript, ScriptCoverage]]):
 
     def load(self, url: str, source: str, source_map: SourceMap | None) -> LoadedScript:
         """Finds the changed files in a script, and plans its probes."""
-        script = LoadedScript(Text(source), source_map)
+        script = LoadedScript(url, Text(source), source_map)
         for file in self.files:
             if file.has_script_code:
                 self._place(file, url, script)

@@ -1,8 +1,8 @@
 // Sets a drop-down, or an input such as a date, as its picker would.
-(element, value) => {
+(element, { value, nth }) => {
   element.focus();
   if (element.options) {
-    element.selectedIndex = [...element.options].findIndex((option) => option.label === value);
+    element.selectedIndex = [...element.options].filter((option) => option.label === value)[nth]?.index ?? -1;
   } else {
     // React wraps the element's own setter, and would take a value set through it for no change.
     Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set.call(element, value);

@@ -1,0 +1,105 @@
+"""What coverage has shown of a page's moves: which come near the changed lines, and which steps led to new code."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from random import Random
+
+from behaviordiff.changes.coverage.functions import Function, Reach
+from behaviordiff.scenarios.actions.base import Move, Scenario
+from behaviordiff.scenarios.targets import kind_of
+from behaviordiff.scenarios.tried import PastMove
+from behaviordiff.search import ranking
+
+MAX_STEPS = 25
+
+
+@dataclass
+class Lead:
+    """Steps whose last ran code for the first time, and from which later scenarios go on."""
+
+    steps: Scenario
+    with_detours: Scenario
+    """All the steps that were taken. One that seemed to leave nothing behind may have been needed."""
+    advanced: set[Function]
+    state: Hashable
+    promise: float
+    uses: int = 0
+    reliability: float = 1
+
+    def weigh(self, untried: float) -> float:
+        """`untried` counts the moves in its state that no scenario has made."""
+        worth = (self.promise + min(untried, ranking.MAX_UNTRIED)) * self.reliability / (1 + self.uses)
+        return worth**2 / (1 + len(self.steps) / ranking.FEW_STEPS)
+
+    def check(self, reach: Reach | None) -> None:
+        """Takes what the last step ran when the steps were played again, or None if they could not be."""
+        if not reach or not self.advanced <= reach.functions:
+            if self.steps == self.with_detours or len(self.with_detours) > MAX_STEPS:
+                self.reliability *= ranking.BROKEN_LEAD
+            else:
+                self.steps = self.with_detours
+
+
+class Leads:
+    """The corpus of a coverage-guided fuzzer, directed as in AFLGo by each function's nearness to the change."""
+
+    def __init__(self) -> None:
+        self.score_function: Callable[[str, int], float] = lambda path, line: 0
+        self._leads: list[Lead] = []
+        self._ran: dict[Hashable, set[Function]] = defaultdict(set)
+        """For each sort of move, the near functions that it has run."""
+        self._sorts: Counter[Function] = Counter()
+        """For each of those functions, how many sorts of move run it."""
+        self._changing: set[Hashable] = set()
+        """The sorts of move that have run changed lines."""
+
+    def note(self, trail: Sequence[PastMove], reach: Reach, state: Hashable, is_replay: bool) -> float:
+        """Takes in what the trail's last step ran and led to. Returns the nearness of the nearest new code."""
+        sort = _sort_of(trail[-1].move)
+        near = {one for one in reach.functions if self.score_function(*one)} - self._ran[sort]
+        self._ran[sort] |= near
+        self._sorts.update(near)
+        if reach.changed and trail[-1].move.entry:
+            self._changing.add(sort)
+        nearest = max((self.score_function(*one) for one in reach.advanced), default=0)
+        trail[-1].is_near = max(nearest, self.score_move(trail[-1].move)) >= ranking.KEPT_STEP
+        if reach.advanced and state and not is_replay and len(steps := without_detours(trail)) <= MAX_STEPS:
+            breadth = min(1, len(reach.advanced) / ranking.MANY_FUNCTIONS)
+            promise = 1 + breadth + ranking.NEAR_LEAD * nearest**3
+            self._leads.append(Lead(steps, tuple(one.move.action for one in trail), reach.advanced, state, promise))
+        return nearest
+
+    def score_move(self, move: Move) -> float:
+        """Returns how near the move has come. A function that most moves run, such as a redraw, says little."""
+        scores = [
+            self.score_function(*one) / max(1, self._sorts[one] / ranking.FEW_SORTS) ** 0.5
+            for one in self._ran.get(_sort_of(move), ())
+        ]
+        by_line = ranking.FIELD_THAT_RAN_CHANGE if _sort_of(move) in self._changing else 0
+        return max(by_line, max(scores, default=0) * ranking.SEEN_NEAR)
+
+    def choose(self, chance: Random, count_untried: Callable[[Hashable], float]) -> Lead | None:
+        """Returns the lead that the next scenario starts with, if any."""
+        weights = [lead.weigh(count_untried(lead.state)) for lead in self._leads]
+        if not weights or chance.random() > ranking.START_AT_LEAD * min(1, sum(weights)):
+            return None
+        lead = chance.choices(self._leads, weights)[0]
+        lead.uses += 1
+        return lead
+
+
+def without_detours(trail: Sequence[PastMove]) -> Scenario:
+    """Returns the steps without those that brought the page back to where it was, unless one of them came near."""
+    kept: list[PastMove] = []
+    for taken in trail:
+        start = max((at + 1 for at, one in enumerate(kept) if one.is_near or one.move.action.only_waits), default=0)
+        same = (at for at in range(start, len(kept)) if kept[at].state == taken.state)
+        end = len(kept) if taken.move.action.only_waits or taken.move.loads else next(same, len(kept))
+        kept[end:] = [taken]
+    return tuple(taken.move.action for taken in kept)
+
+
+def _sort_of(move: Move) -> Hashable:
+    """A field runs the same code however its typing ends."""
+    return kind_of(move.control.target) if move.entry and move.control else move.family

@@ -83,7 +83,7 @@ class AppMapper:
         workspace, mapped = self._workspace, self.pages[page]
         mapped.turns, mapped.promise = mapped.turns + 1, 0
 
-        def after_step(actions: Scenario, reach: Reach) -> bool:
+        async def after_step(actions: Scenario, reach: Reach) -> bool:
             self.steps += bool(actions)
             mapped.promise += len(reach.advanced)
             workspace.corpus.add(page.url, actions, reach.advanced)

@@ -81,7 +81,7 @@ class Explorer:
         moves = self.follow_ups.with_uploads(list_moves(page, suggestions, self.has_touch), suggestions)
         moves = self.follow_ups.with_accepting(moves)
         self._typed.update(list_typed(move.action for move in moves))
-        return [replace(move, seen_pull=pull) if (pull := self.leads.score_move(move)) else move for move in moves]
+        return list(map(self.leads.annotate, moves))
 
     def _with_examples(self, control: Control) -> Control:
         """A value that the app itself put into a field is one that it can read, however strict its format is."""

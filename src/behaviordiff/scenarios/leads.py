@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 from behaviordiff.changes.coverage.functions import Function, Reach
@@ -34,7 +34,7 @@ class Lead:
 
     def check(self, reach: Reach | None) -> None:
         """Takes what the last step ran when the steps were played again, or None if they could not be."""
-        if not reach or not self.advanced <= reach.functions:
+        if not reach or not self.advanced <= reach.functions.keys():
             if self.steps == self.with_detours or len(self.with_detours) > MAX_STEPS:
                 self.reliability *= ranking.BROKEN_LEAD
             else:
@@ -46,38 +46,57 @@ class Leads:
 
     def __init__(self) -> None:
         self.score_function: Callable[[str, int], float] = lambda path, line: 0
+        self.near_advances = 0
+        """How many steps have run new code near the changed lines."""
         self._leads: list[Lead] = []
         self._ran: dict[Hashable, set[Function]] = defaultdict(set)
-        """For each sort of move, the near functions that it has run."""
+        """For each sort of move, the functions that it has run."""
         self._sorts: Counter[Function] = Counter()
         """For each of those functions, how many sorts of move run it."""
+        self._skipped: dict[Function, int] = {}
+        self._scores: dict[Hashable, tuple[float, float | None]] = {}
         self._changing: set[Hashable] = set()
         """The sorts of move that have run changed lines."""
 
     def note(self, trail: Sequence[PastMove], reach: Reach, state: Hashable, is_replay: bool) -> float:
         """Takes in what the trail's last step ran and led to. Returns the nearness of the nearest new code."""
         sort = _sort_of(trail[-1].move)
-        near = {one for one in reach.functions if self.score_function(*one)} - self._ran[sort]
-        self._ran[sort] |= near
-        self._sorts.update(near)
+        self._skipped |= reach.functions
+        # A load runs a bit of everything.
+        if not trail[-1].move.loads:
+            self._sorts.update(reach.functions.keys() - self._ran[sort])
+            self._ran[sort].update(reach.functions)
+        self._scores = {}
         if reach.changed and trail[-1].move.entry:
             self._changing.add(sort)
         nearest = max((self.score_function(*one) for one in reach.advanced), default=0)
-        trail[-1].is_near = max(nearest, self.score_move(trail[-1].move)) >= ranking.KEPT_STEP
+        trail[-1].is_near = max(nearest, self._score_sort(sort)[0]) >= ranking.KEPT_STEP
+        self.near_advances += nearest >= ranking.KEPT_STEP
         if reach.advanced and state and not is_replay and len(steps := without_detours(trail)) <= MAX_STEPS:
             breadth = min(1, len(reach.advanced) / ranking.MANY_FUNCTIONS)
             promise = 1 + breadth + ranking.NEAR_LEAD * nearest**3
             self._leads.append(Lead(steps, tuple(one.move.action for one in trail), reach.advanced, state, promise))
         return nearest
 
-    def score_move(self, move: Move) -> float:
-        """Returns how near the move has come. A function that most moves run, such as a redraw, says little."""
-        scores = [
-            self.score_function(*one) / max(1, self._sorts[one] / ranking.FEW_SORTS) ** 0.5
-            for one in self._ran.get(_sort_of(move), ())
-        ]
-        by_line = ranking.FIELD_THAT_RAN_CHANGE if _sort_of(move) in self._changing else 0
-        return max(by_line, max(scores, default=0) * ranking.SEEN_NEAR)
+    def annotate(self, move: Move) -> Move:
+        """Returns the move with what it was seen to run."""
+        if (sort := _sort_of(move)) not in self._ran:
+            return move
+        pull, openness = self._score_sort(sort)
+        return replace(move, seen_pull=pull, openness=openness)
+
+    def _score_sort(self, sort: Hashable) -> tuple[float, float | None]:
+        """Returns a move's `seen_pull` and `openness`. A function that most moves run says little."""
+        if sort not in self._scores:
+            pull, skipped = ranking.FIELD_THAT_RAN_CHANGE if sort in self._changing else 0, 0.0
+            for function in (ran := self._ran.get(sort, set())):
+                nearness, sharing = self.score_function(*function), max(1, self._sorts[function] / ranking.FEW_SORTS)
+                skipped += self._skipped[function] / sharing**2
+                # A function that has run in full has led wherever it can.
+                if self._skipped[function] or nearness == 1:
+                    pull = max(pull, ranking.SEEN_NEAR * nearness / sharing**0.5)
+            self._scores[sort] = pull, min(1, skipped / ranking.WIDE_OPEN_CHARACTERS) if ran else None
+        return self._scores[sort]
 
     def choose(self, chance: Random, count_untried: Callable[[Hashable], float]) -> Lead | None:
         """Returns the lead that the next scenario starts with, if any."""

@@ -47,6 +47,8 @@ class TriedMoves:
         self._values: Counter[str] = Counter()
         """How often each kind of field was filled."""
         self._rows: Counter[str] = Counter()
+        self._tries_after: Counter[str] = Counter()
+        self._variants: Counter[str] = Counter()
 
     def note_rows(self, moves: list[Move]) -> None:
         """Remembers the untried controls in rows. To be called only before the scenario has typed rows of its own."""
@@ -55,6 +57,7 @@ class TriedMoves:
                 self.new_rows[row] = move.action.target
 
     def record(self, before: list[PastMove], state: Hashable, move: Move, changed: bool, forms_sent: int) -> None:
+        self._variants[move.family] += move.key not in self._marks
         self._marks.update(
             [
                 move.key,
@@ -94,8 +97,11 @@ class TriedMoves:
         if move.doubtful and not self.effects[move.family]:
             return 0
         if move.key not in self._marks:
-            values = self._values[kind_of(move.control.target)] if move.entry and move.control else 0
-            return ranking.NEW_VALUE * (1 if move.doubtful else move.weight) / (1 + values / ranking.FEW_VALUES)
+            if move.entry and move.control:
+                wear = self._values[kind_of(move.control.target)] / ranking.FEW_VALUES
+            else:
+                wear = max(0, self._variants[move.family] / ranking.FEW_ROWS - 1)
+            return ranking.NEW_VALUE * (1 if move.doubtful else move.weight) * self._freshness(move) / (1 + wear)
         here = 0 if (state, move.key) in self._marks else ranking.NEW_HERE * self._repeat_weight(move)
         if self.new_rows and move.usual and move.row in self.new_rows:
             return max(here, ranking.NEW_VALUE * move.weight / (1 + self._rows[move.family] / ranking.FEW_ROWS))
@@ -122,6 +128,25 @@ class TriedMoves:
         # Another page, or this one after a reload, shows whether the data was kept and how it is read.
         return ranking.NEW_WITH_DATA * (1 if move.loads else move.weight) * move.urgency * self._freshness(move)
 
+    def gain_after_change(self, places_run: int, move: Move) -> float:
+        """Returns what a near move would add now that the scenario has run so many changed places.
+
+        They may differ only for a setting or a value that was so far tried without them.
+        """
+        if not places_run or move.pull is None or move.is_far or ("after", places_run, move.key) in self._marks:
+            return 0
+        return (
+            ranking.NEW_AFTER_CHANGE
+            * move.weight
+            * move.urgency
+            / (1 + self._tries_after[move.family] / ranking.FEW_VALUES)
+        )
+
+    def record_after_change(self, places_run: int, move: Move) -> None:
+        if places_run:
+            self._tries_after[move.family] += ("after", places_run, move.key) not in self._marks
+            self._marks.add(("after", places_run, move.key))
+
     def pair_gain(self, first: Move, changed_state: bool, second: Move) -> float:
         """Returns what the second move would add by coming right after the first."""
         if (second.loads and second.action.use != "reload") or ("pair", first.family, second.family) in self._marks:
@@ -142,8 +167,11 @@ class TriedMoves:
         return (1 if move.doubtful else move.weight) * effect * self._freshness(move)
 
     def _freshness(self, move: Move) -> float:
-        freshness = max(ranking.MIN_FRESHNESS, 1 / (1 + self.barren[move.family] / ranking.FEW_BARREN_TRIES))
-        return freshness * ranking.FAR_REPEAT if move.is_far else freshness
+        """Returns what is left of a known move's worth, by its barren tries and the branches that are left."""
+        openness = 1 if move.openness is None else move.openness
+        patience = ranking.FEW_BARREN_TRIES * (1 + ranking.PATIENCE_IF_OPEN * (move.openness or 0))
+        left = ranking.ALL_CODE_RAN + (1 - ranking.ALL_CODE_RAN) * openness if move.is_far else 1
+        return max(ranking.MIN_FRESHNESS, left / (1 + self.barren[move.family] / patience))
 
 
 def _id_of(move: Move) -> str:

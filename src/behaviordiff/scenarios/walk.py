@@ -37,6 +37,8 @@ class Walk:
         """How many of the trail's steps do not count toward `max_steps`: they were planned, or filled a long form."""
         self._is_checkpoint_due = self._is_counting = self._was_planned = False
         self._digest = ""
+        self._changed_places: set[Hashable] = set()
+        """Those that its steps have run."""
 
     @property
     def shortest(self) -> Scenario:
@@ -112,13 +114,16 @@ class Walk:
 
     def _learn_reach(self, reach: Reach, state: Hashable) -> None:
         explorer, family = self._explorer, self._trail[-1].move.family
+        explorer.tried.record_after_change(len(self._changed_places), self._trail[-1].move)
+        if not self._trail[-1].move.loads:
+            self._changed_places |= reach.changed
         if self._lead and not self._plan:
             self._lead.check(reach)
             self._lead = None
         nearest = explorer.leads.note(self._trail, reach, state, self._was_planned and bool(self._plan))
         if reach.advanced:
             explorer.tried.barren[family] = explorer.fruitless_scenarios = 0
-        elif reach.functions and not self._was_planned:
+        elif not self._was_planned:
             explorer.tried.barren[family] += 1
         if nearest >= NEAR_PULL and self._planned_steps < MAX_EXTRA_STEPS:
             self._planned_steps += max(0, STEPS_AFTER_ADVANCE - self._steps_left)
@@ -200,6 +205,7 @@ class Walk:
             score = self._explorer.tried.gain_after(before, state, move) + self._explorer.tried.gain_with_data(
                 forms_sent, move
             )
+            score += self._explorer.tried.gain_after_change(len(self._changed_places), move)
             if move.usual and not move.loads and self._explorer.tried.effects[move.family]:
                 score += ranking.ANY_EFFECT
             if last and move.action.use == "escape" and last.state != state and appeared:

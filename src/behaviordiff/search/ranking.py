@@ -93,6 +93,8 @@ NEW_CONTROL, NEW_VALUE, NEW_HERE, NEW_PAIR, NEW_TRIPLES = 10.0, 5.0, 3.0, 2.5, 2
 """What a move gains: by its control, its value, its state, the move just before it, and any two moves before it."""
 NEW_WITH_DATA, MANY_FORMS = 6.0, 3
 """What a move gains by coming after one, two or many forms that were sent, as it has not yet."""
+NEW_AFTER_CHANGE = 3.0
+"""What a near move gains by coming after changed lines have run, as it has not yet."""
 START_AT_CHECKPOINT = 0.6
 """The share of the scenarios that build on data, once some has been made."""
 START_AT_LEAD, NEAR_LEAD, BROKEN_LEAD = 0.85, 20.0, 0.3
@@ -103,8 +105,10 @@ SEEN_NEAR, FEW_SORTS, FIELD_THAT_RAN_CHANGE = 0.85, 3, 0.65
 """A move that ran a near function gets most of its score, unless more than a few sorts of move run it."""
 KEPT_STEP = 0.6
 """A step that came so near may have set something that the page does not show, and is no detour."""
-FEW_BARREN_TRIES, MIN_FRESHNESS, FAR_REPEAT = 3, 0.2, 0.5
-"""Repeating a move is worth less with each try that ran no new code, and far from the changed lines."""
+FEW_BARREN_TRIES, MIN_FRESHNESS = 2, 0.05
+"""A known move is worth less with each try that ran no new code."""
+WIDE_OPEN_CHARACTERS, PATIENCE_IF_OPEN, ALL_CODE_RAN = 300, 3, 0.25
+"""It keeps its worth longer if it skips so much code, as in another mode it may not. With none, it loses most."""
 MAX_UNTRIED = 15
 """What steps promise at most by the untried controls that they lead to."""
 FEW_SIBLINGS, FEW_ROWS, FEW_VALUES = 3, 4, 12

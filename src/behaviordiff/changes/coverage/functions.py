@@ -17,7 +17,8 @@ MAX_FUNCTION_CHARACTERS = 100_000
 class Reach:
     """What a step or a load ran."""
 
-    functions: set[Function] = field(default_factory=set)
+    functions: dict[Function, int] = field(default_factory=dict)
+    """Each with the number of its characters that nothing has run yet."""
     advanced: set[Function] = field(default_factory=set)
     """The functions that ran for the first time, or took a branch that they had never taken."""
     changed: set[tuple[ChangedFile, int]] = field(default_factory=set)
@@ -48,9 +49,9 @@ class FunctionFinder:
             if (key := (coverage.id, start, end)) not in self._functions:
                 self._functions[key] = self._locate(script, coverage.id, start)
             if function := self._functions[key]:
-                reach.functions.add(function)
                 before = self._skipped.get(key, -1)
                 self._skipped[key] = before & _mark_skipped(ranges)
+                reach.functions[function] = max(reach.functions.get(function, 0), self._skipped[key].bit_count())
                 if self._skipped[key] != before:
                     reach.advanced.add(function)
         return reach

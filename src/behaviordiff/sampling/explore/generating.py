@@ -1,6 +1,6 @@
 """Generates one scenario at a time, by letting a walk choose each step from what the page then offers."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass
 
 from behaviordiff.capture.actions.scout import Scout
@@ -17,6 +17,8 @@ NEW_CONTROL_PULL, NEW_LINK_PULL = 1.2, 0.3
 """A new control comes even before an old one whose listener has changed."""
 MAX_REFUSALS = 20
 """In one scenario: controls that turn out to be covered once they are scrolled to."""
+
+AfterStep = Callable[[Scenario, Reach], Awaitable[bool]]
 
 
 @dataclass(frozen=True)
@@ -44,13 +46,13 @@ class Goal:
 
 
 async def extend_scenario(
-    play: PairedPlay | Scout, walk: Walk, goal: Goal, budget: Budget, after_step: Callable[[Scenario, Reach], bool]
+    play: PairedPlay | Scout, walk: Walk, goal: Goal, budget: Budget, after_step: AfterStep
 ) -> None:
     """Takes the walk's steps on a page that has loaded, until it ends or `after_step` returns True.
 
     That gets the steps so far and what the last one ran. It is first called for the load.
     """
-    refusals, is_over = 0, after_step((), play.take_reach())
+    refusals, is_over = 0, await after_step((), play.take_reach())
     while play.page_controls and not is_over and refusals < MAX_REFUSALS and not budget.is_spent:
         if not (action := walk.choose(_score_controls(play.page_controls, goal))):
             return
@@ -61,7 +63,7 @@ async def extend_scenario(
         reach = play.take_reach()
         after = _score_controls(play.page_controls, goal) if play.page_controls else None
         walk.learn(after, play.effect, reach if goal.is_guided else None)
-        is_over = after_step(tuple(play.actions), reach)
+        is_over = await after_step(tuple(play.actions), reach)
 
 
 def _score_controls(listed: PageControls, goal: Goal) -> PageControls:

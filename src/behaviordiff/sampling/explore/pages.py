@@ -153,8 +153,8 @@ async def open_exploration(
             probing[0] = tabs
         finder = WitnessFinder(workspace, page, probing, budget.deadline + grace_seconds, max_witnesses, name, reported)
         # What a server ran cannot be told apart by tab.
-        helpers = [Tab(workspace.sides["pr"], page, viewport, guard) for _ in range(0 if measures else at_once)]
-        scouts = Scouts(workspace, [tabs.pr, *helpers], budget)
+        scouting = [Tab(workspace.sides["pr"], page, viewport, guard) for _ in range(1 if measures else at_once + 1)]
+        scouts = Scouts(workspace, scouting, budget)
         exploration = PageExploration(workspace, page, viewport, name, guard, budget, tabs, finder, scouts)
         try:
             yield exploration
@@ -164,7 +164,7 @@ async def open_exploration(
                 exploration.save(exploration.log_scenarios())
             raise
         finally:
-            await asyncio.gather(*(pair.close() for pair in {tabs, *probing}), *(tab.close() for tab in helpers))
+            await asyncio.gather(*(pair.close() for pair in {tabs, *probing}), scouts.close())
 
 
 @dataclass
@@ -303,7 +303,7 @@ class PageExploration:
     async def _play_on_both(self, goal: Goal, walk: Walk, goes_on: bool) -> PairedTraces:
         """Plays the walk's first steps, and with `goes_on` lets it choose more from what both sides offer."""
 
-        def after_step(actions: Scenario, reach: Reach) -> bool:
+        async def after_step(actions: Scenario, reach: Reach) -> bool:
             self.workspace.corpus.add(self.page.url, actions, reach.advanced)
             return not (goes_on or walk.has_plan)
 

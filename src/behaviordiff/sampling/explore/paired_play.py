@@ -291,10 +291,6 @@ class TabPair:
             await paired_play.load(videos or {})
             yield paired_play
 
-    @property
-    def pr(self) -> Tab:
-        return self._tabs[1]
-
     async def replay(
         self,
         scenario: Scenario,

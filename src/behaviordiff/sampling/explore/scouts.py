@@ -1,14 +1,16 @@
 """Plays scenarios on the pull request alone, several at once, until one is worth comparing."""
 
+import asyncio
 import time
 from collections import Counter
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from functools import partial
 
 from behaviordiff.capture.actions.scout import Scout
 from behaviordiff.capture.actions.tab import Tab
 from behaviordiff.changes.coverage.functions import Reach
-from behaviordiff.concurrency import together
+from behaviordiff.model.steps.scenario import Control
 from behaviordiff.sampling.explore.generating import Goal, extend_scenario
 from behaviordiff.scenarios.actions.base import Scenario
 from behaviordiff.scenarios.walk import Walk
@@ -18,6 +20,8 @@ from behaviordiff.workspace.workspace import Workspace
 SCOUTING_SHARE, GRACE_SECONDS = 0.6, 5
 """Of the time after those seconds, while changed lines are left. The rest goes to comparing those that have run."""
 MAX_TRIES_OF_A_PLACE = 3
+UNSTEERED_EVERY = 4
+"""The data that changed lines need may come from a control that is far from them."""
 SHORT_STEPS, MAX_QUICK_FINDS = 3, 2
 """After so many finds in so few steps, scouts would save no time on the way to those lines."""
 
@@ -35,7 +39,12 @@ class Scouts:
     def __init__(self, workspace: Workspace, tabs: list[Tab], budget: Budget) -> None:
         self._workspace, self._tabs, self._budget = workspace, tabs, budget
         self.scenarios = 0
-        """How many were not worth comparing."""
+        self._walking: list[asyncio.Task[None]] = []
+        self._news = asyncio.Condition()
+        self._is_searching = False
+        self._busy, self._under_way = len(tabs), 0
+        """How many scouts are not resting, and how many are within a scenario."""
+        self._failure: Exception | None = None
         self.skipped: set[tuple[str, str]] = set()
         self._finds: list[Find] = []
         self._quick_finds = 0
@@ -60,30 +69,66 @@ class Scouts:
         """Returns steps to compare, or None once the time is up or nothing new is left to try."""
         if not self._finds:
             self._search_began = time.monotonic()
-            await together(self._keep_scouting(tab, goal) for tab in self._tabs)
+            self._walking = self._walking or [asyncio.create_task(self._keep_scouting(tab, goal)) for tab in self._tabs]
+            async with self._news:
+                self._is_searching = True
+                self._news.notify_all()
+                await self._news.wait_for(lambda: not self._busy and (self._finds or not self._can_go_on(goal)))
+                self._is_searching = False
             self._seconds += time.monotonic() - self._search_began
             self._search_began = None
+        if self._failure:
+            raise self._failure
         return self._finds.pop(0) if self._finds else None
 
+    async def close(self) -> None:
+        for task in self._walking:
+            task.cancel()
+        await asyncio.gather(*self._walking, return_exceptions=True)
+        await asyncio.gather(*(tab.close() for tab in self._tabs))
+
+    def _can_go_on(self, goal: Goal) -> bool:
+        return not (self._failure or self._budget.is_spent or (goal.explorer.exhausted and not self._under_way))
+
     async def _keep_scouting(self, tab: Tab, goal: Goal) -> None:
-        while not (self._finds or self._budget.is_spent or goal.explorer.exhausted):
-            async with tab.play(Scout) as scout:
-                await scout.load()
-                await self._take_steps(scout, goal)
+        try:
+            while True:
+                await self._wait_until(lambda: not goal.explorer.exhausted)
+                async with tab.play(Scout) as scout:
+                    await self._take_steps(scout, goal)
+        except Exception as error:
+            self._failure = error
+            await self._wait_until(lambda: False)
+
+    async def _wait_until(self, is_ready: Callable[[], bool]) -> None:
+        """Rests a scout while a find is compared. It then goes on where it was, which spares it a load."""
+        async with self._news:
+            self._busy -= 1
+            self._news.notify_all()
+            await self._news.wait_for(
+                lambda: self._is_searching and not self._finds and not self._budget.is_spent and is_ready()
+            )
+            self._busy += 1
 
     async def _take_steps(self, scout: Scout, goal: Goal) -> None:
-        walk, finds = Walk(goal.explorer), len(self._finds)
+        walk = Walk(goal.explorer)
+        if self.scenarios % UNSTEERED_EVERY == UNSTEERED_EVERY - 1:
+            goal = replace(goal, score_control=partial(_score_links_alone, goal))
 
-        def after_step(actions: Scenario, reach: Reach) -> bool:
+        async def after_step(actions: Scenario, reach: Reach) -> bool:
             self._workspace.corpus.add(scout.page.url, actions, reach.advanced)
             if find := self._judge(scout, walk, reach, goal):
                 self._finds.append(find)
             elif scout.page_controls:
                 self.skipped.update(scout.page_controls.skipped)
-            return bool(self._finds)
+            await self._wait_until(lambda: True)
+            return False
 
+        self._under_way += 1
+        self.scenarios += 1
+        await scout.load()
         await extend_scenario(scout, walk, goal, self._budget, after_step)
-        self.scenarios += len(self._finds) == finds
+        self._under_way -= 1
 
     def _judge(self, scout: Scout, walk: Walk, reach: Reach, goal: Goal) -> Find | None:
         """Returns what is worth comparing of a scout's steps so far."""
@@ -110,3 +155,7 @@ class Scouts:
     def _wants_repeats(self, goal: Goal) -> bool:
         """Whether it is time to compare lines that have run already."""
         return goal.wants_variations() or self.have_had_their_share
+
+
+def _score_links_alone(goal: Goal, control: Control) -> float | None:
+    return goal.score_control(control) if control.leaves else None

@@ -170,7 +170,7 @@ class ScenarioSource:
 
     async def _explore(self, turn: _Turn, seconds: float) -> None:
         state, (page, viewport), wanted = self._state, turn.view, turn.wanted
-        tracker, is_extra, extra_scenarios = state.meter.tracker, False, 0
+        tracker, is_extra, extra_scenarios, advances = state.meter.tracker, False, 0, 0
 
         def is_left(has_witness: bool) -> bool:
             for file, places in wanted.items():
@@ -187,8 +187,10 @@ class ScenarioSource:
             return has_witness or not wanted or extra_scenarios >= EXTRA_SCENARIOS
 
         def on_played(play: PairedTraces) -> None:
-            nonlocal extra_scenarios
-            extra_scenarios += is_extra
+            nonlocal extra_scenarios, advances
+            # One that has found a new way through the code around the lines is not counted.
+            extra_scenarios += is_extra and advances == explorer.leads.near_advances
+            advances = explorer.leads.near_advances
             self._on_played(page, play)
 
         settings = state.workspace.config.explore or Explore(max_steps=MAX_STEPS)

@@ -150,7 +150,10 @@ class ControlAction(Action):
         action = cls.model_validate({"target": control.target})
         guessed = action.use in control.guesses
         weight = GUESS_WEIGHT if guessed else LINK_WEIGHT if control.leaves else cls.weight
-        variant = control.checked, control.target.nth > 0, control.query, control.icon
+        # "Heading 1" and "Heading 2" are one kind of control, and may yet do different things.
+        name = control.target.name
+        place = control.target.selector if control.target.role and without_numbers(name) != name else ""
+        variant = control.checked, control.target.nth > 0, control.query, control.icon, place
         yield Move(action, action.family, variant, weight, doubtful=guessed or cls.may_do_nothing, control=control)
 
 
@@ -189,6 +192,8 @@ class Move:
     control: Control | None = None
     seen_pull: float = 0
     """How near to the changed lines it was seen to come, up to 1."""
+    openness: float | None = None
+    """How much of the code that it runs is in branches that nothing has taken, up to 1. None if that is not known."""
 
     @property
     def key(self) -> Hashable:

@@ -7,6 +7,8 @@
     // React wraps the element's own setter, and would take a value set through it for no change.
     Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set.call(element, value);
   }
+  // A script may have a global of its own by this name.
+  const Event = document.createEvent("Event").constructor;
   element.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   element.dispatchEvent(new Event("change", { bubbles: true }));
 }

@@ -19,6 +19,7 @@ MAX_OPTIONS = 12
 OTHER_SCRIPTS = "Zoë Ж 植物 نبات 🌿"
 MARKUP = "<b>\"R&D\" 'x'</b>"
 PUNCTUATION = "Up 50% a+b, c/d? #1 $&"
+SEVERAL_LINES = "Apple\n\nBlue moon\n3"
 LONG_NUMBER = "9007199254740993123456"
 """More digits than a float holds."""
 ODD_NUMBERS = ("0", "-1", "1.5")
@@ -87,7 +88,8 @@ def edge_values(target: Target, entry: FieldRules) -> list[str]:
     filler = "1234567890" if usual.isdigit() else "abcdefghij"
     sized = [(filler * MAX_LENGTH)[:length] for length in lengths]
     odd = (*ODD_NUMBERS, LONG_NUMBER) if usual.isdigit() or entry.value.isdigit() else ()
-    return ["", "  ", f" {usual} ", *sized, OTHER_SCRIPTS, MARKUP, PUNCTUATION, *odd]
+    lines = [SEVERAL_LINES] if target.input_type in ("", "editor") else []
+    return ["", "  ", f" {usual} ", *sized, OTHER_SCRIPTS, MARKUP, PUNCTUATION, *odd, *lines]
 
 
 def fitting_values(target: Target, values: Sequence[str]) -> list[str]:

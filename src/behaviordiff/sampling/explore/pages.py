@@ -12,6 +12,7 @@ from behaviordiff.capture.driver.visitor import with_device
 from behaviordiff.capture.world.request_guard import RequestGuard
 from behaviordiff.changes.coverage.functions import Reach
 from behaviordiff.config.settings import Page, Viewport
+from behaviordiff.diff.steps.trace import path_of
 from behaviordiff.diff.steps.uses import reports_arrival
 from behaviordiff.model.findings.finding import Finding
 from behaviordiff.model.steps.trace import Step
@@ -113,9 +114,12 @@ def _find_arrivals(workspace: Workspace, page: Page) -> list[Finding]:
 
 
 def _has_stored_after_change(steps: list[Step]) -> bool:
-    """Tells whether changed lines ran and the page has stored something, which only a reload would read again."""
-    stored = [step.records.get("storage") for step in steps]
-    return any(step.ran for step in steps) and stored[0] != stored[-1]
+    """Tells whether changed lines ran, and the storage or the address holds something for a reload to read."""
+    if not any(step.ran for step in steps):
+        return False
+    first, last = steps[0], steps[-1]
+    has_state_in_address = first.url != last.url and path_of(first) == path_of(last)
+    return has_state_in_address or first.records.get("storage") != last.records.get("storage")
 
 
 def _may_fault_a_feature(play: PairedTraces) -> bool:

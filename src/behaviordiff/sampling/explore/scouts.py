@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -20,6 +21,7 @@ from behaviordiff.workspace.workspace import Workspace
 SCOUTING_SHARE, GRACE_SECONDS = 0.6, 5
 """Of the time after those seconds, while changed lines are left. The rest goes to comparing those that have run."""
 MAX_TRIES_OF_A_PLACE = 3
+STEPS_FOR_A_TAB = 8
 UNSTEERED_EVERY = 4
 """The data that changed lines need may come from a control that is far from them."""
 SHORT_STEPS, MAX_QUICK_FINDS = 3, 2
@@ -39,6 +41,8 @@ class Scouts:
     def __init__(self, workspace: Workspace, tabs: list[Tab], budget: Budget) -> None:
         self._workspace, self._tabs, self._budget = workspace, tabs, budget
         self.scenarios = 0
+        """How many ended with nothing worth comparing."""
+        self._walks = self._steps = 0
         self._walking: list[asyncio.Task[None]] = []
         self._news = asyncio.Condition()
         self._is_searching = False
@@ -69,11 +73,15 @@ class Scouts:
         """Returns steps to compare, or None once the time is up or nothing new is left to try."""
         if not self._finds:
             self._search_began = time.monotonic()
-            self._walking = self._walking or [asyncio.create_task(self._keep_scouting(tab, goal)) for tab in self._tabs]
+            if not self._walking:
+                self._walking = [asyncio.create_task(self._keep_scouting(*one, goal)) for one in enumerate(self._tabs)]
             async with self._news:
                 self._is_searching = True
                 self._news.notify_all()
-                await self._news.wait_for(lambda: not self._busy and (self._finds or not self._can_go_on(goal)))
+                while self._busy or (not self._finds and self._can_go_on(goal)):
+                    # Nobody announces that the time is up.
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(self._news.wait(), 1)
                 self._is_searching = False
             self._seconds += time.monotonic() - self._search_began
             self._search_began = None
@@ -90,10 +98,11 @@ class Scouts:
     def _can_go_on(self, goal: Goal) -> bool:
         return not (self._failure or self._budget.is_spent or (goal.explorer.exhausted and not self._under_way))
 
-    async def _keep_scouting(self, tab: Tab, goal: Goal) -> None:
+    async def _keep_scouting(self, number: int, tab: Tab, goal: Goal) -> None:
         try:
             while True:
-                await self._wait_until(lambda: not goal.explorer.exhausted)
+                # Most changes are near, and further tabs would only cost their loads.
+                await self._wait_until(lambda: not goal.explorer.exhausted and self._steps >= number * STEPS_FOR_A_TAB)
                 async with tab.play(Scout) as scout:
                     await self._take_steps(scout, goal)
         except Exception as error:
@@ -111,24 +120,28 @@ class Scouts:
             self._busy += 1
 
     async def _take_steps(self, scout: Scout, goal: Goal) -> None:
-        walk = Walk(goal.explorer)
-        if self.scenarios % UNSTEERED_EVERY == UNSTEERED_EVERY - 1:
+        walk, has_found = Walk(goal.explorer), False
+        self._walks += 1
+        if self._walks % UNSTEERED_EVERY == 0:
             goal = replace(goal, score_control=partial(_score_links_alone, goal))
 
         async def after_step(actions: Scenario, reach: Reach) -> bool:
+            nonlocal has_found
+            self._steps += 1
             self._workspace.corpus.add(scout.page.url, actions, reach.advanced)
             if find := self._judge(scout, walk, reach, goal):
                 self._finds.append(find)
+                has_found = True
             elif scout.page_controls:
                 self.skipped.update(scout.page_controls.skipped)
             await self._wait_until(lambda: True)
             return False
 
         self._under_way += 1
-        self.scenarios += 1
         await scout.load()
         await extend_scenario(scout, walk, goal, self._budget, after_step)
         self._under_way -= 1
+        self.scenarios += not has_found
 
     def _judge(self, scout: Scout, walk: Walk, reach: Reach, goal: Goal) -> Find | None:
         """Returns what is worth comparing of a scout's steps so far."""

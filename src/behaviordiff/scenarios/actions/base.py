@@ -99,10 +99,12 @@ class Action(Record):
         """Yields what the shrinker may try in its place, the simplest first."""
         if self.accepts:
             yield self.model_copy(update={"accepts": False, "answer": PROMPT_ANSWER})
+        if self.answer != PROMPT_ANSWER:
+            yield self.model_copy(update={"answer": PROMPT_ANSWER})
 
     def complexity(self) -> tuple[int, int]:
         """Counts its options and its typed characters, which the shrinker minimizes in that order."""
-        return self.accepts, 0
+        return self.accepts + (self.answer != PROMPT_ANSWER), 0
 
     def with_targets(self, first: Target, second: Target | None = None) -> "Action":
         """Returns the same action on the controls as they were found again."""

@@ -117,7 +117,7 @@ class TypeText(FieldAction):
                 yield self.model_copy(update={"value": shorter})
 
     def complexity(self) -> tuple[int, int]:
-        return self.then_enter + self.then_leave + self.accepts, len(self.value)
+        return self.then_enter + self.then_leave + super().complexity()[0], len(self.value)
 
 
 class Select(FieldAction):

@@ -63,6 +63,7 @@ class PressKey(ControlAction):
     listeners = ("keydown", "keyup", "onKeyDown", "onKeyUp")
     selector = (
         "[role=slider], [role=spinbutton], [role=tab], [role=treeitem], [role=combobox], [role=radio], "
+        + "[contenteditable=true], [contenteditable=''], "
         + TypeText.selector
     )
     needs_mouse = True
@@ -70,6 +71,9 @@ class PressKey(ControlAction):
     @classmethod
     def moves_on_control(cls, control: Control, suggestions: Suggestions) -> Iterator[Move]:
         named = [key for hint in control.key_hints for key in find_keys(hint)]
+        if control.entry and not control.target.input_type and control.entry.value.strip():
+            # An editor may show its tools once text is selected.
+            named.append(SELECT_ALL)
         for key in list(dict.fromkeys([*named, *suggestions.keys, *GUESSED_KEYS]))[:MAX_KEYS]:
             # Enter and Escape have actions of their own, which know when Enter would press a forbidden button.
             if key not in ("Enter", "Escape") and (
@@ -78,7 +82,8 @@ class PressKey(ControlAction):
                 action, is_guess = cls(target=control.target, key=key), key not in named
                 weight = GUESSED_KEY_WEIGHT if is_guess and key not in suggestions.keys else KEY_WEIGHT
                 yield Move(action, action.family, None, weight, doubtful=is_guess, control=control)
-                if control.entry and control.entry.value.strip() and key.startswith(("Control+", "Meta+", "Alt+")):
+                is_command = key.startswith(("Control+", "Meta+", "Alt+")) and key != SELECT_ALL
+                if is_command and control.entry and control.entry.value.strip():
                     action = action.model_copy(update={"selects": True})
                     yield Move(action, action.family, None, weight, doubtful=is_guess, control=control)
 

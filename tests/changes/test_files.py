@@ -204,3 +204,18 @@ def test_a_components_prop_is_not_vouched_for_by_a_class_nearby():
     svelte, vue = read_changes({"Form.svelte": (old, new), "Form.vue": (old, new)})
     assert vue.has_code
     assert [token.proof.texts for token in svelte.changed] == [("Full name", "grid")]
+
+
+@pytest.mark.parametrize(
+    ("body", "other", "alters_logic"),
+    [
+        ("draw();", "save();\nshow();", True),
+        ("save();\ndraw();\nlog();", "show();", True),
+        ("save();\npaint();", "show();", False),
+    ],
+)
+def test_a_call_that_moves_or_is_added_alters_the_logic_and_a_renamed_one_does_not(body, other, alters_logic):
+    script = "function update() {\n%s\n}\n" + "const gap = 1;\n" * 9 + "function render() {\n%s\n}\n"
+    old, new = script % ("save();\ndraw();", "show();"), script % (body, other)
+    (file,) = read_changes({"app.js": (old.encode(), new.encode())})
+    assert file.alters_logic == alters_logic

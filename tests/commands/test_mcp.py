@@ -15,7 +15,8 @@ from command_line import COMMAND, make_repository
 from mcp import Client, StdioServerParameters
 from PIL import Image
 
-from behaviordiff.commands.mcp.answers import MAX_BYTES, NOTICE, write_answer
+from behaviordiff.commands.mcp.answers import MAX_BYTES, NOTICE, describe_failure, write_answer
+from behaviordiff.model.failure import Failure
 
 HOME = """<!doctype html><html lang=en><title>Shop</title><main>
 <h1>Shop</h1>
@@ -139,3 +140,9 @@ def test_any_answer_fits_and_stays_json(seed):
     *shown, last = json.loads(data)["findings"]
     assert len(f"{notice}\n{data}".encode()) <= MAX_BYTES
     assert len(shown) + (int(last.split()[1]) if isinstance(last, str) else 1) == len(findings)
+
+
+def test_a_long_log_keeps_its_end():
+    log = "\n".join([*["ж" * 280] * 30, "SyntaxError in app.js"])
+    answer = describe_failure(Failure(message="The build failed.", log_tail=log))
+    assert "SyntaxError in app.js" in answer and len(answer.encode()) <= MAX_BYTES

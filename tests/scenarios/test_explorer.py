@@ -258,3 +258,16 @@ def test_a_second_record_needs_no_step_that_only_led_to_a_control_which_is_still
     trail = [taken(link, link), taken(new, new), taken(cost, cost, save), taken(save, cost, save)]
     for offered, first in (({new.family}, new), ({link.family}, link)):
         assert Checkpoints().plan_second_record(trail, "", offered)[0] == first
+
+
+class Switch(Counter):
+    """Its button shows one of two texts in turn."""
+
+    def offer(self):
+        return super().offer().model_copy(update={"digest": str(self.state % 2)})
+
+
+def test_a_button_that_goes_back_to_an_earlier_text_is_not_clicked_to_the_end():
+    for seed in SEEDS:
+        _, states = explore(Switch, seed, budget=2)
+        assert max(states) < 7

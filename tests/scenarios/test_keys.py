@@ -18,6 +18,11 @@ from behaviordiff.scenarios.keys import find_keys
         ("switch (e.keyCode) { case 37: left(); case 46: remove(); }", ["ArrowLeft", "Delete"]),
         ('useHotkeys("mod+shift+d", copy)', ["Control+Shift+d"]),
         ('<input @keydown.ctrl.enter="send">', ["Control+Enter"]),
+        ('[{ keyCode: 9, ctrlKey: false }, { code: "KeyZ", ctrlKey: true }, { key: "name" }]', ["Tab", "Control+z"]),
+        (
+            "const keys = { black: 190 }, ESC = 27; if (e.which == keys.black) fill(); if (e.keyCode === ESC) stop();",
+            [".", "Escape"],
+        ),
         ("Search Ctrl + K", ["Control+k"]),
         ("⌘K", ["Meta+k"]),
         ('switch (kind) { case "a": shift-alt-text; if (row.key === "title") return alt + text(); }', []),

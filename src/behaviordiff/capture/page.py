@@ -24,7 +24,6 @@ from behaviordiff.model.sample import Message, Sample
 from behaviordiff.model.signals import Signal
 
 DEADLINE_SECONDS = 240
-REAL_TIME_ROUND = 2
 SCROLL_ROUNDS = 3
 MAX_SCROLL_PIXELS = 50_000
 
@@ -42,8 +41,6 @@ async def capture_page(
     """Return the sample and its screenshot. Whatever goes wrong with the page is the sample's outcome."""
     async with open_page_visit(browser_side, page, viewport, number, measure=number == 1) as visit:
         visit.api.fixes = fixes
-        # A difference counts only if it also shows when no wait is skipped.
-        visit.in_real_time = number == REAL_TIME_ROUND
         try:
             async with asyncio.timeout(DEADLINE_SECONDS):
                 loaded = await load_page(visit, page)

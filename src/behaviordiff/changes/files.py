@@ -54,7 +54,7 @@ class ChangedFile:
     removed: list[Token] = field(default_factory=list)
     """Of the base's version."""
     alters_logic: bool = False
-    """Whether an operator or a value in a function was swapped for another, or code was only removed from one."""
+    """Whether an operator or a value in a function was swapped for another, or whole lines came or went there."""
     scripts: list[Script] = field(default_factory=list)
     statements: list[Statement] = field(default_factory=list)
     """Of server code."""
@@ -254,7 +254,7 @@ def _compare_tokens(path: str, kind: Kind, old: str, new: str) -> ChangedFile:
             lost = [before.tokens[gone[at]] for at in hunk.old]
             fresh = [after.tokens[came[at]] for at in hunk.new]
             after.removed += lost
-            after.alters_logic |= _alters_logic(lost, fresh, only_removed=not lines.new and len(hunks) == 1)
+            after.alters_logic |= _alters_logic(lost, fresh, not lines.new or (not lines.old and len(hunks) == 1))
             if major := [token for token in fresh if not token.minor]:
                 after.changed += major
             else:
@@ -264,12 +264,12 @@ def _compare_tokens(path: str, kind: Kind, old: str, new: str) -> ChangedFile:
     return after
 
 
-def _alters_logic(lost: list[Token], fresh: list[Token], only_removed: bool) -> bool:
-    """Whether an edit in a function swaps one operator or value, or only removes code. A refactoring seldom does."""
-    if not lost or not all(isinstance(token.proof, Code) and not token.proof.at_top for token in lost + fresh):
+def _alters_logic(lost: list[Token], fresh: list[Token], is_whole_lines: bool) -> bool:
+    """Whether an edit in a function swaps an operator or value, or only adds or drops lines. Few refactorings do."""
+    if not all(isinstance(token.proof, Code) and not token.proof.at_top for token in lost + fresh):
         return False
     is_swap = len(lost) == len(fresh) == 1 and not lost[0].minor
-    return only_removed or (is_swap and not re.fullmatch(r"(?!true$|false$)[A-Za-z_$][\w$]*", fresh[0].text))
+    return is_whole_lines or (is_swap and not re.fullmatch(r"(?!true$|false$)[A-Za-z_$][\w$]*", fresh[0].text))
 
 
 def _parse_file(path: str, kind: Kind, source: str) -> ChangedFile:

@@ -87,7 +87,8 @@ class Explorer:
         """A value that the app itself put into a field is one that it can read, however strict its format is."""
         if not (entry := control.entry) or entry.options:
             return control
-        examples = self._examples[kind_of(control.target)]
+        # What one text area shows as an export, another may take as an import.
+        examples = self._examples[kind_of(control.target) if control.target.input_type else "text area"]
         if (
             entry.may_copy_value
             and entry.value.strip()

@@ -30,7 +30,8 @@ _SPELLINGS = {
 }
 _KEY_CODES = {
     8: "Backspace", 9: "Tab", 13: "Enter", 27: "Escape", 32: "Space", 33: "PageUp", 34: "PageDown", 35: "End",
-    36: "Home", 37: "ArrowLeft", 38: "ArrowUp", 39: "ArrowRight", 40: "ArrowDown", 45: "Insert", 46: "Delete", 191: "/",
+    36: "Home", 37: "ArrowLeft", 38: "ArrowUp", 39: "ArrowRight", 40: "ArrowDown", 45: "Insert", 46: "Delete", 188: ",",
+    190: ".", 191: "/",
 }  # fmt: skip
 _MODIFIERS = {
     "ctrl": "Control", "control": "Control", "mod": "Control", "meta": "Meta", "cmd": "Meta", "command": "Meta",
@@ -49,6 +50,8 @@ _COMPARISONS = (
     re.compile(r"""\b(?:key|code): ?["'`](Key[A-Z]|Tab|Enter|Delete|Insert|Space|F\d+)["'`]|\bkeyCode: ?(\d{1,3})\b"""),
 )
 _SWITCH, _CASE = re.compile(rf"switch\s*\([\w.]*{_PROPERTY}\)"), re.compile(rf"\bcase\s*{_LITERAL}\s*:")
+_CONSTANT = re.compile(r"""\b([A-Za-z_]\w{0,40})["']? ?[:=] {0,20}(\d{1,3})\b""")
+_COMPARED_NAME = re.compile(r"(\b(?:keyCode|which) ?[!=]==? ?|\bcase )(?:\w{1,40}\.){0,2}([A-Za-z_]\w*)")
 _HELD = re.compile(r"(?<![!\w.])(?:\w+\.)?(ctrl|meta|alt|shift)Key\b(?!: ?(?:false|!1))")
 _NEGATION = re.compile(r"!\s*(?=(?:\w+\.)?(?:ctrl|meta|alt|shift)Key\b)")
 _CONTEXT_CHARACTERS = 60
@@ -57,7 +60,7 @@ _CONTEXT_CHARACTERS = 60
 @lru_cache(maxsize=1000)
 def find_keys(code: str) -> tuple[str, ...]:
     """Returns the keys that this code compares an event with, and the shortcuts that it spells out."""
-    keys = [*find_shortcuts(code)]
+    keys, code = [*find_shortcuts(code)], _with_constants_filled_in(code)
     for pattern in (*_COMPARISONS, _CASE) if _SWITCH.search(code) else _COMPARISONS:
         for found in pattern.finditer(code):
             key = _name_key(found[1]) if found[1] else _name_key_code(int(found[2]))
@@ -83,6 +86,12 @@ def find_shortcuts(text: str) -> list[str]:
     for words in (found.split(".") for found in _VUE_MODIFIERS.findall(text)):
         keys += [_join([word for word in words if word in _MODIFIERS], _name_key(word)) for word in words]
     return [key for key in dict.fromkeys(keys) if key]
+
+
+def _with_constants_filled_in(code: str) -> str:
+    """Returns the code with the number in place of a name such as `ENTER_KEY` or `keys.left` that it compares with."""
+    numbers = dict(_CONSTANT.findall(code))
+    return _COMPARED_NAME.sub(lambda found: f"{found[1]}{numbers.get(found[2], found[2])}", code)
 
 
 def _condition_around(code: str, found: re.Match[str]) -> str:

@@ -18,6 +18,7 @@ class PastMove:
     state: Hashable
     move: Move
     available: set[str]
+    runs_change: bool = False
     is_near: bool = False
     """Whether it ran code that leads to the changed lines."""
     matters: bool = True

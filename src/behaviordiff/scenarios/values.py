@@ -19,6 +19,7 @@ MAX_OPTIONS = 12
 OTHER_SCRIPTS = "Zoë Ж 植物 نبات 🌿"
 MARKUP = "<b>\"R&D\" 'x'</b>"
 PUNCTUATION = "Up 50% a+b, c/d? #1 $&"
+NUMBERS = "10, 20, 30"
 SEVERAL_LINES = "Apple\n\nBlue moon\n3"
 LONG_NUMBER = "9007199254740993123456"
 """More digits than a float holds."""
@@ -87,7 +88,7 @@ def edge_values(target: Target, entry: FieldRules) -> list[str]:
         lengths.append(LONG_TEXT_LENGTH)
     filler = "1234567890" if usual.isdigit() else "abcdefghij"
     sized = [(filler * MAX_LENGTH)[:length] for length in lengths]
-    odd = (*ODD_NUMBERS, LONG_NUMBER) if usual.isdigit() or entry.value.isdigit() else ()
+    odd = (*ODD_NUMBERS, LONG_NUMBER) if usual.isdigit() or entry.value.isdigit() else (NUMBERS,)
     lines = [SEVERAL_LINES] if target.input_type in ("", "editor") else []
     return ["", "  ", f" {usual} ", *sized, OTHER_SCRIPTS, MARKUP, PUNCTUATION, *odd, *lines]
 

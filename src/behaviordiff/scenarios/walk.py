@@ -15,6 +15,8 @@ from behaviordiff.scenarios.tried import PastMove, matters, since_load
 from behaviordiff.search import ranking
 
 MAX_EXTRA_STEPS = 30
+SETTINGS_AT_A_TIME = 2
+MAX_LIKE_STEPPERS = 8
 STEPS_AFTER_ADVANCE = 6
 """A scenario that has just come nearer to the changed lines goes on for at least so many."""
 _STEPPER = re.compile(r"next|prev|zoom|more|less|larger|smaller|crease| \W{1,2}$|[.#]", re.IGNORECASE)
@@ -36,7 +38,8 @@ class Walk:
         self._planned_steps = 0
         """How many of the trail's steps do not count toward `max_steps`: they were planned, or filled a long form."""
         self._is_checkpoint_due = self._is_counting = self._was_planned = False
-        self._digest = ""
+        self._digests: list[str] = []
+        """Of the page's text before each choice."""
         self._changed_places: set[Hashable] = set()
         """Those that its steps have run."""
 
@@ -51,7 +54,8 @@ class Walk:
 
     def choose(self, page_controls: PageControls) -> Action | None:
         """Returns the next step to take, or None to end the scenario."""
-        state, self._digest = self._explorer.record_state(page_controls), page_controls.digest
+        state = self._explorer.record_state(page_controls)
+        self._digests.append(page_controls.digest)
         moves = self._explorer.states[state]
         if all(taken.move.action.use != "type" for taken in self._trail):
             self._explorer.tried.note_rows(moves)
@@ -67,7 +71,8 @@ class Walk:
             # The wait belongs to the step that started the timer, even if that was the last one allowed.
             self._planned_steps += 1
         if not move and self._steps_left > 0:
-            move = self._repeat_counter(moves) or self._finish_form(moves) or self._choose_best_move(state)
+            move = self._repeat_counter(moves) or self._finish_form(moves) or self._apply_settings(moves)
+            move = move or self._choose_best_move(state)
         if not move:
             return None
         self._trail.append(PastMove(state, move, {one.family for one in moves}))
@@ -99,7 +104,12 @@ class Walk:
                 self._explorer.transitions.setdefault(taken.state, {})[move.key] = reached
             is_button = move.action.use == "click" and move.weight == 1
             # A button that changes no text is more likely a switch, such as "Full screen", unless its name says not.
-            counts = page_controls.digest != self._digest or bool(_STEPPER.search(move.family))
+            # So is one that goes back to an earlier text, and a cell of a grid is no stepper either.
+            peers = {one.selector for one in self._explorer.states[reached] if one.family == move.family}
+            is_stepper = len(peers) <= MAX_LIKE_STEPPERS and bool(_STEPPER.search(move.family))
+            counts = page_controls.digest not in self._digests or (
+                is_stepper and page_controls.digest == self._digests[-1]
+            )
             taken.is_counter = is_button and counts and effect == Effect.SEEN and reached == taken.state
         self._explorer.best_gains.pop(taken.state, None)
         self._trail.append(taken)
@@ -117,6 +127,7 @@ class Walk:
         explorer.tried.record_after_change(len(self._changed_places), self._trail[-1].move)
         if not self._trail[-1].move.loads:
             self._changed_places |= reach.changed
+            self._trail[-1].runs_change = bool(reach.changed)
         if self._lead and not self._plan:
             self._lead.check(reach)
             self._lead = None
@@ -222,6 +233,16 @@ class Walk:
                     score *= ranking.APPEARED_FIELD
             is_in_vain = last and not last.matters and last.move.key == move.key
             yield 0 if is_in_vain else score
+
+    def _apply_settings(self, moves: list[Move]) -> Move | None:
+        """Returns the last click that ran changed lines again once settings have changed, as it may read them."""
+        since = list(takewhile(lambda taken: not taken.runs_change, reversed(self._trail)))
+        if len(since) == len(self._trail) or (last := self._trail[-len(since) - 1].move).action.use != "click":
+            return None
+        since = list(takewhile(lambda taken: taken.move.key != last.key, since))
+        if sum(bool(one.move.entry) or one.move.action.use == "toggle" for one in since) < SETTINGS_AT_A_TIME:
+            return None
+        return next((move for move in moves if move.key == last.key), None)
 
     def _repeat_counter(self, moves: list[Move]) -> Move | None:
         """Returns a counter's click again while steps are left, since its limit shows only after many clicks."""

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from behaviordiff.changes.coverage.alignment import find_like_runs
 from behaviordiff.changes.coverage.tracker import Tracker
 from behaviordiff.changes.coverage.v8 import ScriptCoverage
 from behaviordiff.changes.files import read_changes
@@ -57,3 +58,9 @@ def test_a_piece_is_blurred_where_neither_the_map_nor_the_text_places_it():
     tracker = read_with_one_place_for_a_line("const n=make(" + "0," * 50 + "()=>q.run());", [0])
     assert tracker.lines_left == 1
     assert "too coarse" in tracker.explain(tracker.files[0])
+
+
+def test_a_function_that_the_build_dropped_is_not_taken_for_its_twin():
+    source = "function unused(a,b){if(a>b){return a-b}return 0}\nfunction used(a,b){if(a>b){return a-b}return 1}"
+    runs = find_like_runs(source, "function n(t,e){if(t>e){return t-e}return 1}")
+    assert all(own > source.index("\n") for run in runs for own, _ in run)

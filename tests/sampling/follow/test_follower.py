@@ -6,7 +6,8 @@ import subprocess
 import sys
 
 import pytest
-from shop import SMALL, compare, open_shop, page, reply
+from following import SCRIPT, follow, write_sides
+from shop import SMALL, open_shop, page, reply
 
 from behaviordiff.capture.flows.packages import install_packages
 from behaviordiff.runner.checkout.sides import check_out
@@ -14,32 +15,6 @@ from behaviordiff.sampling.explore.paired_play import TabPair
 from behaviordiff.scenarios.actions.table import ACTIONS
 
 pytestmark = pytest.mark.slow
-SCRIPT = '<script src="/app.js"></script>'
-
-
-def write_sides(folder, files):
-    """In a file's text, `«old|new»` stands for what differs. None on a side leaves the file out."""
-    sides = [{}, {}]
-    for index, side in enumerate(("base", "pr")):
-        for name, text in files.items():
-            if isinstance(text, tuple):
-                text = text[index]
-            else:
-                first, *rest = text.split("«")
-                text = first + "".join(one.split("»")[0].split("|")[index] + one.split("»")[1] for one in rest)
-            if text is not None:
-                (folder / side / name).parent.mkdir(parents=True, exist_ok=True)
-                (folder / side / name).write_text(text)
-                sides[index]["/" + name.removesuffix("index.html")] = text
-    return sides
-
-
-def follow(folder, files, routes=None, build=None, **settings):
-    base, pr = (side | (routes or {}) for side in write_sides(folder, files))
-    base, pr = (side | (build(folder / name) if build else {}) for name, side in (("base", base), ("pr", pr)))
-    (folder / "work").mkdir()
-    checkouts = check_out("base", "pr", folder, folder / "work", None)
-    return compare(folder / "out", base, pr, checkouts=checkouts, **{"confirmationRuns": 2} | settings)
 
 
 def lines(report):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -25,8 +26,8 @@ from behaviordiff.capture.driver.input import (
 from behaviordiff.capture.driver.settle import settle
 from behaviordiff.capture.driver.visit import ANSWER_SECONDS, ScriptError, Visit
 from behaviordiff.model.icons import name_icon
-from behaviordiff.model.steps.scenario import Control, Fault, PageControls, Target
-from behaviordiff.redaction.names import is_secret
+from behaviordiff.model.steps.scenario import Control, Fault, FieldRules, PageControls, Target
+from behaviordiff.redaction.names import SECRET_NAME, is_secret
 from behaviordiff.safety.words import SIGN_OUT
 from behaviordiff.scenarios.actions.table import control_actions
 from behaviordiff.scenarios.actions.waits import RETRIES_MS
@@ -99,8 +100,7 @@ def _scrub_control(control: Control, visit: Visit, is_popup: bool) -> Control:
     if entry:
         shown = {"asks_for": entry.asks_for, "examples": entry.examples}
         entry = entry.model_copy(update={name: [one for one in shown[name] if scrub(one) == one] for name in shown})
-        is_public = target.input_type != "password" and not is_secret(f"{entry.hint} {target.name}", entry.value)
-        if is_public and len(entry.value) <= MAX_COPIED_CHARACTERS and scrub(entry.value) == entry.value:
+        if _may_copy(control, entry, visit):
             entry = entry.model_copy(update={"may_copy_value": True})
     target = target.model_copy(update={"name": scrub(target.name), "row": scrub(target.row), "in_popup": is_popup})
     if control.icon_clues is not None:
@@ -108,6 +108,17 @@ def _scrub_control(control: Control, visit: Visit, is_popup: bool) -> Control:
         target = target.model_copy(update={"icon": icon[:60], "beside": scrub(target.beside)})
     href = control.href and visit.scrubber.url(visit.browser_side.server.origin + control.href)
     return control.model_copy(update={"href": href, "entry": entry, "target": target, "icon_clues": None})
+
+
+def _may_copy(control: Control, entry: FieldRules, visit: Visit) -> bool:
+    """Whether a field's value is one that any visitor sees, and nothing about it speaks of a secret."""
+    value, label = entry.value, control.target.name
+    if not value or len(value) > MAX_COPIED_CHARACTERS or visit.browser_side.session.storage:
+        return False
+    names = [control.target.input_type, *entry.hint.split(), *label.split(), label.replace(" ", "_")]
+    if any(is_secret(name, value) for name in names if name) or re.search(SECRET_NAME, value, re.IGNORECASE):
+        return False
+    return visit.scrubber.text(value) == value
 
 
 @dataclass
@@ -149,6 +160,9 @@ class ControlInput:
 
     async def press_key(self, key: str) -> None:
         await press_key(self.visit, key)
+        if key.endswith("Tab"):
+            # The next key would go to whatever Tab has reached.
+            await self.evaluate(f"{LISTED}?.leaveIfBarred()")
 
     async def type_text(self, text: str, *, then_enter: bool) -> None:
         await type_text(self.visit, text, then_enter=then_enter)

@@ -48,7 +48,6 @@ class Player:
     def __init__(self, visit: Visit, page: Page, guard: RequestGuard | None = None, watched: bool = False) -> None:
         """A scenario has a `guard`, since nobody has checked its actions. A script has none, and answers dialogs."""
         self.visit, self.page, self._guard, self._watched = visit, page, guard, watched
-        visit.in_real_time = watched
         self.observer = StepObserver(visit, page.selector, styled=bool(guard) and visit.browser_side.extras.styles)
         self.steps: list[Step] = []
         self.page_controls: PageControls | None = None
@@ -64,6 +63,8 @@ class Player:
         """To a dialog of the step that is under way. None dismisses it."""
         self._asked = ""
         if guard:
+            # Every witness is filmed, so that is its round in real time.
+            visit.in_real_time = watched
             visit.listen("dialog", self._answer_dialog)
 
     async def load(self, video: Path | None = None, may_be_missing: bool = False) -> None:

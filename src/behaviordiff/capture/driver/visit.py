@@ -30,6 +30,7 @@ from behaviordiff.model.steps.scenario import Extras
 
 HORIZON_MS = 2000
 """Timers that are due within this time are waited for."""
+REAL_TIME_ROUND = 2
 WORLD = "behaviordiff"
 ANSWER_SECONDS = 15
 """A page that does not answer for so long has hung."""
@@ -387,6 +388,8 @@ async def begin_visit(
         world.append(scripts.call("no_worker"))
     await page.context.add_init_script(";\n".join(world))
     visit = Visit(browser_side, page.context, page, await page.context.new_cdp_session(page), sizes_scripts, number)
+    # A difference counts only if it also shows when no wait is skipped.
+    visit.in_real_time = number == min(REAL_TIME_ROUND, browser_side.config.confirmation_runs)
     await visit.route_api()
     if prints:
         visit.media = "print"

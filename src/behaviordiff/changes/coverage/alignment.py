@@ -6,11 +6,11 @@ from rapidfuzz.distance import Indel
 
 MIN_RUN = 8
 """So many tokens in a row are not alike by chance."""
-MAX_CHARACTERS = 200_000
+MAX_CHARACTERS, MAX_COMPARISONS = 200_000, 500_000_000
 _TOKEN = re.compile(
-    r"""(?P<comment>//[^\n]*|/\*.*?\*/)
-    | (?P<quote>["'`])(?P<string>(?:\\.|[^\\\n])*?)(?P=quote)
-    | (?P<property>(?<=\.)[\w$]+|[\w$]+(?=:))
+    r"""(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))
+    | (?P<quote>["'`])(?P<string>(?:\\.|[^\\\n]){0,1000}?)(?P=quote)
+    | (?P<property>(?<=\.)[\w$]+|(?<![\w$])[\w$]+(?=:))
     | (?P<variable>[A-Za-z_$][\w$]*)
     | \d+ | [^\s;]""",
     re.VERBOSE | re.DOTALL,
@@ -25,7 +25,12 @@ def find_like_runs(source: str, script: str) -> list[Run]:
     if max(len(source), len(script)) > MAX_CHARACTERS:
         return []
     (own_starts, own), (their_starts, theirs) = _split(source), _split(script)
-    blocks = (block for block in Indel.opcodes(own, theirs).as_matching_blocks() if block.size >= MIN_RUN)
+    if len(own) * len(theirs) > MAX_COMPARISONS:
+        return []
+    texts = "\0".join(own), "\0".join(theirs)
+    blocks = [block for block in Indel.opcodes(own, theirs).as_matching_blocks() if block.size >= MIN_RUN]
+    # A run that stands twice may be paired with its twin, such as a function that the build has dropped.
+    blocks = [one for one in blocks if all(text.count("\0".join(own[one.a :][: one.size])) == 1 for text in texts)]
     return [[(own_starts[one.a + at], their_starts[one.b + at]) for at in range(one.size)] for one in blocks]
 
 

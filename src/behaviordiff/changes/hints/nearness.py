@@ -16,7 +16,7 @@ CALLER, OUTER_FUNCTION, WRITER, READER = 0.92, 0.95, 0.85, 0.45
 """What is left of a score after one step from a function, or from a name that it branches on."""
 MIN_SCORE = 0.35
 FEW_MENTIONS, MAX_MENTIONS, MAX_FILES_WITH_NAME = 4, 40, 8
-MAX_CHANGED_LINES = 50
+MAX_CHANGED_LINES, MAX_LINE_CHARACTERS = 50, 1000
 MAX_CONDITIONS, MAX_LINES, MAX_INDEXED_CHARACTERS = 6, 600, 10_000_000
 SHORT_FUNCTION_LINES = 40
 """A longer function, such as one that adds every listener, is near only on the lines that lead to the change."""
@@ -180,7 +180,10 @@ class _Index:
     def find_scope(self, name: str, place: Line) -> SourceFunction | None:
         """Finds the function around a line that seems to declare this variable, or to have it as a parameter."""
         lines, word = self._lines(place[0]), rf"(?<![\w$.]){re.escape(name)}(?![\w$])"
-        declares, takes = re.compile(rf"\b(var|let|const)\b[^=;]*{word}"), re.compile(rf"{word}[^(]*(\)|=>)")
+        declares, takes = (
+            re.compile(rf"\b(var|let|const)\b[^=;]{{0,200}}{word}"),
+            re.compile(rf"{word}[^(]{{0,200}}(\)|=>)"),
+        )
         for function in self.outline(place[0]).list_around(place[1]):
             own = lines[function.first - 1 : function.last]
             if takes.search(own[0]) or any(declares.search(text) for text in own if name in text):
@@ -195,10 +198,10 @@ class _Index:
             paths = [path for path in paths if distances.get(path) in (0, 1, 2)]
         word = re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])")
         return [
-            ((path, number), text)
+            ((path, number), code)
             for path in paths[:MAX_MENTIONS]
             for number, text in enumerate(self._lines(path), 1)
-            if name in text and word.search(_NO_CODE.sub("", text))
+            if name in text and word.search(code := _NO_CODE.sub("", text[:MAX_LINE_CHARACTERS]))
         ]
 
 

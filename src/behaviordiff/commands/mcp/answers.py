@@ -71,10 +71,14 @@ def describe_unrun(report: Report) -> str:
     )
 
 
+class _Log(list[str]):
+    """Lines that are cut at their start, since a log ends with its cause."""
+
+
 def describe_failure(failure: Failure) -> str:
-    log = lines(failure.log_tail or "")
-    # A log ends with its cause, and a list is cut at its end.
-    return write_answer({"error": failure.message, "advice": failure.advice, "log": log[-SIZES[0][0] :]})
+    return write_answer(
+        {"error": failure.message, "advice": failure.advice, "log": _Log(lines(failure.log_tail or ""))}
+    )
 
 
 def find_entry(report: Report, finding_id: str) -> tuple[Entry, Finding]:
@@ -114,6 +118,8 @@ def write_answer(answer: Answer) -> str:
 def _shorten(value: object, items: int, characters: int) -> object:
     if isinstance(value, dict):
         return {name: _shorten(inner, items, characters) for name, inner in value.items() if inner}
+    if isinstance(value, _Log):
+        return [plain(line, characters) for line in value[-items:]]
     if isinstance(value, list):
         more = [f"… {len(value) - items} more, listed in the report"] if value[items:] else []
         return [*(_shorten(inner, items, characters) for inner in value[:items]), *more]

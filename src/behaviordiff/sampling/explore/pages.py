@@ -201,13 +201,18 @@ class PageExploration:
     async def pursue(self, goal: Goal) -> None:
         """Generates and examines scenarios until the goal or a limit is reached, or they bring nothing new."""
         failed_loads, goal = 0, replace(goal, explained_controls=frozenset(self.workspace.features.used))
+        has_varied = False
         await self._open_if_changed()
-        while len(self._scenarios) < goal.max_scenarios and not goal.explorer.exhausted and not self.finder.is_full:
+        while len(self._scenarios) < goal.max_scenarios and not self.finder.is_full:
+            if goal.explorer.exhausted and not self.scouts.are_under_way:
+                break
             is_done = goal.is_reached(bool(self.finder.witnesses)) and not self._recorder.wants_more
             if is_done or self.budget.is_spent or failed_loads >= MAX_FAILED_LOADS:
                 break
             may_vary = goal.wants_variations() or (goal.can_scout and self.scouts.have_had_their_share)
-            if waiting := self._key_presses or (self._variations if may_vary else []):
+            # The varied field may have nothing to do with the lines, so variations take turns with other scenarios.
+            waiting = self._key_presses or (self._variations if may_vary and not has_varied else [])
+            if has_varied := bool(waiting):
                 await self._play_variation(waiting.pop(0), goal)
                 continue
             find = None

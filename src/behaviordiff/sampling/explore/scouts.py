@@ -66,8 +66,14 @@ class Scouts:
         seconds = self._seconds + (now - self._search_began if self._search_began else 0)
         return seconds >= SCOUTING_SHARE * (now - self._began) - GRACE_SECONDS
 
+    @property
+    def are_under_way(self) -> bool:
+        return bool(self._finds or self._under_way)
+
     def are_needed(self, goal: Goal) -> bool:
-        return bool(self._finds) or self._quick_finds < MAX_QUICK_FINDS or not self._wants_repeats(goal)
+        if self._finds or goal.explorer.exhausted:
+            return True
+        return self._quick_finds < MAX_QUICK_FINDS or not self._wants_repeats(goal)
 
     async def search(self, goal: Goal) -> Find | None:
         """Returns steps to compare, or None once the time is up or nothing new is left to try."""

@@ -13,7 +13,7 @@ MAX_KEYS, MAX_SHORTCUTS = 8, 20
 GUESSED_KEYS = ("ArrowDown", "ArrowRight")
 SUGGESTED_KEY_WEIGHT, KEY_WEIGHT, GUESSED_KEY_WEIGHT = 2.0, 0.6, 0.25
 SELECT_ALL = "Control+a"
-NOTHING_HAS_FOCUS = "document.activeElement === document.body"
+DROP_FOCUS = "document.activeElement?.blur()"
 TAKE_FOCUS = "(element) => (element.focus(), element.getRootNode().activeElement === element)"
 
 
@@ -38,8 +38,8 @@ class PressEnter(ControlAction):
     weight = 0.6
 
     async def perform(self, page: PageInput) -> None:
-        await page.call_on_control("(element) => element.focus()")
-        await page.press_key("Enter")
+        if await page.call_on_control(TAKE_FOCUS):
+            await page.press_key("Enter")
 
 
 class PressEscape(Action):
@@ -139,14 +139,16 @@ class PressShortcut(Action):
         return self.key.rpartition("+")[2] in ("Enter", "Space")
 
     async def perform(self, page: PageInput) -> None:
-        if not self._presses_control or await page.evaluate(NOTHING_HAS_FOCUS):
-            await page.press_key(self.key)
+        if self._presses_control:
+            await page.evaluate(DROP_FOCUS)
+        await page.press_key(self.key)
 
     def phrase(self) -> str:
         return f"Press {self.key}"
 
     def playwright_calls(self) -> list[str]:
-        return [f"page.keyboard.press({js_string(self.key)})"]
+        press = f"page.keyboard.press({js_string(self.key)})"
+        return [f"page.evaluate({js_string(DROP_FOCUS)})", press] if self._presses_control else [press]
 
     @property
     def family(self) -> str:

@@ -2,6 +2,7 @@
 (options, { listenersOf, roleOf, usesOf, findHoverable, pointOn, codeOf, wordsAskedBy, examplesFor, keyListenersOf, findVueOwners, findOpeners, story }) => {
   const { avoid, selector, maxControls, signOut, hover, focus, withCode, selectorByUse } = options;
   const OPENER_PULL = 0.95;
+  const MAX_OF_A_SHAPE = 40;
   const SIGN_OUT = new RegExp(signOut);
   // As `plain` in safety/words.py, for whose text the pattern is made.
   const plain = (text) =>
@@ -114,10 +115,13 @@
   const entryOf = ({ element, hearsLeaving }) => {
     const given = (name) => element.getAttribute(name) ?? "";
     const limit = (length) => (length >= 0 ? length : null);
+    // An option is chosen by its label and its place among those with that label, so none may follow a barred one.
+    const barredLabels = new Set();
     const choices = [...(element.options ?? [])].filter((option) => {
       const reason = !option.disabled && reasonWithin(element, option);
       if (reason) skipped.push([reason, cut(option.label, 40)]);
-      return !option.disabled && !reason;
+      if (option.disabled || reason) barredLabels.add(option.label);
+      return !barredLabels.has(option.label);
     });
     const formFields = [...(element.form?.querySelectorAll("input, select, textarea, button") ?? [])];
     // An option with no value, such as "Choose one", leaves the field empty, and is tried last.
@@ -185,6 +189,7 @@
   const vueOwners = withCode && findVueOwners();
   const openers = withCode ? findOpeners(options, hovered) : new Set();
   const guessed = new Map();
+  const listed = new Map();
   const controls = [];
   const elements = [];
   const reached = {};
@@ -194,7 +199,9 @@
     if (own.matches(":disabled, [aria-disabled=true]")) continue;
     const shape = shapeOf(element);
     if (!uses.length && !takesDrop && guessed.set(shape, (guessed.get(shape) ?? 0) + 1).get(shape) > 2) continue;
-    const reason = reasonToSkip(element) ?? (controls.length >= maxControls ? "many" : null);
+    // Where there is no room for all, one long list must not crowd out what follows it.
+    const isCrowding = found.length > maxControls && listed.get(shape) >= MAX_OF_A_SHAPE;
+    const reason = reasonToSkip(element) ?? (controls.length >= maxControls || isCrowding ? "many" : null);
     if (reason && uses.length) skipped.push([reason, cut(name, 40)]);
     const point = !reason && pointOn(element, parentOf, reasonToSkip);
     if (!reason && uses.length && point !== "away") {
@@ -209,6 +216,7 @@
     const row = !name || same.length > 1 ? rowOf(element, name) : "";
     const isIcon = !name && showsIcon(element, role);
     elements.push(element);
+    listed.set(shape, (listed.get(shape) ?? 0) + 1);
     controls.push({
       target: {
         role,
@@ -250,6 +258,12 @@
       if (cut(roleOf(element).name, 60) !== name) return null;
       const isBarred = reasonToSkip(element) || (element.control ?? element).matches(":disabled, [aria-disabled=true]");
       return isBarred || elements.includes(element) || !pointOn(element, parentOf, reasonToSkip) ? -1 : elements.push(element) - 1;
+    },
+    leaveIfBarred: () => {
+      let focused = document.activeElement;
+      for (let inner; (inner = (focused?.shadowRoot ?? focused?.contentDocument)?.activeElement); ) focused = inner;
+      reasons.clear();
+      if (reasonToSkip(focused)) focused.blur();
     },
     locate: (element, scrolls) => {
       reasons.clear();

@@ -27,8 +27,9 @@
   let changedAt = 0;
   let lastRun = null;
   let workedAt = 0;
-  let clickingUntil = 0;
-  let databaseTasks = 0;
+  let afterClick = null;
+  let clickLimit = 0;
+  let browserTasks = 0;
   let loopStart = 0;
   let loopEnd = -1000;
   let excused = () => false;
@@ -63,15 +64,29 @@
   after(window, "fetch", () => acted("polling"));
   after(XMLHttpRequest.prototype, "send", () => acted("polling"));
 
-  // A timer may be the time limit for a database's answer, and so must not be brought forward meanwhile.
-  const countUntil = (endings) => (task) => {
-    databaseTasks++;
-    const behaviordiffEnd = () => {
-      databaseTasks--;
-      workedAt = now();
-    };
-    for (const type of endings) task.addEventListener(type, behaviordiffEnd);
+  // A timer may be the time limit for work that the browser does for the page, and must not be brought forward meanwhile.
+  const behaviordiffEnd = () => {
+    browserTasks--;
+    workedAt = now();
   };
+  const countUntil = (endings) => (task) => {
+    browserTasks++;
+    for (const type of endings) task.addEventListener(type, behaviordiffEnd, { once: true });
+  };
+  const countPromises = (owner, names) => {
+    for (const name of names.filter((one) => owner?.[one])) {
+      owner[name] = new Proxy(owner[name], {
+        apply(target, self, args) {
+          const promise = apply(target, self, args);
+          browserTasks++;
+          return promise.finally(behaviordiffEnd);
+        },
+      });
+    }
+  };
+  countPromises(window.SubtleCrypto?.prototype, ["deriveBits", "deriveKey", "generateKey", "digest", "encrypt", "decrypt", "sign"]);
+  countPromises(window.WebAssembly, ["compile", "compileStreaming", "instantiate", "instantiateStreaming"]);
+  countPromises(window, ["createImageBitmap"]);
   after(IDBFactory.prototype, "open", countUntil(["success", "error"]));
   after(IDBDatabase.prototype, "transaction", countUntil(["complete", "abort"]));
 
@@ -118,8 +133,8 @@
     const delayMs = delay > 0 ? delay | 0 : 0;
     const fire = () => {
       if (repeats) timer.firesAt = now() + delayMs;
-      if (now() < clickingUntil && period >= ONE_FRAME_MS) {
-        if (!repeats) timer.restart(period);
+      if (afterClick && period >= ONE_FRAME_MS) {
+        if (!repeats) afterClick[afterClick.length] = () => timers[id] && fire();
         return;
       }
       // A loop that only waits for something must go on, or the page would never get past it.
@@ -238,11 +253,18 @@
     },
     // A click takes no time. Otherwise a slow page would have the mouse on it long enough to show a tooltip.
     clicking(isUnderWay) {
-      clickingUntil = isUnderWay ? now() + LONGEST_CLICK_MS : 0;
+      const postponed = afterClick ?? [];
+      afterClick = isUnderWay ? [] : null;
+      for (let i = 0; i < postponed.length; i++) apply(native.setTimeout, window, [postponed[i]]);
+      apply(native.clearTimeout, window, [clickLimit]);
+      if (isUnderWay) clickLimit = apply(native.setTimeout, window, [activity.clicking, LONGEST_CLICK_MS, false]);
     },
     // How long the page will surely do nothing: until the next timer that is waited for, if it is idle now.
     idleForMs() {
-      let ms = databaseTasks || now() - workedAt < IDLE_MS ? 0 : Infinity;
+      let ownFrames = 0;
+      inFrames((frame) => (ownFrames += Boolean(frame)));
+      // A frame from another origin may be about to answer.
+      let ms = browserTasks || ownFrames < window.length || now() - workedAt < IDLE_MS ? 0 : Infinity;
       for (const id in timers) {
         const { due, held, firesAt } = timers[id];
         if (due <= horizonMs && !held && firesAt - now() < ms) ms = firesAt - now();

@@ -4,8 +4,23 @@
   const realNow = Real.now;
   const { apply, construct } = Reflect;
   let movedMs = 0;
-  const now = () => realNow() + offsetMs + movedMs;
-  Object.defineProperty(globalThis, Symbol.for("behaviordiff.moveClock"), { value: (ms) => (movedMs += ms) });
+  let inheritedMs = 0;
+  const now = () => realNow() + offsetMs + inheritedMs + movedMs;
+  const MOVE = Symbol.for("behaviordiff.moveClock");
+  Object.defineProperty(globalThis, MOVE, { value: (ms) => inheritedMs + (movedMs += ms) });
+
+  // The clock must not go back in the next document. As in random.js, the page never sees what is stored for that.
+  try {
+    if (window !== top) inheritedMs = top[MOVE](0);
+    else if (location.protocol.startsWith("http")) {
+      const [storage, key] = [sessionStorage, "behaviordiff.movedMs"];
+      inheritedMs = Number(storage.getItem(key));
+      storage.removeItem(key);
+      addEventListener("pagehide", () => storage.setItem(key, inheritedMs + movedMs));
+    }
+  } catch {
+    // A sandboxed document has no storage, and a frame from another origin cannot ask its page.
+  }
 
   // Pages compare these three with each other. Vue 2, for one, drops an event that seems older than its listener.
   const moved = (read) => new Proxy(read, { apply: (...call) => apply(...call) + movedMs });

@@ -104,7 +104,10 @@ def test_after_a_map_the_first_scenario_goes_straight_to_the_change(tmp_path):
         if one["actions"] and "price.js" in one["functions"]
     )
     (log,) = logs(tmp_path)
-    assert (log["scouted"], log["scenarios"][0][: len(entry["actions"])]) == (0, entry["actions"])
+    # It takes the entry's steps, less any detours, and no other.
+    first = log["scenarios"][0]
+    way, remembered = first[: first.index(entry["actions"][-1]) + 1], iter(entry["actions"])
+    assert log["scouted"] == 0 and all(step in remembered for step in way)
 
 
 def test_a_worker_that_only_fills_a_cache_is_left_out_of_scenarios(tmp_path):

@@ -204,17 +204,18 @@ class PageExploration:
         has_varied = False
         await self._open_if_changed()
         while len(self._scenarios) < goal.max_scenarios and not self.finder.is_full:
-            if goal.explorer.exhausted and not self.scouts.are_under_way:
-                break
+            is_exhausted = goal.explorer.exhausted and not self.scouts.are_under_way
             is_done = goal.is_reached(bool(self.finder.witnesses)) and not self._recorder.wants_more
             if is_done or self.budget.is_spent or failed_loads >= MAX_FAILED_LOADS:
                 break
             may_vary = goal.wants_variations() or (goal.can_scout and self.scouts.have_had_their_share)
             # The varied field may have nothing to do with the lines, so variations take turns with other scenarios.
-            waiting = self._key_presses or (self._variations if may_vary and not has_varied else [])
+            waiting = self._key_presses or (self._variations if may_vary and (is_exhausted or not has_varied) else [])
             if has_varied := bool(waiting):
                 await self._play_variation(waiting.pop(0), goal)
                 continue
+            if is_exhausted:
+                break
             find = None
             # A scout's writes would leave the two servers with different data.
             may_scout = goal.can_scout and not self.guard.writable and not self._recorder.wants_more

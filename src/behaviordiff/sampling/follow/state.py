@@ -137,7 +137,8 @@ class FollowState:
 
         If those had all run at the load too, the difference may be due to any file that ran then, or that was sought.
         """
-        for witness in witnesses:
+        # One that comes behind another may be only its consequence, whatever ran in its last step.
+        for witness in (one for one in witnesses if one.follows is None):
             load, *steps = witness.pr[0].steps
             last = {lines.path for lines in next((step.ran for step in reversed(steps) if step.ran), [])}
             at_load = {lines.path for lines in load.ran}

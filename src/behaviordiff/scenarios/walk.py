@@ -10,7 +10,7 @@ from behaviordiff.scenarios.actions.base import NEAR_PULL, Action, Move, Scenari
 from behaviordiff.scenarios.checkpoints import find_planned_move, was_sent
 from behaviordiff.scenarios.explorer import Explorer
 from behaviordiff.scenarios.leads import Lead, without_detours
-from behaviordiff.scenarios.moves import RETREAT, button_after, next_filling, state_of
+from behaviordiff.scenarios.moves import RETREAT, button_after, next_filling
 from behaviordiff.scenarios.tried import PastMove, matters, since_load
 from behaviordiff.search import ranking
 
@@ -91,6 +91,7 @@ class Walk:
             self._explorer.fruitless_scenarios = 0
         self._explorer.tried.record(before, taken.state, move, changed, self._forms_sent)
         taken.matters = matters(move, changed)
+        reached: Hashable = None
         if page_controls:
             self._explorer.follow_ups.note(move, page_controls)
             self._explorer.downloads |= {file.name: file for file in page_controls.downloads}
@@ -114,9 +115,9 @@ class Walk:
         self._explorer.best_gains.pop(taken.state, None)
         self._trail.append(taken)
         if reach:
-            self._learn_reach(reach, page_controls and state_of(page_controls))
+            self._learn_reach(reach, reached)
         if page_controls and taken.sent_form and not self._plan:
-            offered = {one.family for one in self._explorer.states[state_of(page_controls)]}
+            offered = {one.family for one in self._explorer.states[reached]}
             again = self._explorer.checkpoints.plan_second_record(self._trail, page_controls.outline, offered)
             # A second record may itself lead to a page that looks new.
             self._plan = [] if self._is_checkpoint_due else list(again)

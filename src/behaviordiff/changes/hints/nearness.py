@@ -136,8 +136,10 @@ class Nearness:
 
     def _follow_variable(self, name: str, place: Line, score: float) -> Iterator[tuple[float, Line]]:
         """Yields the lines that set or read a variable which this line sees."""
+        if name in _SAYS_NOTHING:
+            return
         path, scope = place[0], self._index.find_scope(name, place)
-        if name in _SAYS_NOTHING or not self._is_first_time("variable", name, path, scope):
+        if not self._is_first_time("variable", name, path, scope):
             return
         setter = f"set{name[0].upper()}{name[1:]}"
         mentions = self._index.find(name, path) + self._index.find(setter, path)

@@ -45,7 +45,6 @@ class Scouts:
         self._walks = self._steps = 0
         self._walking: list[asyncio.Task[None]] = []
         self._news = asyncio.Condition()
-        self._is_searching = False
         self._busy, self._under_way = len(tabs), 0
         """How many scouts are not resting, and how many are within a scenario."""
         self._failure: Exception | None = None
@@ -82,13 +81,11 @@ class Scouts:
             if not self._walking:
                 self._walking = [asyncio.create_task(self._keep_scouting(*one, goal)) for one in enumerate(self._tabs)]
             async with self._news:
-                self._is_searching = True
                 self._news.notify_all()
                 while self._busy or (not self._finds and self._can_go_on(goal)):
                     # Nobody announces that the time is up.
                     with suppress(TimeoutError):
                         await asyncio.wait_for(self._news.wait(), 1)
-                self._is_searching = False
             self._seconds += time.monotonic() - self._search_began
             self._search_began = None
         if self._failure:
@@ -121,7 +118,7 @@ class Scouts:
             self._busy -= 1
             self._news.notify_all()
             await self._news.wait_for(
-                lambda: self._is_searching and not self._finds and not self._budget.is_spent and is_ready()
+                lambda: self._search_began is not None and not self._finds and not self._budget.is_spent and is_ready()
             )
             self._busy += 1
 
